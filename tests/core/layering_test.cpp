@@ -1,0 +1,76 @@
+#include <QDir>
+#include <QDirIterator>
+#include <QFile>
+#include <QRegularExpression>
+#include <QTest>
+
+namespace {
+
+/// A layer may include itself and those before it.
+const QStringList layers = {"core/base/",     "core/tensor/", "core/syntax/",  "core/formats/", "core/types/",
+                            "core/graph/",    "core/trace/",  "core/ops/",     "core/engine/",  "core/stages/",
+                            "core/pipeline/", "core/checks/", "core/inspect/", "ui/",           "app/"};
+
+/// -1 for a path outside every layer.
+qsizetype layerOf(const QString& path) {
+    for (qsizetype layer = 0; layer < layers.size(); ++layer)
+        if (path.startsWith(layers[layer]))
+            return layer;
+    return -1;
+}
+
+/// The includes of the file at `path`, counted from the repository's root, that break a rule.
+QStringList forbiddenIncludes(const QString& path, const QString& source) {
+    static const QRegularExpression include(R"(^\s*#\s*include\s*([<"])([^>"]+))", QRegularExpression::MultilineOption);
+    static const QRegularExpression qtHeader("^(Q[A-Zt]|qcustomplot)");
+    const bool mayUseQt = !path.startsWith("core/");
+    QStringList found;
+    for (const QRegularExpressionMatch& match : include.globalMatch(source)) {
+        const QString header = match.captured(2);
+        const bool isOurs = match.captured(1) == "\"" && !header.endsWith(".moc");
+        const bool allowed =
+            isOurs ? layerOf(header) >= 0 && layerOf(header) <= layerOf(path) : mayUseQt || !header.contains(qtHeader);
+        if (!allowed)
+            found.append(path + " includes " + header);
+    }
+    return found;
+}
+
+} // namespace
+
+class LayeringTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void seesEachKindOfBreach() {
+        const QString source = "#include \"core/base/text.h\"\n#include \"core/types/a.h\"\n#include <vector>\n"
+                               "#include \"core/ops/b.h\"\n#include \"a.h\"\n#include <QString>\n";
+        QCOMPARE(forbiddenIncludes("core/types/a.cpp", source),
+                 QStringList({"core/types/a.cpp includes core/ops/b.h", "core/types/a.cpp includes a.h",
+                              "core/types/a.cpp includes QString"}));
+        QCOMPARE(forbiddenIncludes("ui/a.cpp", source), QStringList({"ui/a.cpp includes a.h"}));
+    }
+
+    void includesPointOneWay() {
+        const QDir root(SHAPESCOPE_SOURCE_DIR);
+        QStringList breaches;
+        int filesRead = 0;
+        for (const char* folder : {"core", "ui", "app"}) {
+            QDirIterator files(root.filePath(folder), {"*.cpp", "*.h"}, QDir::Files, QDirIterator::Subdirectories);
+            while (files.hasNext()) {
+                QFile file(files.next());
+                QVERIFY(file.open(QIODevice::ReadOnly));
+                const QString path = root.relativeFilePath(file.fileName());
+                if (layerOf(path) < 0)
+                    breaches.append(path + " is in no layer");
+                breaches += forbiddenIncludes(path, QString::fromUtf8(file.readAll()));
+                ++filesRead;
+            }
+        }
+        QVERIFY(filesRead > 0);
+        QVERIFY2(breaches.isEmpty(), qPrintable("\n" + breaches.join("\n")));
+    }
+};
+
+QTEST_GUILESS_MAIN(LayeringTest)
+#include "layering_test.moc"
