@@ -1,0 +1,65 @@
+#include "core/base/files.h"
+
+#include "core/base/error.h"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+#include <utility>
+
+namespace shapescope {
+
+std::string readFile(const std::string& path) {
+    std::ifstream file(path, std::ios::binary);
+    if (!file || std::filesystem::is_directory(path))
+        throw Error(code::FileMissing, "Cannot read {}: {}", path, std::strerror(file ? EISDIR : errno));
+    std::ostringstream text;
+    text << file.rdbuf();
+    return std::move(text).str();
+}
+
+AtomicFile::AtomicFile(std::string path) : m_path(std::move(path)) {
+    static std::atomic<int> opened;
+    // Through a link, the file that it points to is replaced.
+    std::error_code error;
+    m_target = std::filesystem::weakly_canonical(m_path, error);
+    errno = error.value();
+    m_partial = fmt::format("{}.{}-{}.partial", m_target, getpid(), ++opened);
+    if (error || !(m_file = std::fopen(m_partial.c_str(), "wb")))
+        fail();
+    if (const auto earlier = std::filesystem::status(m_target, error); !error)
+        std::filesystem::permissions(m_partial, earlier.permissions(), error);
+}
+
+AtomicFile::~AtomicFile() {
+    if (m_file)
+        std::fclose(m_file);
+    std::remove(m_partial.c_str());
+}
+
+void AtomicFile::write(std::string_view bytes) {
+    if (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), m_file) != bytes.size())
+        fail();
+}
+
+void AtomicFile::commit() {
+    if (std::fflush(m_file) != 0 || fsync(fileno(m_file)) != 0 || std::fclose(std::exchange(m_file, nullptr)) != 0 ||
+        std::rename(m_partial.c_str(), m_target.c_str()) != 0)
+        fail();
+}
+
+void AtomicFile::fail() const {
+    throw Error(code::WriteFailed, "Cannot write {}: {}", m_path, std::strerror(errno));
+}
+
+void writeFile(const std::string& path, std::string_view bytes) {
+    AtomicFile file(path);
+    file.write(bytes);
+    file.commit();
+}
+
+} // namespace shapescope

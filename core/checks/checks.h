@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/checks/diagnostic.h"
+#include "core/engine/observations.h"
+
+namespace shapescope {
+
+/// What one run met.
+struct RunEvidence {
+    int stage = 0; ///< The one that ran.
+    /// It reached the end of that stage's elements.
+    bool complete = false;
+    Observations observations;
+    /// The first 1,000, in order.
+    std::vector<FaultPtr> failures;
+    Index failureCount = 0;
+};
+
+/// Without running: the plan's findings with their causes, what is certain to fail later, and warnings. It reads at
+/// most each source's sizes, headers and first records. Errors that TensorFlow raises while building come first.
+std::vector<Diagnostic> diagnose(const Plan& plan, const Cancel& cancel);
+
+/// `before`, which `diagnose` gave, brought up to date by a run: its failures come first, what was only foreseen and
+/// did not happen becomes a warning, and what was observed adds warnings.
+std::vector<Diagnostic> diagnoseRun(const Plan& plan, std::vector<Diagnostic> before, const RunEvidence& evidence,
+                                    const Cancel& cancel);
+
+/// The repairs for a diagnostic, each checked again, on sample data too. This takes a few short runs.
+std::vector<Fix> findFixes(const Plan& plan, const Diagnostic& diagnostic, const Cancel& cancel);
+
+} // namespace shapescope

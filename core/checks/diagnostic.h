@@ -1,0 +1,66 @@
+#pragma once
+
+#include "core/pipeline/plan.h"
+
+namespace shapescope {
+
+enum class Severity { Error, Warning, Note, Unsupported };
+/// "error", "warning", "note" or "unsupported".
+std::string_view nameOf(Severity severity);
+
+struct Place {
+    int stage = 0; ///< From 1; 0 outside any stage.
+    int line = 0;  ///< 0 where there is no file.
+    Span span;     ///< The user's own text to underline, if there is any.
+};
+
+/// What the person should change.
+struct Cause {
+    Place place;
+    /// "label was [] until stage 3, Batch, made it [?]"
+    std::string message;
+    /// For the card: "adds the leading axis".
+    std::string brief;
+};
+
+/// A value that took part, for "records is [1]; record_defaults[0] is []".
+struct NamedOperand {
+    std::string name;
+    std::string description;
+};
+
+/// A repair that has been checked.
+struct Fix {
+    std::string title; ///< "Move Filter before Batch"
+    /// What it does to the shapes, and any data that it drops.
+    std::string effect;
+    /// The subject once it is repaired: a pipeline for a pipeline, a script for a script.
+    Subject result;
+};
+
+struct Diagnostic {
+    Severity severity = Severity::Error;
+    Code code;
+    /// One sentence, without a full stop.
+    std::string message;
+    /// For the card: "Needs one true or false; gets bool [?]".
+    std::string brief;
+    std::string help;
+    /// Where it surfaces.
+    Place place;
+    std::optional<Cause> cause;
+    std::vector<NamedOperand> operands;
+    /// The elements that failed or clashed, with their records. They have the type of the input of `place.stage`.
+    std::vector<Witness> witnesses;
+    /// After a full scan: the records of the first 1,000 failures like this one, and how many there were.
+    std::vector<RecordPlace> badRecords;
+    Index badCount = 0;
+    /// Of a batch that cannot be stacked: how many records have each shape, commonest first.
+    std::vector<std::pair<Shape, Index>> shapeCounts;
+    /// Best first.
+    std::vector<Fix> fixes;
+    /// It has not happened yet: it will if a run gets that far.
+    bool foreseen = false;
+};
+
+} // namespace shapescope

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "core/types/element_type.h"
+#include "core/types/step.h"
+
+namespace shapescope {
+
+class Run;
+
+/// One record of a source, in brief. Run::placeOf spells it out.
+struct RecordId {
+    int source = -1; ///< From Run::sourceId; -1 if the element has no single record.
+    Index index = 0;
+
+    bool operator==(const RecordId&) const = default;
+};
+
+/// The source records that an element was made from.
+struct Lineage {
+    RecordId record;
+    /// Of a batch: one for each example. Of a zip: one for each input.
+    std::shared_ptr<const std::vector<Lineage>> parts;
+    bool isBatch = false;
+};
+
+struct Element {
+    std::vector<Tensor> components;
+    Lineage lineage;
+    /// A failure travels in the element's place, so that it surfaces in order, and only if it is consumed.
+    FaultPtr failure;
+};
+
+using Chunk = std::vector<Element>;
+
+/// One pass over a dataset. It is used by one thread at a time.
+class Iterator {
+public:
+    virtual ~Iterator() = default;
+
+    /// Appends between 1 and `wanted` elements, or none at the end. Throws nothing but Cancelled.
+    virtual void pull(Chunk& out, std::size_t wanted) = 0;
+};
+using IteratorPtr = std::unique_ptr<Iterator>;
+
+/// A stage's immutable description; each pass makes a fresh iterator.
+class Dataset : public Object {
+public:
+    virtual IteratorPtr iterate(Run& run) const = 0;
+};
+using DatasetPtr = std::shared_ptr<const Dataset>;
+
+/// An iterator that makes one element at a time, and may throw.
+class ElementIterator : public Iterator {
+public:
+    /// An Error from `next` becomes a failed element that surfaces at `step`.
+    ElementIterator(Run& run, StepPtr step) : m_run(run), m_step(std::move(step)) {}
+
+    void pull(Chunk& out, std::size_t wanted) final;
+
+protected:
+    /// False at the end. Before it throws, it sets the element's lineage and moves past what was wrong, since
+    /// ignore_errors calls it again.
+    virtual bool next(Element& element) = 0;
+    Run& run() const { return m_run; }
+
+private:
+    Run& m_run;
+    StepPtr m_step;
+};
+
+} // namespace shapescope

@@ -1,0 +1,7 @@
+#include "core/ops/ops.h"
+
+namespace shapescope {
+
+void registerArrayOps(Registry& /*registry*/) {}
+
+} // namespace shapescope

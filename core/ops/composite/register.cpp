@@ -1,0 +1,7 @@
+#include "core/ops/ops.h"
+
+namespace shapescope {
+
+void registerCompositeOps(Registry& /*registry*/) {}
+
+} // namespace shapescope

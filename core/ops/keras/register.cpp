@@ -1,0 +1,7 @@
+#include "core/ops/ops.h"
+
+namespace shapescope {
+
+void registerKerasOps(Registry& /*registry*/) {}
+
+} // namespace shapescope

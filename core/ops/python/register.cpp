@@ -1,0 +1,7 @@
+#include "core/ops/ops.h"
+
+namespace shapescope {
+
+void registerPythonOps(Registry& /*registry*/) {}
+
+} // namespace shapescope

@@ -1,0 +1,7 @@
+#include "core/ops/ops.h"
+
+namespace shapescope {
+
+void registerStringOps(Registry& /*registry*/) {}
+
+} // namespace shapescope

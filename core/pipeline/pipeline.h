@@ -1,0 +1,76 @@
+#pragma once
+
+#include "core/types/element_type.h"
+
+namespace shapescope {
+
+/// A name with a value, which is held as the Python expression for it: `128`, `'test.bin'`, `lambda x: x + 1`.
+struct Setting {
+    std::string name;
+    std::string code;
+    /// In the file that it was read from; 0 if none. Lines play no part in comparing.
+    int line = 0;
+
+    bool operator==(const Setting& other) const { return name == other.name && code == other.code; }
+};
+
+/// In the order in which they were written.
+struct Settings : std::vector<Setting> {
+    using std::vector<Setting>::vector;
+
+    const Setting* find(std::string_view name) const;
+    void set(std::string_view name, std::string code);
+    void remove(std::string_view name);
+};
+
+/// The stages that a stage reads, by id. With no ids it reads the stage above it, or nothing if it is a source.
+struct StageInputs {
+    /// How the ids nest, for zip.
+    Structure structure;
+    std::vector<std::string> ids;
+
+    static StageInputs list(std::vector<std::string> ids);
+    bool operator==(const StageInputs&) const = default;
+};
+
+struct Stage {
+    std::string op; ///< StageInfo::op
+    std::string id; ///< Empty unless something refers to it.
+    StageInputs inputs;
+    Settings arguments;
+    /// Values that its arguments close over.
+    Settings bindings;
+    std::string note;
+    /// A disabled stage passes its first input on.
+    bool enabled = true;
+    /// Codes of warnings that are not wanted here.
+    std::vector<std::string> silence;
+    int line = 0;
+
+    bool operator==(const Stage& other) const;
+};
+
+/// What a pipeline file holds. It is a value: edits, undo and fixes go from one Pipeline to another.
+/// Stage number N in a report is `stages[N - 1]`, and a stage reads only stages before it.
+struct Pipeline {
+    /// The file that it was read from, for messages; empty if none.
+    std::string file;
+    /// The absolute folder for relative paths; empty for the working folder.
+    std::string base;
+    /// Python that the stages share. `tf` and `np` are there without an import.
+    std::string definitions;
+    int definitionsLine = 0;
+    /// Variables that definitions and stages can read, and that `--set` overrides.
+    Settings parameters;
+    std::vector<Stage> stages;
+    /// The id of the stage that runs; empty for the last.
+    std::string output;
+
+    /// The positions of the stages that the one at `position` reads; -1 for an id that no earlier stage has.
+    std::vector<int> inputsOf(int position) const;
+    /// -1 if there are no stages, or none with that id.
+    int outputPosition() const;
+    bool operator==(const Pipeline& other) const;
+};
+
+} // namespace shapescope

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "core/engine/dataset.h"
+#include "core/pipeline/pipeline.h"
+#include "core/trace/interpreter.h"
+#include "core/trace/tracer.h"
+
+namespace shapescope {
+
+/// Python as its author wrote it.
+struct Script {
+    std::string file;
+    std::string text;
+    /// The folder for relative paths; empty for the working folder.
+    std::string base;
+};
+
+/// What gets inspected.
+using Subject = std::variant<Pipeline, Script>;
+
+struct PlanOptions {
+    /// From `--set`: values for a pipeline's parameters or a script's variables.
+    Settings overrides;
+    /// Of a script: the variable or function whose dataset runs; empty for the last one assigned.
+    std::string output;
+    std::uint64_t seed = 0;
+    /// Keeps the value of every expression, for an editor.
+    bool keepsExpressions = false;
+    Cancel cancel;
+};
+
+/// A subject after tracing: its typed stages, ready to run. Once made it is only read, by any thread.
+class Plan {
+public:
+    /// Whatever is wrong with the subject becomes a finding. Throws only Cancelled.
+    Plan(Subject subject, PlanOptions options);
+    ~Plan();
+
+    const Subject& subject() const { return m_subject; }
+    const PlanOptions& options() const { return m_options; }
+    const Environment& environment() const { return m_tracer->environment(); }
+    const Trace& trace() const { return m_tracer->trace(); }
+    const Interpreter& interpreter() const { return *m_interpreter; }
+
+    const std::vector<TracedStage>& stages() const { return trace().stages; }
+    /// By number, from 1.
+    const TracedStage& stage(int number) const { return stages().at(number - 1); }
+    /// The number of the stage that runs; 0 if there is none.
+    int output() const { return m_output; }
+    /// The line of a stage in its file; 0 if it has none.
+    int lineOf(int stage) const;
+    /// That stage and all that it reads, directly or not, in order.
+    std::vector<int> ancestry(int stage) const;
+    /// Null if the stage's type cannot be worked out.
+    const DatasetType* typeOf(int stage) const;
+    /// TensorFlow could build the stage, and Shapescope can follow it.
+    bool canRun(int stage) const;
+    /// Throws Fault where it needs a value that is not there.
+    DatasetPtr dataset(int stage, const Environment& environment) const;
+
+private:
+    Subject m_subject;
+    PlanOptions m_options;
+    std::unique_ptr<Tracer> m_tracer;
+    std::unique_ptr<Interpreter> m_interpreter;
+    int m_output = 0;
+};
+using PlanPtr = std::shared_ptr<const Plan>;
+
+} // namespace shapescope

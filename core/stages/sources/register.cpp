@@ -1,0 +1,7 @@
+#include "core/stages/stages.h"
+
+namespace shapescope {
+
+void registerSources(Registry& /*registry*/) {}
+
+} // namespace shapescope

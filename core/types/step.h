@@ -1,0 +1,72 @@
+#pragma once
+
+#include "core/base/error.h"
+#include "core/base/source.h"
+#include "core/types/tensor_type.h"
+
+namespace shapescope {
+
+/// An argument of a Step, as it was when the call was traced.
+struct Operand {
+    std::string name;               ///< The parameter; for an item, "record_defaults[0]".
+    Span span;                      ///< Where it was passed. Nowhere for a default.
+    Span made;                      ///< Where a Python value was written or computed.
+    std::optional<TensorType> type; ///< Of a tensor, an array or a dataset.
+    std::optional<Tensor> constant; ///< Of a constant tensor, or of plain numbers or strings and lists of them.
+    std::string text;               ///< Of a Python value: as Python prints it, cut short.
+    OriginPtr size;                 ///< Of a number or None that was read from a static shape: that axis.
+    std::vector<Operand> items;     ///< Of a list, a tuple or a dict: the first few.
+};
+
+/// One call in the user's code. Types point to the steps that made them, and steps to their operands' types:
+/// blame is a walk along this record.
+struct Step {
+    std::string op; ///< The registered name: "tf.reshape", "Dataset.batch", "Tensor.__add__".
+    Span span;      ///< The whole call.
+    Span name;      ///< The function's or method's name.
+    int stage = 0;  ///< The number of the stage that it is or lies in; 0 outside any.
+    std::vector<Operand> operands;
+    /// Where an op is made of other ops: the call that the user wrote.
+    StepPtr outer;
+    /// The length of the longest chain of steps behind this one.
+    int depth = 0;
+
+    const Step& written() const { return outer ? *outer : *this; }
+    const Operand* operand(const ParameterRef& parameter) const;
+};
+
+/// One record of a source.
+struct RecordPlace {
+    enum class Unit { Record, Line, Row, File };
+
+    int stage = 0;
+    std::string file; ///< Empty for data in memory.
+    Unit unit = Unit::Record;
+    Index index = 0; ///< From 0, within the file.
+
+    bool operator==(const RecordPlace&) const = default;
+    /// "line 7 of table.csv", "record 12 of test.bin", "row 3". Lines count from 1, the others from 0.
+    std::string text() const;
+};
+
+/// An element that took part in a failure, as it entered the failing stage.
+struct Witness {
+    std::vector<RecordPlace> records; ///< The first few that it was made from.
+    std::vector<Tensor> components;
+};
+
+/// An Error with the place where it surfaced.
+struct Fault : Error {
+    StepPtr step; ///< Null where no call failed.
+    Span span;    ///< What to underline.
+    int stage = 0;
+    /// While running: the values of the step's tensor operands, by parameter name.
+    std::vector<std::pair<std::string, Tensor>> seen;
+    std::vector<Witness> witnesses;
+
+    Fault(Error error, StepPtr step);
+    Fault(Error error, Span span, int stage) : Error(std::move(error)), span(std::move(span)), stage(stage) {}
+};
+using FaultPtr = std::shared_ptr<const Fault>;
+
+} // namespace shapescope
