@@ -13,7 +13,11 @@ struct Op;
 /// A stage of that op with the initial values of its fields.
 Stage newStage(const Op& op);
 
-/// Below the stage at `position - 1`. A source starts a new lane, and is read by nothing yet.
+/// The op reads more than one stage, as zip and concatenate do.
+bool joinsLanes(const Op& op);
+
+/// Below the stage at `position - 1`. A source starts a new lane, and is read by nothing yet. A stage that joins lanes
+/// and names no inputs reads the nearest loose end as well.
 Pipeline withStageInserted(Pipeline pipeline, int position, Stage stage);
 Pipeline withStageRemoved(Pipeline pipeline, int position);
 /// The stage ends up at `to`.

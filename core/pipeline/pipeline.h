@@ -47,6 +47,8 @@ struct Stage {
     std::vector<std::string> silence;
     int line = 0;
 
+    /// Its op reads no other stage.
+    bool isSource() const;
     bool operator==(const Stage& other) const;
 };
 

@@ -1,0 +1,72 @@
+#include "core/pipeline/pipeline.h"
+
+#include "core/pipeline/library.h"
+
+#include <algorithm>
+#include <tuple>
+
+namespace shapescope {
+
+const Setting* Settings::find(std::string_view name) const {
+    const auto found = std::ranges::find(*this, name, &Setting::name);
+    return found == end() ? nullptr : &*found;
+}
+
+void Settings::set(std::string_view name, std::string code) {
+    const auto found = std::ranges::find(*this, name, &Setting::name);
+    if (found == end())
+        push_back({std::string(name), std::move(code)});
+    else
+        found->code = std::move(code);
+}
+
+void Settings::remove(std::string_view name) {
+    erase(std::remove_if(begin(), end(), [&](const Setting& setting) { return setting.name == name; }), end());
+}
+
+StageInputs StageInputs::list(std::vector<std::string> ids) {
+    Structure structure = Structure::flatTuple(static_cast<int>(ids.size()));
+    return {std::move(structure), std::move(ids)};
+}
+
+bool Stage::isSource() const {
+    const Op* record = library().findStage(op);
+    return record && record->stage->group == StageInfo::Group::Source;
+}
+
+bool Stage::operator==(const Stage& other) const {
+    const auto fields = [](const Stage& s) {
+        return std::tie(s.op, s.id, s.inputs, s.arguments, s.bindings, s.note, s.enabled, s.silence);
+    };
+    return fields(*this) == fields(other);
+}
+
+std::vector<int> Pipeline::inputsOf(int position) const {
+    const Stage& stage = stages.at(position);
+    if (stage.inputs.ids.empty())
+        return position == 0 || stage.isSource() ? std::vector<int>{} : std::vector<int>{position - 1};
+    std::vector<int> inputs;
+    for (const std::string& id : stage.inputs.ids) {
+        int input = position - 1;
+        while (input >= 0 && stages[input].id != id)
+            --input;
+        inputs.push_back(input);
+    }
+    return inputs;
+}
+
+int Pipeline::outputPosition() const {
+    int position = static_cast<int>(stages.size()) - 1;
+    while (position >= 0 && !output.empty() && stages[position].id != output)
+        --position;
+    return position;
+}
+
+bool Pipeline::operator==(const Pipeline& other) const {
+    const auto fields = [](const Pipeline& p) {
+        return std::tie(p.base, p.definitions, p.parameters, p.stages, p.output);
+    };
+    return fields(*this) == fields(other);
+}
+
+} // namespace shapescope

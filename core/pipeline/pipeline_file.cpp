@@ -1,0 +1,307 @@
+#include "core/pipeline/pipeline_file.h"
+
+#include "core/base/text.h"
+#include "core/pipeline/library.h"
+#include "core/syntax/lexer.h"
+#include "core/types/step.h"
+
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+
+namespace shapescope {
+namespace {
+
+using Entry = std::pair<const toml::key*, const toml::node*>;
+
+std::vector<Entry> inWrittenOrder(const toml::table& table) {
+    std::vector<Entry> entries;
+    for (const auto& [key, node] : table)
+        entries.emplace_back(&key, &node);
+    std::ranges::sort(entries,
+                      [](const Entry& a, const Entry& b) { return a.first->source().begin < b.first->source().begin; });
+    return entries;
+}
+
+std::string floatCode(double value) {
+    const std::string text = fmt::format("{}", value);
+    if (!std::isfinite(value))
+        return "float('" + text + "')";
+    return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
+}
+
+const toml::node* expressionIn(const toml::node& node) {
+    const toml::table* table = node.as_table();
+    return table && table->size() == 1 ? table->get("expr") : nullptr;
+}
+
+class Reader {
+public:
+    Reader(const std::string& text, const std::string& file)
+        : m_source(std::make_shared<Source>(text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text,
+                                            SourcePlace{.file = file})),
+          m_lines(split(m_source->text(), '\n')) {}
+
+    Pipeline read() const {
+        toml::table root;
+        try {
+            root = toml::parse(m_source->text());
+        } catch (const toml::parse_error& error) {
+            fail(error.source(), fmt::format("This is not valid TOML: {}", error.description()));
+        }
+        checkFormat(root);
+        Pipeline pipeline{.file = m_source->place().file};
+        std::string base;
+        for (const auto& [key, node] : inWrittenOrder(root)) {
+            if (*key == "base") {
+                base = textOf(*node, "base");
+            } else if (*key == "definitions") {
+                pipeline.definitions = textOf(*node, "definitions");
+                pipeline.definitionsLine = firstLineOf(*node);
+            } else if (*key == "parameters") {
+                pipeline.parameters = variablesOf(*node, "parameters");
+            } else if (*key == "output") {
+                pipeline.output = textOf(*node, "output");
+            } else if (*key == "stage") {
+                readStages(*node, pipeline);
+            } else if (*key != "format") {
+                refuseKey(*key, "A pipeline file", {"format", "base", "definitions", "parameters", "output", "stage"});
+            }
+        }
+        if (!pipeline.output.empty() && pipeline.outputPosition() < 0)
+            refuseWord(root.get("output")->source(), "No stage has the id", pipeline.output, idsIn(pipeline));
+        pipeline.base = absoluteBase(base);
+        return pipeline;
+    }
+
+private:
+    std::uint32_t offsetOf(toml::source_position position) const {
+        if (position.line == 0 || position.line > m_lines.size())
+            return position.line == 0 ? 0 : static_cast<std::uint32_t>(m_source->text().size());
+        const std::string_view line = m_lines[position.line - 1];
+        std::size_t at = 0;
+        for (toml::source_index column = 1; column < position.column && at < line.size(); ++column)
+            for (++at; at < line.size() && (line[at] & 0xC0) == 0x80;)
+                ++at;
+        return static_cast<std::uint32_t>(line.data() - m_source->text().data() + at);
+    }
+
+    /// TOML drops a line break that follows the opening quotes.
+    int firstLineOf(const toml::node& node) const {
+        const std::string_view rest = std::string_view(m_source->text()).substr(offsetOf(node.source().begin), 4);
+        const bool opensBlock = rest.size() == 4 && (rest.starts_with("'''") || rest.starts_with(R"(""")")) &&
+                                (rest[3] == '\n' || rest[3] == '\r');
+        return static_cast<int>(node.source().begin.line) + (opensBlock ? 1 : 0);
+    }
+
+    [[noreturn]] void fail(const toml::source_region& where, std::string message, std::string help = {}) const {
+        const std::uint32_t begin = offsetOf(where.begin);
+        throw Fault(Error(code::PipelineFile, std::move(message)).helping(std::move(help)),
+                    Span{m_source, begin, std::max(begin, offsetOf(where.end))}, 0);
+    }
+
+    [[noreturn]] void refuseWord(const toml::source_region& where, std::string_view complaint, std::string_view word,
+                                 const std::vector<std::string>& known) const {
+        if (const auto meant = closestSpelling(word, known))
+            fail(where, fmt::format("{} {}; did you mean '{}'?", complaint, excerpt(word), *meant));
+        fail(where, fmt::format("{} {}", complaint, excerpt(word)),
+             known.empty() ? "" : "Choose from " + joined(known));
+    }
+
+    [[noreturn]] void refuseKey(const toml::key& key, std::string_view owner,
+                                const std::vector<std::string>& known) const {
+        refuseWord(key.source(), fmt::format("{} has no key", owner), key.str(), known);
+    }
+
+    void checkFormat(const toml::table& root) const {
+        const toml::node* node = root.get("format");
+        if (!node && !root.contains("stage"))
+            fail({}, root.empty() ? "This file is empty" : "This file has neither a format nor any stage",
+                 "A pipeline file starts with format = 1, and has a [[stage]] table for each stage");
+        if (!node)
+            return;
+        const std::int64_t format = node->value_exact<std::int64_t>().value_or(0);
+        if (format < 1)
+            fail(node->source(), fmt::format("format must be a whole number, such as {}", pipelineFormat));
+        if (format > pipelineFormat)
+            fail(node->source(),
+                 fmt::format("This file has format {}, which is newer than format {} that this Shapescope reads",
+                             format, pipelineFormat),
+                 "Update Shapescope");
+    }
+
+    std::string textOf(const toml::node& node, std::string_view name) const {
+        if (!node.is_string())
+            fail(node.source(), fmt::format("{} must be text in quotes", name));
+        return node.as_string()->get();
+    }
+
+    /// The Python expression for a TOML value.
+    std::string codeOf(const toml::node& node) const {
+        if (const toml::node* expression = expressionIn(node))
+            return textOf(*expression, "expr");
+        std::vector<std::string> items;
+        switch (node.type()) {
+        case toml::node_type::string: return pythonQuoted(node.as_string()->get());
+        case toml::node_type::integer: return std::to_string(node.as_integer()->get());
+        case toml::node_type::floating_point: return floatCode(node.as_floating_point()->get());
+        case toml::node_type::boolean: return node.as_boolean()->get() ? "True" : "False";
+        case toml::node_type::array:
+            for (const toml::node& item : *node.as_array())
+                items.push_back(codeOf(item));
+            return "[" + joined(items) + "]";
+        case toml::node_type::table:
+            for (const auto& [key, item] : inWrittenOrder(*node.as_table()))
+                items.push_back(pythonQuoted(key->str()) + ": " + codeOf(*item));
+            return "{" + joined(items) + "}";
+        default: fail(node.source(), "A date or a time is no value for a pipeline", "Put it in quotes to make it text");
+        }
+    }
+
+    Setting settingOf(const toml::key& key, const toml::node& node, bool isFunction = false) const {
+        const toml::node* expression = expressionIn(node);
+        return {std::string(key.str()), isFunction && node.is_string() ? node.as_string()->get() : codeOf(node),
+                firstLineOf(expression ? *expression : node)};
+    }
+
+    Settings variablesOf(const toml::node& node, std::string_view name) const {
+        if (!node.is_table())
+            fail(node.source(), fmt::format("{} must be a table of names and values", name));
+        Settings settings;
+        for (const auto& [key, value] : inWrittenOrder(*node.as_table())) {
+            if (!syntax::isIdentifier(key->str()))
+                fail(key->source(), fmt::format("{} cannot name a Python variable", excerpt(key->str())));
+            settings.push_back(settingOf(*key, *value));
+        }
+        return settings;
+    }
+
+    static std::vector<std::string> idsIn(const Pipeline& pipeline) {
+        std::vector<std::string> ids;
+        for (const Stage& stage : pipeline.stages)
+            if (!stage.id.empty())
+                ids.push_back(stage.id);
+        return ids;
+    }
+
+    Structure nestOf(const toml::node& node, std::vector<std::string>& ids) const {
+        Structure nest;
+        if (const toml::array* array = node.as_array()) {
+            nest.kind = Structure::Kind::Tuple;
+            for (const toml::node& item : *array)
+                nest.items.push_back(nestOf(item, ids));
+        } else if (const toml::table* table = node.as_table()) {
+            nest.kind = Structure::Kind::Dict;
+            for (const auto& [key, item] : *table) {
+                nest.keys.emplace_back(key.str());
+                nest.items.push_back(nestOf(item, ids));
+            }
+            for (const Entry& entry : inWrittenOrder(*table))
+                nest.writtenOrder.push_back(
+                    static_cast<int>(std::ranges::find(nest.keys, entry.first->str()) - nest.keys.begin()));
+        } else {
+            ids.push_back(textOf(node, "Each id in inputs"));
+        }
+        return nest;
+    }
+
+    const Op& opOf(const toml::table& table) const {
+        const toml::node* node = table.get("op");
+        if (!node)
+            fail(table.source(), "This stage has no op", R"(Add a line such as op = "batch")");
+        const std::string name = textOf(*node, "op");
+        if (const Op* op = library().findStage(name))
+            return *op;
+        std::vector<std::string> known;
+        for (const Op& op : library().ops())
+            if (op.stage)
+                known.emplace_back(op.stage->op);
+        refuseWord(node->source(), "No stage has the op", name, known);
+    }
+
+    Setting argumentOf(const Op& op, const toml::key& key, const toml::node& node) const {
+        std::vector<std::string> known;
+        bool takesAny = false;
+        for (const Parameter& parameter : parametersOf(op)) {
+            takesAny = takesAny || parameter.kind == Parameter::Kind::ExtraKeywords;
+            if (parameter.name != "self")
+                known.emplace_back(parameter.name);
+        }
+        if (!takesAny && std::ranges::count(known, key.str()) == 0) {
+            known.insert(known.end(), {"id", "inputs", "note", "enabled", "bindings", "silence"});
+            refuseKey(key, fmt::format("The stage {}", op.stage->op), known);
+        }
+        return settingOf(key, node, holdsFunction(op.stage->op, key.str()));
+    }
+
+    Stage stageOf(const toml::table& table) const {
+        const Op& op = opOf(table);
+        Stage stage{.op = std::string(op.stage->op), .line = firstLineOf(*table.get("op"))};
+        for (const auto& [key, node] : inWrittenOrder(table)) {
+            if (*key == "id") {
+                stage.id = textOf(*node, "id");
+            } else if (*key == "inputs") {
+                stage.inputs.structure = nestOf(*node, stage.inputs.ids);
+            } else if (*key == "note") {
+                stage.note = textOf(*node, "note");
+            } else if (*key == "enabled") {
+                if (!node->is_boolean())
+                    fail(node->source(), "enabled must be true or false");
+                stage.enabled = node->as_boolean()->get();
+            } else if (*key == "bindings") {
+                stage.bindings = variablesOf(*node, "bindings");
+            } else if (*key == "silence") {
+                if (!node->is_array())
+                    fail(node->source(), "silence must be a list of codes");
+                for (const toml::node& item : *node->as_array())
+                    stage.silence.push_back(textOf(item, "Each code in silence"));
+            } else if (*key != "op") {
+                stage.arguments.push_back(argumentOf(op, *key, *node));
+            }
+        }
+        return stage;
+    }
+
+    void readStages(const toml::node& node, Pipeline& pipeline) const {
+        if (!node.is_array_of_tables())
+            fail(node.source(), "Each stage must start with [[stage]], in double brackets");
+        for (const toml::node& item : *node.as_array()) {
+            Stage stage = stageOf(*item.as_table());
+            if (!stage.id.empty() && std::ranges::count(pipeline.stages, stage.id, &Stage::id) > 0)
+                fail(item.as_table()->get("id")->source(), fmt::format("Two stages have the id {}", excerpt(stage.id)));
+            pipeline.stages.push_back(std::move(stage));
+        }
+    }
+
+    std::string absoluteBase(const std::string& base) const {
+        namespace fs = std::filesystem;
+        const std::string& file = m_source->place().file;
+        if (file.empty() && base.empty())
+            return {};
+        const fs::path folder = file.empty() ? fs::current_path() : fs::absolute(file).parent_path();
+        const fs::path path = base.empty() ? folder : folder / base;
+        std::error_code unreadable;
+        const fs::path resolved = fs::weakly_canonical(path, unreadable);
+        return unreadable ? path : resolved;
+    }
+
+    SourcePtr m_source;
+    std::vector<std::string_view> m_lines;
+};
+
+} // namespace
+
+bool holdsFunction(std::string_view op, std::string_view parameter) {
+    const Op* record = library().findStage(op);
+    return record && std::ranges::any_of(record->stage->fields, [&](const Field& field) {
+               return field.parameter == parameter && field.kind == Field::Kind::Function;
+           });
+}
+
+Pipeline parsePipeline(const std::string& text, const std::string& file) {
+    return Reader(text, file).read();
+}
+
+} // namespace shapescope
