@@ -1,0 +1,145 @@
+#include "core/trace/python/state.h"
+
+#include <algorithm>
+
+namespace shapescope {
+
+using namespace python;
+
+namespace {
+
+/// The function itself, under decorators such as tf.function.
+std::shared_ptr<UserFunction> functionIn(const Value& member) {
+    const auto native = member.as<NativeFunction>();
+    return native ? functionIn(native->wrapped) : member.as<UserFunction>();
+}
+
+void inherit(UserClass& type, const Value& base) {
+    if (const auto parent = base.as<UserClass>()) {
+        auto line = parent->ancestors;
+        line.insert(line.begin(), parent);
+        // A shared ancestor is searched after all that derive from it.
+        for (const auto& ancestor : line) {
+            std::erase(type.ancestors, ancestor);
+            type.ancestors.push_back(ancestor);
+        }
+        type.fields.insert(type.fields.end(), parent->fields.begin(), parent->fields.end());
+        type.form = std::max(type.form, parent->form);
+        if (type.foreignBase.empty())
+            type.foreignBase = parent->foreignBase;
+        return;
+    }
+    const std::string name = base.is(Kind::Name) ? base.text() : "a class that is not known";
+    if (name == "typing.NamedTuple")
+        type.form = UserClass::Form::NamedTuple;
+    else if (name != "object" && name != "abc.ABC")
+        type.foreignBase = name;
+}
+
+} // namespace
+
+void Interpreter::State::defineClass(const syntax::ClassDefinition& definition) {
+    const auto type = std::make_shared<UserClass>();
+    type->name = definition.name;
+    for (const syntax::Argument& base : definition.bases)
+        if (base.name.empty())
+            inherit(*type, reference(*base.value));
+    type->members = tracked(std::make_shared<Namespace>(Namespace{Namespace::Kind::Class, m_active->names}));
+    for (const auto& statement : definition.body) {
+        const auto* assignment = statement->as<syntax::Assignment>();
+        const auto* field =
+            assignment && assignment->isAnnotated ? assignment->targets[0]->as<syntax::Name>() : nullptr;
+        if (field && !syntax::contains(type->fields, field->name))
+            type->fields.push_back(field->name);
+    }
+    {
+        Activation activation{.names = type->members, .caller = m_active, .outerDoubts = m_doubts};
+        const Temporarily active(m_active, &activation);
+        execute(definition.body);
+    }
+    for (auto& [name, member] : type->members->variables) {
+        if (const auto function = functionIn(member))
+            function->owner = type;
+        else if (type->foreignBase == "enum.Enum")
+            member = Fields::make(type->name, {{"name", name}, {"value", member}});
+    }
+    store(definition.name, decorated(Value::object(type), definition.decorators));
+}
+
+Value Interpreter::State::construct(const std::shared_ptr<UserClass>& type, const Arguments& arguments,
+                                    const CallSite& site) {
+    if (type->find("__new__") || type->foreignBase.starts_with("enum."))
+        return unknown(site.span, "Making an instance of " + type->name + " is not supported");
+    const auto instance = std::make_shared<Instance>();
+    instance->type = type;
+    tracked(instance->members);
+    const Value self = Value::object(instance);
+    if (callMethod(self, "__init__", arguments, site) || type->form == UserClass::Form::Plain)
+        return self;
+
+    syntax::Function code;
+    UserFunction initialiser;
+    initialiser.name = type->name;
+    initialiser.code = &code;
+    for (const std::string& field : type->fields) {
+        code.parameters.push_back({.name = field});
+        const Value* fallback = type->find(field);
+        initialiser.defaults.push_back(fallback ? std::optional(*fallback) : std::nullopt);
+    }
+    bind(initialiser, arguments, site.span, instance->members->variables);
+    if (type->form == UserClass::Form::Dataclass) {
+        callMethod(self, "__post_init__", {}, site);
+        return self;
+    }
+    Values items;
+    for (const std::string& field : type->fields)
+        items.push_back(instance->members->variables[field]);
+    return Value::tuple(std::move(items), type->fields);
+}
+
+Value Interpreter::State::callInstance(const Value& instance, const Arguments& arguments, const CallSite& site,
+                                       AutoGraph autoGraph) {
+    if (const auto method = classMember(instance, nullptr, "__call__", site))
+        return call(*method, arguments, site, autoGraph);
+    const UserClass& type = *instance.as<Instance>()->type;
+    // A Keras layer without weights is its `call`.
+    if (type.foreignBase.starts_with("tf.keras.") && type.foreignBase.ends_with(".Layer") && !type.find("build"))
+        if (const auto method = classMember(instance, nullptr, "call", site))
+            return call(*method, arguments, site, autoGraph);
+    if (type.foreignBase.empty())
+        fail(site.span, Error(code::PythonError, "An instance of {} cannot be called", type.name));
+    ++m_unknownCalls;
+    return unknown(site.span, "Calling a subclass of " + type.foreignBase + " is not supported");
+}
+
+/// `receiver` is an instance or a class.
+std::optional<Value> Interpreter::State::classMember(const Value& receiver, const UserClass* after,
+                                                     std::string_view name, const CallSite& site) {
+    const auto instance = receiver.as<Instance>();
+    const auto type = instance ? instance->type : receiver.as<UserClass>();
+    const Value* member = type ? type->find(name, after) : nullptr;
+    if (!member)
+        return std::nullopt;
+    const auto function = functionIn(*member);
+    if (!function || function->binding == UserFunction::Binding::Static)
+        return *member;
+    if (function->binding == UserFunction::Binding::Class)
+        return BoundFunction::make(*member, {Value::object(type)});
+    if (!instance)
+        return *member;
+    if (function->binding == UserFunction::Binding::Property)
+        return call(*member, {receiver}, site);
+    return BoundFunction::make(*member, {receiver});
+}
+
+Value Interpreter::State::makeSuper(const Span& span) const {
+    const UserFunction* method = m_active->function;
+    if (!method || method->owner.expired() || method->code->parameters.empty())
+        return Opaque{span, "super() outside a method is not supported"};
+    const auto super = std::make_shared<Super>();
+    super->after = method->owner.lock();
+    super->self = m_active->names->variables[method->code->parameters[0].name];
+    return Value::object(super);
+}
+
+} // namespace shapescope

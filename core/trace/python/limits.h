@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+// What goes past one of these becomes an opaque value. docs/supported-code.md states them.
+
+namespace shapescope::python {
+
+/// A step is one expression or statement.
+constexpr std::int64_t maxLoopSteps = 1'000'000;
+constexpr std::int64_t maxSteps = 4'000'000;
+/// Once `maxSteps` are spent, each further statement of the module may take this many.
+constexpr std::int64_t spareSteps = 20'000;
+/// Expressions, blocks and calls within one another.
+constexpr int maxDepth = 500;
+constexpr int maxContainerDepth = 50;
+constexpr std::size_t maxItems = 200'000;
+constexpr std::size_t maxTextBytes = 16 << 20;
+constexpr std::size_t maxYields = 10'000;
+constexpr std::size_t maxStagesInLoop = 200;
+/// A longer loop is passed over as soon as it calls something unknown, as training loops do.
+constexpr std::size_t maxTurnsWithUnknownCalls = 16;
+
+} // namespace shapescope::python

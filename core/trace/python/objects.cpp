@@ -1,0 +1,86 @@
+#include "core/trace/python/objects.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace shapescope::python {
+
+Value BoundFunction::make(Value function, Arguments arguments) {
+    auto bound = std::make_shared<BoundFunction>();
+    bound->function = std::move(function);
+    bound->arguments = std::move(arguments);
+    return Value::object(std::move(bound));
+}
+
+Value NativeFunction::make(Body body, Value wrapped) {
+    auto function = std::make_shared<NativeFunction>();
+    function->body = std::move(body);
+    function->wrapped = std::move(wrapped);
+    return Value::object(std::move(function));
+}
+
+const Value* UserClass::find(std::string_view member, const UserClass* after) const {
+    bool isSearching = after == nullptr;
+    for (std::size_t i = 0; i <= ancestors.size(); ++i) {
+        const UserClass& type = i == 0 ? *this : *ancestors[i - 1];
+        const Variables& variables = type.members->variables;
+        if (const auto found = variables.find(member); isSearching && found != variables.end())
+            return &found->second;
+        isSearching |= &type == after;
+    }
+    return nullptr;
+}
+
+bool UserClass::derivesFrom(const UserClass& other) const {
+    return this == &other || std::ranges::any_of(ancestors, [&](const auto& type) { return type.get() == &other; });
+}
+
+Value Iterator::make(Contents contents) {
+    auto iterator = std::make_shared<Iterator>();
+    iterator->m_contents = std::move(contents);
+    return Value::object(std::move(iterator));
+}
+
+Value Iterator::makeLazy(std::function<Contents()> producer) {
+    auto iterator = std::make_shared<Iterator>();
+    iterator->m_producer = std::move(producer);
+    return Value::object(std::move(iterator));
+}
+
+Iterator::Contents Iterator::take(std::size_t count) {
+    if (m_producer)
+        m_contents = std::exchange(m_producer, nullptr)();
+    Contents taken;
+    while (taken.items.size() < count && m_next < m_contents.items.size())
+        taken.items.push_back(std::move(m_contents.items[m_next++]));
+    if (taken.items.size() < count)
+        taken.rest = m_contents.rest;
+    return taken;
+}
+
+Value Set::make(const Values& items) {
+    auto set = std::make_shared<Set>();
+    for (const Value& item : items) {
+        if (const Value* opaque = item.findOpaque())
+            return *opaque;
+        set->table.set(item, {});
+    }
+    return Value::object(std::move(set));
+}
+
+Values Set::items() const {
+    Values keys;
+    for (const auto& entry : table.entries())
+        keys.push_back(entry.first);
+    // Python's order is arbitrary, but for small integers it is the ascending one.
+    if (std::ranges::all_of(keys, &Value::isInteger))
+        std::ranges::sort(keys, {}, &Value::integer);
+    return keys;
+}
+
+std::string Set::repr() const {
+    const std::string listed = Value::list(items()).repr();
+    return table.entries().empty() ? "set()" : "{" + listed.substr(1, listed.size() - 2) + "}";
+}
+
+} // namespace shapescope::python

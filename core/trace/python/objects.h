@@ -1,0 +1,155 @@
+#pragma once
+
+#include "core/trace/value.h"
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace shapescope::syntax {
+struct Function;
+}
+
+// The objects that Python code itself makes.
+
+namespace shapescope::python {
+
+struct FunctionFacts;
+struct UserClass;
+
+using Variables = std::map<std::string, Value, std::less<>>;
+
+struct Namespace {
+    enum class Kind { Module, Function, Class, Comprehension };
+
+    Kind kind = Kind::Module;
+    std::shared_ptr<Namespace> parent;
+    const FunctionFacts* facts = nullptr; ///< Of a function.
+    Variables variables;
+    /// Of a module: any name may be defined in it, as after `from unknown import *`.
+    bool isOpenEnded = false;
+};
+using NamespacePtr = std::shared_ptr<Namespace>;
+
+struct UserFunction : PythonObject {
+    enum class Binding { Method, Static, Class, Property };
+    enum class AutoGraph { AsItsCaller, Always, Never };
+
+    std::string typeName() const override { return "function"; }
+    std::string repr() const override { return "<function " + name + ">"; }
+
+    std::string name;
+    const syntax::Function* code = nullptr;
+    Span definition;
+    NamespacePtr closure;
+    std::vector<std::optional<Value>> defaults; ///< One for each parameter.
+    std::weak_ptr<UserClass> owner;
+    Binding binding = Binding::Method;
+    AutoGraph autoGraph = AutoGraph::AsItsCaller;
+    std::optional<Value> setter; ///< Of a property.
+};
+
+/// A function with some of its arguments filled in: a bound method, or functools.partial.
+struct BoundFunction : PythonObject {
+    static Value make(Value function, Arguments arguments);
+    std::string typeName() const override { return "method"; }
+
+    Value function;
+    Arguments arguments;
+};
+
+/// A callable that is written in C++ and made while tracing.
+struct NativeFunction : PythonObject {
+    using Body = std::function<Value(Interpreter&, const Arguments&, const CallSite&)>;
+
+    static Value make(Body body, Value wrapped = {});
+    std::string typeName() const override { return "builtin_function"; }
+    std::optional<Value> call(Interpreter& interpreter, const Arguments& arguments, const CallSite& site) override {
+        return body(interpreter, arguments, site);
+    }
+
+    Body body;
+    /// The function that it decorates, as tf.function does; else None.
+    Value wrapped;
+};
+
+struct UserClass : PythonObject {
+    enum class Form { Plain, Dataclass, NamedTuple };
+
+    std::string typeName() const override { return "type"; }
+    std::string repr() const override { return "<class '" + name + "'>"; }
+    /// In this class and its ancestors; with `after`, only in those that follow it.
+    const Value* find(std::string_view member, const UserClass* after = nullptr) const;
+    bool derivesFrom(const UserClass& other) const;
+
+    std::string name;
+    Form form = Form::Plain;
+    NamespacePtr members = std::make_shared<Namespace>();
+    /// In the order in which they are searched.
+    std::vector<std::shared_ptr<UserClass>> ancestors;
+    /// An ancestor from a library, whose members are not known: "tf.keras.layers.Layer".
+    std::string foreignBase;
+    std::vector<std::string> fields; ///< The annotated names.
+};
+
+struct Instance : PythonObject {
+    std::string typeName() const override { return "object"; }
+    std::string repr() const override { return "<" + type->name + " object>"; }
+
+    std::shared_ptr<UserClass> type;
+    NamespacePtr members = std::make_shared<Namespace>();
+    /// Stands for any attribute that it lacks, if it was not fully built.
+    std::optional<Value> missing;
+};
+
+struct Super : PythonObject {
+    std::string typeName() const override { return "super"; }
+
+    std::shared_ptr<UserClass> after;
+    Value self;
+};
+
+/// A module of the user's project, or a folder of them.
+struct UserModule : PythonObject {
+    std::string typeName() const override { return "module"; }
+
+    std::string path; ///< Without ".py".
+    NamespacePtr members = std::make_shared<Namespace>();
+};
+
+/// All of its items are computed at once, when the first is wanted.
+class Iterator : public PythonObject {
+public:
+    struct Contents {
+        Values items;
+        /// Stands for the items after these, if there may be more.
+        std::optional<Value> rest;
+    };
+
+    static Value make(Contents contents);
+    static Value makeLazy(std::function<Contents()> producer);
+    std::string typeName() const override { return "iterator"; }
+
+    /// Uses up at most `count` items. `rest` is set if more were wanted and may exist.
+    Contents take(std::size_t count = SIZE_MAX);
+
+private:
+    std::function<Contents()> m_producer;
+    Contents m_contents;
+    std::size_t m_next = 0;
+};
+
+struct Set : PythonObject {
+    static Value make(const Values& items);
+    std::string typeName() const override { return "set"; }
+    std::string repr() const override;
+    Values items() const;
+
+    /// A dict, whose keys are the members.
+    Value table = Value::dict();
+};
+
+} // namespace shapescope::python

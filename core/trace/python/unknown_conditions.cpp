@@ -1,0 +1,80 @@
+#include "core/trace/control_flow.h"
+#include "core/trace/python/state.h"
+
+namespace shapescope {
+
+using namespace python;
+
+/// Runs both alternatives of a condition that is not known, and keeps what holds after either.
+void Interpreter::State::tryBoth(const Value& opaque, const Changes& changes, const Action& first,
+                                 const Action& second) {
+    loseCertainty();
+    const std::vector<Place> places = changes.places();
+    const auto snapshot = [&] {
+        std::vector<std::optional<Value>> values;
+        for (const Place& place : places)
+            values.push_back(read(place));
+        return values;
+    };
+    const auto before = snapshot();
+    const std::size_t firstFinding = m_tracer.trace().findings.size();
+
+    std::vector<std::vector<std::optional<Value>>> outcomes;
+    std::optional<Value> result;
+    for (const Action* alternative : {&first, &second}) {
+        for (std::size_t i = 0; i < places.size(); ++i)
+            write(places[i], before[i]);
+        const Temporarily doubts(m_doubts, m_doubts + 1);
+        const Temporarily trial(m_isTrial, true);
+        const Temporarily handlers(m_handlers, 0);
+        (*alternative)();
+        const Exits exits = std::exchange(m_active->exits, {});
+        if (exits.result)
+            result = result ? either(*result, *exits.result, opaque) : *exits.result;
+        if (!exits.broke.equals(false) || !exits.continued.equals(false))
+            m_active->possibleJump = opaque;
+        if (!exits.returned.equals(true))
+            outcomes.push_back(snapshot());
+    }
+    softenFindings(firstFinding);
+
+    if (outcomes.empty()) {
+        m_active->exits = {.returned = true, .result = result};
+        return;
+    }
+    if (result)
+        m_active->possibleResults.emplace_back(*result, opaque);
+    for (std::size_t i = 0; i < places.size(); ++i) {
+        const std::optional<Value>& one = outcomes.front()[i];
+        const std::optional<Value>& other = outcomes.back()[i];
+        // A variable that only one alternative sets is read only if that one ran.
+        write(places[i], one && other ? either(*one, *other, opaque) : one ? one : other);
+    }
+    forgetContainers(changes, opaque);
+}
+
+/// What is known of a value that is one of two. Of two datasets, or two tensors in a stage, with one type, the first
+/// is followed, and the condition is reported.
+Value Interpreter::State::either(const Value& first, const Value& second, const Value& opaque) {
+    if (first.identical(second))
+        return first;
+    if (first.kind() != second.kind() || first.is(Kind::Opaque))
+        return opaque;
+    if (first.isSequence() || first.is(Kind::Dict)) {
+        if (!sameNest(first, second))
+            return opaque;
+        Values leaves = leavesOf(first);
+        const Values others = leavesOf(second);
+        for (std::size_t i = 0; i < leaves.size(); ++i)
+            leaves[i] = either(leaves[i], others[i], opaque);
+        return withLeaves(first, leaves);
+    }
+    const bool isInPipeline = first.isDataset() || (first.is(Kind::Tensor) && m_tracer.stage() != 0);
+    if (isInPipeline && first.symbol().type().text() == second.symbol().type().text()) {
+        m_tracer.reportNeeded(opaque.opaque());
+        return first;
+    }
+    return first.equals(second) ? first : opaque;
+}
+
+} // namespace shapescope
