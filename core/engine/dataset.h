@@ -37,7 +37,7 @@ class Iterator {
 public:
     virtual ~Iterator() = default;
 
-    /// Appends between 1 and `wanted` elements, or none at the end. Throws nothing but Cancelled.
+    /// Appends between 1 and `wanted` elements, or none at the end and ever after. Throws nothing but Cancelled.
     virtual void pull(Chunk& out, std::size_t wanted) = 0;
 };
 using IteratorPtr = std::unique_ptr<Iterator>;
@@ -62,10 +62,22 @@ protected:
     /// ignore_errors calls it again.
     virtual bool next(Element& element) = 0;
     Run& run() const { return m_run; }
+    const StepPtr& step() const { return m_step; }
+    /// How many elements the pull under way still wants, the next one included.
+    std::size_t wanted() const { return m_wanted; }
 
 private:
     Run& m_run;
     StepPtr m_step;
+    std::size_t m_wanted = 0;
+    bool m_ended = false;
 };
+
+/// Roughly how many bytes these tensors keep alive.
+std::size_t weightOf(std::span<const Tensor> components);
+/// A pull stops early once its elements weigh this much.
+inline constexpr std::size_t chunkWeight = std::size_t{16} << 20;
+/// No pull asks for more.
+inline constexpr std::size_t chunkLength = 4096;
 
 } // namespace shapescope

@@ -13,7 +13,7 @@ struct RunSettings {
     bool observes = true;
     /// Sees every chunk as it leaves a stage, on the thread that pulls.
     std::function<void(int stage, std::span<const Element> elements)> tap;
-    /// The run ends early, as if its sources had, once they have given this many records. For previews and for
+    /// The run ends early, as if its sources had: none gives more records than this. For previews and for
     /// filters that never match on an endless source.
     std::optional<Index> recordBudget;
 };
@@ -43,5 +43,9 @@ public:
 private:
     std::unique_ptr<State> m_state;
 };
+
+Witness witnessOf(const Run& run, const Element& element);
+/// The fault, with `element` as its witness unless it has witnesses already.
+FaultPtr failureOf(Fault fault, const Run& run, const Element& element);
 
 } // namespace shapescope

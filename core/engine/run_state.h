@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/engine/pool.h"
+#include "core/engine/run.h"
+
+#include <mutex>
+#include <tuple>
+
+namespace shapescope {
+
+/// What the engine and the stages keep for the length of a run. Apart from the sources' names, only the thread that
+/// pulls touches it.
+class Run::State {
+public:
+    explicit State(RunSettings chosen) : settings(std::move(chosen)), pool(settings.threads) {}
+
+    /// 0 for the first iterator that a stage makes, then 1, and so on.
+    std::uint64_t nextPass(const StepPtr& stage) { return m_passes[stage]++; }
+    /// How many of `wanted` records a stage may still give under the record budget.
+    std::size_t allowance(const StepPtr& stage, std::size_t wanted);
+    void spend(const StepPtr& stage, std::size_t records);
+
+    const RunSettings settings;
+    Pool pool;
+    Observations observations;
+    bool wasCutShort = false;
+    /// The seconds that have been put down to stages so far, which the stages after them leave out of their own.
+    double accountedSeconds = 0;
+    /// The elements of each `cache` stage that has seen a whole pass.
+    std::map<DatasetPtr, std::shared_ptr<const Chunk>> caches;
+
+private:
+    friend class Run;
+
+    std::map<StepPtr, std::uint64_t> m_passes;
+    std::map<StepPtr, Index> m_spent;
+    std::mutex m_sourcesMutex;
+    std::vector<RecordPlace> m_sources;
+    std::map<std::tuple<int, std::string, RecordPlace::Unit>, int> m_sourceIds;
+};
+
+} // namespace shapescope

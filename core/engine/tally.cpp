@@ -1,0 +1,166 @@
+#include "core/engine/tally.h"
+
+#include "core/tensor/composite.h"
+#include "core/tensor/visit.h"
+
+#include <cmath>
+#include <limits>
+
+namespace shapescope {
+namespace {
+
+constexpr std::size_t maxShapes = 256;
+constexpr std::size_t maxValues = 4096;
+constexpr Index keptElements = 4;
+constexpr std::size_t keptWeight = std::size_t{8} << 20;
+/// A tensor with no more items than this is never skipped.
+constexpr Index smallTensor = 16;
+/// Sampling starts once a pass has shown this many items of a component.
+constexpr Index unsampledItems = Index{1} << 19;
+
+/// A scalar, a vector or a column of integers, as labels are.
+bool isCounted(const Tensor& values, Index size) {
+    if (!isInteger(values.dtype()) && values.dtype() != DType::Bool)
+        return false;
+    if (size <= smallTensor)
+        return true;
+    const Index most = values.dtype() == DType::UInt8 ? 512 : Index{maxValues};
+    return size <= most && values.dim(0) == size;
+}
+
+template <typename Key>
+void addCount(std::map<Key, Index>& counts, const Key& key, Index count, std::size_t limit) {
+    if (const auto found = counts.lower_bound(key); found != counts.end() && found->first == key)
+        found->second += count;
+    else if (counts.size() < limit)
+        counts.emplace_hint(found, key, count);
+}
+
+void widenRange(ComponentObservation& seen, Index finiteCount, double least, double most) {
+    if (finiteCount == 0)
+        return;
+    const bool isFirst = seen.valuesSeen == seen.nanCount + seen.infinityCount;
+    seen.least = isFirst ? least : std::min(seen.least, least);
+    seen.most = isFirst ? most : std::max(seen.most, most);
+}
+
+template <typename T>
+void addStatistics(ComponentObservation& seen, std::span<const T> values) {
+    T least = std::numeric_limits<T>::max();
+    T most = std::numeric_limits<T>::lowest();
+    double sum = 0;
+    Index nans = 0;
+    Index infinities = 0;
+    for (const T value : values) {
+        if constexpr (std::is_floating_point_v<T>) {
+            if (!std::isfinite(value)) {
+                ++(std::isnan(value) ? nans : infinities);
+                continue;
+            }
+        }
+        least = std::min(least, value);
+        most = std::max(most, value);
+        sum += static_cast<double>(value);
+    }
+    widenRange(seen, std::ssize(values) - nans - infinities, static_cast<double>(least), static_cast<double>(most));
+    seen.valuesSeen += std::ssize(values);
+    seen.sum += sum;
+    seen.nanCount += nans;
+    seen.infinityCount += infinities;
+}
+
+} // namespace
+
+void Tally::Component::closeShape() {
+    if (repeats > 0)
+        addCount(seen.shapes, seen.lastShape, std::exchange(repeats, 0), maxShapes);
+}
+
+void Tally::Component::count(Index value) {
+    if (value < 0 || value >= Index{maxValues}) {
+        addCount(seen.valueCounts, value, 1, maxValues);
+        return;
+    }
+    if (value >= std::ssize(counts))
+        counts.resize(value + 1);
+    ++counts[value];
+}
+
+void Tally::Component::seeValues(const Tensor& values, Index index) {
+    if (!isReal(values.dtype()) && values.dtype() != DType::Bool)
+        return;
+    const Index size = values.size();
+    const bool counted = isCounted(values, size);
+    if (!counted && size > smallTensor && index > unsampledItems / size && index % (std::min<Index>(size / 4, 250) | 1))
+        return;
+    if (isHalf(values.dtype())) {
+        addStatistics(seen, castTo(values, DType::Float32).values<float>());
+        return;
+    }
+    visitNumberOrBool(values.dtype(), [&]<typename T>(T) {
+        const std::span<const T> items(values.data<T>(), size);
+        addStatistics(seen, items);
+        if constexpr (std::is_integral_v<T>)
+            if (counted)
+                for (const T item : items)
+                    count(static_cast<Index>(item));
+    });
+}
+
+void Tally::Component::addTo(ComponentObservation& total) {
+    closeShape();
+    for (const auto& [shape, times] : seen.shapes)
+        addCount(total.shapes, shape, times, maxShapes);
+    total.lastShape = seen.lastShape;
+    widenRange(total, seen.valuesSeen - seen.nanCount - seen.infinityCount, seen.least, seen.most);
+    total.valuesSeen += seen.valuesSeen;
+    total.sum += seen.sum;
+    total.nanCount += seen.nanCount;
+    total.infinityCount += seen.infinityCount;
+    for (Index value = 0; value < std::ssize(counts); ++value)
+        if (counts[value] > 0)
+            addCount(total.valueCounts, value, counts[value], maxValues);
+    for (const auto& [value, times] : seen.valueCounts)
+        addCount(total.valueCounts, value, times, maxValues);
+    seen = {};
+    counts.clear();
+}
+
+void Tally::see(const Run& run, std::span<const Tensor> components, const Lineage& lineage, Index index) {
+    ++m_elements;
+    if (index < keptElements && weightOf(components) <= keptWeight)
+        m_first.push_back({run.placesOf(lineage), {components.begin(), components.end()}});
+    m_components.resize(components.size());
+    for (std::size_t i = 0; i < components.size(); ++i) {
+        Component& component = m_components[i];
+        const auto seeTensor = [&](const Shape& shape, const Tensor& values) {
+            if (shape != component.seen.lastShape) {
+                component.closeShape();
+                component.seen.lastShape = shape;
+            }
+            ++component.repeats;
+            component.seeValues(values, index);
+        };
+        if (components[i].dtype() == DType::Variant)
+            seeTensor(outerShape(components[i]), storedValues(components[i]));
+        else
+            seeTensor(components[i].shape(), components[i]);
+    }
+}
+
+Index Tally::addTo(StageObservation& observation) {
+    observation.seconds += std::exchange(seconds, 0);
+    if (m_elements == 0)
+        return 0;
+    observation.elements += m_elements;
+    observation.components.resize(m_components.size());
+    for (std::size_t i = 0; i < m_components.size(); ++i)
+        m_components[i].addTo(observation.components[i]);
+    for (Witness& witness : m_first)
+        if (std::ssize(observation.first) < keptElements)
+            observation.first.push_back(std::move(witness));
+    m_first.clear();
+    return std::exchange(m_elements, 0);
+}
+
+} // namespace shapescope

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "core/engine/run.h"
+
+namespace shapescope {
+
+/// Gathers what leaves a stage, on any one thread, until it is added to the stage's observation.
+class Tally {
+public:
+    /// `index` counts the stage's elements within the pass, and decides which of the large ones are sampled.
+    void see(const Run& run, std::span<const Tensor> components, const Lineage& lineage, Index index);
+    /// Gives the number of elements that it held, and is empty again.
+    Index addTo(StageObservation& observation);
+
+    double seconds = 0;
+
+private:
+    struct Component {
+        /// Its `lastShape` has come `repeats` times that are not yet among its `shapes`.
+        ComponentObservation seen;
+        Index repeats = 0;
+        /// By value, for small values that are not negative.
+        std::vector<Index> counts;
+
+        void closeShape();
+        void seeValues(const Tensor& values, Index index);
+        void count(Index value);
+        void addTo(ComponentObservation& total);
+    };
+
+    Index m_elements = 0;
+    std::vector<Component> m_components;
+    std::vector<Witness> m_first;
+};
+
+} // namespace shapescope

@@ -1,0 +1,90 @@
+#include "core/engine/wrappers.h"
+
+#include "core/engine/chain.h"
+#include "core/engine/run_state.h"
+
+namespace shapescope {
+namespace {
+
+class ObservedIterator : public Iterator {
+public:
+    ObservedIterator(Run& run, IteratorPtr input, int stage, StageObservation* observation)
+        : m_run(run), m_input(std::move(input)), m_stage(stage), m_observation(observation) {}
+
+    void pull(Chunk& out, std::size_t wanted) override {
+        Run::State& state = m_run.state();
+        const std::size_t before = out.size();
+        const double start = secondsNow() - state.accountedSeconds;
+        m_input->pull(out, wanted);
+        m_tally.seconds = std::max(0.0, secondsNow() - state.accountedSeconds - start);
+        const auto fresh = std::span(out).subspan(before);
+        if (m_observation)
+            observe(fresh);
+        if (state.settings.tap && !fresh.empty())
+            state.settings.tap(m_stage, fresh);
+        state.accountedSeconds = std::max(state.accountedSeconds, secondsNow() - start);
+    }
+
+private:
+    void observe(std::span<const Element> elements) {
+        for (const Element& element : elements)
+            if (!element.failure)
+                m_tally.see(m_run, element.components, element.lineage, m_count++);
+        m_tally.addTo(*m_observation);
+        if (elements.empty() && !m_observation->passLength && !m_run.wasCutShort())
+            m_observation->passLength = m_count;
+    }
+
+    Run& m_run;
+    IteratorPtr m_input;
+    int m_stage;
+    StageObservation* m_observation;
+    Tally m_tally;
+    Index m_count = 0;
+};
+
+class BudgetedIterator : public Iterator {
+public:
+    BudgetedIterator(Run::State& state, IteratorPtr input, StepPtr source)
+        : m_state(state), m_input(std::move(input)), m_source(std::move(source)) {}
+
+    void pull(Chunk& out, std::size_t wanted) override {
+        if (const std::size_t allowed = m_state.allowance(m_source, wanted); allowed > 0) {
+            const std::size_t before = out.size();
+            m_input->pull(out, allowed);
+            m_state.spend(m_source, out.size() - before);
+        } else if (!m_state.wasCutShort) {
+            // A source that ends just as its budget does was not cut short.
+            Chunk beyond;
+            m_input->pull(beyond, 1);
+            m_state.wasCutShort |= !beyond.empty();
+        }
+    }
+
+private:
+    Run::State& m_state;
+    IteratorPtr m_input;
+    StepPtr m_source;
+};
+
+} // namespace
+
+IteratorPtr observed(Run& run, IteratorPtr input, int stage) {
+    const RunSettings& settings = run.state().settings;
+    StageObservation* observation = settings.observes ? &run.state().observations[stage] : nullptr;
+    if (observation)
+        ++observation->passes;
+    else if (!settings.tap)
+        return input;
+    if (!settings.tap && isOpenChain(*input))
+        return linked(run, std::move(input), {.kind = Chain::Link::Kind::Observe, .observation = observation});
+    return std::make_unique<ObservedIterator>(run, std::move(input), stage, observation);
+}
+
+IteratorPtr budgeted(Run& run, IteratorPtr input, StepPtr source) {
+    if (!run.state().settings.recordBudget)
+        return input;
+    return std::make_unique<BudgetedIterator>(run.state(), std::move(input), std::move(source));
+}
+
+} // namespace shapescope
