@@ -52,6 +52,23 @@ struct Stage {
     bool operator==(const Stage& other) const;
 };
 
+/// Makes a pipeline an exercise. It is solved by a run with no error or warning that meets every condition given here.
+struct Lesson {
+    std::string title;
+    std::string text;
+    std::string goal;
+    std::string hint;
+    /// Ops that must still take part, so that deleting the faulty stage solves nothing.
+    std::vector<std::string> keeps;
+    /// The type of each component of the result: "uint8 [?, 32, 32, 3]".
+    std::vector<std::string> yields;
+    std::optional<Index> elements;
+    /// How the values of the first component of the first element start, in row-major order.
+    std::vector<double> startsWith;
+
+    bool operator==(const Lesson&) const = default;
+};
+
 /// What a pipeline file holds. It is a value: edits, undo and fixes go from one Pipeline to another.
 /// Stage number N in a report is `stages[N - 1]`, and a stage reads only stages before it.
 struct Pipeline {
@@ -67,6 +84,7 @@ struct Pipeline {
     std::vector<Stage> stages;
     /// The id of the stage that runs; empty for the last.
     std::string output;
+    std::optional<Lesson> lesson;
 
     /// The positions of the stages that the one at `position` reads; -1 for an id that no earlier stage has.
     std::vector<int> inputsOf(int position) const;

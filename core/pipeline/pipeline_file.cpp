@@ -64,10 +64,13 @@ public:
                 pipeline.parameters = variablesOf(*node, "parameters");
             } else if (*key == "output") {
                 pipeline.output = textOf(*node, "output");
+            } else if (*key == "lesson") {
+                pipeline.lesson = lessonOf(*node);
             } else if (*key == "stage") {
                 readStages(*node, pipeline);
             } else if (*key != "format") {
-                refuseKey(*key, "A pipeline file", {"format", "base", "definitions", "parameters", "output", "stage"});
+                refuseKey(*key, "A pipeline file",
+                          {"format", "base", "definitions", "parameters", "output", "lesson", "stage"});
             }
         }
         if (!pipeline.output.empty() && pipeline.outputPosition() < 0)
@@ -136,6 +139,56 @@ private:
         if (!node.is_string())
             fail(node.source(), fmt::format("{} must be text in quotes", name));
         return node.as_string()->get();
+    }
+
+    const toml::array& listOf(const toml::node& node, std::string_view name) const {
+        if (!node.is_array())
+            fail(node.source(), fmt::format("{} must be a list in square brackets", name));
+        return *node.as_array();
+    }
+
+    std::vector<std::string> textsOf(const toml::node& node, std::string_view name) const {
+        std::vector<std::string> texts;
+        for (const toml::node& item : listOf(node, name))
+            texts.push_back(textOf(item, fmt::format("Each item of {}", name)));
+        return texts;
+    }
+
+    double numberOf(const toml::node& node, std::string_view name) const {
+        if (!node.is_number())
+            fail(node.source(), fmt::format("{} must be a number", name));
+        return node.value_or(0.0);
+    }
+
+    Lesson lessonOf(const toml::node& node) const {
+        if (!node.is_table())
+            fail(node.source(), "A lesson must start with [lesson]");
+        Lesson lesson;
+        for (const auto& [key, value] : inWrittenOrder(*node.as_table())) {
+            if (*key == "title")
+                lesson.title = textOf(*value, "title");
+            else if (*key == "text")
+                lesson.text = textOf(*value, "text");
+            else if (*key == "goal")
+                lesson.goal = textOf(*value, "goal");
+            else if (*key == "hint")
+                lesson.hint = textOf(*value, "hint");
+            else if (*key == "keeps")
+                lesson.keeps = textsOf(*value, "keeps");
+            else if (*key == "yields")
+                lesson.yields = textsOf(*value, "yields");
+            else if (*key == "elements" && value->is_integer())
+                lesson.elements = value->as_integer()->get();
+            else if (*key == "elements")
+                fail(value->source(), "elements must be a whole number");
+            else if (*key == "starts_with")
+                for (const toml::node& item : listOf(*value, "starts_with"))
+                    lesson.startsWith.push_back(numberOf(item, "Each item of starts_with"));
+            else
+                refuseKey(*key, "A lesson",
+                          {"title", "text", "goal", "hint", "keeps", "yields", "elements", "starts_with"});
+        }
+        return lesson;
     }
 
     /// The Python expression for a TOML value.
@@ -253,10 +306,7 @@ private:
             } else if (*key == "bindings") {
                 stage.bindings = variablesOf(*node, "bindings");
             } else if (*key == "silence") {
-                if (!node->is_array())
-                    fail(node->source(), "silence must be a list of codes");
-                for (const toml::node& item : *node->as_array())
-                    stage.silence.push_back(textOf(item, "Each code in silence"));
+                stage.silence = textsOf(*node, "silence");
             } else if (*key != "op") {
                 stage.arguments.push_back(argumentOf(op, *key, *node));
             }

@@ -3,7 +3,7 @@
 #include "core/pipeline/pipeline_file.h"
 #include "core/syntax/parse.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>
@@ -111,6 +111,24 @@ std::string nestText(const Structure& nest, std::span<const std::string> ids) {
     return "{ " + joined(written.empty() ? items : written) + " }";
 }
 
+std::string listLine(std::string_view key, const std::vector<std::string>& texts) {
+    std::vector<std::string> items(texts.size());
+    std::ranges::transform(texts, items.begin(), tomlString);
+    return items.empty() ? "" : fmt::format("{} = [{}]\n", key, joined(items));
+}
+
+std::string lessonText(const Lesson& lesson) {
+    std::string text =
+        fmt::format("\n[lesson]\ntitle = {}\ntext = {}\ngoal = {}\nhint = {}\n", tomlString(lesson.title),
+                    tomlString(lesson.text), tomlString(lesson.goal), tomlString(lesson.hint));
+    text += listLine("keeps", lesson.keeps) + listLine("yields", lesson.yields);
+    if (lesson.elements)
+        text += fmt::format("elements = {}\n", *lesson.elements);
+    if (!lesson.startsWith.empty())
+        text += fmt::format("starts_with = [{}]\n", fmt::join(lesson.startsWith, ", "));
+    return text;
+}
+
 std::string stageText(const Stage& stage) {
     std::string text = "\n[[stage]]\nop = " + tomlString(stage.op) + "\n";
     if (!stage.id.empty())
@@ -122,12 +140,7 @@ std::string stageText(const Stage& stage) {
                 (holdsFunction(stage.op, argument.name) ? tomlString(argument.code) : valueText(argument.code)) + "\n";
     if (!stage.enabled)
         text += "enabled = false\n";
-    if (!stage.silence.empty()) {
-        std::vector<std::string> codes;
-        for (const std::string& code : stage.silence)
-            codes.push_back(tomlString(code));
-        text += "silence = [" + joined(codes) + "]\n";
-    }
+    text += listLine("silence", stage.silence);
     if (!stage.note.empty())
         text += "note = " + tomlString(stage.note) + "\n";
     return text + variablesText("[stage.bindings]\n", stage.bindings);
@@ -157,6 +170,8 @@ std::string pipelineText(const Pipeline& pipeline, const std::string& file) {
     if (!pipeline.definitions.empty())
         text += "\ndefinitions = " + tomlString(pipeline.definitions) + "\n";
     text += variablesText("\n[parameters]\n", pipeline.parameters);
+    if (pipeline.lesson)
+        text += lessonText(*pipeline.lesson);
     for (const Stage& stage : pipeline.stages)
         text += stageText(stage);
     return text;
