@@ -48,6 +48,8 @@ struct TracedStage {
     std::vector<int> inputs;
     /// Null if its type cannot be worked out.
     Symbol dataset;
+    /// False after an error or something unsupported. A stage that cannot change its elements still has their type.
+    bool isBuilt = true;
     std::vector<StageFunction> functions;
     /// The calls of the user's own functions that it lies in, outermost first.
     std::vector<Span> callers;
@@ -87,6 +89,10 @@ public:
     Value recover(const Fault& fault);
     /// Reports that a pipeline needs this value, unless that has been said.
     void reportNeeded(const Opaque& opaque);
+
+    /// The number of the stage that gave this dataset, or that this Opaque stands for; 0 for any other value.
+    /// Such an Opaque still has the methods of a Dataset, so that the stages after a failed one are listed.
+    int stageOf(const Value& value) const;
 
     /// The number of the stage being traced; 0 outside any.
     int stage() const { return m_stage; }
@@ -141,7 +147,8 @@ private:
     Value dispatch(Call& call);
     Value callOp(const Op& op, const Arguments& arguments, const CallSite& site);
     Value callStage(const Op& op, const Arguments& arguments, const CallSite& site);
-    Value attributed(const Value& result, Call& call, std::vector<Symbol>& results);
+    Value failedStage(const Value& opaque);
+    void record(Call& call, const Value& result);
 
     const Registry& m_registry;
     Environment m_environment;

@@ -43,6 +43,7 @@ bool Interpreter::State::isKnown(std::string_view path) const {
 void Interpreter::State::noteVersion1(std::string_view path, const Span& span) {
     if (path.starts_with(version1) || m_tracer.registry().find(path))
         return;
+    isVersion1 = true;
     m_tracer.report(Finding::Kind::Note,
                     m_tracer.faultAt(span, Error(code::TensorFlow1Name, "Only TensorFlow 1 has {}", path)
                                                .helping("In TensorFlow 2, write " + otherSpelling(path))));

@@ -92,6 +92,8 @@ public:
     python::Variables libraryState;
     /// Off after TensorFlow 1's disable_v2_behavior, where `==` on tensors asks whether they are one object.
     bool comparesTensors = true;
+    /// The code has shown that it was written for TensorFlow 1 itself.
+    bool isVersion1 = false;
 
     // Python's operations. What cannot be followed gives an Opaque; what Python refuses throws Fault.
 

@@ -62,7 +62,11 @@ void Interpreter::State::perform(const Statement& statement) {
     using enum syntax::StatementKind;
     Exits& exits = m_active->exits;
     switch (statement.kind) {
-    case Expression: evaluate(*statement.to<syntax::ExpressionStatement>().value); return;
+    case Expression:
+        // A method such as `extend` that cannot be followed leaves its container unknown.
+        if (const Value value = evaluate(*statement.to<syntax::ExpressionStatement>().value); value.is(Kind::Opaque))
+            forgetContainers(changesIn({&statement}), value);
+        return;
     case Assignment: {
         const auto& assignment = statement.to<syntax::Assignment>();
         if (!assignment.value)

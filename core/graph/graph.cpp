@@ -1,0 +1,91 @@
+#include "core/graph/graph.h"
+
+#include "core/graph/function.h"
+
+#include <algorithm>
+
+namespace shapescope {
+
+Symbol Graph::addParameter(TensorType type) {
+    m_parameters.push_back(m_slotCount);
+    return Symbol({.type = std::move(type), .graph = shared_from_this(), .slot = m_slotCount++});
+}
+
+int Graph::slotOf(const Symbol& symbol) {
+    const Symbol::Data& data = symbol.data();
+    if (data.constant) {
+        m_constants.emplace_back(*data.constant, m_slotCount);
+        return m_slotCount++;
+    }
+    if (data.graph.get() == this)
+        return data.slot;
+    for (const auto& [captured, slot] : m_captures)
+        if (captured.data().graph == data.graph && captured.data().slot == data.slot)
+            return slot;
+    // The root has nothing around it: this tensor has leaked out of the function that made it.
+    if (!m_parent)
+        throw Error(code::PythonError, "A tensor that was made inside a traced function is used outside it");
+    m_captures.emplace_back(symbol, m_slotCount);
+    return m_slotCount++;
+}
+
+std::vector<Symbol> Graph::add(Node node, std::span<const Symbol> inputs, std::vector<TensorType> outputs) {
+    node.inputs.clear();
+    for (const Symbol& input : inputs)
+        node.inputs.push_back(slotOf(input));
+    node.firstOutput = m_slotCount;
+    node.outputCount = static_cast<int>(outputs.size());
+    m_nodes.push_back(std::move(node));
+
+    std::vector<Symbol> results;
+    for (TensorType& type : outputs)
+        results.emplace_back(Symbol::Data{.type = std::move(type), .graph = shared_from_this(), .slot = m_slotCount++});
+    return results;
+}
+
+TracedFunction Graph::compile(std::span<const Symbol> results) {
+    auto function = std::make_shared<Function>();
+    for (const Symbol& result : results)
+        function->results.push_back(slotOf(result));
+
+    // Constants and captures stay in their slots from one evaluation to the next.
+    std::vector<bool> needed(m_slotCount), lasting(m_slotCount);
+    for (const auto& constant : m_constants)
+        lasting[constant.second] = true;
+    for (const auto& capture : m_captures)
+        lasting[capture.second] = true;
+    for (const int slot : function->results)
+        needed[slot] = true;
+
+    for (auto node = m_nodes.rbegin(); node != m_nodes.rend(); ++node) {
+        const auto outputs = needed.begin() + node->firstOutput;
+        // At the top of a script only what is asked for runs, as in a TensorFlow 1 session.
+        const bool always = node->effect == Effect::Always && m_parent;
+        if (!always && std::count(outputs, outputs + node->outputCount, true) == 0)
+            continue;
+        Node& kept = function->nodes.emplace_back(*node);
+        for (const int slot : kept.inputs) {
+            if (!needed[slot] && !lasting[slot])
+                kept.lastUses.push_back(slot);
+            needed[slot] = true;
+        }
+    }
+    std::ranges::reverse(function->nodes);
+
+    TracedFunction traced;
+    for (const auto& constant : m_constants)
+        if (needed[constant.second])
+            function->constants.push_back(constant);
+    for (const auto& [symbol, slot] : m_captures) {
+        if (needed[slot]) {
+            function->captures.push_back(slot);
+            traced.captures.push_back(symbol);
+        }
+    }
+    function->parameters = m_parameters;
+    function->slotCount = m_slotCount;
+    traced.function = std::move(function);
+    return traced;
+}
+
+} // namespace shapescope

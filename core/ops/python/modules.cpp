@@ -1,0 +1,93 @@
+#include "core/ops/python/support.h"
+#include "core/trace/control_flow.h"
+
+#include <thread>
+
+// functools, dataclasses, copy and tf.nest, and the calls of Python's library that change nothing.
+
+namespace shapescope::python {
+namespace {
+
+Value identityDecorator() {
+    return NativeFunction::make([](Interpreter&, const Arguments& arguments, const CallSite&) {
+        return arguments.empty() ? Value() : arguments[0].value;
+    });
+}
+
+Value dataclass(Call& call) {
+    if (!call.has("cls"))
+        return Value::name("dataclasses.dataclass");
+    if (const auto type = call[0].as<UserClass>())
+        type->form = UserClass::Form::Dataclass;
+    return call[0];
+}
+
+Value namespaceOf(const Value& dict) {
+    Fields::Entries entries;
+    for (const auto& [key, value] : dict.entries())
+        entries.emplace_back(key.text(), value);
+    return Fields::make("Namespace", std::move(entries));
+}
+
+Value mapStructure(Call& call) {
+    const Values& nests = call["structure"].items();
+    if (nests.empty())
+        throw Error(code::WrongArguments, "map_structure needs a structure");
+    std::vector<Values> columns;
+    for (const Value& nest : nests) {
+        if (!sameNest(nests[0], known(call, nest)))
+            throw Error(code::StructureMismatch, "map_structure needs one structure, but gets {} and {}", nests[0].description(), nest.description())
+                .blaming(structureOf("structure"));
+        columns.push_back(leavesOf(nest));
+    }
+    Values results;
+    for (std::size_t leaf = 0; leaf < columns[0].size(); ++leaf) {
+        Arguments arguments;
+        for (const Values& column : columns)
+            arguments.emplace_back(column[leaf]);
+        results.push_back(call.invoke(call["func"], arguments));
+    }
+    return withLeaves(nests[0], results);
+}
+
+void defineNests(const Definer& define) {
+    define.function("tf.nest.flatten", "structure, expand_composites=False", "The leaves of nested tuples, lists and dicts.",
+                    [](Call& call) { return Value::list(leavesOf(call[0])); });
+    define.tolerant("tf.nest.map_structure", "func, *structure, **kwargs", "Applies a function to every leaf.", mapStructure);
+    define.function("tf.nest.is_nested", "seq", "Whether it is a tuple, list or dict.", [](Call& call) { return call[0].isSequence() || call[0].is(Kind::Dict); });
+    define.function("tf.nest.pack_sequence_as", "structure, flat_sequence, expand_composites=False", "Leaves, in the form of a structure.", [](Call& call) {
+        const Values leaves = itemsOf(call, call[1]);
+        const Index places = std::ssize(leavesOf(call[0]));
+        if (std::ssize(leaves) != places)
+            throw Error(code::StructureMismatch, "The structure has {}, but gets {}", counted(places, "leaf", "leaves"), leaves.size()).blaming(structureOf(1));
+        return withLeaves(call[0], leaves);
+    });
+}
+
+} // namespace
+
+void defineModules(const Definer& define) {
+    defineNests(define);
+    define.tolerant("functools.partial", "func, *args, **kwargs", "A function with some arguments filled in.",
+                    [](Call& call) { return BoundFunction::make(known(call, call[0]), forwarded(call)); });
+    define.tolerant("functools.wraps", "wrapped", "Leaves a function as it is.", [](Call&) { return identityDecorator(); });
+    define.tolerant("functools.lru_cache functools.cache abc.abstractmethod typing.final", "function=None, **kwargs", "Leaves a function as it is.",
+                    [](Call& call) { return stateOf(call).isCallable(call[0]) ? call[0] : identityDecorator(); });
+    define.tolerant("dataclasses.dataclass", "cls=None, **kwargs", "Makes a class of its annotated fields.", dataclass);
+    define.tolerant("dataclasses.field", "default=None, default_factory=None, **kwargs", "A field's default.",
+                    [](Call& call) { return call.has(1) ? call.invoke(call[1], {}) : call[0]; });
+    define.tolerant("types.SimpleNamespace argparse.Namespace", "**kwargs", "An object with these attributes.", [](Call& call) { return namespaceOf(call[0]); });
+    define.tolerant("copy.copy copy.deepcopy", "x", "A copy of nested lists and dicts.", [](Call& call) {
+        if (call[0].is(Kind::Object))
+            throw unsupported("Copying " + call[0].description());
+        return withLeaves(call[0], leavesOf(call[0]));
+    });
+    define.tolerant("tqdm.tqdm tqdm.auto.tqdm tqdm.notebook.tqdm", "iterable, **kwargs", "The items, without a progress bar.", [](Call& call) { return call[0]; });
+    define.function("os.cpu_count multiprocessing.cpu_count", "", "The number of processors.",
+                    [](Call&) { return static_cast<Index>(std::thread::hardware_concurrency()); });
+    define.ignored(namesUnder("logging. absl.logging. tf.compat.v1.logging.", "info debug warning warn error set_verbosity basicConfig") +
+                       " warnings.warn warnings.filterwarnings warnings.simplefilter time.sleep sys.path.append sys.path.insert",
+                   "Logs and waits are passed over.");
+}
+
+} // namespace shapescope::python

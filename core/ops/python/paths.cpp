@@ -1,0 +1,159 @@
+#include "core/ops/python/support.h"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <filesystem>
+
+// os.path, pathlib and glob. Folders are listed in sorted order, so that a run repeats.
+
+namespace shapescope::python {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr Index maxListed = 1'000'000;
+
+fs::path onDisk(Call& call, const std::string& path) {
+    return call.environment().resolve(path.empty() ? "." : path);
+}
+
+fs::file_status statusOf(Call& call, const std::string& path) {
+    std::error_code ignored;
+    return fs::status(onDisk(call, path), ignored);
+}
+
+/// A script's data often lies on another machine, which is no fault of the script's.
+void requireFolder(Call& call, const std::string& folder) {
+    if (!fs::is_directory(statusOf(call, folder)))
+        throw Error(code::Unsupported, "The folder {} is not here", excerpt(folder));
+}
+
+std::vector<std::string> namesIn(Call& call, const std::string& folder) {
+    call.environment().cancel.check();
+    std::vector<std::string> names;
+    std::error_code error;
+    for (fs::directory_iterator entry(onDisk(call, folder), error); !error && entry != fs::directory_iterator(); entry.increment(error))
+        names.push_back(entry->path().filename());
+    std::ranges::sort(names);
+    return names;
+}
+
+struct Globber {
+    Call& call;
+    bool isRecursive;
+    int flags;
+    Values found{};
+    Index listed = 0;
+
+    void walk(const fs::path& folder, fs::path::iterator part, const fs::path::iterator& end) {
+        if (part == end)
+            return found.push_back(folder.string());
+        const bool isDeep = isRecursive && *part == "**";
+        if (isDeep)
+            walk(folder, std::next(part), end);
+        for (const std::string& name : namesIn(call, folder)) {
+            if (++listed > maxListed)
+                throw unsupported("A pattern that goes through more than " + counted(maxListed, "file"));
+            std::error_code ignored;
+            if (fnmatch(part->c_str(), name.c_str(), flags) != 0)
+                continue;
+            if (!isDeep || fs::is_directory(fs::symlink_status(onDisk(call, folder / name), ignored)))
+                walk(folder / name, isDeep ? part : std::next(part), end);
+        }
+    }
+};
+
+Values matching(Call& call, const fs::path& pattern, bool isRecursive, int flags) {
+    fs::path folder;
+    auto part = pattern.begin();
+    for (; part != pattern.end() && std::next(part) != pattern.end() && part->native().find_first_of("*?[") == std::string::npos; ++part)
+        folder /= *part;
+    requireFolder(call, folder);
+    Globber globber{call, isRecursive, flags};
+    globber.walk(folder, part, pattern.end());
+    return std::move(globber.found);
+}
+
+std::string joinedPath(Call& call, const Values& parts) {
+    fs::path path;
+    for (const Value& part : parts)
+        path /= pathText(call, part);
+    return path;
+}
+
+Value pathObject(const fs::path& given) {
+    fs::path path;
+    for (const fs::path& part : given)
+        if (part != "." && !part.empty())
+            path /= part;
+    Values parts;
+    for (const fs::path& part : path)
+        parts.emplace_back(part.string());
+    return Fields::make("Path", {{"_text", path.empty() ? "." : path.string()}, {"name", path.filename().string()}, {"stem", path.stem().string()},
+                                 {"suffix", path.extension().string()}, {"parts", Value::tuple(std::move(parts))}});
+}
+
+Value pathObjects(Values paths) {
+    for (Value& path : paths)
+        path = pathObject(path.text());
+    return Iterator::make({std::move(paths)});
+}
+
+fs::path first(Call& call) {
+    return pathText(call, call[0]);
+}
+
+fs::path absolute(Call& call) {
+    return fs::absolute(onDisk(call, first(call))).lexically_normal();
+}
+
+void definePathlib(const Definer& define) {
+    define.function("pathlib.Path pathlib.PurePath pathlib.PosixPath Path.joinpath Path.__truediv__", "*parts", "A path from its parts.",
+                    [](Call& call) { return pathObject(joinedPath(call, call[0].items())); });
+    define.function("Path.__rtruediv__", "self, other", "A path below another.", [](Call& call) { return pathObject(joinedPath(call, {call[1], call[0]})); });
+    define.function("Path.__str__ Path.as_posix os.fspath", "self", "A path as text.", [](Call& call) { return first(call).string(); });
+    define.function("Path.__lt__", "self, other", "Orders paths.", [](Call& call) { return first(call) < pathText(call, call[1]); });
+    define.function("Path.__eq__", "self, other", "Compares paths.", [](Call& call) { return call[1].typeName() == "Path" && first(call) == pathText(call, call[1]); });
+    define.property("Path.parent", "The folder that it lies in.", [](Call& call) { return pathObject(first(call).parent_path()); });
+    define.function("Path.with_suffix", "self, suffix", "With another ending.", [](Call& call) { return pathObject(first(call).replace_extension(call.text(1))); });
+    define.function("Path.resolve Path.absolute", "self", "The path from the root.", [](Call& call) { return pathObject(absolute(call)); });
+    define.function("Path.glob", "self, pattern", "The paths below it that match.",
+                    [](Call& call) { return pathObjects(matching(call, first(call) / call.text(1), true, 0)); });
+    define.function("Path.rglob", "self, pattern", "The paths at any depth that match.",
+                    [](Call& call) { return pathObjects(matching(call, first(call) / "**" / call.text(1), true, 0)); });
+    define.function("Path.iterdir", "self", "The paths in a folder.", [](Call& call) { return pathObjects(matching(call, first(call) / "*", false, 0)); });
+}
+
+} // namespace
+
+void definePaths(const Definer& define) {
+    definePathlib(define);
+    const auto withGfile = [](const std::string& names, std::string_view current, std::string_view old) {
+        return fmt::format("{} tf.io.gfile.{} tf.compat.v1.gfile.{}", names, current, old);
+    };
+    define.constant("os.sep os.path.sep", "What separates the parts of a path.", [](Call&) { return "/"; });
+    define.function("os.path.join tf.io.gfile.join", "*paths", "A path from its parts.", [](Call& call) { return joinedPath(call, call[0].items()); });
+    define.function("os.path.basename", "p", "The last part of a path.", [](Call& call) { return first(call).filename().string(); });
+    define.function("os.path.dirname", "p", "A path without its last part.", [](Call& call) { return first(call).parent_path().string(); });
+    define.function("os.path.split", "p", "The folder and the name.",
+                    [](Call& call) { return Value::tuple({first(call).parent_path().string(), first(call).filename().string()}); });
+    define.function("os.path.splitext", "p", "A path and its ending.",
+                    [](Call& call) { return Value::tuple({first(call).replace_extension().string(), first(call).extension().string()}); });
+    define.function("os.path.abspath os.path.realpath", "path", "The path from the root.", [](Call& call) { return absolute(call).string(); });
+    define.function("os.getcwd", "", "The folder for relative paths.", [](Call& call) { return fs::weakly_canonical(fs::absolute(onDisk(call, ""))).string(); });
+    define.function(withGfile("os.path.exists Path.exists", "exists", "Exists"), "path", "Whether a file or folder is there.",
+                    [](Call& call) { return fs::exists(statusOf(call, first(call))); });
+    define.function(withGfile("os.path.isdir Path.is_dir", "isdir", "IsDirectory"), "path", "Whether it is a folder.",
+                    [](Call& call) { return fs::is_directory(statusOf(call, first(call))); });
+    define.function("os.path.isfile Path.is_file", "path", "Whether it is a file.", [](Call& call) { return fs::is_regular_file(statusOf(call, first(call))); });
+    define.function(withGfile("os.listdir", "listdir", "ListDirectory"), "path='.'", "The names in a folder.", [](Call& call) {
+        requireFolder(call, first(call));
+        const std::vector<std::string> names = namesIn(call, first(call));
+        return Value::list(Values(names.begin(), names.end()));
+    });
+    define.function(withGfile("glob.glob glob.iglob", "glob", "Glob"), "pathname, recursive=False", "The paths that match a pattern.",
+                    [](Call& call) { return Value::list(matching(call, first(call), call.flag(1), FNM_PERIOD)); });
+}
+
+} // namespace shapescope::python

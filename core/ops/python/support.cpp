@@ -1,0 +1,42 @@
+#include "core/ops/python/support.h"
+
+namespace shapescope::python {
+
+const Value& known(const Call& call, const Value& value) {
+    if (value.is(Kind::Opaque))
+        stateOf(call).fail(value.opaque().span, Error(code::Unsupported, value.opaque().reason));
+    return value;
+}
+
+Values itemsOf(const Call& call, const Value& iterable) {
+    return stateOf(call).iterate(iterable, call.site().span);
+}
+
+bool holds(const Call& call, const Value& condition) {
+    return known(call, stateOf(call).truth(condition, call.site().span)).equals(true);
+}
+
+std::string pathText(const Call& call, const Value& path) {
+    if (path.typeName() == "Path")
+        return (*path.as<Fields>())["_text"].text();
+    if (path.is(Kind::Tensor))
+        throw Error(code::TensorAsPythonValue, "{} needs Python text, but gets a tensor, {}", call.title(), path.description())
+            .helping("Use tf.strings and tf.io on tensors, or move this code into tf.py_function");
+    const Value plain = plainValue(known(call, path));
+    if (!plain.isText())
+        throw Error(code::PythonError, "{} needs a path, but gets {}", call.title(), path.description());
+    return plain.text();
+}
+
+Arguments forwarded(const Call& call) {
+    Arguments arguments(call["args"].items().begin(), call["args"].items().end());
+    for (const auto& [key, value] : call["kwargs"].entries())
+        arguments.emplace_back(key.text(), value);
+    return arguments;
+}
+
+Random drawnWhileTracing(Call& call) {
+    return Random(mixed(call.environment().seed, call.tracer().nextRandomIdentity()));
+}
+
+} // namespace shapescope::python

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "core/base/text.h"
+#include "core/trace/definer.h"
+#include "core/trace/convert.h"
+#include "core/trace/python/state.h"
+
+// For ops that work on Python's own values.
+
+namespace shapescope::python {
+
+inline Interpreter::State& stateOf(const Call& call) {
+    return call.tracer().interpreter().state();
+}
+/// Throws code::Unsupported, with the Opaque's own place and reason, if the value is one.
+const Value& known(const Call& call, const Value& value);
+/// All the items of an iterable; throws code::Unsupported unless they are known.
+Values itemsOf(const Call& call, const Value& iterable);
+bool holds(const Call& call, const Value& condition);
+/// A str, bytes or a pathlib.Path, as text.
+std::string pathText(const Call& call, const Value& path);
+/// The positional arguments `args` and the keyword arguments `kwargs`, for passing on.
+Arguments forwarded(const Call& call);
+/// For Python's and NumPy's random functions. In a traced function they draw once, for all elements.
+Random drawnWhileTracing(Call& call);
+
+void defineBuiltins(const Definer& define);
+void defineIteration(const Definer& define);
+void defineContainers(const Definer& define);
+void defineTextMethods(const Definer& define);
+void defineNumbers(const Definer& define);
+void defineModules(const Definer& define);
+void definePaths(const Definer& define);
+void defineFiles(const Definer& define);
+void defineFlags(const Definer& define);
+void defineTypes(const Definer& define);
+void defineShapes(const Definer& define);
+
+} // namespace shapescope::python

@@ -1,0 +1,196 @@
+#include "core/ops/python/support.h"
+#include "core/trace/python/characters.h"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+
+// The methods of str and bytes.
+
+namespace shapescope::python {
+namespace {
+
+constexpr std::string_view whitespace = " \t\n\r\v\f";
+
+std::string both(std::string_view method) {
+    return namesUnder("str. bytes.", method);
+}
+
+std::vector<std::string> pieces(std::string_view text, const std::optional<std::string>& separator, Index most) {
+    std::vector<std::string> found;
+    for (;; --most) {
+        if (!separator)
+            text.remove_prefix(std::min(text.find_first_not_of(whitespace), text.size()));
+        const std::size_t end = most == 0 ? text.npos : separator ? text.find(*separator) : text.find_first_of(whitespace);
+        if (separator || !text.empty())
+            found.emplace_back(text.substr(0, end));
+        if (end == text.npos)
+            return found;
+        text.remove_prefix(end + (separator ? separator->size() : 1));
+    }
+}
+
+Value splitText(Call& call, bool isFromRight) {
+    std::string text = call[0].text();
+    std::optional<std::string> separator = call.has("sep") ? std::optional(call.text("sep")) : std::nullopt;
+    if (separator && separator->empty())
+        throw Error(code::PythonError, "The separator cannot be empty").blaming(valueOf("sep"));
+    const auto turn = [&](auto& range) {
+        if (isFromRight)
+            std::ranges::reverse(range);
+    };
+    turn(text);
+    if (separator)
+        turn(*separator);
+    Values items;
+    for (std::string& piece : pieces(text, separator, call.integer("maxsplit"))) {
+        turn(piece);
+        items.push_back(textLike(call[0], std::move(piece)));
+    }
+    turn(items);
+    return stateOf(call).bounded(Value::list(std::move(items)), call.site().span);
+}
+
+TraceFunction stripping(bool left, bool right) {
+    return [left, right](Call& call) {
+        const std::string unwanted = call.has(1) ? call.text(1) : std::string(whitespace);
+        std::string text = call[0].text();
+        if (right)
+            text.erase(text.find_last_not_of(unwanted) + 1);
+        return textLike(call[0], left ? text.erase(0, text.find_first_not_of(unwanted)) : text);
+    };
+}
+
+/// Case is followed for ASCII only.
+const std::string& asciiText(Call& call) {
+    if (call[0].is(Kind::Str) && std::ranges::any_of(call[0].text(), [](char byte) { return (byte & 0x80) != 0; }))
+        throw unsupported(call.title() + " beyond ASCII");
+    return call[0].text();
+}
+
+/// `isUpper` decides for each letter, from its position and whether a letter is before it.
+TraceFunction cased(bool (*isUpper)(std::size_t, bool)) {
+    return [isUpper](Call& call) {
+        std::string text = lowered(asciiText(call));
+        bool followsLetter = false;
+        for (std::size_t i = 0; i < text.size(); ++i) {
+            const bool isLetter = text[i] >= 'a' && text[i] <= 'z';
+            if (isLetter && isUpper(i, followsLetter))
+                text[i] -= 'a' - 'A';
+            followsLetter = isLetter;
+        }
+        return textLike(call[0], text);
+    };
+}
+
+TraceFunction affixTest(bool isPrefix) {
+    return [isPrefix](Call& call) {
+        return std::ranges::any_of(call[1].isSequence() ? call[1].items() : Values{call[1]}, [&](const Value& affix) {
+            const std::string part = pathText(call, affix);
+            return isPrefix ? call[0].text().starts_with(part) : call[0].text().ends_with(part);
+        });
+    };
+}
+
+Value position(Call& call, std::size_t at) {
+    if (at == std::string::npos)
+        return -1;
+    return call[0].is(Kind::Str) ? characterCount(call[0].text().substr(0, at)) : static_cast<int>(at);
+}
+
+Value formatFields(Call& call) {
+    static const RE2 field(R"(([^{}]*)(?:(\{\{|\}\})|\{(\w*)(?:!([rsa]))?(?::([^{}]*))?\}))");
+    re2::StringPiece rest(call[0].text());
+    std::string result, literal, brace, name, conversion, specification;
+    Index next = 0;
+    while (RE2::Consume(&rest, field, &literal, &brace, &name, &conversion, &specification)) {
+        result += literal + brace.substr(0, 1);
+        if (!brace.empty())
+            continue;
+        const bool isNumbered = name.size() < 9 && name.find_first_not_of("0123456789") == std::string::npos;
+        const Value key = !isNumbered ? Value(name) : name.empty() ? next++ : Index{std::stoi(name)};
+        const Value value = stateOf(call).item(call[isNumbered ? "args" : "kwargs"], {key, call.site().span}, call.site());
+        result += known(call, stateOf(call).formatted(value, conversion[0], specification, call.site().span)).text();
+    }
+    if (rest.find('{') != re2::StringPiece::npos)
+        throw unsupported("This format");
+    return stateOf(call).bounded(result + std::string(rest), call.site().span);
+}
+
+Value joinedText(Call& call, const std::vector<std::string>& parts, const std::string& separator) {
+    if (parts.size() * separator.size() > maxTextBytes)
+        throw unsupported("Text of more than " + counted(maxTextBytes, "byte"));
+    return stateOf(call).bounded(textLike(call[0], joined(parts, separator)), call.site().span);
+}
+
+} // namespace
+
+void defineTextMethods(const Definer& define) {
+    define.function(both("split"), "self, sep=None, maxsplit=-1", "The pieces between separators.", [](Call& call) { return splitText(call, false); });
+    define.function(both("rsplit"), "self, sep=None, maxsplit=-1", "As split, from the right.", [](Call& call) { return splitText(call, true); });
+    define.function(both("splitlines"), "self", "The lines.", [](Call& call) {
+        Values lines;
+        for (const std::string_view line : split(call[0].text(), '\n'))
+            lines.push_back(textLike(call[0], std::string(line.substr(0, line.size() - line.ends_with('\r')))));
+        if (!lines.empty() && lines.back().text().empty())
+            lines.pop_back();
+        return Value::list(std::move(lines));
+    });
+    define.function(both("join"), "self, iterable", "Texts, with this one between them.", [](Call& call) {
+        std::vector<std::string> parts;
+        for (const Value& item : itemsOf(call, call[1]))
+            parts.push_back(pathText(call, item));
+        return joinedText(call, parts, call[0].text());
+    });
+    define.function(both("replace"), "self, old, new, count=-1", "The text with one part replaced by another.", [](Call& call) {
+        if (call.text(1).empty())
+            throw unsupported("Replacing empty text");
+        return joinedText(call, pieces(call[0].text(), call.text(1), call.integer(3)), call.text(2));
+    });
+    define.function(both("count"), "self, sub", "How often a part occurs.", [](Call& call) {
+        return call.text(1).empty() ? Index{characterCount(call[0].text()) + 1} : Index{std::ssize(pieces(call[0].text(), call.text(1), -1)) - 1};
+    });
+    define.function(both("strip"), "self, chars=None", "Without space at either end.", stripping(true, true));
+    define.function(both("lstrip"), "self, chars=None", "Without space at the start.", stripping(true, false));
+    define.function(both("rstrip"), "self, chars=None", "Without space at the end.", stripping(false, true));
+    define.function(both("lower"), "self", "In small letters.", cased([](std::size_t, bool) { return false; }));
+    define.function(both("upper"), "self", "In capitals.", cased([](std::size_t, bool) { return true; }));
+    define.function(both("capitalize"), "self", "With one capital, first.", cased([](std::size_t at, bool) { return at == 0; }));
+    define.function(both("title"), "self", "With a capital for each word.", cased([](std::size_t, bool follows) { return !follows; }));
+    define.function(both("isdigit"), "self", "Whether it is all digits.", [](Call& call) { return RE2::FullMatch(asciiText(call), "[0-9]+"); });
+    define.function(both("isalpha"), "self", "Whether it is all letters.", [](Call& call) { return RE2::FullMatch(asciiText(call), "[a-zA-Z]+"); });
+    define.function(both("startswith"), "self, prefix", "Whether it starts with a text.", affixTest(true));
+    define.function(both("endswith"), "self, suffix", "Whether it ends with a text.", affixTest(false));
+    define.function(both("find"), "self, sub", "Where a part first occurs, or -1.", [](Call& call) { return position(call, call[0].text().find(call.text(1))); });
+    define.function(both("rfind"), "self, sub", "Where a part last occurs, or -1.", [](Call& call) { return position(call, call[0].text().rfind(call.text(1))); });
+    define.function("str.zfill", "self, width", "With zeros in front.", [](Call& call) {
+        return stateOf(call).formatted(call[0], 0, fmt::format("0>{}", call.integer(1)), call.site().span);
+    });
+    define.function("str.format", "self, *args, **kwargs", "The text with values in its fields.", formatFields);
+    define.function("str.encode tf.compat.as_bytes", "self, encoding='utf-8'", "The text as UTF-8 bytes.", [](Call& call) { return Value::bytes(call.text(0)); });
+    define.function("bytes.decode tf.compat.as_str tf.compat.as_text", "self, encoding='utf-8'", "UTF-8 bytes as text.", [](Call& call) {
+        if (!isUtf8(call.text(0)))
+            throw unsupported("Decoding bytes that are not UTF-8");
+        return Value(call.text(0));
+    });
+    define.function("ord", "c", "The number of an ASCII character.", [](Call& call) {
+        if (call.text(0).size() != 1)
+            throw unsupported("ord beyond ASCII");
+        return int{static_cast<unsigned char>(call.text(0)[0])};
+    });
+    define.function("chr", "i", "The ASCII character of a number.", [](Call& call) {
+        if (call.integer(0) < 0 || call.integer(0) > 127)
+            throw unsupported("chr beyond ASCII");
+        return std::string(1, static_cast<char>(call.integer(0)));
+    });
+    for (const auto& [name, text] : {std::pair("string.punctuation", R"(!"#$%&'()*+,-./:;<=>?@[\]^_`{|}~)"), {"string.digits", "0123456789"},
+                                     {"string.ascii_lowercase", "abcdefghijklmnopqrstuvwxyz"}, {"string.ascii_uppercase", "ABCDEFGHIJKLMNOPQRSTUVWXYZ"}})
+        define.constant(name, "A set of characters.", [text = text](Call&) { return text; });
+    define.function("re.escape", "pattern", "A pattern that matches just this text.", [](Call& call) {
+        std::string text = call.text(0);
+        RE2::GlobalReplace(&text, R"([()\[\]{}?*+\-|^$\\.&~#\s])", R"(\\\0)");
+        return text;
+    });
+}
+
+} // namespace shapescope::python

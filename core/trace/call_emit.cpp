@@ -1,0 +1,185 @@
+#include "core/graph/function.h"
+#include "core/trace/call.h"
+#include "core/trace/tracer.h"
+
+#include <algorithm>
+#include <map>
+
+// A call's results: their origins, and computing them now or later.
+
+namespace shapescope {
+namespace {
+
+/// Larger constants are computed with the graph, and only if something needs them.
+constexpr Index mostFoldedItems = Index{1} << 22;
+
+/// Gives a step to the origins that have none. What was one origin stays one.
+class Stamp {
+public:
+    Stamp(StepPtr step, const std::vector<Symbol>& inputs) : m_step(std::move(step)) {
+        for (const Symbol& input : inputs)
+            m_inputs.push_back(&input);
+        // Data passes its rank and dtype on before the constants beside it do.
+        std::ranges::stable_partition(m_inputs, [](const Symbol* input) { return !input->constant(); });
+    }
+
+    TensorType result(TensorType type) {
+        inherit(type.dtypeOrigin, [&](const TensorType& input) { return input.dtype == type.dtype; },
+                [](const TensorType& input) { return input.dtypeOrigin; });
+        inherit(type.shape.rankOrigin, [&](const TensorType& input) { return input.rank() == type.rank(); },
+                [](const TensorType& input) { return input.shape.rankOrigin; });
+        type.maker = nullptr;
+        fill(type);
+        return type;
+    }
+
+private:
+    template <typename Agrees, typename OriginOf>
+    void inherit(OriginPtr& origin, Agrees agrees, OriginOf originOf) const {
+        const auto shares = [&](const Symbol* input) { return originOf(input->type()) == origin; };
+        const auto confirms = [&](const Symbol* input) { return shares(input) && agrees(input->type()); };
+        if (origin && std::ranges::any_of(m_inputs, shares) && std::ranges::none_of(m_inputs, confirms))
+            origin = nullptr;
+        for (const Symbol* input : m_inputs)
+            if (!origin && input->kind() != TensorKind::Dataset && agrees(input->type()))
+                origin = originOf(input->type());
+    }
+
+    void fill(OriginPtr& origin) {
+        if (!origin) {
+            origin = std::make_shared<Origin>(Origin{m_step});
+        } else if (!origin->step) {
+            OriginPtr& stamped = m_stamped[origin];
+            if (!stamped)
+                stamped = std::make_shared<Origin>(Origin{m_step, origin->reason, origin->least, origin->most});
+            origin = stamped;
+        }
+    }
+
+    void fill(TensorType& type) {
+        fill(type.dtypeOrigin);
+        fill(type.shape.rankOrigin);
+        for (Dim& dim : type.shape.dims())
+            fill(dim.origin);
+        if (!type.maker)
+            type.maker = m_step->outer ? m_step->outer : m_step;
+        if (type.dataset) {
+            DatasetType dataset = *type.dataset;
+            for (TensorType& component : dataset.element.components)
+                fill(component);
+            type.dataset = std::make_shared<DatasetType>(std::move(dataset));
+        }
+    }
+
+    StepPtr m_step;
+    std::vector<const Symbol*> m_inputs;
+    std::map<OriginPtr, OriginPtr> m_stamped;
+};
+
+/// Runs a node on its own, with the inputs in the first slots.
+std::vector<Tensor> evaluated(Node node, std::vector<Tensor> slots, const Execution& execution) {
+    node.firstOutput = static_cast<int>(slots.size());
+    for (int slot = 0; slot < node.firstOutput; ++slot)
+        node.inputs.push_back(slot);
+    slots.resize(slots.size() + node.outputCount);
+    runNode(node, slots.data(), execution);
+    return {slots.begin() + node.firstOutput, slots.end()};
+}
+
+MultiKernel computingHalvesWide(const Node& node, const std::vector<TensorType>& types) {
+    std::vector<DType> dtypes;
+    for (const TensorType& type : types)
+        dtypes.push_back(type.isDense() ? type.dtype : DType::Variant);
+    return [node, dtypes](Frame& frame) {
+        std::vector<Tensor> inputs = frame.rest();
+        for (Tensor& input : inputs)
+            input = castTo(input, computedAs(input.dtype()));
+        const std::vector<Tensor> outputs = evaluated(node, std::move(inputs), frame.execution());
+        for (int i = 0; i < node.outputCount; ++i)
+            frame.set(i, isHalf(dtypes[i]) ? castTo(outputs[i], dtypes[i]) : outputs[i]);
+    };
+}
+
+/// An eager tensor knows all its sizes.
+TensorType withSizesOf(TensorType type, const Tensor& value) {
+    if (type.kind == TensorKind::Dataset || type.dtype == DType::Variant)
+        return type;
+    const TensorType actual = TensorType::of(value);
+    if (type.rank() != actual.rank())
+        type.shape = actual.shape;
+    for (int axis = 0; axis < type.rank(); ++axis)
+        if (actual.shape[axis].known() && type.shape[axis].size != actual.shape[axis].size)
+            type.shape.dims()[axis] = actual.shape[axis];
+    return type;
+}
+
+} // namespace
+
+TensorType Call::stamped(TensorType type, const std::vector<Symbol>& inputs) const {
+    return Stamp(step(), inputs).result(std::move(type));
+}
+
+Symbol Call::constant(Tensor value) {
+    TensorType type = stamped(TensorType::of(value));
+    return Symbol({.type = std::move(type),
+                   .graph = isEager() ? nullptr : m_tracer.graph(),
+                   .constant = std::move(value),
+                   .isStatic = true});
+}
+
+Symbol Call::emit(const std::vector<Symbol>& inputs, TensorType type, Kernel kernel, const EmitOptions& options) {
+    const auto single = [kernel = std::move(kernel)](Frame& frame) { frame.set(0, kernel(frame)); };
+    return emitMany(inputs, {std::move(type)}, single, options)[0];
+}
+
+std::vector<Symbol> Call::emitMany(const std::vector<Symbol>& inputs, std::vector<TensorType> types, MultiKernel kernel,
+                                   const EmitOptions& options) {
+    Node node{.kernel = std::move(kernel), .outputCount = static_cast<int>(types.size()), .effect = options.effect};
+    node.step = step();
+    if (options.effect == Effect::Random)
+        node.randomIdentity = options.seed ? mixed(~std::uint64_t{0}, *options.seed) : m_tracer.nextRandomIdentity();
+    for (const Symbol& input : inputs) {
+        const auto converted = std::ranges::find(m_converted, input, &std::pair<Symbol, std::string>::first);
+        node.inputNames.push_back(converted == m_converted.end() ? "" : converted->second);
+    }
+    if (!options.keepsHalves && (std::ranges::any_of(inputs, isHalf, &Symbol::dtype) ||
+                                 std::ranges::any_of(types, isHalf, &TensorType::dtype)))
+        node.kernel = computingHalvesWide(node, types);
+
+    const bool isSmall = std::ranges::all_of(
+        types, [](const TensorType& type) { return type.shape.count().value_or(0) <= mostFoldedItems; });
+    std::optional<std::vector<Tensor>> values;
+    if ((isEager() || (options.effect == Effect::Pure && isSmall)) && std::ranges::all_of(inputs, &Symbol::constant)) {
+        std::vector<Tensor> constants;
+        for (const Symbol& input : inputs)
+            constants.push_back(*input.constant());
+        const bool draws = options.effect >= Effect::Random;
+        try {
+            values = evaluated(node, std::move(constants), {&environment(), draws ? m_tracer.nextRandomIdentity() : 0});
+        } catch (const Fault& fault) {
+            // With only a shape rule, or without the data, the type is still worth having.
+            const bool isOurs = fault.code == code::Unsupported || fault.code == code::NeedsInput;
+            if (isEager() && !isOurs)
+                throw;
+            if (!isOurs && !m_tracer.isConditional())
+                m_tracer.report(Finding::Kind::Foreseen, fault);
+        }
+    }
+
+    Stamp stamp(node.step, inputs);
+    for (std::size_t i = 0; i < types.size(); ++i)
+        types[i] = stamp.result(values && isEager() ? withSizesOf(std::move(types[i]), (*values)[i]) : std::move(types[i]));
+    if (!values)
+        return m_tracer.graph()->add(std::move(node), inputs, std::move(types));
+
+    const bool isStatic = isEager() || (options.keepsStaticValue && std::ranges::all_of(inputs, &Symbol::staticValue));
+    std::vector<Symbol> results;
+    for (std::size_t i = 0; i < types.size(); ++i)
+        results.emplace_back(Symbol::Data{.type = std::move(types[i]),
+                                          .graph = isEager() ? nullptr : m_tracer.graph(),
+                                          .constant = std::move((*values)[i]),
+                                          .isStatic = isStatic});
+    return results;
+}
+
+} // namespace shapescope

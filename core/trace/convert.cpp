@@ -1,0 +1,303 @@
+#include "core/trace/convert.h"
+
+#include "core/trace/interpreter.h"
+#include "core/trace/needs_opaque.h"
+#include "core/trace/tracer.h"
+
+#include <algorithm>
+
+namespace shapescope {
+namespace {
+
+using Kind = Value::Kind;
+
+/// The leaves of nested lists, and the shape that they fill.
+class Literal {
+public:
+    explicit Literal(const Value& value) { walk(value, 0); }
+
+    DType naturalDType() const {
+        if (m_hasText)
+            return DType::String;
+        if (m_arrayDType && (isFloating(*m_arrayDType) || !m_hasFloat))
+            return *m_arrayDType;
+        if (m_hasFloat || m_leaves.empty())
+            return DType::Float32;
+        return !m_hasInteger ? DType::Bool : m_isWide ? DType::Int64 : DType::Int32;
+    }
+
+    /// A leaf that cannot take the dtype; null if all can.
+    const Value* misfit(DType dtype) const {
+        const auto found = std::ranges::find_if(m_leaves, [&](const Value& leaf) {
+            if (leaf.hasSymbol())
+                return (leaf.symbol().dtype() == DType::String) != (dtype == DType::String);
+            if (leaf.isText() || dtype == DType::String)
+                return !leaf.isText() || dtype != DType::String;
+            if (leaf.is(Kind::Bool))
+                return dtype != DType::Bool && !m_hasInteger && !m_hasFloat;
+            return dtype == DType::Bool || (leaf.is(Kind::Float) && isInteger(dtype)) ||
+                   (dtype == DType::Int32 && !fitsInt32(leaf.integer()));
+        });
+        return found == m_leaves.end() ? nullptr : &*found;
+    }
+
+    Tensor tensor(DType dtype) const {
+        if (isComplex(dtype))
+            throw unsupported("complex numbers");
+        if (m_leaves.size() == 1 && m_leaves[0].hasSymbol())
+            return castTo(*m_leaves[0].symbol().constant(), dtype).reshaped(m_shape);
+        const DType wide = dtype == DType::String ? dtype : isFloating(dtype) ? DType::Float64 : DType::Int64;
+        Tensor result = Tensor::allocate(wide, m_shape);
+        Index at = 0;
+        for (const Value& leaf : m_leaves) {
+            if (leaf.hasSymbol()) {
+                const Tensor part = castTo(*leaf.symbol().constant(), wide);
+                copyItems(result, at, part, 0, part.size());
+                at += part.size();
+            } else if (wide == DType::String) {
+                result.mutableData<Bytes>()[at++] = Bytes(leaf.text());
+            } else if (wide == DType::Float64) {
+                result.mutableData<double>()[at++] = leaf.real();
+            } else {
+                result.mutableData<Index>()[at++] = leaf.integer();
+            }
+        }
+        return castTo(result, dtype);
+    }
+
+private:
+    static bool fitsInt32(Index number) { return number == static_cast<std::int32_t>(number); }
+
+    void expectAxis(int axis, Index size) {
+        if (axis == m_shape.rank() && !m_isClosed)
+            m_shape.append(size);
+        else if (axis >= m_shape.rank())
+            throw Error(code::ShapeMismatch, "A tensor cannot hold both lists and single values in one list");
+        else if (m_shape[axis] != size)
+            throw Error(code::ShapeMismatch, "The rows of a tensor need one length, but these have {} and {} items",
+                        m_shape[axis], size)
+                .helping("Pad the rows, or use tf.ragged.constant");
+    }
+
+    void addLeaf(const Value& leaf, int depth) {
+        if (depth != m_shape.rank())
+            throw Error(code::ShapeMismatch, "A tensor cannot hold both lists and single values in one list");
+        m_isClosed = true;
+        m_leaves.push_back(leaf);
+    }
+
+    void walk(const Value& value, int depth) {
+        if (value.isSequence()) {
+            expectAxis(depth, std::ssize(value.items()));
+            m_isClosed |= value.items().empty();
+            for (const Value& item : value.items())
+                walk(item, depth + 1);
+        } else if (value.is(Kind::Shape)) {
+            if (!value.shape().isFull())
+                throw Error(code::StaticSizeUnknown, "The static shape {} has unknown sizes, so it cannot become a tensor",
+                            value.shape().text())
+                    .helping("tf.shape(x) gives the sizes while running");
+            const Shape sizes = value.shape().sizes();
+            m_hasInteger = true;
+            if (sizes.rank() == 0)
+                m_arrayDType = DType::Int32;
+            walk(Value::list(std::vector<Index>(sizes.begin(), sizes.end())), depth);
+        } else if (value.hasSymbol()) {
+            walkArray(value, depth);
+        } else if (value.isNumber() || value.isText()) {
+            m_hasText |= value.isText();
+            m_hasFloat |= value.is(Kind::Float);
+            m_hasInteger |= value.is(Kind::Int);
+            m_isWide |= value.is(Kind::Int) && !fitsInt32(value.integer());
+            addLeaf(value, depth);
+        } else {
+            refuse(value);
+        }
+    }
+
+    void walkArray(const Value& value, int depth) {
+        const Symbol& symbol = value.symbol();
+        if (!symbol.type().isDense())
+            throw Error(code::KindMismatch, "A dense tensor is needed, not {}", value.description());
+        if (!symbol.constant())
+            throw Error(code::TensorAsPythonValue, "A constant is needed, but the value of {} is known only while running",
+                        value.description());
+        for (const Index size : symbol.constant()->shape())
+            expectAxis(depth++, size);
+        if (!m_arrayDType || (isFloating(symbol.dtype()) && !isFloating(*m_arrayDType)))
+            m_arrayDType = symbol.dtype();
+        addLeaf(value, depth);
+    }
+
+    [[noreturn]] static void refuse(const Value& value) {
+        if (value.is(Kind::Opaque))
+            throw NeedsOpaque(value);
+        if (value.isNone() && value.sizeOrigin)
+            throw Error(code::StaticSizeUnknown, "A size that is unknown before running reads as None, not as a number")
+                .helping("tf.shape(x) gives the sizes while running");
+        if (value.isNone())
+            throw Error(code::InvalidArgument, "None cannot become a tensor");
+        throw Error(value.is(Kind::Dict) ? code::StructureMismatch : code::InvalidArgument, "A tensor is needed, not {}",
+                    value.description());
+    }
+
+    Values m_leaves;
+    Shape m_shape;
+    std::optional<DType> m_arrayDType;
+    bool m_isClosed = false;
+    bool m_hasText = false;
+    bool m_hasFloat = false;
+    bool m_hasInteger = false;
+    bool m_isWide = false;
+};
+
+/// Some item is a tensor, or an array of which only the shape is known.
+bool needsStacking(const Value& value) {
+    if (value.isSequence())
+        return std::ranges::any_of(value.items(), needsStacking);
+    return value.is(Kind::Tensor) || (value.is(Kind::Array) && !value.symbol().constant());
+}
+
+Symbol stackedItems(Call& call, const Value& sequence, const Conversion& conversion) {
+    const std::optional<DType> own = tensorDTypeIn(sequence);
+    std::vector<Symbol> items;
+    for (const Value& item : sequence.items()) {
+        if (item.is(Kind::Tensor) && item.symbol().dtype() != own)
+            throw Error(code::DTypeMismatch, "A list becomes one tensor, so it cannot hold both {} and {}", nameOf(*own),
+                        nameOf(item.symbol().dtype()));
+        items.push_back(toSymbol(call, item, {own}));
+    }
+    Symbol result = call.apply("tf.stack", {Value::list(items)});
+    // TensorFlow casts a list of tensors where it would refuse a single one.
+    if (conversion.dtype && !conversion.isHint && conversion.dtype != result.dtype())
+        return call.apply("tf.cast", {result, *conversion.dtype});
+    return result;
+}
+
+} // namespace
+
+Tensor toTensor(const Value& value, const Conversion& conversion) {
+    const Literal literal(value);
+    if (conversion.dtype) {
+        const Value* misfit = literal.misfit(*conversion.dtype);
+        if (!misfit)
+            return literal.tensor(*conversion.dtype);
+        if (!conversion.isHint)
+            throw Error(code::DTypeMismatch, "{} is needed, and {} is none", nameOf(*conversion.dtype),
+                        misfit->description());
+    }
+    const DType dtype = literal.naturalDType();
+    if (const Value* misfit = literal.misfit(dtype))
+        throw Error(code::DTypeMismatch, "A tensor has one dtype, so it cannot hold {} among {} values",
+                    misfit->description(), nameOf(dtype));
+    return literal.tensor(dtype);
+}
+
+Symbol toSymbol(Call& call, const Value& value, const Conversion& conversion) {
+    if (value.is(Kind::Tensor)) {
+        const Symbol& symbol = value.symbol();
+        if (!symbol.type().isDense() && !(symbol.kind() == TensorKind::Ragged && symbol.type().raggedRank == 0))
+            throw Error(code::KindMismatch, "{} needs a dense tensor, but gets {}", call.title(), value.description());
+        if (conversion.dtype && !conversion.isHint && symbol.dtype() != conversion.dtype)
+            throw Error(code::DTypeMismatch, "{} needs {}, but gets {}", call.title(), nameOf(*conversion.dtype),
+                        value.description());
+        return symbol;
+    }
+    if (value.is(Kind::Array)) {
+        const Symbol& array = value.symbol();
+        const DType dtype = conversion.dtype.value_or(array.dtype());
+        if (dtype == array.dtype())
+            return array.withType(array.type());
+        if (!array.constant())
+            return call.apply("tf.cast", {array, dtype});
+        Tensor cast = toTensor(value, conversion);
+        TensorType type = call.stamped(array.type().withDType(cast.dtype()), {array});
+        return call.constant(std::move(cast)).withType(std::move(type));
+    }
+    if (value.is(Kind::Object) && value.typeName() == "range")
+        return toSymbol(call, Value::list(call.tracer().interpreter().iterate(value, call.site().span)), conversion);
+    if (const Value* opaque = value.findOpaque())
+        throw NeedsOpaque(*opaque);
+    if (needsStacking(value))
+        return stackedItems(call, value, conversion);
+    return call.constant(toTensor(value, conversion));
+}
+
+std::optional<DType> tensorDTypeIn(const Value& value) {
+    if (value.is(Kind::Tensor))
+        return value.symbol().dtype();
+    if (value.isSequence())
+        for (const Value& item : value.items())
+            if (const std::optional<DType> dtype = tensorDTypeIn(item))
+                return dtype;
+    return std::nullopt;
+}
+
+Value toPython(const Tensor& tensor) {
+    if (tensor.rank() > 0) {
+        Values rows;
+        for (Index i = 0; i < tensor.dim(0); ++i)
+            rows.push_back(toPython(tensor.row(i)));
+        return Value::list(std::move(rows));
+    }
+    if (tensor.dtype() == DType::String)
+        return Value::bytes(std::string(tensor.stringAt()));
+    if (tensor.dtype() == DType::Bool)
+        return tensor.integerAt() != 0;
+    return isInteger(tensor.dtype()) ? Value(tensor.integerAt()) : Value(tensor.realAt());
+}
+
+Value plainValue(const Value& value) {
+    if (!value.hasSymbol())
+        return value;
+    const Symbol& symbol = value.symbol();
+    const Tensor* constant = symbol.constant();
+    if (!constant || (!symbol.isEager() && !value.is(Kind::Array)) || constant->rank() > 1 ||
+        constant->dtype() == DType::Variant)
+        return value;
+    Value plain = toPython(*constant);
+    plain.made = value.made;
+    return plain;
+}
+
+std::optional<DType> toDType(const Value& value) {
+    if (value.is(Kind::DType))
+        return value.dtype();
+    if (!value.is(Kind::Str) && !value.is(Kind::Name))
+        return std::nullopt;
+    const std::string name = value.text().substr(value.text().rfind('.') + 1);
+    if (name == "float")
+        return DType::Float32;
+    if (name == "int" || name == "int_")
+        return DType::Int64;
+    if (name == "str" || name == "bytes" || name == "object" || name == "str_" || name == "bytes_")
+        return DType::String;
+    return name == "bool_" ? DType::Bool : dtypeNamed(name);
+}
+
+StaticShape toStaticShape(const Value& given) {
+    if (const Value* opaque = given.findOpaque())
+        throw NeedsOpaque(*opaque);
+    const Value value = plainValue(given);
+    if (value.is(Kind::Shape))
+        return value.shape();
+    if (value.isNone())
+        return StaticShape::unknownRank();
+    std::vector<Dim> dims;
+    for (const Value& item : value.isSequence() ? value.items() : Values{value}) {
+        const Value size = plainValue(item);
+        if (size.is(Kind::Tensor))
+            throw Error(code::TensorAsPythonValue, "A static shape needs Python numbers, but gets the tensor {}",
+                        size.description());
+        if (!size.isNone() && !size.isInteger())
+            throw Error(code::InvalidArgument, "A size is a whole number or None, not {}", size.description());
+        if (size.isInteger() && size.integer() < 0)
+            throw Error(code::NegativeSize, "A size in a static shape cannot be {}", size.integer())
+                .helping("Write None for an unknown size");
+        Dim& dim = dims.emplace_back(size.isNone() ? -1 : size.integer());
+        dim.origin = size.sizeOrigin;
+    }
+    return dims;
+}
+
+} // namespace shapescope

@@ -1,0 +1,94 @@
+#include "ui/document/commands.h"
+
+#include "core/pipeline/edits.h"
+#include "core/pipeline/library.h"
+#include "core/pipeline/pipeline_file.h"
+#include "ui/look/text.h"
+
+#include <QClipboard>
+#include <QGuiApplication>
+
+#include <algorithm>
+
+namespace shapescope::ui {
+namespace {
+
+Stage detached(Stage stage) {
+    stage.id.clear();
+    stage.inputs = {};
+    return stage;
+}
+
+} // namespace
+
+QString titleOf(const Stage& stage) {
+    const Op* op = library().findStage(stage.op);
+    return qs(op ? op->stage->title : stage.op);
+}
+
+void insertStage(Document& document, int after, Stage stage) {
+    const Pipeline* pipeline = document.pipeline();
+    if (!pipeline)
+        return;
+    const int position = std::min(after, static_cast<int>(pipeline->stages.size()));
+    const QString title = "Add " + titleOf(stage);
+    document.edit(title, withStageInserted(*pipeline, position, std::move(stage)), position + 1);
+}
+
+void removeStage(Document& document, int number) {
+    if (const Stage* stage = document.stage(number))
+        document.edit("Delete " + titleOf(*stage), withStageRemoved(*document.pipeline(), number - 1), number);
+}
+
+void moveStage(Document& document, int from, int to) {
+    if (const Stage* stage = document.stage(from); stage && document.stage(to))
+        document.edit("Move " + titleOf(*stage), withStageMoved(*document.pipeline(), from - 1, to - 1), to);
+}
+
+void duplicateStage(Document& document, int number) {
+    if (const Stage* stage = document.stage(number))
+        insertStage(document, number, detached(*stage));
+}
+
+void toggleStage(Document& document, int number) {
+    if (const Stage* stage = document.stage(number))
+        changeStage(document, number, (stage->enabled ? "Bypass " : "Enable ") + titleOf(*stage),
+                    [](Stage& changed) { changed.enabled = !changed.enabled; });
+}
+
+void silenceWarning(Document& document, int number, std::string_view code) {
+    changeStage(document, number, "Silence " + qs(code), [&](Stage& stage) { stage.silence.emplace_back(code); });
+}
+
+void setArgument(Document& document, int number, std::string_view name, const std::string& code, bool typing) {
+    if (document.stage(number))
+        document.edit("Change " + qs(name), withArgument(*document.pipeline(), number - 1, name, code), 0,
+                      typing ? QString::number(number) + qs(name) : QString());
+}
+
+void changeStage(Document& document, int number, const QString& title, const std::function<void(Stage&)>& change,
+                 const QString& gesture) {
+    if (!document.stage(number))
+        return;
+    Pipeline pipeline = *document.pipeline();
+    change(pipeline.stages[number - 1]);
+    document.edit(title, std::move(pipeline), 0, gesture);
+}
+
+void copyStage(const Document& document, int number) {
+    if (const Stage* stage = document.stage(number))
+        QGuiApplication::clipboard()->setText(qs(pipelineText({.stages = {detached(*stage)}}, {})));
+}
+
+bool pasteStages(Document& document, int after, const QString& text) {
+    if (!text.contains("[[stage]]") || !document.pipeline())
+        return false;
+    Pipeline pipeline = *document.pipeline();
+    int position = std::min(after, static_cast<int>(pipeline.stages.size()));
+    for (const Stage& stage : parsePipeline(text.toStdString(), {}).stages)
+        pipeline = withStageInserted(std::move(pipeline), position++, detached(stage));
+    document.edit("Paste", std::move(pipeline), position);
+    return true;
+}
+
+} // namespace shapescope::ui

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "ui/document/document.h"
+
+// What a person does to stages. Each is one undo step, and does nothing while there is no such stage to edit.
+// Stages are given by number, from 1.
+
+namespace shapescope::ui {
+
+/// "Padded batch"
+QString titleOf(const Stage& stage);
+
+/// Below the stage `after`; at the top for 0.
+void insertStage(Document& document, int after, Stage stage);
+void removeStage(Document& document, int number);
+void moveStage(Document& document, int from, int to);
+void duplicateStage(Document& document, int number);
+void toggleStage(Document& document, int number);
+void silenceWarning(Document& document, int number, std::string_view code);
+/// Empty code removes it. While `typing`, changes to one argument merge into one step.
+void setArgument(Document& document, int number, std::string_view name, const std::string& code, bool typing = false);
+/// Any other change to one stage.
+void changeStage(Document& document, int number, const QString& title, const std::function<void(Stage&)>& change,
+                 const QString& gesture = {});
+
+/// Puts it on the clipboard as the text of a pipeline file.
+void copyStage(const Document& document, int number);
+/// False if the text holds no stages. Throws Fault if it holds malformed ones.
+bool pasteStages(Document& document, int after, const QString& text);
+
+} // namespace shapescope::ui

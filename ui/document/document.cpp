@@ -1,0 +1,127 @@
+#include "ui/document/document.h"
+
+#include "core/inspect/inspect.h"
+#include "core/pipeline/pipeline_file.h"
+
+#include <algorithm>
+
+namespace shapescope::ui {
+
+class Document::Edit : public QUndoCommand {
+public:
+    Edit(Document& document, const QString& title, Subject after, int selection, QString gesture)
+        : QUndoCommand(title), m_document(document), m_before(document.m_subject), m_after(std::move(after)),
+          m_selectedBefore(document.m_selected), m_selectedAfter(selection), m_gesture(std::move(gesture)) {}
+
+    void undo() override { m_document.become(m_before, m_selectedBefore); }
+    void redo() override { m_document.become(m_after, m_selectedAfter); }
+    int id() const override { return m_gesture.isEmpty() ? -1 : 1; }
+    bool mergeWith(const QUndoCommand* command) override {
+        const auto* next = static_cast<const Edit*>(command);
+        if (next->m_gesture != m_gesture)
+            return false;
+        m_after = next->m_after;
+        return true;
+    }
+
+private:
+    Document& m_document;
+    Subject m_before;
+    Subject m_after;
+    int m_selectedBefore;
+    int m_selectedAfter;
+    QString m_gesture;
+};
+
+Document::Document()
+    : m_converting([this](const QString& failure) {
+          m_whyNoPipeline = failure;
+          pipelineChanged();
+      }) {}
+
+const Pipeline* Document::pipeline() const {
+    return m_converted ? &*m_converted : std::get_if<Pipeline>(&m_subject);
+}
+
+const Stage* Document::stage(int number) const {
+    const Pipeline* stages = pipeline();
+    return stages && number >= 1 && number <= std::ssize(stages->stages) ? &stages->stages[number - 1] : nullptr;
+}
+
+void Document::chooseOutput(std::string name) {
+    m_options.output = std::move(name);
+    become(m_subject, 0);
+}
+
+void Document::open(Subject subject, const QString& file) {
+    m_file = file;
+    m_options.output.clear();
+    m_cursor = {};
+    m_history.clear();
+    const auto* stages = std::get_if<Pipeline>(&subject);
+    const int output = stages ? stages->outputPosition() + 1 : 0;
+    become(std::move(subject), output);
+    opened();
+}
+
+void Document::save(const QString& file) {
+    if (!pipeline())
+        throw Error(code::WriteFailed, "This script cannot be saved as a pipeline. " + m_whyNoPipeline.toStdString());
+    savePipeline(*pipeline(), file.toStdString());
+    if (script())
+        edit("Convert to a pipeline", *pipeline());
+    m_file = file;
+    m_history.setClean();
+}
+
+void Document::edit(const QString& title, Subject subject, int selection, const QString& gesture) {
+    const auto* before = std::get_if<Pipeline>(&m_subject);
+    const auto* after = std::get_if<Pipeline>(&subject);
+    if (!before || !after || *before != *after)
+        m_history.push(new Edit(*this, title, std::move(subject), selection > 0 ? selection : m_selected, gesture));
+}
+
+void Document::become(Subject subject, int selection) {
+    m_subject = std::move(subject);
+    m_converted.reset();
+    m_whyNoPipeline.clear();
+    m_markedAxis.reset();
+    m_converting.cancel();
+    if (const Pipeline* stages = pipeline()) {
+        selection = std::min(std::max(selection, 1), static_cast<int>(stages->stages.size()));
+    } else {
+        m_converting.start([this, source = m_subject, options = m_options](const Job::Context& job) mutable {
+            options.cancel = job.cancel;
+            job.deliver([this, converted = toPipeline(source, options)] { m_converted = converted; });
+        });
+    }
+    const bool moved = std::exchange(m_selected, selection) != selection;
+    if (moved)
+        m_cursor = {};
+    subjectChanged();
+    pipelineChanged();
+    if (moved)
+        selectionChanged();
+}
+
+void Document::select(int number) {
+    if (std::exchange(m_markedAxis, std::nullopt))
+        markChanged();
+    if (std::exchange(m_selected, number) == number)
+        return;
+    m_cursor = {};
+    selectionChanged();
+}
+
+void Document::moveCursor(Cursor cursor) {
+    if (std::exchange(m_cursor, cursor) != cursor)
+        cursorChanged();
+}
+
+void Document::markAxis(AxisPlace place) {
+    select(place.stage);
+    m_markedAxis = place;
+    markChanged();
+}
+
+} // namespace shapescope::ui

@@ -1,0 +1,94 @@
+#pragma once
+
+#include "core/pipeline/plan.h"
+#include "ui/document/job.h"
+
+#include <QObject>
+#include <QUndoStack>
+
+namespace shapescope::ui {
+
+/// One example among those that leave the selected stage.
+struct Cursor {
+    Index element = 0;
+    /// Within a batch.
+    Index position = 0;
+
+    bool operator==(const Cursor&) const = default;
+};
+
+/// One axis of one component as it leaves a stage.
+struct AxisPlace {
+    int stage = 0;
+    int component = 0;
+    int axis = 0;
+};
+
+/// What is open in a window, its history, and where the person is looking.
+class Document : public QObject {
+    Q_OBJECT
+
+public:
+    Document();
+
+    const Subject& subject() const { return m_subject; }
+    const Script* script() const { return std::get_if<Script>(&m_subject); }
+    /// The stages in the form that can be edited. For a script it is null until `pipelineChanged`, or for good if
+    /// `whyNoPipeline` says so.
+    const Pipeline* pipeline() const;
+    const QString& whyNoPipeline() const { return m_whyNoPipeline; }
+    bool isConverting() const { return m_converting.isRunning(); }
+    /// Null unless that stage can be edited.
+    const Stage* stage(int number) const;
+    const PlanOptions& options() const { return m_options; }
+    /// Of a script: the variable or function to inspect.
+    void chooseOutput(std::string name);
+
+    /// The file that was opened or last saved; empty if none.
+    const QString& file() const { return m_file; }
+    QUndoStack& history() { return m_history; }
+    bool isModified() const { return !m_history.isClean(); }
+
+    /// Forgets the history.
+    void open(Subject subject, const QString& file);
+    /// Throws Error, and leaves the file as it was.
+    void save(const QString& file);
+    /// One undo step, which selects the stage `selection` if that is not 0. Steps in a row that have the same
+    /// `gesture` merge, as the keys typed into one field do.
+    void edit(const QString& title, Subject subject, int selection = 0, const QString& gesture = {});
+
+    /// A stage's number; 0 if there is none.
+    int selected() const { return m_selected; }
+    void select(int number);
+    const Cursor& cursor() const { return m_cursor; }
+    void moveCursor(Cursor cursor);
+    /// The `?` that was clicked.
+    const std::optional<AxisPlace>& markedAxis() const { return m_markedAxis; }
+    /// Selects its stage too.
+    void markAxis(AxisPlace place);
+
+signals:
+    void opened();
+    void subjectChanged();
+    void pipelineChanged();
+    void selectionChanged();
+    void cursorChanged();
+    void markChanged();
+
+private:
+    class Edit;
+    void become(Subject subject, int selection);
+
+    Subject m_subject;
+    std::optional<Pipeline> m_converted;
+    QString m_whyNoPipeline;
+    PlanOptions m_options{.keepsExpressions = true};
+    QString m_file;
+    QUndoStack m_history;
+    int m_selected = 0;
+    Cursor m_cursor;
+    std::optional<AxisPlace> m_markedAxis;
+    Job m_converting;
+};
+
+} // namespace shapescope::ui

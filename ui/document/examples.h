@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/pipeline/plan.h"
+
+namespace shapescope::ui {
+
+/// The components that most likely hold the picture and the label; -1 where there is none.
+struct Roles {
+    int picture = -1;
+    int label = -1;
+
+    static Roles of(const DatasetType& type);
+};
+
+/// The names of the labels that leave a stage, one-hot ones too; null if they are not known.
+ClassNames classNamesAt(const Plan& plan, int stage);
+/// The first input of a stage; 0 if it has none.
+int inputOf(const Plan& plan, int stage);
+/// The stage itself, or the nearest above it that can run; 0 if there is none.
+int runnableAt(const Plan& plan, int stage);
+
+/// One element seen as the examples in it: one, or those of a batch.
+class Examples {
+public:
+    /// `element` must outlive this.
+    Examples(const DatasetType& type, const Roles& roles, const Element& element);
+
+    Index count() const { return m_count; }
+    /// A tensor of no items if there is none.
+    Tensor picture(Index i) const;
+    std::optional<Index> label(Index i) const;
+    RecordId record(Index i) const;
+
+private:
+    const Element& m_element;
+    Roles m_roles;
+    /// How many leading axes of the picture count examples.
+    int m_axes = 0;
+    Index m_count = 1;
+};
+
+} // namespace shapescope::ui

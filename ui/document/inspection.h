@@ -1,0 +1,87 @@
+#pragma once
+
+#include "ui/document/preview.h"
+#include "ui/document/replay.h"
+
+namespace shapescope::ui {
+
+/// What a run saw of a stage.
+struct Seen {
+    const StageObservation* observation = nullptr;
+    /// The stage was read to its end, so this is no sample.
+    bool isComplete = false;
+
+    explicit operator bool() const { return observation != nullptr; }
+    const StageObservation* operator->() const { return observation; }
+};
+
+/// Everything that is computed from a Document. The work runs on other threads and an edit cancels it; until new
+/// results come, the old ones stay.
+class Inspection : public QObject {
+    Q_OBJECT
+
+public:
+    /// How far the report has come since the last edit.
+    enum class Depth { Stale, Shapes, Checked, Sampled, FullRun };
+
+    explicit Inspection(Document& document);
+
+    Document& document() const { return m_document; }
+    /// It has no plan before the first result.
+    const Report& report() const { return m_report; }
+    Depth depth() const { return m_depth; }
+    /// Null if there is no such stage.
+    const StageReport* stage(int number) const;
+    /// Null if there is no such stage, or its type cannot be worked out.
+    const DatasetType* typeOf(int number) const;
+    Seen seen(int stage) const;
+    /// The origin of the `?` that was clicked; null if none was.
+    OriginPtr markedOrigin() const;
+
+    const PreviewPtr& preview() const { return m_preview; }
+    bool isPreviewStale() const;
+    void setComparing(bool withBefore);
+    /// Null until the element under the cursor has been fetched.
+    const Current* current() const { return m_current ? &*m_current : nullptr; }
+
+    /// Computes every element, and goes on past failures. An endless pipeline is cut off.
+    void runAll();
+    void cancelRun();
+    bool canRunAll() const;
+    bool isRunningAll() const { return m_running.isRunning(); }
+    bool isCheckRunning() const { return m_checking.isRunning(); }
+    bool isIdle() const;
+    /// Why the last piece of work broke off, if it did.
+    const QString& failure() const { return m_failure; }
+
+signals:
+    void reportChanged();
+    void previewChanged();
+    void currentChanged();
+    /// `total` is negative if it is not known.
+    void progressed(qint64 elements, qint64 total);
+    void activityChanged();
+
+private:
+    void startCheck();
+    void startPreview();
+    void startFetch();
+    void receive(Report report, Depth depth);
+    void finish(const QString& failure);
+
+    Document& m_document;
+    Report m_report;
+    Depth m_depth = Depth::Stale;
+    /// The latest report of the current plan that no run has added to.
+    Report m_unrun;
+    PreviewPtr m_preview;
+    bool m_comparing = false;
+    std::optional<Current> m_current;
+    QString m_failure;
+    Job m_checking{[this](const QString& failure) { finish(failure); }};
+    Job m_previewing{[this](const QString& failure) { finish(failure); }};
+    Job m_fetching{[this](const QString& failure) { finish(failure); }};
+    Job m_running{[this](const QString& failure) { finish(failure); }};
+};
+
+} // namespace shapescope::ui

@@ -1,0 +1,71 @@
+#include "ui/document/job.h"
+
+#include "core/types/step.h"
+#include "ui/look/text.h"
+
+#include <QObject>
+#include <QThreadPool>
+
+namespace shapescope::ui {
+namespace {
+
+/// Lives on the GUI thread, and for longer than any work.
+QObject& mailbox() {
+    static QObject object;
+    return object;
+}
+
+QString describe(const std::exception& exception) {
+    QString text = qs(exception.what());
+    if (const auto* fault = dynamic_cast<const Fault*>(&exception); fault && fault->span)
+        text = QString("Line %1: %2\n\n    %3")
+                   .arg(QString::number(fault->span.line()), text,
+                        qs(fault->span.source->lineText(fault->span.begin)).left(200));
+    if (const auto* error = dynamic_cast<const Error*>(&exception); error && !error->help.empty())
+        text += "\n\n" + qs(error->help);
+    return text;
+}
+
+} // namespace
+
+void Job::Context::deliver(std::function<void()> receive) const {
+    QMetaObject::invokeMethod(
+        &mailbox(),
+        [cancel = cancel, receive = std::move(receive)] {
+            if (!cancel.requested())
+                receive();
+        },
+        Qt::QueuedConnection);
+}
+
+void Job::start(std::function<void(const Context&)> work) {
+    // More threads than cores, so that an edit never waits for cancelled work to notice.
+    constexpr int threads = 12;
+    QThreadPool::globalInstance()->setMaxThreadCount(threads);
+    mailbox();
+    cancel();
+    m_running = true;
+    QThreadPool::globalInstance()->start([this, context = Context{m_cancel}, work = std::move(work)] {
+        QString failure;
+        try {
+            context.cancel.check();
+            work(context);
+        } catch (const Cancelled&) {
+            // Newer work has taken its place.
+        } catch (const std::exception& exception) {
+            failure = describe(exception);
+        }
+        context.deliver([this, failure] {
+            m_running = false;
+            if (m_finished)
+                m_finished(failure);
+        });
+    });
+}
+
+void Job::cancel() {
+    std::exchange(m_cancel, {}).request();
+    m_running = false;
+}
+
+} // namespace shapescope::ui

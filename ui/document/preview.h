@@ -1,0 +1,49 @@
+#pragma once
+
+#include "core/inspect/inspect.h"
+#include "ui/document/document.h"
+#include "ui/document/picture.h"
+
+#include <QImage>
+
+#include <map>
+
+namespace shapescope::ui {
+
+/// One cell of the gallery.
+struct Example {
+    QImage picture;
+    /// The same record as it entered the stage, if that was asked for.
+    QImage before;
+    std::optional<Index> label;
+    Cursor cursor;
+};
+
+/// What leaves one stage, as far as it has been computed.
+struct Preview {
+    PlanPtr plan;
+    /// The selected stage, or the nearest above it that gives data; 0 if none does.
+    int stage = 0;
+    int requestedStage = 0;
+    std::vector<Example> examples;
+    /// How the pictures were put on the screen.
+    QString remark;
+    std::map<Index, Index> labelCounts;
+    ClassNames classNames;
+    Index elementCount = 0;
+    bool isBatched = false;
+    bool hasBefore = false;
+    bool isFinished = false;
+    /// Once it is finished.
+    RunEvidence evidence;
+};
+using PreviewPtr = std::shared_ptr<const Preview>;
+
+/// The bounds of any run that the person did not ask for.
+RunOptions sampleRun(int stage, const Cancel& cancel);
+
+/// Calls `publish` as soon as there is something to see, then now and again, and at the end.
+void computePreview(const Report& outline, int stage, bool withBefore, const Cancel& cancel,
+                    const std::function<void(PreviewPtr)>& publish);
+
+} // namespace shapescope::ui

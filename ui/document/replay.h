@@ -1,0 +1,51 @@
+#pragma once
+
+#include "core/inspect/inspect.h"
+#include "ui/document/document.h"
+
+// Detail that no run keeps. Randomness depends on the seed alone, so running again gives the same elements.
+
+namespace shapescope::ui {
+
+/// The element under the cursor.
+struct Current {
+    enum class State { Found, Failed, PastTheEnd };
+
+    PlanPtr plan;
+    int stage = 0;
+    Cursor cursor;
+    State state = State::PastTheEnd;
+    /// Where it stopped: the one that was asked for, the one that failed, or the number of elements that there are.
+    Index index = 0;
+    Element element;
+    /// Of the example under the cursor.
+    std::optional<RecordPlace> record;
+};
+
+/// Stops at the first failure.
+Current fetchElement(const PlanPtr& plan, int stage, Cursor cursor, const Cancel& cancel);
+
+/// What one stage did with a record.
+struct Visit {
+    enum class Fate { Passed, Failed, Dropped, NotYet };
+
+    int stage = 0;
+    Fate fate = Fate::Passed;
+    Cursor cursor;
+    /// The element that holds it, or its failure.
+    Element element;
+};
+
+/// From the record's source to the last stage that can run, or to the stage that it does not leave.
+std::vector<Visit> followRecord(const Plan& plan, const RecordPlace& record, int viaStage, const Cancel& cancel);
+
+/// The innermost expression around a byte of some text, the first time that it was traced; null if none was.
+const std::pair<Span, Value>* expressionAt(const Plan& plan, const SourcePlace& place, std::uint32_t offset);
+/// Its value for the element of that number among those that enter its stage; nothing if that cannot be computed.
+/// It traces the subject again, since compiling for an expression changes a plan.
+std::optional<Tensor> evaluateAt(const Plan& plan, const SourcePlace& place, std::uint32_t offset, Index element,
+                                 const Cancel& cancel);
+/// The same argument, binding or script, wherever it stands in a file.
+bool isSameText(const SourcePlace& a, const SourcePlace& b);
+
+} // namespace shapescope::ui

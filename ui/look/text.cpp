@@ -1,0 +1,95 @@
+#include "ui/look/text.h"
+
+#include "core/base/text.h"
+#include "ui/look/theme.h"
+
+#include <QFile>
+#include <QRegularExpression>
+
+namespace shapescope::ui {
+namespace {
+
+QString inCodeFont(const QString& html) {
+    return QString("<span style=\"font-family:'%1'; font-size:%2px; white-space:pre-wrap\">")
+               .arg(codeFont().families().join("','"))
+               .arg(px(12)) +
+           html + "</span>";
+}
+
+QString withUnknownsMarked(QString shape) {
+    return inCodeFont(shape.replace(" ", "&nbsp;").replace("?", unknownHtml()));
+}
+
+} // namespace
+
+QString resourceText(const QString& path) {
+    QFile file(path);
+    return file.open(QIODevice::ReadOnly) ? QString::fromUtf8(file.readAll()) : QString();
+}
+
+QString number(Index value) {
+    return qs(grouped(value));
+}
+
+QString amount(Index value, std::string_view singular, std::string_view plural) {
+    return qs(counted(value, singular, plural));
+}
+
+QString duration(double seconds) {
+    if (seconds >= 1)
+        return QString::number(seconds, 'f', 1) + " s";
+    return QString::number(seconds * 1000, 'f', seconds < 0.01 ? 1 : 0) + " ms";
+}
+
+QString labelText(Index label, const ClassNames& names) {
+    const bool named = names && label >= 0 && label < std::ssize(*names);
+    return QString::number(label) + (named ? " " + qs((*names)[label]) : "");
+}
+
+QString dtypeText(const TensorType& type) {
+    if (type.kind == TensorKind::Dataset)
+        return "dataset";
+    return (type.isDense() ? "" : qs(nameOf(type.kind)) + " ") + qs(nameOf(type.dtype));
+}
+
+QString plainHtml(const QString& text) {
+    return "<span style=\"white-space:pre-wrap\">" + text.toHtmlEscaped() + "</span>";
+}
+
+QString colouredHtml(const QString& html, const QColor& colour) {
+    return "<span style=\"color:" + colour.name() + "\">" + html + "</span>";
+}
+
+QString codeHtml(const QString& text) {
+    return inCodeFont(text.toHtmlEscaped());
+}
+
+QString proseHtml(const QString& text) {
+    static const QRegularExpression special(R"(`([^`]+)`|(?<![\w\]])\[(?:[\d?]+(?:, [\d?]+)*)?\]|\n\n|\n)");
+    QString html;
+    qsizetype done = 0;
+    for (const QRegularExpressionMatch& match : special.globalMatch(text)) {
+        html += text.mid(done, match.capturedStart() - done).toHtmlEscaped();
+        if (match.captured().startsWith('\n'))
+            html += match.capturedLength() == 1 ? " " : "<br><br>";
+        else
+            html += match.hasCaptured(1) ? codeHtml(match.captured(1)) : withUnknownsMarked(match.captured());
+        done = match.capturedEnd();
+    }
+    return html + text.mid(done).toHtmlEscaped();
+}
+
+QString unknownHtml(const QString& link, bool marked) {
+    const QString style = QString("font-weight:700; text-decoration:none; background-color:%1; color:%2")
+                              .arg((marked ? colours().warning : colours().unknown).name(),
+                                   (marked ? colours().surface : colours().unknownText).name());
+    const QString body = "&#8239;?&#8239;";
+    return link.isEmpty() ? QString("<span style=\"%1\">%2</span>").arg(style, body)
+                          : QString("<a href=\"%1\" style=\"%2\">%3</a>").arg(link, style, body);
+}
+
+QString shapeHtml(const StaticShape& shape) {
+    return withUnknownsMarked(qs(shape.text()));
+}
+
+} // namespace shapescope::ui

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "core/types/tensor_type.h"
+
+#include <QColor>
+#include <QString>
+
+// Text for the window. A function whose name ends in Html gives rich text, in which the user's own text is escaped.
+
+namespace shapescope::ui {
+
+inline QString qs(std::string_view text) {
+    return QString::fromUtf8(text.data(), static_cast<qsizetype>(text.size()));
+}
+QString resourceText(const QString& path);
+
+/// "10,000"
+QString number(Index value);
+/// "79 batches"
+QString amount(Index value, std::string_view singular, std::string_view plural = {});
+/// "12 ms", "1.4 s"
+QString duration(double seconds);
+/// "15 camel", or "15" where the name is not known.
+QString labelText(Index label, const ClassNames& names);
+/// "uint8", "ragged int32", "dataset"
+QString dtypeText(const TensorType& type);
+
+/// Shows plain text as it is, in a tooltip too.
+QString plainHtml(const QString& text);
+QString colouredHtml(const QString& html, const QColor& colour);
+QString codeHtml(const QString& text);
+/// A sentence from the core or a lesson: `code` between backticks, and shapes with their `?` marked.
+QString proseHtml(const QString& text);
+/// A `?`. With a link, it can be clicked.
+QString unknownHtml(const QString& link = {}, bool marked = false);
+QString shapeHtml(const StaticShape& shape);
+
+} // namespace shapescope::ui

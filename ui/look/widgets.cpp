@@ -1,0 +1,183 @@
+#include "ui/look/widgets.h"
+
+#include "ui/look/theme.h"
+
+#include <QAbstractItemView>
+#include <QComboBox>
+#include <QScrollArea>
+#include <QStyledItemDelegate>
+
+#include <algorithm>
+#include <memory>
+
+namespace shapescope::ui {
+namespace {
+
+class WrappingRow : public QLayout {
+public:
+    void addItem(QLayoutItem* item) override { m_items.emplace_back(item); }
+    int count() const override { return static_cast<int>(m_items.size()); }
+    QLayoutItem* itemAt(int i) const override { return i < count() ? m_items[i].get() : nullptr; }
+    QLayoutItem* takeAt(int i) override {
+        if (i >= count())
+            return nullptr;
+        QLayoutItem* item = m_items[i].release();
+        m_items.erase(m_items.begin() + i);
+        return item;
+    }
+    Qt::Orientations expandingDirections() const override { return Qt::Horizontal; }
+    bool hasHeightForWidth() const override { return true; }
+    int heightForWidth(int width) const override { return arrange({0, 0, width, 0}, false); }
+    QSize sizeHint() const override { return {0, heightForWidth(QWIDGETSIZE_MAX)}; }
+    QSize minimumSize() const override { return sizeHint(); }
+    void setGeometry(const QRect& area) override {
+        QLayout::setGeometry(area);
+        arrange(area, true);
+    }
+
+private:
+    int arrange(const QRect& area, bool places) const {
+        int lineHeight = 0;
+        for (const auto& item : m_items)
+            lineHeight = std::max(lineHeight, item->sizeHint().height());
+        QPoint at;
+        for (const auto& item : m_items) {
+            if (item->isEmpty())
+                continue;
+            const QSize size = item->sizeHint().boundedTo({area.width(), lineHeight});
+            if (at.x() > 0 && at.x() + size.width() > area.width())
+                at = {0, at.y() + lineHeight + spacing()};
+            if (places)
+                item->setGeometry({area.topLeft() + at + QPoint(0, (lineHeight - size.height()) / 2), size});
+            at.rx() += size.width() + spacing();
+        }
+        return at.y() + lineHeight;
+    }
+
+    std::vector<std::unique_ptr<QLayoutItem>> m_items;
+};
+
+} // namespace
+
+QLabel* label(const QString& text, const char* role) {
+    auto* result = new QLabel;
+    result->setTextFormat(Qt::PlainText);
+    result->setText(text);
+    result->setWordWrap(true);
+    result->setMinimumWidth(1);
+    result->setProperty("role", role);
+    return result;
+}
+
+QLabel* richLabel(const QString& html, const char* role) {
+    QLabel* result = label({}, role);
+    result->setTextFormat(Qt::RichText);
+    result->setText(html);
+    result->setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::LinksAccessibleByMouse);
+    result->setFocusPolicy(Qt::NoFocus);
+    return result;
+}
+
+QLabel* iconLabel(const QIcon& icon) {
+    auto* result = new QLabel;
+    result->setPixmap(icon.pixmap(px(17)));
+    result->setFixedSize(px(18), px(18));
+    return result;
+}
+
+QPushButton* button(const QString& text, std::function<void()> action, const char* role) {
+    auto* result = new QPushButton(QString(text).replace("&", "&&"));
+    result->setProperty("role", role);
+    result->setAutoDefault(false);
+    result->setCursor(Qt::PointingHandCursor);
+    QObject::connect(result, &QPushButton::clicked, result, std::move(action));
+    return result;
+}
+
+QToolButton* iconButton(const QString& iconName, const QString& name, std::function<void()> action) {
+    auto* result = new QToolButton;
+    result->setIcon(icon(iconName, &Colours::muted));
+    result->setToolTip(name);
+    result->setAccessibleName(name);
+    QObject::connect(result, &QToolButton::clicked, result, std::move(action));
+    return result;
+}
+
+QComboBox* comboBox(const QString& name, const QStringList& items) {
+    auto* result = new QComboBox;
+    result->setAccessibleName(name);
+    result->setItemDelegate(new QStyledItemDelegate(result));
+    result->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    result->setMinimumContentsLength(8);
+    result->setMaxVisibleItems(18);
+    result->addItems(items);
+    return result;
+}
+
+QFrame* frame(const char* role) {
+    auto* result = new QFrame;
+    result->setProperty("role", role);
+    return result;
+}
+
+QScrollArea* scrolling(QWidget* content) {
+    auto* area = new QScrollArea;
+    area->setWidgetResizable(true);
+    area->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    area->setFocusPolicy(Qt::NoFocus);
+    area->setWidget(content);
+    return area;
+}
+
+QVBoxLayout* column(QWidget* owner, int margin, int spacing) {
+    auto* layout = new QVBoxLayout(owner);
+    layout->setContentsMargins(margin, margin, margin, margin);
+    layout->setSpacing(spacing);
+    return layout;
+}
+
+QHBoxLayout* row(std::initializer_list<QWidget*> widgets, int spacing) {
+    auto* layout = new QHBoxLayout;
+    layout->setSpacing(spacing);
+    for (QWidget* widget : widgets)
+        layout->addWidget(widget);
+    return layout;
+}
+
+QLayout* wrappingRow(int spacing) {
+    auto* layout = new WrappingRow;
+    layout->setSpacing(spacing);
+    return layout;
+}
+
+void clear(QLayout* layout) {
+    while (const std::unique_ptr<QLayoutItem> item{layout->takeAt(0)}) {
+        if (QWidget* widget = item->widget()) {
+            widget->hide();
+            widget->deleteLater();
+        } else if (item->layout()) {
+            clear(item->layout());
+        }
+    }
+}
+
+LazyPane::LazyPane() {
+    connect(&Theme::instance(), &Theme::changed, this, &LazyPane::invalidate);
+}
+
+void LazyPane::invalidate() {
+    m_outdated = true;
+    QMetaObject::invokeMethod(this, &LazyPane::refreshIfDue, Qt::QueuedConnection);
+}
+
+void LazyPane::showEvent(QShowEvent* event) {
+    QFrame::showEvent(event);
+    refreshIfDue();
+}
+
+void LazyPane::refreshIfDue() {
+    if (isVisible() && std::exchange(m_outdated, false))
+        refresh();
+}
+
+} // namespace shapescope::ui
