@@ -1,0 +1,21 @@
+#pragma once
+
+#include "core/pipeline/pipeline.h"
+
+#include <QDialog>
+
+namespace shapescope::ui {
+
+/// Lists the lessons and examples. It deletes itself when it is closed.
+class ShelfDialog : public QDialog {
+    Q_OBJECT
+
+public:
+    explicit ShelfDialog(QWidget* parent);
+
+signals:
+    /// It has no file.
+    void chosen(const shapescope::Pipeline& pipeline);
+};
+
+} // namespace shapescope::ui
