@@ -1,5 +1,6 @@
 #include "core/graph/graph.h"
 
+#include "core/base/error.h"
 #include "core/graph/function.h"
 
 #include <algorithm>
