@@ -81,6 +81,8 @@ struct Pipeline {
     int definitionsLine = 0;
     /// Variables that definitions and stages can read, and that `--set` overrides.
     Settings parameters;
+    /// What stands in for expressions that cannot be evaluated, by their text. See questions.h.
+    Settings answers;
     std::vector<Stage> stages;
     /// The id of the stage that runs; empty for the last.
     std::string output;

@@ -62,6 +62,8 @@ public:
                 pipeline.definitionsLine = firstLineOf(*node);
             } else if (*key == "parameters") {
                 pipeline.parameters = variablesOf(*node, "parameters");
+            } else if (*key == "answers") {
+                pipeline.answers = settingsOf(*node, "answers");
             } else if (*key == "output") {
                 pipeline.output = textOf(*node, "output");
             } else if (*key == "lesson") {
@@ -70,7 +72,7 @@ public:
                 readStages(*node, pipeline);
             } else if (*key != "format") {
                 refuseKey(*key, "A pipeline file",
-                          {"format", "base", "definitions", "parameters", "output", "lesson", "stage"});
+                          {"format", "base", "definitions", "parameters", "answers", "output", "lesson", "stage"});
             }
         }
         if (!pipeline.output.empty() && pipeline.outputPosition() < 0)
@@ -219,15 +221,20 @@ private:
                 firstLineOf(expression ? *expression : node)};
     }
 
-    Settings variablesOf(const toml::node& node, std::string_view name) const {
+    Settings settingsOf(const toml::node& node, std::string_view name) const {
         if (!node.is_table())
             fail(node.source(), fmt::format("{} must be a table of names and values", name));
         Settings settings;
-        for (const auto& [key, value] : inWrittenOrder(*node.as_table())) {
-            if (!syntax::isIdentifier(key->str()))
-                fail(key->source(), fmt::format("{} cannot name a Python variable", excerpt(key->str())));
+        for (const auto& [key, value] : inWrittenOrder(*node.as_table()))
             settings.push_back(settingOf(*key, *value));
-        }
+        return settings;
+    }
+
+    Settings variablesOf(const toml::node& node, std::string_view name) const {
+        Settings settings = settingsOf(node, name);
+        for (const auto& [key, value] : *node.as_table())
+            if (!syntax::isIdentifier(key.str()))
+                fail(key.source(), fmt::format("{} cannot name a Python variable", excerpt(key.str())));
         return settings;
     }
 

@@ -169,7 +169,7 @@ std::string pipelineText(const Pipeline& pipeline, const std::string& file) {
         text += "output = " + tomlString(pipeline.output) + "\n";
     if (!pipeline.definitions.empty())
         text += "\ndefinitions = " + tomlString(pipeline.definitions) + "\n";
-    text += variablesText("\n[parameters]\n", pipeline.parameters);
+    text += variablesText("\n[parameters]\n", pipeline.parameters) + variablesText("\n[answers]\n", pipeline.answers);
     if (pipeline.lesson)
         text += lessonText(*pipeline.lesson);
     for (const Stage& stage : pipeline.stages)

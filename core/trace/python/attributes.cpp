@@ -47,8 +47,11 @@ Value Interpreter::State::attribute(const Argument& object, std::string_view nam
 std::optional<Value> Interpreter::State::findAttribute(const Argument& object, std::string_view name,
                                                        const CallSite& site) {
     const Value& value = object.value;
-    if (value.is(Kind::Opaque))
-        return value;
+    if (value.is(Kind::Opaque)) {
+        // The stages after one that failed, or is not known, are still listed.
+        const Op* op = m_tracer.stageOf(value) ? m_tracer.registry().find("Dataset." + std::string(name)) : nullptr;
+        return op && op->stage ? BoundFunction::make(Value::name(op->name), {{value, object.span}}) : value;
+    }
     if (value.is(Kind::Name))
         return libraryName(canonicalPath(value.text() + "." + std::string(name)), site);
     if (value.is(Kind::Tuple))
