@@ -1,0 +1,10 @@
+#pragma once
+
+#include "core/pipeline/pipeline.h"
+
+namespace shapescope {
+
+/// The pipeline that reads a data file or folder, with its parsing filled in. Throws Error, naming the cause.
+Pipeline proposePipeline(const std::string& path);
+
+} // namespace shapescope
