@@ -68,6 +68,8 @@ struct RunOptions {
     Cancel cancel;
     /// Gets each good element in order. An Error that it throws ends the run and becomes a diagnostic.
     std::function<void(const Element&, const Run&)> consume;
+    /// Asked after each element; true ends the run, which then counts as a sample.
+    std::function<bool()> isEnough;
 };
 
 /// Computes the elements of a checked plan. A stage that cannot run gives the report back as it was.

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "core/base/cancel.h"
+#include "core/tensor/shape.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+// The commands of the `shapescope` program. Each prints its own result, or throws Error.
+
+namespace shapescope::cli {
+
+enum class Status { Fine = 0, Faulty = 1, Misused = 2, Interrupted = 130 };
+
+/// The command line, parsed. Each command reads the flags that it takes.
+struct Request {
+    std::string file;
+    std::string output;
+    bool json = false;
+    bool strict = false;
+    /// NAME=VALUE
+    std::vector<std::string> settings;
+    std::string pipeline;
+    std::optional<Index> limit;
+    Index show = 0;
+    std::uint64_t seed = 0;
+    int threads = 0;
+    /// I/N
+    std::string shard;
+    bool scansAll = false;
+    std::string service;
+    /// Requested by Ctrl+C.
+    Cancel cancel;
+};
+
+Status checkCommand(const Request& request);
+Status runCommand(const Request& request);
+Status fixCommand(const Request& request);
+Status convertCommand(const Request& request);
+/// An empty query lists the codes.
+Status explainCommand(const std::string& query);
+Status downloadCommand(const std::string& name, const Cancel& cancel);
+Status referenceCommand();
+
+} // namespace shapescope::cli

@@ -1,0 +1,124 @@
+#include "app/cli/commands.h"
+#include "app/cli/settings.h"
+#include "app/cli/terminal.h"
+#include "core/base/files.h"
+#include "core/base/text.h"
+#include "core/inspect/export.h"
+#include "core/inspect/report_json.h"
+#include "core/pipeline/pipeline_file.h"
+#include "core/pipeline/python_code.h"
+
+#include <filesystem>
+
+namespace shapescope::cli {
+namespace {
+
+PlanOptions planOptions(const Subject& subject, const Request& request) {
+    return {.overrides = overridesFor(subject, request.settings),
+            .output = request.pipeline,
+            .seed = request.seed,
+            .cancel = request.cancel};
+}
+
+Report checked(const Request& request) {
+    const Subject subject = openSubject(request.file);
+    return check(subject, planOptions(subject, request));
+}
+
+Status statusOf(const Report& report, const Request& request) {
+    const bool fails = report.count(Severity::Error) > 0 || (request.strict && report.count(Severity::Warning) > 0);
+    return fails ? Status::Faulty : Status::Fine;
+}
+
+Status print(Report& report, const Request& request) {
+    addFixes(report, request.cancel);
+    fmt::print("{}", request.json ? reportJson(report) + "\n" : reportText(report, styleFor(stdout)));
+    return statusOf(report, request);
+}
+
+Report ran(Report report, const Request& request) {
+    ProgressLine progress;
+    Index count = 0;
+    RunOptions options{.limit = request.limit,
+                       .show = request.show,
+                       .scansAll = request.scansAll,
+                       .settings = {.threads = request.threads},
+                       .cancel = request.cancel};
+    options.consume = [&](const Element&, const Run&) {
+        if (++count; progress.isDue())
+            progress.show(counted(count, "element"));
+    };
+    if (request.output.empty())
+        return run(std::move(report), options);
+    return runInto(request.output, std::move(report), std::move(options));
+}
+
+std::string extensionOf(const std::string& path) {
+    return lowered(std::filesystem::path(path).extension().string());
+}
+
+/// In the form that the name's ending asks for.
+void save(const Subject& subject, const Request& request, const PlanOptions& options) {
+    const auto* script = std::get_if<Script>(&subject);
+    if (extensionOf(request.output) == ".toml")
+        savePipeline(toPipeline(subject, options), request.output);
+    else if (script)
+        writeFile(request.output, script->text);
+    else
+        writeFile(request.output, pythonCode(std::get<Pipeline>(subject), {.service = request.service}));
+}
+
+void requireOutputForm(const Request& request) {
+    const std::string extension = extensionOf(request.output);
+    if (extension != ".toml" && extension != ".py")
+        throw Error(code::InvalidArgument, "--output must end in .toml, for a pipeline, or .py, for a script");
+    if (extension != ".py" && !request.service.empty())
+        throw Error(code::InvalidArgument, "--service writes a script, so --output must end in .py");
+}
+
+} // namespace
+
+Status checkCommand(const Request& request) {
+    Report report = checked(request);
+    return print(report, request);
+}
+
+Status runCommand(const Request& request) {
+    Report report = checked(request);
+    if (!stopsBeforeRunning(report))
+        report = ran(std::move(report), request);
+    const Status status = print(report, request);
+    // A script of tensors alone has been computed by being traced.
+    const bool wasDone = report.elements || (report.stages.empty() && request.output.empty());
+    if (!wasDone && status == Status::Fine && !request.json)
+        fmt::print(stderr, "Nothing was run: there is no dataset that Shapescope can compute.\n");
+    return wasDone ? status : Status::Faulty;
+}
+
+Status fixCommand(const Request& request) {
+    requireOutputForm(request);
+    const Subject subject = openSubject(request.file);
+    const PlanOptions options = planOptions(subject, request);
+    const Repair result = repair(subject, options);
+    save(result.report.plan->subject(), request, options);
+    if (request.json) {
+        fmt::print("{}\n", repairJson(result));
+        return statusOf(result.report, request);
+    }
+    for (const Fix& fix : result.applied)
+        fmt::print("Applied: {}{}\n", fix.title, fix.effect.empty() ? "" : " (" + fix.effect + ")");
+    fmt::print("{}Wrote {}{}\n", result.applied.empty() ? "" : "\n", request.output,
+               result.applied.empty() ? " with no fix applied" : "");
+    fmt::print("\n{}", reportText(result.report, styleFor(stdout)));
+    return statusOf(result.report, request);
+}
+
+Status convertCommand(const Request& request) {
+    requireOutputForm(request);
+    const Subject subject = openSubject(request.file);
+    const PlanOptions options = planOptions(subject, request);
+    save(toPipeline(subject, options), request, options);
+    return Status::Fine;
+}
+
+} // namespace shapescope::cli

@@ -1,0 +1,125 @@
+#include "app/cli/commands.h"
+#include "app/cli/terminal.h"
+#include "core/base/text.h"
+#include "core/inspect/report_json.h"
+
+#include <CLI/CLI.hpp>
+
+#include <csignal>
+
+using namespace shapescope;
+using namespace shapescope::cli;
+
+namespace {
+
+const Cancel& interruption() {
+    static const Cancel cancel;
+    return cancel;
+}
+
+/// The first signal lets the work unwind and remove its partial output; a second one ends the program.
+extern "C" void interrupt(int signal) {
+    interruption().request();
+    std::signal(signal, SIG_DFL);
+}
+
+CLI::App* addCommand(CLI::App& app, const std::string& name, const std::string& help, Request& request) {
+    CLI::App* command = app.add_subcommand(name, help);
+    command->add_option("FILE", request.file, "A pipeline (.toml), a script (.py, .ipynb), or a data file or folder")
+        ->required();
+    command->add_option("--set", request.settings, "Give a parameter or variable another value")
+        ->type_name("NAME=VALUE")
+        ->allow_extra_args(false);
+    command->add_option("--pipeline", request.pipeline, "Which variable or function of a script")->type_name("NAME");
+    if (name != "convert")
+        command->add_flag("--json", request.json, "Print the report as JSON");
+    if (name == "check" || name == "run")
+        command->add_flag("--strict", request.strict, "Fail on warnings too");
+    else
+        command->add_option("-o,--output", request.output, "The .toml or .py file to write")->required();
+    return command;
+}
+
+void addRunOptions(CLI::App& command, Request& request) {
+    const auto count = CLI::Range(Index{0}, std::numeric_limits<Index>::max()).description("");
+    command.add_option("--limit", request.limit, "Stop after this many elements")->type_name("N")->check(count);
+    command.add_option("--show", request.show, "Print the first N elements")->type_name("N")->check(count);
+    command.add_option("-o,--output", request.output, "Write .npz, .tfrecord, .csv, .jsonl, .bin or an image folder")
+        ->type_name("PATH");
+    command.add_option("--seed", request.seed, "The seed of all randomness (default 0)")->type_name("N");
+    command.add_option("--threads", request.threads, "How many threads (default: one for each core)")
+        ->type_name("N")
+        ->check(CLI::Range(1, 1024).description(""));
+    command.add_option("--shard", request.shard, "Compute only part I of N, counted from 0")->type_name("I/N");
+    command.add_flag("--scan", request.scansAll, "Go on past failures, and list all bad records");
+}
+
+/// Reports what kept a command from doing its work at all.
+Status refuse(const Error& error, const Span& span, const Request& request) {
+    Report report;
+    const Diagnostic& diagnostic = report.diagnostics.emplace_back(
+        Diagnostic{.code = error.code, .message = error.message, .help = error.help, .place = {0, span.line(), span}});
+    if (request.json)
+        fmt::print("{}\n", reportJson(report));
+    else
+        fmt::print(stderr, "{}", diagnosticText(diagnostic, "shapescope", styleFor(stderr)));
+    return error.code == code::WriteFailed ? Status::Faulty : Status::Misused;
+}
+
+Status execute(int argc, char** argv) {
+    Request request{.cancel = interruption()};
+    Status status = Status::Fine;
+    std::vector<std::string> words;
+    std::string dataset;
+
+    CLI::App app("Shapescope inspects and runs tf.data input pipelines, without TensorFlow.", "shapescope");
+    app.set_version_flag("--version", "shapescope " SHAPESCOPE_VERSION);
+    app.require_subcommand(1);
+    addCommand(app, "check", "Show shapes and diagnostics", request)->callback([&] { status = checkCommand(request); });
+    CLI::App* run = addCommand(app, "run", "Check, then compute every element", request);
+    addRunOptions(*run->callback([&] { status = runCommand(request); }), request);
+    addCommand(app, "fix", "Apply the best checked fix for each error", request)->callback([&] {
+        status = fixCommand(request);
+    });
+    addCommand(app, "convert", "Write a pipeline file or a tf.data script", request)
+        ->callback([&] { status = convertCommand(request); })
+        ->add_option("--service", request.service, "Make the script run on this tf.data service")
+        ->type_name("ADDRESS");
+    app.add_subcommand("explain", "Explain a diagnostic, or an error message of TensorFlow's")
+        ->callback([&] { status = explainCommand(joined(words, " ")); })
+        ->add_option("CODE", words, "A code or a message; without one, lists the codes");
+    app.add_subcommand("download", "Fetch a data set into the cache folder")
+        ->callback([&] { status = downloadCommand(dataset, request.cancel); })
+        ->add_option("NAME", dataset, "cifar-10, cifar-100, mnist or fashion-mnist")
+        ->required();
+    app.add_subcommand("reference", "Print every stage, op and diagnostic code, as Markdown")->callback([&] {
+        status = referenceCommand();
+    });
+
+    try {
+        app.parse(argc, argv);
+        return status;
+    } catch (const CLI::ParseError& error) {
+        return app.exit(error) == 0 ? Status::Fine : Status::Misused;
+    } catch (const Fault& fault) {
+        return refuse(fault, fault.span, request);
+    } catch (const Error& error) {
+        return refuse(error, {}, request);
+    } catch (const std::bad_alloc&) {
+        return refuse(Error(code::LimitExceeded, "There is not enough memory"), {}, request);
+    } catch (const Cancelled&) {
+        return Status::Interrupted;
+    }
+}
+
+} // namespace
+
+int main(int argc, char** argv) try {
+    interruption();
+    std::signal(SIGINT, interrupt);
+    std::signal(SIGTERM, interrupt);
+    return static_cast<int>(execute(argc, argv));
+} catch (const std::exception& failure) {
+    std::fprintf(stderr, "shapescope: internal error: %s\n", failure.what());
+    return static_cast<int>(Status::Misused);
+}

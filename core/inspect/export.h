@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/inspect/inspect.h"
+
+namespace shapescope {
+
+/// Runs a checked plan and writes its elements to `path`, in the format that the name's ending says. The output
+/// appears only if the run has no error. Throws Error if the elements do not suit the format, if the pipeline is
+/// endless and has no limit, or if the output cannot be written.
+Report runInto(const std::string& path, Report checked, RunOptions options);
+
+} // namespace shapescope

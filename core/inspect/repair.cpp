@@ -1,0 +1,48 @@
+#include "core/inspect/repair.h"
+
+#include <algorithm>
+
+namespace shapescope {
+namespace {
+
+constexpr std::size_t mostFixes = 20;
+/// Enough to cross the usual data sets once, and an end for endless pipelines.
+constexpr Index recordsTried = 100'000;
+
+Report tried(Subject subject, const PlanOptions& options) {
+    Report report = check(std::move(subject), options);
+    if (stopsBeforeRunning(report))
+        return report;
+    return run(std::move(report),
+               {.limit = recordsTried, .settings = {.recordBudget = recordsTried}, .cancel = options.cancel});
+}
+
+std::optional<Fix> bestFix(const Report& report, const Cancel& cancel) {
+    for (const Diagnostic& diagnostic : report.diagnostics)
+        if (diagnostic.severity == Severity::Error)
+            if (std::vector<Fix> fixes = findFixes(*report.plan, diagnostic, cancel); !fixes.empty())
+                return std::move(fixes.front());
+    return std::nullopt;
+}
+
+} // namespace
+
+bool stopsBeforeRunning(const Report& checked) {
+    return std::ranges::any_of(checked.diagnostics, [](const Diagnostic& diagnostic) {
+        return diagnostic.severity == Severity::Error && !diagnostic.foreseen;
+    });
+}
+
+Repair repair(Subject subject, const PlanOptions& options) {
+    Repair result{.report = tried(std::move(subject), options)};
+    while (result.applied.size() < mostFixes) {
+        std::optional<Fix> fix = bestFix(result.report, options.cancel);
+        if (!fix)
+            break;
+        result.report = tried(fix->result, options);
+        result.applied.push_back(std::move(*fix));
+    }
+    return result;
+}
+
+} // namespace shapescope

@@ -1,0 +1,203 @@
+#include "core/inspect/report_json.h"
+
+#include "core/base/text.h"
+#include "core/tensor/composite.h"
+
+#include <nlohmann/json.hpp>
+#include <openssl/evp.h>
+
+#include <cmath>
+
+namespace shapescope {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json numberOrNull(Index number, bool isKnown) {
+    return isKnown ? Json(number) : Json();
+}
+
+Json toJson(const Shape& shape) {
+    return std::vector<Index>(shape.begin(), shape.end());
+}
+
+Json toJson(const StaticShape& shape) {
+    Json sizes = shape.hasRank() ? Json::array() : Json();
+    for (const Dim& dim : shape.dims())
+        sizes.push_back(numberOrNull(dim.size, dim.known()));
+    return sizes;
+}
+
+Json toJson(const ElementType& element);
+
+void addType(Json& object, const TensorType& type) {
+    object["kind"] = nameOf(type.kind);
+    object["dtype"] = nameOf(type.dtype);
+    object["shape"] = toJson(type.shape);
+    if (type.dataset)
+        object["components"] = toJson(type.dataset->element);
+}
+
+Json toJson(const ElementType& element) {
+    const std::vector<std::string> paths = element.structure.paths();
+    const std::vector<std::string> names = element.names();
+    Json components = Json::array();
+    for (std::size_t i = 0; i < paths.size(); ++i)
+        addType(components.emplace_back(Json{{"path", paths[i]}, {"name", names[i]}}), element.components[i]);
+    return components;
+}
+
+Json cardinalityJson(Index count) {
+    return count >= 0 ? Json(count) : Json(count == Cardinality::infinite ? "infinite" : "unknown");
+}
+
+Json toJson(const StageReport& stage) {
+    return {{"op", stage.op},
+            {"line", numberOrNull(stage.line, stage.line > 0)},
+            {"inputs", stage.inputs},
+            {"components", stage.type ? toJson(stage.type->element) : Json()},
+            {"cardinality", cardinalityJson(stage.type ? stage.type->cardinality.declared : Cardinality::unknown)}};
+}
+
+Json toJson(const TensorReport& tensor) {
+    Json object{{"name", tensor.name}, {"line", tensor.line}};
+    addType(object, tensor.type);
+    if (tensor.runShape)
+        object["run_shape"] = toJson(*tensor.runShape);
+    return object;
+}
+
+Json toJson(const RecordPlace& record) {
+    return {{"file", record.file}, {"index", record.index}, {"text", record.text()}};
+}
+
+template <typename Item>
+Json listOf(const std::vector<Item>& items);
+
+void addPlace(Json& object, const Place& place) {
+    object["stage"] = numberOrNull(place.stage, place.stage > 0);
+    object["line"] = numberOrNull(place.line, place.line > 0);
+    if (place.span)
+        object["span"] = {{"line", place.span.line()}, {"column", place.span.column()}, {"text", place.span.text()}};
+}
+
+Json toJson(const Witness& witness) {
+    Json components = Json::array();
+    for (const Tensor& component : witness.components)
+        components.push_back({{"shape", toJson(outerShape(component))}, {"text", valuesText(storedValues(component))}});
+    return {{"records", listOf(witness.records)}, {"components", components}};
+}
+
+Json toJson(const NamedOperand& operand) {
+    return {{"name", operand.name}, {"description", operand.description}};
+}
+
+Json toJson(const Fix& fix) {
+    return {{"title", fix.title}, {"effect", fix.effect}};
+}
+
+Json toJson(const Diagnostic& diagnostic) {
+    Json object{
+        {"severity", nameOf(diagnostic.severity)}, {"code", diagnostic.code.name}, {"message", diagnostic.message}};
+    addPlace(object, diagnostic.place);
+    if (diagnostic.cause) {
+        addPlace(object["cause"], diagnostic.cause->place);
+        object["cause"]["message"] = diagnostic.cause->message;
+    }
+    object["help"] = diagnostic.help;
+    object["foreseen"] = diagnostic.foreseen;
+    object["operands"] = listOf(diagnostic.operands);
+    object["witnesses"] = listOf(diagnostic.witnesses);
+    if (diagnostic.badCount > 0) {
+        object["bad_count"] = diagnostic.badCount;
+        object["bad_records"] = listOf(diagnostic.badRecords);
+    }
+    for (const auto& [shape, count] : diagnostic.shapeCounts)
+        object["shape_counts"].push_back({{"shape", toJson(shape)}, {"count", count}});
+    object["fixes"] = listOf(diagnostic.fixes);
+    return object;
+}
+
+template <typename Item>
+Json listOf(const std::vector<Item>& items) {
+    Json list = Json::array();
+    for (const Item& item : items)
+        list.push_back(toJson(item));
+    return list;
+}
+
+Json stringJson(std::string_view bytes) {
+    if (isUtf8(bytes))
+        return bytes;
+    std::string encoded(bytes.size() / 3 * 4 + 5, '\0');
+    encoded.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(encoded.data()),
+                                   reinterpret_cast<const unsigned char*>(bytes.data()),
+                                   static_cast<int>(bytes.size())));
+    return {{"base64", encoded}};
+}
+
+Json itemJson(const Tensor& tensor, Index i) {
+    const DType dtype = tensor.dtype();
+    if (dtype == DType::String)
+        return stringJson(tensor.stringAt(i));
+    if (dtype == DType::Bool)
+        return tensor.integerAt(i) != 0;
+    if (dtype == DType::UInt64)
+        return tensor.data<std::uint64_t>()[i];
+    if (isInteger(dtype))
+        return tensor.integerAt(i);
+    if (!isFloating(dtype))
+        return itemText(tensor, i);
+    const double real = tensor.realAt(i);
+    if (std::isfinite(real))
+        return real;
+    return std::isnan(real) ? "NaN" : real > 0 ? "Infinity" : "-Infinity";
+}
+
+Json sampleJson(const Element& element, const std::vector<std::string>& paths) {
+    Json components = Json::array();
+    for (std::size_t i = 0; i < paths.size(); ++i) {
+        const Tensor& stored = storedValues(element.components[i]);
+        Json values = Json::array();
+        for (Index item = 0; item < stored.size() && stored.dtype() != DType::Variant; ++item)
+            values.push_back(itemJson(stored, item));
+        components.push_back(
+            {{"path", paths[i]}, {"shape", toJson(outerShape(element.components[i]))}, {"values", std::move(values)}});
+    }
+    return components;
+}
+
+Json toJson(const Report& report) {
+    Json object{{"stages", listOf(report.stages)},
+                {"tensors", listOf(report.tensors)},
+                {"diagnostics", listOf(report.diagnostics)}};
+    if (report.plan && report.plan->output() > 0)
+        object["output"] = report.plan->output();
+    if (report.elements) {
+        object["elements"] = *report.elements;
+        object["seconds"] = report.seconds;
+        object["samples"] = Json::array();
+        const std::vector<std::string> paths = report.plan->typeOf(report.evidence.stage)->element.structure.paths();
+        for (const Element& element : report.samples)
+            object["samples"].push_back(sampleJson(element, paths));
+    }
+    return object;
+}
+
+std::string dumped(const Json& object) {
+    return object.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+} // namespace
+
+std::string reportJson(const Report& report) {
+    return dumped(toJson(report));
+}
+
+std::string repairJson(const Repair& repair) {
+    Json object = toJson(repair.report);
+    object["applied"] = listOf(repair.applied);
+    return dumped(object);
+}
+
+} // namespace shapescope

@@ -1,0 +1,58 @@
+#include "core/inspect/inspect.h"
+
+#include <chrono>
+
+namespace shapescope {
+namespace {
+
+constexpr std::size_t mostFailures = 1'000;
+
+void addFailure(RunEvidence& evidence, FaultPtr failure) {
+    ++evidence.failureCount;
+    if (evidence.failures.size() < mostFailures)
+        evidence.failures.push_back(std::move(failure));
+}
+
+} // namespace
+
+Report run(Report checked, const RunOptions& options) {
+    const Plan& plan = *checked.plan;
+    const int stage = options.stage != 0 ? options.stage : plan.output();
+    if (!plan.canRun(stage))
+        return checked;
+
+    const auto start = std::chrono::steady_clock::now();
+    Environment environment = plan.environment();
+    environment.cancel = options.cancel;
+    Run run(environment, options.settings);
+    RunEvidence evidence{.stage = stage};
+    Index count = 0;
+    checked.samples.clear();
+    const auto take = [&](Element& element) {
+        if (element.failure) {
+            addFailure(evidence, element.failure);
+            return options.scansAll;
+        }
+        if (options.consume)
+            options.consume(element, run);
+        if (count++ < options.show)
+            checked.samples.push_back(element);
+        return !options.isEnough || !options.isEnough();
+    };
+    try {
+        evidence.complete = run.drain(*plan.dataset(stage, run), options.limit, take) && !run.wasCutShort();
+    } catch (const Fault& fault) {
+        addFailure(evidence, std::make_shared<Fault>(fault));
+    } catch (const Error& error) {
+        addFailure(evidence, std::make_shared<Fault>(error, Span(), stage));
+    }
+    evidence.observations = run.observations();
+
+    checked.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    checked.elements = count;
+    checked.diagnostics = diagnoseRun(plan, std::move(checked.diagnostics), evidence, options.cancel);
+    checked.evidence = std::move(evidence);
+    return checked;
+}
+
+} // namespace shapescope
