@@ -1,0 +1,132 @@
+#include "core/ops/math/itemwise.h"
+#include "core/ops/math/math_ops.h"
+#include "core/ops/math/term.h"
+
+// Operators and functions of one tensor.
+
+namespace shapescope::math {
+namespace {
+
+struct Unary {
+    std::string names;
+    DTypes dtypes;
+    Kernel kernel;
+    std::string_view help;
+    DType (*result)(DType) = [](DType dtype) { return dtype; };
+    /// Dtypes that TensorFlow accepts and then cannot run.
+    bool (*lacks)(DType) = [](DType) { return false; };
+};
+
+DType same(DType dtype) {
+    return dtype;
+}
+
+DType truth(DType /*dtype*/) {
+    return DType::Bool;
+}
+
+/// Under tf.math, and also directly under tf.
+std::string both(std::string_view name) {
+    return namesUnder("tf. tf.math.", name);
+}
+
+/// Under tf.math, and in TensorFlow 1 also directly under tf.
+std::string moved(std::string_view name) {
+    return namesUnder("tf.math. tf.compat.v1.", name);
+}
+
+/// For functions that are too rare or too slow to deserve a loop of their own.
+Kernel through(double (*function)(double)) {
+    return onFloats(function);
+}
+
+Tensor inverted(Frame& in) {
+    const DType dtype = in[0].dtype();
+    if (dtype == DType::Bool)
+        return eachItem<bool>(in.take(0), [](bool x) { return !x; });
+    return castTo(eachItem<Index>(castTo(in.take(0), DType::Int64), [](Index x) { return ~x; }), dtype);
+}
+
+std::vector<Unary> unaries() {
+    using namespace dtypes;
+    const Kernel rounded = onNumbers([]<typename T>(T x) {
+        if constexpr (std::is_integral_v<T>)
+            return x;
+        else
+            return std::nearbyint(x);
+    });
+    const Kernel negated =
+        onNumbers([]<typename T>(T x) { return std::is_integral_v<T> ? 0 - wrapping(x) : -wrapping(x); });
+    const Kernel absolute = onNumbers([]<typename T>(T x) { return x > 0 ? wrapping(x) : 0 - wrapping(x); });
+    return {
+        {both("abs") + " " + operatorNames("abs"), signedNumbers, absolute, "The size of each number.", realPartOf},
+        {both("negative"), signedNumbers, negated, "Changes each sign."},
+        {operatorNames("neg"), signedNumbers, negated, "Changes each sign."},
+        {operatorNames("invert"), bits, inverted, "Logical not of bools; the opposite bits of integers."},
+        {both("logical_not"), bools, inverted, "Turns true into false, and false into true."},
+        {"tf.bitwise.invert", integers, inverted, "The opposite bits."},
+        {both("sign"), signedNumbers,
+         onNumbers([]<typename T>(T x) { return x > 0                     ? T(1)
+                                                : x == 0 || std::isnan(x) ? x
+                                                                          : T(-1); }), "-1, 0 or 1."},
+        {both("square"), numbers, onNumbers([](auto x) { return wrapping(x) * wrapping(x); }),
+         "Each number times itself."},
+        {both("round"), numbers, rounded, "Rounds to the nearest whole number, and halves to the even one."},
+        {moved("rint"), floats, rounded, "Rounds to the nearest whole number, and halves to the even one.", same,
+         isHalf},
+        {both("floor"), floats, onFloats([](auto x) { return std::floor(x); }), "Rounds down."},
+        {moved("ceil"), floats, onFloats([](auto x) { return std::ceil(x); }), "Rounds up."},
+        {moved("reciprocal"), signedNumbers, onFloats([](auto x) { return 1 / x; }), "1 / x.", same, isInteger},
+        {"tf.math.reciprocal_no_nan", inexact, through([](double x) { return x == 0 ? 0 : 1 / x; }),
+         "1 / x, with 0 where x is 0."},
+        {both("sqrt"), inexact, onFloats([](auto x) { return std::sqrt(x); }), "The square root."},
+        {moved("rsqrt"), inexact, onFloats([](auto x) { return 1 / std::sqrt(x); }), "1 over the square root."},
+        {both("exp"), inexact, onFloats([](auto x) { return std::exp(x); }), "e to the power x."},
+        {moved("log"), inexact, onFloats([](auto x) { return std::log(x); }), "The natural logarithm."},
+        {moved("expm1"), inexact, through(std::expm1), "exp(x) - 1."},
+        {moved("log1p"), inexact, through(std::log1p), "log(1 + x)."},
+        {both("sin"), inexact, through(std::sin), "The sine."},
+        {both("cos"), inexact, through(std::cos), "The cosine."},
+        {both("tan"), inexact, through(std::tan), "The tangent."},
+        {both("asin"), inexact, through(std::asin), "The inverse sine."},
+        {both("acos"), inexact, through(std::acos), "The inverse cosine."},
+        {both("atan"), inexact, through(std::atan), "The inverse tangent."},
+        {both("sinh"), inexact, through(std::sinh), "The hyperbolic sine."},
+        {both("cosh"), inexact, through(std::cosh), "The hyperbolic cosine."},
+        {both("tanh") + " tf.nn.tanh", inexact, through(std::tanh), "The hyperbolic tangent."},
+        {both("asinh"), inexact, through(std::asinh), "The inverse hyperbolic sine."},
+        {both("acosh"), inexact, through(std::acosh), "The inverse hyperbolic cosine."},
+        {both("atanh"), inexact, through(std::atanh), "The inverse hyperbolic tangent."},
+        {moved("erf"), floats, through(std::erf), "The error function."},
+        {moved("erfc"), floats, through(std::erfc), "1 - erf(x)."},
+        {both("sigmoid") + " tf.nn.sigmoid", inexact, through([](double x) { return 1 / (1 + std::exp(-x)); }),
+         "1 / (1 + exp(-x))."},
+        {moved("is_nan"), floats, onFloats([](auto x) { return std::isnan(x); }), "Whether each number is NaN.", truth},
+        {moved("is_inf"), floats, onFloats([](auto x) { return std::isinf(x); }), "Whether each number is infinite.",
+         truth},
+        {moved("is_finite"), floats, onFloats([](auto x) { return std::isfinite(x); }),
+         "Whether each number is neither NaN nor infinite.", truth}};
+}
+
+/// The op works on the values that are stored, and leaves the zeros.
+Value onStoredValues(Call& call) {
+    const Term x(call, call.anyTensor("x"));
+    return x.apply("SparseTensor.with_values", {call.retrace({x.apply("SparseTensor.values")})});
+}
+
+} // namespace
+
+void defineUnary(Registry& registry) {
+    const Definer define(registry);
+    for (const Unary& unary : unaries()) {
+        define.elementwise(unary.names, "x, name=None", unary.help, [unary](Call& call) {
+            const Symbol x = unary.dtypes.tensor(call, "x");
+            return call.emit({x}, {unary.result(x.dtype()), x.shape()},
+                             unary.lacks(x.dtype()) ? lackingKernel(call, "x", x.dtype()) : unary.kernel);
+        });
+    }
+    for (const char* name : {"tf.abs", "tf.negative", "tf.sign", "tf.square", "tf.sqrt", "tf.tanh", "tf.math.erf"})
+        registry.addOverload(name, TensorKind::Sparse, onStoredValues);
+}
+
+} // namespace shapescope::math
