@@ -5,6 +5,8 @@ project(Shapescope VERSION 0.1.0 LANGUAGES CXX
 option(SHAPESCOPE_GUI "Build the window" ON)
 option(SHAPESCOPE_TESTS "Build the tests" ON)
 option(SHAPESCOPE_WERROR "Treat compiler warnings as errors" OFF)
+option(SHAPESCOPE_FUZZ "Build the libFuzzer targets; needs Clang" OFF)
+set(SHAPESCOPE_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -21,7 +23,28 @@ if(SHAPESCOPE_WERROR)
     add_compile_options(-Werror)
 endif()
 
+if(SHAPESCOPE_SANITIZE)
+    add_compile_options(-fsanitize=${SHAPESCOPE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=${SHAPESCOPE_SANITIZE})
+endif()
+if(SHAPESCOPE_FUZZ)
+    add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
+
+# Parsing these once more than halves the time of a build.
+set(standard_headers <algorithm> <chrono> <cmath> <deque> <filesystem> <functional> <map> <memory> <mutex> <numeric>
+    <optional> <set> <span> <string> <unordered_map> <variant> <vector> <fmt/format.h>)
+
+set(CMAKE_INSTALL_DOCDIR share/doc/shapescope)
+include(GNUInstallDirs)
 add_subdirectory(core)
+add_subdirectory(app)
+if(SHAPESCOPE_GUI)
+    add_subdirectory(ui)
+endif()
+if(SHAPESCOPE_FUZZ)
+    add_subdirectory(tests/fuzz)
+endif()
 if(SHAPESCOPE_TESTS)
     enable_testing()
     add_subdirectory(tests)

@@ -1,11 +1,6 @@
-find_package(fmt REQUIRED)
-find_package(JPEG REQUIRED)
-find_package(LibArchive REQUIRED)
+include(dependencies.cmake)
 find_package(nlohmann_json REQUIRED)
-find_package(PNG REQUIRED)
-find_package(TBB REQUIRED)
-find_package(tomlplusplus REQUIRED)
-find_package(ZLIB REQUIRED)
+find_library(FARMHASH_LIBRARY farmhash REQUIRED)
 find_library(RE2_LIBRARY re2 REQUIRED)
 
 # OpenCV's own CMake package comes only with all of its modules; two are enough.
@@ -15,12 +10,25 @@ find_library(OPENCV_IMGPROC_LIBRARY opencv_imgproc REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(shapescope_core STATIC ${sources})
-target_include_directories(shapescope_core PUBLIC ${PROJECT_SOURCE_DIR})
+set_target_properties(shapescope_core PROPERTIES EXPORT_NAME core)
+target_compile_features(shapescope_core PUBLIC cxx_std_20)
+target_include_directories(shapescope_core PUBLIC
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/shapescope>)
 target_include_directories(shapescope_core SYSTEM PRIVATE ${OPENCV_INCLUDE_DIR})
+target_precompile_headers(shapescope_core PRIVATE ${standard_headers})
 # No fused multiply-add, so that a pipeline gives the same numbers on every processor.
-target_compile_options(shapescope_core PRIVATE -ffp-contract=off -fno-math-errno
+# Integers wrap round on overflow, as TensorFlow's do.
+target_compile_options(shapescope_core PRIVATE -ffp-contract=off -fno-math-errno -fwrapv
                        $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
 target_link_libraries(shapescope_core
     PUBLIC fmt::fmt
-    PRIVATE JPEG::JPEG LibArchive::LibArchive nlohmann_json::nlohmann_json PNG::PNG TBB::tbb
-            tomlplusplus::tomlplusplus ZLIB::ZLIB ${RE2_LIBRARY} ${OPENCV_IMGPROC_LIBRARY} ${OPENCV_CORE_LIBRARY})
+    PRIVATE CURL::libcurl GIF::GIF JPEG::JPEG LibArchive::LibArchive $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
+            OpenSSL::Crypto PNG::PNG TBB::tbb tomlplusplus::tomlplusplus ZLIB::ZLIB
+            ${FARMHASH_LIBRARY} ${RE2_LIBRARY} ${OPENCV_IMGPROC_LIBRARY} ${OPENCV_CORE_LIBRARY})
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Shapescope)
+install(TARGETS shapescope_core EXPORT ShapescopeTargets COMPONENT development)
+install(DIRECTORY ./ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/shapescope/core COMPONENT development
+        FILES_MATCHING PATTERN *.h)
+install(EXPORT ShapescopeTargets NAMESPACE Shapescope:: DESTINATION ${package_folder} COMPONENT development)
+install(FILES dependencies.cmake ShapescopeConfig.cmake DESTINATION ${package_folder} COMPONENT development)

@@ -1,4 +1,5 @@
 find_package(Qt6 REQUIRED COMPONENTS Test)
+find_package(rapidcheck REQUIRED)
 
 set(CMAKE_AUTOMOC ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
@@ -9,7 +10,8 @@ add_compile_definitions(QT_NO_EMIT SHAPESCOPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
 
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support})
-target_link_libraries(test_support PUBLIC shapescope_core Qt6::Test)
+target_link_libraries(test_support PUBLIC shapescope_core Qt6::Test rapidcheck)
+target_precompile_headers(test_support PRIVATE ${standard_headers} <QtCore> <QTest>)
 
 # Each NAME_test.cpp under the folder becomes the program and the test NAME_test.
 function(add_tests_in folder library)
@@ -18,6 +20,7 @@ function(add_tests_in folder library)
         cmake_path(GET source STEM name)
         add_executable(${name} ${source})
         target_link_libraries(${name} PRIVATE ${library})
+        target_precompile_headers(${name} REUSE_FROM ${library})
         add_test(NAME ${name} COMMAND ${name})
         set_tests_properties(${name} PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen TIMEOUT 600)
     endforeach()
@@ -26,3 +29,18 @@ endfunction()
 add_tests_in(core test_support)
 add_tests_in(cli test_support)
 add_tests_in(conformance test_support)
+
+if(SHAPESCOPE_GUI)
+    find_package(Qt6 REQUIRED COMPONENTS Network Widgets)
+    find_package(QCustomPlotQt6 REQUIRED)
+    file(GLOB drivers CONFIGURE_DEPENDS ui/*.cpp)
+    list(FILTER drivers EXCLUDE REGEX "_test\\.cpp$")
+    add_library(window_driver STATIC ${drivers})
+    target_link_libraries(window_driver PUBLIC test_support shapescope_ui QCustomPlotQt6::QCustomPlotQt6 Qt6::PrintSupport)
+    target_precompile_headers(window_driver PRIVATE ${standard_headers} <QtWidgets> <QTest>)
+    add_tests_in(ui window_driver)
+endif()
+
+if(NOT SHAPESCOPE_SANITIZE)
+    add_test(NAME package_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/installed_test.sh ${PROJECT_BINARY_DIR})
+endif()

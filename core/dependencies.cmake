@@ -1,0 +1,4 @@
+# The packages that the core links with. The installed CMake package reads this file too.
+foreach(package CURL fmt GIF JPEG LibArchive OpenSSL PNG TBB tomlplusplus ZLIB)
+    find_package(${package} REQUIRED)
+endforeach()

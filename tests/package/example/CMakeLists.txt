@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.25)
+project(ShapescopeExample LANGUAGES C CXX)
+
+find_package(Shapescope REQUIRED)
+add_executable(iterate iterate.cpp)
+target_link_libraries(iterate PRIVATE Shapescope::core)
