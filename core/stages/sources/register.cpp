@@ -1,7 +1,11 @@
+#include "core/stages/sources/sources.h"
 #include "core/stages/stages.h"
 
 namespace shapescope {
 
-void registerSources(Registry& /*registry*/) {}
+void registerSources(Registry& registry) {
+    sources::registerSample(registry);
+    sources::registerCifar(registry);
+}
 
 } // namespace shapescope

@@ -1,0 +1,101 @@
+#include "core/formats/archive.h"
+
+#include "core/base/error.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+
+namespace shapescope {
+namespace {
+
+/// Reads as the member that it stands at.
+class Archive {
+public:
+    explicit Archive(const std::string& path) : m_path(path) {
+        fileSize(path);
+        archive_read_support_filter_gzip(m_handle.get());
+        archive_read_support_format_tar(m_handle.get());
+        archive_read_support_format_zip(m_handle.get());
+        if (archive_read_open_filename(m_handle.get(), path.c_str(), 1 << 16) != ARCHIVE_OK)
+            fail();
+    }
+
+    /// False after the last.
+    bool nextMember() {
+        for (archive_entry* entry = nullptr;;) {
+            const int status = archive_read_next_header(m_handle.get(), &entry);
+            if (status == ARCHIVE_EOF)
+                return false;
+            if (status < ARCHIVE_WARN)
+                fail();
+            const char* name = archive_entry_pathname(entry);
+            if (archive_entry_filetype(entry) == AE_IFREG && name) {
+                member = name;
+                size = archive_entry_size(entry);
+                return true;
+            }
+        }
+    }
+
+    std::size_t read(char* target, std::size_t most) {
+        const la_ssize_t count = archive_read_data(m_handle.get(), target, most);
+        if (count < 0)
+            fail();
+        return static_cast<std::size_t>(count);
+    }
+
+    std::string member;
+    std::int64_t size = 0;
+
+private:
+    [[noreturn]] void fail() const {
+        throw Error(code::FileCorrupt, "The archive {} is cut off or damaged{}", m_path,
+                    member.empty() ? "" : ", in or after " + member)
+            .helping("Download or copy it again");
+    }
+
+    std::string m_path;
+    std::unique_ptr<archive, int (*)(archive*)> m_handle{archive_read_new(), archive_read_free};
+};
+
+class MemberStream : public ByteStream {
+public:
+    explicit MemberStream(std::shared_ptr<Archive> archive) : m_archive(std::move(archive)) {}
+
+    std::size_t read(char* target, std::size_t most) override { return m_archive->read(target, most); }
+
+private:
+    std::shared_ptr<Archive> m_archive;
+};
+
+ByteReader openUnzipped(const std::string& path) {
+    return ByteReader(path, compressionOf(path) == Compression::Gzip ? Compression::Gzip : Compression::None);
+}
+
+} // namespace
+
+ByteReader StoredFile::open() const {
+    if (member.empty())
+        return openUnzipped(path);
+    for (const auto archive = std::make_shared<Archive>(path); archive->nextMember();)
+        if (archive->member == member)
+            return {std::make_unique<MemberStream>(archive), name()};
+    throw Error(code::FileMissing, "The archive {} holds no {}", path, member);
+}
+
+bool isArchive(const std::string& path) {
+    constexpr std::size_t tarMagicAt = 257;
+    ByteReader reader = openUnzipped(path);
+    const std::string_view head = reader.peek(tarMagicAt + 5);
+    return head.starts_with("PK\3\4") || head.starts_with("PK\5\6") ||
+           (head.size() > tarMagicAt && head.substr(tarMagicAt) == "ustar");
+}
+
+void forEachMember(const std::string& path, const MemberVisitor& visit) {
+    for (const auto archive = std::make_shared<Archive>(path); archive->nextMember();) {
+        ByteReader content(std::make_unique<MemberStream>(archive), StoredFile{path, archive->member}.name());
+        visit(archive->member, archive->size, content);
+    }
+}
+
+} // namespace shapescope

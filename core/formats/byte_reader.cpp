@@ -1,0 +1,188 @@
+#include "core/formats/byte_reader.h"
+
+#include "core/base/error.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <vector>
+
+namespace shapescope {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "Files are read in the processor's own byte order");
+
+constexpr std::size_t firstBlockSize = 8 << 10;
+constexpr std::size_t blockSize = 96 << 10;
+
+Error unreadable(const std::string& path, int reason) {
+    return {code::FileMissing, "Cannot read {}: {}", path, std::strerror(reason)};
+}
+
+class FileStream : public ByteStream {
+public:
+    // Without blocking, so that a named pipe with no writer holds nothing up.
+    explicit FileStream(const std::string& path)
+        : m_path(path), m_file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+        if (m_file < 0)
+            throw unreadable(path, errno);
+    }
+    FileStream(const FileStream&) = delete;
+    ~FileStream() override { close(m_file); }
+
+    std::size_t read(char* target, std::size_t most) override {
+        const ssize_t count = ::read(m_file, target, most);
+        if (count < 0)
+            throw unreadable(m_path, errno);
+        return static_cast<std::size_t>(count);
+    }
+
+private:
+    std::string m_path;
+    int m_file;
+};
+
+class InflatingStream : public ByteStream {
+public:
+    InflatingStream(const std::string& path, Compression compression)
+        : m_path(path), m_compression(compression), m_file(path) {
+        if (inflateInit2(&m_zlib, compression == Compression::Gzip ? MAX_WBITS + 16 : MAX_WBITS) != Z_OK)
+            throw std::bad_alloc();
+    }
+    InflatingStream(const InflatingStream&) = delete;
+    ~InflatingStream() override { inflateEnd(&m_zlib); }
+
+    std::size_t read(char* target, std::size_t most) override {
+        const auto room = static_cast<uInt>(std::min<std::size_t>(most, 1 << 30));
+        m_zlib.next_out = reinterpret_cast<Bytef*>(target);
+        m_zlib.avail_out = room;
+        while (m_zlib.avail_out == room) {
+            if (m_isBroken)
+                throw failure();
+            if (m_zlib.avail_in == 0) {
+                m_zlib.next_in = reinterpret_cast<Bytef*>(m_input.data());
+                m_zlib.avail_in = static_cast<uInt>(m_file.read(m_input.data(), m_input.size()));
+            }
+            const int status = inflate(&m_zlib, Z_NO_FLUSH);
+            if (status == Z_BUF_ERROR || (status == Z_STREAM_END && m_compression == Compression::Zlib))
+                break;
+            // Several gzip files may follow one another.
+            if (status == Z_STREAM_END)
+                inflateReset(&m_zlib);
+            else
+                m_isBroken = status != Z_OK;
+        }
+        return room - m_zlib.avail_out;
+    }
+
+private:
+    Error failure() const {
+        const Compression actual = compressionOf(m_path);
+        if (actual == m_compression)
+            return {code::FileCorrupt, "The compressed data in {} is damaged", m_path};
+        if (actual == Compression::None)
+            return {code::WrongCompression, "{} is read as {}, but is not compressed", m_path, nameOf(m_compression)};
+        return {code::WrongCompression, "{} is read as {}, but is compressed with {}", m_path, nameOf(m_compression),
+                nameOf(actual)};
+    }
+
+    std::string m_path;
+    Compression m_compression;
+    FileStream m_file;
+    std::vector<char> m_input = std::vector<char>(blockSize);
+    z_stream m_zlib{};
+    bool m_isBroken = false;
+};
+
+} // namespace
+
+std::string_view nameOf(Compression compression) {
+    return compression == Compression::Gzip ? "GZIP" : compression == Compression::Zlib ? "ZLIB" : "";
+}
+
+ByteReader::ByteReader(const std::string& path, Compression compression) : m_name(path) {
+    if (compression == Compression::None)
+        m_stream = std::make_unique<FileStream>(path);
+    else
+        m_stream = std::make_unique<InflatingStream>(path, compression);
+}
+
+ByteReader::ByteReader(std::unique_ptr<ByteStream> stream, std::string name)
+    : m_stream(std::move(stream)), m_name(std::move(name)) {}
+
+void ByteReader::fill(std::size_t count) {
+    while (m_ahead.size() < count && !m_ended) {
+        auto used = static_cast<std::size_t>(m_ahead.data() + m_ahead.size() - m_block.data());
+        if (used == m_block.size()) {
+            // A damaged file may claim any length, so memory grows only with what really comes.
+            const std::size_t held = m_ahead.size();
+            Buffer block(std::max({m_block.data() ? blockSize : firstBlockSize, held + held / 2,
+                                   std::min(count, std::max<std::size_t>(held * 4, 256 << 20))}));
+            m_ahead.copy(block.data(), held);
+            m_block = std::move(block);
+            m_ahead = {m_block.data(), used = held};
+        }
+        const std::size_t added = m_stream->read(m_block.data() + used, m_block.size() - used);
+        m_ahead = {m_ahead.data(), m_ahead.size() + added};
+        m_ended = added == 0;
+    }
+}
+
+bool ByteReader::skip(std::size_t count) {
+    while (count > 0 && !ahead(1).empty()) {
+        const std::size_t step = std::min(count, m_ahead.size());
+        m_ahead.remove_prefix(step);
+        count -= step;
+    }
+    return count == 0;
+}
+
+std::optional<Bytes> ByteReader::line() {
+    std::size_t end = m_ahead.find('\n');
+    for (std::size_t seen = m_ahead.size(); end == std::string_view::npos && ahead(seen + 1).size() > seen;
+         seen = m_ahead.size())
+        end = m_ahead.find('\n', seen);
+    const bool isLast = end == std::string_view::npos;
+    std::string_view text = m_ahead.substr(0, end);
+    m_ahead.remove_prefix(isLast ? text.size() : end + 1);
+    if (text.ends_with('\r'))
+        text.remove_suffix(1);
+    if (text.find('\r') == std::string_view::npos)
+        return isLast && text.empty() ? std::nullopt : std::optional(share(text));
+    std::string cleaned(text);
+    std::erase(cleaned, '\r');
+    return isLast && cleaned.empty() ? std::nullopt : std::optional(Bytes(cleaned));
+}
+
+Bytes ByteReader::rest() {
+    while (!m_ended)
+        fill(m_ahead.size() + 1);
+    return take(m_ahead.size());
+}
+
+Compression compressionOf(const std::string& path) {
+    char head[2] = {};
+    FileStream(path).read(head, sizeof head);
+    const std::string_view magic(head, sizeof head);
+    if (magic == "\x1f\x8b")
+        return Compression::Gzip;
+    // "x^" is zlib's too, but may as well start a text.
+    const bool isZlib = magic == "\x78\x01" || magic == "\x78\x9c" || magic == "\x78\xda";
+    return isZlib ? Compression::Zlib : Compression::None;
+}
+
+std::int64_t fileSize(const std::string& path) {
+    struct stat status {};
+    if (stat(path.c_str(), &status) != 0)
+        throw unreadable(path, errno);
+    if (S_ISDIR(status.st_mode))
+        throw unreadable(path, EISDIR);
+    return status.st_size;
+}
+
+} // namespace shapescope

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "core/engine/dataset.h"
+#include "core/trace/call.h"
+
+namespace shapescope::sources {
+
+/// One pass over one file.
+class RecordReader {
+public:
+    virtual ~RecordReader() = default;
+
+    /// Fills in the components of the next record; false at the end. Throws Error.
+    virtual bool next(Element& element) = 0;
+
+    /// Which record that is, from 0. The caller counts it up; a reader adds what it skips.
+    Index position = 0;
+    /// Set before throwing, if the records after this one can still be read.
+    bool canGoOn = false;
+};
+using RecordReaderPtr = std::unique_ptr<RecordReader>;
+
+/// Files that are read one after the other.
+struct FileSource {
+    StepPtr step;
+    /// To blame for errors that blame nothing else.
+    std::string parameter;
+    RecordPlace::Unit unit = RecordPlace::Unit::Record;
+    /// As the user would write them; an empty name stands for data in memory.
+    std::vector<std::string> names;
+    std::function<RecordReaderPtr(std::size_t file, const Environment& environment)> open;
+    /// That many files are open at once, and give a record each in turn.
+    std::size_t cycle = 1;
+};
+
+DatasetPtr datasetOf(FileSource source);
+
+/// Hands out single items from larger blocks, so that no record needs memory of its own.
+class ScalarSupply {
+public:
+    template <typename T>
+    Tensor make(T value) {
+        if (m_used == m_block.dim(0)) {
+            m_block = Tensor::allocate(dtypeFor<T>(), {blockLength});
+            m_used = 0;
+        }
+        m_block.mutableData<T>()[m_used] = std::move(value);
+        return m_block.view(m_used++, {});
+    }
+
+private:
+    static constexpr Index blockLength = 32;
+
+    Tensor m_block;
+    Index m_used = 0;
+};
+
+} // namespace shapescope::sources
