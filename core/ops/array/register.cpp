@@ -1,7 +1,13 @@
+#include "core/ops/array/support.h"
 #include "core/ops/ops.h"
 
 namespace shapescope {
 
-void registerArrayOps(Registry& /*registry*/) {}
+void registerArrayOps(Registry& registry) {
+    using namespace array;
+    for (const auto group : {defineConversions, defineFilling, defineSequences, defineMeasuring, defineReshaping,
+                             defineReordering, defineJoining, defineSlicing})
+        group(Definer(registry));
+}
 
 } // namespace shapescope

@@ -1,0 +1,126 @@
+#include "core/ops/array/support.h"
+#include "core/tensor/composite.h"
+
+// From Python values to tensors, and from one dtype to another.
+
+namespace shapescope::array {
+namespace {
+
+std::optional<DType> optionalDType(const Call& call, const char* parameter) {
+    return call.has(parameter) ? std::optional(call.dtype(parameter)) : std::nullopt;
+}
+
+/// TensorFlow 1 fills a shape that has room left with the last value.
+Tensor spreadOver(const Tensor& value, const Shape& shape, bool repeatsLast) {
+    if (value.size() == shape.count())
+        return value.reshaped(shape);
+    if (value.size() != 1 && !(repeatsLast && value.size() > 0 && value.size() < shape.count()))
+        throw Error(code::ReshapeMismatch, "{} cannot fill the shape {}, which holds {}",
+                    counted(value.size(), "value"), shape.text(), grouped(shape.count()))
+            .blaming(valueOf("shape"))
+            .blaming(valueOf("value"));
+    Tensor result = filled(shape, value.view(value.size() - 1, {}));
+    copyItems(result, 0, value, 0, std::min(value.size(), result.size()));
+    return result;
+}
+
+Value constant(Call& call) {
+    const std::optional<DType> dtype = optionalDType(call, "dtype");
+    const Symbol value = call.tensor("value", dtype);
+    if (tensorDTypeIn(call["value"]) && !call.isEager() && !(call["value"].hasSymbol() && value.isEager()))
+        throw Error(code::TensorAsPythonValue, "constant needs Python values, but gets a traced tensor")
+            .helping("Use tf.stack or tf.convert_to_tensor")
+            .blaming(valueOf("value"));
+    if (!call.has("shape"))
+        return value;
+    const StaticShape shape = call.shape("shape");
+    if (!shape.isFull())
+        throw Error(code::StaticSizeUnknown, "constant needs every size, but gets the shape {}", shape.text())
+            .blaming(valueOf("shape"));
+    if (!value.constant())
+        return call.use("tf.reshape", {value, shape});
+    return call.constant(spreadOver(*value.constant(), shape.sizes(), call.site().viaVersion1 && !call.isEager()));
+}
+
+Value convertToTensor(Call& call) {
+    const char* hint = eitherName(call, "dtype_hint", "preferred_dtype");
+    if (!call.has("dtype") && call.has(hint))
+        return call.tensorLike("value", call.dtype(hint));
+    return call.tensor("value", optionalDType(call, "dtype"));
+}
+
+Tensor castKeepingKind(const Tensor& tensor, DType dtype) {
+    if (tensor.dtype() != DType::Variant)
+        return castTo(tensor, dtype);
+    const Tensor values = castTo(storedValues(tensor), dtype);
+    if (const auto* sparse = tensor.object<Sparse>())
+        return Sparse::make(sparse->indices, values, sparse->denseShape);
+    return Ragged::make(tensor.object<Ragged>()->splits, values);
+}
+
+Value cast(Call& call, DType dtype) {
+    const Symbol x = call["x"].isDataset() ? call.tensor("x") : call.anyTensor("x");
+    if (x.dtype() == dtype)
+        return x;
+    const TensorType type = x.type().withDType(dtype);
+    if (!isPlain(x.dtype()) || !isPlain(dtype))
+        return doomed(call, {x}, type,
+                      Error(code::DTypeNotAllowed, "cast cannot turn {} into {}", nameOf(x.dtype()), nameOf(dtype))
+                          .helping(dtype == DType::String ? "tf.strings.as_string writes numbers as text"
+                                                          : "tf.strings.to_number reads numbers from text")
+                          .blaming(dtypeOf("x")));
+    const Symbol result = call.emit(
+        {x}, type, [dtype](Frame& in) { return castKeepingKind(in[0], dtype); }, movingVisibly);
+    return x.data().sizes && isInteger(dtype) ? result.withSizes(*x.data().sizes) : result;
+}
+
+Value identity(Call& call) {
+    const Symbol input = call.anyTensor(0);
+    return call.emit(
+        {input}, input.type(), [](Frame& in) { return in.take(0); }, movingVisibly);
+}
+
+StaticShape bitcastShape(const StaticShape& shape, DType from, DType to) {
+    const auto fromSize = static_cast<Index>(itemSize(from)), toSize = static_cast<Index>(itemSize(to));
+    if (fromSize >= toSize || !shape.hasRank())
+        return fromSize > toSize ? shape + StaticShape{fromSize / toSize} : shape;
+    if (shape.rank() == 0 || !shape[-1].compatibleWith(toSize / fromSize))
+        throw Error(code::ShapeMismatch, "One {} is made of {} {} values, but the last axis of {} has another size",
+                    nameOf(to), toSize / fromSize, nameOf(from), shape.text())
+            .blaming(axisOf("input", shape.rank() - 1));
+    return shape.slice(0, shape.rank() - 1);
+}
+
+Value bitcast(Call& call) {
+    const Symbol input = call.tensor("input");
+    const DType dtype = call.dtype("type");
+    call.requireDType("input", input, isPlain(input.dtype()) && input.dtype() != DType::Bool, "numbers");
+    if (!isPlain(dtype) || dtype == DType::Bool)
+        throw Error(code::DTypeNotAllowed, "bitcast gives numbers, not {}", nameOf(dtype)).blaming(valueOf("type"));
+    const auto kernel = [dtype](Frame& in) {
+        return Tensor::over(dtype, bitcastShape(in[0].shape(), in[0].dtype(), dtype).sizes(), in[0].bytes());
+    };
+    return call.emit({input}, {dtype, bitcastShape(input.shape(), input.dtype(), dtype)}, kernel, moving);
+}
+
+} // namespace
+
+void defineConversions(const Definer& define) {
+    define.function("tf.constant", "value, dtype=None, shape=None, name='Const', verify_shape=False",
+                    "A tensor of the given values.", constant);
+    define.function("tf.convert_to_tensor", "value, dtype=None, dtype_hint=None, name=None, preferred_dtype=None",
+                    "A tensor from a Python value, an array or a list of tensors.", convertToTensor);
+    define.function("tf.cast tf.dtypes.cast", "x, dtype, name=None", "The same values in another dtype.",
+                    [](Call& call) { return cast(call, call.dtype("dtype")); });
+    for (const auto& [name, dtype] : {std::pair("to_float", DType::Float32),
+                                      {"to_double", DType::Float64},
+                                      {"to_int32", DType::Int32},
+                                      {"to_int64", DType::Int64},
+                                      {"to_bfloat16", DType::BFloat16}})
+        define.function(namesUnder("tf.compat.v1.", name), "x, name=None", "A cast to the dtype in its name.",
+                        [dtype = dtype](Call& call) { return cast(call, dtype); });
+    define.function("tf.identity tf.stop_gradient", "input, name=None", "The same tensor.", identity);
+    define.function("tf.bitcast", "input, type, name=None", "The same bytes, read as another dtype.", bitcast);
+}
+
+} // namespace shapescope::array

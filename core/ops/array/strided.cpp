@@ -1,0 +1,142 @@
+#include "core/ops/array/strided.h"
+
+#include "core/tensor/visit.h"
+
+#include <algorithm>
+
+namespace shapescope::array {
+namespace {
+
+using Loop = Loops::Loop;
+
+template <typename T>
+void copyLine(T* __restrict target, const T* __restrict source, const Loop loop) {
+    if (loop.targetStep == 1 && loop.sourceStep == 1) {
+        std::copy_n(source, loop.count, target);
+    } else if (loop.targetStep == 1 && loop.sourceStep == 0) {
+        std::fill_n(target, loop.count, *source);
+    } else {
+#pragma GCC unroll 4
+        for (Index i = 0; i < loop.count; ++i)
+            target[i * loop.targetStep] = source[i * loop.sourceStep];
+    }
+}
+
+template <typename T>
+void copyNested(T* target, const T* source, std::span<const Loop> loops) {
+    if (loops.size() == 1)
+        return copyLine(target, source, loops[0]);
+    for (Index i = 0; i < loops[0].count; ++i)
+        copyNested(target + i * loops[0].targetStep, source + i * loops[0].sourceStep, loops.subspan(1));
+}
+
+} // namespace
+
+Shape stridesOf(const Shape& shape) {
+    Shape strides = shape;
+    Index stride = 1;
+    for (int axis = shape.rank() - 1; axis >= 0; --axis) {
+        strides[axis] = stride;
+        stride *= shape[axis];
+    }
+    return strides;
+}
+
+void Loops::add(Index count, Index sourceStep, Index targetStep) {
+    if (count == 1)
+        return;
+    Loop* outer = m_depth > 0 ? &m_loops[m_depth - 1] : nullptr;
+    if (outer && outer->sourceStep == count * sourceStep && outer->targetStep == count * targetStep)
+        *outer = {outer->count * count, sourceStep, targetStep};
+    else
+        m_loops[m_depth++] = {count, sourceStep, targetStep};
+}
+
+void Loops::copy(Tensor& target, Index at, const Tensor& source, Index from) const {
+    auto loops = m_loops;
+    const int depth = std::max(m_depth, 1);
+    if (std::any_of(loops.begin(), loops.begin() + depth, [](const Loop& loop) { return loop.count == 0; }))
+        return;
+    // A short innermost loop, as over three colours, would be all overhead.
+    if (depth > 1 && loops[depth - 1].count < 8 && loops[depth - 2].count > loops[depth - 1].count)
+        std::swap(loops[depth - 1], loops[depth - 2]);
+    visitStorage(source.dtype(), [&]<typename T>(T) {
+        copyNested(target.mutableData<T>() + at, source.data<T>() + from, std::span<const Loop>(loops.data(), depth));
+    });
+}
+
+Tensor Loops::read(const Tensor& source, Index from, const Shape& shape) {
+    if (shape.count() > 0 && (m_depth == 0 || (m_depth == 1 && m_loops[0].sourceStep == 1)))
+        return source.view(from, shape);
+    Tensor result = Tensor::allocate(source.dtype(), shape);
+    Index step = 1;
+    for (int i = m_depth - 1; i >= 0; --i) {
+        m_loops[i].targetStep = step;
+        step *= m_loops[i].count;
+    }
+    copy(result, 0, source, from);
+    return result;
+}
+
+Tensor transposed(const Tensor& tensor, const Shape& order) {
+    const Shape strides = stridesOf(tensor.shape());
+    Shape shape;
+    Loops loops;
+    for (const Index axis : order) {
+        shape.append(tensor.dim(static_cast<int>(axis)));
+        loops.add(shape.back(), strides[static_cast<int>(axis)]);
+    }
+    return loops.read(tensor, 0, shape);
+}
+
+Tensor broadcast(const Tensor& tensor, const Shape& shape) {
+    const Shape strides = stridesOf(tensor.shape());
+    const int added = shape.rank() - tensor.rank();
+    Loops loops;
+    for (int axis = 0; axis < shape.rank(); ++axis)
+        loops.add(shape[axis], axis < added || tensor.dim(axis - added) == 1 ? 0 : strides[axis - added]);
+    return loops.read(tensor, 0, shape);
+}
+
+Tensor slicedAlong(const Tensor& tensor, int axis, Index from, Index count) {
+    Shape shape = tensor.shape();
+    const Index block = shape.count(axis + 1, shape.rank());
+    Loops loops;
+    loops.add(shape.count(0, axis), shape[axis] * block);
+    loops.add(count * block, 1);
+    shape[axis] = count;
+    return loops.read(tensor, from * block, shape);
+}
+
+Tensor takenAlong(const Tensor& tensor, int axis, std::span<const Index> positions) {
+    Shape shape = tensor.shape();
+    const Index outer = shape.count(0, axis), size = shape[axis], block = shape.count(axis + 1, shape.rank());
+    shape[axis] = std::ssize(positions);
+    Tensor result = Tensor::allocate(tensor.dtype(), shape);
+    visitStorage(tensor.dtype(), [&]<typename T>(T) {
+        T* target = result.mutableData<T>();
+        for (Index row = 0; row < outer; ++row)
+            for (const Index position : positions)
+                target = std::copy_n(tensor.data<T>() + (row * size + position) * block, block, target);
+    });
+    return result;
+}
+
+Tensor joinedAlong(std::span<const Tensor> parts, int axis) {
+    Shape shape = parts[0].shape();
+    for (const Tensor& part : parts.subspan(1))
+        shape[axis] += part.dim(axis);
+    Tensor result = Tensor::allocate(parts[0].dtype(), shape);
+    Index at = 0;
+    for (const Tensor& part : parts) {
+        const Index block = part.shape().count(axis, shape.rank());
+        Loops loops;
+        loops.add(shape.count(0, axis), block, shape.count(axis, shape.rank()));
+        loops.add(block, 1, 1);
+        loops.copy(result, at, part, 0);
+        at += block;
+    }
+    return result;
+}
+
+} // namespace shapescope::array
