@@ -8,6 +8,15 @@ void registerMathOps(Registry& registry) {
     const Definer define(registry);
     defineBinary(define);
     defineUnary(registry);
+    defineReductions(registry);
+    defineSegments(define);
+    defineScans(define);
+    defineSorting(define);
+    defineStatistics(define);
+    defineActivations(define);
+    defineProducts(define);
+    defineSignals(define);
+    defineConvolutions(define);
 }
 
 } // namespace shapescope

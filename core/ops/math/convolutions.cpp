@@ -1,0 +1,94 @@
+#include "core/ops/math/dtypes.h"
+#include "core/ops/math/math_ops.h"
+#include "core/ops/math/shape_only.h"
+
+// Convolution and pooling: shape rules only.
+
+namespace shapescope::math {
+namespace {
+
+/// One number for each spatial axis, from one for all, one each, or one for every axis of the input.
+std::vector<Index> perAxis(Call& call, const ParameterRef& parameter, int axes) {
+    const std::vector<Index> given = call.has(parameter) ? call.integers(parameter) : std::vector<Index>{1};
+    const auto count = static_cast<int>(given.size());
+    if ((count != 1 && count != axes && count != axes + 2) || std::ranges::min(given) < 1)
+        throw Error(code::InvalidArgument, "{} needs 1, {} or {} positive numbers", call.argument(parameter).keyword,
+                    axes, axes + 2)
+            .blaming(valueOf(parameter));
+    const auto first = given.begin() + (count == axes + 2);
+    return count == 1 ? std::vector(axes, given[0]) : std::vector(first, first + axes);
+}
+
+/// The input's shape after a window has slid over it, with `channels` last.
+StaticShape slid(Call& call, const Symbol& input, const std::vector<Index>& window, const Dim& channels) {
+    const auto axes = static_cast<int>(window.size());
+    if (call.has("data_format") && !call.text("data_format").ends_with('C'))
+        throw unsupported("a data_format with the channels first");
+    if (!call["padding"].isText())
+        throw unsupported("explicit padding");
+    const std::string padding = call.text("padding");
+    if (padding != "SAME" && padding != "VALID")
+        throw Error(code::InvalidArgument, "padding is 'SAME' or 'VALID', not '{}'", padding)
+            .blaming(valueOf("padding"));
+    const std::vector<Index> strides = perAxis(call, 2, axes);
+    std::vector dims{input.shape()[0]};
+    for (int axis = 0; axis < axes; ++axis) {
+        const Dim size = input.shape()[axis + 1];
+        const Index reach = padding == "SAME" ? 1 : window[axis];
+        if (size.known() && reach > size.size)
+            throw Error(code::NegativeSize, "A window of {} does not fit into an axis of {}", reach, size.size)
+                .blaming(axisOf(0, axis + 1));
+        dims.push_back(reach == 1 && strides[axis] == 1 ? size
+                       : size.known() && reach > 0      ? Dim((size.size - reach + strides[axis]) / strides[axis])
+                                                        : Dim());
+    }
+    dims.push_back(channels);
+    return dims;
+}
+
+Value convolve(Call& call, int axes, bool isDepthwise) {
+    const auto [input, filters] = call.matchedTensors(0, 1);
+    dtypes::wideNumbers.require(call, 0, input);
+    call.requireRank(0, input, axes + 2);
+    call.requireRank(1, filters, axes + 2);
+    const Dim given = input.shape()[-1], taken = filters.shape()[-2], made = filters.shape()[-1];
+    if (given.known() && taken.size > 0 && (isDepthwise ? given.size != taken.size : given.size % taken.size != 0))
+        throw Error(code::ShapeMismatch, "The input has {} channels, but the filters are for {}", given.size,
+                    taken.size)
+            .blaming(axisOf(0, axes + 1))
+            .blaming(axisOf(1, axes));
+    std::vector<Index> window = perAxis(call, "dilations", axes);
+    for (int axis = 0; axis < axes; ++axis)
+        window[axis] = filters.shape()[axis].known() ? (filters.shape()[axis].size - 1) * window[axis] + 1 : -1;
+    const Index depth = std::max(given.size, taken.size);
+    const Dim channels = !isDepthwise ? made : depth >= 0 && made.known() ? depth * made.size : -1;
+    return emitShapeOnly(call, {input, filters}, {input.dtype(), slid(call, input, window, channels)});
+}
+
+Value pool(Call& call, int axes) {
+    const Symbol input = dtypes::reals.tensor(call, 0);
+    call.requireRank(0, input, axes + 2);
+    return emitShapeOnly(call, {input},
+                         {input.dtype(), slid(call, input, perAxis(call, "ksize", axes), input.shape()[-1])});
+}
+
+} // namespace
+
+void defineConvolutions(const Definer& define) {
+    constexpr auto rest = "padding, data_format=None, dilations=None, name=None";
+    for (const int axes : {1, 2, 3}) {
+        define.function(fmt::format("tf.nn.conv{}d", axes),
+                        fmt::format("input, filters, {}, {}", axes == 1 ? "stride" : "strides", rest),
+                        "A convolution (shape only).", [axes](Call& call) { return convolve(call, axes, false); });
+        define.function(fmt::format("tf.nn.max_pool{0}d tf.nn.avg_pool{0}d{1}", axes,
+                                    axes == 2 ? " tf.nn.max_pool tf.nn.avg_pool" : ""),
+                        "input, ksize, strides, padding, data_format=None, name=None",
+                        "The largest or the mean of each window (shape only).",
+                        [axes](Call& call) { return pool(call, axes); });
+    }
+    define.function("tf.nn.depthwise_conv2d", fmt::format("input, filter, strides, {}", rest),
+                    "A convolution of each channel apart (shape only).",
+                    [](Call& call) { return convolve(call, 2, true); });
+}
+
+} // namespace shapescope::math

@@ -1,0 +1,136 @@
+#include "core/ops/math/dtypes.h"
+#include "core/ops/math/math_ops.h"
+#include "core/ops/math/reduce.h"
+
+#include <algorithm>
+#include <numeric>
+
+// Sorting, the largest items, and searching what is sorted.
+
+namespace shapescope::math {
+namespace {
+
+struct Sorted {
+    Tensor values;
+    Tensor places;
+};
+
+/// The first `count` items of each lane once it is in order. Equal items keep theirs, and NaN is the largest.
+Sorted sortedAlong(const Tensor& given, int axis, Index count, bool descends) {
+    const Tensor x = castTo(given, wideOf(given.dtype()));
+    Shape shape = x.shape();
+    shape[axis] = count;
+    const Lanes from(x.shape(), axis), to(shape, axis);
+    Sorted result{Tensor::allocate(x.dtype(), shape), Tensor::allocate(DType::Int64, shape)};
+    std::vector<Index> order(from.length);
+    std::function<bool(Index, Index)> isLess;
+    visitWide(x.dtype(), [&]<typename T>(T) {
+        isLess = [items = x.data<T>()](Index a, Index b) {
+            return items[a] < items[b] || (std::isnan(items[b]) && !std::isnan(items[a]));
+        };
+    });
+    for (Index lane = 0; lane < from.count(); ++lane) {
+        const Index start = from.start(lane);
+        std::iota(order.begin(), order.end(), 0);
+        std::ranges::stable_sort(order, [&](Index a, Index b) {
+            return isLess(start + (descends ? b : a) * from.step, start + (descends ? a : b) * from.step);
+        });
+        for (Index i = 0, at = to.start(lane); i < count; ++i, at += to.step) {
+            copyItems(result.values, at, x, start + order[i] * from.step, 1);
+            result.places.mutableData<Index>()[at] = order[i];
+        }
+    }
+    result.values = castTo(result.values, given.dtype());
+    return result;
+}
+
+void checkCount(Index k, const Dim& last, int rank) {
+    if (k < 0)
+        throw Error(code::NegativeSize, "top_k cannot give {} items", k).blaming(valueOf("k"));
+    if (last.known() && k > last.size)
+        throw Error(code::IndexOutOfRange, "top_k is asked for {} items, but the last axis has only {}", k, last.size)
+            .blaming(valueOf("k"))
+            .blaming(axisOf("input", rank - 1));
+}
+
+Value topK(Call& call) {
+    const Symbol x = dtypes::reals.tensor(call, "input"), k = call.indexTensor("k");
+    call.requireRank("input", x, 1, -1);
+    call.requireRank("k", k, 0);
+    if (k.constant())
+        checkCount(k.constant()->integerAt(), x.shape()[-1], x.rank());
+    const Dim count = k.constant() ? k.asShape()[0] : Dim::unknown("k is not known before running");
+    const StaticShape shape = x.shape().replaced(x.rank() - 1, count);
+    const DType indexType = call.dtype("index_type");
+    const auto both = call.emitMany({x, k}, {{x.dtype(), shape}, {indexType, shape}}, [indexType](Frame& in) {
+        requireRank("input", in[0], 1, -1);
+        requireRank("k", in[1], 0);
+        checkCount(in[1].integerAt(), in[0].shape().back(), in[0].rank());
+        const Sorted top = sortedAlong(in[0], in[0].rank() - 1, in[1].integerAt(), true);
+        in.set(0, top.values);
+        in.set(1, castTo(top.places, indexType));
+    });
+    return Value::tuple({both[0], both[1]}, {"values", "indices"});
+}
+
+Value sort(Call& call, bool givesPlaces) {
+    const std::string direction = call.text("direction");
+    if (direction != "ASCENDING" && direction != "DESCENDING")
+        throw Error(code::InvalidArgument, "direction is 'ASCENDING' or 'DESCENDING', not '{}'", direction)
+            .blaming(valueOf("direction"));
+    const Symbol x = dtypes::reals.tensor(call, "values");
+    const Index axis = call.integer("axis");
+    StaticShape shape = x.shape();
+    if (shape.hasRank())
+        checkedAxis(axis, x.rank(), "axis", "values");
+    return call.emit({x}, {givesPlaces ? DType::Int32 : x.dtype(), shape}, [=](Frame& in) {
+        const int along = checkedAxis(axis, in[0].rank(), "axis", "values");
+        const Sorted all = sortedAlong(in[0], along, in[0].dim(along), direction == "DESCENDING");
+        return givesPlaces ? castTo(all.places, DType::Int32) : all.values;
+    });
+}
+
+Value searchSorted(Call& call) {
+    const auto [sequence, values] = call.matchedTensors("sorted_sequence", "values");
+    call.requireRank("sorted_sequence", sequence, 1, -1);
+    call.requireRank("values", values, 1, -1);
+    const std::string side = call.text("side");
+    if (side != "left" && side != "right")
+        throw Error(code::InvalidArgument, "side is 'left' or 'right', not '{}'", side).blaming(valueOf("side"));
+    const DType dtype = call.dtype("out_type");
+    return call.emit({sequence, values}, {dtype, values.shape()}, [dtype, isLeft = side == "left"](Frame& in) {
+        requireRank("sorted_sequence", in[0], 1, -1);
+        requireRank("values", in[1], 1, -1);
+        const Lanes rows(in[0].shape(), in[0].rank() - 1), queries(in[1].shape(), in[1].rank() - 1);
+        if (rows.outer != queries.outer)
+            throw Error(code::ShapeMismatch,
+                        "searchsorted needs as many rows of values as sorted rows, but gets {} and {}", queries.outer,
+                        rows.outer)
+                .blaming(axisOf("values", 0));
+        const Tensor all = castTo(in[0], wideOf(in[0].dtype())), wanted = castTo(in[1], all.dtype());
+        Tensor places = Tensor::allocate(DType::Int64, wanted.shape());
+        visitWide(all.dtype(), [&]<typename T>(T) {
+            for (Index i = 0; i < wanted.size(); ++i) {
+                const T *row = all.data<T>() + i / queries.length * rows.length, value = wanted.data<T>()[i];
+                const auto isBefore = [&](T item) { return isLeft ? item < value : !(value < item); };
+                places.mutableData<Index>()[i] = std::partition_point(row, row + rows.length, isBefore) - row;
+            }
+        });
+        return castTo(places, dtype);
+    });
+}
+
+} // namespace
+
+void defineSorting(const Definer& define) {
+    define.function("tf.math.top_k tf.nn.top_k", "input, k=1, sorted=True, index_type=tf.int32, name=None",
+                    "The k largest items along the last axis, and their places.", topK);
+    define.function("tf.sort", "values, axis=-1, direction='ASCENDING', name=None", "Sorts along an axis.",
+                    [](Call& call) { return sort(call, false); });
+    define.function("tf.argsort", "values, axis=-1, direction='ASCENDING', stable=False, name=None",
+                    "The places of the items in sorted order.", [](Call& call) { return sort(call, true); });
+    define.function("tf.searchsorted", "sorted_sequence, values, side='left', out_type=tf.int32, name=None",
+                    "Where each value would go in a sorted row.", searchSorted);
+}
+
+} // namespace shapescope::math
