@@ -1,7 +1,18 @@
+#include "core/ops/image/pictures.h"
 #include "core/ops/ops.h"
 
 namespace shapescope {
 
-void registerImageOps(Registry& /*registry*/) {}
+void registerImageOps(Registry& registry) {
+    using namespace image;
+    const Definer define(registry);
+    defineCodecs(define);
+    defineResizing(define);
+    defineWindows(define);
+    defineRandomCrops(define);
+    defineTurning(define);
+    defineLevels(define);
+    defineColours(define);
+}
 
 } // namespace shapescope

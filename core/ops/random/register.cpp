@@ -1,7 +1,11 @@
 #include "core/ops/ops.h"
+#include "core/ops/random/distributions.h"
 
 namespace shapescope {
 
-void registerRandomOps(Registry& /*registry*/) {}
+void registerRandomOps(Registry& registry) {
+    const Definer define(registry);
+    defineDistributions(define);
+}
 
 } // namespace shapescope

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/base/error.h"
+#include "core/formats/image.h"
+
+// The decoder of each format, for image.cpp.
+
+namespace shapescope {
+
+Tensor decodeJpeg(std::string_view bytes, const Decoding& decoding);
+Tensor decodePng(std::string_view bytes, const Decoding& decoding);
+Tensor decodeGif(std::string_view bytes, const Decoding& decoding);
+
+Error damagedImage(ImageFormat format, std::string_view reason);
+/// Refuses a size that no real picture has, before memory is spent on it.
+Tensor allocatePixels(DType dtype, const Shape& shape);
+
+} // namespace shapescope

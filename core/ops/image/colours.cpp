@@ -1,0 +1,171 @@
+#include "core/ops/array/strided.h"
+#include "core/ops/array/support.h"
+#include "core/ops/image/levels.h"
+#include "core/ops/image/pictures.h"
+#include "core/ops/math/dtypes.h"
+
+#include <algorithm>
+
+// Colour spaces, hue and saturation.
+
+namespace shapescope::image {
+namespace {
+
+using Pixel = std::array<double, 3>;
+
+/// A colour as its place on the colour circle, in sixths, and its weakest and strongest channel.
+struct Hued {
+    double hue = 0;
+    double least = 0;
+    double most = 0;
+
+    static Hued of(const Pixel& rgb) {
+        const auto [least, most] = std::ranges::minmax(rgb);
+        const int lead = rgb[0] == most ? 0 : rgb[1] == most ? 1 : 2;
+        const double hue = most > least ? 2 * lead + (rgb[(lead + 1) % 3] - rgb[(lead + 2) % 3]) / (most - least) : 0;
+        return {hue < 0 ? hue + 6 : hue, least, most};
+    }
+    double saturation() const { return most > 0 ? (most - least) / most : 0; }
+    Pixel rgb() const {
+        const auto channel = [&](double share) { return least + (most - least) * std::clamp(share, 0.0, 1.0); };
+        return {channel(std::abs(hue - 3) - 1), channel(2 - std::abs(hue - 2)), channel(2 - std::abs(hue - 4))};
+    }
+};
+
+Error wrongChannels(const std::string& title, Index wanted, const StaticShape& shape) {
+    return Error(code::ShapeMismatch, "{} needs {} in the last axis, but gets the shape {}", title,
+                 wanted == 1 ? "1 channel" : "3 channels", shape.text())
+        .blaming(axisOf(0, shape.rank() - 1));
+}
+
+/// From the three channels of a pixel and the op's one number, if it has one.
+using Recolour = std::function<Pixel(const Pixel&, double)>;
+
+Symbol emitPixels(Call& call, const std::vector<Symbol>& inputs, StaticShape shape, int leastRank, Index made,
+                  Recolour recolour) {
+    call.requireRank(0, inputs[0], leastRank, -1);
+    const auto kernel = [=, title = call.title(), recolour = std::move(recolour)](Frame& in) {
+        requireRank(0, in[0], leastRank, -1);
+        if (in[0].shape().back() != 3)
+            throw wrongChannels(title, 3, in[0].shape());
+        if (in.size() > 1)
+            requireRank(1, in[1], 0);
+        const double number = in.size() > 1 ? in[1].realAt() : 0;
+        Shape sizes = in[0].shape();
+        sizes[sizes.rank() - 1] = made;
+        Tensor result = Tensor::allocate(in[0].dtype(), sizes);
+        visitFloating(result.dtype(), [&]<typename T>(T) {
+            T* out = result.mutableData<T>();
+            for (const T *from = in[0].data<T>(), *end = from + in[0].size(); from < end; from += 3)
+                out = std::copy_n(recolour({from[0], from[1], from[2]}, number).begin(), made, out);
+        });
+        return result;
+    };
+    return call.emit(inputs, {inputs[0].dtype(), std::move(shape)}, kernel);
+}
+
+/// Gives `made` channels for each three.
+Symbol convert(Call& call, const Symbol& pixels, Index made, Recolour recolour) {
+    const StaticShape& shape = pixels.shape();
+    call.requireRank(0, pixels, 1, -1);
+    if (!shape[-1].compatibleWith(3))
+        throw wrongChannels(call.title(), 3, shape);
+    return emitPixels(call, {pixels}, shape.replaced(shape.rank() - 1, made), 1, made, std::move(recolour));
+}
+
+TraceFunction converting(const Recolour& recolour) {
+    return [recolour](Call& call) { return convert(call, dtypes::floats.tensor(call, 0), 3, recolour); };
+}
+
+/// Each row holds the weights of one channel of the result.
+Recolour mixing(const std::array<Pixel, 3>& rows) {
+    return [rows](const Pixel& x, double) {
+        const auto mix = [&](const Pixel& row) { return row[0] * x[0] + row[1] * x[1] + row[2] * x[2]; };
+        return Pixel{mix(rows[0]), mix(rows[1]), mix(rows[2])};
+    };
+}
+
+TraceFunction adjusting(const Recolour& recolour) {
+    return [recolour](Call& call) {
+        return inFloats(call, false, [&](const Term& image) {
+            const StaticShape& shape = image.symbol().shape();
+            if (shape.rank() >= 3 && !shape[-1].compatibleWith(3) && !call.isEager())
+                call.foresee(wrongChannels(call.title(), 3, shape));
+            return Term(call,
+                        emitPixels(call, {image.symbol(), call.tensor(1, DType::Float32)}, shape, 3, 3, recolour));
+        });
+    };
+}
+
+Value toGrey(Call& call) {
+    const Term image(call, dtypes::reals.tensor(call, 0));
+    const Symbol floats = image.apply("tf.image.convert_image_dtype", {DType::Float32}).symbol();
+    const Symbol grey = convert(call, floats, 1, mixing({Pixel{0.2989, 0.587, 0.114}}));
+    return call.use("tf.image.convert_image_dtype", {grey, image.dtype()});
+}
+
+Value fromGrey(Call& call) {
+    const Symbol grey = call.tensor(0);
+    const StaticShape& shape = grey.shape();
+    call.requireRank(0, grey, 2, -1);
+    if (shape.isFull() && !shape[-1].is(1))
+        throw wrongChannels(call.title(), 1, shape);
+    const auto kernel = [leastRank = shape.isFull() ? 2 : 3, title = call.title()](Frame& in) {
+        requireRank(0, in[0], leastRank, -1);
+        if (in[0].shape().back() != 1)
+            throw wrongChannels(title, 1, in[0].shape());
+        return array::takenAlong(in[0], in[0].rank() - 1, std::array<Index, 3>{});
+    };
+    return call.emit({grey}, array::denseLike(grey, shape.replaced(shape.rank() - 1, 3)), kernel, array::moving);
+}
+
+} // namespace
+
+void defineColours(const Definer& define) {
+    define.function("tf.image.rgb_to_grayscale", "images, name=None", "One grey channel from red, green and blue.",
+                    toGrey);
+    define.function("tf.image.grayscale_to_rgb", "images, name=None", "Repeats one channel three times.", fromGrey);
+    define.function("tf.image.rgb_to_hsv", "images, name=None", "Hue, saturation and value from red, green and blue.",
+                    converting([](const Pixel& rgb, double) {
+                        const Hued colour = Hued::of(rgb);
+                        return Pixel{colour.hue / 6, colour.saturation(), colour.most};
+                    }));
+    define.function("tf.image.hsv_to_rgb", "images, name=None", "Red, green and blue from hue, saturation and value.",
+                    converting([](const Pixel& hsv, double) {
+                        return Hued{hsv[0] * 6, hsv[2] * (1 - hsv[1]), hsv[2]}.rgb();
+                    }));
+    constexpr Pixel luma{0.299, 0.587, 0.114};
+    define.function(
+        "tf.image.rgb_to_yuv", "images", "YUV from red, green and blue.",
+        converting(mixing({luma, {-0.14714119, -0.28886916, 0.43601035}, {0.61497538, -0.51496512, -0.10001026}})));
+    define.function("tf.image.yuv_to_rgb", "images", "Red, green and blue from YUV.",
+                    converting(mixing({Pixel{1, 0, 1.13988303}, {1, -0.394642334, -0.58062185}, {1, 2.03206185, 0}})));
+    define.function(
+        "tf.image.rgb_to_yiq", "images", "YIQ from red, green and blue.",
+        converting(mixing({luma, {0.59590059, -0.27455667, -0.32134392}, {0.2115, -0.52273617, 0.31119955}})));
+    define.function(
+        "tf.image.yiq_to_rgb", "images", "Red, green and blue from YIQ.",
+        converting(
+            mixing({Pixel{1, 0.95598634, 0.6208248}, {1, -0.27201283, -0.64720424}, {1, -1.10674021, 1.70423049}})));
+
+    define.function("tf.image.adjust_hue", "image, delta, name=None",
+                    "Turns the colour circle by that share of a whole turn.",
+                    adjusting([](const Pixel& rgb, double delta) {
+                        Hued colour = Hued::of(rgb);
+                        const double turns = colour.hue / 6 + delta;
+                        colour.hue = 6 * (turns - std::floor(turns));
+                        return colour.rgb();
+                    }));
+    define.function("tf.image.adjust_saturation", "image, saturation_factor, name=None", "Multiplies the saturation.",
+                    adjusting([](const Pixel& rgb, double factor) {
+                        Hued colour = Hued::of(rgb);
+                        colour.least = colour.most * (1 - std::clamp(colour.saturation() * factor, 0.0, 1.0));
+                        return colour.rgb();
+                    }));
+    defineRandom(define, "hue", "image, max_delta", "Changes the hue by a random amount.",
+                 byRandomDelta("tf.image.adjust_hue", 0.5));
+    defineRandom(define, "saturation", "image, lower, upper", "Changes the saturation by a random factor.",
+                 byRandomFactor("tf.image.adjust_saturation"));
+}
+
+} // namespace shapescope::image

@@ -1,0 +1,156 @@
+#include "core/ops/image/levels.h"
+
+#include "core/ops/image/pictures.h"
+#include "core/ops/math/dtypes.h"
+#include "core/ops/random/draws.h"
+#include "core/trace/convert.h"
+
+#include <numeric>
+
+// The range, brightness and contrast of pictures.
+
+namespace shapescope::image {
+namespace {
+
+int valueBits(DType dtype) {
+    return static_cast<int>(itemSize(dtype)) * 8 - !isUnsigned(dtype);
+}
+
+Value convertDType(Call& call) {
+    const Term image(call, dtypes::reals.tensor(call, "image"));
+    const DType from = image.dtype(), to = call.dtype("dtype");
+    if (!isReal(to))
+        throw Error(code::DTypeNotAllowed, "A picture holds numbers, not {}", nameOf(to)).blaming(valueOf("dtype"));
+    const auto narrowed = [&](const Term& x) {
+        return call.flag("saturate") ? x.apply("tf.saturate_cast", {to}) : x.cast(to);
+    };
+    if (from == to || (isFloating(from) && isFloating(to)))
+        return image.cast(to);
+    if (isFloating(to))
+        return image.cast(to) * (1 / highestOf(from));
+    if (isFloating(from))
+        return narrowed(image * (highestOf(to) + 0.5));
+    const Index factor = Index{1} << std::abs(valueBits(from) - valueBits(to));
+    return valueBits(from) > valueBits(to) ? narrowed(image.apply("tf.math.floordiv", {factor}))
+                                           : narrowed(image) * factor;
+}
+
+/// Sums in several lanes, which the compiler may then add side by side.
+template <typename Function>
+double sumOf(const float* items, Index count, Function function) {
+    constexpr Index lanes = 16, block = 64 * lanes;
+    double total = 0;
+    Index i = 0;
+    while (count - i >= lanes) {
+        std::array<float, lanes> sums{};
+        for (const Index end = std::min(count, i + block) - lanes; i <= end; i += lanes)
+#pragma GCC unroll 16
+            for (Index lane = 0; lane < lanes; ++lane)
+                sums[lane] += function(items[i + lane]);
+        total = std::accumulate(sums.begin(), sums.end(), total);
+    }
+    for (; i < count; ++i)
+        total += function(items[i]);
+    return total;
+}
+
+Tensor standardised(Frame& in) {
+    const Layout layout = layoutOf(in[0], -1);
+    Tensor pictures = castTo(in.take(0), DType::Float32);
+    Tensor result = pictures.isUnique() ? pictures : Tensor::allocate(DType::Float32, pictures.shape());
+    const Index size = layout.pictureSize();
+    const auto count = static_cast<double>(size);
+    for (Index i = 0; i < layout.count; ++i) {
+        const float* items = pictures.data<float>() + i * size;
+        float* out = result.mutableData<float>() + i * size;
+        const auto mean = static_cast<float>(sumOf(items, size, [](float x) { return x; }) / count);
+        const double variance = sumOf(items, size, [mean](float x) { return (x - mean) * (x - mean); }) / count;
+        const auto scale = static_cast<float>(1 / std::sqrt(larger(variance, 1 / count)));
+        for (Index at = 0; at < size; ++at)
+            out[at] = (items[at] - mean) * scale;
+    }
+    return result;
+}
+
+Value adjustContrast(Call& call) {
+    return inFloats(call, true, [&](const Term& image) {
+        call.requireRank(0, image.symbol(), 3, -1);
+        const Symbol factor = call.tensor("contrast_factor", DType::Float32);
+        call.requireRank("contrast_factor", factor, 0);
+        const Term mean = image.apply("tf.reduce_mean", {Value::list(Values{-3, -2}), true});
+        return (image - mean) * Term(call, factor).cast(image.dtype()) + mean;
+    });
+}
+
+Value adjustGamma(Call& call) {
+    if (call["gamma"].isNumber() && call.real("gamma") < 0)
+        throw Error(code::InvalidArgument, "gamma cannot be {}", call.real("gamma")).blaming(valueOf("gamma"));
+    return inFloats(call, true,
+                    [&](const Term& image) { return image.apply("tf.pow", {call["gamma"]}) * call["gain"]; });
+}
+
+/// The argument as a number, unless it is a tensor that only a run knows.
+std::optional<double> knownNumber(Call& call, int parameter) {
+    const Value value = plainValue(call[parameter]);
+    return value.isNumber() ? std::optional(value.real()) : std::nullopt;
+}
+
+} // namespace
+
+Value inFloats(Call& call, bool saturates, const std::function<Term(const Term&)>& adjust) {
+    const Term image(call, dtypes::reals.tensor(call, 0));
+    const Term floats =
+        image.dtype() == DType::Float16 ? image : image.apply("tf.image.convert_image_dtype", {DType::Float32});
+    return adjust(floats).apply("tf.image.convert_image_dtype", {image.dtype(), saturates});
+}
+
+TraceFunction byRandomDelta(std::string_view op, double most) {
+    return [=](Call& call) {
+        if (const std::optional<double> delta = knownNumber(call, 1); delta && (*delta < 0 || *delta > most))
+            throw Error(code::InvalidArgument, "max_delta cannot be {}",
+                        *delta < 0 ? "negative" : fmt::format("above {}", most))
+                .blaming(valueOf(1));
+        const Term high(call, call.tensor(1, DType::Float32));
+        return call.use(op, {call[0], drawUniform(call, Value::list(Values{}), -high, high)});
+    };
+}
+
+TraceFunction byRandomFactor(std::string_view op, DType dtype) {
+    return [=](Call& call) {
+        const std::optional<double> low = knownNumber(call, 1), high = knownNumber(call, 2);
+        if (low && high && (*low < 0 || *high <= *low))
+            throw Error(code::InvalidArgument, "{} needs a range that rises from 0 or more, but gets {} to {}",
+                        call.title(), *low, *high)
+                .blaming(valueOf(1))
+                .blaming(valueOf(2));
+        return call.use(op, {call[0], drawUniform(call, Value::list(Values{}), call[1], call[2], dtype)});
+    };
+}
+
+void defineLevels(const Definer& define) {
+    define.function("tf.image.convert_image_dtype", "image, dtype, saturate=False, name=None",
+                    "Converts a picture and scales it: integers use their whole range, and floats 0 to 1.",
+                    convertDType);
+    define.function("tf.image.per_image_standardization", "image", "Gives each picture the mean 0 and the deviation 1.",
+                    [](Call& call) {
+                        const Symbol pictures = picturesOf(call, -1);
+                        dtypes::ordered.require(call, 0, pictures);
+                        return call.emit({pictures}, {DType::Float32, pictures.shape()}, standardised);
+                    });
+    define.function("tf.image.adjust_brightness", "image, delta", "Adds to every value, on a scale of 0 to 1.",
+                    [](Call& call) {
+                        return inFloats(call, true, [&](const Term& image) {
+                            return image + call.use("tf.cast", {call["delta"], image.dtype()});
+                        });
+                    });
+    define.function("tf.image.adjust_contrast", "images, contrast_factor",
+                    "Scales each value's distance from its channel's mean.", adjustContrast);
+    define.function("tf.image.adjust_gamma", "image, gamma=1, gain=1", "gain * image ** gamma, on a scale of 0 to 1.",
+                    adjustGamma);
+    defineRandom(define, "brightness", "image, max_delta", "Changes the brightness by a random amount.",
+                 byRandomDelta("tf.image.adjust_brightness", std::numeric_limits<double>::infinity()));
+    defineRandom(define, "contrast", "image, lower, upper", "Changes the contrast by a random factor.",
+                 byRandomFactor("tf.image.adjust_contrast"));
+}
+
+} // namespace shapescope::image

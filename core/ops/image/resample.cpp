@@ -1,0 +1,215 @@
+#include "core/ops/image/resample.h"
+
+#include "core/base/text.h"
+#include "core/ops/array/strided.h"
+#include "core/ops/image/pictures.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+// Places and weights are worked out in float32, as in TensorFlow: which pixel a place falls on depends on it.
+
+namespace shapescope {
+namespace {
+
+using image::Layout;
+using enum ResizeMethod;
+using Grid = Resampling::Grid;
+
+/// How the pixels along one side of the result lie over those of the source.
+struct Axis {
+    Index from;
+    Index to;
+    Grid grid;
+    float scale = grid == Grid::Corners && to > 1 ? static_cast<float>(from - 1) / static_cast<float>(to - 1)
+                                                  : static_cast<float>(from) / static_cast<float>(to);
+
+    float place(Index i) const {
+        return grid == Grid::Centres ? (static_cast<float>(i) + 0.5F) * scale - 0.5F : static_cast<float>(i) * scale;
+    }
+    Index clamped(float position) const { return std::clamp<Index>(static_cast<Index>(position), 0, from - 1); }
+};
+
+std::vector<Index> nearestPixels(const Axis& axis) {
+    std::vector<Index> pixels(axis.to);
+    for (Index i = 0; i < axis.to; ++i) {
+        const float place = (static_cast<float>(i) + (axis.grid == Grid::Centres ? 0.5F : 0)) * axis.scale;
+        pixels[i] = axis.clamped(axis.grid == Grid::Corners ? std::round(place) : place);
+    }
+    return pixels;
+}
+
+struct Blend {
+    Index lower;
+    Index upper;
+    float share;
+
+    Blend(const Axis& axis, Index i)
+        : lower(axis.clamped(std::floor(axis.place(i)))), upper(axis.clamped(std::ceil(axis.place(i)))),
+          share(axis.place(i) - std::floor(axis.place(i))) {}
+};
+
+template <typename T, int fixedChannels>
+void blendColumns(float* __restrict out, const T* __restrict row, const std::vector<Blend>& columns,
+                  Index anyChannels) {
+    const Index channels = fixedChannels > 0 ? fixedChannels : anyChannels;
+    for (const Blend& blend : columns) {
+        for (Index c = 0; c < channels; ++c) {
+            const float left = row[blend.lower * channels + c], right = row[blend.upper * channels + c];
+            *out++ = left + (right - left) * blend.share;
+        }
+    }
+}
+
+template <typename T>
+void blendLinearly(float* out, const T* in, const Layout& from, const Axis& rows, const Axis& columns) {
+    std::vector<Blend> across;
+    across.reserve(columns.to);
+    for (Index x = 0; x < columns.to; ++x)
+        across.emplace_back(columns, x);
+    // Two neighbouring rows are needed at a time, so even rows are kept in one buffer and odd ones in the other.
+    const Index length = columns.to * from.channels;
+    std::vector<float> buffers(2 * length);
+    std::array<Index, 2> held{-1, -1};
+    const auto blended = [&](Index row) {
+        float* buffer = buffers.data() + row % 2 * length;
+        if (std::exchange(held[row % 2], row) != row)
+            (from.channels == 3 ? blendColumns<T, 3> : blendColumns<T, 0>)(buffer, in + row * from.rowSize(), across,
+                                                                           from.channels);
+        return buffer;
+    };
+    for (Index i = 0; i < from.count; ++i) {
+        for (Index y = 0; y < rows.to; ++y, out += length) {
+            const Blend down(rows, y);
+            const float *top = blended(i * from.height + down.lower), *bottom = blended(i * from.height + down.upper);
+            for (Index x = 0; x < length; ++x)
+                out[x] = top[x] + (bottom[x] - top[x]) * down.share;
+        }
+    }
+}
+
+struct Tap {
+    Index pixel;
+    float weight;
+};
+using Taps = std::vector<Tap>;
+
+Taps normalised(Taps taps) {
+    float sum = 0;
+    for (const Tap& tap : taps)
+        sum += tap.weight;
+    for (Tap& tap : taps)
+        tap.weight /= sum;
+    return taps;
+}
+
+/// Keys's cubic, whose slope at 1 is `a`.
+float cubic(float x, float a) {
+    return x >= 2 ? 0 : x > 1 ? ((a * x - 5 * a) * x + 8 * a) * x - 4 * a : ((a + 2) * x - (a + 3)) * x * x + 1;
+}
+
+Taps bicubicTaps(const Axis& axis, Index i) {
+    constexpr float steps = 1024; // TensorFlow reads the weights from a table of this length.
+    const float first = std::floor(axis.place(i)), share = std::nearbyint((axis.place(i) - first) * steps) / steps;
+    const bool isCentred = axis.grid == Grid::Centres;
+    Taps taps;
+    for (const float step : {-1.0F, 0.0F, 1.0F, 2.0F})
+        if (const Index pixel = axis.clamped(first + step); !isCentred || static_cast<float>(pixel) == first + step)
+            taps.push_back({pixel, cubic(std::abs(step - share), isCentred ? -0.5F : -0.75F)});
+    return normalised(std::move(taps));
+}
+
+Taps areaTaps(const Axis& axis, Index i) {
+    const float begin = static_cast<float>(i) * axis.scale, end = static_cast<float>(i + 1) * axis.scale;
+    Taps taps;
+    for (auto pixel = static_cast<Index>(begin); static_cast<float>(pixel) < end; ++pixel) {
+        const auto edge = static_cast<float>(pixel);
+        taps.push_back({axis.clamped(edge), (std::min(edge + 1, end) - std::max(edge, begin)) / axis.scale});
+    }
+    return taps;
+}
+
+float radiusOf(ResizeMethod method) {
+    return method == Bilinear ? 1 : method == Gaussian ? 1.5F : method == Lanczos3 ? 3 : method == Lanczos5 ? 5 : 2;
+}
+
+float filter(ResizeMethod method, float x) {
+    const float radius = radiusOf(method), angle = std::numbers::pi_v<float> * x;
+    if (x >= radius)
+        return 0;
+    switch (method) {
+    case Bilinear: return 1 - x;
+    case Bicubic: return cubic(x, -0.5F);
+    case Gaussian: return std::exp(-2 * x * x);
+    case MitchellCubic:
+        return x >= 1 ? ((-7.0F / 18 * x + 2) * x - 10.0F / 3) * x + 16.0F / 9 : (7.0F / 6 * x - 2) * x * x + 8.0F / 9;
+    default: return x <= 1e-3F ? 1 : radius * std::sin(angle) * std::sin(angle / radius) / (angle * angle);
+    }
+}
+
+Taps filterTaps(const Axis& axis, Index i, const Resampling& resampling) {
+    const float scale = 1 / (static_cast<float>(axis.to) / static_cast<float>(axis.from));
+    const float spread = resampling.antialias ? std::max(scale, 1.0F) : 1, reach = radiusOf(resampling.method) * spread;
+    const float centre = (static_cast<float>(i) + 0.5F) * scale;
+    Taps taps;
+    for (Index pixel = axis.clamped(std::ceil(centre - reach - 0.5F));
+         pixel <= axis.clamped(std::floor(centre + reach - 0.5F)); ++pixel)
+        taps.push_back(
+            {pixel, filter(resampling.method, std::abs(static_cast<float>(pixel) + 0.5F - centre) * (1 / spread))});
+    return normalised(std::move(taps));
+}
+
+Tensor filteredAlong(const Tensor& x, int along, const Axis& axis, const Resampling& resampling) {
+    Shape shape = x.shape();
+    shape[along] = axis.to;
+    Tensor result = Tensor::zeros(DType::Float32, shape);
+    const Index outer = shape.count(0, along), inner = shape.count(along + 1, shape.rank());
+    for (Index i = 0; i < axis.to; ++i) {
+        const Taps taps = resampling.method == Area                               ? areaTaps(axis, i)
+                          : resampling.method == Bicubic && !resampling.antialias ? bicubicTaps(axis, i)
+                                                                                  : filterTaps(axis, i, resampling);
+        for (Index block = 0; block < outer; ++block) {
+            float* out = result.mutableData<float>() + (block * axis.to + i) * inner;
+            for (const Tap& tap : taps) {
+                const float* in = x.data<float>() + (block * axis.from + tap.pixel) * inner;
+                for (Index j = 0; j < inner; ++j)
+                    out[j] += tap.weight * in[j];
+            }
+        }
+    }
+    return result;
+}
+
+} // namespace
+
+ResizeMethod resizeMethodNamed(std::string_view name) {
+    const auto* found = std::ranges::find(resizeMethodNames, name);
+    if (found == std::end(resizeMethodNames))
+        throw Error(code::InvalidArgument, "There is no resize method {}", pythonQuoted(name))
+            .helping("The methods are " + joined({std::begin(resizeMethodNames), std::end(resizeMethodNames)}));
+    return static_cast<ResizeMethod>(found - resizeMethodNames);
+}
+
+Tensor resized(const Tensor& pictures, Index height, Index width, const Resampling& resampling) {
+    const Layout from(pictures.shape());
+    const Axis rows{from.height, height, resampling.grid}, columns{from.width, width, resampling.grid};
+    const int rowAxis = pictures.rank() - 3;
+    // Allocating first refuses an impossible size before any table is made for it.
+    Tensor result = Tensor::allocate(DType::Float32, image::withSides(pictures.shape(), height, width));
+    if (resampling.method == Nearest)
+        return array::takenAlong(array::takenAlong(pictures, rowAxis, nearestPixels(rows)), rowAxis + 1,
+                                 nearestPixels(columns));
+    if (resampling.method != Bilinear || resampling.antialias)
+        return filteredAlong(filteredAlong(castTo(pictures, DType::Float32), rowAxis, rows, resampling), rowAxis + 1,
+                             columns, resampling);
+    if (height == from.height && width == from.width)
+        return castTo(pictures, DType::Float32);
+    if (pictures.dtype() == DType::UInt8)
+        blendLinearly(result.mutableData<float>(), pictures.data<std::uint8_t>(), from, rows, columns);
+    else
+        blendLinearly(result.mutableData<float>(), castTo(pictures, DType::Float32).data<float>(), from, rows, columns);
+    return result;
+}
+
+} // namespace shapescope

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "core/tensor/tensor.h"
+
+#include <optional>
+#include <string_view>
+
+namespace shapescope {
+
+/// The first four are in the order of TensorFlow 1's numbers.
+enum class ResizeMethod { Bilinear, Nearest, Bicubic, Area, Lanczos3, Lanczos5, Gaussian, MitchellCubic };
+
+/// As tf.image.resize names them.
+inline constexpr std::string_view resizeMethodNames[] = {"bilinear", "nearest",  "bicubic",  "area",
+                                                         "lanczos3", "lanczos5", "gaussian", "mitchellcubic"};
+/// Throws code::InvalidArgument.
+ResizeMethod resizeMethodNamed(std::string_view name);
+
+struct Resampling {
+    /// Which places of the two pictures are the same.
+    enum class Grid {
+        Centres, ///< The outer edges, as in TensorFlow 2.
+        Origin,  ///< The first pixels, as in TensorFlow 1.
+        Corners  ///< The first and the last pixels: align_corners.
+    };
+
+    ResizeMethod method = ResizeMethod::Bilinear;
+    bool antialias = false;
+    Grid grid = Grid::Centres;
+};
+
+/// One picture or a batch, not empty, at a positive size. It is float32, unless the method is Nearest.
+Tensor resized(const Tensor& pictures, Index height, Index width, const Resampling& resampling = {});
+
+} // namespace shapescope

@@ -1,0 +1,112 @@
+#include "core/ops/random/draws.h"
+
+#include <cmath>
+#include <numbers>
+
+namespace shapescope {
+namespace {
+
+std::uint32_t low(std::uint64_t number) {
+    return static_cast<std::uint32_t>(number);
+}
+
+std::uint32_t high(std::uint64_t number) {
+    return static_cast<std::uint32_t>(number >> 32);
+}
+
+Error badSeed(const StaticShape& shape) {
+    return Error(shape.rank() == 1 ? code::ShapeMismatch : code::RankMismatch,
+                 "A stateless op needs a seed of the shape [2], but gets {}", shape.text())
+        .blaming(shape.rank() == 1 ? axisOf("seed", 0) : rankOf("seed"));
+}
+
+} // namespace
+
+Draws::Draws(std::uint64_t first, std::uint64_t second)
+    : m_counter{low(first), high(first), low(second), high(second)} {
+    refill();
+    m_key = {m_block[0], m_block[1]};
+    m_counter = {0, 0, m_block[2], m_block[3]};
+}
+
+void Draws::refill() {
+    m_block = m_counter;
+    for (std::uint32_t round = 0; round < 10; ++round) {
+        const std::uint64_t a = std::uint64_t{0xD2511F53} * m_block[0], b = std::uint64_t{0xCD9E8D57} * m_block[2];
+        m_block = {high(b) ^ m_block[1] ^ (m_key[0] + round * 0x9E3779B9), low(b),
+                   high(a) ^ m_block[3] ^ (m_key[1] + round * 0xBB67AE85), low(a)};
+    }
+    m_counter[1] += ++m_counter[0] == 0;
+}
+
+std::uint32_t Draws::word() {
+    if (m_used == 4) {
+        refill();
+        m_used = 0;
+    }
+    return m_block[m_used++];
+}
+
+std::uint64_t Draws::longWord() {
+    const std::uint64_t lower = word();
+    return lower | std::uint64_t{word()} << 32;
+}
+
+double Draws::unit(DType dtype) {
+    if (dtype == DType::Float64) {
+        const std::uint64_t upper = word() & 0xfffff;
+        return static_cast<double>(upper << 32 | word()) * 0x1p-52;
+    }
+    const std::uint32_t steps = 1U << (dtype == DType::Float32 ? 23 : dtype == DType::Float16 ? 10 : 7);
+    return static_cast<double>(word() & (steps - 1)) / steps;
+}
+
+std::uint64_t Draws::below(std::uint64_t limit, DType dtype) {
+    return (itemSize(dtype) == 8 ? longWord() : word()) % limit;
+}
+
+double Draws::normal(DType dtype) {
+    if (m_spareNormal)
+        return *std::exchange(m_spareNormal, std::nullopt);
+    const double radius = std::sqrt(-2 * std::log(std::max(unit(computedAs(dtype)), 1e-7)));
+    const double angle = 2 * std::numbers::pi * unit(computedAs(dtype));
+    m_spareNormal = radius * std::cos(angle);
+    return radius * std::sin(angle);
+}
+
+bool isStateless(const Call& call) {
+    return call.op().name.find("stateless_") != std::string::npos;
+}
+
+std::vector<Symbol> emitDrawingMany(Call& call, std::vector<Symbol> inputs, std::vector<TensorType> types,
+                                    DrawingMultiKernel kernel) {
+    if (!isStateless(call)) {
+        const auto drawing = [kernel = std::move(kernel)](Frame& in) {
+            Draws draws(in.random().bits(), 0);
+            kernel(in, draws);
+        };
+        return call.emitMany(inputs, std::move(types), drawing, {Effect::Random, call.optionalInteger("seed")});
+    }
+    const Symbol& seed = inputs.emplace_back(call.indexTensor("seed"));
+    if (!seed.shape().admits({2}))
+        throw badSeed(seed.shape());
+    return call.emitMany(inputs, std::move(types), [kernel = std::move(kernel)](Frame& in) {
+        const Tensor& given = in[in.size() - 1];
+        if (given.shape() != Shape{2})
+            throw badSeed(given.shape());
+        Draws draws(given.integerAt(0), given.integerAt(1));
+        kernel(in, draws);
+    });
+}
+
+Symbol emitDrawing(Call& call, std::vector<Symbol> inputs, TensorType type, DrawingKernel kernel) {
+    return emitDrawingMany(call, std::move(inputs), {std::move(type)},
+                           [kernel = std::move(kernel)](Frame& in, Draws& draws) { in.set(0, kernel(in, draws)); })[0];
+}
+
+Value drawUniform(Call& call, const Value& shape, const Value& low, const Value& high, DType dtype) {
+    return call.use(isStateless(call) ? "tf.random.stateless_uniform" : "tf.random.uniform",
+                    {shape, {"minval", low}, {"maxval", high}, {"dtype", dtype}, {"seed", call["seed"]}});
+}
+
+} // namespace shapescope

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "core/trace/definer.h"
+
+#include <array>
+
+namespace shapescope {
+
+/// Random numbers from Philox 4x32-10 (Salmon et al., 2011), formed as TensorFlow forms them, so that stateless ops
+/// give its very values.
+class Draws {
+public:
+    /// The stream of a stateless op with that seed.
+    Draws(std::uint64_t first, std::uint64_t second);
+
+    std::uint32_t word();
+    std::uint64_t longWord();
+    /// In [0, 1), with as many bits as `dtype` holds.
+    double unit(DType dtype = DType::Float32);
+    /// In [0, limit), as for an integer of `dtype`.
+    std::uint64_t below(std::uint64_t limit, DType dtype = DType::Int32);
+    double normal(DType dtype = DType::Float32);
+
+private:
+    using Block = std::array<std::uint32_t, 4>;
+    void refill();
+
+    Block m_counter;
+    std::array<std::uint32_t, 2> m_key{0x3ec8f720, 0x02461e29};
+    Block m_block{};
+    int m_used = 4;
+    std::optional<double> m_spareNormal;
+};
+
+using DrawingKernel = std::function<Tensor(Frame&, Draws&)>;
+using DrawingMultiKernel = std::function<void(Frame&, Draws&)>;
+
+/// The op's name says that its parameter `seed` alone decides its numbers.
+bool isStateless(const Call& call);
+/// For an op with a parameter `seed`: a stateless one draws from that tensor, any other from the run's seed.
+Symbol emitDrawing(Call& call, std::vector<Symbol> inputs, TensorType type, DrawingKernel kernel);
+std::vector<Symbol> emitDrawingMany(Call& call, std::vector<Symbol> inputs, std::vector<TensorType> types,
+                                    DrawingMultiKernel kernel);
+/// tf.random.uniform with this call's `seed`, stateless if the call is.
+Value drawUniform(Call& call, const Value& shape, const Value& low, const Value& high, DType dtype = DType::Float32);
+
+} // namespace shapescope
