@@ -5,8 +5,8 @@
 #include "core/base/text.h"
 #include "core/inspect/export.h"
 #include "core/inspect/report_json.h"
+#include "core/inspect/save_code.h"
 #include "core/pipeline/pipeline_file.h"
-#include "core/pipeline/python_code.h"
 
 #include <filesystem>
 
@@ -65,7 +65,7 @@ void save(const Subject& subject, const Request& request, const PlanOptions& opt
     else if (script)
         writeFile(request.output, script->text);
     else
-        writeFile(request.output, pythonCode(std::get<Pipeline>(subject), {.service = request.service}));
+        saveCode(std::get<Pipeline>(subject), request.output, {.service = request.service});
 }
 
 void requireOutputForm(const Request& request) {

@@ -1,6 +1,7 @@
 #include "core/inspect/report_json.h"
 
 #include "core/base/text.h"
+#include "core/pipeline/questions.h"
 #include "core/tensor/composite.h"
 
 #include <nlohmann/json.hpp>
@@ -167,12 +168,29 @@ Json sampleJson(const Element& element, const std::vector<std::string>& paths) {
     return components;
 }
 
+/// What can be answered, chosen or added.
+void addOffers(const Plan& plan, Json& object) {
+    for (const Question& question : questionsOf(plan))
+        object["questions"].push_back({{"name", question.name},
+                                       {"stage", question.stage},
+                                       {"line", question.span.line()},
+                                       {"reason", question.reason}});
+    for (const FoundPipeline& found : pipelinesIn(plan))
+        object["pipelines"].push_back(
+            {{"name", found.name}, {"line", found.line}, {"stage", numberOrNull(found.stage, found.stage > 0)}});
+    if (const std::optional<Stage> model = proposedModelStage(plan))
+        for (const Setting& argument : model->arguments)
+            object["model_expects"][argument.name] = argument.code;
+}
+
 Json toJson(const Report& report) {
     Json object{{"stages", listOf(report.stages)},
                 {"tensors", listOf(report.tensors)},
                 {"diagnostics", listOf(report.diagnostics)}};
     if (report.plan && report.plan->output() > 0)
         object["output"] = report.plan->output();
+    if (report.plan)
+        addOffers(*report.plan, object);
     if (report.elements) {
         object["elements"] = *report.elements;
         object["seconds"] = report.seconds;

@@ -1,6 +1,7 @@
 #include "core/inspect/report_text.h"
 
 #include "core/base/text.h"
+#include "core/pipeline/questions.h"
 #include "core/tensor/composite.h"
 
 #include <fmt/color.h>
@@ -170,6 +171,29 @@ std::string samplesText(const Report& report) {
     return text.empty() ? text : text + "\n";
 }
 
+/// What can be answered, chosen or added.
+std::string offersText(const Plan& plan) {
+    std::string text;
+    for (const Question& question : questionsOf(plan))
+        text += fmt::format("Stage {} needs a value for {}\n", question.stage, printable(question.name));
+    if (!text.empty())
+        text += "Give a value with --set 'NAME=VALUE', or just a type with --set 'NAME=tf.TensorSpec([None, 4], "
+                "tf.float32)'\n";
+    std::vector<std::string> names;
+    for (const FoundPipeline& found : pipelinesIn(plan))
+        if (found.stage != plan.output() || found.stage == 0)
+            names.push_back(found.name);
+    if (!names.empty())
+        text += "Other pipelines, for --pipeline: " + printable(joined(names)) + "\n";
+    if (const std::optional<Stage> model = proposedModelStage(plan)) {
+        std::vector<std::string> arguments;
+        for (const Setting& argument : model->arguments)
+            arguments.push_back(argument.name + " = " + argument.code);
+        text += "A model_expects stage can check what the model states: " + joined(arguments) + "\n";
+    }
+    return text;
+}
+
 std::string summary(const Report& report) {
     std::vector<std::string> parts;
     if (report.elements)
@@ -219,7 +243,7 @@ std::string reportText(const Report& report, TextStyle style) {
     std::string text = shapesText(report, style) + samplesText(report);
     for (const Diagnostic& diagnostic : report.diagnostics)
         text += diagnosticText(diagnostic, file.empty() ? "pipeline" : file, style) + "\n";
-    return text + summary(report) + "\n";
+    return text + offersText(*report.plan) + summary(report) + "\n";
 }
 
 } // namespace shapescope

@@ -1,42 +1,15 @@
 #include "core/pipeline/plan.h"
 
-#include "core/base/text.h"
 #include "core/graph/function.h"
 #include "core/pipeline/library.h"
 #include "core/pipeline/trace_pipeline.h"
+#include "core/pipeline/trace_script.h"
 #include "core/stages/emit_dataset.h"
 
 #include <algorithm>
 #include <mutex>
 
 namespace shapescope {
-namespace {
-
-/// The stage in the variable `name`, or in the last one assigned if `name` is empty; 0 if there is none.
-int assignedStage(const Interpreter& interpreter, std::string_view name) {
-    const std::vector<Assignment>& assignments = interpreter.assignments();
-    for (auto assignment = assignments.rbegin(); assignment != assignments.rend(); ++assignment)
-        if (name.empty() || assignment->name == name)
-            if (const int stage = interpreter.tracer().stageOf(assignment->value))
-                return stage;
-    return 0;
-}
-
-/// Gives the number of the stage that runs.
-int traceScript(const Script& script, const PlanOptions& options, Interpreter& interpreter) {
-    Tracer& tracer = interpreter.tracer();
-    pinSettings(options.overrides, script.file, interpreter);
-    interpreter.run(std::make_shared<Source>(script.text, SourcePlace{.file = script.file}));
-    if (const int stage = assignedStage(interpreter, options.output))
-        return stage;
-    if (options.output.empty())
-        return static_cast<int>(tracer.trace().stages.size());
-    tracer.statement = {};
-    tracer.recover(Fault({code::UnknownName, "The script has no dataset called {}", excerpt(options.output)}, {}, 0));
-    return 0;
-}
-
-} // namespace
 
 Plan::Plan(Subject subject, PlanOptions options) : m_subject(std::move(subject)), m_options(std::move(options)) {
     Environment environment;

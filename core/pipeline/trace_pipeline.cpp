@@ -2,8 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/trace/convert.h"
-#include "core/trace/interpreter.h"
-#include "core/trace/tracer.h"
+#include "core/trace/python/state.h"
 
 #include <algorithm>
 
@@ -39,12 +38,13 @@ std::vector<std::string> stageOps(const Registry& registry) {
 }
 
 /// The value of a setting, or the Opaque for its fault, which is then reported at `stage`.
-Value evaluated(const Span& code, const Bindings& bindings, int stage, Interpreter& interpreter) {
+Value evaluated(const Span& code, int stage, Interpreter& interpreter) {
     try {
-        return interpreter.evaluate(code.source, bindings);
+        return interpreter.evaluate(code.source);
     } catch (Fault& fault) {
         fault.stage = stage;
-        return interpreter.tracer().recover(fault);
+        return fault.code == code::Unsupported ? Opaque{fault.span, fault.message}
+                                               : interpreter.tracer().recover(fault);
     }
 }
 
@@ -61,7 +61,13 @@ public:
         const Op* op = m_stage.enabled ? m_tracer.registry().findStage(m_stage.op) : &bypassOp();
         const Arguments arguments = !op ? unknownStage() : m_stage.enabled ? argumentsFor(*op) : bypassed();
         m_tracer.recordsStages = true;
-        const Value result = m_tracer.call(op ? *op : unknownOp(), arguments, {m_site, m_site});
+        const Value result = m_interpreter.state().callStage(op ? *op : unknownOp(), arguments, {m_site, m_site});
+        for (auto hidden = m_hidden.rbegin(); hidden != m_hidden.rend(); ++hidden) {
+            if (hidden->second)
+                m_interpreter.setGlobal(hidden->first, *hidden->second);
+            else
+                m_interpreter.state().globals().erase(hidden->first);
+        }
         // A source may give its dataset among other values.
         return result.isSequence() && !result.items().empty() ? result.items()[0] : result;
     }
@@ -97,14 +103,15 @@ private:
 
     Arguments argumentsFor(const Op& op) {
         Arguments arguments = inputArguments(op);
-        Bindings bindings;
+        // For as long as the stage is traced, the functions of the definitions see its bindings too.
         for (const Setting& binding : m_stage.bindings) {
             const Span code = codeOf(binding, SourcePlace::Kind::Binding);
-            bindings.emplace_back(binding.name, evaluated(code, bindings, m_position + 1, m_interpreter));
+            m_hidden.emplace_back(binding.name, m_interpreter.global(binding.name));
+            m_interpreter.setGlobal(binding.name, evaluated(code, m_position + 1, m_interpreter));
         }
         for (const Setting& argument : m_stage.arguments) {
             const Span code = codeOf(argument, SourcePlace::Kind::Argument);
-            arguments.emplace_back(argument.name, evaluated(code, bindings, m_position + 1, m_interpreter), code);
+            arguments.emplace_back(argument.name, evaluated(code, m_position + 1, m_interpreter), code);
         }
         return arguments;
     }
@@ -153,15 +160,25 @@ private:
     Interpreter& m_interpreter;
     Tracer& m_tracer;
     Span m_site;
+    /// The variables that bindings hide.
+    std::vector<std::pair<std::string, std::optional<Value>>> m_hidden;
 };
+
+Value settingValue(const Setting& setting, const std::string& file, Interpreter& interpreter) {
+    const Span code = spanOf(setting.code, {SourcePlace::Kind::Binding, file, -1, setting.name, setting.line});
+    interpreter.tracer().statement = code;
+    const python::Temporarily records(interpreter.tracer().recordsStages, false);
+    return evaluated(code, 0, interpreter);
+}
 
 } // namespace
 
 void pinSettings(const Settings& settings, const std::string& file, Interpreter& interpreter) {
     for (const Setting& setting : settings) {
-        const Span code = spanOf(setting.code, {SourcePlace::Kind::Binding, file, -1, setting.name, setting.line});
-        interpreter.tracer().statement = code;
-        interpreter.pinGlobal(setting.name, evaluated(code, {}, 0, interpreter));
+        const Value value = settingValue(setting, file, interpreter);
+        interpreter.state().answers[setting.name] = value;
+        if (syntax::isIdentifier(setting.name) && !python::isSpec(value))
+            interpreter.pinGlobal(setting.name, value);
     }
 }
 
@@ -175,6 +192,9 @@ void tracePipeline(const Pipeline& pipeline, const Settings& overrides, Interpre
         interpreter.run(
             std::make_shared<Source>(pipeline.definitions, SourcePlace{SourcePlace::Kind::Definitions, pipeline.file,
                                                                        -1, "", pipeline.definitionsLine}));
+    for (const Setting& answer : pipeline.answers)
+        if (!overrides.find(answer.name))
+            interpreter.state().answers[answer.name] = settingValue(answer, pipeline.file, interpreter);
     Values datasets;
     for (int position = 0; position < std::ssize(pipeline.stages); ++position)
         datasets.push_back(StageTracer(pipeline, position, datasets, interpreter).trace());

@@ -10,7 +10,8 @@ class Interpreter;
 /// whatever is wrong with it. `overrides` replace parameters and the variables of the definitions.
 void tracePipeline(const Pipeline& pipeline, const Settings& overrides, Interpreter& interpreter);
 
-/// Makes each of these names stand for its value, whatever the code assigns to it.
+/// Makes each of these names stand for its value, whatever the code assigns to it. A type alone, or a value for an
+/// expression, answers a question.
 void pinSettings(const Settings& settings, const std::string& file, Interpreter& interpreter);
 
 } // namespace shapescope

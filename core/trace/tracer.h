@@ -142,6 +142,8 @@ public:
     };
     /// As tf.compat.v1.disable_eager_execution.
     void disableEager() { m_eager = false; }
+    /// As os.chdir.
+    void setBase(std::string folder) { m_environment.base = std::move(folder); }
 
 private:
     Value dispatch(Call& call);

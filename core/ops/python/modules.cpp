@@ -36,7 +36,8 @@ Value mapStructure(Call& call) {
     std::vector<Values> columns;
     for (const Value& nest : nests) {
         if (!sameNest(nests[0], known(call, nest)))
-            throw Error(code::StructureMismatch, "map_structure needs one structure, but gets {} and {}", nests[0].description(), nest.description())
+            throw Error(code::StructureMismatch, "map_structure needs one structure, but gets {} and {}",
+                        nests[0].description(), nest.description())
                 .blaming(structureOf("structure"));
         columns.push_back(leavesOf(nest));
     }
@@ -51,17 +52,23 @@ Value mapStructure(Call& call) {
 }
 
 void defineNests(const Definer& define) {
-    define.function("tf.nest.flatten", "structure, expand_composites=False", "The leaves of nested tuples, lists and dicts.",
+    define.function("tf.nest.flatten", "structure, expand_composites=False",
+                    "The leaves of nested tuples, lists and dicts.",
                     [](Call& call) { return Value::list(leavesOf(call[0])); });
-    define.tolerant("tf.nest.map_structure", "func, *structure, **kwargs", "Applies a function to every leaf.", mapStructure);
-    define.function("tf.nest.is_nested", "seq", "Whether it is a tuple, list or dict.", [](Call& call) { return call[0].isSequence() || call[0].is(Kind::Dict); });
-    define.function("tf.nest.pack_sequence_as", "structure, flat_sequence, expand_composites=False", "Leaves, in the form of a structure.", [](Call& call) {
-        const Values leaves = itemsOf(call, call[1]);
-        const Index places = std::ssize(leavesOf(call[0]));
-        if (std::ssize(leaves) != places)
-            throw Error(code::StructureMismatch, "The structure has {}, but gets {}", counted(places, "leaf", "leaves"), leaves.size()).blaming(structureOf(1));
-        return withLeaves(call[0], leaves);
-    });
+    define.tolerant("tf.nest.map_structure", "func, *structure, **kwargs", "Applies a function to every leaf.",
+                    mapStructure);
+    define.function("tf.nest.is_nested", "seq", "Whether it is a tuple, list or dict.",
+                    [](Call& call) { return call[0].isSequence() || call[0].is(Kind::Dict); });
+    define.function("tf.nest.pack_sequence_as", "structure, flat_sequence, expand_composites=False",
+                    "Leaves, in the form of a structure.", [](Call& call) {
+                        const Values leaves = itemsOf(call, call[1]);
+                        const Index places = std::ssize(leavesOf(call[0]));
+                        if (std::ssize(leaves) != places)
+                            throw Error(code::StructureMismatch, "The structure has {}, but gets {}",
+                                        counted(places, "leaf", "leaves"), leaves.size())
+                                .blaming(structureOf(1));
+                        return withLeaves(call[0], leaves);
+                    });
 }
 
 } // namespace
@@ -70,23 +77,35 @@ void defineModules(const Definer& define) {
     defineNests(define);
     define.tolerant("functools.partial", "func, *args, **kwargs", "A function with some arguments filled in.",
                     [](Call& call) { return BoundFunction::make(known(call, call[0]), forwarded(call)); });
-    define.tolerant("functools.wraps", "wrapped", "Leaves a function as it is.", [](Call&) { return identityDecorator(); });
-    define.tolerant("functools.lru_cache functools.cache abc.abstractmethod typing.final", "function=None, **kwargs", "Leaves a function as it is.",
+    define.tolerant("functools.wraps", "wrapped", "Leaves a function as it is.",
+                    [](Call&) { return identityDecorator(); });
+    define.tolerant("functools.lru_cache functools.cache abc.abstractmethod typing.final", "function=None, **kwargs",
+                    "Leaves a function as it is.",
                     [](Call& call) { return stateOf(call).isCallable(call[0]) ? call[0] : identityDecorator(); });
     define.tolerant("dataclasses.dataclass", "cls=None, **kwargs", "Makes a class of its annotated fields.", dataclass);
     define.tolerant("dataclasses.field", "default=None, default_factory=None, **kwargs", "A field's default.",
                     [](Call& call) { return call.has(1) ? call.invoke(call[1], {}) : call[0]; });
-    define.tolerant("types.SimpleNamespace argparse.Namespace", "**kwargs", "An object with these attributes.", [](Call& call) { return namespaceOf(call[0]); });
+    define.tolerant("types.SimpleNamespace argparse.Namespace", "**kwargs", "An object with these attributes.",
+                    [](Call& call) { return namespaceOf(call[0]); });
     define.tolerant("copy.copy copy.deepcopy", "x", "A copy of nested lists and dicts.", [](Call& call) {
         if (call[0].is(Kind::Object))
             throw unsupported("Copying " + call[0].description());
         return withLeaves(call[0], leavesOf(call[0]));
     });
-    define.tolerant("tqdm.tqdm tqdm.auto.tqdm tqdm.notebook.tqdm", "iterable, **kwargs", "The items, without a progress bar.", [](Call& call) { return call[0]; });
+    define.tolerant("tqdm.tqdm tqdm.auto.tqdm tqdm.notebook.tqdm", "iterable, **kwargs",
+                    "The items, without a progress bar.", [](Call& call) { return call[0]; });
     define.function("os.cpu_count multiprocessing.cpu_count", "", "The number of processors.",
                     [](Call&) { return static_cast<Index>(std::thread::hardware_concurrency()); });
-    define.ignored(namesUnder("logging. absl.logging. tf.compat.v1.logging.", "info debug warning warn error set_verbosity basicConfig") +
-                       " warnings.warn warnings.filterwarnings warnings.simplefilter time.sleep sys.path.append sys.path.insert",
+    define.function("sys.path.append sys.path.insert", "*args", "Adds a folder in which modules are looked for.",
+                    [](Call& call) {
+                        if (!call[0].items().empty())
+                            stateOf(call).moduleFolders.push_back(
+                                call.environment().resolve(pathText(call, call[0].items().back())));
+                        return Value();
+                    });
+    define.ignored(namesUnder("logging. absl.logging. tf.compat.v1.logging.",
+                              "info debug warning warn error set_verbosity basicConfig") +
+                       " warnings.warn warnings.filterwarnings warnings.simplefilter time.sleep",
                    "Logs and waits are passed over.");
 }
 

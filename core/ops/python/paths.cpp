@@ -33,7 +33,8 @@ std::vector<std::string> namesIn(Call& call, const std::string& folder) {
     call.environment().cancel.check();
     std::vector<std::string> names;
     std::error_code error;
-    for (fs::directory_iterator entry(onDisk(call, folder), error); !error && entry != fs::directory_iterator(); entry.increment(error))
+    for (fs::directory_iterator entry(onDisk(call, folder), error); !error && entry != fs::directory_iterator();
+         entry.increment(error))
         names.push_back(entry->path().filename());
     std::ranges::sort(names);
     return names;
@@ -67,7 +68,9 @@ struct Globber {
 Values matching(Call& call, const fs::path& pattern, bool isRecursive, int flags) {
     fs::path folder;
     auto part = pattern.begin();
-    for (; part != pattern.end() && std::next(part) != pattern.end() && part->native().find_first_of("*?[") == std::string::npos; ++part)
+    for (; part != pattern.end() && std::next(part) != pattern.end() &&
+           part->native().find_first_of("*?[") == std::string::npos;
+         ++part)
         folder /= *part;
     requireFolder(call, folder);
     Globber globber{call, isRecursive, flags};
@@ -90,8 +93,11 @@ Value pathObject(const fs::path& given) {
     Values parts;
     for (const fs::path& part : path)
         parts.emplace_back(part.string());
-    return Fields::make("Path", {{"_text", path.empty() ? "." : path.string()}, {"name", path.filename().string()}, {"stem", path.stem().string()},
-                                 {"suffix", path.extension().string()}, {"parts", Value::tuple(std::move(parts))}});
+    return Fields::make("Path", {{"_text", path.empty() ? "." : path.string()},
+                                 {"name", path.filename().string()},
+                                 {"stem", path.stem().string()},
+                                 {"suffix", path.extension().string()},
+                                 {"parts", Value::tuple(std::move(parts))}});
 }
 
 Value pathObjects(Values paths) {
@@ -109,20 +115,29 @@ fs::path absolute(Call& call) {
 }
 
 void definePathlib(const Definer& define) {
-    define.function("pathlib.Path pathlib.PurePath pathlib.PosixPath Path.joinpath Path.__truediv__", "*parts", "A path from its parts.",
-                    [](Call& call) { return pathObject(joinedPath(call, call[0].items())); });
-    define.function("Path.__rtruediv__", "self, other", "A path below another.", [](Call& call) { return pathObject(joinedPath(call, {call[1], call[0]})); });
-    define.function("Path.__str__ Path.as_posix os.fspath", "self", "A path as text.", [](Call& call) { return first(call).string(); });
-    define.function("Path.__lt__", "self, other", "Orders paths.", [](Call& call) { return first(call) < pathText(call, call[1]); });
-    define.function("Path.__eq__", "self, other", "Compares paths.", [](Call& call) { return call[1].typeName() == "Path" && first(call) == pathText(call, call[1]); });
-    define.property("Path.parent", "The folder that it lies in.", [](Call& call) { return pathObject(first(call).parent_path()); });
-    define.function("Path.with_suffix", "self, suffix", "With another ending.", [](Call& call) { return pathObject(first(call).replace_extension(call.text(1))); });
-    define.function("Path.resolve Path.absolute", "self", "The path from the root.", [](Call& call) { return pathObject(absolute(call)); });
+    define.function("pathlib.Path pathlib.PurePath pathlib.PosixPath Path.joinpath Path.__truediv__", "*parts",
+                    "A path from its parts.", [](Call& call) { return pathObject(joinedPath(call, call[0].items())); });
+    define.function("Path.__rtruediv__", "self, other", "A path below another.", [](Call& call) {
+        return pathObject(joinedPath(call, {call[1], call[0]}));
+    });
+    define.function("Path.__str__ Path.as_posix os.fspath", "self", "A path as text.",
+                    [](Call& call) { return first(call).string(); });
+    define.function("Path.__lt__", "self, other", "Orders paths.",
+                    [](Call& call) { return first(call) < pathText(call, call[1]); });
+    define.function("Path.__eq__", "self, other", "Compares paths.",
+                    [](Call& call) { return call[1].typeName() == "Path" && first(call) == pathText(call, call[1]); });
+    define.property("Path.parent", "The folder that it lies in.",
+                    [](Call& call) { return pathObject(first(call).parent_path()); });
+    define.function("Path.with_suffix", "self, suffix", "With another ending.",
+                    [](Call& call) { return pathObject(first(call).replace_extension(call.text(1))); });
+    define.function("Path.resolve Path.absolute", "self", "The path from the root.",
+                    [](Call& call) { return pathObject(absolute(call)); });
     define.function("Path.glob", "self, pattern", "The paths below it that match.",
                     [](Call& call) { return pathObjects(matching(call, first(call) / call.text(1), true, 0)); });
     define.function("Path.rglob", "self, pattern", "The paths at any depth that match.",
                     [](Call& call) { return pathObjects(matching(call, first(call) / "**" / call.text(1), true, 0)); });
-    define.function("Path.iterdir", "self", "The paths in a folder.", [](Call& call) { return pathObjects(matching(call, first(call) / "*", false, 0)); });
+    define.function("Path.iterdir", "self", "The paths in a folder.",
+                    [](Call& call) { return pathObjects(matching(call, first(call) / "*", false, 0)); });
 }
 
 } // namespace
@@ -133,26 +148,42 @@ void definePaths(const Definer& define) {
         return fmt::format("{} tf.io.gfile.{} tf.compat.v1.gfile.{}", names, current, old);
     };
     define.constant("os.sep os.path.sep", "What separates the parts of a path.", [](Call&) { return "/"; });
-    define.function("os.path.join tf.io.gfile.join", "*paths", "A path from its parts.", [](Call& call) { return joinedPath(call, call[0].items()); });
-    define.function("os.path.basename", "p", "The last part of a path.", [](Call& call) { return first(call).filename().string(); });
-    define.function("os.path.dirname", "p", "A path without its last part.", [](Call& call) { return first(call).parent_path().string(); });
-    define.function("os.path.split", "p", "The folder and the name.",
-                    [](Call& call) { return Value::tuple({first(call).parent_path().string(), first(call).filename().string()}); });
-    define.function("os.path.splitext", "p", "A path and its ending.",
-                    [](Call& call) { return Value::tuple({first(call).replace_extension().string(), first(call).extension().string()}); });
-    define.function("os.path.abspath os.path.realpath", "path", "The path from the root.", [](Call& call) { return absolute(call).string(); });
-    define.function("os.getcwd", "", "The folder for relative paths.", [](Call& call) { return fs::weakly_canonical(fs::absolute(onDisk(call, ""))).string(); });
-    define.function(withGfile("os.path.exists Path.exists", "exists", "Exists"), "path", "Whether a file or folder is there.",
+    define.function("os.path.join tf.io.gfile.join", "*paths", "A path from its parts.",
+                    [](Call& call) { return joinedPath(call, call[0].items()); });
+    define.function("os.path.basename", "p", "The last part of a path.",
+                    [](Call& call) { return first(call).filename().string(); });
+    define.function("os.path.dirname", "p", "A path without its last part.",
+                    [](Call& call) { return first(call).parent_path().string(); });
+    define.function("os.path.split", "p", "The folder and the name.", [](Call& call) {
+        return Value::tuple({first(call).parent_path().string(), first(call).filename().string()});
+    });
+    define.function("os.path.splitext", "p", "A path and its ending.", [](Call& call) {
+        return Value::tuple({first(call).replace_extension().string(), first(call).extension().string()});
+    });
+    define.function("os.path.abspath os.path.realpath", "path", "The path from the root.",
+                    [](Call& call) { return absolute(call).string(); });
+    define.function("os.chdir", "path", "Sets the folder for relative paths.", [](Call& call) {
+        requireFolder(call, first(call));
+        call.tracer().setBase(absolute(call));
+        return Value();
+    });
+    define.function("os.getcwd", "", "The folder for relative paths.",
+                    [](Call& call) { return fs::weakly_canonical(fs::absolute(onDisk(call, ""))).string(); });
+    define.function(withGfile("os.path.exists Path.exists", "exists", "Exists"), "path",
+                    "Whether a file or folder is there.",
                     [](Call& call) { return fs::exists(statusOf(call, first(call))); });
     define.function(withGfile("os.path.isdir Path.is_dir", "isdir", "IsDirectory"), "path", "Whether it is a folder.",
                     [](Call& call) { return fs::is_directory(statusOf(call, first(call))); });
-    define.function("os.path.isfile Path.is_file", "path", "Whether it is a file.", [](Call& call) { return fs::is_regular_file(statusOf(call, first(call))); });
-    define.function(withGfile("os.listdir", "listdir", "ListDirectory"), "path='.'", "The names in a folder.", [](Call& call) {
-        requireFolder(call, first(call));
-        const std::vector<std::string> names = namesIn(call, first(call));
-        return Value::list(Values(names.begin(), names.end()));
-    });
-    define.function(withGfile("glob.glob glob.iglob", "glob", "Glob"), "pathname, recursive=False", "The paths that match a pattern.",
+    define.function("os.path.isfile Path.is_file", "path", "Whether it is a file.",
+                    [](Call& call) { return fs::is_regular_file(statusOf(call, first(call))); });
+    define.function(withGfile("os.listdir", "listdir", "ListDirectory"), "path='.'", "The names in a folder.",
+                    [](Call& call) {
+                        requireFolder(call, first(call));
+                        const std::vector<std::string> names = namesIn(call, first(call));
+                        return Value::list(Values(names.begin(), names.end()));
+                    });
+    define.function(withGfile("glob.glob glob.iglob", "glob", "Glob"), "pathname, recursive=False",
+                    "The paths that match a pattern.",
                     [](Call& call) { return Value::list(matching(call, first(call), call.flag(1), FNM_PERIOD)); });
 }
 

@@ -6,6 +6,7 @@ namespace shapescope {
 void registerSources(Registry& registry) {
     sources::registerSample(registry);
     sources::registerCifar(registry);
+    sources::registerGiven(registry);
 }
 
 } // namespace shapescope

@@ -6,6 +6,7 @@
 namespace shapescope::sources {
 
 void registerCifar(Registry& registry);
+void registerGiven(Registry& registry);
 void registerSample(Registry& registry);
 
 /// `type`, known to be a picture named "image".

@@ -49,8 +49,9 @@ std::optional<Value> Interpreter::State::findAttribute(const Argument& object, s
     const Value& value = object.value;
     if (value.is(Kind::Opaque)) {
         // The stages after one that failed, or is not known, are still listed.
-        const Op* op = m_tracer.stageOf(value) ? m_tracer.registry().find("Dataset." + std::string(name)) : nullptr;
-        return op && op->stage ? BoundFunction::make(Value::name(op->name), {{value, object.span}}) : value;
+        const Op* op = m_tracer.registry().find("Dataset." + std::string(name));
+        const bool isStage = op && makesStage(*op) && seemsDataset(object, name);
+        return isStage ? BoundFunction::make(Value::name(op->name), {{value, object.span}}) : value;
     }
     if (value.is(Kind::Name))
         return libraryName(canonicalPath(value.text() + "." + std::string(name)), site);
@@ -71,12 +72,18 @@ std::optional<Value> Interpreter::State::objectMember(const Argument& object, st
             return own;
         if (name == "__class__")
             return Value::object(instance->type);
-        if (auto member = classMember(value, nullptr, name, site))
+        if (auto member = classMember(value, nullptr, name, site)) {
+            if (const auto method = member->as<BoundFunction>();
+                method && !method->arguments.empty() && method->arguments[0].value.identical(value))
+                method->arguments[0].span = object.span;
             return member;
+        }
         if (instance->missing)
             return instance->missing;
         return callMethod(object, "__getattr__", {std::string(name)}, site);
     }
+    if (const auto type = value.as<UserClass>(); type && name == "__new__")
+        return NativeFunction::make([this, type](auto&&...) { return blankInstance(type); });
     if (const auto type = value.as<UserClass>())
         return name == "__name__" ? Value(type->name) : classMember(value, nullptr, name, site);
     if (const auto super = value.as<Super>()) {

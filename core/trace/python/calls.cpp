@@ -1,4 +1,5 @@
 #include "core/base/text.h"
+#include "core/trace/python/library_names.h"
 #include "core/trace/python/state.h"
 
 #include <algorithm>
@@ -27,17 +28,17 @@ Value Interpreter::State::callExpression(const syntax::Call& call) {
     std::optional<Value> unknownPart;
     for (const syntax::Argument& argument : call.arguments) {
         const Span& span = argument.value->span;
-        Value value = evaluate(*argument.value);
+        Value value = given(*argument.value, argument.name);
         if (argument.kind == syntax::Argument::Kind::ExtraPositional) {
             const auto [items, rest] = contents(value, span);
             for (const Value& item : items)
-                arguments.emplace_back(item, span);
+                arguments.emplace_back(item, argument.span);
             unknownPart = rest ? rest : unknownPart;
         } else if (argument.kind != syntax::Argument::Kind::ExtraKeywords) {
             arguments.emplace_back(argument.name, std::move(value), span);
         } else if (value.is(Kind::Dict)) {
             for (const auto& [key, item] : value.entries())
-                arguments.emplace_back(key.isText() ? key.text() : key.repr(), item, span);
+                arguments.emplace_back(key.isText() ? key.text() : key.repr(), item, argument.span);
         } else {
             unknownPart = value.is(Kind::Opaque) ? value : unknown(span, "Only a dict can be spread with **");
         }
@@ -45,7 +46,13 @@ Value Interpreter::State::callExpression(const syntax::Call& call) {
     if (unknownPart)
         return *unknownPart;
     const auto* member = call.function->as<syntax::Attribute>();
-    return this->call(callee, arguments, {call.span, member ? member->nameSpan : call.function->span});
+    const Span& name = member ? member->nameSpan : call.function->span;
+    const bool describesModel =
+        isJournaling() && (isAmong(name.text(), "Input InputLayer Dense compile") ||
+                           std::ranges::count(arguments, "input_shape", &Argument::keyword) > 0);
+    if (describesModel)
+        modelCalls.push_back({std::string(name.text()), arguments});
+    return this->call(callee, arguments, {call.span, name});
 }
 
 Value Interpreter::State::call(const Value& callee, const Arguments& arguments, const CallSite& site) {
@@ -116,7 +123,10 @@ Value Interpreter::State::callLibrary(std::string_view path, const Arguments& ar
 
 Value Interpreter::State::callOp(const Op& op, const Arguments& arguments, const CallSite& site) {
     spend(4);
-    Value result = m_tracer.call(op, arguments, site);
+    Value result = makesStage(op) ? callStage(op, arguments, site) : m_tracer.call(op, arguments, site);
+    // `apply` makes its stage by itself.
+    while (isJournaling() && journal.moments.size() < m_tracer.trace().stages.size())
+        noteStage(static_cast<int>(journal.moments.size()) + 1);
     if (result.is(Kind::Opaque)) {
         ++m_unknownCalls;
         loseCertainty();
@@ -146,6 +156,8 @@ Value Interpreter::State::callFunction(const std::shared_ptr<UserFunction>& func
     auto names = std::make_shared<Namespace>(
         Namespace{Namespace::Kind::Function, function->closure, &m_facts.try_emplace(&code, code).first->second});
     bind(*function, arguments, site.span, names->variables);
+    if (isJournaling())
+        noteParameters(*function, names, arguments);
     const bool isConverted = function->autoGraph == UserFunction::AutoGraph::AsItsCaller
                                  ? autoGraph == AutoGraph::On
                                  : function->autoGraph == UserFunction::AutoGraph::Always;

@@ -41,6 +41,12 @@ void inherit(UserClass& type, const Value& base) {
 void Interpreter::State::defineClass(const syntax::ClassDefinition& definition) {
     const auto type = std::make_shared<UserClass>();
     type->name = definition.name;
+    const std::string_view text = definition.span.text();
+    const std::size_t header =
+        definition.decorators.empty() ? 0 : definition.decorators.back()->span.end - definition.span.begin;
+    const auto begin =
+        static_cast<std::uint32_t>(definition.span.begin + text.find(type->name, text.find("class", header) + 5));
+    type->nameSpan = {definition.span.source, begin, static_cast<std::uint32_t>(begin + type->name.size())};
     for (const syntax::Argument& base : definition.bases)
         if (base.name.empty())
             inherit(*type, reference(*base.value));
@@ -66,14 +72,19 @@ void Interpreter::State::defineClass(const syntax::ClassDefinition& definition) 
     store(definition.name, decorated(Value::object(type), definition.decorators));
 }
 
+Value Interpreter::State::blankInstance(const std::shared_ptr<UserClass>& type) {
+    const auto instance = std::make_shared<Instance>();
+    instance->type = type;
+    tracked(instance->members);
+    return Value::object(instance);
+}
+
 Value Interpreter::State::construct(const std::shared_ptr<UserClass>& type, const Arguments& arguments,
                                     const CallSite& site) {
     if (type->find("__new__") || type->foreignBase.starts_with("enum."))
         return unknown(site.span, "Making an instance of " + type->name + " is not supported");
-    const auto instance = std::make_shared<Instance>();
-    instance->type = type;
-    tracked(instance->members);
-    const Value self = Value::object(instance);
+    const Value self = blankInstance(type);
+    const auto instance = self.as<Instance>();
     if (callMethod(self, "__init__", arguments, site) || type->form == UserClass::Form::Plain)
         return self;
 

@@ -20,12 +20,23 @@ Span between(const syntax::Expression& left, const syntax::Expression& right, st
 } // namespace
 
 Value Interpreter::State::evaluate(const Expression& expression) {
+    const std::int64_t unknownBefore = m_unknownValues;
     Value value = resolved(reference(expression), expression.span);
+    if (value.is(Kind::Opaque) && m_tracer.stage() != 0)
+        value = askedInStage(expression, std::move(value), m_unknownValues > unknownBefore);
+    m_unknownValues += value.is(Kind::Opaque);
     if (!value.made)
         value.made = expression.span;
     if (m_tracer.keepsExpressions && m_tracer.trace().expressions.size() < maxItems)
         m_tracer.trace().expressions.emplace_back(expression.span, value);
     return value;
+}
+
+Value Interpreter::State::given(const Expression& expression, std::string_view name) {
+    const auto* constant = expression.as<syntax::Constant>();
+    if (!constant || constant->word != syntax::Constant::Word::Ellipsis)
+        return evaluate(expression);
+    return unknown(expression.span, fmt::format("No value is given for {}", name.empty() ? "this argument" : name));
 }
 
 /// As `evaluate`, but a library's name stays a name even if it is not known, so that it can be spelt out in full.

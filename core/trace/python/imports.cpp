@@ -79,16 +79,22 @@ void Interpreter::State::import(const syntax::Import& import) {
 
 Value Interpreter::State::importModule(const std::string& dotted, int level, const Span& span) {
     const std::string& file = span.source->place().file;
-    if (!file.empty() && (level > 0 || !isLibrary(split(dotted, '.').front()))) {
+    if (level > 0 || !isLibrary(split(dotted, '.').front())) {
+        std::vector<std::string> folders = level > 0 ? std::vector<std::string>() : moduleFolders;
+        std::error_code ignored;
+        fs::path above = fs::absolute(file, ignored).lexically_normal();
+        for (int up = 1; !file.empty() && up <= (level > 0 ? level : maxProjectDepth); ++up) {
+            above = above.parent_path();
+            if (up >= level)
+                folders.push_back(above);
+        }
         std::string relative = dotted;
         std::ranges::replace(relative, '.', '/');
-        std::error_code ignored;
-        fs::path folder = fs::absolute(file, ignored).lexically_normal();
-        for (int up = 1; up <= (level > 0 ? level : maxProjectDepth); ++up) {
-            folder = folder.parent_path();
-            if (level > 0 && up < level)
-                continue;
-            if (const auto module = loadModule(relative.empty() ? folder.string() : (folder / relative).string()))
+        for (const std::string& folder : folders) {
+            const auto module = loadModule(relative.empty() ? folder : (fs::path(folder) / relative).string());
+            if (module && level == 0 && !syntax::contains(moduleFolders, folder))
+                moduleFolders.push_back(folder);
+            if (module)
                 return *module;
         }
     }

@@ -6,14 +6,11 @@
 #include <map>
 
 namespace shapescope::python {
-namespace {
 
 bool isAmong(std::string_view word, std::string_view words) {
     const auto all = split(words, ' ');
     return std::ranges::find(all, word) != all.end();
 }
-
-} // namespace
 
 std::string canonicalPath(std::string path) {
     constexpr std::pair<std::string_view, std::string_view> renamed[] = {

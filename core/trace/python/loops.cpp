@@ -41,6 +41,7 @@ void Interpreter::State::repeat(const syntax::For& statement) {
     if (!iterator)
         source = contents(sequence.value, sequence.span);
     std::size_t next = 0;
+    Index turn = 0;
     loop(statement, statement.body, statement.otherwise, source.items.size(), [&]() -> Value {
         // An iterator keeps the items that a `break` leaves.
         if (iterator) {
@@ -49,6 +50,8 @@ void Interpreter::State::repeat(const syntax::For& statement) {
         }
         if (next == source.items.size() && !source.rest)
             return false;
+        if (isJournaling())
+            journal.entries.push_back({.scope = m_active->names, .statement = &statement, .turn = turn++});
         const bool isKnown = next < source.items.size();
         assign(*statement.target, isKnown ? source.items[next++] : *source.rest);
         return isKnown ? true : *source.rest;

@@ -86,6 +86,7 @@ struct UserClass : PythonObject {
     bool derivesFrom(const UserClass& other) const;
 
     std::string name;
+    Span nameSpan;
     Form form = Form::Plain;
     NamespacePtr members = std::make_shared<Namespace>();
     /// In the order in which they are searched.

@@ -3,6 +3,7 @@
 #include "core/syntax/parse.h"
 #include "core/trace/interpreter.h"
 #include "core/trace/python/facts.h"
+#include "core/trace/python/journal.h"
 #include "core/trace/python/limits.h"
 #include "core/trace/python/objects.h"
 #include "core/trace/tracer.h"
@@ -71,6 +72,25 @@ struct Raised : Fault {
     Value exception;
 };
 
+/// An expression that a stage needs, and whose value is not known.
+struct Unanswered {
+    Span span;
+    Value opaque;
+    int stage = 0;
+    /// It decides whether that stage is there.
+    bool isCondition = false;
+};
+/// The key of an expression among the answers: its text on one line.
+std::string questionName(std::string_view code);
+/// A TensorSpec or the like, or a nest of them.
+bool isSpec(const Value& value);
+
+/// A call that says something about a Keras model.
+struct ModelCall {
+    std::string name;
+    Arguments arguments;
+};
+
 } // namespace python
 
 /// The interpreter's workings, for this folder and for the builtins in core/ops.
@@ -88,6 +108,13 @@ public:
     python::Variables& globals() const { return m_main->variables; }
     python::Variables pinned;
     std::vector<Assignment> assignments;
+    python::Journal journal;
+    /// By python::questionName.
+    python::Variables answers;
+    std::vector<python::Unanswered> questions;
+    std::vector<python::ModelCall> modelCalls;
+    /// As sys.path: where modules are looked for, besides the folders above the importing file.
+    std::vector<std::string> moduleFolders;
     /// What libraries keep between calls, such as the flags that have been defined.
     python::Variables libraryState;
     /// Off after TensorFlow 1's disable_v2_behavior, where `==` on tensors asks whether they are one object.
@@ -102,6 +129,10 @@ public:
     /// As the running code would call it.
     Value call(const Value& callee, const Arguments& arguments, const CallSite& site);
     Value callLibrary(std::string_view path, const Arguments& arguments, CallSite site);
+    /// Traces a stage, with answers in place of the arguments that are not known.
+    Value callStage(const Op& op, Arguments arguments, const CallSite& site);
+    /// A tensor or array of that type, whose data is not at hand.
+    Value withoutData(const TensorType& type, const Span& span);
     /// Nothing if the object has no such method.
     std::optional<Value> callMethod(const Argument& object, std::string_view name, const Arguments& arguments,
                                     const CallSite& site);
@@ -165,6 +196,32 @@ private:
     bool isExhausted() const { return m_steps > m_stepLimit; }
     void softenFindings(std::size_t first);
 
+    // The journal
+    struct Progress {
+        std::size_t entries;
+        std::size_t stages;
+        std::size_t assignments;
+    };
+    bool isJournaling() const;
+    Progress progress() const;
+    void noteStatement(const Statement& statement, const Progress& before);
+    void noteParameters(const python::UserFunction& function, const python::NamespacePtr& names,
+                        const Arguments& arguments);
+    void noteStage(int number);
+
+    // Questions and answers
+    bool makesStage(const Op& op) const;
+    bool seemsDataset(const Argument& object, std::string_view method) const;
+    const Value* answerFor(const Span& span) const;
+    void ask(const Span& span, const Value& opaque, int stage);
+    Value askedInStage(const Expression& expression, Value opaque, bool hasUnknownPart);
+    Value standIn(const Value& answer, const Span& span);
+    Value byPart(const Value& value, const Span& span, const std::function<Value(const Value&, const Span&)>& change);
+    Value sourced(const Value& value, const Span& span);
+    std::optional<Value> neutralFor(std::string_view parameter, const Argument& argument, bool dropsRemainder);
+    /// As `evaluate`, but `...` stands for a value that its author left out.
+    Value given(const Expression& expression, std::string_view name);
+
     // Variables
     Value load(const std::string& name, const Span& span);
     python::Namespace& homeOf(std::string_view name) const;
@@ -220,6 +277,7 @@ private:
     Value makeFunction(const syntax::Function& code, const Span& definition);
     Value decorated(Value value, const syntax::Expressions& decorators);
     void defineClass(const syntax::ClassDefinition& definition);
+    Value blankInstance(const std::shared_ptr<python::UserClass>& type);
     Value construct(const std::shared_ptr<python::UserClass>& type, const Arguments& arguments, const CallSite& site);
     Value callInstance(const Value& instance, const Arguments& arguments, const CallSite& site, AutoGraph autoGraph);
     std::optional<Value> classMember(const Value& receiver, const python::UserClass* after, std::string_view name,
@@ -286,6 +344,8 @@ private:
     std::int64_t m_steps = 0;
     std::int64_t m_stepLimit = python::maxSteps;
     std::int64_t m_unknownCalls = 0;
+    /// How many expressions have given an Opaque.
+    std::int64_t m_unknownValues = 0;
     int m_depth = 0;
     /// How many unknown conditions the running code stands under.
     int m_doubts = 0;

@@ -39,6 +39,7 @@ void Interpreter::State::execute(const Statement& statement) {
     spend(1);
     const Temporarily current(m_tracer.statement, statement.span);
     const Temporarily depth(m_depth, m_depth + 1);
+    const Progress before = progress();
     try {
         perform(statement);
     } catch (const Fault& fault) {
@@ -56,6 +57,8 @@ void Interpreter::State::execute(const Statement& statement) {
         else if (changes.mayReturn)
             m_active->possibleResults.emplace_back(opaque, opaque);
     }
+    if (isJournaling())
+        noteStatement(statement, before);
 }
 
 void Interpreter::State::perform(const Statement& statement) {
@@ -72,8 +75,10 @@ void Interpreter::State::perform(const Statement& statement) {
         if (!assignment.value)
             return;
         // An alias of an unknown module stays a name, so that later messages can spell out what is called.
-        const bool isAlias = assignment.targets[0]->as<syntax::Name>() && assignment.value->as<syntax::Attribute>();
-        Value value = isAlias ? reference(*assignment.value) : evaluate(*assignment.value);
+        const bool isAlias = m_tracer.stage() == 0 && assignment.targets[0]->as<syntax::Name>() &&
+                             assignment.value->as<syntax::Attribute>();
+        Value value =
+            isAlias ? reference(*assignment.value) : given(*assignment.value, assignment.targets[0]->span.text());
         if (!value.made)
             value.made = assignment.value->span;
         for (const auto& target : assignment.targets)
@@ -224,16 +229,21 @@ void Interpreter::State::enter(const syntax::With& statement, std::size_t item) 
 }
 
 void Interpreter::State::branch(const syntax::If& statement) {
-    const Argument condition{guarded(*statement.condition), statement.condition->span};
+    Argument condition{guarded(*statement.condition), statement.condition->span};
+    if (const Value* answer = condition.value.is(Kind::Opaque) ? answerFor(condition.span) : nullptr)
+        condition.value = *answer;
     const Action first = [&] { execute(statement.body); };
     const Action second = [&] { execute(statement.otherwise); };
     if (isConverted(condition.value) && !condition.value.isDataset())
         return branchOnTensor({tensorCondition(condition.value, condition.span), condition.span}, {&statement}, first,
                               second);
     const Value holds = truth(condition.value, condition.span);
-    if (holds.is(Kind::Opaque))
-        return tryBoth(holds, changesIn({&statement}), first, second);
-    holds.equals(true) ? first() : second();
+    if (!holds.is(Kind::Opaque))
+        return holds.equals(true) ? first() : second();
+    const int nextStage = static_cast<int>(m_tracer.trace().stages.size()) + 1;
+    tryBoth(holds, changesIn({&statement}), first, second);
+    if (std::ssize(m_tracer.trace().stages) >= nextStage && !holds.opaque().reported)
+        questions.push_back({condition.span, holds, nextStage, true});
 }
 
 } // namespace shapescope

@@ -58,6 +58,9 @@ void Interpreter::State::tryBoth(const Value& opaque, const Changes& changes, co
 Value Interpreter::State::either(const Value& first, const Value& second, const Value& opaque) {
     if (first.identical(second))
         return first;
+    // A stage that has no type cannot lead to a false error.
+    if (m_tracer.stageOf(first) != 0 && m_tracer.stageOf(second) != 0 && !(first.isDataset() && second.isDataset()))
+        return first.isDataset() ? second : first;
     if (first.kind() != second.kind() || first.is(Kind::Opaque))
         return opaque;
     if (first.isSequence() || first.is(Kind::Dict)) {

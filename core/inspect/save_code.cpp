@@ -1,0 +1,20 @@
+#include "core/inspect/save_code.h"
+
+#include "core/base/files.h"
+#include "core/inspect/export.h"
+#include "core/pipeline/python_sources.h"
+
+#include <filesystem>
+
+namespace shapescope {
+
+void saveCode(const Pipeline& pipeline, const std::string& file, const CodeOptions& options) {
+    const std::string code = pythonCode(pipeline, options);
+    for (const Stage& stage : pipeline.stages)
+        if (stage.op == "sample" && stage.enabled)
+            runInto(std::filesystem::path(file).replace_filename(sampleFileName(pipeline, stage)),
+                    outline(withStageAlone(pipeline, stage)), {});
+    writeFile(file, code);
+}
+
+} // namespace shapescope

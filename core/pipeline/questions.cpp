@@ -1,0 +1,53 @@
+#include "core/pipeline/questions.h"
+
+#include "core/pipeline/builders.h"
+#include "core/pipeline/lift.h"
+#include "core/trace/python/state.h"
+
+#include <algorithm>
+
+namespace shapescope {
+
+std::vector<Question> questionsOf(const Plan& plan) {
+    std::vector<Question> questions;
+    for (const python::Unanswered& asked : plan.interpreter().state().questions) {
+        std::string name = python::questionName(asked.span.text());
+        const bool isNeeded = asked.isCondition || !plan.stage(asked.stage).isBuilt;
+        if (isNeeded && std::ranges::count(questions, name, &Question::name) == 0)
+            questions.push_back({std::move(name), asked.span, asked.stage, asked.opaque.opaque().reason});
+    }
+    std::ranges::stable_sort(questions, {}, &Question::stage);
+    return questions;
+}
+
+Pipeline withAnswer(const Plan& plan, const Question& question, std::string code) {
+    if (const auto* pipeline = std::get_if<Pipeline>(&plan.subject())) {
+        Pipeline answered = *pipeline;
+        answered.answers.set(question.name, std::move(code));
+        return answered;
+    }
+    // The answer may decide which stages there are.
+    PlanOptions options = plan.options();
+    options.overrides.set(question.name, std::move(code));
+    return liftScript(Plan(plan.subject(), std::move(options)));
+}
+
+std::vector<FoundPipeline> pipelinesIn(const Plan& plan) {
+    const auto* script = std::get_if<Script>(&plan.subject());
+    if (!script)
+        return {};
+    std::vector<FoundPipeline> found;
+    for (const Assignment& assignment : plan.interpreter().assignments()) {
+        const int stage = plan.interpreter().tracer().stageOf(assignment.value);
+        if (stage == 0 || assignment.name == "_")
+            continue;
+        std::erase_if(found, [&](const FoundPipeline& earlier) { return earlier.name == assignment.name; });
+        found.push_back({assignment.name, assignment.span.line(), stage});
+    }
+    for (const Builder& builder : buildersIn(script->text))
+        found.push_back({builder.name, builder.definition.line(), builder.lastStage(plan.trace())});
+    std::ranges::stable_sort(found, {}, &FoundPipeline::line);
+    return found;
+}
+
+} // namespace shapescope

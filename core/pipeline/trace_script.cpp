@@ -1,0 +1,97 @@
+#include "core/pipeline/trace_script.h"
+
+#include "core/base/text.h"
+#include "core/pipeline/builders.h"
+#include "core/pipeline/trace_pipeline.h"
+#include "core/trace/control_flow.h"
+#include "core/trace/python/state.h"
+
+#include <algorithm>
+
+namespace shapescope {
+namespace {
+
+/// The stage in the variable `name`, or in the last one assigned if `name` is empty; 0 if there is none.
+int assignedStage(const Interpreter& interpreter, std::string_view name) {
+    const std::vector<Assignment>& assignments = interpreter.assignments();
+    for (auto assignment = assignments.rbegin(); assignment != assignments.rend(); ++assignment)
+        if (name.empty() || assignment->name == name)
+            if (const int stage = interpreter.tracer().stageOf(assignment->value))
+                return stage;
+    return 0;
+}
+
+/// Gives the stage of the first dataset that it returns, else the last that it makes, else 0.
+int callBuilder(const Builder& builder, const Script& script, Interpreter& interpreter) {
+    Tracer& tracer = interpreter.tracer();
+    // The call is not the script's own text, so nothing may edit it there.
+    const SourcePlace place{SourcePlace::Kind::ImportedModule, script.file, -1, "", builder.definition.line()};
+    interpreter.run(std::make_shared<Source>("_ = " + builder.call, place));
+    Value result = interpreter.global("_").value_or(Value());
+    // An estimator's input function is often made by another function.
+    if (const auto inner = interpreter.describeFunction(result); inner && !builder.lastStage(tracer.trace())) {
+        std::vector<std::string> arguments;
+        for (const std::string& parameter : inner->parameters)
+            arguments.push_back(parameter + "=...");
+        interpreter.run(std::make_shared<Source>("_ = _(" + joined(arguments) + ")", place));
+        result = interpreter.global("_").value_or(Value());
+    }
+    for (const Value& leaf : leavesOf(result))
+        if (const int stage = tracer.stageOf(leaf))
+            return stage;
+    return builder.lastStage(tracer.trace());
+}
+
+/// Helpers are called only if their users do not get as far as a stage. The last pipeline with a type is chosen.
+int callBuilders(const std::vector<Builder>& builders, const Script& script, Interpreter& interpreter) {
+    const std::vector<TracedStage>& stages = interpreter.tracer().trace().stages;
+    int chosen = 0;
+    for (const bool helpers : {false, true}) {
+        if (chosen != 0)
+            break;
+        for (const Builder& builder : builders) {
+            const bool isDue = builder.isHelper == helpers && !builder.lastStage(interpreter.tracer().trace());
+            const int stage = isDue ? callBuilder(builder, script, interpreter) : 0;
+            if (stage != 0 && (chosen == 0 || stages[stage - 1].dataset || !stages[chosen - 1].dataset))
+                chosen = stage;
+        }
+    }
+    return chosen;
+}
+
+} // namespace
+
+int traceScript(const Script& script, const PlanOptions& options, Interpreter& interpreter) {
+    Tracer& tracer = interpreter.tracer();
+    interpreter.state().journal.isKept = true;
+    pinSettings(options.overrides, script.file, interpreter);
+    interpreter.run(std::make_shared<Source>(script.text, SourcePlace{.file = script.file}));
+    if (const int stage = assignedStage(interpreter, options.output))
+        return stage;
+    if (options.output.empty() && !tracer.trace().stages.empty())
+        return static_cast<int>(tracer.trace().stages.size());
+
+    const std::vector<Builder> builders = buildersIn(script.text, options.overrides);
+    if (options.output.empty())
+        return callBuilders(builders, script, interpreter);
+    Error error(code::UnknownName, "The script has no dataset called {}", excerpt(options.output));
+    if (const auto named = std::ranges::find(builders, options.output, &Builder::name); named != builders.end()) {
+        const int made = named->lastStage(tracer.trace());
+        if (const int stage = made != 0 ? made : callBuilder(*named, script, interpreter))
+            return stage;
+        error = unsupported(fmt::format("Following {} as far as its dataset", options.output));
+    } else {
+        syntax::Names names;
+        for (const Assignment& assignment : interpreter.assignments())
+            if (tracer.stageOf(assignment.value) && !syntax::contains(names, assignment.name))
+                names.push_back(assignment.name);
+        for (const Builder& builder : builders)
+            names.push_back(builder.name);
+        error.help = names.empty() ? "" : "Choose from " + joined(names);
+    }
+    tracer.statement = {};
+    tracer.recover(Fault(std::move(error), {}, 0));
+    return 0;
+}
+
+} // namespace shapescope

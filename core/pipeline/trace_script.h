@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/pipeline/plan.h"
+
+namespace shapescope {
+
+/// Runs the script, and calls the function that `options.output` names. If that gives no stage, it calls the functions
+/// that build datasets. Gives the number of the stage that runs; 0 if there is none.
+int traceScript(const Script& script, const PlanOptions& options, Interpreter& interpreter);
+
+} // namespace shapescope
