@@ -103,8 +103,9 @@ void BarChart::draw() {
     m_plot->clearItems();
     m_plot->setBackground(colours().surface);
     drawAxes();
-    for (const auto& [tone, colour] : {std::pair(Tone::Plain, colours().edge), std::pair(Tone::Strong, colours().accent),
-                                       std::pair(Tone::Warning, colours().warning)}) {
+    for (const auto& [tone, colour] :
+         {std::pair(Tone::Plain, colours().edge), std::pair(Tone::Strong, colours().accent),
+          std::pair(Tone::Warning, colours().warning)}) {
         auto* bars = upright ? new QCPBars(m_plot->xAxis, m_plot->yAxis) : new QCPBars(m_plot->yAxis, m_plot->xAxis);
         bars->setPen(Qt::NoPen);
         bars->setBrush(colour);

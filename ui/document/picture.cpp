@@ -97,14 +97,16 @@ Picture pictureOf(const Tensor& tensor, int longestSide) {
     Picture picture;
     const std::optional<PictureLayout> layout = PictureLayout::of(tensor.shape());
     if (tensor.dtype() == DType::String && tensor.rank() == 0 && isEncodedPicture(tensor.stringAt())) {
-        picture = {QImage::fromData(QByteArrayView(tensor.stringAt())), Scaling::Decoded};
+        const QImage decoded = QImage::fromData(QByteArrayView(tensor.stringAt()));
+        picture = {decoded.convertToFormat(QImage::Format_ARGB32), Scaling::Decoded};
     } else if (layout && (isReal(tensor.dtype()) || tensor.dtype() == DType::Bool)) {
         const Tensor bytes = tensor.dtype() == DType::UInt8 ? tensor : asBytes(tensor, picture.scaling);
         picture.image = imageOf(bytes.data<uchar>(), *layout);
         picture.channelsFirst = layout->channelsFirst;
     }
-    if (std::max(picture.image.width(), picture.image.height()) > longestSide)
-        picture.image = picture.image.scaled(longestSide, longestSide, Qt::KeepAspectRatio, Qt::SmoothTransformation);
+    if (const QImage full = picture.image; std::max(full.width(), full.height()) > longestSide)
+        picture.image = full.scaled(longestSide, longestSide, Qt::KeepAspectRatio, Qt::SmoothTransformation)
+                            .convertToFormat(full.format());
     return picture;
 }
 

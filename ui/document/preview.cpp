@@ -4,6 +4,7 @@
 
 #include <QElapsedTimer>
 
+#include <cstring>
 #include <mutex>
 
 namespace shapescope::ui {
@@ -11,10 +12,12 @@ namespace {
 
 constexpr Index sampleRecords = 70'000;
 constexpr Index sampleElements = 200'000;
-constexpr int sampleMilliseconds = 4'000;
+constexpr int sampleMilliseconds = 8'000;
 /// Holds the 50,000 training pictures of CIFAR.
 constexpr qsizetype pictureBytes = qsizetype{150} << 20;
 constexpr int thumbnailSide = 160;
+/// What the last example may add: two pictures with four channels.
+constexpr qsizetype spareBytes = qsizetype{2} * 4 * thumbnailSide * thumbnailSide;
 constexpr std::size_t mostLabels = 2'000;
 constexpr std::size_t firstScreenful = 96;
 
@@ -24,6 +27,7 @@ public:
         : m_outline(outline), m_type(*outline.plan->typeOf(stage)), m_roles(Roles::of(m_type)), m_publish(publish) {
         m_preview = {.plan = outline.plan, .stage = stage, .requestedStage = requestedStage};
         m_preview.classNames = classNamesAt(*outline.plan, stage);
+        m_preview.store.reset(new uchar[pictureBytes + spareBytes]);
         m_preview.isBatched = m_type.batchAxes > 0;
     }
 
@@ -73,11 +77,21 @@ private:
         return m_waiting.extract(found).mapped();
     }
 
+    StoredPicture keep(const QImage& image) {
+        if (image.isNull())
+            return {};
+        uchar* pixels = m_preview.store.get() + m_bytes;
+        std::memcpy(pixels, image.constBits(), image.sizeInBytes());
+        m_bytes += image.sizeInBytes();
+        return {pixels, image.size(), image.format()};
+    }
+
     void add(const Element& element) {
         const Examples examples(m_type, m_roles, element);
         for (Index i = 0; i < examples.count(); ++i) {
             Example example{.label = examples.label(i), .cursor = {m_preview.elementCount, i}};
-            if (example.label && (m_preview.labelCounts.size() < mostLabels || m_preview.labelCounts.contains(*example.label)))
+            if (example.label &&
+                (m_preview.labelCounts.size() < mostLabels || m_preview.labelCounts.contains(*example.label)))
                 ++m_preview.labelCounts[*example.label];
             const Picture picture = m_bytes > pictureBytes ? Picture() : pictureOf(examples.picture(i), thumbnailSide);
             if (picture.image.isNull())
@@ -86,14 +100,14 @@ private:
                 m_scaling = picture.scaling;
                 m_preview.remark = picture.remark();
             }
-            example.picture = picture.image;
+            example.picture = keep(picture.image);
             if (m_preview.hasBefore)
-                example.before = recall(examples.record(i));
-            m_bytes += example.picture.sizeInBytes() + example.before.sizeInBytes();
-            m_preview.examples.push_back(std::move(example));
+                example.before = keep(recall(examples.record(i)));
+            m_preview.examples.push_back(example);
         }
         ++m_preview.elementCount;
-        if (m_published ? m_clock.elapsed() > 250 : m_preview.examples.size() >= firstScreenful || m_clock.elapsed() > 50) {
+        if (m_published ? m_clock.elapsed() > 250
+                        : m_preview.examples.size() >= firstScreenful || m_clock.elapsed() > 50) {
             m_published = true;
             m_publish(std::make_shared<Preview>(m_preview));
             m_clock.restart();

@@ -10,11 +10,21 @@
 
 namespace shapescope::ui {
 
+/// Pixels that lie in the store of a Preview.
+struct StoredPicture {
+    const uchar* pixels = nullptr;
+    QSize size;
+    QImage::Format format = QImage::Format_Invalid;
+
+    /// Valid while the Preview is.
+    QImage image() const { return pixels ? QImage(pixels, size.width(), size.height(), format) : QImage(); }
+};
+
 /// One cell of the gallery.
 struct Example {
-    QImage picture;
+    StoredPicture picture;
     /// The same record as it entered the stage, if that was asked for.
-    QImage before;
+    StoredPicture before;
     std::optional<Index> label;
     Cursor cursor;
 };
@@ -26,6 +36,8 @@ struct Preview {
     int stage = 0;
     int requestedStage = 0;
     std::vector<Example> examples;
+    /// One block for all pictures, which goes back to the system at once, as thousands of small ones would not.
+    std::shared_ptr<uchar[]> store;
     /// How the pictures were put on the screen.
     QString remark;
     std::map<Index, Index> labelCounts;

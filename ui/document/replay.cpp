@@ -1,10 +1,12 @@
 #include "ui/document/replay.h"
 
 #include "core/graph/function.h"
+#include "core/tensor/composite.h"
 #include "ui/document/examples.h"
 #include "ui/document/preview.h"
 
 #include <algorithm>
+#include <cmath>
 #include <mutex>
 
 namespace shapescope::ui {
@@ -36,6 +38,23 @@ Index positionOf(const Lineage& lineage, const RecordPlace& record, const Run& r
            lineage.parts->begin();
 }
 
+Statistics statisticsOf(const Tensor& values) {
+    Statistics result;
+    const Index size = isReal(values.dtype()) || values.dtype() == DType::Bool ? values.size() : 0;
+    for (Index i = 0; i < size; ++i) {
+        const double value = values.realAt(i);
+        if (!std::isfinite(value)) {
+            ++(std::isnan(value) ? result.nanCount : result.infinityCount);
+            continue;
+        }
+        const bool isFirst = result.finiteCount++ == 0;
+        result.least = isFirst ? value : std::min(result.least, value);
+        result.most = isFirst ? value : std::max(result.most, value);
+        result.sum += value;
+    }
+    return result;
+}
+
 /// The stages that a source's records go through on their way to `last`.
 std::vector<int> route(const Plan& plan, int source, int last) {
     std::vector<int> stages;
@@ -60,6 +79,8 @@ Current fetchElement(const PlanPtr& plan, int stage, Cursor cursor, const Cancel
         return false;
     });
     if (current.state == Current::State::Found) {
+        for (const Tensor& component : current.element.components)
+            current.statistics.push_back(statisticsOf(storedValues(component)));
         const DatasetType& type = *plan->typeOf(stage);
         const Examples examples(type, Roles::of(type), current.element);
         current.cursor.position = std::max<Index>(0, std::min(cursor.position, examples.count() - 1));
@@ -85,8 +106,10 @@ std::vector<Visit> followRecord(const Plan& plan, const RecordPlace& record, int
         for (const Element& element : elements) {
             const Index index = counts[stage]++;
             if (!visits.contains(stage) && holds(element.lineage, record, *run))
-                visits[stage] = {stage, element.failure ? Visit::Fate::Failed : Visit::Fate::Passed,
-                                 {index, positionOf(element.lineage, record, *run)}, element};
+                visits[stage] = {stage,
+                                 element.failure ? Visit::Fate::Failed : Visit::Fate::Passed,
+                                 {index, positionOf(element.lineage, record, *run)},
+                                 element};
         }
     };
     run.emplace(environmentOf(plan, cancel), settings);

@@ -7,6 +7,16 @@
 
 namespace shapescope::ui {
 
+/// Of the numbers in one tensor. The range and the sum leave out what is not finite.
+struct Statistics {
+    Index finiteCount = 0;
+    Index nanCount = 0;
+    Index infinityCount = 0;
+    double least = 0;
+    double most = 0;
+    double sum = 0;
+};
+
 /// The element under the cursor.
 struct Current {
     enum class State { Found, Failed, PastTheEnd };
@@ -18,6 +28,8 @@ struct Current {
     /// Where it stopped: the one that was asked for, the one that failed, or the number of elements that there are.
     Index index = 0;
     Element element;
+    /// For each component.
+    std::vector<Statistics> statistics;
     /// Of the example under the cursor.
     std::optional<RecordPlace> record;
 };

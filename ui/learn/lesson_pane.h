@@ -20,8 +20,14 @@ private:
     void refresh();
 
     Inspection& m_inspection;
-    QVBoxLayout* m_layout;
-    bool m_showsHint = false;
+    QLabel* m_title;
+    QLabel* m_text;
+    QLabel* m_goal;
+    QLabel* m_hint;
+    QLabel* m_status;
+    QPushButton* m_hintButton;
+    QPushButton* m_next;
+    QToolButton* m_fold;
     bool m_showsText = true;
 };
 

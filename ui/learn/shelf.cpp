@@ -1,0 +1,49 @@
+#include "ui/learn/shelf.h"
+
+#include "core/pipeline/pipeline_file.h"
+#include "ui/look/text.h"
+
+#include <QDir>
+#include <QSettings>
+
+namespace shapescope::ui {
+namespace {
+
+constexpr auto solvedKey = "lessons/solved";
+
+/// An example starts with two comments: its title and its summary.
+std::vector<ShelfItem> itemsIn(const QDir& folder) {
+    std::vector<ShelfItem> items;
+    for (const QString& name : folder.entryList({"*.toml"}, QDir::Files, QDir::Name)) {
+        const QString text = resourceText(folder.filePath(name));
+        Pipeline pipeline = parsePipeline(text.toStdString(), {});
+        const auto comment = [&](int line) { return text.section('\n', line, line).mid(2); };
+        const std::optional<Lesson> lesson = pipeline.lesson;
+        items.push_back(
+            {lesson ? qs(lesson->title) : comment(0), lesson ? qs(lesson->text) : comment(1), std::move(pipeline)});
+    }
+    return items;
+}
+
+} // namespace
+
+const std::vector<ShelfItem>& lessons() {
+    static const std::vector<ShelfItem> items = itemsIn(QDir(":/lessons"));
+    return items;
+}
+
+const std::vector<ShelfItem>& examples() {
+    static const std::vector<ShelfItem> items = itemsIn(QDir(":/examples"));
+    return items;
+}
+
+bool wasSolved(const QString& title) {
+    return QSettings().value(solvedKey).toStringList().contains(title);
+}
+
+void rememberSolved(const QString& title) {
+    if (QSettings settings; !wasSolved(title))
+        settings.setValue(solvedKey, settings.value(solvedKey).toStringList() << title);
+}
+
+} // namespace shapescope::ui

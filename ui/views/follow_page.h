@@ -1,0 +1,28 @@
+#pragma once
+
+#include "ui/views/parts.h"
+
+namespace shapescope::ui {
+
+/// The Follow tab: what each stage makes of the record under the cursor.
+class FollowPage : public Page {
+public:
+    explicit FollowPage(Inspection& inspection);
+
+protected:
+    void build(QVBoxLayout& layout) override;
+
+private:
+    void startFollowing(const Current& current);
+    QWidget* cardOf(const Visit& visit) const;
+
+    /// The plan and the record that the journey is of, or will be of once the job is done.
+    PlanPtr m_plan;
+    RecordPlace m_record;
+    int m_viaStage = 0;
+    std::vector<Visit> m_journey;
+    QString m_failure;
+    Job m_job;
+};
+
+} // namespace shapescope::ui

@@ -1,0 +1,225 @@
+#include "ui/views/gallery.h"
+
+#include "core/base/text.h"
+#include "core/pipeline/literal.h"
+#include "ui/charts/bar_chart.h"
+#include "ui/document/commands.h"
+#include "ui/document/examples.h"
+#include "ui/look/text.h"
+#include "ui/look/theme.h"
+#include "ui/views/label_filter.h"
+#include "ui/views/picture_grid.h"
+#include "ui/views/pixel_view.h"
+
+#include <QComboBox>
+#include <QKeyEvent>
+#include <QScrollBar>
+#include <QSlider>
+#include <QStackedWidget>
+
+#include <array>
+
+namespace shapescope::ui {
+namespace {
+
+constexpr std::array sides = {24, 32, 52, 72, 96, 128, 176, 256};
+constexpr int usualZoom = 3;
+
+} // namespace
+
+Gallery::Gallery(Inspection& inspection, Inspector& inspector)
+    : m_inspection(inspection), m_inspector(inspector), m_filter(new LabelFilter),
+      m_labelKind(comboBox("Kind of label", {"fine", "coarse"})),
+      m_grouping(comboBox("Grouping", {"In order", "By label", "By batch"})),
+      m_compare(iconButton("compare", "Before and after this stage",
+                           [this] { m_inspection.setComparing(m_compare->isChecked()); })),
+      m_zoom(new QSlider(Qt::Horizontal)), m_status(richLabel({}, "muted")), m_current(richLabel({})),
+      m_enlarge(button("Enlarge", [this] { enlarge(!m_pixels->isVisible()); })), m_grid(new PictureGrid),
+      m_pixels(new PixelView), m_hint(new QWidget), m_stack(new QStackedWidget) {
+    QVBoxLayout* layout = column(this, 12, 6);
+    layout->setContentsMargins(12, 10, 12, 8);
+    layout->addWidget(m_controls = makeControls());
+    layout->addWidget(m_stack, 1);
+    layout->addWidget(m_footer = makeFooter());
+    column(m_hint, 0, 0);
+    m_stack->addWidget(m_hint);
+    m_stack->addWidget(m_grid);
+    m_stack->addWidget(m_pixels);
+
+    Document& document = inspection.document();
+    follow(*this, inspection);
+    connect(&inspection, &Inspection::currentChanged, this, &Gallery::showCurrent);
+    connect(&document, &Document::cursorChanged, this,
+            [this] { m_grid->setSelected(m_inspection.document().cursor()); });
+    connect(&document, &Document::selectionChanged, this, [this] { m_grid->setSelected({}); });
+    connect(&document, &Document::opened, this, [this] {
+        m_filter->clear();
+        m_grid->setSelected({});
+        m_stack->setCurrentWidget(m_grid);
+    });
+    connect(m_grid, &PictureGrid::picked, &document, &Document::moveCursor);
+    connect(m_grid, &PictureGrid::activated, this, [this] { enlarge(true); });
+    connect(m_grid, &PictureGrid::zoomed, this, [this](int steps) { m_zoom->setValue(m_zoom->value() + steps); });
+}
+
+QWidget* Gallery::makeControls() {
+    m_compare->setCheckable(true);
+    m_compare->setText("Compare");
+    m_compare->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    m_zoom->setAccessibleName("Size of the pictures");
+    m_zoom->setToolTip("Size of the pictures (Ctrl+wheel)");
+    m_zoom->setRange(0, sides.size() - 1);
+    m_zoom->setPageStep(1);
+    m_zoom->setFixedWidth(76);
+    connect(m_zoom, &QSlider::valueChanged, this, [this](int zoom) { m_grid->setSide(sides[zoom]); });
+    m_zoom->setValue(usualZoom);
+    m_labelKind->setMinimumContentsLength(4);
+    m_grouping->setMinimumContentsLength(5);
+    connect(m_labelKind, &QComboBox::textActivated, this, [this](const QString& kind) {
+        m_filter->clear();
+        setArgument(m_inspection.document(), m_source, "label", pythonQuoted(kind.toStdString()));
+    });
+    const auto startOver = [this] {
+        m_grid->verticalScrollBar()->setValue(0);
+        invalidate();
+    };
+    connect(m_filter, &QLineEdit::textChanged, this, startOver);
+    connect(m_grouping, &QComboBox::currentIndexChanged, this, startOver);
+
+    auto* controls = new QWidget;
+    QVBoxLayout* layout = column(controls, 0, 6);
+    layout->setContentsMargins(4, 0, 4, 0);
+    QHBoxLayout* first = row({m_filter, m_labelKind, m_grouping, m_compare, m_zoom}, 6);
+    first->setStretch(0, 1);
+    first->insertStretch(2, 0);
+    layout->addLayout(first);
+    layout->addWidget(m_filter->chart());
+    layout->addWidget(m_status);
+    return controls;
+}
+
+QWidget* Gallery::makeFooter() {
+    auto* footer = new QWidget;
+    QHBoxLayout* line = row({iconButton("previous", "Previous picture", [this] { m_grid->pickRelative(-1); }),
+                             iconButton("next", "Next picture", [this] { m_grid->pickRelative(1); }), m_current,
+                             m_enlarge, button("Follow", [this] { m_inspector.showTab(Inspector::Tab::Follow); })},
+                            4);
+    line->setStretch(2, 1);
+    column(footer, 0, 0)->addLayout(line);
+    return footer;
+}
+
+void Gallery::refresh() {
+    const PreviewPtr& preview = m_inspection.preview();
+    const bool hasPictures = preview && !preview->examples.empty();
+    m_controls->setVisible(hasPictures);
+    if (hasPictures)
+        return showPictures(preview);
+    m_grid->setPictures(nullptr, {}, PictureGrid::Grouping::None);
+    const DatasetType* type = preview && preview->elementCount > 0 ? preview->plan->typeOf(preview->stage) : nullptr;
+    if (!type)
+        return showHint(noDataHint(m_inspection));
+    showHint(emptyHint("No pictures leave " + stageName(m_inspection, preview->stage),
+                       "Its elements are `" + qs(type->element.text()).left(300) +
+                           "`.\n\nA picture has a height, a width and 1, 3 or 4 channels.",
+                       button("Show the values", [this] { m_inspector.showTab(Inspector::Tab::Values); })));
+}
+
+void Gallery::showPictures(const PreviewPtr& preview) {
+    const bool hasLabels = !preview->labelCounts.empty();
+    const bool isLarge = m_stack->currentWidget() == m_pixels;
+    const auto chosen = hasLabels ? m_filter->apply(*preview) : std::nullopt;
+    m_filter->setEnabled(hasLabels);
+    m_filter->chart()->setFixedHeight(px(62));
+    m_filter->chart()->setVisible(hasLabels && !isLarge);
+    for (QWidget* control : std::initializer_list<QWidget*>{m_grouping, m_compare, m_zoom})
+        control->setEnabled(!isLarge);
+    showLabelKinds();
+
+    std::vector<int> cells;
+    for (int i = 0; i < std::ssize(preview->examples); ++i)
+        if (const auto& label = preview->examples[i].label; !chosen || (label && chosen->contains(*label)))
+            cells.push_back(i);
+    const auto asked = static_cast<PictureGrid::Grouping>(m_grouping->currentIndex());
+    const bool canGroup = asked != PictureGrid::Grouping::ByBatch || preview->isBatched;
+    m_grid->setPictures(preview, std::move(cells), canGroup ? asked : PictureGrid::Grouping::None);
+    m_grid->setStale(m_inspection.isPreviewStale());
+
+    QStringList notes = {(chosen ? number(m_grid->count()) + " of " : "") +
+                         amount(std::ssize(preview->examples), "image") + " " + leavingHtml(m_inspection)};
+    if (m_compare->isChecked())
+        notes << (preview->hasBefore ? "before on the left, after on the right" : "a source has nothing before it");
+    if (!canGroup)
+        notes << "they are not in batches here";
+    if (!preview->remark.isEmpty())
+        notes << preview->remark;
+    m_status->setText(basisHtml(previewBasis(m_inspection)) + "&nbsp; " + notes.join(" · "));
+
+    if (m_grid->count() == 0)
+        return showHint(emptyHint(chosen->empty() ? "There is no such label" : "No picture has that label here",
+                                  "Type a name or a number, or click a bar.",
+                                  button("Show all labels", [this] { m_filter->clear(); })));
+    if (!isLarge)
+        m_stack->setCurrentWidget(m_grid);
+    m_enlarge->setText(isLarge ? "Back to all" : "Enlarge");
+    m_footer->show();
+    showCurrent();
+}
+
+void Gallery::showHint(QWidget* hint) {
+    clear(m_hint->layout());
+    m_hint->layout()->addWidget(hint);
+    m_stack->setCurrentWidget(m_hint);
+    m_footer->hide();
+}
+
+void Gallery::showLabelKinds() {
+    const Preview& preview = *m_inspection.preview();
+    m_source = preview.plan->ancestry(preview.stage).front();
+    const Stage* source = m_inspection.document().stage(m_source);
+    const ClassNames names = classNamesAt(*preview.plan, m_source);
+    // CIFAR-10 has one kind of label only.
+    m_labelKind->setVisible(source && (source->op == "cifar" || source->op == "sample") && names &&
+                            names->size() != 10);
+    const Setting* kind = source ? source->arguments.find("label") : nullptr;
+    m_labelKind->setCurrentIndex(kind && textLiteral(kind->code) == "coarse" ? 1 : 0);
+}
+
+void Gallery::showCurrent() {
+    const Current* current = m_inspection.current();
+    if (!current || current->state != Current::State::Found) {
+        m_pixels->setTensor({});
+        return m_current->clear();
+    }
+    const DatasetType& type = *current->plan->typeOf(current->stage);
+    const Examples examples(type, Roles::of(type), current->element);
+    const Index position = current->cursor.position;
+    const Tensor picture = position < examples.count() ? examples.picture(position) : Tensor();
+    QStringList facts;
+    if (current->record)
+        facts << qs(current->record->text());
+    if (type.batchAxes > 0)
+        facts << "batch " + number(current->index + 1);
+    facts << qs(TensorType::of(picture).text()).replace(' ', QChar::Nbsp);
+    const std::optional<Index> label = position < examples.count() ? examples.label(position) : std::nullopt;
+    const QString name = label ? labelText(*label, classNamesAt(*current->plan, current->stage)) : QString();
+    m_current->setText("<b>" + name.toHtmlEscaped() + "</b>&nbsp; " + mutedHtml(facts.join(" · ").toHtmlEscaped()));
+    if (m_stack->currentWidget() == m_pixels)
+        m_pixels->setTensor(picture);
+}
+
+void Gallery::enlarge(bool large) {
+    m_grid->pickRelative(0);
+    m_stack->setCurrentWidget(large ? static_cast<QWidget*>(m_pixels) : m_grid);
+    m_stack->currentWidget()->setFocus();
+    refresh();
+}
+
+void Gallery::keyPressEvent(QKeyEvent* event) {
+    if (event->key() == Qt::Key_Escape && m_pixels->isVisible())
+        enlarge(false);
+    else
+        LazyPane::keyPressEvent(event);
+}
+
+} // namespace shapescope::ui

@@ -1,0 +1,79 @@
+#include "ui/views/inspector.h"
+
+#include "ui/look/theme.h"
+#include "ui/views/bad_records_page.h"
+#include "ui/views/follow_page.h"
+#include "ui/views/gallery.h"
+#include "ui/views/overview.h"
+#include "ui/views/shapes_page.h"
+#include "ui/views/stepper.h"
+#include "ui/views/timing_page.h"
+#include "ui/views/values_page.h"
+
+#include <QTabBar>
+
+#include <algorithm>
+
+namespace shapescope::ui {
+
+Inspector::Inspector(Inspection& inspection) : m_inspection(inspection) {
+    setAccessibleName("Inspector");
+    addTab(new Gallery(inspection, *this), "Images");
+    addTab(new ValuesPage(inspection), "Values");
+    addTab(new ShapesPage(inspection), "Shapes");
+    addTab(new Overview(inspection), "Overview");
+    addTab(new FollowPage(inspection), "Follow");
+    addTab(new TimingPage(inspection), "Timing");
+    const int badRecords = addTab(new BadRecordsPage(inspection), "Bad records");
+
+    connect(&inspection.document(), &Document::opened, this, [this] { m_isChoosing = true; });
+    connect(this, &QTabWidget::currentChanged, this, [this] { m_isChoosing = false; });
+    connect(&inspection, &Inspection::previewChanged, this, &Inspector::chooseTab);
+    connect(&inspection, &Inspection::reportChanged, this, [this, badRecords] {
+        setTabIcon(badRecords, BadRecordsPage::hasRecords(m_inspection) ? icon("error", &Colours::error) : QIcon());
+    });
+    // Stepping stops at the first failure, and at the last element.
+    connect(&inspection, &Inspection::currentChanged, this, [this] {
+        const Current* current = m_inspection.current();
+        if (current && current->state != Current::State::Found) {
+            const Index last = current->state == Current::State::Failed ? current->index : current->index - 1;
+            m_inspection.document().moveCursor({std::max<Index>(last, 0)});
+        }
+    });
+}
+
+void Inspector::showTab(Tab tab) {
+    m_isChoosing = false;
+    setCurrentIndex(static_cast<int>(tab));
+}
+
+void Inspector::step(int elements) {
+    Document& document = m_inspection.document();
+    document.moveCursor({std::max<Index>(0, document.cursor().element + elements)});
+    showElement();
+}
+
+void Inspector::stepToFailure() {
+    goToFailure(m_inspection);
+    showTab(Tab::Values);
+}
+
+void Inspector::showElement() {
+    const auto tab = static_cast<Tab>(currentIndex());
+    const PreviewPtr& preview = m_inspection.preview();
+    const bool picturesWillDo = preview && !preview->examples.empty() && preview->evidence.failureCount == 0;
+    if (tab != Tab::Follow && !(tab == Tab::Images && picturesWillDo))
+        showTab(Tab::Values);
+}
+
+void Inspector::chooseTab() {
+    if (!m_isChoosing || m_inspection.isPreviewStale())
+        return;
+    const Preview& preview = *m_inspection.preview();
+    if (m_inspection.report().stages.empty() && m_inspection.report().tensors.empty())
+        showTab(Tab::Images);
+    else
+        showTab(!preview.examples.empty() ? Tab::Images : preview.elementCount > 0 ? Tab::Values : Tab::Shapes);
+}
+
+} // namespace shapescope::ui

@@ -1,0 +1,79 @@
+#pragma once
+
+#include "ui/document/preview.h"
+
+#include <QAbstractScrollArea>
+
+namespace shapescope::ui {
+
+/// Any number of pictures, of which only those in sight are drawn. Cells are numbered in the order shown.
+class PictureGrid : public QAbstractScrollArea {
+    Q_OBJECT
+
+public:
+    enum class Grouping { None, ByLabel, ByBatch };
+
+    PictureGrid();
+
+    /// `cells` are positions in the preview's examples.
+    void setPictures(PreviewPtr preview, std::vector<int> cells, Grouping grouping);
+    /// Fades the pictures.
+    void setStale(bool stale);
+    /// The side that a picture should have, roughly.
+    void setSide(int side);
+    void setSelected(const Cursor& cursor);
+    /// Picks the cell that many after the selected one, as far as there is one.
+    void pickRelative(int cells);
+
+    int count() const { return static_cast<int>(m_cells.size()); }
+    const Example& example(int cell) const { return m_preview->examples[m_cells[cell]]; }
+    /// In the viewport, with the caption.
+    QRect cellRect(int cell) const;
+    QStringList groupTitles() const;
+
+signals:
+    void picked(shapescope::ui::Cursor cursor);
+    void activated();
+    void zoomed(int steps);
+
+protected:
+    void paintEvent(QPaintEvent* event) override;
+    void resizeEvent(QResizeEvent* event) override;
+    void mousePressEvent(QMouseEvent* event) override;
+    void mouseDoubleClickEvent(QMouseEvent* event) override;
+    void keyPressEvent(QKeyEvent* event) override;
+    void wheelEvent(QWheelEvent* event) override;
+
+private:
+    /// The cells [begin, end), from `top` down.
+    struct Group {
+        int begin = 0;
+        int end = 0;
+        int top = 0;
+    };
+
+    void arrange();
+    const Group& groupOf(int cell) const;
+    QString titleOf(const Group& group) const;
+    int titleHeight() const;
+    /// The first cell that reaches below that height of the viewport; `count()` if there is none.
+    int firstCellBelow(int y) const;
+    /// -1 if there is none.
+    int cellAt(const QPoint& point) const;
+    int selectedCell() const;
+    void paintCell(QPainter& painter, int cell) const;
+
+    PreviewPtr m_preview;
+    std::vector<int> m_cells;
+    std::vector<Group> m_groups;
+    Grouping m_grouping = Grouping::None;
+    Cursor m_selected;
+    bool m_isStale = false;
+    int m_wantedSide = 80;
+    int m_side = 80;
+    int m_columns = 1;
+    /// From one cell to the next.
+    QSize m_pitch;
+};
+
+} // namespace shapescope::ui

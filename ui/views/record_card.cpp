@@ -1,0 +1,69 @@
+#include "ui/views/record_card.h"
+
+#include "ui/document/examples.h"
+#include "ui/look/text.h"
+#include "ui/look/theme.h"
+
+#include <algorithm>
+
+namespace shapescope::ui {
+
+QFrame* recordCard(Document& document, const QImage& image, const QString& html) {
+    QFrame* card = frame("box");
+    QHBoxLayout* line = row({}, 12);
+    if (!image.isNull()) {
+        auto* picture = new QLabel;
+        picture->setAccessibleName("Picture of the record");
+        picture->setPixmap(thumbnail(image, px(64)));
+        line->addWidget(picture, 0, Qt::AlignTop);
+    }
+    line->addWidget(linkedLabel(document, html), 1);
+    column(card, 10, 0)->addLayout(line);
+    return card;
+}
+
+QString componentsHtml(const std::vector<Tensor>& components, const DatasetType* type, const ClassNames& names) {
+    constexpr int mostLines = 6;
+    const bool isTyped = type && type->element.components.size() == components.size();
+    const QStringList titles = isTyped ? componentNames(type->element) : QStringList();
+    const int label = isTyped ? Roles::of(*type).label : -1;
+    QStringList lines;
+    for (int i = 0; i < std::min<Index>(std::ssize(components), mostLines); ++i) {
+        const Tensor& tensor = components[i];
+        const bool isFile =
+            tensor.dtype() == DType::String && tensor.rank() == 0 && isEncodedPicture(tensor.stringAt());
+        const bool isNested = isTyped && type->element.components[i].dataset;
+        const QString values = isFile              ? amount(std::ssize(tensor.stringAt()), "byte")
+                               : tensor.rank() > 2 ? QString()
+                                                   : briefValues(tensor, i == label ? names : nullptr);
+        lines << (isTyped ? codeHtml(titles[i] + " ") : "") +
+                     mutedHtml(
+                         codeHtml(isNested ? "" : qs(TensorType::of(tensor).text()).replace(' ', QChar::Nbsp) + " ")) +
+                     codeHtml(values);
+    }
+    if (components.size() > mostLines)
+        lines << mutedHtml("and " + amount(std::ssize(components) - mostLines, "more component"));
+    return lines.join("<br>");
+}
+
+QWidget* witnessCards(const Inspection& inspection, const std::vector<Witness>& witnesses, int stage) {
+    const Plan& plan = *inspection.report().plan;
+    const int input = inspection.stage(stage) ? inputOf(plan, stage) : 0;
+    auto* cards = new QWidget;
+    QHBoxLayout* line = row();
+    constexpr std::size_t mostCards = 2;
+    for (const Witness& witness : std::span(witnesses).first(std::min(witnesses.size(), mostCards))) {
+        QString title = witness.records.empty() ? "An element" : qs(witness.records.front().text());
+        if (witness.records.size() > 1)
+            title += " and others";
+        line->addWidget(
+            recordCard(inspection.document(), firstPictureIn(witness.components, px(192)).image,
+                       "<b>" + title.toHtmlEscaped() + "</b><br>" +
+                           componentsHtml(witness.components, inspection.typeOf(input), classNamesAt(plan, input))),
+            1);
+    }
+    column(cards, 0, 0)->addLayout(line);
+    return cards;
+}
+
+} // namespace shapescope::ui
