@@ -77,7 +77,8 @@ QWidget* Gallery::makeControls() {
     m_grouping->setMinimumContentsLength(5);
     connect(m_labelKind, &QComboBox::textActivated, this, [this](const QString& kind) {
         m_filter->clear();
-        setArgument(m_inspection.document(), m_source, "label", pythonQuoted(kind.toStdString()));
+        changeStage(m_inspection.document(), m_source, "Use " + kind + " labels",
+                    [&](Stage& source) { source.arguments.set("label", pythonQuoted(kind.toStdString())); });
     });
     const auto startOver = [this] {
         m_grid->verticalScrollBar()->setValue(0);
