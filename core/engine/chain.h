@@ -42,10 +42,15 @@ public:
         Outcome process(std::size_t i);
         /// What `elements[i]` is after the first `linkCount` links, which it is known to pass. Nothing observes this.
         Element replay(std::size_t i, std::size_t linkCount);
+        Element replay(std::size_t i) { return replay(i, m_runners.size()); }
 
         Chunk elements;
         std::vector<Tensor> values;
         FaultPtr failure;
+        /// What the job gives.
+        Chunk results;
+        /// Set by work that stops inside a group: the next group starts with this element.
+        std::optional<std::size_t> regroupsFrom;
 
     private:
         friend class Chain;
@@ -86,8 +91,9 @@ private:
 IteratorPtr linked(Run& run, IteratorPtr input, Chain::Link link);
 /// A chain of maps that has not started, so that more can join it.
 bool isOpenChain(const Iterator& iterator);
-/// The chain of an open one; for any other iterator, a chain without links that reads it.
-std::unique_ptr<Chain> intoChain(Run& run, IteratorPtr iterator);
+/// Gives a result for every `groupSize` elements of `input`. `work` makes those of one job, on any thread, and so takes
+/// over the maps at the end of `input`. Only the last job holds a group that is not whole.
+IteratorPtr inGroups(Run& run, IteratorPtr input, std::size_t groupSize, std::function<void(Chain::Job&)> work);
 
 /// For timing stages.
 double secondsNow();

@@ -2,11 +2,34 @@
 
 #include <tbb/info.h>
 #include <tbb/task_arena.h>
-#include <tbb/task_group.h>
 
 #include <algorithm>
 
 namespace shapescope {
+
+void Task::tryRun() {
+    if (m_isTaken.exchange(true))
+        return;
+    try {
+        m_work();
+    } catch (...) {
+        m_exception = std::current_exception();
+    }
+    m_isDone.store(true, std::memory_order_release);
+    m_isDone.notify_all();
+}
+
+void Task::finish() {
+    tryRun();
+    m_isDone.wait(false);
+    if (m_exception)
+        std::rethrow_exception(m_exception);
+}
+
+void Task::abandon() {
+    if (m_isTaken.exchange(true))
+        m_isDone.wait(false);
+}
 
 struct Pool::Arena : tbb::task_arena {
     using task_arena::task_arena;
@@ -19,19 +42,12 @@ Pool::Pool(int threads)
 
 Pool::~Pool() = default;
 
-void Pool::overlap(const std::function<void(const Spawn& spawn)>& produce) {
-    if (m_threads == 1) {
-        produce([](const std::function<void()>& task) { task(); });
+void Pool::offer(std::shared_ptr<Task> task) {
+    if (m_threads == 1)
         return;
-    }
     if (!m_arena)
         m_arena = std::make_unique<Arena>(m_threads);
-    m_arena->execute([&] {
-        // If `produce` throws, the group's destructor cancels the tasks and waits for those that have started.
-        tbb::task_group tasks;
-        produce([&](std::function<void()> task) { tasks.run(std::move(task)); });
-        tasks.wait();
-    });
+    m_arena->enqueue([task = std::move(task)] { task->tryRun(); });
 }
 
 } // namespace shapescope

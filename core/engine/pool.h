@@ -1,11 +1,33 @@
 #pragma once
 
+#include <atomic>
+#include <exception>
 #include <functional>
 #include <memory>
 
 namespace shapescope {
 
-/// The threads of one run. The thread that waits is one of them.
+/// Work that runs once, on whichever thread comes to it first.
+class Task {
+public:
+    explicit Task(std::function<void()> work) : m_work(std::move(work)) {}
+
+    /// Runs it here, unless another thread has taken it.
+    void tryRun();
+    bool isDone() const { return m_isDone.load(std::memory_order_acquire); }
+    /// Runs it or waits for it, and throws what it threw.
+    void finish();
+    /// After this it is not running, and never will.
+    void abandon();
+
+private:
+    std::function<void()> m_work;
+    std::exception_ptr m_exception;
+    std::atomic<bool> m_isTaken = false;
+    std::atomic<bool> m_isDone = false;
+};
+
+/// The threads of one run. The thread that pulls is one of them.
 class Pool {
 public:
     /// 0 for as many as there are cores.
@@ -13,11 +35,8 @@ public:
     ~Pool();
 
     int threads() const { return m_threads; }
-
-    /// Calls `produce`, which hands tasks to `spawn` while the other threads already work on them, and waits for them
-    /// all. What a task throws is thrown here.
-    using Spawn = std::function<void(std::function<void()>)>;
-    void overlap(const std::function<void(const Spawn& spawn)>& produce);
+    /// Lets the other threads take it.
+    void offer(std::shared_ptr<Task> task);
 
 private:
     struct Arena;

@@ -64,6 +64,7 @@ std::vector<RecordPlace> Run::placesOf(const Lineage& lineage, std::size_t limit
 }
 
 bool Run::drain(const Dataset& dataset, std::optional<Index> limit, const std::function<bool(Element&)>& consume) {
+    m_state->stopsEarly |= limit.has_value();
     const IteratorPtr iterator = dataset.iterate(*this);
     Chunk chunk;
     // Pulls start small, so that the first elements come at once and little is computed past an early failure.

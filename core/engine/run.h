@@ -6,6 +6,12 @@
 
 namespace shapescope {
 
+/// One of `count` disjoint parts of a run: every source gives the records whose position leaves `index` over.
+struct Shard {
+    Index index = 0;
+    Index count = 1;
+};
+
 struct RunSettings {
     /// 0 for as many as there are cores. The results do not depend on it.
     int threads = 0;
@@ -16,6 +22,8 @@ struct RunSettings {
     /// The run ends early, as if its sources had: none gives more records than this. For previews and for
     /// filters that never match on an endless source.
     std::optional<Index> recordBudget;
+    /// Ask shardObstacle first.
+    Shard shard;
 };
 
 /// What the iterators of one run share.

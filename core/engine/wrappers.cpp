@@ -1,6 +1,7 @@
 #include "core/engine/wrappers.h"
 
 #include "core/engine/chain.h"
+#include "core/engine/cursor.h"
 #include "core/engine/run_state.h"
 
 namespace shapescope {
@@ -67,6 +68,35 @@ private:
     StepPtr m_source;
 };
 
+class StridedIterator : public Iterator {
+public:
+    StridedIterator(Run& run, IteratorPtr input, Shard shard)
+        : m_run(run), m_input(std::move(input)), m_skips(shard.index), m_stride(shard.count) {}
+
+    void pull(Chunk& out, std::size_t wanted) override {
+        const auto most = static_cast<Index>(chunkLength);
+        Element element;
+        for (std::size_t weight = 0; wanted > 0 && weight < chunkWeight;) {
+            const Index between = (static_cast<Index>(wanted) - 1) * std::min(m_stride, most);
+            if (!m_input.next(element, std::min(m_skips, most) + 1 + between))
+                return;
+            m_run.cancel.check();
+            if (!element.failure && m_skips-- > 0)
+                continue;
+            m_skips = element.failure ? m_skips : m_stride - 1;
+            weight += weightOf(element.components);
+            out.push_back(std::move(element));
+            --wanted;
+        }
+    }
+
+private:
+    Run& m_run;
+    Cursor m_input;
+    Index m_skips;
+    Index m_stride;
+};
+
 } // namespace
 
 IteratorPtr observed(Run& run, IteratorPtr input, int stage) {
@@ -85,6 +115,16 @@ IteratorPtr budgeted(Run& run, IteratorPtr input, StepPtr source) {
     if (!run.state().settings.recordBudget)
         return input;
     return std::make_unique<BudgetedIterator>(run.state(), std::move(input), std::move(source));
+}
+
+IteratorPtr sharded(Run& run, IteratorPtr input) {
+    return strided(run, std::move(input), run.state().innerDepth == 0 ? run.state().settings.shard : Shard());
+}
+
+IteratorPtr strided(Run& run, IteratorPtr input, Shard shard) {
+    if (shard.count == 1)
+        return input;
+    return std::make_unique<StridedIterator>(run, std::move(input), shard);
 }
 
 } // namespace shapescope

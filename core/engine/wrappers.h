@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/engine/dataset.h"
+#include "core/engine/run.h"
 
-// Iterators that leave the elements as they are. Each gives `input` itself if the run has no use for it.
+// Iterators that change no element. Each gives `input` itself if the run has no use for it.
 
 namespace shapescope {
 
@@ -10,5 +10,9 @@ namespace shapescope {
 IteratorPtr observed(Run& run, IteratorPtr input, int stage);
 /// Ends once `source` has given as many records as the run's budget allows, over all its passes.
 IteratorPtr budgeted(Run& run, IteratorPtr input, StepPtr source);
+/// Keeps the run's shard of what a source stage gives.
+IteratorPtr sharded(Run& run, IteratorPtr input);
+/// The elements at `shard.index` and every `shard.count` after it. Failures are not counted, and all pass.
+IteratorPtr strided(Run& run, IteratorPtr input, Shard shard);
 
 } // namespace shapescope

@@ -1,0 +1,231 @@
+#include "core/engine/run_state.h"
+#include "core/stages/functions.h"
+#include "core/stages/rows.h"
+#include "core/stages/support.h"
+#include "core/trace/convert.h"
+#include "core/trace/needs_opaque.h"
+#include "core/trace/tracer.h"
+
+#include <limits>
+
+// The sources that read no file.
+
+namespace shapescope {
+namespace {
+
+using enum Field::Kind;
+constexpr auto source = StageInfo::Group::Source;
+constexpr Index largest = std::numeric_limits<Index>::max();
+
+/// Numbers the rows of a source in memory. Those made inside a function belong to the element that it was called for.
+class RowNumbers {
+public:
+    explicit RowNumbers(const Call& call) : m_step(call.step()), m_isInner(call.tracer().inFunction()) {}
+
+    /// `fill` gives the components of a row. `count` may be Cardinality::infinite.
+    template <typename Fill>
+    IteratorPtr iterate(Run& run, Index count, Fill fill) const {
+        const int id = m_isInner ? -1 : run.sourceId(m_step->stage, "", RecordPlace::Unit::Row);
+        return iteratorOf(run, m_step, [=, next = Index{0}](Element& element, std::size_t) mutable {
+            if (next == count)
+                return false;
+            element.lineage.record = {id, next};
+            fill(next++, element.components);
+            return true;
+        });
+    }
+
+private:
+    StepPtr m_step;
+    bool m_isInner;
+};
+
+Value fromTensors(Call& call) {
+    const Components data = componentsOf(call, call["tensors"], "tensors");
+    return emitDataset(
+        call, data.symbols, {data.type(), Cardinality::exactly(1)}, [numbers = RowNumbers(call)](Frame& in) {
+            return datasetOf([numbers, components = in.rest()](Run& run) {
+                return numbers.iterate(run, 1, [components](Index, std::vector<Tensor>& row) { row = components; });
+            });
+        });
+}
+
+Value fromTensorSlices(Call& call) {
+    const Components data = componentsOf(call, call["tensors"], "tensors");
+    const RowsType rows = rowsTypeOf(call, data.type(), "tensors");
+    const Index count = rows.count.known() ? rows.count.size : Cardinality::unknown;
+    return emitDataset(
+        call, data.symbols, {rows.row, Cardinality::exactly(count)}, [numbers = RowNumbers(call)](Frame& in) {
+            return datasetOf([numbers, all = std::make_shared<const Rows>(in.rest(), "tensors")](Run& run) {
+                return numbers.iterate(run, all->count(),
+                                       [all](Index i, std::vector<Tensor>& row) { all->copyRow(i, row); });
+            });
+        });
+}
+
+Index rangeLength(Index start, Index stop, Index step) {
+    if (step == 0)
+        throw Error(code::InvalidArgument, "The step of a range cannot be 0").blaming(valueOf("step"));
+    if (step > 0 ? start >= stop : start <= stop)
+        return 0;
+    if (stop == largest || stop == -largest - 1)
+        return Cardinality::infinite;
+    const __int128_t length = (__int128_t{stop} - start - (step > 0 ? 1 : -1)) / step + 1;
+    return static_cast<Index>(std::min<__int128_t>(length, largest));
+}
+
+/// `bounds` are start and step, and then the stop if there is one.
+Value emitCounting(Call& call, const std::vector<Symbol>& bounds, DType dtype, const ParameterRef& dtypeParameter) {
+    if (!isReal(dtype))
+        throw Error(code::DTypeNotAllowed, "{} gives numbers, and cannot give {}", call.title(), nameOf(dtype))
+            .blaming(valueOf(dtypeParameter));
+    Index count = Cardinality::infinite;
+    if (bounds.size() == 3)
+        count = std::ranges::all_of(bounds, &Symbol::constant) && knownValue(bounds[1]) != 0
+                    ? rangeLength(*knownValue(bounds[0]), *knownValue(bounds[2]), *knownValue(bounds[1]))
+                    : Cardinality::unknown;
+    const DatasetType type{ElementType::single({dtype, {}}), Cardinality::exactly(count)};
+    return emitDataset(call, bounds, type, [numbers = RowNumbers(call), dtype](Frame& in) {
+        const Index start = checkedCount(in[0], "start", -largest), step = checkedCount(in[1], "step", -largest);
+        const Index length = in.size() == 3 ? rangeLength(start, checkedCount(in[2], "stop", -largest - 1), step)
+                                            : Cardinality::infinite;
+        return datasetOf([=](Run& run) {
+            return numbers.iterate(run, length, [=](Index i, std::vector<Tensor>& row) {
+                row.push_back(castTo(Tensor::scalar(static_cast<Index>(start + __int128_t{i} * step)), dtype));
+            });
+        });
+    });
+}
+
+Value range(Call& call) {
+    if (!call.wasPassed("start") && !call.wasPassed("stop"))
+        throw Error(code::WrongArguments, "range needs a value for stop");
+    // A lone number is where the range stops.
+    const bool isLone = !call.wasPassed("stop");
+    if (Tracer& tracer = call.tracer();
+        isLone && tracer.stage() != 0 && tracer.trace().stages.back().step == call.step())
+        tracer.trace().stages.back().arguments[0].keyword = "stop";
+    const Symbol start = isLone ? Symbol::of(Tensor::scalar(Index{0})) : countArgument(call, "start");
+    return emitCounting(call, {start, countArgument(call, "step"), countArgument(call, isLone ? "start" : "stop")},
+                        call.dtype("output_type"), "output_type");
+}
+
+Value counter(Call& call) {
+    return emitCounting(call, {countArgument(call, "start"), countArgument(call, "step")}, call.dtype("dtype"),
+                        "dtype");
+}
+
+Value randomNumbers(Call& call) {
+    const DatasetType type{ElementType::single({DType::Int64, {}}), Cardinality::exactly(Cardinality::infinite)};
+    const bool changes = call.flag("rerandomize_each_iteration") || !call.has("seed");
+    return emitDataset(
+        call, {seedArgument(call, "seed")}, type, [numbers = RowNumbers(call), step = call.step(), changes](Frame& in) {
+            return datasetOf([=, seed = in[0].integerAt()](Run& run) {
+                Random random = streamOf(run, seed, changes ? run.state().nextPass(step) : 0);
+                return numbers.iterate(run, Cardinality::infinite, [random](Index, std::vector<Tensor>& row) mutable {
+                    row.push_back(Tensor::scalar(static_cast<Index>(random.bits() >> 32)));
+                });
+            });
+        });
+}
+
+/// Gives the components of `structure`, from `next` on, the shapes that a nest like it states.
+void applyShapes(const Structure& structure, const Value& shapes, TensorType*& next) {
+    if (structure.kind == Structure::Kind::Leaf)
+        next++->shape = toStaticShape(shapes);
+    for (std::size_t i = 0; i < structure.items.size(); ++i) {
+        const Value* item =
+            shapes.is(Value::Kind::Dict) && structure.kind == Structure::Kind::Dict  ? shapes.find(structure.keys[i])
+            : shapes.isSequence() && shapes.items().size() == structure.items.size() ? &shapes.items()[i]
+                                                                                     : nullptr;
+        if (!item)
+            throw Error(code::StructureMismatch, "output_shapes must be nested as output_types is")
+                .blaming(structureOf("output_shapes"));
+        applyShapes(structure.items[i], *item, next);
+    }
+}
+
+Value fromGenerator(Call& call) {
+    if (call.has("output_signature") == call.has("output_types"))
+        throw Error(code::WrongArguments, "from_generator needs either output_signature or output_types");
+    const char* parameter = call.has("output_signature") ? "output_signature" : "output_types";
+    for (const char* name : {parameter, "output_shapes"})
+        if (const Value* opaque = call[name].findOpaque())
+            throw NeedsOpaque(*opaque);
+    const Flattened flat = flatten(call[parameter], Lists::AreLeaves);
+    ElementType element{flat.structure};
+    for (const Value& leaf : flat.leaves) {
+        const std::optional<TensorType> type = fromSpec(leaf);
+        if (!type)
+            throw Error(code::InvalidArgument, "{} cannot hold {}", parameter, leaf.description())
+                .blaming(valueOf(parameter));
+        element.components.push_back(*type);
+    }
+    if (TensorType* next = element.components.data(); call.has("output_shapes"))
+        applyShapes(element.structure, call["output_shapes"], next);
+    call.note(code::AssumedSpec, "The generator is not run: its elements are taken to be as it declares them");
+    return emitDataset(call, {}, {element},
+                       [](Frame&) -> DatasetPtr { throw unsupported("Running a Python generator"); });
+}
+
+} // namespace
+
+void registerMemorySources(Registry& registry) {
+    addStage(registry,
+             {"from_tensor_slices",
+              "Tensor slices",
+              source,
+              "tensors, name=None",
+              "Gives the rows of arrays in memory, one element for each place along their first axis.",
+              {{"tensors", Expression, "An array, or a tuple or dict of arrays with the same number of rows.",
+                "([[1, 2], [3, 4], [5, 6]], [0, 1, 0])"}}},
+             fromTensorSlices);
+    addStage(registry,
+             {"from_tensors",
+              "One element",
+              source,
+              "tensors, name=None",
+              "Gives a single element, as it is written.",
+              {{"tensors", Expression, "An array, or a tuple or dict of arrays.", "[[1, 2], [3, 4]]"}}},
+             fromTensors);
+    addStage(registry,
+             {"range",
+              "Range",
+              source,
+              "start=0, stop=None, step=1, *, output_type=tf.int64, name=None",
+              "Counts from a start up to a stop, which is left out.",
+              {{"start", Integer, "The first number."},
+               {"stop", Integer, "The number at which counting stops.", "10"},
+               {"step", Integer, "What is added each time."}}},
+             range);
+    addStage(registry,
+             {"counter",
+              "Counter",
+              source,
+              "start=0, step=1, dtype=tf.int64, name=None",
+              "Counts without end.",
+              {{"start", Integer, "The first number."}, {"step", Integer, "What is added each time."}},
+              "tf.data.experimental.Counter tf.contrib.data.Counter"},
+             counter);
+    addStage(registry,
+             {"random",
+              "Random numbers",
+              source,
+              "seed=None, rerandomize_each_iteration=None, name=None",
+              "Gives random whole numbers without end.",
+              {{"seed", Integer, "Stages with the same seed give the same numbers."}},
+              "tf.data.experimental.RandomDataset"},
+             randomNumbers);
+    addStage(registry,
+             {"from_generator",
+              "Generator",
+              source,
+              "generator, output_types=None, output_shapes=None, args=None, output_signature=None, name=None",
+              "Stands for what a Python generator yields: its declared shapes are followed, but it is not run.",
+              {{"generator", Field::Kind::Function, "The function that yields the elements.", "lambda: []"},
+               {"output_signature", Expression, "A tf.TensorSpec, or a tuple or dict of them.",
+                "tf.TensorSpec([None], tf.float32)"}}},
+             fromGenerator);
+}
+
+} // namespace shapescope

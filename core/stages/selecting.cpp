@@ -1,0 +1,181 @@
+#include "core/engine/run_state.h"
+#include "core/engine/wrappers.h"
+#include "core/stages/support.h"
+#include "core/trace/tracer.h"
+
+#include <limits>
+#include <unordered_set>
+
+// The stages that drop elements without calling a function.
+
+namespace shapescope {
+namespace {
+
+using enum Field::Kind;
+using enum StageInfo::Group;
+
+constexpr Index anyCount = std::numeric_limits<Index>::min();
+constexpr std::size_t mostListedFailures = 1000;
+
+Value take(Call& call) {
+    StageInput input(call);
+    const Symbol count = countArgument(call, "count");
+    const std::optional<Index> known = knownValue(count);
+    input.type.cardinality = recounted(known ? input.type.cardinality : Cardinality(), [&](Index length) {
+        return *known < 0 ? length : length == Cardinality::infinite ? *known : std::min(length, *known);
+    });
+    return emitDataset(call, {input.symbol, count}, input.type, [](Frame& in) {
+        const DatasetPtr source = datasetIn(in[0]);
+        const Index most = checkedCount(in[1], "count", anyCount);
+        return most < 0 ? source : datasetOf([source, most](Run& run) {
+            run.state().stopsEarly = true;
+            return chunkIteratorOf(
+                [elements = source->iterate(run), left = most](Chunk& out, std::size_t wanted) mutable {
+                    const auto before = std::ssize(out);
+                    if (left > 0)
+                        elements->pull(out, std::min<std::size_t>(wanted, left));
+                    left -= std::ranges::count(out.begin() + before, out.end(), nullptr, &Element::failure);
+                });
+        });
+    });
+}
+
+Value skip(Call& call) {
+    StageInput input(call);
+    const Symbol count = countArgument(call, "count");
+    const std::optional<Index> known = knownValue(count);
+    input.type.cardinality = recounted(known ? input.type.cardinality : Cardinality(), [&](Index length) {
+        return length == Cardinality::infinite ? length : *known < 0 ? 0 : std::max<Index>(0, length - *known);
+    });
+    return emitDataset(call, {input.symbol, count}, input.type, [step = call.step()](Frame& in) {
+        return datasetOf([source = datasetIn(in[0]), skips = checkedCount(in[1], "count", anyCount), step](Run& run) {
+            return iteratorOf(run, step,
+                              [&run, cursor = Cursor(source->iterate(run)), left = skips](Element& element,
+                                                                                          std::size_t wanted) mutable {
+                                  for (; cursor.next(element, left < 0 ? chunkLength : wanted + left);
+                                       left -= left > 0) {
+                                      if (left == 0 || element.failure)
+                                          return true;
+                                      run.cancel.check();
+                                  }
+                                  return false;
+                              });
+        });
+    });
+}
+
+Value shard(Call& call) {
+    StageInput input(call);
+    const Symbol count = countArgument(call, "num_shards"), index = countArgument(call, "index");
+    const Index parts = knownValue(count).value_or(0), part = knownValue(index).value_or(-1);
+    input.type.cardinality =
+        recounted(parts > 0 && part >= 0 ? input.type.cardinality : Cardinality(), [&](Index length) {
+            return length == Cardinality::infinite ? length : length / parts + (part < length % parts);
+        });
+    return emitDataset(call, {input.symbol, count, index}, input.type, [](Frame& in) {
+        const Shard chosen{checkedCount(in[2], "index", 0), checkedCount(in[1], "num_shards", 1)};
+        if (chosen.index >= chosen.count)
+            throw Error(code::InvalidArgument, "Of {} shards the last has the index {}, so there is no shard {}",
+                        chosen.count, chosen.count - 1, chosen.index)
+                .blaming(valueOf("index"));
+        return datasetOf(
+            [source = datasetIn(in[0]), chosen](Run& run) { return strided(run, source->iterate(run), chosen); });
+    });
+}
+
+Value unique(Call& call) {
+    StageInput input(call);
+    const ElementType& element = input.type.element;
+    const DType dtype = element.components[0].dtype;
+    if (element.structure.kind != Structure::Kind::Leaf || !element.components[0].isDense() ||
+        (dtype != DType::Int32 && dtype != DType::Int64 && dtype != DType::String))
+        throw Error(code::DTypeNotAllowed, "unique needs single int32, int64 or string tensors, but gets {}",
+                    element.text())
+            .blaming(element.components.size() == 1 ? dtypeOf("self", 0) : structureOf("self"));
+    input.type.cardinality = {};
+    const auto keyOf = [](const Tensor& value) {
+        std::string key = value.shape().text();
+        for (Index i = 0; i < value.size(); ++i)
+            key += value.dtype() == DType::String ? fmt::format("{}:{}", value.stringAt(i).size(), value.stringAt(i))
+                                                  : fmt::format("{},", value.integerAt(i));
+        return key;
+    };
+    return emitDataset(call, {input.symbol}, input.type, [keyOf, step = call.step()](Frame& in) {
+        return datasetOf([source = datasetIn(in[0]), keyOf, step](Run& run) {
+            return iteratorOf(run, step,
+                              [keyOf, cursor = Cursor(source->iterate(run)),
+                               seen = std::unordered_set<std::string>()](Element& element, std::size_t wanted) mutable {
+                                  while (cursor.next(element, wanted))
+                                      if (element.failure || seen.insert(keyOf(element.components[0])).second)
+                                          return true;
+                                  return false;
+                              });
+        });
+    });
+}
+
+/// What Shapescope cannot do is no error of the data, and must not pass for a bad record.
+bool isIgnorable(const Fault& fault) {
+    return fault.code != code::Unsupported && fault.code != code::NeedsInput && fault.code != code::LimitExceeded;
+}
+
+Value ignoreErrors(Call& call) {
+    StageInput input(call);
+    input.type.cardinality = {};
+    return emitDataset(call, {input.symbol}, input.type, [step = call.step()](Frame& in) {
+        return datasetOf([source = datasetIn(in[0]), step](Run& run) {
+            return iteratorOf(run, step,
+                              [&run, stage = step->stage,
+                               cursor = Cursor(source->iterate(run))](Element& element, std::size_t wanted) mutable {
+                                  while (cursor.next(element, wanted)) {
+                                      if (!element.failure || !isIgnorable(*element.failure))
+                                          return true;
+                                      run.cancel.check();
+                                      StageObservation& observation = run.state().observations[stage];
+                                      ++observation.droppedCount;
+                                      if (observation.dropped.size() < mostListedFailures)
+                                          observation.dropped.push_back(element.failure);
+                                  }
+                                  return false;
+                              });
+        });
+    });
+}
+
+} // namespace
+
+void registerSelecting(Registry& registry) {
+    addStage(registry,
+             {"take",
+              "Take",
+              Select,
+              "self, count, name=None",
+              "Keeps the first elements and drops the rest.",
+              {{"count", Integer, "How many to keep; -1 keeps all.", "100"}}},
+             take);
+    addStage(registry,
+             {"skip",
+              "Skip",
+              Select,
+              "self, count, name=None",
+              "Drops the first elements and keeps the rest.",
+              {{"count", Integer, "How many to drop; -1 drops all.", "1"}}},
+             skip);
+    addStage(registry,
+             {"shard",
+              "Shard",
+              Select,
+              "self, num_shards, index, name=None",
+              "Deals the elements out in turn to several parts, and keeps one part.",
+              {{"num_shards", Integer, "How many parts there are.", "2"},
+               {"index", Integer, "The part to keep, counted from 0.", "0"}}},
+             shard);
+    addStage(registry, {"unique", "Unique", Select, "self, name=None", "Drops each element that has come before."},
+             unique);
+    addStage(registry,
+             {"ignore_errors", "Ignore errors", Select, "self, log_warning=False, name=None",
+              "Drops the elements that fail in any stage above, and lists them."},
+             ignoreErrors);
+}
+
+} // namespace shapescope
