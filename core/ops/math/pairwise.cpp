@@ -148,26 +148,19 @@ std::pair<DType, PairLoop> methodFor(Pairwise operation, DType dtype) {
 
 Kernel pairwiseKernel(const Call& call, Pairwise operation, DType dtype) {
     const auto method = methodFor(operation, computedAs(dtype));
-    return [method, operation, broadcasting = Broadcasting{call.title()}](Frame& in) {
+    return [method, operation, dtype, broadcasting = Broadcasting{call.title()}](Frame& in) {
         const auto [working, pairLoop] = method;
-        const DType given = in[0].dtype(), made = isComparison(operation) ? DType::Bool : working;
+        const DType made = isComparison(operation) ? DType::Bool : working;
         const Shape shape = broadcasting.shape(in[0].shape(), in[1].shape());
         if (!pairLoop)
-            rejectDType(given);
-        if (working != given) {
-            Tensor result = Tensor::allocate(made, shape);
-            forEachPair(pairLoop, castTo(in[0], working), castTo(in[1], working), result);
-            return isComparison(operation) ? result : castTo(result, given);
-        }
-        if (made == given && isFloating(made) && in[0].shape() == shape) {
-            Tensor x = in.take(0);
-            Tensor result = x.isUnique() ? x : Tensor::allocate(made, shape);
-            forEachPair(pairLoop, x, in[1], result);
-            return result;
-        }
-        Tensor result = Tensor::allocate(made, shape);
-        forEachPair(pairLoop, in[0], in[1], result);
-        return result;
+            rejectDType(dtype);
+        // Only floats are overwritten: a loop on integers may fail, and its message shows the operands.
+        Tensor x = isFloating(made) ? in.take(0) : in[0];
+        if (x.dtype() != working)
+            x = castTo(x, working);
+        Tensor result = made == working && x.isUnique() && x.shape() == shape ? x : Tensor::allocate(made, shape);
+        forEachPair(pairLoop, x, castTo(in[1], working), result);
+        return isComparison(operation) || working == dtype ? result : castTo(result, computedAs(dtype));
     };
 }
 

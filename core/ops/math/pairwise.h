@@ -41,7 +41,7 @@ constexpr bool isComparison(Pairwise operation) {
     return operation >= Pairwise::Equal;
 }
 
-/// For two inputs of that dtype, which stand for the call's first two parameters. It broadcasts them.
+/// For two inputs, which stand for the call's first two parameters. It broadcasts them, and computes as for `dtype`.
 Kernel pairwiseKernel(const Call& call, Pairwise operation, DType dtype);
 /// `x` and `y` have one dtype, which suits the operation.
 Symbol emitPairwise(Call& call, Pairwise operation, const Symbol& x, const Symbol& y);
