@@ -1,9 +1,8 @@
 #include "core/engine/run_state.h"
+#include "core/stages/declared.h"
 #include "core/stages/functions.h"
 #include "core/stages/rows.h"
 #include "core/stages/support.h"
-#include "core/trace/convert.h"
-#include "core/trace/needs_opaque.h"
 #include "core/trace/tracer.h"
 
 #include <limits>
@@ -102,9 +101,8 @@ Value range(Call& call) {
         throw Error(code::WrongArguments, "range needs a value for stop");
     // A lone number is where the range stops.
     const bool isLone = !call.wasPassed("stop");
-    if (Tracer& tracer = call.tracer();
-        isLone && tracer.stage() != 0 && tracer.trace().stages.back().step == call.step())
-        tracer.trace().stages.back().arguments[0].keyword = "stop";
+    if (TracedStage* stage = ownStage(call); stage && isLone)
+        stage->arguments[0].keyword = "stop";
     const Symbol start = isLone ? Symbol::of(Tensor::scalar(Index{0})) : countArgument(call, "start");
     return emitCounting(call, {start, countArgument(call, "step"), countArgument(call, isLone ? "start" : "stop")},
                         call.dtype("output_type"), "output_type");
@@ -129,40 +127,10 @@ Value randomNumbers(Call& call) {
         });
 }
 
-/// Gives the components of `structure`, from `next` on, the shapes that a nest like it states.
-void applyShapes(const Structure& structure, const Value& shapes, TensorType*& next) {
-    if (structure.kind == Structure::Kind::Leaf)
-        next++->shape = toStaticShape(shapes);
-    for (std::size_t i = 0; i < structure.items.size(); ++i) {
-        const Value* item =
-            shapes.is(Value::Kind::Dict) && structure.kind == Structure::Kind::Dict  ? shapes.find(structure.keys[i])
-            : shapes.isSequence() && shapes.items().size() == structure.items.size() ? &shapes.items()[i]
-                                                                                     : nullptr;
-        if (!item)
-            throw Error(code::StructureMismatch, "output_shapes must be nested as output_types is")
-                .blaming(structureOf("output_shapes"));
-        applyShapes(structure.items[i], *item, next);
-    }
-}
-
 Value fromGenerator(Call& call) {
     if (call.has("output_signature") == call.has("output_types"))
         throw Error(code::WrongArguments, "from_generator needs either output_signature or output_types");
-    const char* parameter = call.has("output_signature") ? "output_signature" : "output_types";
-    for (const char* name : {parameter, "output_shapes"})
-        if (const Value* opaque = call[name].findOpaque())
-            throw NeedsOpaque(*opaque);
-    const Flattened flat = flatten(call[parameter], Lists::AreLeaves);
-    ElementType element{flat.structure};
-    for (const Value& leaf : flat.leaves) {
-        const std::optional<TensorType> type = fromSpec(leaf);
-        if (!type)
-            throw Error(code::InvalidArgument, "{} cannot hold {}", parameter, leaf.description())
-                .blaming(valueOf(parameter));
-        element.components.push_back(*type);
-    }
-    if (TensorType* next = element.components.data(); call.has("output_shapes"))
-        applyShapes(element.structure, call["output_shapes"], next);
+    const ElementType element = declaredElement(call, call.has("output_types") ? "output_types" : "output_signature");
     call.note(code::AssumedSpec, "The generator is not run: its elements are taken to be as it declares them");
     return emitDataset(call, {}, {element},
                        [](Frame&) -> DatasetPtr { throw unsupported("Running a Python generator"); });

@@ -8,9 +8,17 @@ void registerTransformations(Registry& registry) {
     registerMapping(registry);
     registerSelecting(registry);
     registerBatching(registry);
+    registerPadding(registry);
+    registerGrouping(registry);
+    registerWindows(registry);
     registerUnbatching(registry);
+    registerNesting(registry);
     registerOrdering(registry);
+    registerCombining(registry);
+    registerSampling(registry);
     registerPassing(registry);
+    registerApply(registry);
+    registerDatasetMethods(registry);
 }
 
 } // namespace shapescope

@@ -3,8 +3,6 @@
 #include "core/base/text.h"
 #include "core/tensor/composite.h"
 
-#include <ranges>
-
 namespace shapescope {
 namespace {
 
@@ -18,12 +16,15 @@ Error sizesDiffer(const ParameterRef& parameter, Index first, int firstItem, Ind
 Tensor sparseRow(const Sparse& whole, Index i) {
     const int rank = whole.denseShape.rank();
     const auto* indices = whole.indices.data<Index>();
-    const auto entries = std::views::iota(Index{0}, whole.values.size());
     const auto start = [&](Index row) {
-        return std::ranges::partition_point(entries, [&](Index entry) { return indices[entry * rank] < row; }) -
-               entries.begin();
+        Index low = 0;
+        for (Index high = whole.values.size(); low < high;) {
+            const Index middle = (low + high) / 2;
+            indices[middle * rank] < row ? low = middle + 1 : high = middle;
+        }
+        return low;
     };
-    const auto from = static_cast<Index>(start(i)), to = static_cast<Index>(start(i + 1));
+    const Index from = start(i), to = start(i + 1);
     Tensor inner = Tensor::allocate(DType::Int64, {to - from, rank - 1});
     for (Index entry = from; entry < to; ++entry)
         copyItems(inner, (entry - from) * (rank - 1), whole.indices, entry * rank + 1, rank - 1);

@@ -34,6 +34,19 @@ DatasetPtr datasetIn(const Tensor& value) {
     return dataset;
 }
 
+std::vector<DatasetPtr> datasetsIn(const std::vector<Tensor>& values) {
+    std::vector<DatasetPtr> datasets;
+    std::ranges::transform(values, std::back_inserter(datasets), datasetIn);
+    return datasets;
+}
+
+std::vector<Cursor> cursorsOver(Run& run, const std::vector<DatasetPtr>& datasets) {
+    std::vector<Cursor> cursors;
+    for (const DatasetPtr& dataset : datasets)
+        cursors.emplace_back(dataset->iterate(run));
+    return cursors;
+}
+
 DatasetPtr StoredDataset::make(Chunk elements) {
     return std::make_shared<StoredDataset>(std::make_shared<const Chunk>(std::move(elements)));
 }
@@ -43,6 +56,11 @@ IteratorPtr StoredDataset::iterate(Run& /*run*/) const {
         for (; wanted > 0 && next < elements->size(); --wanted)
             out.push_back((*elements)[next++]);
     });
+}
+
+TracedStage* ownStage(Call& call) {
+    std::vector<TracedStage>& stages = call.tracer().trace().stages;
+    return !stages.empty() && stages.back().step == call.step() ? &stages.back() : nullptr;
 }
 
 Symbol countArgument(Call& call, const ParameterRef& parameter, std::optional<Index> fallback) {

@@ -8,10 +8,15 @@
 
 namespace shapescope {
 
+struct TracedStage;
+
 /// A dataset whose passes `iterate` makes.
 DatasetPtr datasetOf(std::function<IteratorPtr(Run&)> iterate);
 /// The dataset that a variant scalar holds.
 DatasetPtr datasetIn(const Tensor& value);
+std::vector<DatasetPtr> datasetsIn(const std::vector<Tensor>& values);
+std::vector<Cursor> cursorsOver(Run& run, const std::vector<DatasetPtr>& datasets);
+
 /// Elements that are at hand, such as those of a window.
 class StoredDataset : public Dataset {
 public:
@@ -58,6 +63,9 @@ struct StageInput {
     DatasetType type;
 };
 
+/// The record of the stage that this call is; null within a function or another op.
+TracedStage* ownStage(Call& call);
+
 /// A scalar int64, as tf.data takes its sizes and counts. None gives `fallback`, if there is one.
 Symbol countArgument(Call& call, const ParameterRef& parameter, std::optional<Index> fallback = {});
 Symbol flagArgument(Call& call, const ParameterRef& parameter);
@@ -99,6 +107,8 @@ void registerPadding(Registry& registry);
 void registerUnbatching(Registry& registry);
 void registerNesting(Registry& registry);
 void registerWindows(Registry& registry);
+void registerGrouping(Registry& registry);
+void registerSampling(Registry& registry);
 void registerCombining(Registry& registry);
 void registerPassing(Registry& registry);
 void registerApply(Registry& registry);

@@ -1,0 +1,219 @@
+#include "core/stages/common_type.h"
+#include "core/stages/declared.h"
+#include "core/stages/support.h"
+#include "core/trace/convert.h"
+#include "core/trace/definer.h"
+#include "core/trace/python/objects.h"
+#include "core/trace/tracer.h"
+
+// What can be asked of a dataset, other than another dataset.
+
+namespace shapescope {
+namespace {
+
+/// Checking reads no more of a source than this for a script that looks at its own elements.
+constexpr Index recordsWhileChecking = 128;
+constexpr Index elementsWhileChecking = 16;
+
+/// Reads a dataset within a kernel, on that kernel's thread.
+class Reader {
+public:
+    Reader(const Environment& environment, std::optional<Index> budget)
+        : m_run(environment, {.threads = 1, .observes = false, .recordBudget = budget}) {}
+
+    Run& run() { return m_run; }
+
+    /// Throws the first failure.
+    void read(const Tensor& dataset, std::optional<Index> limit, const std::function<void(Element&)>& consume) {
+        const auto requireWhole = [&] {
+            if (m_run.wasCutShort())
+                throw unsupported("Reading more than the first records of a dataset while checking");
+        };
+        m_run.drain(*datasetIn(dataset), limit, [&](Element& element) {
+            requireWhole();
+            if (element.failure)
+                throw Fault(*element.failure);
+            consume(element);
+            return true;
+        });
+        requireWhole();
+    }
+
+private:
+    Run m_run;
+};
+
+/// Emits an op that reads a dataset. If that takes more than checking may read, it is left for the run.
+Value emitReading(Call& call, const std::vector<Symbol>& inputs, const ElementType& result,
+                  std::function<std::vector<Tensor>(Reader&, Frame&)> compute) {
+    const auto budget = std::make_shared<std::optional<Index>>(recordsWhileChecking);
+    std::vector<TensorType> types;
+    std::ranges::transform(result.components, std::back_inserter(types), asTensorType);
+    const auto kernel = [budget, compute = std::move(compute)](Frame& in) {
+        Environment environment = in.environment();
+        environment.seed = mixed(environment.seed, in.execution().key);
+        Reader reader(environment, *budget);
+        std::vector<Tensor> values = compute(reader, in);
+        for (int i = 0; i < std::ssize(values); ++i)
+            in.set(i, std::move(values[i]));
+    };
+    const std::vector<Symbol> outputs =
+        call.emitMany(inputs, types, kernel, {.effect = Effect::Deferred, .keepsHalves = true});
+    budget->reset();
+    return pack(result.structure, Values(outputs.begin(), outputs.end()));
+}
+
+Value reduce(Call& call) {
+    const StageInput input(call);
+    const Components initial = componentsOf(call, call["initial_state"], "initial_state");
+    Fold fold = tracedFold(call, "reduce_func", initial.type(), input.type.element, false);
+    std::vector<Symbol> inputs{input.symbol};
+    inputs.insert(inputs.end(), initial.symbols.begin(), initial.symbols.end());
+    const auto bind = fold.function.compile(fold.results.symbols, inputs);
+    return emitReading(call, inputs, fold.state,
+                       [bind, count = initial.symbols.size(), step = call.step()](Reader& reader, Frame& in) {
+                           std::vector<Tensor> state = in.rest(1);
+                           state.resize(count);
+                           Caller advance(reader.run(), bind(in), step);
+                           reader.read(in[0], {}, [&](Element& element) {
+                               std::ranges::move(element.components, std::back_inserter(state));
+                               state = advance(std::move(state));
+                           });
+                           return state;
+                       });
+}
+
+/// The first element of a dataset that, unless `allowsMore`, has no other.
+Value emitFirst(Call& call, const Symbol& dataset, bool allowsMore) {
+    return emitReading(call, {dataset}, dataset.type().dataset->element, [allowsMore](Reader& reader, Frame& in) {
+        Chunk elements;
+        reader.read(in[0], allowsMore ? 1 : 2, [&](Element& element) { elements.push_back(std::move(element)); });
+        if (elements.size() != 1)
+            throw Error(code::InvalidArgument, "One element is needed, but the dataset has {}",
+                        elements.empty() ? "none" : "more")
+                .blaming(valueOf(0));
+        return elements[0].components;
+    });
+}
+
+Value cardinality(Call& call) {
+    const Symbol dataset = datasetArgument(call, 0);
+    const Index declared = dataset.type().dataset->cardinality.declared;
+    const bool isSettled = declared != Cardinality::unknown || dataset.constant() || !call.tracer().inFunction();
+    return call.emit(isSettled ? std::vector<Symbol>() : std::vector{dataset}, {DType::Int64, {}},
+                     [declared](Frame& in) {
+                         const auto* window = in.size() > 0 ? in[0].object<StoredDataset>() : nullptr;
+                         if (in.size() > 0 && !window)
+                             throw unsupported("The cardinality of a dataset that a function makes from its arguments");
+                         return Tensor::scalar(window ? window->size() : declared);
+                     });
+}
+
+/// The first few elements, read when Python first asks for one.
+Value iterate(Call& call, bool givesArrays) {
+    const Symbol dataset = datasetArgument(call, 0);
+    const Value rest = Opaque{call.site().span, "Only the first elements of a dataset can be gone through in Python"};
+    if (!dataset.constant() || !call.isEager())
+        return python::Iterator::make({{}, rest});
+    return python::Iterator::makeLazy([dataset, rest, givesArrays, environment = call.environment()] {
+        const ElementType& type = dataset.type().dataset->element;
+        python::Iterator::Contents contents{{}, rest};
+        const auto keep = [&](Element& element) {
+            Values leaves;
+            for (const Tensor& value : element.components) {
+                const TensorType& declared = type.components[leaves.size()];
+                const Symbol symbol =
+                    declared.dataset ? Symbol({.type = declared, .constant = value}) : Symbol::of(value);
+                leaves.push_back(givesArrays && declared.isDense() ? Value::array(symbol) : Value(symbol));
+            }
+            contents.items.push_back(pack(type.structure, leaves));
+        };
+        try {
+            Reader(environment, recordsWhileChecking).read(*dataset.constant(), elementsWhileChecking, keep);
+            if (std::ssize(contents.items) < elementsWhileChecking)
+                contents.rest.reset();
+        } catch (const Error&) { // The run reports a failure, with its cause and its record.
+        }
+        return contents;
+    });
+}
+
+/// Of a dataset, or of one of TensorFlow 1's iterators.
+Symbol datasetBehind(Call& call) {
+    const auto iterator = call[0].as<Fields>();
+    return iterator && (*iterator)["dataset"].isDataset() ? (*iterator)["dataset"].symbol() : datasetArgument(call, 0);
+}
+
+Value iteratorOver(const Value& dataset) {
+    return Fields::make("Iterator", {{"dataset", dataset}, {"initializer", Value()}});
+}
+
+/// An iterator that is told its datasets later.
+Value unboundIterator(Call& call) {
+    return iteratorOver(emitDataset(call, {}, {declaredElement(call, "output_types")}, [](Frame&) -> DatasetPtr {
+        throw unsupported("Reading an iterator that is switched between datasets");
+    }));
+}
+
+template <typename Describe>
+TraceFunction describing(Describe describe) {
+    return [describe](Call& call) {
+        const Symbol dataset = datasetBehind(call);
+        const ElementType& element = dataset.type().dataset->element;
+        Values leaves;
+        for (const TensorType& component : element.components)
+            leaves.emplace_back(describe(component));
+        return pack(element.structure, leaves);
+    };
+}
+
+} // namespace
+
+void registerDatasetMethods(Registry& registry) {
+    const Definer define(registry);
+    const TraceFunction specs = describing([](const TensorType& type) { return toSpec(type); });
+    const TraceFunction shapes = describing([](const TensorType& type) { return type.shape; });
+    const TraceFunction dtypes = describing([](const TensorType& type) { return type.dtype; });
+    define.property("Dataset.element_spec Iterator.element_spec", "The spec of each component.", specs);
+    define.property("Dataset.output_shapes Iterator.output_shapes", "The static shape of each component.", shapes);
+    define.property("Dataset.output_types Iterator.output_types", "The dtype of each component.", dtypes);
+    define.function("tf.data.experimental.get_structure", "dataset_or_iterator", "The spec of each component.", specs);
+    define.function("tf.compat.v1.data.get_output_shapes", "dataset_or_iterator", "The static shape of each component.",
+                    shapes);
+    define.function("tf.compat.v1.data.get_output_types", "dataset_or_iterator", "The dtype of each component.",
+                    dtypes);
+
+    define.function("Dataset.cardinality tf.data.Dataset.cardinality", "self",
+                    "The number of elements: -1 if there is no end, -2 if it is not known.", cardinality);
+    define.function("tf.data.experimental.cardinality", "dataset", "The same as Dataset.cardinality.", cardinality);
+    define.function("Dataset.reduce", "self, initial_state, reduce_func, name=None",
+                    "Folds all elements into one state.", reduce);
+    define.function(
+        "Dataset.get_single_element tf.data.Dataset.get_single_element tf.data.experimental.get_single_element",
+        "dataset, name=None", "The element of a dataset that has just one.",
+        [](Call& call) { return emitFirst(call, datasetArgument(call, 0), false); });
+    define.function("Dataset.__iter__", "self", "The elements, as tensors.",
+                    [](Call& call) { return iterate(call, false); });
+    define.function("Dataset.as_numpy_iterator tfds.as_numpy", "self", "The elements, as NumPy arrays.",
+                    [](Call& call) { return iterate(call, true); });
+    define.function("iterator.get_next iterator.next", "self", "The next element.",
+                    [](Call& call) { return call.use("next", {call[0]}); });
+
+    define.function(namesUnder("Dataset. tf.compat.v1.data.", "make_one_shot_iterator make_initializable_iterator"),
+                    "dataset, shared_name=None", "TensorFlow 1's iterator over a dataset.",
+                    [](Call& call) { return iteratorOver(datasetArgument(call, 0)); });
+    define.function("tf.compat.v1.data.Iterator.from_structure",
+                    "output_types, output_shapes=None, shared_name=None, output_classes=None",
+                    "TensorFlow 1's iterator over any dataset of this type.", unboundIterator);
+    define.function("tf.compat.v1.data.Iterator.from_string_handle",
+                    "string_handle, output_types, output_shapes=None, output_classes=None",
+                    "TensorFlow 1's iterator that stands for another one.", unboundIterator);
+    define.ignored("Iterator.make_initializer", "Would point an iterator at a dataset.");
+    define.function("Iterator.get_next", "self, name=None", "Tensors for an element; in a session they hold the first.",
+                    [](Call& call) {
+                        const auto scope = Tracer::Scope::graphMode(call.tracer());
+                        return emitFirst(call, datasetBehind(call), true);
+                    });
+}
+
+} // namespace shapescope

@@ -1,0 +1,118 @@
+#include "core/stages/support.h"
+
+#include <deque>
+
+// Windows of neighbouring elements.
+
+namespace shapescope {
+namespace {
+
+using enum StageInfo::Group;
+constexpr auto integer = Field::Kind::Integer;
+
+struct Sliding {
+    Index size = 1;
+    Index shift = 1;
+    Index stride = 1;
+    bool dropsRemainder = false;
+
+    /// How many elements of the input one whole window spans.
+    Index reach() const {
+        return static_cast<Index>(std::min<__int128_t>(__int128_t{size - 1} * stride + 1, INT64_MAX));
+    }
+};
+
+Sliding slidingOf(const Tensor& size, const Tensor& shift, const Tensor& stride, const Tensor& drops) {
+    return {checkedCount(size, "size", 1), checkedCount(shift, "shift", 1), checkedCount(stride, "stride", 1),
+            drops.integerAt() != 0};
+}
+
+class WindowIterator : public ElementIterator {
+public:
+    WindowIterator(Run& run, StepPtr step, const Dataset& source, Sliding sliding)
+        : ElementIterator(run, std::move(step)), m_input(source.iterate(run)), m_sliding(sliding) {}
+
+private:
+    bool next(Element& element) override {
+        const Index reach = m_sliding.reach();
+        for (Element read; std::ssize(m_buffer) < reach && m_input.next(read, reach - m_buffer.size() + wanted() - 1);)
+            if (m_skips > 0)
+                --m_skips;
+            else
+                m_buffer.push_back(std::move(read));
+        const Index held = std::ssize(m_buffer);
+        if (held == 0 || (m_sliding.dropsRemainder && held < reach))
+            return false;
+        gather(element);
+        m_skips = std::max<Index>(0, m_sliding.shift - held);
+        m_buffer.erase(m_buffer.begin(), m_buffer.begin() + std::min(held, m_sliding.shift));
+        return true;
+    }
+
+    void gather(Element& element) const {
+        std::vector<Chunk> windows(m_buffer[0].components.size());
+        std::vector<Lineage> lineages;
+        for (std::size_t at = 0; at < m_buffer.size(); at += m_sliding.stride) {
+            const Element& member = m_buffer[at];
+            if (member.failure) {
+                element = member;
+                return;
+            }
+            lineages.push_back(member.lineage);
+            for (std::size_t i = 0; i < windows.size(); ++i)
+                windows[i].push_back({{member.components[i]}, member.lineage});
+        }
+        for (Chunk& window : windows)
+            element.components.push_back(Tensor::holding(StoredDataset::make(std::move(window))));
+        element.lineage = joinedLineage(std::move(lineages), false);
+    }
+
+    Cursor m_input;
+    Sliding m_sliding;
+    std::deque<Element> m_buffer;
+    Index m_skips = 0;
+};
+
+Value window(Call& call) {
+    const StageInput input(call);
+    const Symbol size = countArgument(call, "size");
+    const std::vector<Symbol> inputs{input.symbol, size, call.has("shift") ? countArgument(call, "shift") : size,
+                                     countArgument(call, "stride"), flagArgument(call, "drop_remainder")};
+    DatasetType type{input.type.element};
+    if (std::all_of(inputs.begin() + 1, inputs.end() - 1, [](const Symbol& count) { return knownValue(count) > 0; }) &&
+        inputs[4].constant()) {
+        const Sliding sliding =
+            slidingOf(*size.constant(), *inputs[2].constant(), *inputs[3].constant(), *inputs[4].constant());
+        type.cardinality = recounted(input.type.cardinality, [&](Index length) {
+            const Index needed = sliding.dropsRemainder ? sliding.reach() : 1;
+            return length == Cardinality::infinite ? length
+                   : length < needed               ? 0
+                                                   : (length - needed) / sliding.shift + 1;
+        });
+    }
+    for (TensorType& component : type.element.components)
+        component = TensorType::of(DatasetType{ElementType::single(component), {}, 0, input.type.batchAxes});
+    return emitDataset(call, inputs, type, [step = call.step()](Frame& in) {
+        return datasetOf([source = datasetIn(in[0]), sliding = slidingOf(in[1], in[2], in[3], in[4]), step](Run& run) {
+            return std::make_unique<WindowIterator>(run, step, *source, sliding);
+        });
+    });
+}
+
+} // namespace
+
+void registerWindows(Registry& registry) {
+    addStage(registry,
+             {"window",
+              "Window",
+              Batch,
+              "self, size, shift=None, stride=1, drop_remainder=False, name=None",
+              "Gathers neighbouring elements into small datasets, which flat_map can turn back into tensors.",
+              {{"size", integer, "How many elements a window holds.", "3"},
+               {"shift", integer, "How far one window starts from the last; by default its size."},
+               {"stride", integer, "The distance between the elements within a window."},
+               {"drop_remainder", Field::Kind::Flag, "Drops the last windows if they are short."}}},
+             window);
+}
+
+} // namespace shapescope
