@@ -7,7 +7,9 @@
 #include "core/inspect/report_json.h"
 #include "core/inspect/save_code.h"
 #include "core/pipeline/pipeline_file.h"
+#include "core/stages/sharding.h"
 
+#include <charconv>
 #include <filesystem>
 
 namespace shapescope::cli {
@@ -36,13 +38,32 @@ Status print(Report& report, const Request& request) {
     return statusOf(report, request);
 }
 
+Shard shardOf(const Report& report, const std::string& text) {
+    if (text.empty())
+        return {};
+    const std::vector<std::string_view> parts = split(text, '/');
+    const auto read = [](std::string_view part, Index& number) {
+        const auto [end, problem] = std::from_chars(part.data(), part.data() + part.size(), number);
+        return problem == std::errc() && end == part.data() + part.size();
+    };
+    Shard shard;
+    if (parts.size() != 2 || !read(trimmed(parts[0]), shard.index) || !read(trimmed(parts[1]), shard.count) ||
+        shard.index < 0 || shard.index >= shard.count)
+        throw Error(code::InvalidArgument, "--shard needs I/N with I from 0 to N - 1, such as 0/4, but gets {}",
+                    excerpt(text));
+    if (const std::optional<Fault> obstacle = shardObstacle(report.plan->trace(), report.plan->output());
+        obstacle && shard.count > 1)
+        throw Fault(*obstacle);
+    return shard;
+}
+
 Report ran(Report report, const Request& request) {
     ProgressLine progress;
     Index count = 0;
     RunOptions options{.limit = request.limit,
                        .show = request.show,
                        .scansAll = request.scansAll,
-                       .settings = {.threads = request.threads},
+                       .settings = {.threads = request.threads, .shard = shardOf(report, request.shard)},
                        .cancel = request.cancel};
     options.consume = [&](const Element&, const Run&) {
         if (++count; progress.isDue())
