@@ -1,0 +1,198 @@
+// The `shapescope` program as a person at a shell uses it.
+#include "core/base/files.h"
+#include "tests/support/program.h"
+
+#include <QJsonArray>
+#include <QTest>
+
+#include <filesystem>
+
+using namespace shapescope;
+using namespace shapescope::testing;
+
+namespace {
+
+constexpr const char* header = "import numpy as np\nimport tensorflow as tf\n";
+
+/// CIFAR-100 records whose fine labels count up from 0 and whose pixels are the record's number.
+std::string cifarRecords(int count) {
+    std::string bytes;
+    for (int record = 0; record < count; ++record)
+        bytes += std::string{'\0', static_cast<char>(record % 100)} + std::string(3072, static_cast<char>(record));
+    return bytes;
+}
+
+std::string pipelineOf(std::string_view stages) {
+    return "format = 1\n[[stage]]\nop = 'cifar'\npath = 'test.bin'\n" + std::string(stages);
+}
+
+} // namespace
+
+class CommandsTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void reportsShapesCauseAndFix() {
+        const Scratch folder;
+        folder.write("test.bin", cifarRecords(300));
+        folder.write("p.toml", pipelineOf("[[stage]]\nop = 'batch'\nbatch_size = 128\n[[stage]]\nop = 'filter'\n"
+                                          "predicate = 'lambda image, label: tf.equal(label, 15)'\n"));
+        const Outcome checked = runProgram(folder, {"check", "p.toml", "--json"});
+        QCOMPARE(checked.status, 1);
+        const QJsonValue report = checked.json();
+        QCOMPARE(report["stages"][1]["components"][0]["shape"].toArray(), QJsonArray({QJsonValue(), 32, 32, 3}));
+        const QJsonValue error = report["diagnostics"][0];
+        QCOMPARE(error["code"].toString(), "predicate-not-scalar");
+        QCOMPARE(error["stage"].toInt(), 3);
+        QCOMPARE(error["line"].toInt(), 9);
+        QCOMPARE(error["cause"]["stage"].toInt(), 2);
+        QCOMPARE(error["fixes"][0]["title"].toString(), "Move Filter before Batch");
+
+        const Outcome text = runProgram(folder, {"run", "p.toml"});
+        QCOMPARE(text.status, 1);
+        QVERIFY2(text.out.contains("p.toml:10: error: ") && text.out.contains("cause: "), qPrintable(text.out));
+
+        QCOMPARE(runProgram(folder, {"fix", "p.toml", "--output", "fixed.toml"}).status, 0);
+        const QJsonValue ran = runProgram(folder, {"run", "fixed.toml", "--json", "--show", "1"}).json();
+        QCOMPARE(ran["elements"].toInt(), 1);
+        QCOMPARE(ran["samples"][0][1]["values"].toArray(), QJsonArray({15, 15, 15}));
+    }
+
+    void refusesBadInput_data() {
+        QTest::addColumn<QString>("pipeline");
+        QTest::addColumn<int>("records");
+        QTest::addColumn<int>("bytesCut");
+        QTest::addColumn<int>("status");
+        QTest::addColumn<QStringList>("said");
+        const QString source = QString::fromStdString(pipelineOf(""));
+        QTest::newRow("missing data") << source << -1 << 0 << 1 << QStringList{"p.toml:", "test.bin", "file-missing"};
+        QTest::newRow("empty data") << source << 0 << 0 << 1 << QStringList{"p.toml:", "test.bin", "empty"};
+        QTest::newRow("cut-off data") << source << 9 << 100 << 1 << QStringList{"p.toml:", "test.bin", "record"};
+        QTest::newRow("no TOML") << source + "[[stage]\n" << 9 << 0 << 2 << QStringList{"p.toml:5:"};
+        QTest::newRow("misspelt op") << source + "[[stage]]\nop = 'bacth'\n"
+                                     << 9 << 0 << 2 << QStringList{"p.toml:6:", "batch"};
+        QTest::newRow("misspelt key") << source + "[[stage]]\nop = 'batch'\nbatchsize = 2\n"
+                                      << 9 << 0 << 2 << QStringList{"p.toml:7:", "batch_size"};
+        QTest::newRow("newer format") << QString(source).replace("format = 1", "format = 2") << 9 << 0 << 2
+                                      << QStringList{"p.toml:1:", "newer"};
+        QTest::newRow("syntax error") << source + "[[stage]]\nop = 'map'\nmap_func = 'lambda x, y: (x +, y)'\n"
+                                      << 9 << 0 << 1 << QStringList{"p.toml:7", "syntax-error", "^"};
+        QTest::newRow("no source") << "format = 1\n[[stage]]\nop = 'unbatch'\n"
+                                   << 9 << 0 << 1 << QStringList{"p.toml:3", "nothing to read"};
+    }
+    void refusesBadInput() {
+        QFETCH(QString, pipeline);
+        QFETCH(int, records);
+        QFETCH(int, bytesCut);
+        QFETCH(QStringList, said);
+        const Scratch folder;
+        folder.write("p.toml", pipeline.toStdString());
+        if (records >= 0)
+            folder.write("test.bin", cifarRecords(records).substr(0, records * 3074 - bytesCut));
+        const Outcome outcome = runProgram(folder, {"run", "p.toml"});
+        QTEST(outcome.status, "status");
+        for (const QString& words : said)
+            QVERIFY2((outcome.out + outcome.errors).contains(words), qPrintable(outcome.out + outcome.errors));
+    }
+
+    void refusesWrongUsage_data() {
+        QTest::addColumn<QString>("line");
+        for (const char* line :
+             {"", "inspect s.py", "check", "check gone.py", "check s.py --limit 1", "run s.py --limit -1",
+              "run s.py --threads 0", "run s.py --shard 2/2", "run s.py --set size", "run s.py --set other=1",
+              "convert s.py --output s.txt", "fix s.py", "explain qqqq", "download imagenet"})
+            QTest::newRow(line) << line;
+    }
+    void refusesWrongUsage() {
+        QFETCH(QString, line);
+        const Scratch folder;
+        folder.write("s.py", std::string(header) + "size = 2\nds = tf.data.Dataset.range(size)\n");
+        const Outcome outcome = runProgram(folder, line.split(' ', Qt::SkipEmptyParts));
+        QCOMPARE(outcome.status, 2);
+        QVERIFY(!outcome.errors.isEmpty());
+    }
+
+    void countsElements_data() {
+        QTest::addColumn<QString>("flags");
+        QTest::addColumn<int>("elements");
+        QTest::newRow("all") << "" << 5;
+        QTest::newRow("limit") << "--limit 2" << 2;
+        QTest::newRow("limit 0") << "--limit 0" << 0;
+        QTest::newRow("set") << "--set size=7" << 4;
+        QTest::newRow("pipeline") << "--pipeline numbers" << 10;
+        QTest::newRow("shard") << "--pipeline numbers --shard 1/3" << 3;
+    }
+    void countsElements() {
+        QFETCH(QString, flags);
+        const Scratch folder;
+        folder.write("s.py", std::string(header) +
+                                 "size = 10\nnumbers = tf.data.Dataset.range(size)\npairs = numbers.batch(2)\n");
+        const Outcome outcome =
+            runProgram(folder, QStringList{"run", "s.py", "--json"} + flags.split(' ', Qt::SkipEmptyParts));
+        QCOMPARE(outcome.status, 0);
+        QTEST(outcome.json()["elements"].toInt(-1), "elements");
+    }
+
+    void keepsTextParametersText() {
+        const Scratch folder;
+        folder.write("p.toml", "format = 1\n[parameters]\nword = 'a'\n[[stage]]\nop = 'from_tensors'\n"
+                               "tensors = { expr = 'word' }\n");
+        for (const QString word : {"12", "true", "it's [odd]"}) {
+            const QJsonValue report =
+                runProgram(folder, {"run", "p.toml", "--json", "--show", "1", "--set", "word=" + word}).json();
+            QCOMPARE(report["samples"][0][0]["values"][0].toString(), word);
+        }
+    }
+
+    void writesOddValuesAsJson() {
+        const Scratch folder;
+        folder.write("s.py",
+                     std::string(header) + "ds = tf.data.Dataset.from_tensors((b'\\xff\\x00', [np.nan, -np.inf]))\n");
+        const QJsonValue sample = runProgram(folder, {"run", "s.py", "--json", "--show", "1"}).json()["samples"][0];
+        QCOMPARE(sample[0]["values"][0]["base64"].toString(), "/wA=");
+        QCOMPARE(sample[1]["values"].toArray(), QJsonArray({"NaN", "-Infinity"}));
+    }
+
+    void givesTheSameOnAnyThreadCount() {
+        const Scratch folder;
+        folder.write("s.py", std::string(header) +
+                                 "ds = tf.data.Dataset.range(5000).shuffle(999).map(\n"
+                                 "    lambda x: x + tf.random.uniform([], 0, 99, tf.int64)).batch(700)\n");
+        const auto samples = [&](const char* seed, const char* threads) {
+            return runProgram(folder, {"run", "s.py", "--json", "--show", "9", "--seed", seed, "--threads", threads})
+                .json()["samples"]
+                .toArray();
+        };
+        QCOMPARE(samples("1", "1").size(), 8);
+        QCOMPARE(samples("1", "1"), samples("1", "4"));
+        QVERIFY(samples("1", "1") != samples("2", "1"));
+    }
+
+    void failsOnWarningsOnlyIfStrict() {
+        const Scratch folder;
+        folder.write("s.py", std::string(header) + "ds = tf.data.Dataset.range(100).batch(10).shuffle(100)\n");
+        QCOMPARE(runProgram(folder, {"check", "s.py"}).status, 0);
+        QCOMPARE(runProgram(folder, {"check", "s.py", "--strict"}).status, 1);
+    }
+
+    void passesDisabledStagesOver() {
+        const Scratch folder;
+        folder.write("test.bin", cifarRecords(9));
+        folder.write("p.toml", pipelineOf("[[stage]]\nop = 'batch'\nbatch_size = 4\nenabled = false\n"));
+        const QJsonValue report = runProgram(folder, {"run", "p.toml", "--json"}).json();
+        QCOMPARE(report["stages"][1]["op"].toString(), "batch");
+        QCOMPARE(report["elements"].toInt(), 9);
+    }
+
+    void runsAfterMovingWithItsData() {
+        const Scratch folder;
+        folder.write("first/données du jour/test.bin", cifarRecords(9));
+        QCOMPARE(runProgram(folder, {"convert", "first/données du jour/test.bin", "--output", "first/p.toml"}).status,
+                 0);
+        std::filesystem::rename(folder.path("first"), folder.path("second"));
+        QCOMPARE(runProgram(folder, {"run", "second/p.toml", "--json"}).json()["elements"].toInt(), 9);
+    }
+};
+
+QTEST_GUILESS_MAIN(CommandsTest)
+#include "commands_test.moc"
