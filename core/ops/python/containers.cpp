@@ -54,8 +54,10 @@ TraceFunction view(Pick pick) {
 }
 
 void defineLists(const Definer& define) {
-    define.tolerant("list", "iterable=()", "The items as a list.", [](Call& call) { return Value::list(itemsOf(call, call[0])); });
-    define.tolerant("tuple", "iterable=()", "The items as a tuple.", [](Call& call) { return Value::tuple(itemsOf(call, call[0])); });
+    define.tolerant("list", "iterable=()", "The items as a list.",
+                    [](Call& call) { return Value::list(itemsOf(call, call[0])); });
+    define.tolerant("tuple", "iterable=()", "The items as a tuple.",
+                    [](Call& call) { return Value::tuple(itemsOf(call, call[0])); });
     define.tolerant("list.append", "self, item", "Adds an item at the end.", [](Call& call) {
         call[0].items().push_back(stored(call, call[1]));
         return Value();
@@ -69,7 +71,8 @@ void defineLists(const Definer& define) {
         Values& items = call[0].items();
         known(call, call[1]);
         const Index at = call.integer(1);
-        items.insert(items.begin() + std::clamp<Index>(at < 0 ? at + std::ssize(items) : at, 0, std::ssize(items)), stored(call, call[2]));
+        items.insert(items.begin() + std::clamp<Index>(at < 0 ? at + std::ssize(items) : at, 0, std::ssize(items)),
+                     stored(call, call[2]));
         return Value();
     });
     define.tolerant("list.pop", "self, index=-1", "Takes an item out.", [](Call& call) {
@@ -90,7 +93,8 @@ void defineLists(const Definer& define) {
         std::ranges::reverse(call[0].items());
         return Value();
     });
-    define.tolerant("list.copy", "self", "A list of the same items.", [](Call& call) { return Value::list(call[0].items()); });
+    define.tolerant("list.copy", "self", "A list of the same items.",
+                    [](Call& call) { return Value::list(call[0].items()); });
     define.tolerant("list.clear dict.clear", "self", "Takes everything out.", [](Call& call) {
         call[0].is(Kind::Dict) ? call[0].entries().clear() : call[0].items().clear();
         return Value();
@@ -98,11 +102,12 @@ void defineLists(const Definer& define) {
 }
 
 void defineDicts(const Definer& define) {
-    define.tolerant("dict collections.OrderedDict", "other=None, **kwargs", "A dict from pairs or keywords.", [](Call& call) {
-        Value dict = Value::dict();
-        update(call, dict);
-        return dict;
-    });
+    define.tolerant("dict collections.OrderedDict", "other=None, **kwargs", "A dict from pairs or keywords.",
+                    [](Call& call) {
+                        Value dict = Value::dict();
+                        update(call, dict);
+                        return dict;
+                    });
     define.tolerant("dict.update", "self, other=None, **kwargs", "Sets several keys.", [](Call& call) {
         update(call, call[0]);
         return Value();
@@ -114,17 +119,19 @@ void defineDicts(const Definer& define) {
             throw unsupported("The items of " + call[0].description());
         return view([](const Value& key, const Value& value) { return Value::tuple({key, value}); })(call);
     });
-    define.tolerant("dict.copy", "self", "A dict of the same entries.", [](Call& call) { return Value::dict(call[0].entries()); });
+    define.tolerant("dict.copy", "self", "A dict of the same entries.",
+                    [](Call& call) { return Value::dict(call[0].entries()); });
     define.tolerant("dict.get", "self, key, default=None", "The value of a key, or a default.", [](Call& call) {
         const Value* found = call[0].find(keyAt(call, 1));
         return found ? *found : call[2];
     });
-    define.tolerant("dict.setdefault", "self, key, default=None", "The value of a key, which is set if it is missing.", [](Call& call) {
-        const Value key = keyAt(call, 1);
-        if (!call[0].find(key))
-            call[0].set(key, stored(call, call[2]));
-        return *call[0].find(key);
-    });
+    define.tolerant("dict.setdefault", "self, key, default=None", "The value of a key, which is set if it is missing.",
+                    [](Call& call) {
+                        const Value key = keyAt(call, 1);
+                        if (!call[0].find(key))
+                            call[0].set(key, stored(call, call[2]));
+                        return *call[0].find(key);
+                    });
     define.tolerant("dict.pop", "self, key, default=None", "Takes a key's value out.", [](Call& call) {
         if (call.wasPassed(2) && !call[0].find(keyAt(call, 1)))
             return call[2];
@@ -153,23 +160,31 @@ void defineSets(const Definer& define) {
         call[0].as<Set>()->table.set(keyAt(call, 1), {});
         return Value();
     });
+    define.function("set.update", "self, iterable", "Adds members.", [](Call& call) {
+        for (const Value& item : itemsOf(call, call[1]))
+            call.use("set.add", {call[0], item});
+        return Value();
+    });
     using enum syntax::BinaryOperator;
-    for (const auto& [name, operation] : {std::pair("set.union", BitOr), {"set.intersection", BitAnd}, {"set.difference", Subtract}})
+    for (const auto& [name, operation] :
+         {std::pair("set.union", BitOr), {"set.intersection", BitAnd}, {"set.difference", Subtract}})
         define.function(name, "self, other", "Combines the members of two sets.", [operation = operation](Call& call) {
             return stateOf(call).binary(operation, call[0], call.use("set", {call[1]}), call.site());
         });
 }
 
 void defineNamedTuples(const Definer& define) {
-    define.function("collections.namedtuple", "typename, field_names", "A class of tuples with named fields.", [](Call& call) {
-        const auto type = std::make_shared<UserClass>();
-        type->name = call.text(0);
-        type->form = UserClass::Form::NamedTuple;
-        const Value names = call[1].isText() ? call.use("str.split", {call.use("str.replace", {call[1], ",", " "})}) : call[1];
-        for (const Value& name : itemsOf(call, names))
-            type->fields.push_back(pathText(call, name));
-        return Value::object(type);
-    });
+    define.function(
+        "collections.namedtuple", "typename, field_names", "A class of tuples with named fields.", [](Call& call) {
+            const auto type = std::make_shared<UserClass>();
+            type->name = call.text(0);
+            type->form = UserClass::Form::NamedTuple;
+            const Value names =
+                call[1].isText() ? call.use("str.split", {call.use("str.replace", {call[1], ",", " "})}) : call[1];
+            for (const Value& name : itemsOf(call, names))
+                type->fields.push_back(pathText(call, name));
+            return Value::object(type);
+        });
     define.property("tuple._fields", "The names of a named tuple's fields.",
                     [](Call& call) { return Value::tuple(Values(call[0].fields().begin(), call[0].fields().end())); });
     define.tolerant("tuple._asdict", "self", "A named tuple as a dict.", [](Call& call) {
@@ -178,17 +193,18 @@ void defineNamedTuples(const Definer& define) {
             entries.emplace_back(field, call[0].items()[entries.size()]);
         return Value::dict(std::move(entries));
     });
-    define.tolerant("tuple._replace", "self, **kwargs", "A named tuple with other values for some fields.", [](Call& call) {
-        Values items = call[0].items();
-        const std::vector<std::string>& fields = call[0].fields();
-        for (const auto& [key, value] : call[1].entries()) {
-            const auto field = std::ranges::find(fields, key.text());
-            if (field == fields.end())
-                throw Error(code::PythonError, "The tuple has no field {}", key.text());
-            items[field - fields.begin()] = value;
-        }
-        return Value::tuple(std::move(items), fields);
-    });
+    define.tolerant("tuple._replace", "self, **kwargs", "A named tuple with other values for some fields.",
+                    [](Call& call) {
+                        Values items = call[0].items();
+                        const std::vector<std::string>& fields = call[0].fields();
+                        for (const auto& [key, value] : call[1].entries()) {
+                            const auto field = std::ranges::find(fields, key.text());
+                            if (field == fields.end())
+                                throw Error(code::PythonError, "The tuple has no field {}", key.text());
+                            items[field - fields.begin()] = value;
+                        }
+                        return Value::tuple(std::move(items), fields);
+                    });
 }
 
 } // namespace

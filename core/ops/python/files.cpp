@@ -1,4 +1,6 @@
 #include "core/base/files.h"
+
+#include "core/formats/pickle.h"
 #include "core/ops/python/support.h"
 #include "core/trace/python/characters.h"
 
@@ -14,16 +16,23 @@ namespace {
 struct File : PythonObject {
     std::string typeName() const override { return "file"; }
 
+    const std::string& content() const {
+        if (text.isNone())
+            throw unsupported("Reading more than " + counted(maxTextBytes, "byte") + " in Python");
+        return text.text();
+    }
     Value take(std::size_t count) {
-        std::string piece = text.text().substr(position, count);
+        std::string piece = content().substr(position, count);
         position += piece.size();
         return textLike(text, std::move(piece));
     }
     Value line() {
-        const std::size_t end = text.text().find('\n', position);
+        const std::size_t end = content().find('\n', position);
         return take(end == std::string::npos ? end : end + 1 - position);
     }
 
+    std::string path;
+    /// None if it is too long.
     Value text;
     std::size_t position = 0;
 };
@@ -37,9 +46,10 @@ Value open(Call& call, const std::string& mode) {
     const std::uintmax_t size = std::filesystem::file_size(path, error);
     if (error)
         throw Error(code::Unsupported, "The file {} is not here", excerpt(name));
-    if (size > maxTextBytes)
-        throw unsupported("Reading more than " + counted(maxTextBytes, "byte") + " in Python");
     const auto file = std::make_shared<File>();
+    file->path = path;
+    if (size > maxTextBytes)
+        return Value::object(file);
     file->text = Value::bytes(readFile(path));
     if (mode.find('b') == std::string::npos)
         file->text = call.use("str.replace", {call.use("bytes.decode", {file->text}), "\r\n", "\n"});
@@ -52,6 +62,23 @@ Value lines(Call& call) {
     for (Value line; !(line = call[0].as<File>()->line()).text().empty();)
         all.push_back(line);
     return stateOf(call).bounded(Value::list(std::move(all)), call.site().span);
+}
+
+/// Only of CIFAR is it known which entries are lists, and which arrays.
+Value unpickled(Call& call) {
+    const auto file = call[0].as<File>();
+    if (!file)
+        throw unsupported("Unpickling " + call[0].description());
+    ByteReader reader(file->path);
+    const std::map<std::string, Tensor> entries = readPickledArrays(reader);
+    if (!entries.contains("data") || (!entries.contains("labels") && !entries.contains("fine_labels")))
+        throw unsupported("A pickle that is not one of CIFAR's");
+    stateOf(call).loseCertainty();
+    Value dict = Value::dict();
+    for (const auto& [name, tensor] : entries)
+        dict.set(call["encoding"].equals("bytes") ? Value::bytes(name) : Value(name),
+                 name == "data" ? Value::array(call.constant(tensor)) : toPython(tensor));
+    return dict;
 }
 
 Value fromJson(const nlohmann::ordered_json& json, int depth) {
@@ -75,12 +102,18 @@ Value fromJson(const nlohmann::ordered_json& json, int depth) {
 } // namespace
 
 void defineFiles(const Definer& define) {
-    define.function("open io.open Path.open tf.io.gfile.GFile tf.compat.v1.gfile.GFile tf.compat.v1.gfile.Open", "file, mode='r', **kwargs",
-                    "A file, for reading.", [](Call& call) { return open(call, call.text(1)); });
-    define.function("Path.read_text", "self, encoding=None", "A file's text.", [](Call& call) { return open(call, "r").as<File>()->text; });
-    define.function("file.read", "self, size=-1", "The rest of a file.", [](Call& call) { return call[0].as<File>()->take(call.integer(1)); });
-    define.function("file.readline file.__next__", "self", "The next line.", [](Call& call) { return call[0].as<File>()->line(); });
+    define.function("open io.open Path.open tf.io.gfile.GFile tf.compat.v1.gfile.GFile tf.compat.v1.gfile.Open",
+                    "file, mode='r', **kwargs", "A file, for reading.",
+                    [](Call& call) { return open(call, call.text(1)); });
+    define.function("Path.read_text", "self, encoding=None", "A file's text.",
+                    [](Call& call) { return open(call, "r").as<File>()->take(std::string::npos); });
+    define.function("file.read", "self, size=-1", "The rest of a file.",
+                    [](Call& call) { return call[0].as<File>()->take(call.integer(1)); });
+    define.function("file.readline file.__next__", "self", "The next line.",
+                    [](Call& call) { return call[0].as<File>()->line(); });
     define.function("file.readlines file.__iter__", "self", "The remaining lines.", lines);
+    define.function("pickle.load", "file, encoding='ASCII'", "The arrays in a pickle of CIFAR. Nothing in it is run.",
+                    unpickled);
     define.ignored("file.close", "Closes a file.");
     define.function("json.loads", "s", "The value that JSON text describes.", [](Call& call) {
         const auto json = nlohmann::ordered_json::parse(call.text(0), nullptr, false);

@@ -24,7 +24,9 @@ struct Flags : PythonObject {
 };
 
 Value sharedFlags(Call& call) {
-    return stateOf(call).libraryState.try_emplace("FLAGS", Value::object(std::make_shared<Flags>("FLAGS"))).first->second;
+    return stateOf(call)
+        .libraryState.try_emplace("FLAGS", Value::object(std::make_shared<Flags>("FLAGS")))
+        .first->second;
 }
 
 /// A flag without a default is one that its user is likely to give.
@@ -61,27 +63,42 @@ Value parsedArguments(Call& call) {
 } // namespace
 
 void defineFlags(const Definer& define) {
+    define.function("vars", "object", "An object's attributes as a dict.", [](Call& call) {
+        const auto flags = call[0].as<Flags>();
+        const auto instance = call[0].as<Instance>();
+        if (!flags && !instance)
+            throw unsupported("vars of " + call[0].description());
+        const Variables& variables = flags ? flags->values : instance->members->variables;
+        return Value::dict(DictEntries(variables.begin(), variables.end()));
+    });
     define.constant("absl.flags.FLAGS", "The flags that have been defined.", sharedFlags);
-    define.tolerant(namesUnder("absl.flags.DEFINE_", "string integer float bool boolean enum list multi_string multi_integer"),
-                    "name, default=None, *args, **kwargs", "Defines a flag.", [](Call& call) {
-                        const std::string name = pathText(call, call[0]);
-                        const Value value = flagValue(call, name, call[1]);
-                        sharedFlags(call).as<Flags>()->values[name] = value;
-                        return Fields::make("FlagHolder", {{"value", value}});
-                    });
-    define.ignored("absl.flags.mark_flag_as_required absl.flags.mark_flags_as_required", "Changes nothing: a flag without a value is asked for.");
+    define.tolerant(
+        namesUnder("absl.flags.DEFINE_", "string integer float bool boolean enum list multi_string multi_integer"),
+        "name, default=None, *args, **kwargs", "Defines a flag.", [](Call& call) {
+            const std::string name = pathText(call, call[0]);
+            const Value value = flagValue(call, name, call[1]);
+            sharedFlags(call).as<Flags>()->values[name] = value;
+            return Fields::make("FlagHolder", {{"value", value}});
+        });
+    define.ignored("absl.flags.mark_flag_as_required absl.flags.mark_flags_as_required",
+                   "Changes nothing: a flag without a value is asked for.");
     define.tolerant("absl.app.run", "main=None, argv=None", "Calls the main function.", [](Call& call) {
         const Value main = call.has(0) ? call[0] : stateOf(call).globals()["main"];
         call.invoke(main, {Value::list(Values{"script"})});
         return Value();
     });
-    define.tolerant("argparse.ArgumentParser", "*args, **kwargs", "Collects flags.", [](Call&) { return Value::object(std::make_shared<Flags>("ArgumentParser")); });
-    define.tolerant("ArgumentParser.add_argument_group ArgumentParser.add_mutually_exclusive_group", "self, *args, **kwargs",
-                    "A heading for some flags.", [](Call& call) { return call[0]; });
-    define.tolerant("ArgumentParser.add_argument", "self, *names, default=None, action=None, type=None, dest=None, **kwargs", "Defines a flag.", addArgument);
+    define.tolerant("argparse.ArgumentParser", "*args, **kwargs", "Collects flags.",
+                    [](Call&) { return Value::object(std::make_shared<Flags>("ArgumentParser")); });
+    define.tolerant("ArgumentParser.add_argument_group ArgumentParser.add_mutually_exclusive_group",
+                    "self, *args, **kwargs", "A heading for some flags.", [](Call& call) { return call[0]; });
+    define.tolerant("ArgumentParser.add_argument",
+                    "self, *names, default=None, action=None, type=None, dest=None, **kwargs", "Defines a flag.",
+                    addArgument);
     define.tolerant("ArgumentParser.parse_args", "self, args=None", "The flags' values.", parsedArguments);
     define.tolerant("ArgumentParser.parse_known_args", "self, args=None", "The flags' values, and no other arguments.",
-                    [](Call& call) { return Value::tuple({parsedArguments(call), Value::list(Values())}); });
+                    [](Call& call) {
+                        return Value::tuple({parsedArguments(call), Value::list(Values())});
+                    });
 }
 
 } // namespace shapescope::python

@@ -18,7 +18,8 @@ Value range(Call& call) {
     const bool hasStart = call.has("stop");
     const Value start = hasStart ? call[0] : Value(0);
     const Value& stop = call[hasStart ? 1 : 0];
-    if (std::ranges::any_of(call.arguments(), [&](const Argument& each) { return stateOf(call).isConverted(each.value); })) {
+    if (std::ranges::any_of(call.arguments(),
+                            [&](const Argument& each) { return stateOf(call).isConverted(each.value); })) {
         // Unlike tf.range, Python's is empty where it would run backwards.
         const Value limit = call.wasPassed("step") ? stop : call.use("tf.maximum", {stop, start});
         return call.use("tf.range", {start, limit, call["step"]});
@@ -27,7 +28,8 @@ Value range(Call& call) {
     if (step == 0)
         throw Error(code::PythonError, "The step of a range cannot be zero").blaming(valueOf("step"));
     const Index first = hasStart ? call.integer(0) : 0;
-    const double count = std::ceil((static_cast<double>(call.integer(hasStart ? 1 : 0)) - static_cast<double>(first)) / static_cast<double>(step));
+    const double count = std::ceil((static_cast<double>(call.integer(hasStart ? 1 : 0)) - static_cast<double>(first)) /
+                                   static_cast<double>(step));
     if (count > maxItems)
         throw unsupported("A range of more than " + counted(maxItems, "number"));
     Values numbers;
@@ -55,7 +57,8 @@ Contents zipped(Call& call, const Values& iterables) {
         rows.items.push_back(Value::tuple(std::move(cells)));
     }
     if (knownRows < shortest)
-        rows.rest = std::ranges::find(columns, knownRows, [](const Contents& column) { return column.items.size(); })->rest;
+        rows.rest =
+            std::ranges::find(columns, knownRows, [](const Contents& column) { return column.items.size(); })->rest;
     return rows;
 }
 
@@ -155,7 +158,9 @@ void defineMappings(const Definer& define) {
     });
     define.tolerant("filter", "function, iterable", "The items that pass a test.", [](Call& call) {
         Contents all = contentsOf(call, call[1]);
-        std::erase_if(all.items, [&](const Value& item) { return !holds(call, call.has(0) ? call.invoke(call[0], {item}) : item); });
+        std::erase_if(all.items, [&](const Value& item) {
+            return !holds(call, call.has(0) ? call.invoke(call[0], {item}) : item);
+        });
         return Iterator::make(std::move(all));
     });
     define.tolerant("reversed", "sequence", "The items, last first.", [](Call& call) {
@@ -163,17 +168,25 @@ void defineMappings(const Definer& define) {
         std::ranges::reverse(items);
         return Iterator::make({std::move(items)});
     });
-    define.tolerant("itertools.chain", "*iterables", "The items of one after another.", [](Call& call) { return chained(call, call[0].items()); });
+    define.tolerant("itertools.chain", "*iterables", "The items of one after another.",
+                    [](Call& call) { return chained(call, call[0].items()); });
     define.tolerant("itertools.chain.from_iterable", "iterable", "The items of the items.",
                     [](Call& call) { return chained(call, itemsOf(call, call[0])); });
     define.function("itertools.product", "*iterables", "Every combination of one item from each.", product);
-    define.function("itertools.islice", "iterable, stop", "The first few items.", [](Call& call) {
-        const auto count = static_cast<std::size_t>(call.integer("stop"));
-        Contents all = contentsOf(call, call[0], count);
-        if (all.items.size() >= count)
-            all = {Values(all.items.begin(), all.items.begin() + static_cast<Index>(count))};
-        return Iterator::make(std::move(all));
-    });
+    define.function(
+        "itertools.islice", "iterable, start, stop=None, step=None", "Some of the items, by position.", [](Call& call) {
+            const bool hasStart = call.wasPassed("stop");
+            const auto count = static_cast<std::size_t>(call.optionalInteger(hasStart ? "stop" : "start").value_or(-1));
+            Contents all = contentsOf(call, call[0], count);
+            if (all.items.size() >= count)
+                all = {Values(all.items.begin(), all.items.begin() + static_cast<Index>(count))};
+            if (hasStart)
+                all.items =
+                    stateOf(call)
+                        .item(Value::list(all.items), Value::slice(call["start"], {}, call["step"]), call.site())
+                        .items();
+            return Iterator::make(std::move(all));
+        });
 }
 
 } // namespace
@@ -207,14 +220,15 @@ void defineIteration(const Definer& define) {
     define.function("all", "iterable", "Whether every item is true.", [](Call& call) {
         return std::ranges::all_of(itemsOf(call, call[0]), [&](const Value& item) { return holds(call, item); });
     });
-    define.tolerant("functools.reduce", "function, iterable, initial=None", "Folds the items with a function.", [](Call& call) {
-        std::optional<Value> total = call.wasPassed("initial") ? std::optional(call["initial"]) : std::nullopt;
-        for (const Value& item : itemsOf(call, call[1]))
-            total = total ? call.invoke(call[0], {*total, item}) : item;
-        if (!total)
-            throw Error(code::EmptyInput, "reduce gets no items").blaming(valueOf(1));
-        return *total;
-    });
+    define.tolerant(
+        "functools.reduce", "function, iterable, initial=None", "Folds the items with a function.", [](Call& call) {
+            std::optional<Value> total = call.wasPassed("initial") ? std::optional(call["initial"]) : std::nullopt;
+            for (const Value& item : itemsOf(call, call[1]))
+                total = total ? call.invoke(call[0], {*total, item}) : item;
+            if (!total)
+                throw Error(code::EmptyInput, "reduce gets no items").blaming(valueOf(1));
+            return *total;
+        });
 }
 
 } // namespace shapescope::python

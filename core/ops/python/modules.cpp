@@ -77,6 +77,9 @@ void defineModules(const Definer& define) {
     defineNests(define);
     define.tolerant("functools.partial", "func, *args, **kwargs", "A function with some arguments filled in.",
                     [](Call& call) { return BoundFunction::make(known(call, call[0]), forwarded(call)); });
+    define.function("tf.data.experimental.service.distribute", "processing_mode, service, **kwargs",
+                    "Changes nothing: Shapescope computes the elements itself.",
+                    [](Call&) { return identityDecorator(); });
     define.tolerant("functools.wraps", "wrapped", "Leaves a function as it is.",
                     [](Call&) { return identityDecorator(); });
     define.tolerant("functools.lru_cache functools.cache abc.abstractmethod typing.final", "function=None, **kwargs",

@@ -78,6 +78,19 @@ Values matching(Call& call, const fs::path& pattern, bool isRecursive, int flags
     return std::move(globber.found);
 }
 
+void walkInto(Call& call, const fs::path& folder, Values& found) {
+    if (found.size() > maxYields)
+        throw unsupported("Walking through more than " + counted(maxYields, "folder"));
+    Values folders, files;
+    for (const std::string& name : namesIn(call, folder))
+        (fs::is_directory(statusOf(call, folder / name)) ? folders : files).emplace_back(name);
+    found.push_back(Value::tuple({folder.string(), Value::list(folders), Value::list(std::move(files))}));
+    std::error_code ignored;
+    for (const Value& name : folders)
+        if (!fs::is_symlink(onDisk(call, folder / name.text()), ignored))
+            walkInto(call, folder / name.text(), found);
+}
+
 std::string joinedPath(Call& call, const Values& parts) {
     fs::path path;
     for (const Value& part : parts)
@@ -162,6 +175,22 @@ void definePaths(const Definer& define) {
     });
     define.function("os.path.abspath os.path.realpath", "path", "The path from the root.",
                     [](Call& call) { return absolute(call).string(); });
+    define.function("os.path.normpath", "path", "A path without needless parts.",
+                    [](Call& call) { return call.use("Path.__str__", {pathObject(first(call).lexically_normal())}); });
+    define.function("os.path.expanduser Path.expanduser", "path", "A path that does not start with ~, as it is.",
+                    [](Call& call) {
+                        if (first(call).native().starts_with('~'))
+                            throw unsupported("A path in the home folder");
+                        return call[0];
+                    });
+    define.function("os.walk tf.io.gfile.walk", "top", "Each folder with the folders and the files in it.",
+                    [](Call& call) {
+                        requireFolder(call, first(call));
+                        Values folders;
+                        walkInto(call, first(call), folders);
+                        return Iterator::make({std::move(folders)});
+                    });
+    define.ignored("os.makedirs os.mkdir Path.mkdir tf.io.gfile.makedirs", "Shapescope makes no folders for a script.");
     define.function("os.chdir", "path", "Sets the folder for relative paths.", [](Call& call) {
         requireFolder(call, first(call));
         call.tracer().setBase(absolute(call));

@@ -5,8 +5,9 @@ namespace shapescope {
 
 void registerPythonOps(Registry& registry) {
     using namespace python;
-    for (const auto group : {defineBuiltins, defineIteration, defineContainers, defineTextMethods, defineNumbers,
-                             defineModules, definePaths, defineFiles, defineFlags, defineTypes, defineShapes})
+    for (const auto group :
+         {defineBuiltins, defineIteration, defineContainers, defineTextMethods, defineNumbers, defineModules,
+          definePaths, defineFiles, defineFlags, definePatterns, defineTools, defineTypes, defineShapes})
         group(Definer(registry));
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/base/text.h"
-#include "core/trace/definer.h"
 #include "core/trace/convert.h"
+#include "core/trace/definer.h"
 #include "core/trace/python/state.h"
 
 // For ops that work on Python's own values.
@@ -33,6 +33,8 @@ void defineModules(const Definer& define);
 void definePaths(const Definer& define);
 void defineFiles(const Definer& define);
 void defineFlags(const Definer& define);
+void definePatterns(const Definer& define);
+void defineTools(const Definer& define);
 void defineTypes(const Definer& define);
 void defineShapes(const Definer& define);
 

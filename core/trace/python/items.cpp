@@ -116,6 +116,15 @@ Value Interpreter::State::dictItem(const Argument& object, const Argument& key, 
     spend(std::ssize(entries) / 16);
     if (const Value* found = object.value.find(wanted))
         return *found;
+    for (const auto& [dict, fallback] : DictEntries(dictDefaults)) {
+        if (!dict.identical(object.value))
+            continue;
+        if (fallback.isNumber())
+            return fallback;
+        Value made = call(fallback, {}, site);
+        dict.set(wanted, made);
+        return made;
+    }
     std::vector<std::string> keys;
     for (std::size_t i = 0; i < entries.size() && i < 12; ++i)
         keys.push_back(entries[i].first.repr());
@@ -147,8 +156,16 @@ std::optional<Value> Interpreter::State::setItem(const Argument& object, const A
         const std::vector<Index> picked = positions(key, object, std::ssize(whole.items()));
         const Value kept = bounded(value, site.span, &whole);
         const Values items = key.value.is(Kind::Slice) ? iterate(kept, site.span) : Values{kept};
-        if (items.size() != picked.size())
-            return unknown(site.span, "Changing the length of a list by assigning to a slice is not supported");
+        if (items.size() != picked.size()) {
+            if (!key.value.items()[2].isNone())
+                fail(site.span, Error(code::PythonError, "A slice with a step cannot change the length of a list"));
+            const Argument before{Value::slice({}, key.value.items()[0].isNone() ? 0 : key.value.items()[0], {})};
+            const Index start = std::ssize(positions(before, object, std::ssize(whole.items())));
+            Values& all = whole.items();
+            all.insert(all.erase(all.begin() + start, all.begin() + start + std::ssize(picked)), items.begin(),
+                       items.end());
+            return std::nullopt;
+        }
         for (std::size_t i = 0; i < picked.size(); ++i)
             whole.items()[picked[i]] = items[i];
         return std::nullopt;

@@ -117,6 +117,8 @@ public:
     std::vector<std::string> moduleFolders;
     /// What libraries keep between calls, such as the flags that have been defined.
     python::Variables libraryState;
+    /// What a defaultdict calls for a key that it lacks, or the number that a Counter gives.
+    DictEntries dictDefaults;
     /// Off after TensorFlow 1's disable_v2_behavior, where `==` on tensors asks whether they are one object.
     bool comparesTensors = true;
     /// The code has shown that it was written for TensorFlow 1 itself.

@@ -1,0 +1,52 @@
+#!/usr/bin/env python3
+"""Runs what `convert --service` writes on a real dispatcher with two workers, all on loopback. See README.md."""
+import argparse
+import contextlib
+import runpy
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import tensorflow as tf
+
+ROOT = Path(__file__).resolve().parents[2]
+FILES, LINES = 6, 50
+# Each script with the numbers that it must give, once each.
+SCRIPTS = {
+    "ds = tf.data.Dataset.range(1000).map(lambda n: 3 * n).filter(lambda n: n % 2 == 0).batch(16)": range(0, 3000, 6),
+    "ds = tf.data.Dataset.from_tensor_slices(np.arange(500)).shuffle(64).batch(7).prefetch(1)": range(500),
+    "ds = tf.data.Dataset.list_files('part*.txt').interleave(tf.data.TextLineDataset)"
+    ".map(lambda line: tf.strings.to_number(line, tf.int64)).batch(8)": range(FILES * LINES),
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--program", type=Path, default=ROOT / "build/bin/shapescope")
+    program = parser.parse_args().program.resolve()
+
+    service = tf.data.experimental.service
+    dispatcher = service.DispatchServer()
+    address = dispatcher.target.removeprefix("grpc://")
+    workers = [service.WorkerServer(service.WorkerConfig(dispatcher_address=address)) for _ in range(2)]
+    failures = 0
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for part in range(FILES):
+            (folder / f"part{part}.txt").write_text("".join(f"{part * LINES + line}\n" for line in range(LINES)))
+        for script, expected in SCRIPTS.items():
+            (folder / "local.py").write_text(script)
+            for arguments in (["local.py", "--output", "pipeline.toml"],
+                              ["pipeline.toml", "--output", "served.py", "--service", address]):
+                subprocess.run([program, "convert", *arguments], cwd=folder, check=True, capture_output=True)
+            with contextlib.chdir(folder):
+                numbers = [int(n) for batch in runpy.run_path("served.py")["ds"] for n in batch]
+            agrees = sorted(numbers) == list(expected)
+            failures += not agrees
+            print(f"{'each once' if agrees else 'DIFFERS'}: {len(numbers)} elements from {len(workers)} workers: {script}")
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
