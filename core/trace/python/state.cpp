@@ -44,8 +44,8 @@ bool Exits::interrupts() const {
 }
 
 Interpreter::State::State(Interpreter& owner, Tracer& tracer)
-    : m_owner(owner), m_tracer(tracer), m_main(tracked(std::make_shared<Namespace>())) {
-    m_outermost.names = m_main;
+    : m_owner(owner), m_tracer(tracer), m_main(std::make_shared<Namespace>()) {
+    m_outermost.names = tracked(m_main);
     m_main->variables["__name__"] = "__main__";
 }
 
