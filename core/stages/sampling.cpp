@@ -157,7 +157,7 @@ private:
             if (at >= std::ssize(m_target))
                 throw Error(code::IndexOutOfRange, "The class is {}, but target_dist has only {}", at, m_target.size())
                     .blaming(valueOf("target_dist"));
-            m_counts[at] += rejects && m_estimates;
+            m_counts[at] += m_estimates;
             const std::vector<double> all = ratios();
             const auto [least, most] = std::ranges::minmax(all);
             if (!rejects || m_random.unit() * (most - least) <= all[at] - least) {

@@ -1,0 +1,285 @@
+// What holds for every pipeline, and what the engine keeps about a run. Values are compared in tests/conformance.
+#include "core/engine/run.h"
+#include "core/pipeline/plan.h"
+#include "core/stages/sharding.h"
+#include "core/tensor/composite.h"
+#include "tests/support/recording.h"
+
+#include <QTest>
+
+#include <algorithm>
+#include <numeric>
+
+using namespace shapescope;
+
+namespace {
+
+const std::string prelude = "import tensorflow as tf\nD = tf.data.Dataset\n";
+
+Plan planOf(const std::string& code) {
+    return {Script{"test.py", prelude + code + "\n"}, {}};
+}
+
+struct Result {
+    /// Each element's shapes and values, or its failure's code.
+    std::vector<std::string> texts;
+    std::vector<FaultPtr> failures;
+    Observations observations;
+    bool ended = false;
+    bool wasCutShort = false;
+};
+
+Result ran(const Plan& plan, RunSettings settings = {}, std::optional<Index> limit = {}) {
+    Run run(plan.environment(), std::move(settings));
+    Result result;
+    result.ended = run.drain(*plan.dataset(plan.output(), run), limit, [&](const Element& element) {
+        std::string& text = result.texts.emplace_back(element.failure ? element.failure->code.name : "");
+        for (const Tensor& component : element.components)
+            if (storedValues(component).dtype() != DType::Variant)
+                text += outerShape(component).text() + valuesText(storedValues(component), 10'000);
+        if (element.failure)
+            result.failures.push_back(element.failure);
+        return true;
+    });
+    result.observations = run.observations();
+    result.wasCutShort = run.wasCutShort();
+    return result;
+}
+
+/// Empty if every element that leaves a stage fits that stage's type, and every pass is as long as its type says.
+std::string misfitIn(const Plan& plan) {
+    std::string problem;
+    const auto tap = [&](int stage, std::span<const Element> elements) {
+        const ElementType& type = plan.typeOf(stage)->element;
+        for (const Element& element : elements)
+            if (!element.failure && !std::ranges::equal(type.components, element.components, &TensorType::admits))
+                problem = fmt::format("an element of stage {} does not fit {}", stage, type.text());
+    };
+    const Result result = ran(plan, {.tap = tap, .recordBudget = 2000}, 200);
+    const bool dropsNothing =
+        std::ranges::all_of(result.observations, [](const auto& entry) { return entry.second.droppedCount == 0; });
+    for (const auto& [stage, seen] : result.observations)
+        if (const Index expected = plan.typeOf(stage)->cardinality.expected;
+            result.failures.empty() && dropsNothing && seen.passLength && expected >= 0 && expected != seen.passLength)
+            problem = fmt::format("stage {} gives {} elements, not {}", stage, *seen.passLength, expected);
+    return problem;
+}
+
+/// `N` stands for a small number.
+std::string randomPipeline(std::uint64_t seed) {
+    static const std::vector<std::string> sources = {
+        "D.range(N * 9)", "D.range(N * 40).map(lambda i: (tf.range(i % 4), i))",
+        "D.range(N * 9).map(lambda i: {'a': tf.fill([N, i % 3], i), 'b': tf.ragged.range([i % 3, 1])})",
+        "D.from_tensor_slices((tf.zeros([7, N - 1, 2], tf.int64), tf.sparse.from_dense(tf.eye(7))))",
+        "D.from_tensor_slices(tf.ragged.constant([[[1], []], [], [[2, 3]], [[4]]]))"};
+    static const std::vector<std::string> stages = {
+        "batch(N)",
+        "batch(N, drop_remainder=True)",
+        "padded_batch(N)",
+        "ragged_batch(N)",
+        "unbatch()",
+        "rebatch(N)",
+        "take(N * 20)",
+        "skip(N)",
+        "shard(N + 1, 1)",
+        "repeat(N)",
+        "shuffle(N * 5)",
+        "cache()",
+        "enumerate()",
+        "ignore_errors()",
+        "concatenate(ds.skip(N))",
+        "map(lambda *e: (key(e) + tf.random.uniform([], 0, 9, tf.int64), e))",
+        "map(lambda *e: (60 // (key(e) % 7), e))",
+        "filter(lambda *e: key(e) % N == 0)",
+        "take_while(lambda *e: key(e) < N * 30)",
+        "scan(tf.zeros([0], tf.int64), lambda s, e: (tf.concat([s[-3:], [key(e)]], 0), (s, e)))",
+        "window(N, N, N).flat_map(lambda *w: D.zip(w).batch(N))",
+        "interleave(lambda *e: D.from_tensors(e).repeat(key(e) % 3), N, N)",
+        "group_by_window(lambda *e: key(e) % 2, lambda k, w: w.batch(N), N)",
+        "bucket_by_sequence_length(lambda *e: key(e), [N], [N, N])",
+        "apply(lambda d: D.zip(d, d.skip(N)))",
+        "apply(lambda d: D.sample_from_datasets([d, d.take(N)]))"};
+    Random random(seed);
+    std::string code = "key = lambda e: tf.cast(tf.reduce_sum(tf.nest.flatten(e)[0]), tf.int64)\nds = ";
+    code += sources[random.below(sources.size())];
+    for (auto count = 1 + random.below(4); count > 0; --count)
+        code += "\nds = ds." + stages[random.below(stages.size())];
+    for (char& letter : code)
+        letter = letter == 'N' ? static_cast<char>('1' + random.below(4)) : letter;
+    return code;
+}
+
+std::vector<Index> recordsOf(const Fault& fault) {
+    std::vector<Index> records;
+    for (const Witness& witness : fault.witnesses)
+        for (const RecordPlace& place : witness.records)
+            records.push_back(place.index);
+    return records;
+}
+
+} // namespace
+
+class StagesTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void randomPipelinesFitTheirTypesOnAnyThreads() {
+        int runCount = 0;
+        for (std::uint64_t seed = 0; seed < 500; ++seed) {
+            const std::string code = randomPipeline(seed);
+            const Plan plan = planOf(code);
+            if (!plan.canRun(plan.output()))
+                continue;
+            ++runCount;
+            const std::string problem = misfitIn(plan);
+            QVERIFY2(problem.empty(), (problem + "\n" + code).c_str());
+            const Result alone = ran(plan, {.threads = 1, .observes = false});
+            QVERIFY2(alone.texts == ran(plan, {.threads = 4}).texts, code.c_str());
+            QVERIFY2(alone.texts == ran(plan, {.tap = [](int, auto) {}}).texts, code.c_str());
+        }
+        QVERIFY2(runCount > 350, qPrintable(QString::number(runCount)));
+    }
+
+    void recordedPipelinesFitTheirTypes() {
+        int runCount = 0;
+        QStringList problems;
+        for (const QString& path : testing::Recording::committed()) {
+            const testing::Recording recording(path);
+            for (const testing::RecordedCase& recorded : recording.cases()) {
+                if (recorded.tensorflow["outcome"] != "ok")
+                    continue;
+                const Plan plan(Script{"test.py", recorded.script.toStdString(), recording.folder().folder()}, {});
+                if (!plan.canRun(plan.output()) || !recorded.differs.isEmpty())
+                    continue;
+                ++runCount;
+                if (const std::string problem = misfitIn(plan); !problem.empty())
+                    problems.append(recorded.name + ": " + QString::fromStdString(problem));
+            }
+        }
+        QVERIFY2(problems.isEmpty(), qPrintable(problems.join('\n')));
+        QVERIFY(runCount > 50);
+    }
+
+    void failuresNameTheirRecords_data() {
+        QTest::addColumn<QString>("code");
+        QTest::addColumn<std::vector<Index>>("records");
+        const auto row = [](const char* name, const char* code, std::vector<Index> records) {
+            QTest::newRow(name) << code << records;
+        };
+        row("map", "D.range(3000).shuffle(500).map(lambda i: 1 // (i - 2345)).batch(7)", {2345});
+        row("clash", "D.range(3000).map(lambda i: tf.range(i // 2003)).batch(8)", {2000, 2003});
+        row("too long to pad", "D.range(9).map(tf.range).padded_batch(4, [5])", {6});
+        row("unbatched", "D.range(99).batch(10).unbatch().map(lambda i: 1 // (i - 42))", {42});
+        row("inner", "D.range(9).flat_map(lambda i: D.range(3).map(lambda j: 1 // (i + j - 10)))", {8});
+        row("window", "D.range(9).window(2).flat_map(lambda w: w).map(lambda i: 1 // (i - 5))", {5});
+    }
+
+    void failuresNameTheirRecords() {
+        QFETCH(QString, code);
+        QFETCH(std::vector<Index>, records);
+        const Result result = ran(planOf("ds = " + code.toStdString()));
+        QVERIFY(!result.failures.empty());
+        QCOMPARE(recordsOf(*result.failures[0]), records);
+    }
+
+    void ignoreErrorsListsWhatItDrops() {
+        const Result result =
+            ran(planOf("ds = D.range(5000).map(lambda i: 1 // (i % 1000)).batch(10).ignore_errors()"));
+        const StageObservation& seen = result.observations.at(4);
+        QCOMPARE(seen.droppedCount, 5);
+        QCOMPARE(recordsOf(*seen.dropped[3]), std::vector<Index>{3000});
+        QCOMPARE(result.observations.at(2).elements, 4995);
+    }
+
+    void observationsCountShapesAndValues() {
+        const Result result =
+            ran(planOf("ds = D.range(1000).map(lambda i: (tf.range(i % 2), i % 4)).padded_batch(300)"));
+        const StageObservation& mapped = result.observations.at(2);
+        QCOMPARE(mapped.passLength, 1000);
+        QCOMPARE(mapped.components[0].shapes.at(Shape{1}), 500);
+        QCOMPARE(mapped.components[1].valueCounts.at(3), 250);
+        QCOMPARE(result.observations.at(3).components[0].lastShape, (Shape{100, 1}));
+    }
+
+    void takeComputesNoMoreThanItNeeds() {
+        const Result result = ran(planOf("ds = D.counter().map(lambda i: i + 1).batch(10).take(300)"));
+        QCOMPARE(result.observations.at(1).elements, 3000);
+    }
+
+    void budgetEndsEndlessPipelines() {
+        for (const char* source : {"D.counter()", "D.range(5).cache().repeat()", "D.range(2).flat_map(D.counter)"}) {
+            const Result result =
+                ran(planOf(fmt::format("ds = {}.filter(lambda i: i < 0)", source)), {.recordBudget = 900});
+            QVERIFY2(result.ended && result.wasCutShort, source);
+        }
+    }
+
+    void randomnessIsSharedAsInTensorFlow_data() {
+        QTest::addColumn<QString>("code");
+        QTest::addColumn<bool>("agree");
+        QTest::newRow("one seed") << "a = r.shuffle(50, 1); b = r.shuffle(50, 1)" << true;
+        QTest::newRow("no seed") << "a = r.shuffle(50); b = r.shuffle(50)" << false;
+        QTest::newRow("two passes") << "a = b = r.shuffle(50, 1)" << false;
+        QTest::newRow("not reshuffled") << "a = b = r.shuffle(50, reshuffle_each_iteration=False)" << true;
+        QTest::newRow("cached") << "c = r.shuffle(50).cache().repeat(3); a = c.skip(50); b = c.skip(100)" << true;
+    }
+
+    void randomnessIsSharedAsInTensorFlow() {
+        QFETCH(QString, code);
+        QFETCH(bool, agree);
+        const Plan plan = planOf("r = D.range(50)\n" + code.toStdString() + "\nds = D.zip(a, b).filter(tf.not_equal)");
+        QCOMPARE(ran(plan).texts.empty(), agree);
+    }
+
+    void resamplingReachesItsTarget() {
+        const Result result =
+            ran(planOf("ds = D.range(10).repeat().rejection_resample(lambda i: i // 9, [0.5, 0.5])"), {}, 4000);
+        QVERIFY(std::abs(result.observations.at(3).components[0].valueCounts.at(1) - 2000) < 200);
+    }
+
+    void shardsAreTheWhole_data() {
+        QTest::addColumn<QString>("code");
+        QTest::addColumn<int>("obstacle");
+        QTest::newRow("elementwise") << "r.shuffle(9).filter(lambda i: i % 5 > 0).batch(4).unbatch().repeat(2)" << 0;
+        QTest::newRow("zip") << "D.zip(r.map(lambda i: -i), D.range(5, 70))" << 0;
+        QTest::newRow("captured") << "r.flat_map(lambda i: r.map(lambda j: i * 100 + j))" << 0;
+        QTest::newRow("take") << "r.take(9).batch(2)" << 2;
+        QTest::newRow("enumerate") << "r.cache().enumerate()" << 3;
+        QTest::newRow("remainder") << "r.batch(4, drop_remainder=True)" << 2;
+        QTest::newRow("zip after shuffle") << "D.zip(r.shuffle(9), r)" << 3;
+    }
+
+    void shardsAreTheWhole() {
+        QFETCH(QString, code);
+        QFETCH(int, obstacle);
+        const Plan plan = planOf("r = D.range(50)\nds = " + code.toStdString());
+        const std::optional<Fault> refusal = shardObstacle(plan.trace(), plan.output());
+        QCOMPARE(refusal ? refusal->stage : 0, obstacle);
+        if (refusal)
+            return;
+        std::vector<std::string> parts;
+        for (Index index = 0; index < 3; ++index) {
+            const Result part = ran(plan, {.shard = {index, 3}});
+            QVERIFY(!part.texts.empty());
+            parts.insert(parts.end(), part.texts.begin(), part.texts.end());
+        }
+        std::vector<std::string> whole = ran(plan).texts;
+        std::ranges::sort(parts);
+        std::ranges::sort(whole);
+        QVERIFY(parts == whole);
+    }
+
+    void generatorGivesItsDeclaredType() {
+        const Plan plan =
+            planOf("ds = D.from_generator(lambda: [], (tf.int32, tf.string), ([None, 2], [])).padded_batch(4)");
+        QCOMPARE(plan.typeOf(2)->element.text(), "(int32 [?, ?, 2], string [?])");
+    }
+
+    void version1IteratorHasStaticShapes() {
+        const Plan plan = planOf("x = tf.compat.v1.data.make_one_shot_iterator(D.range(9).batch(2)).get_next()");
+        QCOMPARE(plan.interpreter().global("x")->symbol().type().text(), "int64 [?]");
+    }
+};
+
+QTEST_GUILESS_MAIN(StagesTest)
+#include "stages_test.moc"
