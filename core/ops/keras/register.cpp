@@ -1,7 +1,18 @@
+#include "core/ops/keras/layer.h"
 #include "core/ops/ops.h"
 
 namespace shapescope {
 
-void registerKerasOps(Registry& /*registry*/) {}
+void registerKerasOps(Registry& registry) {
+    using namespace keras;
+    const Definer define(registry);
+    defineBasicLayers(define);
+    defineImageLayers(define);
+    defineAugmentations(define);
+    defineCategoryLayers(define);
+    defineLookupLayers(define);
+    defineOps(define);
+    defineUtilities(define);
+}
 
 } // namespace shapescope

@@ -17,6 +17,8 @@ void registerMathOps(Registry& registry) {
     defineProducts(define);
     defineSignals(define);
     defineConvolutions(define);
+    defineNumPyArithmetic(define);
+    defineNumPyReductions(define);
 }
 
 } // namespace shapescope

@@ -78,15 +78,19 @@ bool isStateless(const Call& call) {
     return call.op().name.find("stateless_") != std::string::npos;
 }
 
+std::vector<Symbol> emitSeeded(Call& call, std::optional<Index> seed, const std::vector<Symbol>& inputs,
+                               std::vector<TensorType> types, DrawingMultiKernel kernel) {
+    const auto drawing = [kernel = std::move(kernel)](Frame& in) {
+        Draws draws(in.random().bits(), 0);
+        kernel(in, draws);
+    };
+    return call.emitMany(inputs, std::move(types), drawing, {Effect::Random, seed});
+}
+
 std::vector<Symbol> emitDrawingMany(Call& call, std::vector<Symbol> inputs, std::vector<TensorType> types,
                                     DrawingMultiKernel kernel) {
-    if (!isStateless(call)) {
-        const auto drawing = [kernel = std::move(kernel)](Frame& in) {
-            Draws draws(in.random().bits(), 0);
-            kernel(in, draws);
-        };
-        return call.emitMany(inputs, std::move(types), drawing, {Effect::Random, call.optionalInteger("seed")});
-    }
+    if (!isStateless(call))
+        return emitSeeded(call, call.optionalInteger("seed"), inputs, std::move(types), std::move(kernel));
     const Symbol& seed = inputs.emplace_back(call.indexTensor("seed"));
     if (!seed.shape().admits({2}))
         throw badSeed(seed.shape());

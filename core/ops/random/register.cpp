@@ -6,6 +6,7 @@ namespace shapescope {
 void registerRandomOps(Registry& registry) {
     const Definer define(registry);
     defineDistributions(define);
+    defineNumPyRandom(define);
 }
 
 } // namespace shapescope

@@ -1,0 +1,183 @@
+#include "core/ops/image/pictures.h"
+#include "core/ops/keras/image_layers.h"
+#include "core/ops/math/reduce.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+// The layers that change each picture at random, and keep its size.
+
+namespace shapescope::keras {
+namespace {
+
+using image::Layout;
+
+/// Where each pixel of the result is taken from, with both counted from the picture's centre.
+struct Warp {
+    double xFromX = 1;
+    double xFromY = 0;
+    double yFromX = 0;
+    double yFromY = 1;
+    double xShift = 0;
+    double yShift = 0;
+};
+
+class Sampler {
+public:
+    explicit Sampler(const Call& call)
+        : m_fill(fillNamed(chosen(call, "fill_mode", "reflect wrap constant nearest"))),
+          m_isNearest(chosen(call, "interpolation", "bilinear nearest") == "nearest"),
+          m_outside(static_cast<float>(call.real("fill_value"))) {}
+
+    void draw(float* out, const float* in, const Layout& layout, const Warp& warp) const {
+        const double xMiddle = static_cast<double>(layout.width - 1) / 2,
+                     yMiddle = static_cast<double>(layout.height - 1) / 2;
+        for (Index row = 0; row < layout.height; ++row) {
+            for (Index column = 0; column < layout.width; ++column, out += layout.channels) {
+                const double u = static_cast<double>(column) - xMiddle, v = static_cast<double>(row) - yMiddle;
+                blend(out, in, layout, warp.yFromX * u + warp.yFromY * v + warp.yShift + yMiddle,
+                      warp.xFromX * u + warp.xFromY * v + warp.xShift + xMiddle);
+            }
+        }
+    }
+
+private:
+    enum class Fill { Reflect, Wrap, Constant, Nearest };
+
+    static Fill fillNamed(std::string_view name) {
+        return name == "reflect"    ? Fill::Reflect
+               : name == "wrap"     ? Fill::Wrap
+               : name == "constant" ? Fill::Constant
+                                    : Fill::Nearest;
+    }
+
+    /// The pixel that stands in for one that may lie outside; -1 for the constant.
+    Index inside(Index at, Index size) const {
+        if (at >= 0 && at < size)
+            return at;
+        const Index folded = (at % (2 * size) + 2 * size) % (2 * size);
+        switch (m_fill) {
+        case Fill::Reflect: return folded < size ? folded : 2 * size - 1 - folded;
+        case Fill::Wrap: return folded % size;
+        case Fill::Nearest: return at < 0 ? 0 : size - 1;
+        default: return -1;
+        }
+    }
+
+    void blend(float* out, const float* in, const Layout& layout, double y, double x) const {
+        const double top = m_isNearest ? std::round(y) : std::floor(y),
+                     left = m_isNearest ? std::round(x) : std::floor(x);
+        const double down = m_isNearest ? 0 : y - top, across = m_isNearest ? 0 : x - left;
+        std::fill_n(out, layout.channels, 0);
+        for (const int corner : {0, 1, 2, 3}) {
+            const Index row = inside(std::llrint(top) + corner / 2, layout.height),
+                        column = inside(std::llrint(left) + corner % 2, layout.width);
+            const auto weight = static_cast<float>((corner / 2 ? down : 1 - down) * (corner % 2 ? across : 1 - across));
+            for (Index c = 0; c < layout.channels; ++c)
+                out[c] += weight * (row < 0 || column < 0 ? m_outside
+                                                          : in[row * layout.rowSize() + column * layout.channels + c]);
+        }
+    }
+
+    Fill m_fill;
+    bool m_isNearest;
+    float m_outside;
+};
+
+/// `change` writes one picture from another.
+Behaviour eachPicture(const Call& call, std::function<void(float* out, const Tensor& in, Draws&)> change) {
+    return augmenting(call, [change = std::move(change)](const Tensor& pictures, Draws& draws) {
+        const Layout layout(pictures.shape());
+        Tensor result = Tensor::allocate(DType::Float32, pictures.shape());
+        for (Index at = 0; at < result.size(); at += layout.pictureSize())
+            change(result.mutableData<float>() + at, pictures.view(at, {layout.height, layout.width, layout.channels}),
+                   draws);
+        return result;
+    });
+}
+
+Behaviour warping(const Call& call, std::function<Warp(const Layout&, Draws&)> draw) {
+    return eachPicture(call,
+                       [sampler = Sampler(call), draw = std::move(draw)](float* out, const Tensor& in, Draws& draws) {
+                           const Layout layout(in.shape());
+                           sampler.draw(out, in.data<float>(), layout, draw(layout, draws));
+                       });
+}
+
+Behaviour rotation(Call& call) {
+    return warping(call, [turns = Range(call, "factor")](const Layout&, Draws& draws) {
+        const double angle = 2 * std::numbers::pi * turns.draw(draws);
+        return Warp{std::cos(angle), -std::sin(angle), std::sin(angle), std::cos(angle)};
+    });
+}
+
+Behaviour zoom(Call& call) {
+    const std::optional<Range> across =
+        call.has("width_factor") ? std::optional(Range(call, "width_factor")) : std::nullopt;
+    return warping(call, [down = Range(call, "height_factor"), across](const Layout&, Draws& draws) {
+        const double scale = 1 + down.draw(draws);
+        return Warp{.xFromX = across ? 1 + across->draw(draws) : scale, .yFromY = scale};
+    });
+}
+
+Behaviour translation(Call& call) {
+    return warping(call, [down = Range(call, "height_factor"),
+                          across = Range(call, "width_factor")](const Layout& layout, Draws& draws) {
+        return Warp{.xShift = -across.draw(draws) * static_cast<double>(layout.width),
+                    .yShift = -down.draw(draws) * static_cast<double>(layout.height)};
+    });
+}
+
+Behaviour flip(Call& call) {
+    const std::string mode = chosen(call, "mode", "horizontal vertical horizontal_and_vertical");
+    return augmenting(call, [mode](Tensor pictures, Draws& draws) {
+        for (const bool upDown : {false, true})
+            if (mode != (upDown ? "horizontal" : "vertical"))
+                pictures = image::mirrored(pictures, upDown, [&] { return draws.unit() < 0.5; });
+        return pictures;
+    });
+}
+
+Behaviour brightness(Call& call) {
+    return eachPicture(call, [factor = Range(call, "factor"),
+                              limits = Range(call, "value_range")](float* out, const Tensor& in, Draws& draws) {
+        const double delta = factor.draw(draws) * (limits.high - limits.low);
+        for (const float value : in.values<float>())
+            *out++ = static_cast<float>(std::clamp(value + delta, limits.low, limits.high));
+    });
+}
+
+Behaviour contrast(Call& call) {
+    return eachPicture(call, [factor = Range(call, "factor"),
+                              limits = Range(call, "value_range")](float* out, const Tensor& in, Draws& draws) {
+        // A pair gives how far the factor may lie below and above 1.
+        const double scale = std::lerp(1 - std::abs(factor.low), 1 + factor.high, draws.unit());
+        const Tensor means = reduceAxes(Reducer::Mean, in, 0b011);
+        for (Index i = 0; i < in.size(); ++i) {
+            const float mean = means.data<float>()[i % in.dim(2)];
+            out[i] =
+                static_cast<float>(std::clamp((in.data<float>()[i] - mean) * scale + mean, limits.low, limits.high));
+        }
+    });
+}
+
+} // namespace
+
+void defineAugmentations(const Definer& define) {
+    const auto sampled = [](std::string_view factors) {
+        return fmt::format("{}, fill_mode='reflect', interpolation='bilinear', seed=None, fill_value=0.0", factors);
+    };
+    defineLayer(define, "RandomFlip", "mode='horizontal_and_vertical', seed=None", "Mirrors half of the pictures.",
+                flip);
+    defineLayer(define, "RandomRotation", sampled("factor"), "Rotates by a random share of a whole turn.", rotation);
+    defineLayer(define, "RandomZoom", sampled("height_factor, width_factor=None"),
+                "Zooms out, or in for a negative factor, by a random share.", zoom);
+    defineLayer(define, "RandomTranslation", sampled("height_factor, width_factor"),
+                "Shifts by a random share of the size.", translation);
+    constexpr auto levelled = "factor, value_range=(0, 255), seed=None";
+    defineLayer(define, "RandomBrightness", levelled, "Adds a random share of the range of values.", brightness);
+    defineLayer(define, "RandomContrast", levelled, "Changes the contrast by a random factor.", contrast);
+}
+
+} // namespace shapescope::keras

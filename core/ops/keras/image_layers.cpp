@@ -1,0 +1,171 @@
+#include "core/ops/keras/image_layers.h"
+
+#include "core/ops/image/pictures.h"
+#include "core/trace/convert.h"
+
+#include <algorithm>
+
+// The layers that resize and crop.
+
+namespace shapescope::keras {
+namespace {
+
+using image::Layout;
+
+constexpr auto interpolations = "bilinear nearest bicubic area lanczos3 lanczos5 gaussian mitchellcubic";
+
+Tensor centred(const Tensor& pictures, Index height, Index width) {
+    const Layout from(pictures.shape());
+    return image::window(pictures, (from.height - height) / 2, (from.width - width) / 2, height, width);
+}
+
+Index positive(const Call& call, const char* parameter) {
+    const Index size = call.integer(parameter);
+    if (size <= 0)
+        throw Error(code::InvalidArgument, "{} must be at least 1, but is {}", parameter, size)
+            .blaming(valueOf(parameter));
+    return size;
+}
+
+Fitting fittingOf(const Call& call) {
+    return {positive(call, "height"), positive(call, "width"), {}, true};
+}
+
+Layout layoutOfInputs(const Tensor& pictures) {
+    try {
+        return image::layoutOf(pictures);
+    } catch (Error& error) {
+        error.suspects.at(0).parameter = "inputs";
+        throw;
+    }
+}
+
+Symbol emitSized(Call& call, const Term& inputs, Index height, Index width,
+                 std::function<Tensor(const Tensor&)> change) {
+    const Symbol pictures = floatPictures(call, inputs);
+    return call.emit({pictures}, {DType::Float32, image::withSides(pictures.shape(), height, width)},
+                     [change = std::move(change)](Frame& in) {
+                         layoutOfInputs(in[0]);
+                         return change(in[0]);
+                     });
+}
+
+Behaviour resizing(Call& call) {
+    Fitting fitting = fittingOf(call);
+    fitting.resampling = {resizeMethodNamed(chosen(call, "interpolation", interpolations)), call.flag("antialias")};
+    fitting.crops = call.flag("crop_to_aspect_ratio");
+    fitting.pads = call.flag("pad_to_aspect_ratio");
+    if (fitting.pads && call.real("fill_value") != 0)
+        throw unsupported("padding with another fill_value than 0");
+    return {[fitting](Call& inner, const Term& x) { return emitFitted(inner, x, fitting); }};
+}
+
+/// A picture that is too small is enlarged.
+Behaviour centreCrop(Call& call) {
+    return {[fitting = fittingOf(call)](Call& inner, const Term& x) {
+        return emitSized(inner, x, fitting.height, fitting.width, [fitting](const Tensor& pictures) {
+            const Layout from(pictures.shape());
+            return from.height >= fitting.height && from.width >= fitting.width
+                       ? centred(pictures, fitting.height, fitting.width)
+                       : fitting(pictures);
+        });
+    }};
+}
+
+Behaviour randomCrop(Call& call) {
+    const Fitting fitting = fittingOf(call);
+    const auto crop = [fitting](const Tensor& pictures, Draws& draws) {
+        const Layout from(pictures.shape());
+        if (from.height < fitting.height || from.width < fitting.width)
+            return fitting(pictures);
+        const auto top = static_cast<Index>(draws.below(from.height - fitting.height + 1));
+        return image::window(pictures, top, static_cast<Index>(draws.below(from.width - fitting.width + 1)),
+                             fitting.height, fitting.width);
+    };
+    return augmenting(call, crop, [fitting](const StaticShape& shape) {
+        return image::withSides(shape, fitting.height, fitting.width);
+    });
+}
+
+Behaviour randomSide(Call& call, bool isHeight) {
+    const auto stretch = [isHeight, range = Range(call, "factor"),
+                          method = resizeMethodNamed(chosen(call, "interpolation", interpolations))](
+                             const Tensor& pictures, Draws& draws) {
+        const Layout from(pictures.shape());
+        const auto side = std::max<Index>(
+            1, static_cast<Index>((1 + range.draw(draws)) * static_cast<double>(isHeight ? from.height : from.width)));
+        return resized(pictures, isHeight ? side : from.height, isHeight ? from.width : side, {method});
+    };
+    return augmenting(call, stretch, [isHeight](const StaticShape& shape) {
+        const Dim side = Dim::unknown("It is drawn at random", 1);
+        return image::withSides(shape, isHeight ? side : shape[-3], isHeight ? shape[-2] : side);
+    });
+}
+
+} // namespace
+
+Symbol floatPictures(Call& call, const Term& inputs) {
+    const Symbol pictures = call.convert(inputs, "inputs");
+    call.requireRank("inputs", pictures, 3, 4);
+    return inputs.cast(DType::Float32).symbol();
+}
+
+Behaviour augmenting(const Call& call, std::function<Tensor(const Tensor&, Draws&)> change,
+                     std::function<StaticShape(const StaticShape&)> shape) {
+    const auto apply = [seed = call.optionalInteger("seed"), change = std::move(change),
+                        shape = std::move(shape)](Call& inner, const Term& x) {
+        const Symbol pictures = floatPictures(inner, x);
+        return emitSeeded(inner, seed, {pictures},
+                          {{DType::Float32, shape ? shape(pictures.shape()) : pictures.shape()}},
+                          [change](Frame& in, Draws& draws) {
+                              layoutOfInputs(in[0]);
+                              in.set(0, change(in[0], draws));
+                          })[0];
+    };
+    return {apply, floatPictures};
+}
+
+Range::Range(const Call& call, const char* parameter) {
+    if (!call[parameter].isSequence()) {
+        high = std::abs(call.real(parameter));
+        low = -high;
+        return;
+    }
+    const Tensor pair = toTensor(call[parameter], {DType::Float64});
+    if (pair.size() != 2)
+        throw Error(code::InvalidArgument, "{} is one number or two, not {}", parameter, valuesText(pair))
+            .blaming(valueOf(parameter));
+    low = std::min(pair.realAt(0), pair.realAt(1));
+    high = std::max(pair.realAt(0), pair.realAt(1));
+}
+
+Tensor Fitting::operator()(const Tensor& pictures) const {
+    const Layout from(pictures.shape());
+    const auto fitted = [&](Index own, Index ideal) {
+        return crops ? std::clamp<Index>(ideal, 1, own) : pads && ideal > own ? own + (ideal - own) / 2 * 2 : own;
+    };
+    return resized(centred(pictures, fitted(from.height, from.width * height / width),
+                           fitted(from.width, from.height * width / height)),
+                   height, width, resampling);
+}
+
+Symbol emitFitted(Call& call, const Term& inputs, const Fitting& fitting) {
+    return emitSized(call, inputs, fitting.height, fitting.width, fitting);
+}
+
+void defineImageLayers(const Definer& define) {
+    defineLayer(define, "Resizing",
+                "height, width, interpolation='bilinear', crop_to_aspect_ratio=False, pad_to_aspect_ratio=False, "
+                "fill_mode='constant', fill_value=0.0, antialias=False",
+                "Resizes pictures.", resizing);
+    defineLayer(define, "CenterCrop", "height, width", "Cuts out the centre of pictures.", centreCrop);
+    defineLayer(define, "RandomCrop", "height, width, seed=None", "Cuts out a random part, the same for a whole batch.",
+                randomCrop);
+    constexpr auto stretching = "factor, interpolation='bilinear', seed=None";
+    defineLayer(define, "RandomHeight", stretching, "Changes the height by a random share.",
+                [](Call& call) { return randomSide(call, true); });
+    defineLayer(define, "RandomWidth", stretching, "Changes the width by a random share.",
+                [](Call& call) { return randomSide(call, false); });
+}
+
+} // namespace shapescope::keras

@@ -1,0 +1,108 @@
+#include "core/ops/keras/layer.h"
+
+#include "core/base/text.h"
+#include "core/trace/convert.h"
+#include "core/trace/tracer.h"
+
+#include <algorithm>
+
+namespace shapescope::keras {
+namespace {
+
+const Behaviour& behaviourOf(const Call& call) {
+    return call[0].as<Layer>()->behaviour();
+}
+
+Value applyLayer(Call& call) {
+    if (call["inputs"].is(Value::Kind::Dict))
+        throw unsupported(call.title() + " on a dict");
+    const Behaviour& behaviour = behaviourOf(call);
+    const bool infers = behaviour.infer && call.has("training") && !call.flag("training");
+    return (infers ? behaviour.infer : behaviour.apply)(call, {call, call.anyTensor("inputs")});
+}
+
+/// The first component of every example in a dataset, as one tensor.
+Symbol allExamples(Call& call) {
+    Term dataset(call, call["data"]);
+    const DatasetType type = *dataset.symbol().type().dataset;
+    if (call.has("steps"))
+        dataset = dataset.apply("Dataset.take", {call["steps"]});
+    else if (type.cardinality.expected == Cardinality::infinite)
+        throw Error(code::InvalidArgument, "adapt would never end on this endless dataset")
+            .helping("Pass steps, or adapt before repeat")
+            .blaming(valueOf("data"));
+    const TensorType& first = type.element.components.at(0);
+    const bool isBatched = first.rank() > (isFloating(first.dtype) ? 1 : 0);
+    if (isBatched)
+        dataset = dataset.apply("Dataset.unbatch");
+    try {
+        const Value all = dataset.apply("Dataset.batch", {Index{1} << 30}).apply("Dataset.get_single_element");
+        return flatten(all, Lists::AreLeaves).leaves[0].symbol();
+    } catch (const Fault& fault) {
+        if (fault.code != code::FileMissing)
+            throw;
+        // Shapes work without the data; a run reports what is missing.
+        const auto graph = Tracer::Scope::graphMode(call.tracer());
+        return call.emit({}, {first.dtype, first.shape.slice(isBatched).inserted(0, Dim())},
+                         [fault](Frame&) -> Tensor { throw fault; }, {Effect::Deferred});
+    }
+}
+
+Value adaptLayer(Call& call) {
+    behaviourOf(call).adapt(call, {call, call["data"].isDataset() ? allExamples(call) : call.anyTensor("data")});
+    return {};
+}
+
+/// A Python value, if the tensor follows from constants.
+Value listed(const Term& term) {
+    const Tensor* constant = term.symbol().constant();
+    if (!constant)
+        return Value::array(term.symbol());
+    Value list = toPython(*constant);
+    for (Index i = 0; constant->dtype() == DType::String && i < constant->size(); ++i)
+        list.items()[i] = std::string(constant->stringAt(i));
+    return list;
+}
+
+} // namespace
+
+void defineLayer(const Definer& define, const std::string& name, std::string_view parameters, std::string_view help,
+                 std::function<Behaviour(Call&)> construct, Learns learns) {
+    define.function(
+        namesUnder("tf.keras.layers. tf.keras.layers.experimental.preprocessing.", name),
+        fmt::format("{}, **kwargs", parameters), help, [name, construct = std::move(construct)](Call& call) {
+            if (const Value* format = call["kwargs"].find("data_format"); format && format->equals("channels_first"))
+                throw unsupported("a data_format with the channels first");
+            Fields::Entries settings;
+            for (const Argument& argument : call.arguments())
+                settings.emplace_back(argument.keyword, argument.value);
+            return Value::object(std::make_shared<Layer>(name, std::move(settings), construct(call)));
+        });
+    define.function(name + ".__call__", "self, inputs, training=None", help, applyLayer);
+    if (learns != Learns::Nothing)
+        define.function(name + ".adapt", "self, data, batch_size=None, steps=None",
+                        "Learns from an array or a dataset.", adaptLayer);
+    if (learns != Learns::Vocabulary)
+        return;
+    define.function(name + ".get_vocabulary", "self", "The tokens, in the order of their numbers.",
+                    [](Call& call) { return listed(behaviourOf(call).vocabulary(call)); });
+    define.function(name + ".vocabulary_size", "self", "The number of tokens, with the special ones.",
+                    [](Call& call) { return listed(behaviourOf(call).vocabulary(call).apply("tf.size")); });
+}
+
+std::string chosen(const Call& call, const char* parameter, std::string_view choices) {
+    const std::vector<std::string_view> all = split(choices, ' ');
+    const Value& given = call[parameter];
+    if (!given.isText() || std::ranges::count(all, given.text()) == 0)
+        throw Error(code::InvalidArgument, "{} cannot be {}", parameter, given.repr())
+            .helping("The choices are " + joined({all.begin(), all.end()}))
+            .blaming(valueOf(parameter));
+    return given.text();
+}
+
+DType layerDType(const Call& call, DType otherwise) {
+    const Value* given = call["kwargs"].find("dtype");
+    return given ? toDType(*given).value_or(otherwise) : otherwise;
+}
+
+} // namespace shapescope::keras

@@ -1,0 +1,189 @@
+#include "core/base/text.h"
+#include "core/ops/keras/layer.h"
+#include "core/ops/math/arrays.h"
+#include "core/trace/convert.h"
+
+// keras.ops and keras.random, as TensorFlow's ops under other names.
+
+namespace shapescope::keras {
+namespace {
+
+constexpr auto help = "As the TensorFlow op of that meaning, with the dtype rules of Keras.";
+
+/// What happens to the operands' dtypes first.
+enum class Promotion { None, ToFloats, ToBools, Shared, SharedFloats };
+
+struct Spelling {
+    /// "keras=tf" pairs, or one name for both, under keras.ops and tf.
+    std::string_view names;
+    /// They are passed on in this order.
+    std::string_view parameters;
+    Promotion promotion = Promotion::None;
+};
+
+constexpr Spelling spellings[] = {
+    {"add subtract multiply maximum minimum equal not_equal less less_equal greater greater_equal power=pow "
+     "mod=math.floormod floor_divide=math.floordiv matmul",
+     "x1, x2", Promotion::Shared},
+    {"divide true_divide=divide arctan2=atan2", "x1, x2", Promotion::SharedFloats},
+    {"logical_and logical_or logical_xor=math.logical_xor", "x1, x2", Promotion::ToBools},
+    {"logical_not", "x", Promotion::ToBools},
+    {"abs absolute=abs negative sign square round relu=nn.relu size ndim=rank stop_gradient copy=identity", "x"},
+    {"sqrt exp sin cos tan tanh sigmoid floor ceil=math.ceil log=math.log log1p=math.log1p rsqrt=math.rsqrt "
+     "isnan=math.is_nan isinf=math.is_inf isfinite=math.is_finite",
+     "x", Promotion::ToFloats},
+    {"sum=reduce_sum prod=reduce_prod max=reduce_max amax=reduce_max min=reduce_min amin=reduce_min",
+     "x, axis=None, keepdims=False"},
+    {"mean=reduce_mean std=math.reduce_std var=math.reduce_variance", "x, axis=None, keepdims=False",
+     Promotion::ToFloats},
+    {"all=reduce_all any=reduce_any", "x, axis=None, keepdims=False", Promotion::ToBools},
+    {"softmax=nn.softmax log_softmax=nn.log_softmax sort argsort", "x, axis=-1"},
+    {"cast", "x, dtype"},
+    {"reshape", "x, newshape"},
+    {"broadcast_to", "x, shape"},
+    {"expand_dims", "x, axis"},
+    {"squeeze", "x, axis=None"},
+    {"transpose", "x, axes=None"},
+    {"stack", "x, axis=0"},
+    {"concatenate=concat", "xs, axis=0"},
+    {"unstack", "x, num=None, axis=0"},
+    {"repeat", "x, repeats, axis=None"},
+    {"tile", "x, repeats"},
+    {"roll", "x, shift, axis"},
+    {"slice", "inputs, start_indices, shape"},
+    {"top_k=math.top_k", "x, k, sorted=True"},
+    {"zeros ones", "shape, dtype='float32'"},
+    {"zeros_like ones_like convert_to_tensor array=convert_to_tensor", "x, dtype=None"},
+    {"cond", "pred, true_fn, false_fn"},
+    {"map=map_fn", "f, xs"},
+    {"image.rgb_to_grayscale image.rgb_to_hsv image.hsv_to_rgb", "images"}};
+
+Term tensorOf(Call& call, const Value& value) {
+    return {call, call.use("tf.convert_to_tensor", {value})};
+}
+
+DType floating(DType dtype) {
+    return isFloating(dtype) ? dtype : DType::Float32;
+}
+
+/// Unlike NumPy's rule, floats keep their width against any integer, and a Python float is float32.
+DType sharedDType(Call& call, const Value& a, const Value& b) {
+    const DType first = tensorOf(call, a).dtype(), second = tensorOf(call, b).dtype();
+    if (isFloating(first) != isFloating(second))
+        return isFloating(first) ? first : second;
+    if (a.isNumber() != b.isNumber() && first != DType::Bool && second != DType::Bool)
+        return a.isNumber() ? second : first;
+    return math::promoted(first, second);
+}
+
+Value respelt(Call& call, const std::string& op, Promotion promotion) {
+    Arguments arguments;
+    for (const Argument& argument : call.arguments())
+        arguments.emplace_back(argument.value, argument.span);
+    if (promotion == Promotion::None)
+        return call.use(op, arguments);
+    const bool isBinary = arguments.size() == 2;
+    DType dtype = promotion == Promotion::ToBools ? DType::Bool : sharedDType(call, call[0], call[isBinary]);
+    if (promotion == Promotion::ToFloats || promotion == Promotion::SharedFloats)
+        dtype = floating(dtype);
+    for (int i = 0; i <= int{isBinary}; ++i)
+        arguments[i].value = tensorOf(call, call[i]).cast(dtype);
+    return call.use(op, arguments);
+}
+
+Value shapeOf(Call& call) {
+    const Term x(call, call.anyTensor(0));
+    if (!x.symbol().shape().hasRank())
+        return x.apply("tf.shape");
+    Values sizes;
+    for (const Dim& dim : x.symbol().shape().dims())
+        sizes.push_back(dim.known() ? Value::size(dim)
+                                    : x.apply("tf.shape").apply("Tensor.__getitem__", {std::ssize(sizes)}));
+    return Value::tuple(std::move(sizes));
+}
+
+Term alongOrFlat(Call& call) {
+    return call.has("axis") ? tensorOf(call, call[0]) : math::flattened(tensorOf(call, call[0]));
+}
+
+Value axisOrFirst(const Call& call) {
+    return call.has("axis") ? call["axis"] : 0;
+}
+
+void defineOwnRules(const Definer& define) {
+    const auto add = [&](std::string_view name, std::string parameters, TraceFunction trace) {
+        define.function(namesUnder("tf.keras.", name), std::move(parameters), help, std::move(trace));
+    };
+    add("ops.shape", "x", shapeOf);
+    for (const std::string name : {"argmax", "argmin"})
+        add("ops." + name, "x, axis=None", [name](Call& call) {
+            return alongOrFlat(call).apply("tf." + name, {axisOrFirst(call), DType::Int32});
+        });
+    add("ops.cumsum", "x, axis=None",
+        [](Call& call) { return alongOrFlat(call).apply("tf.cumsum", {axisOrFirst(call)}); });
+    add("ops.take", "x, indices, axis=None", [](Call& call) {
+        return alongOrFlat(call).apply("tf.gather", {call["indices"], {"axis", axisOrFirst(call)}});
+    });
+    add("ops.flip", "x, axis", [](Call& call) {
+        return call.use("tf.reverse", {call[0], Value::list(call.integers("axis"))});
+    });
+    add("ops.clip", "x, x_min, x_max", [](Call& call) {
+        return tensorOf(call, call[0]).apply("tf.clip_by_value", {call[1], call[2]});
+    });
+    add("ops.where", "condition, x1, x2", [](Call& call) {
+        const DType dtype = sharedDType(call, call[1], call[2]);
+        return tensorOf(call, call[0])
+            .cast(DType::Bool)
+            .apply("tf.where", {tensorOf(call, call[1]).cast(dtype), tensorOf(call, call[2]).cast(dtype)});
+    });
+    add("ops.one_hot", "x, num_classes, axis=-1, dtype='float32'", [](Call& call) {
+        return tensorOf(call, call[0])
+            .cast(DType::Int64)
+            .apply("tf.one_hot", {call[1], {"axis", call["axis"]}, {"dtype", call["dtype"]}});
+    });
+    add("ops.arange", "start, stop=None, step=1, dtype=None", [](Call& call) {
+        return call.use("tf.range", {call[0], call[1], call[2], call[3]});
+    });
+    add("ops.full", "shape, fill_value, dtype='float32'", [](Call& call) {
+        return call.use("tf.fill", {call[0], call.use("tf.cast", {call[1], call[2]})});
+    });
+    add("ops.pad", "x, pad_width, mode='constant', constant_values=0", [](Call& call) {
+        return call.use("tf.pad", {call[0], call[1], call[2], call[3]});
+    });
+    add("ops.convert_to_numpy", "x", [](Call& call) { return call.use("np.asarray", {call[0]}); });
+    add("ops.image.resize", "images, size, interpolation='bilinear', antialias=False", [](Call& call) {
+        return call.use("tf.image.resize", {call[0], call[1], call[2], false, call[3]});
+    });
+    for (const std::string name : {"uniform", "normal", "truncated_normal"})
+        add("random." + name,
+            name == "uniform" ? "shape, minval=0.0, maxval=1.0, dtype='float32', seed=None"
+                              : "shape, mean=0.0, stddev=1.0, dtype='float32', seed=None",
+            [name](Call& call) {
+                return call.use("tf.random." + name, {call[0], call[1], call[2], call[3], call[4]});
+            });
+    add("random.randint", "shape, minval, maxval, dtype='int32', seed=None", [](Call& call) {
+        return call.use("tf.random.uniform", {call[0], call[1], call[2], call[3], call[4]});
+    });
+    add("random.gamma", "shape, alpha, dtype='float32', seed=None", [](Call& call) {
+        return call.use("tf.random.gamma", {call[0], call[1], Value(), call[2], call[3]});
+    });
+    define.function("tf.keras.random.SeedGenerator", "seed=None, name=None",
+                    "Stands for no seed: the run's own seed decides.", [](Call&) { return Value(); });
+}
+
+} // namespace
+
+void defineOps(const Definer& define) {
+    for (const Spelling& spelling : spellings) {
+        for (const std::string_view entry : split(spelling.names, ' ')) {
+            const std::vector<std::string_view> names = split(entry, '=');
+            define.function(fmt::format("tf.keras.ops.{}", names.front()), std::string(spelling.parameters), help,
+                            [op = fmt::format("tf.{}", names.back()), &spelling](Call& call) {
+                                return respelt(call, op, spelling.promotion);
+                            });
+        }
+    }
+    defineOwnRules(define);
+}
+
+} // namespace shapescope::keras
