@@ -60,10 +60,50 @@ void silenceWarning(Document& document, int number, std::string_view code) {
     changeStage(document, number, "Silence " + qs(code), [&](Stage& stage) { stage.silence.emplace_back(code); });
 }
 
-void setArgument(Document& document, int number, std::string_view name, const std::string& code, bool typing) {
-    if (document.stage(number))
-        document.edit("Change " + qs(name), withArgument(*document.pipeline(), number - 1, name, code), 0,
-                      typing ? QString::number(number) + qs(name) : QString());
+void makeOutput(Document& document, int number) {
+    if (!document.stage(number))
+        return;
+    Pipeline pipeline = *document.pipeline();
+    Stage& stage = pipeline.stages[number - 1];
+    const bool isLast = &stage == &pipeline.stages.back();
+    for (std::string id = stage.op; stage.id.empty() && !isLast; id += "_")
+        if (std::ranges::count(pipeline.stages, id, &Stage::id) == 0)
+            stage.id = id;
+    pipeline.output = isLast ? "" : stage.id;
+    document.edit("Choose the output", std::move(pipeline));
+}
+
+std::string codeAt(const Document& document, const SourcePlace& place) {
+    if (place.kind == SourcePlace::Kind::Script)
+        return document.script() ? document.script()->text : "";
+    const Pipeline* pipeline = document.pipeline();
+    const Stage* stage = document.stage(place.stage + 1);
+    if (!pipeline || (place.stage >= 0 && !stage))
+        return {};
+    if (place.kind == SourcePlace::Kind::Definitions)
+        return pipeline->definitions;
+    const bool isArgument = place.kind == SourcePlace::Kind::Argument;
+    const Setting* setting = (!stage       ? pipeline->parameters
+                              : isArgument ? stage->arguments
+                                           : stage->bindings)
+                                 .find(place.key);
+    return setting ? setting->code : "";
+}
+
+void setCodeAt(Document& document, const SourcePlace& place, const std::string& code, bool typing) {
+    const QString title = place.key.empty() ? "Change the code" : "Change " + qs(place.key);
+    const QString gesture = typing ? QString::number(place.stage) + title : QString();
+    const Pipeline* pipeline = document.pipeline();
+    if (place.kind == SourcePlace::Kind::Script) {
+        if (const Script* script = document.script())
+            document.edit(title, Script{script->file, code, script->base}, 0, gesture);
+    } else if (pipeline && place.stage < std::ssize(pipeline->stages)) {
+        document.edit(title,
+                      place.kind == SourcePlace::Kind::Argument
+                          ? withArgument(*pipeline, place.stage, place.key, code)
+                          : withTextReplaced(*pipeline, {std::make_shared<Source>("", place)}, code),
+                      0, gesture);
+    }
 }
 
 void changeStage(Document& document, int number, const QString& title, const std::function<void(Stage&)>& change,
@@ -73,6 +113,11 @@ void changeStage(Document& document, int number, const QString& title, const std
     Pipeline pipeline = *document.pipeline();
     change(pipeline.stages[number - 1]);
     document.edit(title, std::move(pipeline), 0, gesture);
+}
+
+void applyFix(const Inspection& inspection, const Fix& fix) {
+    if (inspection.depth() >= Inspection::Depth::Checked)
+        inspection.document().edit(qs(fix.title).remove('`'), fix.result);
 }
 
 void copyStage(const Document& document, int number) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/document/document.h"
+#include "ui/document/inspection.h"
 
 // What a person does to stages. Each is one undo step, and does nothing while there is no such stage to edit.
 // Stages are given by number, from 1.
@@ -17,11 +17,19 @@ void moveStage(Document& document, int from, int to);
 void duplicateStage(Document& document, int number);
 void toggleStage(Document& document, int number);
 void silenceWarning(Document& document, int number, std::string_view code);
-/// Empty code removes it. While `typing`, changes to one argument merge into one step.
-void setArgument(Document& document, int number, std::string_view name, const std::string& code, bool typing = false);
+/// The stage that a run and an export compute.
+void makeOutput(Document& document, int number);
+/// The Python at that place: an argument, a binding, a parameter, the definitions or the script. Empty if there is
+/// none.
+std::string codeAt(const Document& document, const SourcePlace& place);
+/// Empty code removes an argument. While `typing`, changes to one place merge into one step.
+void setCodeAt(Document& document, const SourcePlace& place, const std::string& code, bool typing = false);
 /// Any other change to one stage.
 void changeStage(Document& document, int number, const QString& title, const std::function<void(Stage&)>& change,
                  const QString& gesture = {});
+
+/// Does nothing if the document has changed since the fix was found.
+void applyFix(const Inspection& inspection, const Fix& fix);
 
 /// Puts it on the clipboard as the text of a pipeline file.
 void copyStage(const Document& document, int number);

@@ -22,6 +22,8 @@ struct AxisPlace {
     int stage = 0;
     int component = 0;
     int axis = 0;
+
+    bool operator==(const AxisPlace&) const = default;
 };
 
 /// What is open in a window, its history, and where the person is looking.

@@ -4,6 +4,8 @@
 
 #include <QElapsedTimer>
 
+#include <algorithm>
+
 namespace shapescope::ui {
 namespace {
 
@@ -21,6 +23,18 @@ Seen seenIn(const RunEvidence& evidence, int stage) {
 }
 
 } // namespace
+
+std::function<void(const Element&, const Run&)> progressTo(const Job::Context& job, std::function<void(Index)> report) {
+    QElapsedTimer clock;
+    clock.start();
+    return [job, report = std::move(report), clock, done = Index{0}](const Element&, const Run&) mutable {
+        ++done;
+        if (clock.hasExpired(50)) {
+            clock.restart();
+            job.deliver([report, done] { report(done); });
+        }
+    };
+}
 
 Inspection::Inspection(Document& document) : m_document(document) {
     connect(&document, &Document::subjectChanged, this, &Inspection::startCheck);
@@ -69,6 +83,14 @@ bool Inspection::canRunAll() const {
     return m_depth >= Depth::Checked && outputRuns(m_report);
 }
 
+bool Inspection::mayNeverEnd() const {
+    const DatasetType* output = m_report.plan ? typeOf(m_report.plan->output()) : nullptr;
+    return output && output->cardinality.expected < 0 &&
+           std::ranges::any_of(m_report.plan->ancestry(m_report.plan->output()), [this](int stage) {
+               return typeOf(stage) && typeOf(stage)->cardinality.expected == Cardinality::infinite;
+           });
+}
+
 bool Inspection::isIdle() const {
     return !m_checking.isRunning() && !m_previewing.isRunning() && !m_fetching.isRunning() && !m_running.isRunning() &&
            !m_document.isConverting();
@@ -80,25 +102,25 @@ void Inspection::startCheck() {
     m_previewing.cancel();
     m_fetching.cancel();
     m_running.cancel();
-    m_checking.start([this, subject = m_document.subject(),
-                      options = m_document.options()](const Job::Context& job) mutable {
-        options.cancel = job.cancel;
-        Report report = outline(std::move(subject), options);
-        const auto publish = [&](Depth depth) { job.deliver([this, report, depth] { receive(report, depth); }); };
-        publish(Depth::Shapes);
-        report = check(std::move(report));
-        publish(Depth::Checked);
-        if (outputRuns(report)) {
-            RunOptions sample = sampleRun(0, job.cancel);
-            sample.show = 1;
-            report = run(std::move(report), sample);
-        }
-        publish(Depth::Sampled);
-        if (!report.diagnostics.empty()) {
-            addFixes(report, job.cancel);
+    m_checking.start(
+        [this, subject = m_document.subject(), options = m_document.options()](const Job::Context& job) mutable {
+            options.cancel = job.cancel;
+            Report report = outline(std::move(subject), options);
+            const auto publish = [&](Depth depth) { job.deliver([this, report, depth] { receive(report, depth); }); };
+            publish(Depth::Shapes);
+            report = check(std::move(report));
+            publish(Depth::Checked);
+            if (outputRuns(report)) {
+                RunOptions sample = sampleRun(0, job.cancel);
+                sample.show = 1;
+                report = run(std::move(report), sample);
+            }
             publish(Depth::Sampled);
-        }
-    });
+            if (!report.diagnostics.empty()) {
+                addFixes(report, job.cancel);
+                publish(Depth::Sampled);
+            }
+        });
     activityChanged();
 }
 
@@ -121,18 +143,18 @@ void Inspection::startPreview() {
     if (m_depth == Depth::Stale)
         return;
     m_fetching.cancel();
-    m_previewing.start([this, report = m_unrun, stage = m_document.selected(),
-                        withBefore = m_comparing](const Job::Context& job) {
-        computePreview(report, stage, withBefore, job.cancel, [&](const PreviewPtr& preview) {
-            job.deliver([this, preview] {
-                const PreviewPtr previous = std::exchange(m_preview, preview);
-                if (!previous || previous->isFinished || previous->plan != preview->plan ||
-                    previous->stage != preview->stage || preview->isFinished)
-                    startFetch();
-                previewChanged();
+    m_previewing.start(
+        [this, report = m_unrun, stage = m_document.selected(), withBefore = m_comparing](const Job::Context& job) {
+            computePreview(report, stage, withBefore, job.cancel, [&](const PreviewPtr& preview) {
+                job.deliver([this, preview] {
+                    const PreviewPtr previous = std::exchange(m_preview, preview);
+                    if (!previous || previous->isFinished || previous->plan != preview->plan ||
+                        previous->stage != preview->stage || preview->isFinished)
+                        startFetch();
+                    previewChanged();
+                });
             });
         });
-    });
     activityChanged();
 }
 
@@ -158,24 +180,12 @@ void Inspection::startFetch() {
 void Inspection::runAll() {
     if (!canRunAll())
         return;
-    m_running.start([this, checked = m_unrun](const Job::Context& job) {
+    m_running.start([this, checked = m_unrun, isEndless = mayNeverEnd()](const Job::Context& job) {
         const Index total = checked.plan->typeOf(checked.plan->output())->cardinality.expected;
         RunOptions options{.show = 1, .scansAll = true, .cancel = job.cancel};
-        for (const int stage : checked.plan->ancestry(checked.plan->output())) {
-            const DatasetType* type = checked.plan->typeOf(stage);
-            if (total < 0 && type && type->cardinality.expected == Cardinality::infinite)
-                options.limit = options.settings.recordBudget = endlessRecords;
-        }
-        Index done = 0;
-        QElapsedTimer clock;
-        clock.start();
-        options.consume = [&](const Element&, const Run&) {
-            ++done;
-            if (clock.hasExpired(50)) {
-                clock.restart();
-                job.deliver([this, done, total] { progressed(done, total); });
-            }
-        };
+        if (isEndless)
+            options.limit = options.settings.recordBudget = endlessRecords;
+        options.consume = progressTo(job, [this, total](Index done) { progressed(done, total); });
         Report report = run(checked, options);
         addFixes(report, job.cancel);
         job.deliver([this, report] { receive(report, Depth::FullRun); });

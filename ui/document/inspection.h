@@ -15,6 +15,9 @@ struct Seen {
     const StageObservation* operator->() const { return observation; }
 };
 
+/// For RunOptions::consume: tells `report` now and again, on the GUI thread, how many elements there have been.
+std::function<void(const Element&, const Run&)> progressTo(const Job::Context& job, std::function<void(Index)> report);
+
 /// Everything that is computed from a Document. The work runs on other threads and an edit cancels it; until new
 /// results come, the old ones stay.
 class Inspection : public QObject {
@@ -29,6 +32,10 @@ public:
     Document& document() const { return m_document; }
     /// It has no plan before the first result.
     const Report& report() const { return m_report; }
+    /// The same before any run added to it, to start one from.
+    const Report& unrun() const { return m_unrun; }
+    /// The output never ends, or reads a stage that never does and has no known length itself.
+    bool mayNeverEnd() const;
     Depth depth() const { return m_depth; }
     /// Null if there is no such stage.
     const StageReport* stage(int number) const;
@@ -72,7 +79,6 @@ private:
     Document& m_document;
     Report m_report;
     Depth m_depth = Depth::Stale;
-    /// The latest report of the current plan that no run has added to.
     Report m_unrun;
     PreviewPtr m_preview;
     bool m_comparing = false;

@@ -1,6 +1,5 @@
 #include "ui/document/job.h"
 
-#include "core/types/step.h"
 #include "ui/look/text.h"
 
 #include <QObject>
@@ -13,17 +12,6 @@ namespace {
 QObject& mailbox() {
     static QObject object;
     return object;
-}
-
-QString describe(const std::exception& exception) {
-    QString text = qs(exception.what());
-    if (const auto* fault = dynamic_cast<const Fault*>(&exception); fault && fault->span)
-        text = QString("Line %1: %2\n\n    %3")
-                   .arg(QString::number(fault->span.line()), text,
-                        qs(fault->span.source->lineText(fault->span.begin)).left(200));
-    if (const auto* error = dynamic_cast<const Error*>(&exception); error && !error->help.empty())
-        text += "\n\n" + qs(error->help);
-    return text;
 }
 
 } // namespace

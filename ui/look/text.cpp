@@ -1,6 +1,7 @@
 #include "ui/look/text.h"
 
 #include "core/base/text.h"
+#include "core/types/step.h"
 #include "ui/look/theme.h"
 
 #include <QFile>
@@ -50,6 +51,17 @@ QString dtypeText(const TensorType& type) {
     if (type.kind == TensorKind::Dataset)
         return "dataset";
     return (type.isDense() ? "" : qs(nameOf(type.kind)) + " ") + qs(nameOf(type.dtype));
+}
+
+QString describe(const std::exception& exception) {
+    QString text = qs(exception.what());
+    if (const auto* fault = dynamic_cast<const Fault*>(&exception); fault && fault->span)
+        text = QString("Line %1: %2\n\n    %3")
+                   .arg(QString::number(fault->span.line()), text,
+                        qs(fault->span.source->lineText(fault->span.begin)).left(200));
+    if (const auto* error = dynamic_cast<const Error*>(&exception); error && !error->help.empty())
+        text += "\n\n" + qs(error->help);
+    return text;
 }
 
 QString plainHtml(const QString& text) {

@@ -24,6 +24,8 @@ QString duration(double seconds);
 QString labelText(Index label, const ClassNames& names);
 /// "uint8", "ragged int32", "dataset"
 QString dtypeText(const TensorType& type);
+/// The message, with the place and the help where it has them.
+QString describe(const std::exception& exception);
 
 /// Shows plain text as it is, in a tooltip too.
 QString plainHtml(const QString& text);

@@ -4,6 +4,8 @@
 
 #include <QAbstractItemView>
 #include <QComboBox>
+#include <QKeyEvent>
+#include <QProgressBar>
 #include <QScrollArea>
 #include <QStyledItemDelegate>
 
@@ -55,6 +57,16 @@ private:
     }
 
     std::vector<std::unique_ptr<QLayoutItem>> m_items;
+};
+
+class UndoFilter : public QObject {
+public:
+    using QObject::QObject;
+
+    bool eventFilter(QObject*, QEvent* event) override {
+        const auto* key = event->type() == QEvent::ShortcutOverride ? static_cast<QKeyEvent*>(event) : nullptr;
+        return key && (key->matches(QKeySequence::Undo) || key->matches(QKeySequence::Redo));
+    }
 };
 
 } // namespace
@@ -112,6 +124,17 @@ QComboBox* comboBox(const QString& name, const QStringList& items) {
     result->setMaxVisibleItems(18);
     result->addItems(items);
     return result;
+}
+
+void leaveUndoToWindow(QWidget* field) {
+    field->installEventFilter(new UndoFilter(field));
+}
+
+void showProgress(QProgressBar& bar, qint64 done, qint64 total) {
+    constexpr int steps = 1000;
+    bar.setTextVisible(false);
+    bar.setMaximum(total > 0 ? steps : 0);
+    bar.setValue(total > 0 ? static_cast<int>(std::min(done, total) * steps / total) : 0);
 }
 
 QFrame* frame(const char* role) {

@@ -9,6 +9,7 @@
 #include <functional>
 
 class QComboBox;
+class QProgressBar;
 class QScrollArea;
 
 // Small parts that all panes are built from. A role picks a look from resources/window.qss.
@@ -25,6 +26,10 @@ QPushButton* button(const QString& text, std::function<void()> action, const cha
 QToolButton* iconButton(const QString& iconName, const QString& name, std::function<void()> action);
 /// As narrow as the layout needs, however long its items are.
 QComboBox* comboBox(const QString& name, const QStringList& items = {});
+/// For a field whose changes are steps of the document's history: Undo and Redo in it go to the window.
+void leaveUndoToWindow(QWidget* field);
+/// Shows `done` of `total`, or only that work goes on if `total` is not positive.
+void showProgress(QProgressBar& bar, qint64 done, qint64 total);
 QFrame* frame(const char* role);
 /// Scrolls up and down only.
 QScrollArea* scrolling(QWidget* content);

@@ -1,0 +1,98 @@
+#include "ui/look/theme.h"
+#include "ui/window/main_window.h"
+
+#include <QApplication>
+#include <QCommandLineParser>
+#include <QThreadPool>
+
+#include <cstdio>
+
+using namespace shapescope::ui;
+
+namespace {
+
+constexpr int wrongUsage = 2;
+
+int refuse(const QString& why) {
+    std::fprintf(stderr, "shapescope-gui: %s\n", qUtf8Printable(why));
+    return wrongUsage;
+}
+
+/// Calls `then` once the window has been idle for a moment, in which its panes catch up.
+void whenSettled(MainWindow& window, std::function<void()> then) {
+    auto* timer = new QTimer(&window);
+    QObject::connect(timer, &QTimer::timeout, timer, [&window, timer, then = std::move(then), calm = 0]() mutable {
+        calm = window.isIdle() && QThreadPool::globalInstance()->activeThreadCount() == 0 ? calm + 1 : 0;
+        if (calm < 4)
+            return;
+        timer->stop();
+        then();
+    });
+    timer->start(25);
+}
+
+int showWindow(const QString& file, int stage, const QString& screenshot) {
+    Theme::instance();
+    MainWindow window;
+    window.show();
+    const auto selectStage = [&window, stage] {
+        if (window.inspection().stage(stage) || window.document().stage(stage))
+            window.document().select(stage);
+    };
+    QObject::connect(
+        &window.document(), &Document::opened, &window,
+        [&window, selectStage] {
+            selectStage();
+            QObject::connect(&window.inspection(), &Inspection::reportChanged, &window, selectStage,
+                             Qt::SingleShotConnection);
+        },
+        Qt::SingleShotConnection);
+    file.isEmpty() ? selectStage() : window.files().open(file);
+    if (screenshot.isEmpty()) {
+        window.offerRecovery();
+        return QApplication::exec();
+    }
+    QObject::connect(&window.files(), &Files::openFailed, [](const QString& why) { QApplication::exit(refuse(why)); });
+    whenSettled(window, [&] {
+        if (stage > 0 && !window.inspection().stage(stage))
+            return QApplication::exit(refuse(QString("There is no stage %1").arg(stage)));
+        QApplication::exit(window.grab().save(screenshot, "PNG") ? 0 : refuse("Cannot write " + screenshot));
+    });
+    return QApplication::exec();
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+    const bool hasDisplay = qEnvironmentVariableIsSet("DISPLAY") || qEnvironmentVariableIsSet("WAYLAND_DISPLAY") ||
+                            qEnvironmentVariableIsSet("QT_QPA_PLATFORM");
+    if (!hasDisplay)
+        qputenv("QT_QPA_PLATFORM", "offscreen");
+    const QApplication application(argc, argv);
+    QApplication::setOrganizationName("Shapescope");
+    QApplication::setApplicationName("Shapescope");
+    QApplication::setApplicationVersion(SHAPESCOPE_VERSION);
+    QApplication::setDesktopFileName("shapescope");
+
+    QCommandLineParser parser;
+    parser.setApplicationDescription("The window of Shapescope, an inspector for machine-learning input pipelines.");
+    parser.addPositionalArgument("FILE", "A pipeline, a script, a notebook, or a data file or folder.", "[FILE]");
+    parser.addOptions({{"stage", "Selects that stage, counting from 1.", "N"},
+                       {"screenshot", "Waits for the preview, saves the window as a picture, and exits.", "OUT.png"}});
+    parser.addHelpOption();
+    parser.addVersionOption();
+    if (!parser.parse(QApplication::arguments()))
+        return refuse(parser.errorText());
+    parser.process(application);
+    const int stage = parser.value("stage").toInt();
+    if (parser.isSet("stage") && stage < 1)
+        return refuse("--stage needs a number from 1 up");
+    if (parser.positionalArguments().size() > 1)
+        return refuse("Only one file can be opened");
+    if (!hasDisplay && !parser.isSet("screenshot"))
+        return refuse("There is no display. The command shapescope works without one.");
+
+    const int status = showWindow(parser.positionalArguments().value(0), stage, parser.value("screenshot"));
+    QThreadPool::globalInstance()->waitForDone();
+    return status;
+}

@@ -1,0 +1,148 @@
+#include "ui/editor/live_editor.h"
+
+#include "ui/document/commands.h"
+#include "ui/document/examples.h"
+#include "ui/look/text.h"
+#include "ui/look/tone.h"
+#include "ui/look/widgets.h"
+
+#include <QToolTip>
+
+namespace shapescope::ui {
+namespace {
+
+QString valueHtml(const Tensor& value, const TensorType& type, Index element) {
+    QString text = qs(valuesText(value));
+    if (type.meaning && type.meaning->classNames && value.rank() == 0 && isInteger(value.dtype()))
+        text = labelText(value.integerAt(), type.meaning->classNames);
+    const QString shape = type.isDense() && !type.shape.isFull() ? ", shape " + qs(value.shape().text()) : "";
+    return "<p>" + colouredHtml("For element " + number(element) + shape, colours().muted) + "<br>" + codeHtml(text);
+}
+
+} // namespace
+
+LiveEditor::LiveEditor(Inspection& inspection, SourcePlace place, const QString& name, Form form)
+    : CodeEditor(name, form), m_inspection(inspection), m_place(std::move(place)) {
+    Document& document = inspection.document();
+    setUndoRedoEnabled(false);
+    leaveUndoToWindow(this);
+    const auto follow = [this, &document] { showCode(qs(codeAt(document, m_place))); };
+    follow();
+    connect(&document, &Document::pipelineChanged, this, follow);
+    connect(this, &CodeEditor::edited, this,
+            [this, &document] { setCodeAt(document, m_place, toPlainText().toStdString(), true); });
+    connect(&inspection, &Inspection::reportChanged, this, &LiveEditor::underline);
+    connect(&Theme::instance(), &Theme::changed, this, &LiveEditor::underline);
+    QMetaObject::invokeMethod(this, &LiveEditor::underline, Qt::QueuedConnection);
+}
+
+bool LiveEditor::isHere(const Span& span) const {
+    return span && isSameText(span.source->place(), m_place);
+}
+
+QTextCursor LiveEditor::selectionOf(const Span& span) const {
+    const auto positionOf = [&](std::uint32_t offset) {
+        const QString before = qs(std::string_view(span.source->text()).substr(0, offset));
+        return std::min<int>(before.size() - before.count("\r\n"), document()->characterCount() - 1);
+    };
+    const int end = positionOf(span.end);
+    QTextCursor cursor(document());
+    cursor.setPosition(std::max(0, std::min(positionOf(span.begin), end - 1)));
+    cursor.setPosition(std::max(end, std::min(1, document()->characterCount() - 1)), QTextCursor::KeepAnchor);
+    return cursor;
+}
+
+void LiveEditor::underline() {
+    if (m_inspection.depth() < Inspection::Depth::Checked)
+        return;
+    QList<QTextEdit::ExtraSelection> selections;
+    QString complaint;
+    const auto mark = [&](const Span& span, const Tone& tone, const std::string& message) {
+        if (!isHere(span))
+            return;
+        QTextEdit::ExtraSelection selection{selectionOf(span), {}};
+        selection.format.setUnderlineStyle(QTextCharFormat::WaveUnderline);
+        selection.format.setUnderlineColor(colours().*tone.colour);
+        selection.format.setToolTip(colouredHtml(proseHtml(qs(message)), colours().*tone.colour));
+        if (complaint.isEmpty())
+            complaint = selection.format.toolTip();
+        selections << selection;
+    };
+    for (const Diagnostic& diagnostic : m_inspection.report().diagnostics) {
+        if (diagnostic.severity == Severity::Note)
+            continue;
+        mark(diagnostic.place.span, toneOf(diagnostic.severity),
+             diagnostic.brief.empty() ? diagnostic.message : diagnostic.brief);
+        if (diagnostic.cause && diagnostic.cause->place.span != diagnostic.place.span)
+            mark(diagnostic.cause->place.span, causeTone, "Cause: " + diagnostic.cause->message);
+    }
+    setExtraSelections(selections);
+    complaintChanged(complaint);
+}
+
+bool LiveEditor::viewportEvent(QEvent* event) {
+    if (event->type() == QEvent::Leave)
+        m_evaluating.cancel();
+    if (event->type() != QEvent::ToolTip)
+        return CodeEditor::viewportEvent(event);
+    explain(static_cast<QHelpEvent*>(event)->pos());
+    return true;
+}
+
+void LiveEditor::explain(const QPoint& point) {
+    m_evaluating.cancel();
+    const PlanPtr& plan = m_inspection.report().plan;
+    const int halfCharacter = fontMetrics().averageCharWidth() / 2;
+    const QTextCursor cursor = cursorForPosition(point - QPoint(halfCharacter, 0));
+    if (m_inspection.depth() == Inspection::Depth::Stale || cursor.atBlockEnd())
+        return QToolTip::hideText();
+    QString complaints;
+    for (const QTextEdit::ExtraSelection& marked : extraSelections())
+        if (marked.cursor.selectionStart() <= cursor.position() && cursor.position() < marked.cursor.selectionEnd())
+            complaints += "<p>" + marked.format.toolTip();
+    const auto show = [this, complaints, where = viewport()->mapToGlobal(point)](const QString& html) {
+        QToolTip::showText(where, html + complaints, this);
+    };
+
+    const QString before = toPlainText().left(cursor.position());
+    const bool hasReturns = codeAt(m_inspection.document(), m_place).find("\r\n") != std::string::npos;
+    const auto offset = static_cast<std::uint32_t>(before.toUtf8().size() + (hasReturns ? before.count('\n') : 0));
+    const auto* expression = expressionAt(*plan, m_place, offset);
+    if (!expression)
+        return show({});
+    const Value& value = expression->second;
+    const QString subject = "<p>" + codeHtml(qs(expression->first.text()).simplified().left(70)) + "<br>";
+    if (!value.hasSymbol())
+        return show(subject + "<b>" + codeHtml(qs(value.repr()).left(300)) + "</b>");
+    const TensorType type = value.symbol().type();
+    const QString known = subject + "<b>" + codeHtml(dtypeText(type) + " ") + shapeHtml(type.shape) + "</b>";
+    show(known);
+    if (type.kind == TensorKind::Dataset)
+        return;
+    const Index element = m_inspection.document().cursor().element;
+    m_evaluating.start([=, place = m_place](const Job::Context& job) {
+        if (const std::optional<Tensor> result = evaluateAt(*plan, place, offset, element, job.cancel))
+            job.deliver([=] { show(known + valueHtml(*result, type, element)); });
+    });
+}
+
+QWidget* withRemarks(LiveEditor* editor) {
+    auto* both = new QWidget;
+    QVBoxLayout* layout = column(both, 0, 4);
+    layout->addWidget(editor, 1);
+    both->setFocusProxy(editor);
+    const auto addRemark = [&](auto signal) {
+        QLabel* remark = richLabel({}, "muted");
+        remark->hide();
+        layout->addWidget(remark);
+        QObject::connect(editor, signal, remark, [remark](const QString& html) {
+            remark->setText(html);
+            remark->setVisible(!html.isEmpty());
+        });
+    };
+    addRemark(&LiveEditor::complaintChanged);
+    addRemark(&CodeEditor::helpChanged);
+    return both;
+}
+
+} // namespace shapescope::ui

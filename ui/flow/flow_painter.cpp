@@ -1,0 +1,166 @@
+#include "ui/flow/flow_painter.h"
+
+#include "core/base/files.h"
+
+#include <QBuffer>
+#include <QFileInfo>
+#include <QPainter>
+#include <QPainterPath>
+#include <QPdfWriter>
+#include <QSvgGenerator>
+
+#include <algorithm>
+
+namespace shapescope::ui {
+namespace {
+
+void paintRounded(QPainter& painter, const QRectF& area, const QPen& pen, const QBrush& brush, double radius) {
+    painter.setPen(pen);
+    painter.setBrush(brush);
+    painter.drawRoundedRect(area.adjusted(0.5, 0.5, -0.5, -0.5), radius, radius);
+}
+
+} // namespace
+
+void FlowPainter::paint(QPainter& painter, const QRect& visible) const {
+    painter.setRenderHint(QPainter::Antialiasing);
+    for (const Card& card : cards)
+        paintRails(painter, card);
+    for (const Card& card : cards) {
+        const CardLayout& place = layout.cards[card.number - 1];
+        if (!visible.intersects(place.box.united(place.below).adjusted(-8, -8, 32, 8)))
+            continue;
+        painter.setOpacity(card.number == lifted ? 0.3 : 1);
+        paintBox(painter, card);
+        paintShapes(painter, card);
+    }
+    painter.setOpacity(1);
+    for (const Card& card : cards)
+        for (const int cause : card.causes)
+            paintArrow(painter, layout.cards[card.number - 1].box, layout.cards[cause - 1].box);
+}
+
+void FlowPainter::paintRails(QPainter& painter, const Card& card) const {
+    const CardLayout& place = layout.cards[card.number - 1];
+    painter.setPen(QPen(colours.rail, 2, Qt::SolidLine, Qt::RoundCap));
+    painter.setBrush(Qt::NoBrush);
+    painter.drawLine(place.railX(), place.below.top(), place.railX(), place.below.bottom() - px(10));
+    for (const int input : card.inputs) {
+        const CardLayout& source = layout.cards[input - 1];
+        const int x = source.railX();
+        const int y = place.box.top() + px(18);
+        QPainterPath path(QPointF(x, source.below.top()));
+        path.lineTo(x, y - px(10));
+        if (x < place.box.left())
+            path.quadTo(x, y, place.box.left() + 1, y);
+        painter.drawPath(path);
+    }
+}
+
+void FlowPainter::paintBox(QPainter& painter, const Card& card) const {
+    const CardLayout& place = layout.cards[card.number - 1];
+    const bool isSelected = card.number == selected;
+    const bool makesMarked = marked && marked->step && marked->step->stage == card.number;
+    QPen pen(isSelected ? colours.accent : card.number == hovered ? colours.rail : colours.edge, isSelected ? 1.5 : 1);
+    QColor fill = card.isBypassed ? colours.canvas : colours.surface;
+    if (!card.marks.empty()) {
+        const auto colour = card.marks.front().tone.colour;
+        pen = QPen(colours.*colour, 1.5);
+        fill = colour == &Colours::error ? colours.errorSoft : colour == &Colours::warning ? colours.warningSoft : fill;
+    } else if (makesMarked) {
+        pen = QPen(colours.warning, 1.5);
+    }
+    if (card.isBypassed)
+        pen.setStyle(Qt::DashLine);
+    if (isSelected) {
+        QColor halo = colours.accent;
+        halo.setAlpha(hasFocus ? 90 : 55);
+        paintRounded(painter, place.box.adjusted(-4, -4, 4, 4), Qt::NoPen, halo, px(9) + 4);
+    }
+    paintRounded(painter, place.box, pen, fill, px(9));
+    if (card.fix)
+        paintRounded(painter, place.fixButton, QPen(colours.accent), colours.surface, px(6));
+    const double opacity = painter.opacity();
+    painter.setOpacity(card.isBypassed || (!card.isReached && card.marks.empty()) ? opacity * 0.55 : opacity);
+    paintTexts(painter, place.texts);
+    painter.setOpacity(opacity);
+    for (const CardLayout::Icon& icon : place.icons)
+        paintIcon(painter, icon.tone.icon, icon.area, colours.*icon.tone.colour);
+}
+
+void FlowPainter::paintShapes(QPainter& painter, const Card& card) const {
+    const CardLayout& place = layout.cards[card.number - 1];
+    if (card.isStale)
+        painter.setOpacity(0.4);
+    paintTexts(painter, place.shapeTexts);
+    painter.setFont(codeFont(12, QFont::Bold));
+    for (const CardLayout::Unknown& unknown : place.unknowns) {
+        const bool isMarked = marked && unknown.origin == marked;
+        paintRounded(painter, unknown.area, Qt::NoPen, isMarked ? colours.warning : colours.unknown, px(4));
+        painter.setPen(isMarked ? colours.surface : colours.unknownText);
+        painter.drawText(unknown.area, Qt::AlignCenter, unknown.text);
+    }
+}
+
+void FlowPainter::paintArrow(QPainter& painter, const QRect& from, const QRect& to) const {
+    const QPointF start(from.right() + 6, from.center().y());
+    const QPointF tip(to.right() + 6, to.center().y());
+    const double x = start.x() + px(13);
+    const double bend = tip.y() < start.y() ? -px(12) : px(12);
+    QPainterPath path(start);
+    path.quadTo(x, start.y(), x, start.y() + bend);
+    path.lineTo(x, tip.y() - bend);
+    path.quadTo(x, tip.y(), tip.x(), tip.y());
+    path.moveTo(tip + QPointF(px(4), -px(4)));
+    path.lineTo(tip);
+    path.lineTo(tip + QPointF(px(4), px(4)));
+    painter.strokePath(path, QPen(colours.warning, 1.6, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
+}
+
+void FlowPainter::paintTexts(QPainter& painter, const std::vector<CardLayout::Text>& texts) const {
+    for (const CardLayout::Text& text : texts) {
+        painter.setFont(text.font);
+        painter.setPen(colours.*text.colour);
+        painter.drawText(text.area, Qt::AlignVCenter | Qt::TextDontClip | Qt::TextSingleLine, text.text);
+    }
+}
+
+void exportFlow(const std::vector<Card>& cards, const QString& file) {
+    std::vector<Card> printed = cards;
+    for (Card& card : printed)
+        card.fix.reset();
+    const FlowLayout layout = FlowLayout::of(printed, px(460));
+    const QRect area({}, layout.size);
+    const auto paintOn = [&](QPaintDevice& device) {
+        QPainter painter(&device);
+        painter.fillRect(area, Qt::white);
+        FlowPainter{printed, layout, lightColours()}.paint(painter, area);
+    };
+    QBuffer bytes;
+    bytes.open(QIODevice::WriteOnly);
+    const QString extension = QFileInfo(file).suffix().toLower();
+    if (extension == "svg") {
+        QSvgGenerator svg;
+        svg.setOutputDevice(&bytes);
+        svg.setViewBox(area);
+        svg.setTitle("Input pipeline");
+        paintOn(svg);
+    } else if (extension == "pdf") {
+        QPdfWriter pdf(&bytes);
+        pdf.setResolution(72);
+        pdf.setPageSize(QPageSize(layout.size, {}, QPageSize::ExactMatch));
+        pdf.setPageMargins({});
+        paintOn(pdf);
+    } else if (extension == "png") {
+        constexpr int sharpness = 3;
+        QImage image(layout.size * sharpness, QImage::Format_RGB32);
+        image.setDevicePixelRatio(sharpness);
+        paintOn(image);
+        image.save(&bytes, "PNG");
+    } else {
+        throw Error(code::WriteFailed, "The name of a picture of the flow must end in .png, .svg or .pdf");
+    }
+    writeFile(file.toStdString(), bytes.data().toStdString());
+}
+
+} // namespace shapescope::ui

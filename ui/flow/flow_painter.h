@@ -1,0 +1,34 @@
+#pragma once
+
+#include "ui/flow/flow_layout.h"
+
+namespace shapescope::ui {
+
+/// Paints the flow on the screen, or for a slide.
+struct FlowPainter {
+    const std::vector<Card>& cards;
+    const FlowLayout& layout;
+    const Colours& colours;
+    /// Stage numbers; 0 for none.
+    int selected = 0;
+    int hovered = 0;
+    int lifted = 0;
+    /// Of the `?` that was clicked.
+    OriginPtr marked;
+    bool hasFocus = false;
+
+    void paint(QPainter& painter, const QRect& visible) const;
+    /// Without its connections.
+    void paintBox(QPainter& painter, const Card& card) const;
+
+private:
+    void paintRails(QPainter& painter, const Card& card) const;
+    void paintShapes(QPainter& painter, const Card& card) const;
+    void paintArrow(QPainter& painter, const QRect& from, const QRect& to) const;
+    void paintTexts(QPainter& painter, const std::vector<CardLayout::Text>& texts) const;
+};
+
+/// Writes a PNG, SVG or PDF file, by its extension. Throws Error, and leaves an earlier file as it was.
+void exportFlow(const std::vector<Card>& cards, const QString& file);
+
+} // namespace shapescope::ui

@@ -1,0 +1,99 @@
+#include "ui/flow/offers.h"
+
+#include "core/pipeline/edits.h"
+#include "core/pipeline/library.h"
+#include "ui/document/examples.h"
+#include "ui/forms/recipes.h"
+#include "ui/look/text.h"
+
+#include <algorithm>
+
+namespace shapescope::ui {
+namespace {
+
+/// The ops that usually come next after such elements, the likeliest first.
+std::vector<std::string_view> likelyAfter(const DatasetType* input, bool hasLooseLane) {
+    const auto any = [&](auto predicate) { return input && std::ranges::any_of(input->element.components, predicate); };
+    std::vector<std::string_view> ops;
+    const auto add = [&](bool fits, std::initializer_list<std::string_view> more) {
+        if (fits)
+            ops.insert(ops.end(), more);
+    };
+    const bool isBatched = input && input->batchAxes > 0;
+    add(hasLooseLane, {"zip", "concatenate"});
+    add(any([](const TensorType& type) { return type.kind == TensorKind::Dataset; }), {"flat_map", "interleave"});
+    add(true, {"map", "filter"});
+    add(!isBatched, {"batch", "shuffle"});
+    add(!isBatched && any([](const TensorType& type) { return !type.shape.isFull(); }),
+        {"padded_batch", "ragged_batch"});
+    add(isBatched, {"unbatch", "prefetch"});
+    add(true, {"take", "skip", "repeat"});
+    for (const Op& op : library().ops())
+        add(isBatched && op.stage && op.stage->group == StageInfo::Group::Check, {op.stage ? op.stage->op : ""});
+    return ops;
+}
+
+bool hasLooseLaneAbove(const Report& report, int after) {
+    std::vector<bool> isRead(report.stages.size() + 1);
+    for (const StageReport& stage : report.stages)
+        for (const int input : stage.inputs)
+            isRead.at(std::max(input, 0)) = true;
+    for (int stage = 1; stage < std::min<int>(after, std::ssize(isRead)); ++stage)
+        if (!isRead[stage])
+            return true;
+    return false;
+}
+
+} // namespace
+
+std::vector<Offer> offersAfter(const Inspection& inspection, int after) {
+    const DatasetType* input = inspection.typeOf(after);
+    const ClassNames classes = input ? classNamesAt(*inspection.report().plan, after) : nullptr;
+    const std::vector<std::string_view> likely = likelyAfter(input, hasLooseLaneAbove(inspection.report(), after));
+    std::vector<Offer> offers;
+    for (const Op& op : library().ops()) {
+        if (!op.stage || library().findStage(op.stage->op) != &op)
+            continue;
+        Offer offer{.title = qs(op.stage->title), .help = qs(op.help).remove('`'), .stage = newStage(op)};
+        if (op.stage->group == StageInfo::Group::Source)
+            offer.section = Offer::Section::Source;
+        else if (after > 0 && std::ranges::count(likely, op.stage->op) > 0)
+            offer.section = Offer::Section::Fitting;
+        const std::vector<RecipeUse> uses =
+            input ? recipesFor(op.stage->op, *input, classes) : std::vector<RecipeUse>();
+        for (const RecipeUse& use : uses) {
+            const Stage stage = stageOf(use, *input);
+            if (&use == &uses.front())
+                offer.stage = stage;
+            else
+                offers.push_back({Offer::Section::ReadyMade, (stage.op == "filter" ? "Keep if " : "") + use.title,
+                                  qs(op.stage->title) + ": " + qs(stage.arguments.front().code).section(": ", 1),
+                                  stage});
+        }
+        offers.push_back(std::move(offer));
+    }
+    std::ranges::stable_sort(offers, {}, [&](const Offer& offer) {
+        return std::pair(offer.section, std::ranges::find(likely, offer.stage.op) - likely.begin());
+    });
+    return offers;
+}
+
+std::vector<Offer> matching(const std::vector<Offer>& offers, const QString& query) {
+    const auto plain = [](QString text) { return text.replace('_', ' ').replace('-', ' ').simplified().toLower(); };
+    const QString wanted = plain(query);
+    const QStringList words = wanted.split(' ');
+    const auto hasWords = [&](const QString& text) {
+        return std::ranges::all_of(words, [&](const QString& word) { return text.contains(word); });
+    };
+    std::vector<Offer> found;
+    std::ranges::copy_if(offers, std::back_inserter(found), [&](const Offer& offer) {
+        return hasWords(plain(offer.title + " " + qs(offer.stage.op) + " " + offer.help));
+    });
+    std::ranges::stable_sort(found, {}, [&](const Offer& offer) {
+        const QString title = plain(offer.title);
+        return title == wanted ? 0 : title.startsWith(wanted) ? 1 : hasWords(title) ? 2 : 3;
+    });
+    return found;
+}
+
+} // namespace shapescope::ui

@@ -1,0 +1,91 @@
+#include "ui/forms/questions_pane.h"
+
+#include "core/base/text.h"
+#include "ui/look/dialogs.h"
+#include "ui/look/text.h"
+#include "ui/look/theme.h"
+
+#include <QFileInfo>
+#include <QLineEdit>
+
+#include <algorithm>
+
+namespace shapescope::ui {
+namespace {
+
+constexpr int mostQuestions = 3;
+
+/// The Python that stands for a file: its arrays, or else its name.
+QString standInFor(const QString& path) {
+    const QString quoted = qs(pythonQuoted(path.toStdString()));
+    return QFileInfo(path).suffix().toLower().startsWith("np") ? "np.load(" + quoted + ")" : quoted;
+}
+
+} // namespace
+
+QuestionsPane::QuestionsPane(Inspection& inspection)
+    : m_inspection(inspection), m_layout(column(this, 0, 8)), m_answering([this](const QString& failure) {
+          if (!failure.isEmpty())
+              showFailure(this, "The answer cannot be kept.", failure);
+      }) {
+    m_layout->setContentsMargins(0, 6, 0, 12);
+    hide();
+    connect(&inspection, &Inspection::reportChanged, this, &QuestionsPane::refresh);
+    connect(&inspection.document(), &Document::subjectChanged, this, [this] { m_answering.cancel(); });
+}
+
+void QuestionsPane::refresh() {
+    const std::vector<Question> before = std::exchange(m_questions, questionsOf(*m_inspection.report().plan));
+    if (std::ranges::equal(before, m_questions, {}, &Question::name, &Question::name))
+        return;
+    clear(m_layout);
+    for (int i = 0; i < std::min<int>(std::ssize(m_questions), mostQuestions); ++i)
+        m_layout->addWidget(formFor(m_questions[i]));
+    if (m_questions.size() > mostQuestions)
+        m_layout->addWidget(label(number(std::ssize(m_questions) - mostQuestions) + " more after these", "muted"));
+    setVisible(!m_questions.empty());
+}
+
+QWidget* QuestionsPane::formFor(const Question& question) {
+    QFrame* box = frame("notice");
+    QVBoxLayout* layout = column(box, 12, 6);
+    layout->addWidget(richLabel("<b>What is " + codeHtml(qs(question.name).left(120)) + "?</b>"));
+    const QString needer = question.stage > 0 ? QString("Stage %1 needs it. ").arg(question.stage) : QString();
+    layout->addWidget(richLabel(needer + proseHtml(qs(question.reason)) + ".", "muted"));
+    auto* edit = new QLineEdit;
+    edit->setAccessibleName("Answer for " + qs(question.name));
+    edit->setPlaceholderText("A value, then Enter");
+    edit->setFont(codeFont());
+    layout->addWidget(edit);
+    const auto submit = [this, edit, name = question.name] { answer(name, edit->text().trimmed().toStdString()); };
+    connect(edit, &QLineEdit::returnPressed, this, submit);
+    const auto offerType = [edit] {
+        edit->setText("tf.TensorSpec([None, 4], tf.float32)");
+        edit->setSelection(static_cast<int>(edit->text().indexOf('[')) + 1, 7);
+        edit->setFocus();
+    };
+    const auto offerFile = [edit, submit] {
+        askForFile(edit, "Choose a file to stand in", {}, [edit, submit](const QString& path) {
+            edit->setText(standInFor(path));
+            submit();
+        });
+    };
+    QLayout* links = wrappingRow(14);
+    layout->addLayout(links);
+    links->addWidget(button("Give dtype and shape", offerType, "link"));
+    links->addWidget(button("Choose a file", offerFile, "link"));
+    return box;
+}
+
+void QuestionsPane::answer(const std::string& name, const std::string& code) {
+    const auto question = std::ranges::find(m_questions, name, &Question::name);
+    if (code.empty() || question == m_questions.end() || m_inspection.depth() == Inspection::Depth::Stale)
+        return;
+    m_answering.start([this, plan = m_inspection.report().plan, asked = *question, code](const Job::Context& job) {
+        job.deliver([this, asked, answered = withAnswer(*plan, asked, code)] {
+            m_inspection.document().edit("Answer " + qs(asked.name).left(40), answered);
+        });
+    });
+}
+
+} // namespace shapescope::ui

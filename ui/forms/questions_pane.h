@@ -1,0 +1,25 @@
+#pragma once
+
+#include "core/pipeline/questions.h"
+#include "ui/document/inspection.h"
+#include "ui/look/widgets.h"
+
+namespace shapescope::ui {
+
+/// Asks for what the stages need and Shapescope cannot evaluate. It shows itself only while there is something to ask.
+class QuestionsPane : public QWidget {
+public:
+    explicit QuestionsPane(Inspection& inspection);
+
+private:
+    void refresh();
+    QWidget* formFor(const Question& question);
+    void answer(const std::string& name, const std::string& code);
+
+    Inspection& m_inspection;
+    QVBoxLayout* m_layout;
+    std::vector<Question> m_questions;
+    Job m_answering;
+};
+
+} // namespace shapescope::ui

@@ -1,0 +1,147 @@
+#include "ui/forms/stage_pane.h"
+
+#include "core/pipeline/library.h"
+#include "ui/document/commands.h"
+#include "ui/editor/code_editor.h"
+#include "ui/forms/questions_pane.h"
+#include "ui/forms/stage_form.h"
+#include "ui/look/text.h"
+#include "ui/look/theme.h"
+#include "ui/views/unknown_size_pane.h"
+
+#include <QApplication>
+#include <QLineEdit>
+#include <QRegularExpression>
+
+namespace shapescope::ui {
+namespace {
+
+/// The line of the definitions on which a function that the stage names is defined; 0 if it names none.
+int definitionLine(const Pipeline& pipeline, const Stage& stage) {
+    static const QRegularExpression definition(R"(^def (\w+))", QRegularExpression::MultilineOption);
+    const QString definitions = qs(pipeline.definitions);
+    for (const QRegularExpressionMatch& match : definition.globalMatch(definitions))
+        for (const Setting& argument : stage.arguments)
+            if (qs(argument.code).contains(QRegularExpression("\\b" + match.captured(1) + "\\b")))
+                return static_cast<int>(definitions.left(match.capturedStart()).count('\n')) + 1;
+    return 0;
+}
+
+} // namespace
+
+StagePane::StagePane(Inspection& inspection, const QList<QAction*>& actions) : m_inspection(inspection) {
+    setAccessibleName("Selected stage");
+    QHBoxLayout* heading = row({}, 0);
+    heading->addWidget(m_title, 1);
+    for (QAction* action : actions) {
+        auto* tool = new QToolButton;
+        tool->setDefaultAction(action);
+        tool->setFocusPolicy(Qt::NoFocus);
+        heading->addWidget(tool);
+    }
+    QVBoxLayout* layout = column(this, 16, 0);
+    layout->setContentsMargins(16, 10, 16, 16);
+    layout->addWidget(new QuestionsPane(inspection));
+    layout->addLayout(heading);
+    layout->addWidget(m_help);
+    layout->addSpacing(12);
+    layout->addLayout(m_formSlot);
+    layout->addSpacing(14);
+    layout->addWidget(m_shapes);
+    layout->addSpacing(16);
+    layout->addWidget(new UnknownSizePane(inspection));
+    layout->addStretch();
+    Document& document = inspection.document();
+    connect(&document, &Document::pipelineChanged, this, &StagePane::invalidate);
+    connect(&document, &Document::selectionChanged, this, &StagePane::invalidate);
+    connect(&inspection, &Inspection::reportChanged, this, &StagePane::invalidate);
+    connect(&document, &Document::opened, this, [this] { m_number = -1; });
+    connect(&Theme::instance(), &Theme::changed, this, [this] { m_number = -1; });
+}
+
+void StagePane::focusForm() {
+    refresh();
+    if (m_form)
+        m_form->setFocus(Qt::TabFocusReason);
+}
+
+void StagePane::refresh() {
+    showHeading();
+    showForm();
+    showShapes();
+}
+
+void StagePane::showHeading() {
+    const Document& document = m_inspection.document();
+    const Stage* stage = document.stage(document.selected());
+    const StageReport* report = document.script() ? m_inspection.stage(document.selected()) : nullptr;
+    if (!stage && !report) {
+        m_title->setText("<b>No stage yet</b>");
+        m_help->setText(document.script() ? "This script builds no dataset."
+                                          : "Add a source, or drop a data file, a script or a pipeline on the window.");
+        return;
+    }
+    const Op* op = library().findStage(stage ? stage->op : report->op);
+    m_title->setText(QString("<span style=\"font-size:%1px; font-weight:600\">").arg(px(15)) +
+                     colouredHtml(QString::number(document.selected()), colours().faint) + "&nbsp; " +
+                     (stage ? titleOf(*stage) : qs(report->title)).toHtmlEscaped() + "</span>");
+    m_help->setText((op ? proseHtml(qs(op->help)) : QString()) +
+                    (report && report->line > 0 ? QString(" Line %1 of the script.").arg(report->line) : QString()));
+}
+
+void StagePane::showForm() {
+    const Document& document = m_inspection.document();
+    const int number = document.selected();
+    const QString outline = StageForm::outlineOf(document, number) + document.whyNoPipeline();
+    // A field that is being typed in stays, even if its text now suits another kind of field.
+    QWidget* focus = QApplication::focusWidget();
+    const bool hadFocus = m_form && m_form->isAncestorOf(focus);
+    const bool isTyping = hadFocus && (qobject_cast<QLineEdit*>(focus) || qobject_cast<CodeEditor*>(focus)) &&
+                          outline.section(' ', -number) == m_outline.section(' ', -number);
+    if (number == m_number && (outline == m_outline || isTyping))
+        return;
+    m_number = number;
+    m_outline = outline;
+    if (hadFocus)
+        setFocus();
+    clear(m_formSlot);
+    m_form = nullptr;
+    if (!document.whyNoPipeline().isEmpty() && m_inspection.stage(number))
+        m_formSlot->addWidget(label("Edit this stage in the Code tab. " + document.whyNoPipeline(), "muted"));
+    const Stage* stage = document.stage(number);
+    if (!stage)
+        return;
+    m_form = new StageForm(m_inspection, number, m_showsAll);
+    m_formSlot->addWidget(m_form);
+    QLayout* links = wrappingRow(14);
+    m_formSlot->addLayout(links);
+    const auto toggle = [this] {
+        m_showsAll = !m_showsAll;
+        m_number = -1;
+        invalidate();
+    };
+    links->addWidget(button(m_showsAll ? "Fewer parameters" : "All parameters", toggle, "link"));
+    if (const int line = definitionLine(*document.pipeline(), *stage); line > 0)
+        links->addWidget(button(
+            "Show its function", [this, line] { definitionsWanted(line); }, "link"));
+}
+
+void StagePane::showShapes() {
+    const DatasetType* type = m_inspection.typeOf(m_inspection.document().selected());
+    m_shapes->setVisible(type != nullptr);
+    if (!type)
+        return;
+    const std::vector<std::string> names = type->element.names();
+    constexpr int mostRows = 30;
+    QString rows;
+    for (int i = 0; i < std::min<int>(std::ssize(names), mostRows); ++i) {
+        const TensorType& component = type->element.components[i];
+        rows += "<tr><td style=\"padding:3px 10px 0 0\">" + (names[i].empty() ? "" : codeHtml(qs(names[i]).left(24))) +
+                "<td style=\"padding-top:3px\">" + colouredHtml(codeHtml(dtypeText(component) + " "), colours().muted) +
+                shapeHtml(component.shape);
+    }
+    m_shapes->setText("<b>Shapes</b> " + colouredHtml("before running", colours().muted) +
+                      "<table cellspacing=0 style=\"margin-top:4px\">" + rows + "</table>");
+}
+
+} // namespace shapescope::ui

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <QString>
+
+#include <functional>
+
+class QDialog;
+class QPushButton;
+class QVBoxLayout;
+class QWidget;
+
+// None of these waits for an answer: `then` is called later, and only if the person chose something.
+
+namespace shapescope::ui {
+
+using FileChosen = std::function<void(const QString& path)>;
+
+void askForFile(QWidget* parent, const QString& title, const QString& filters, FileChosen then);
+void askForFolder(QWidget* parent, const QString& title, FileChosen then);
+/// A name without an extension gets that of the chosen filter. `suggestion` is a name or a path.
+void askForTarget(QWidget* parent, const QString& title, const QString& filters, const QString& suggestion,
+                  FileChosen then);
+
+/// Makes `dialog` one that deletes itself when it is closed, and gives its column, which starts with the explanation.
+QVBoxLayout* dialogLayout(QDialog& dialog, const QString& title, const QString& explanation);
+/// Ends that column with a button that closes the dialog, and `accept` if there is one.
+void addDialogButtons(QDialog& dialog, QPushButton* accept);
+
+/// Both texts are plain.
+void showFailure(QWidget* parent, const QString& what, const QString& why);
+/// False, after showing why, if `work` throws.
+bool attempt(QWidget* parent, const QString& what, const std::function<void()>& work);
+
+} // namespace shapescope::ui

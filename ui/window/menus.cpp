@@ -1,0 +1,269 @@
+#include "ui/document/commands.h"
+#include "ui/flow/flow_painter.h"
+#include "ui/flow/flow_view.h"
+#include "ui/forms/stage_pane.h"
+#include "ui/look/dialogs.h"
+#include "ui/look/text.h"
+#include "ui/views/inspector.h"
+#include "ui/window/code_tab.h"
+#include "ui/window/download_dialog.h"
+#include "ui/window/export_dialog.h"
+#include "ui/window/main_window.h"
+#include "ui/window/paste_dialog.h"
+
+#include <QApplication>
+#include <QClipboard>
+#include <QFile>
+#include <QMenuBar>
+#include <QMessageBox>
+#include <QToolBar>
+
+#include <algorithm>
+
+namespace shapescope::ui {
+namespace {
+
+using Keys = QKeySequence;
+
+/// The best fix for the first diagnostic that has one; null if none has.
+const Fix* firstFix(const Inspection& inspection) {
+    for (const Diagnostic& diagnostic : inspection.report().diagnostics)
+        if (!diagnostic.fixes.empty() && inspection.depth() >= Inspection::Depth::Checked)
+            return &diagnostic.fixes.front();
+    return nullptr;
+}
+
+} // namespace
+
+QAction* MainWindow::addCommand(QMenu* menu, const QString& name, const QString& text, const QList<QKeySequence>& keys,
+                                std::function<void()> run, std::function<bool()> isPossible) {
+    auto* action = new QAction(text, this);
+    action->setObjectName(name);
+    action->setShortcuts(keys);
+    action->setIconVisibleInMenu(false);
+    if (QFile::exists(":/icons/" + name + ".svg"))
+        action->setIcon(icon(name));
+    if (!keys.isEmpty())
+        action->setToolTip(action->toolTip() + " (" + keys.front().toString(Keys::NativeText) + ")");
+    connect(action, &QAction::triggered, this, std::move(run));
+    if (isPossible)
+        m_conditions.emplace_back(action, std::move(isPossible));
+    menu->addAction(action);
+    return action;
+}
+
+QAction* MainWindow::command(const QString& name) const {
+    return findChild<QAction*>(name, Qt::FindDirectChildrenOnly);
+}
+
+void MainWindow::addFileMenu() {
+    QMenu* menu = menuBar()->addMenu("&File");
+    const auto hasPipeline = [this] { return m_document.pipeline() != nullptr; };
+    addCommand(menu, "new", "&New", {Keys::New}, [this] { m_files.openUntitled(Pipeline()); });
+    addCommand(menu, "open", "&Open…", {Keys::Open}, [this] { m_files.askToOpen(); })->setIconText("Open");
+    addCommand(menu, "folder", "Open a &folder…", {Keys("Ctrl+Shift+O")}, [this] { m_files.askToOpenFolder(); });
+    QMenu* recent = menu->addMenu("Open &recent");
+    connect(menu, &QMenu::aboutToShow, recent, [this, recent] {
+        recent->clear();
+        for (const QString& file : Files::recent())
+            recent->addAction(QString(file).replace("&", "&&"), [this, file] { m_files.open(file); });
+        recent->setEnabled(!recent->isEmpty());
+    });
+    addCommand(menu, "code", "&Paste tf.data code…", {Keys("Ctrl+Shift+V")}, [this] {
+        askForCode(this, [this](const Script& script) { m_files.openUntitled(script); });
+    })->setIconText("Paste tf.data code");
+    addCommand(menu, "download", "&Download CIFAR or MNIST…", {},
+               [this] { (new DownloadDialog(this, [this](const QString& path) { m_files.open(path); }))->open(); });
+    menu->addSeparator();
+    addCommand(
+        menu, "save", "&Save", {Keys::Save}, [this] { m_files.save(); }, hasPipeline);
+    addCommand(
+        menu, "saveAs", "Save &as…", {Keys("Ctrl+Shift+S")}, [this] { m_files.saveAs(); }, hasPipeline);
+
+    QMenu* exports = menu->addMenu("&Export");
+    exports->setObjectName("exports");
+    const auto exportData = [this] { (new ExportDialog(this, m_inspection))->open(); };
+    const auto exportPicture = [this] {
+        askForTarget(this, "Export the flow", "PNG picture (*.png);;SVG drawing (*.svg);;PDF (*.pdf)", "flow",
+                     [this](const QString& path) {
+                         attempt(this, "The flow was not exported.", [&] { exportFlow(m_flow->cards(), path); });
+                     });
+    };
+    addCommand(exports, "data", "The &data…", {Keys("Ctrl+E")}, exportData,
+               [this] { return m_inspection.canRunAll(); });
+    addCommand(exports, "script", "A tf.data &script…", {}, [this] { m_code->saveScript(); });
+    addCommand(exports, "picture", "A &picture of the flow…", {}, exportPicture,
+               [this] { return !m_inspection.report().stages.empty(); });
+    menu->addSeparator();
+    addCommand(menu, "quit", "&Quit", {Keys("Ctrl+Q")}, [this] { close(); });
+}
+
+void MainWindow::addEditMenu() {
+    QMenu* menu = menuBar()->addMenu("&Edit");
+    QUndoStack& history = m_document.history();
+    QAction* undo = addCommand(
+        menu, "undo", "&Undo", {Keys::Undo}, [&history] { history.undo(); }, [&history] { return history.canUndo(); });
+    QAction* redo = addCommand(
+        menu, "redo", "&Redo", {Keys("Ctrl+Shift+Z"), Keys("Ctrl+Y")}, [&history] { history.redo(); },
+        [&history] { return history.canRedo(); });
+    for (const auto& [action, signal] :
+         {std::pair(undo, &QUndoStack::undoTextChanged), std::pair(redo, &QUndoStack::redoTextChanged)}) {
+        action->setIconText(action->iconText());
+        connect(&history, signal, action, [action = action, verb = action->text()](QString step) {
+            action->setText(step.isEmpty() ? verb : verb + ": " + step.replace("&", "&&"));
+        });
+    }
+    menu->addSeparator();
+    const auto hasStage = [this] { return m_document.stage(m_document.selected()) != nullptr; };
+    const auto copy = [this] { copyStage(m_document, m_document.selected()); };
+    const auto cut = [this, copy] {
+        copy();
+        removeStage(m_document, m_document.selected());
+    };
+    for (QAction* action : {addCommand(menu, "cut", "Cu&t the stage", {Keys::Cut}, cut, hasStage),
+                            addCommand(menu, "copy", "&Copy the stage", {Keys::Copy}, copy, hasStage)})
+        action->setShortcutContext(Qt::WidgetShortcut);
+    addCommand(menu, "paste", "&Paste", {Keys::Paste}, [this] { pasteText(QApplication::clipboard()->text()); });
+    menu->addSeparator();
+    addCommand(menu, "definitions", "&Shared Python", {}, [this] { showLine(1); });
+}
+
+void MainWindow::addStageMenu() {
+    QMenu* menu = menuBar()->addMenu("&Stage");
+    const auto has = [this](int offset) {
+        return [this, offset] {
+            return m_document.stage(m_document.selected()) && m_document.stage(m_document.selected() + offset);
+        };
+    };
+    const auto onSelected = [this](void (*change)(Document&, int)) {
+        return [this, change] { change(m_document, m_document.selected()); };
+    };
+    const auto move = [this](int offset) {
+        return [this, offset] { moveStage(m_document, m_document.selected(), m_document.selected() + offset); };
+    };
+    addCommand(
+        menu, "add", "&Add a stage below…", {Keys("Ctrl+K"), Keys(Qt::Key_Insert)},
+        [this] { showPalette(m_document.selected()); }, [this] { return m_document.pipeline() != nullptr; })
+        ->setIconText("Add stage");
+    addCommand(
+        menu, "addAbove", "Add a stage a&bove…", {Keys("Ctrl+Shift+K")},
+        [this] { showPalette(m_document.selected() - 1); }, has(0));
+    addCommand(
+        menu, "form", "&Edit", {Keys(Qt::Key_F2)}, [this] { m_stagePane->focusForm(); }, has(0));
+    menu->addSeparator();
+    addCommand(menu, "up", "Move &up", {Keys("Alt+Up")}, move(-1), has(-1));
+    addCommand(menu, "down", "Move do&wn", {Keys("Alt+Down")}, move(1), has(1));
+    addCommand(menu, "duplicate", "Du&plicate", {Keys("Ctrl+D")}, onSelected(duplicateStage), has(0));
+    addCommand(menu, "bypass", "B&ypass", {Keys("Ctrl+B")}, onSelected(toggleStage), has(0))->setCheckable(true);
+    addCommand(menu, "output", "Make it the &output", {}, onSelected(makeOutput), [this, has] {
+        return has(0)() && m_document.pipeline()->outputPosition() + 1 != m_document.selected();
+    });
+    menu->addSeparator();
+    addCommand(menu, "remove", "&Delete", {Keys::Delete}, onSelected(removeStage), has(0))
+        ->setShortcutContext(Qt::WidgetShortcut);
+    m_flow->addActions(menu->actions());
+    m_flow->insertActions(command("remove"), {command("cut"), command("copy"), command("paste")});
+}
+
+void MainWindow::addRunMenu() {
+    QMenu* menu = menuBar()->addMenu("&Run");
+    const auto hasData = [this] { return m_inspection.preview() && m_inspection.preview()->stage > 0; };
+    connect(&m_inspection, &Inspection::previewChanged, this, &MainWindow::refresh);
+    addCommand(
+        menu, "run", "&Run all", {Keys(Qt::Key_F5)}, [this] { m_inspection.runAll(); },
+        [this] { return m_inspection.canRunAll(); });
+    addCommand(menu, "stop", "&Cancel the run", {Keys("Shift+F5")}, [this] {
+        m_inspection.cancelRun();
+    })->setIconText("Cancel");
+    menu->addSeparator();
+    addCommand(
+        menu, "step", "&Step to the next element", {Keys(Qt::Key_F10)}, [this] { m_inspector->step(1); }, hasData)
+        ->setIconText("Step");
+    addCommand(
+        menu, "previous", "Step &back", {Keys(Qt::Key_F9)}, [this] { m_inspector->step(-1); }, hasData);
+    addCommand(
+        menu, "failure", "Step to the first &failure", {Keys(Qt::Key_F8)}, [this] { m_inspector->stepToFailure(); },
+        hasData);
+    menu->addSeparator();
+    addCommand(
+        menu, "fix", "&Apply the first fix", {Keys("Ctrl+.")},
+        [this] { applyFix(m_inspection, Fix(*firstFix(m_inspection))); },
+        [this] { return firstFix(m_inspection) != nullptr; });
+}
+
+void MainWindow::addViewMenu() {
+    QMenu* menu = menuBar()->addMenu("&View");
+    Theme& theme = Theme::instance();
+    const auto grow = [&theme](int percent) {
+        return [&theme, percent] { theme.setTextSize(theme.textSize() + percent); };
+    };
+    const auto turn = [this](int tabs) {
+        return [this, tabs] {
+            int tab = m_inspector->currentIndex();
+            do
+                tab = (tab + tabs + m_inspector->count()) % m_inspector->count();
+            while (!m_inspector->isTabVisible(tab));
+            m_inspector->setCurrentIndex(tab);
+        };
+    };
+    addCommand(menu, "flow", "Go to the &stages", {Keys(Qt::Key_F6)}, [this] { m_flow->setFocus(); });
+    addCommand(menu, "nextTab", "&Next tab", {Keys("Ctrl+PgDown")}, turn(1));
+    addCommand(menu, "previousTab", "&Previous tab", {Keys("Ctrl+PgUp")}, turn(-1));
+    menu->addSeparator();
+    addCommand(menu, "larger", "&Larger text", {Keys("Ctrl++"), Keys("Ctrl+=")}, grow(10));
+    addCommand(menu, "smaller", "S&maller text", {Keys("Ctrl+-")}, grow(-10));
+    addCommand(menu, "normal", "N&ormal text", {Keys("Ctrl+0")}, [&theme] { theme.setTextSize(100); });
+    menu->addSeparator();
+    QAction* dark =
+        addCommand(menu, "dark", "&Dark theme", {Keys("Ctrl+Shift+D")}, [&theme] { theme.setDark(!theme.isDark()); });
+    dark->setCheckable(true);
+    dark->setChecked(theme.isDark());
+}
+
+void MainWindow::addHelpMenu() {
+    QMenu* menu = menuBar()->addMenu("&Help");
+    addCommand(menu, "lessons", "&Lessons and examples…", {Keys("Ctrl+L")}, [this] {
+        showLessons();
+    })->setIconText("Lessons");
+    addCommand(menu, "help", "&Explain an error message…", {Keys(Qt::Key_F1)}, [this] { showHelp({}); });
+    menu->addSeparator();
+    addCommand(menu, "about", "&About Shapescope", {}, [this] {
+        QMessageBox::about(this, "About Shapescope",
+                           "<b>Shapescope " + QApplication::applicationVersion() +
+                               "</b><p>An inspector for machine-learning input pipelines.<p>The window uses Qt and "
+                               "QCustomPlot, and comes under the GNU General Public License, version 3 or later.");
+    });
+}
+
+void MainWindow::addTools() {
+    QToolBar* bar = addToolBar("Tools");
+    bar->setMovable(false);
+    bar->toggleViewAction()->setVisible(false);
+    bar->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    const auto sizeIcons = [bar] { bar->setIconSize({px(16), px(16)}); };
+    connect(&Theme::instance(), &Theme::changed, bar, sizeIcons);
+    sizeIcons();
+    const auto add = [&](const QStringList& names) {
+        for (const QString& name : names)
+            bar->addAction(command(name));
+    };
+    add({"open", "save"});
+    bar->addSeparator();
+    add({"undo", "redo"});
+    bar->addSeparator();
+    command("add")->setIcon(icon("add", nullptr));
+    add({"add", "run", "stop", "step"});
+    bar->widgetForAction(command("add"))->setProperty("role", "primary");
+    auto* gap = new QWidget;
+    gap->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
+    bar->addWidget(gap);
+    add({"code"});
+    QAction* exports = findChild<QMenu*>("exports")->menuAction();
+    exports->setIcon(icon("export"));
+    exports->setIconVisibleInMenu(false);
+    bar->addAction(exports);
+    static_cast<QToolButton*>(bar->widgetForAction(exports))->setPopupMode(QToolButton::InstantPopup);
+    add({"lessons"});
+}
+
+} // namespace shapescope::ui

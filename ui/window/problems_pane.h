@@ -1,0 +1,41 @@
+#pragma once
+
+#include "ui/document/inspection.h"
+#include "ui/look/widgets.h"
+
+namespace shapescope::ui {
+
+/// The diagnostics. One is shown in full, with its fixes, and the others as a line each. The pane is as high as they
+/// need, up to a share of its parent.
+class ProblemsPane : public LazyPane {
+    Q_OBJECT
+
+public:
+    explicit ProblemsPane(Inspection& inspection);
+
+signals:
+    void explanationWanted(const QString& code);
+    void recordsWanted();
+    /// A line of the script, or of a pipeline's definitions.
+    void lineWanted(int line);
+
+protected:
+    void refresh() override;
+    bool event(QEvent* event) override;
+
+private:
+    void addHeadline(const Diagnostic& diagnostic, int index, bool isOpen);
+    void addDetails(const Diagnostic& diagnostic);
+    void addLinks(const Diagnostic& diagnostic, QLayout& links);
+    void addAllClear();
+    int openIndex() const;
+    void fit();
+
+    Inspection& m_inspection;
+    QWidget* m_content = new QWidget;
+    QVBoxLayout* m_list;
+    /// The one that was clicked since the last edit or selection.
+    std::optional<int> m_chosen;
+};
+
+} // namespace shapescope::ui

@@ -1,0 +1,55 @@
+#include "ui/window/script_notices.h"
+
+#include "core/pipeline/questions.h"
+#include "ui/document/commands.h"
+#include "ui/look/text.h"
+#include "ui/look/widgets.h"
+
+#include <QComboBox>
+
+namespace shapescope::ui {
+
+ScriptNotices::ScriptNotices(Inspection& inspection, Notices& notices)
+    : m_document(inspection.document()), m_notices(notices) {
+    connect(&inspection, &Inspection::reportChanged, this, [this, &inspection] {
+        if (inspection.depth() != Inspection::Depth::Shapes)
+            return;
+        offerPipelines(*inspection.report().plan);
+        offerModel(*inspection.report().plan);
+    });
+}
+
+void ScriptNotices::offerPipelines(const Plan& plan) {
+    const std::vector<FoundPipeline> found = pipelinesIn(plan);
+    QStringList titles;
+    for (const FoundPipeline& pipeline : found)
+        titles << qs(pipeline.name) + QString(", line %1").arg(pipeline.line);
+    if (std::exchange(m_pipelines, titles) == titles)
+        return;
+    if (found.size() < 2)
+        return m_notices.dismiss(Notices::Topic::Pipelines);
+    QComboBox* choice = comboBox("Pipeline", titles);
+    choice->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    for (int i = 0; i < std::ssize(found); ++i)
+        if (plan.options().output.empty() ? found[i].stage == plan.output() : found[i].name == plan.options().output)
+            choice->setCurrentIndex(i);
+    connect(choice, &QComboBox::activated, this, [this, found](int i) { m_document.chooseOutput(found[i].name); });
+    m_notices.post(Notices::Topic::Pipelines, "This script has " + amount(std::ssize(found), "pipeline") + ". Inspect",
+                   {}, choice);
+}
+
+void ScriptNotices::offerModel(const Plan& plan) {
+    const std::optional<Stage> model = m_document.script() ? proposedModelStage(plan) : std::nullopt;
+    if (std::exchange(m_model, model) == model)
+        return;
+    if (!model)
+        return m_notices.dismiss(Notices::Topic::Model);
+    const auto add = [this, stage = *model] {
+        if (const Pipeline* pipeline = m_document.pipeline())
+            insertStage(m_document, pipeline->outputPosition() + 1, stage);
+    };
+    m_notices.post(Notices::Topic::Model, "The script says what its model expects.",
+                   {{"Check the pipeline against it", add}});
+}
+
+} // namespace shapescope::ui
