@@ -1,6 +1,8 @@
 #include "core/ops/array/support.h"
 #include "core/tensor/composite.h"
 
+#include <cmath>
+
 // From Python values to tensors, and from one dtype to another.
 
 namespace shapescope::array {
@@ -74,6 +76,32 @@ Value cast(Call& call, DType dtype) {
     return x.data().sizes && isInteger(dtype) ? result.withSizes(*x.data().sizes) : result;
 }
 
+Value saturateCast(Call& call) {
+    const Symbol value = call.tensor("value");
+    const DType from = value.dtype(), to = call.dtype("dtype");
+    call.requireDType("value", value, isReal(from), "numbers");
+    if (!isReal(to))
+        throw Error(code::DTypeNotAllowed, "saturate_cast gives numbers, not {}", nameOf(to)).blaming(valueOf("dtype"));
+    // A limit that the given dtype rounds outwards would overflow after all.
+    const auto limitIn = [from](double limit) {
+        const Tensor rounded = castTo(Tensor::scalar(limit), from);
+        const double step = from == DType::Float64   ? 0x1p-53
+                            : from == DType::Float32 ? 0x1p-24
+                            : from == DType::Float16 ? 0x1p-11
+                                                     : 0x1p-8;
+        const bool isOutside = std::abs(rounded.realAt()) > std::abs(limit) || limit == 0x1p63 || limit == 0x1p64;
+        return isFloating(from) && isOutside ? castTo(Tensor::scalar(rounded.realAt() * (1 - step)), from) : rounded;
+    };
+    Symbol clipped = value;
+    if (lowestOf(from) < lowestOf(to))
+        clipped = call.apply("tf.maximum", {clipped, call.constant(limitIn(lowestOf(to)))});
+    if (highestOf(from) > highestOf(to))
+        clipped = call.apply("tf.minimum", {clipped, call.constant(from == DType::UInt64 && to == DType::Int64
+                                                                       ? Tensor::scalar(~std::uint64_t{0} >> 1)
+                                                                       : limitIn(highestOf(to)))});
+    return call.use("tf.cast", {clipped, to});
+}
+
 Value identity(Call& call) {
     const Symbol input = call.anyTensor(0);
     return call.emit(
@@ -119,6 +147,8 @@ void defineConversions(const Definer& define) {
                                       {"to_bfloat16", DType::BFloat16}})
         define.function(namesUnder("tf.compat.v1.", name), "x, name=None", "A cast to the dtype in its name.",
                         [dtype = dtype](Call& call) { return cast(call, dtype); });
+    define.elementwise("tf.saturate_cast tf.dtypes.saturate_cast", "value, dtype, name=None",
+                       "A cast that clips to the new dtype's range first.", saturateCast);
     define.function("tf.identity tf.stop_gradient", "input, name=None", "The same tensor.", identity);
     define.function("tf.bitcast", "input, type, name=None", "The same bytes, read as another dtype.", bitcast);
 }

@@ -5,8 +5,9 @@ namespace shapescope {
 
 void registerArrayOps(Registry& registry) {
     using namespace array;
-    for (const auto group : {defineConversions, defineFilling, defineSequences, defineMeasuring, defineReshaping,
-                             defineReordering, defineJoining, defineSlicing})
+    for (const auto group :
+         {defineConversions, defineFilling, defineSequences, defineMeasuring, defineReshaping, defineReordering,
+          defineJoining, defineSlicing, defineGathering, defineScattering, defineChoosing, defineGrowing})
         group(Definer(registry));
 }
 

@@ -139,4 +139,34 @@ Tensor joinedAlong(std::span<const Tensor> parts, int axis) {
     return result;
 }
 
+void paste(Tensor& target, const Shape& corner, const Tensor& part) {
+    const Shape from = stridesOf(part.shape()), to = stridesOf(target.shape());
+    Loops loops;
+    Index at = 0;
+    for (int axis = 0; axis < part.rank(); ++axis) {
+        loops.add(part.dim(axis), from[axis], to[axis]);
+        at += corner[axis] * to[axis];
+    }
+    loops.copy(target, at, part, 0);
+}
+
+std::vector<Index> truePositions(const Tensor& tensor) {
+    const Tensor flags = castTo(tensor, DType::Bool);
+    std::vector<Index> positions;
+    for (Index i = 0, count = flags.size(); i < count; ++i)
+        if (flags.data<bool>()[i])
+            positions.push_back(i);
+    return positions;
+}
+
+Tensor coordinatesOf(std::span<const Index> positions, const Shape& shape) {
+    const Shape strides = stridesOf(shape);
+    Tensor result = Tensor::allocate(DType::Int64, {std::ssize(positions), shape.rank()});
+    Index* next = result.mutableData<Index>();
+    for (const Index position : positions)
+        for (int axis = 0; axis < shape.rank(); ++axis)
+            *next++ = position / strides[axis] % shape[axis];
+    return result;
+}
+
 } // namespace shapescope::array

@@ -43,5 +43,12 @@ Tensor slicedAlong(const Tensor& tensor, int axis, Index from, Index count);
 Tensor takenAlong(const Tensor& tensor, int axis, std::span<const Index> positions);
 /// There is at least one part, and they agree in dtype and in the other axes.
 Tensor joinedAlong(std::span<const Tensor> parts, int axis);
+/// Copies `part` into `target`, which has its rank and room for it from `corner` on.
+void paste(Tensor& target, const Shape& corner, const Tensor& part);
+
+/// The row-major positions of the items that are not zero.
+std::vector<Index> truePositions(const Tensor& tensor);
+/// Row-major positions as an int64 matrix with one row of coordinates for each.
+Tensor coordinatesOf(std::span<const Index> positions, const Shape& shape);
 
 } // namespace shapescope::array

@@ -62,6 +62,14 @@ Index integerIn(const Tensor& tensor, const ParameterRef& parameter) {
     return tensor.integerAt();
 }
 
+void requireKnownRank(const Call& call, const ParameterRef& parameter, const Symbol& symbol) {
+    if (symbol.rank() < 0)
+        throw Error(code::UnknownRank, "{} must know the rank of {} before running", call.title(),
+                    call.argument(parameter).keyword)
+            .helping("State the shape with tf.ensure_shape; its sizes may be None")
+            .blaming(rankOf(parameter));
+}
+
 std::vector<bool> namedAxes(const std::vector<Index>& axes, int rank, const ParameterRef& parameter,
                             const ParameterRef& tensor) {
     std::vector<bool> named(rank);

@@ -34,6 +34,8 @@ std::optional<Index> constantInteger(const Symbol& symbol);
 /// The one number in a tensor, while running.
 Index integerIn(const Tensor& tensor, const ParameterRef& parameter);
 
+/// For ops that TensorFlow cannot build without the rank.
+void requireKnownRank(const Call& call, const ParameterRef& parameter, const Symbol& symbol);
 /// For each of `axes`: that axis was named. Throws if one is out of range.
 std::vector<bool> namedAxes(const std::vector<Index>& axes, int rank, const ParameterRef& parameter,
                             const ParameterRef& tensor);
@@ -59,5 +61,9 @@ void defineReshaping(const Definer& define);
 void defineReordering(const Definer& define);
 void defineJoining(const Definer& define);
 void defineSlicing(const Definer& define);
+void defineGathering(const Definer& define);
+void defineScattering(const Definer& define);
+void defineChoosing(const Definer& define);
+void defineGrowing(const Definer& define);
 
 } // namespace shapescope::array

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/trace/definer.h"
+
+namespace shapescope::control {
+
+void defineBranches(const Definer& define);
+void defineLoops(const Definer& define);
+void defineRowLoops(const Definer& define);
+void defineTensorArrays(const Definer& define);
+void defineAssertions(const Definer& define);
+void defineFunctions(const Definer& define);
+void defineSessions(const Definer& define);
+
+/// Throws unless the value is something that can be called.
+const Value& callable(const Call& call, const ParameterRef& parameter, const Value& value);
+
+} // namespace shapescope::control
