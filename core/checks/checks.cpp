@@ -1,39 +1,170 @@
 #include "core/checks/checks.h"
 
+#include "core/base/text.h"
+#include "core/checks/blame.h"
+#include "core/checks/codes.h"
 #include "core/checks/faults.h"
+#include "core/checks/probe.h"
+#include "core/checks/steps.h"
+#include "core/checks/warnings/survey.h"
 
 #include <algorithm>
 
 namespace shapescope {
+namespace {
 
-std::vector<Diagnostic> diagnose(const Plan& plan, const Cancel&) {
-    std::vector<Diagnostic> found;
-    using enum Finding::Kind;
-    for (const Finding::Kind kind : {Error, Foreseen, Unsupported, Warning, Note})
-        for (const Finding& finding : plan.trace().findings)
-            if (finding.kind == kind) {
-                const Severity severity = kind == Warning       ? Severity::Warning
-                                          : kind == Note        ? Severity::Note
-                                          : kind == Unsupported ? Severity::Unsupported
-                                                                : Severity::Error;
-                found.push_back(diagnosticOf(plan, finding.fault, severity, finding.statement));
-                found.back().foreseen = kind == Foreseen;
-            }
-    return found;
+using namespace checks;
+
+/// How many records of each source `diagnose` reads.
+constexpr Index firstRecords = 48;
+/// How many records are measured when a run meets a batch that cannot be stacked.
+constexpr Index measuredRecords = 1'000;
+
+int rankOf(const Diagnostic& diagnostic) {
+    switch (diagnostic.severity) {
+    case Severity::Error: return diagnostic.foreseen ? 1 : 0;
+    case Severity::Unsupported: return 2;
+    default: return diagnostic.severity == Severity::Warning ? 3 : 4;
+    }
+}
+
+/// A pipeline's stage lists the codes that it silences, and a script's line names them in a comment.
+bool isSilenced(const Plan& plan, const Diagnostic& diagnostic) {
+    const auto silences = [&](const Place& place) {
+        if (const auto* pipeline = std::get_if<Pipeline>(&plan.subject()))
+            return place.stage > 0 &&
+                   std::ranges::count(pipeline->stages[place.stage - 1].silence, diagnostic.code.name) > 0;
+        const auto says = [&](const Span& span) {
+            const std::string_view line = span ? span.source->lineText(span.begin) : "";
+            const std::size_t comment = line.find("# shapescope: silence");
+            return comment != std::string_view::npos && isAmong(diagnostic.code.name, line.substr(comment));
+        };
+        return says(place.span) || (place.stage > 0 && says(plan.stage(place.stage).site.name));
+    };
+    return diagnostic.severity != Severity::Error && diagnostic.severity != Severity::Unsupported &&
+           (silences(diagnostic.place) || (diagnostic.cause && silences(diagnostic.cause->place)));
+}
+
+void addOrReplace(std::vector<Diagnostic>& all, Diagnostic diagnostic) {
+    const auto same =
+        std::ranges::find_if(all, [&](const Diagnostic& other) { return isSameFault(other, diagnostic); });
+    if (same == all.end())
+        all.push_back(std::move(diagnostic));
+    else
+        *same = std::move(diagnostic);
+}
+
+std::vector<Diagnostic> withWarnings(const Plan& plan, std::vector<Diagnostic> all, const RunEvidence& evidence,
+                                     const Cancel& cancel) {
+    for (Diagnostic& warning : warningsOf(plan, evidence, cancel))
+        addOrReplace(all, std::move(warning));
+    std::erase_if(all, [&](const Diagnostic& diagnostic) { return isSilenced(plan, diagnostic); });
+    std::ranges::stable_sort(all, {}, rankOf);
+    return all;
+}
+
+std::vector<Diagnostic> findingsOf(const Plan& plan) {
+    constexpr Severity severities[] = {Severity::Error, Severity::Error, Severity::Warning, Severity::Note,
+                                       Severity::Unsupported};
+    const std::vector<int> running = plan.output() ? plan.ancestry(plan.output()) : std::vector<int>();
+    std::vector<Diagnostic> all;
+    for (const Finding& finding : plan.trace().findings) {
+        Diagnostic& diagnostic = all.emplace_back(
+            diagnosticOf(plan, finding.fault, severities[static_cast<int>(finding.kind)], finding.statement));
+        diagnostic.foreseen = finding.kind == Finding::Kind::Foreseen;
+        if (diagnostic.foreseen && diagnostic.place.stage != 0 &&
+            std::ranges::count(running, diagnostic.place.stage) == 0)
+            diagnostic.severity = Severity::Warning;
+    }
+    return all;
+}
+
+void countShapes(const Plan& plan, Diagnostic& diagnostic, Index records, const Cancel& cancel) {
+    const std::vector<Accused> accused = accusedOf(*diagnostic.fault);
+    if (diagnostic.code != code::BatchShapesDiffer || accused.empty() || accused[0].component < 0)
+        return;
+    const int input = accused[0].operand->type->dataset->stage;
+    Observations seen = probe(plan, input, records, cancel).evidence.observations;
+    if (accused[0].component >= std::ssize(seen[input].components))
+        return;
+    const std::map<Shape, Index>& shapes = seen[input].components[accused[0].component].shapes;
+    diagnostic.shapeCounts.assign(shapes.begin(), shapes.end());
+    std::ranges::stable_sort(diagnostic.shapeCounts, std::greater(), &std::pair<Shape, Index>::second);
+}
+
+/// One diagnostic for each kind of failure, with the records of all that are like it.
+std::vector<Diagnostic> failuresOf(const Plan& plan, const RunEvidence& evidence, Index measured,
+                                   const Cancel& cancel) {
+    std::vector<Diagnostic> all;
+    for (const FaultPtr& fault : evidence.failures) {
+        auto like = std::ranges::find_if(all, [&](const Diagnostic& other) {
+            return other.code == fault->code && other.fault->stage == fault->stage && other.fault->span == fault->span;
+        });
+        if (like == all.end()) {
+            like = all.insert(like, diagnosticOf(plan, *fault, Severity::Error));
+            countShapes(plan, *like, measured, cancel);
+        }
+        if (evidence.failureCount == 1)
+            break;
+        ++like->badCount;
+        if (!fault->witnesses.empty() && !fault->witnesses.back().records.empty())
+            like->badRecords.push_back(fault->witnesses.back().records.front());
+    }
+    if (all.size() == 1 && evidence.failureCount > 1)
+        all[0].badCount = evidence.failureCount;
+    return all;
+}
+
+/// A failure and what was foreseen of it need not underline the same text.
+void removeForeseen(std::vector<Diagnostic>& all, const Diagnostic& failure) {
+    std::erase_if(all, [&](const Diagnostic& other) {
+        return other.foreseen && other.code == failure.code && other.place.stage == failure.place.stage;
+    });
+}
+
+void demoteForeseen(std::vector<Diagnostic>& all) {
+    for (Diagnostic& diagnostic : all)
+        if (diagnostic.foreseen && diagnostic.severity == Severity::Error)
+            diagnostic.severity = Severity::Warning;
+}
+
+} // namespace
+
+std::vector<Diagnostic> diagnosePlan(const Plan& plan) {
+    return withWarnings(plan, findingsOf(plan), {}, plan.options().cancel);
+}
+
+std::vector<Diagnostic> diagnose(const Plan& plan, const Cancel& cancel) {
+    return checks::diagnoseFrom(plan, foresee(plan, firstRecords, cancel).evidence, cancel);
+}
+
+std::vector<Diagnostic> checks::diagnoseFrom(const Plan& plan, const RunEvidence& sample, const Cancel& cancel) {
+    std::vector<Diagnostic> all = findingsOf(plan);
+    if (sample.complete)
+        demoteForeseen(all);
+    for (Diagnostic& failure : failuresOf(plan, sample, firstRecords, cancel)) {
+        // A failure that the first records do not meet may lie beyond the last element that is taken.
+        const auto takes = [](const TracedStage* stage) { return isStage(*stage, "take take_while"); };
+        if (failure.severity == Severity::Error && shortBatchOf(plan, *failure.fault) &&
+            std::ranges::any_of(laneOf(plan, plan.stage(sample.stage)), takes))
+            failure.severity = Severity::Warning;
+        failure.foreseen = true;
+        removeForeseen(all, failure);
+        all.push_back(std::move(failure));
+    }
+    return withWarnings(plan, std::move(all), sample, cancel);
 }
 
 std::vector<Diagnostic> diagnoseRun(const Plan& plan, std::vector<Diagnostic> before, const RunEvidence& evidence,
-                                    const Cancel&) {
-    for (Diagnostic& diagnostic : before)
-        if (diagnostic.foreseen)
-            diagnostic.severity = Severity::Warning;
-    if (!evidence.failures.empty())
-        before.insert(before.begin(), diagnosticOf(plan, *evidence.failures.front(), Severity::Error));
-    return before;
-}
-
-std::vector<Fix> findFixes(const Plan&, const Diagnostic&, const Cancel&) {
-    return {};
+                                    const Cancel& cancel) {
+    std::vector<Diagnostic> all = failuresOf(plan, evidence, measuredRecords, cancel);
+    for (const Diagnostic& failure : all)
+        removeForeseen(before, failure);
+    // A run of an earlier stage says nothing about what is foreseen of a later one.
+    if (evidence.stage == plan.output())
+        demoteForeseen(before);
+    all.insert(all.end(), std::make_move_iterator(before.begin()), std::make_move_iterator(before.end()));
+    return withWarnings(plan, std::move(all), evidence, cancel);
 }
 
 } // namespace shapescope

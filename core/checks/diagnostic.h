@@ -21,6 +21,8 @@ struct Cause {
     std::string message;
     /// For the card: "adds the leading axis".
     std::string brief;
+    /// The call that is blamed, if it is one.
+    StepPtr step;
 };
 
 /// A value that took part, for "records is [1]; record_defaults[0] is []".
@@ -36,6 +38,16 @@ struct Fix {
     std::string effect;
     /// The subject once it is repaired: a pipeline for a pipeline, a script for a script.
     Subject result;
+};
+
+class Rewrite;
+
+/// A repair that has not been checked yet.
+struct Proposal {
+    std::string title;
+    std::function<void(Rewrite&)> edit;
+    /// What it drops or makes up, as a sentence without a full stop; empty if nothing.
+    std::string cost;
 };
 
 struct Diagnostic {
@@ -61,6 +73,9 @@ struct Diagnostic {
     std::vector<Fix> fixes;
     /// It has not happened yet: it will if a run gets that far.
     bool foreseen = false;
+    /// For `findFixes`: the fault behind an error, and what the check behind a warning has in mind.
+    FaultPtr fault;
+    std::vector<Proposal> proposals;
 };
 
 } // namespace shapescope

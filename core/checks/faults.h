@@ -2,7 +2,7 @@
 
 #include "core/checks/diagnostic.h"
 
-namespace shapescope {
+namespace shapescope::checks {
 
 /// With the line of the stage; outside any stage, with that of `statement`, or else of `span`.
 Place surfacePlace(const Plan& plan, int stage, const Span& span, const Span& statement = {});
@@ -10,4 +10,7 @@ Place surfacePlace(const Plan& plan, int stage, const Span& span, const Span& st
 /// The fault with its place, its operands and its cause.
 Diagnostic diagnosticOf(const Plan& plan, const Fault& fault, Severity severity, const Span& statement = {});
 
-} // namespace shapescope
+/// Both have the same code, and surface at the same text of the same stage.
+bool isSameFault(const Diagnostic& first, const Diagnostic& second);
+
+} // namespace shapescope::checks

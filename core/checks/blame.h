@@ -1,0 +1,41 @@
+#pragma once
+
+#include "core/checks/diagnostic.h"
+
+// From the property of an operand that is wrong, back to the call that made it so.
+
+namespace shapescope::checks {
+
+/// A Suspect of a fault, looked up among the operands of the call that failed.
+struct Accused {
+    /// The argument or its item. For a component of an element, the dataset.
+    const Operand* operand = nullptr;
+    /// Null for a Python value.
+    const TensorType* type = nullptr;
+    /// Its position among the components of a dataset's element; -1 if it is none.
+    int component = -1;
+    Aspect aspect = Aspect::Value;
+    int axis = -1;
+    std::string name;
+    /// The shape that it had when a run failed.
+    std::optional<Shape> seen;
+};
+
+/// The likeliest first. They point into the fault.
+std::vector<Accused> accusedOf(const Fault& fault);
+
+/// The shape that ensure_shape, set_shape or reshape is given; -1 stands for an open size.
+std::optional<std::vector<Index>> statedShape(const Step& step);
+
+/// The failure met a batch that is shorter than the others: the stage that made it.
+const TracedStage* shortBatchOf(const Plan& plan, const Fault& fault);
+
+/// Empty where the call that failed is itself the thing to change.
+std::optional<Cause> causeOf(const Plan& plan, const Fault& fault);
+
+/// The call as a cause, at its own line.
+Cause causeAt(const Plan& plan, const StepPtr& step, std::string message, std::string brief);
+/// For messages: "stage 3, Batch," or "reshape on line 6".
+std::string whereIs(const Plan& plan, const StepPtr& step);
+
+} // namespace shapescope::checks

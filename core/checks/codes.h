@@ -1,0 +1,57 @@
+#pragma once
+
+#include "core/base/codes.h"
+
+/// The codes of the checks. Those that tracing and running raise are in core/base/codes.h.
+namespace shapescope::code {
+
+// The order of stages
+inline constexpr Code ShuffleAfterBatch{"shuffle-after-batch"};
+inline constexpr Code WeakShuffle{"weak-shuffle"};
+inline constexpr Code CacheFreezesRandomness{"cache-freezes-randomness"};
+inline constexpr Code SplitOverlaps{"split-overlaps"};
+inline constexpr Code EndlessInput{"endless-input"};
+inline constexpr Code BatchedTwice{"batched-twice"};
+inline constexpr Code SingleElement{"single-element"};
+inline constexpr Code ZipMisaligned{"zip-misaligned"};
+inline constexpr Code ZipLengthsDiffer{"zip-lengths-differ"};
+
+// Randomness
+inline constexpr Code RandomFrozen{"random-frozen"};
+inline constexpr Code RandomPerBatch{"random-per-batch"};
+inline constexpr Code RandomPairDiffers{"random-pair-differs"};
+
+// Axes
+inline constexpr Code AccidentalBroadcast{"accidental-broadcast"};
+inline constexpr Code ExtraAxis{"extra-axis"};
+inline constexpr Code BatchAxisLost{"batch-axis-lost"};
+
+// Pictures and values
+inline constexpr Code PixelsScrambled{"pixels-scrambled"};
+inline constexpr Code ChannelsMisread{"channels-misread"};
+inline constexpr Code MaskInterpolated{"mask-interpolated"};
+inline constexpr Code ScaledTwice{"scaled-twice"};
+inline constexpr Code RangeMismatch{"range-mismatch"};
+inline constexpr Code ValuesLost{"values-lost"};
+inline constexpr Code NotFinite{"not-finite"};
+
+// Labels
+inline constexpr Code LabelOutOfRange{"label-out-of-range"};
+inline constexpr Code LookupMisses{"lookup-misses"};
+inline constexpr Code LabelConstant{"label-constant"};
+
+// Data that is dropped or shifted
+inline constexpr Code FilterKeepsNothing{"filter-keeps-nothing"};
+inline constexpr Code FilterKeepsAll{"filter-keeps-all"};
+inline constexpr Code NothingLeft{"nothing-left"};
+inline constexpr Code ErrorsIgnored{"errors-ignored"};
+inline constexpr Code ResultUnused{"result-unused"};
+inline constexpr Code FeatureAbsent{"feature-absent"};
+inline constexpr Code BytesMisread{"bytes-misread"};
+inline constexpr Code HeaderMismatch{"header-mismatch"};
+
+// What a model expects
+inline constexpr Code ModelInput{"model-input"};
+inline constexpr Code ModelLabels{"model-labels"};
+
+} // namespace shapescope::code

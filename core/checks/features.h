@@ -1,0 +1,33 @@
+#pragma once
+
+#include "core/checks/diagnostic.h"
+#include "core/formats/example.h"
+
+// The features that a parser declares, and those that a record holds.
+
+namespace shapescope::checks {
+
+/// One entry of a parser's dict.
+struct DeclaredFeature {
+    const Operand* spec = nullptr;
+    std::string key;
+    ExamplePart part = ExamplePart::Features;
+
+    /// Null if the spec has no such field.
+    const Operand* field(std::string_view name) const;
+    bool isSparse() const { return !field("shape") && !isRagged(); }
+    bool isRagged() const { return field("partitions") != nullptr; }
+};
+
+/// In the order of the call's results.
+std::vector<DeclaredFeature> declaredFeatures(const Step& parsing);
+/// The feature that a value stems from; empty if that cannot be told.
+std::optional<DeclaredFeature> featureOf(const Plan& plan, const StepPtr& parsing, const TensorType& type);
+
+/// By key. Of a feature list, its first step. Empty for bytes that are no Example.
+std::vector<std::pair<std::string, Feature>> heldFeatures(std::string_view record, ExamplePart part);
+
+/// Proposes the key of the record that this one most likely stands for, in place of it.
+std::optional<Proposal> respelling(const Step& parsing, const DeclaredFeature& feature, std::string_view record);
+
+} // namespace shapescope::checks

@@ -1,0 +1,177 @@
+#include "core/base/text.h"
+#include "core/checks/fixes/proposals.h"
+#include "core/syntax/parse.h"
+#include "core/syntax/walk.h"
+
+#include <algorithm>
+
+// Repairs of Python that asks a traced tensor for what only a value has.
+
+namespace shapescope::checks {
+namespace {
+
+/// Visits every expression of the text that the span lies in, parents first.
+void forEachAround(const Span& span, const syntax::ExpressionVisitor& visit) {
+    if (!span)
+        return;
+    const SourcePlace::Kind kind = span.source->place().kind;
+    if (kind == SourcePlace::Kind::Argument || kind == SourcePlace::Kind::Binding) {
+        if (const syntax::ExpressionPtr whole = syntax::parseExpression(span.source).expression)
+            syntax::forEachExpression(*whole, visit);
+        return;
+    }
+    for (const syntax::StatementPtr& statement : syntax::parseModule(span.source).body)
+        if (statement->span.contains(span))
+            syntax::forEachExpression(*statement, visit);
+}
+
+/// `x` of `x.name` and of `x.name()`; null for anything else.
+const syntax::Expression* ownerOf(const syntax::Expression& expression, std::string_view names) {
+    const auto* call = expression.as<syntax::Call>();
+    const auto* attribute = (call && call->arguments.empty() ? *call->function : expression).as<syntax::Attribute>();
+    return attribute && isAmong(attribute->name, names) ? attribute->object.get() : nullptr;
+}
+
+void staticSizes(Trouble& trouble) {
+    if (!trouble.is({code::StaticSizeUnknown}))
+        return;
+    const Span read = trouble.diagnostic.cause ? trouble.diagnostic.cause->place.span : trouble.fault.span;
+    std::vector<std::pair<Span, std::string>> reads;
+    forEachAround(read, [&](const syntax::Expression& expression) {
+        const syntax::Expression* listed = ownerOf(expression, "as_list");
+        const syntax::Expression* tensor = ownerOf(listed ? *listed : expression, "shape get_shape");
+        const bool isInner = !reads.empty() && reads.back().first.contains(expression.span);
+        if (tensor && !isInner && (read.contains(expression.span) || expression.span.contains(read)))
+            reads.emplace_back(expression.span, tensor->span.text());
+    });
+    for (const std::string_view pattern : {"tf.shape($)", "tf.unstack(tf.shape($))"})
+        if (!reads.empty())
+            trouble.propose("Read the size while running, with tf.shape", [=](Rewrite& edit) {
+                for (const auto& [span, tensor] : reads)
+                    edit.replace(span, filledIn(pattern, tensor));
+            });
+    if (trouble.stage)
+        for (const TracedStage* stage : laneOf(trouble.plan, *trouble.stage))
+            if (isStage(*stage, batchingVerbs))
+                trouble.proposeArgument(stage->step, "drop_remainder", "True",
+                                        "The examples of the last, short batch are dropped");
+}
+
+void subscripts(Trouble& trouble) {
+    if (!trouble.is({code::TensorAsIndex, code::TensorAsKey}))
+        return;
+    const Span& place = trouble.fault.span;
+    forEachAround(place, [&](const syntax::Expression& expression) {
+        const auto* subscript = expression.as<syntax::Subscript>();
+        if (!subscript || (subscript->index->span != place && expression.span != place))
+            return;
+        const std::string_view object = subscript->object->span.text();
+        const std::string_view index = subscript->index->span.text();
+        if (trouble.is({code::TensorAsIndex})) {
+            trouble.proposeText("Pick the item with tf.gather", expression.span,
+                                fmt::format("tf.gather({}, {})", object, index));
+            return;
+        }
+        const std::string values = filledIn("list($.values())", object);
+        trouble.proposeText("Compare the tensor with the keys", expression.span,
+                            fmt::format("tf.boolean_mask({}, tf.equal({}, list({})))[0]", values, index, object));
+    });
+}
+
+/// Python's own ways with numbers and text, in TensorFlow's words.
+void pythonOnTensors(Trouble& trouble) {
+    if (!trouble.is({code::TensorAsPythonValue, code::TensorAsBool, code::PythonError}))
+        return;
+    const Span& place = trouble.fault.span;
+    if (trouble.call && calls(trouble.call, "set_shape") && trouble.call->operand(1)) {
+        const std::string_view tensor = trouble.call->operand(0)->span.text();
+        trouble.proposeText("Use tf.reshape", trouble.call->span,
+                            fmt::format("{0} = tf.reshape({0}, {1})", tensor, trouble.call->operand(1)->span.text()));
+    }
+    forEachAround(place, [&](const syntax::Expression& expression) {
+        const auto* call = expression.as<syntax::Call>();
+        if (!call || !(expression.span == place || call->function->span.contains(place) ||
+                       (!call->arguments.empty() && call->arguments[0].span == place)))
+            return;
+        const std::string name = syntax::dottedName(*call->function);
+        const auto* method = call->function->as<syntax::Attribute>();
+        std::vector<std::string> arguments;
+        for (const syntax::Argument& argument : call->arguments)
+            arguments.emplace_back(argument.span.text());
+        const auto replace = [&](std::string_view function, std::string given) {
+            trouble.proposeText(fmt::format("Use {}", function), expression.span,
+                                fmt::format("{}({})", function, given));
+        };
+        const std::string all = joined(arguments);
+        if (method && isAmong(method->name, "numpy decode item"))
+            trouble.proposeText(fmt::format("Leave out {}()", method->name), expression.span,
+                                std::string(method->object->span.text()));
+        else if (method && isAmong(method->name, "split lower upper strip") && !name.starts_with("os."))
+            replace("tf.strings." + method->name,
+                    std::string(method->object->span.text()) + (all.empty() ? "" : ", " + all));
+        else if (method && isAmong(method->name, "reshape astype transpose") && !name.starts_with("np."))
+            replace(method->name == "astype" ? "tf.cast" : "tf." + method->name,
+                    fmt::format("{}, {}", method->object->span.text(), arguments.size() > 1 ? "[" + all + "]" : all));
+        else if (name == "os.path.join")
+            replace("tf.strings.join", fmt::format("[{}], separator=\"/\"", all));
+        else if (name == "os.path.basename")
+            trouble.proposeText("Use tf.strings.split", expression.span,
+                                fmt::format("tf.strings.split({}, \"/\")[-1]", all));
+        else if (isAmong(name, "np.array np.asarray tf.constant"))
+            replace("tf.convert_to_tensor", all);
+        else if (name.starts_with("np.") && method)
+            for (const std::string_view prefix : {"tf.", "tf.reduce_", "tf.math."})
+                replace(std::string(prefix) + (method->name == "concatenate" ? "concat"
+                                               : method->name == "clip"      ? "clip_by_value"
+                                                                             : method->name),
+                        all);
+    });
+    const Operand* tensor = trouble.call ? dataOperand(*trouble.call) : nullptr;
+    if (tensor && trouble.is({code::TensorAsPythonValue}))
+        for (const std::string_view pattern : {"tf.unstack($)", "tf.unstack($, 2)", "tf.unstack($, 3)"})
+            if (trouble.call->op == "python" && tensor->span == place)
+                trouble.proposeText("Split it with tf.unstack", place, filledIn(pattern, place.text()));
+    if (tensor && trouble.is({code::TensorAsBool}) && tensor->span && !isBatched(*tensor->type))
+        trouble.proposeText(tensor->type->dtype == DType::Bool ? "Require it of all items" : "Test that it is not zero",
+                            tensor->span,
+                            filledIn(tensor->type->dtype == DType::Bool ? "tf.reduce_all($)" : "tf.cast($, tf.bool)",
+                                     tensor->span.text()));
+}
+
+/// Where the error's help names the word that was probably meant.
+void misspellings(Trouble& trouble) {
+    constexpr std::string_view lead = "Did you mean ";
+    const std::string& help = trouble.fault.help;
+    if (!help.starts_with(lead) || !trouble.fault.span)
+        return;
+    std::string meant = help.substr(lead.size(), help.find('?') - lead.size());
+    std::erase_if(meant, [](char c) { return c == '\'' || c == '"' || c == '`'; });
+    if (trouble.is({code::PipelineFile}) && trouble.stage) {
+        trouble.propose("Write " + meant,
+                        [own = trouble.stage->number, meant](Rewrite& edit) { edit.renameStage(own, meant); });
+        return;
+    }
+    const Span& place = trouble.fault.span;
+    const auto isInWord = [](unsigned char c) { return std::isalnum(c) || c == '_'; };
+    const std::string_view text = place.text();
+    for (auto start = text.begin(); (start = std::find_if(start, text.end(), isInWord)) != text.end();) {
+        const auto end = std::find_if_not(start, text.end(), isInWord);
+        if (closestSpelling(std::string_view(start, end), {meant}))
+            trouble.proposeText("Write " + meant,
+                                {place.source, place.begin + static_cast<std::uint32_t>(start - text.begin()),
+                                 place.begin + static_cast<std::uint32_t>(end - text.begin())},
+                                meant);
+        start = end;
+    }
+}
+
+} // namespace
+
+void proposeForPython(Trouble& trouble) {
+    staticSizes(trouble);
+    subscripts(trouble);
+    pythonOnTensors(trouble);
+    misspellings(trouble);
+}
+
+} // namespace shapescope::checks

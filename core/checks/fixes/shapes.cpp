@@ -1,0 +1,209 @@
+#include "core/base/text.h"
+#include "core/checks/fixes/proposals.h"
+#include "core/checks/fixes/reshaping.h"
+
+#include <algorithm>
+
+// Repairs of ranks and sizes, inside functions.
+
+namespace shapescope::checks {
+namespace {
+
+/// An axis that a call behind the failure added, and that nobody wanted.
+void surplusAxes(Trouble& trouble) {
+    if (!trouble.is({code::RankMismatch, code::ShapeMismatch, code::PredicateNotScalar, code::BroadcastMismatch}))
+        return;
+    for (const StepPtr& gather : trouble.behind("gather"))
+        if (!passed(*gather, "batch_dims") && !passed(*gather, "axis"))
+            trouble.proposeArgument(gather, "batch_dims", "1");
+    for (const StepPtr& again : trouble.behind("one_hot"))
+        if (const Operand* given = dataOperand(*again);
+            given && calls(uncast(*given).type->maker, "one_hot to_categorical"))
+            trouble.proposeText("Encode only once", again->span, std::string(uncast(*given).span.text()));
+    if (calls(trouble.culprit, "expand_dims squeeze") && dataOperand(*trouble.culprit))
+        trouble.proposeText(fmt::format("Remove the {}", verbOf(*trouble.culprit)), trouble.culprit->span,
+                            std::string(dataOperand(*trouble.culprit)->span.text()));
+    for (const StepPtr& step : {trouble.culprit, trouble.call})
+        for (std::size_t i = 0; step && i < step->operands.size(); ++i)
+            if (const Operand& list = step->operands[i];
+                list.items.size() == 1 && list.items[0].type && list.span.text().starts_with('['))
+                trouble.proposeText(
+                    fmt::format("Take {} out of its list", list.span.text().substr(1, list.span.text().size() - 2)),
+                    list.span, std::string(list.span.text().substr(1, list.span.text().size() - 2)));
+}
+
+void channels(Trouble& trouble) {
+    if (!trouble.is({code::ShapeMismatch, code::BroadcastMismatch, code::ReshapeMismatch, code::IndexOutOfRange,
+                     code::CropTooLarge}))
+        return;
+    for (const StepPtr& decode : trouble.behind(decodingVerbs))
+        for (const int count : {3, 1})
+            if (numberOf(decode->operand("channels")) != count && (count == 3 || statedShape(*trouble.call)))
+                trouble.proposeArgument(decode, "channels", std::to_string(count),
+                                        count == 3 ? "Grey pictures become RGB, and alpha is dropped"
+                                                   : "The colours are dropped");
+}
+
+void statedShapes(Trouble& trouble) {
+    const std::optional<std::vector<Index>> stated =
+        calls(trouble.call, assertingVerbs) ? statedShape(*trouble.call) : std::nullopt;
+    const Operand* given = stated ? dataOperand(*trouble.call) : nullptr;
+    if (!given)
+        return;
+    TensorType type = *given->type;
+    if (const std::optional<Shape> seen = trouble.accused.empty() ? std::nullopt : trouble.accused[0].seen;
+        seen && !type.shape.hasRank())
+        type.shape = *seen;
+    for (const Reshaping& way : reshapingsOf(type, *stated)) {
+        if (calls(trouble.call, "ensure_shape"))
+            trouble.proposeWrap(way.title, *given, way.pattern, way.cost);
+        else
+            trouble.proposeText(way.title, trouble.call->span,
+                                fmt::format("{} = tf.ensure_shape({}, {})", given->span.text(),
+                                            filledIn(way.pattern, given->span.text()),
+                                            trouble.call->operand("shape")->span.text()),
+                                way.cost);
+    }
+}
+
+void reshapes(Trouble& trouble) {
+    const Operand* shape =
+        trouble.is({code::ReshapeMismatch}) && trouble.call ? passed(*trouble.call, "shape") : nullptr;
+    if (!shape || !dataOperand(*trouble.call))
+        return;
+    const Operand& given = *dataOperand(*trouble.call);
+    const std::vector<Index> sizes = statedShape(*trouble.call).value_or(std::vector<Index>());
+    const std::optional<Index> count = StaticShape(std::vector<Dim>(sizes.begin(), sizes.end())).count();
+    for (const StepPtr& decode : trouble.behind("decode_raw"))
+        for (const DType dtype : {DType::UInt8, DType::Float32, DType::Int64, DType::Int16})
+            trouble.proposeArgument(decode, "out_type", codeOf(dtype));
+    if (const StepPtr& cut = given.type->maker; count && calls(cut, "slice") && given.type->rank() == 1)
+        trouble.proposeArgument(cut, "size", fmt::format("[{}]", *count));
+    if (const StepPtr& cut = given.type->maker;
+        count && calls(cut, "__getitem__") && given.type->rank() == 1 && cut->operand(1)->items.size() == 3) {
+        const std::string_view whole = cut->operand(0)->span.text();
+        const auto start = static_cast<Index>(numberOf(&cut->operand(1)->items[0]).value_or(0));
+        const std::optional<double> stop = numberOf(&cut->operand(1)->items[1]);
+        if (stop)
+            trouble.proposeText(fmt::format("Cut out {} items", grouped(*count)), cut->span,
+                                filledIn(fmt::format("$[{}:{}]", start, start + *count), whole));
+        for (const Index other : {start + 1, start - 1, start + 2})
+            if (!stop && other >= 0)
+                trouble.proposeText(fmt::format("Start at item {}", other), cut->span,
+                                    filledIn(fmt::format("$[{}:]", other), whole));
+    }
+    if (isBatched(*given.type) && count)
+        trouble.proposeWrap("Keep the batch axis", *shape, "[-1, *$]");
+    if (sizes.size() == 3 && count && given.type->rank() == 3)
+        trouble.proposeText(fmt::format("Resize to {} x {}", sizes[0], sizes[1]), trouble.call->span,
+                            fmt::format("tf.image.resize({}, [{}, {}])", given.span.text(), sizes[0], sizes[1]),
+                            "Pictures of other proportions are stretched");
+    // One size that the data decides: the channels, or else the first.
+    for (const std::size_t axis : {sizes.size() - 1, std::size_t{0}})
+        if (count && axis < shape->items.size() && shape->items[axis].span != shape->span)
+            trouble.proposeText(fmt::format("Let the data decide axis {}", axis), shape->items[axis].span, "-1");
+}
+
+void broadcasts(Trouble& trouble) {
+    if (!trouble.is({code::BroadcastMismatch}) || !trouble.call)
+        return;
+    for (const StepPtr& read : trouble.behind("__getitem__"))
+        if (calls(read->operand(0)->type->maker, "shape") && numberOf(read->operand(1)))
+            for (const int axis : {-1, 1, 0})
+                trouble.proposeText(fmt::format("Read the size of axis {}", axis), read->operand(1)->span,
+                                    std::to_string(axis));
+    const std::vector<const Operand*> operands = tensorOperands(*trouble.call);
+    for (const Operand* operand : operands)
+        for (const Operand* other : operands)
+            if (const int missing = other->type->rank() - operand->type->rank();
+                missing > 0 && operand->type->rank() > 0)
+                trouble.proposeWrap(fmt::format("Line {} up with the first axes", labelOf(*operand)), *operand,
+                                    fmt::format("$[..., {}]", joined(std::vector<std::string>(missing, "tf.newaxis"))));
+}
+
+void sizes(Trouble& trouble) {
+    const Operand* given = trouble.call ? dataOperand(*trouble.call) : nullptr;
+    if (!given || !given->span)
+        return;
+    if (const Operand* size = passed(*trouble.call, "size"); size && trouble.is({code::CropTooLarge})) {
+        if (const std::vector<Index> crop = integersOf(size); crop.size() == 3) {
+            const std::string atLeast = fmt::format("tf.maximum(tf.shape($)[:2], [{}, {}])", crop[0], crop[1]);
+            trouble.proposeWrap("Enlarge pictures that are too small", *given,
+                                fmt::format("tf.image.resize($, {})", atLeast), "Small pictures are stretched");
+            trouble.proposeWrap("Pad pictures that are too small", *given,
+                                fmt::format("tf.image.resize_with_crop_or_pad($, *tf.unstack({}))", atLeast),
+                                "Zeros fill the margins");
+        }
+    }
+    if (calls(trouble.call, "pad_to_bounding_box") && trouble.call->operand(4))
+        trouble.proposeText("Crop or pad to the size", trouble.call->span,
+                            fmt::format("tf.image.resize_with_crop_or_pad({}, {}, {})", given->span.text(),
+                                        trouble.call->operand(3)->span.text(), trouble.call->operand(4)->span.text()),
+                            "Larger pictures lose their margins, and all are centred");
+    // `limit - tf.shape(x)[0]` is negative for a row that is longer than the limit.
+    for (const StepPtr& gap : trouble.behind("__sub__"))
+        if (const Operand* limit = gap->operand(0); calls(trouble.call, "pad") && numberOf(limit))
+            trouble.proposeText(
+                "Cut longer rows to the limit", trouble.call->span,
+                filledIn(fmt::format("tf.pad($, tf.maximum({}, 0){})[:{}]", trouble.call->operand(1)->span.text(),
+                                     passed(*trouble.call, "constant_values")
+                                         ? fmt::format(", constant_values={}",
+                                                       passed(*trouble.call, "constant_values")->span.text())
+                                         : "",
+                                     limit->span.text()),
+                         given->span.text()),
+                fmt::format("Items beyond the first {} are dropped", *numberOf(limit)));
+    if (calls(trouble.call, "stack") && trouble.is({code::ShapeMismatch}) && !passed(*trouble.call, "axis"))
+        trouble.proposeText("Pad the rows to the longest", trouble.call->span,
+                            filledIn("tf.ragged.stack($).to_tensor()", trouble.call->operand(0)->span.text()),
+                            "Zeros or empty strings fill the gaps");
+    if (passed(*trouble.call, "axis") && trouble.is({code::AxisOutOfRange, code::ShapeMismatch}))
+        for (const char* axis : {"-1", "0"})
+            trouble.proposeArgument(trouble.call, "axis", axis);
+    if (calls(trouble.call, "concat") && trouble.is({code::ShapeMismatch}))
+        trouble.proposeArgument(trouble.call, "axis", "1");
+    if (const Operand* size = passed(*trouble.call, "size");
+        size && calls(trouble.call, "resize resize_images") && size->items.size() == 3)
+        trouble.proposeWrap("Give only height and width", *size, "$[:2]");
+    if (const Operand* size = passed(*trouble.call, "size");
+        size && calls(trouble.call, "random_crop") && size->items.size() == 2)
+        trouble.proposeWrap("Keep all channels", *size,
+                            given->type->shape[-1].known() ? fmt::format("[*$, {}]", given->type->shape[-1].size)
+                                                           : "[*$, 3]");
+}
+
+void ranks(Trouble& trouble) {
+    if (!trouble.is({code::RankMismatch, code::AxisOutOfRange}) || !trouble.call ||
+        stageAt(trouble.plan, trouble.call) || calls(trouble.call, assertingVerbs))
+        return;
+    if (calls(trouble.call, "concat"))
+        trouble.proposeText("Stack the values", trouble.call->span,
+                            filledIn("tf.stack($)", trouble.call->operand(0)->span.text()));
+    for (const Operand* operand : tensorOperands(*trouble.call)) {
+        const int rank = operand->type->rank();
+        if (rank > 0 && operand->type->shape[0].compatibleWith(1) && !isBatched(*operand->type))
+            trouble.proposeWrap(fmt::format("Drop the first axis of {}", labelOf(*operand)), *operand,
+                                "tf.squeeze($, 0)");
+        if (rank > 1 && operand->type->shape[-1].is(1))
+            trouble.proposeWrap(fmt::format("Drop the last axis of {}", labelOf(*operand)), *operand,
+                                "tf.squeeze($, -1)");
+        trouble.proposeWrap(fmt::format("Give {} a last axis", labelOf(*operand)), *operand, "tf.expand_dims($, -1)");
+        if (rank > 0)
+            trouble.proposeWrap(fmt::format("Give {} a first axis", labelOf(*operand)), *operand,
+                                "tf.expand_dims($, 0)");
+    }
+}
+
+} // namespace
+
+void proposeForShapes(Trouble& trouble) {
+    surplusAxes(trouble);
+    channels(trouble);
+    statedShapes(trouble);
+    reshapes(trouble);
+    broadcasts(trouble);
+    sizes(trouble);
+    ranks(trouble);
+}
+
+} // namespace shapescope::checks

@@ -1,0 +1,218 @@
+#include "core/base/text.h"
+#include "core/checks/fixes/proposals.h"
+#include "core/syntax/parse.h"
+
+#include <algorithm>
+
+// Repairs of what a stage is given: its function, its data and its other inputs.
+
+namespace shapescope::checks {
+namespace {
+
+/// Of the function of the user's that the stage gets as this argument.
+std::vector<std::string> parametersOf(const Trouble& trouble, std::string_view parameter) {
+    const auto argument = std::ranges::find(trouble.stage->arguments, parameter, &Argument::keyword);
+    const std::optional<FunctionInfo> function = argument == trouble.stage->arguments.end()
+                                                     ? std::nullopt
+                                                     : trouble.plan.interpreter().describeFunction(argument->value);
+    return function ? function->parameters : std::vector<std::string>();
+}
+
+void functionArguments(Trouble& trouble) {
+    if (!trouble.is({code::WrongArguments, code::FunctionArguments}) ||
+        !trouble.atStage("map filter flat_map interleave take_while") || !trouble.input())
+        return;
+    const Operand& function = *trouble.call->operand(1);
+    const Structure& structure = trouble.input()->structure;
+    const std::vector<std::string> parameters = parametersOf(trouble, function.name);
+    if (structure.kind == Structure::Kind::Dict && !structure.integerKeys) {
+        std::vector<std::string> items;
+        for (std::size_t i = 0; i < std::min(parameters.size(), structure.keys.size()); ++i) {
+            const std::string& written = structure.keys[structure.writtenOrder.empty() ? i : structure.writtenOrder[i]];
+            items.push_back(fmt::format(
+                "x[{}]", pythonQuoted(std::ranges::count(structure.keys, parameters[i]) ? parameters[i] : written)));
+        }
+        trouble.proposeWrap("Pass the dict's values to the function", function,
+                            fmt::format("lambda x: $({})", joined(items)));
+    }
+    if (structure.kind != Structure::Kind::Tuple)
+        return;
+    std::vector<std::string> names;
+    for (std::size_t i = 0; i < structure.items.size(); ++i)
+        names.push_back(structure.items.size() <= 3 ? std::string(1, "xyz"[i]) : fmt::format("x{}", i));
+    const std::string all = joined(names);
+    if (parameters.size() == 1 && names.size() > 3)
+        trouble.proposeWrap("Pass the element as one tuple", function, "lambda *x: $(x)");
+    for (std::size_t i = 0; parameters.size() == 1 && names.size() <= 3 && i < names.size(); ++i) {
+        const std::size_t chosen = calls(trouble.call, "map") ? i : names.size() - 1 - i;
+        std::vector<std::string> results = names;
+        results[chosen] = "$(" + names[chosen] + ")";
+        trouble.proposeWrap(fmt::format("Apply the function to component {}", chosen), function,
+                            fmt::format("lambda {}: {}", all,
+                                        calls(trouble.call, "map") ? "(" + joined(results) + ")" : results[chosen]));
+    }
+    if (parameters.size() == 1)
+        trouble.proposeWrap("Pass the element as one tuple", function, "lambda *x: $(x)");
+    if (parameters.size() > 1 && parameters.size() < names.size() && calls(trouble.call, "map"))
+        trouble.proposeWrap("Pass the other components by", function,
+                            fmt::format("lambda *x: (*$(*x[:{0}]), *x[{0}:])", parameters.size()));
+    if (parameters.size() > names.size() && structure.leafCount() == std::ssize(parameters))
+        trouble.proposeWrap("Flatten the element for the function", function, "lambda *x: $(*tf.nest.flatten(x))");
+}
+
+void functionResults(Trouble& trouble) {
+    const Operand* result = trouble.call ? trouble.call->operand("result") : nullptr;
+    if (!result)
+        return;
+    if (trouble.is({code::NotADataset}) && trouble.atStage("flat_map interleave")) {
+        const auto slice = [&] {
+            trouble.proposeText("Make each row of the result an element", result->span,
+                                filledIn("tf.data.Dataset.from_tensor_slices($)", result->span.text()));
+        };
+        if (calls(trouble.call, "flat_map"))
+            slice();
+        trouble.propose("Use Map", [own = trouble.stage->number](Rewrite& edit) {
+            edit.changeStage(own, "map", "map_func num_parallel_calls deterministic");
+        });
+        slice();
+    }
+    if (!trouble.is({code::PredicateNotScalar, code::PredicateNotBool}) || !result->type || isBatched(*result->type))
+        return;
+    const auto rewrite = [&](std::string title, std::string_view pattern) {
+        trouble.proposeText(std::move(title), result->span, filledIn(pattern, result->span.text()));
+    };
+    if (result->type->dtype != DType::Bool) {
+        rewrite("Keep what is not zero", "tf.cast($, tf.bool)");
+    } else if (result->type->shape.count() == 1) {
+        rewrite("Take the single value", "tf.squeeze($)");
+    } else {
+        const auto all = [&] { rewrite("Require it of all items", "tf.reduce_all($)"); };
+        // One value that is compared with several can equal only one of them.
+        const bool isAmongSeveral =
+            calls(result->type->maker, "__eq__ equal") && dataOperand(*result->type->maker)->type->rank() == 0;
+        if (!isAmongSeveral)
+            all();
+        rewrite("Require it of any item", "tf.reduce_any($)");
+    }
+}
+
+void nestedDatasets(Trouble& trouble) {
+    const auto isNested = [](const TensorType& type) { return type.kind == TensorKind::Dataset; };
+    if (!trouble.input() || std::ranges::none_of(trouble.input()->components, isNested))
+        return;
+    for (const TracedStage* stage = inputOf(trouble.plan, *trouble.stage); stage;
+         stage = inputOf(trouble.plan, *stage)) {
+        const DatasetType* before = stage->inputs.empty() ? nullptr : trouble.plan.typeOf(stage->inputs[0]);
+        if (!before || std::ranges::any_of(before->element.components, isNested))
+            continue;
+        if (isStage(*stage, "map"))
+            trouble.propose("Use Flat map",
+                            [=](Rewrite& edit) { edit.changeStage(stage->number, "flat_map", "map_func"); });
+        if (const Operand* size = isStage(*stage, "window") ? passed(*stage->step, "size") : nullptr) {
+            const bool isLone = before->element.structure.kind == Structure::Kind::Leaf;
+            const bool isTuple = before->element.structure.kind == Structure::Kind::Tuple;
+            const std::string code =
+                fmt::format("lambda {}window: {}.batch({}, drop_remainder=True)", isTuple ? "*" : "",
+                            isLone ? "window" : "tf.data.Dataset.zip(window)", size->span.text());
+            trouble.propose(
+                "Turn each window into a tensor",
+                [=](Rewrite& edit) {
+                    edit.insertAfter(stage->number, "flat_map", {{"map_func", code}});
+                },
+                numberOf(stage->step->operand("drop_remainder")) == 1.0 ? ""
+                                                                        : "The short windows at the end are dropped");
+        }
+        return;
+    }
+}
+
+/// The same items between other brackets.
+std::string bracketed(const Operand& operand, std::string_view constructor) {
+    const std::string_view text = operand.span.text();
+    const syntax::ExpressionPtr expression = syntax::parseExpression(operand.span).expression;
+    if (!expression || !expression->as<syntax::Collection>() || operand.items.size() < 2 ||
+        (text[0] != '[' && text[0] != '('))
+        return fmt::format("{}({})", constructor, text);
+    return fmt::format("{}{}{}", constructor == "list" ? '[' : '(', text.substr(1, text.size() - 2),
+                       constructor == "list" ? ']' : ')');
+}
+
+void slicedData(Trouble& trouble) {
+    if (!trouble.atStage("from_tensor_slices zip from_tensors") || !trouble.call->operand(0))
+        return;
+    const Operand* data = passed(*trouble.call, calls(trouble.call, "zip") ? "datasets" : "tensors");
+    if (!data && calls(trouble.call, "zip") && trouble.call->operand(0)->items.size() == 1)
+        data = &trouble.call->operand(0)->items[0];
+    if (!data || !data->span)
+        return;
+    const bool isList = data->text.starts_with('[') || data->text.find("list") != std::string::npos;
+    const auto isScalar = [](const Operand& item) { return item.constant && item.constant->rank() == 0; };
+    const auto isRows = [&](const Operand& item) {
+        return !item.items.empty() && !item.constant &&
+               std::ranges::all_of(item.items, [&](const Operand& row) { return row.constant && !isScalar(row); });
+    };
+    if (!isList && !data->items.empty() && std::ranges::all_of(data->items, isScalar))
+        trouble.proposeText("Make the tuple a list", data->span, bracketed(*data, "list"));
+    if (isList && data->items.size() <= 4 && std::ranges::all_of(data->items, [](const Operand& item) {
+            return item.type || item.items.size() > 4 || item.text.starts_with('{');
+        }))
+        trouble.proposeText("Make the list a tuple of components", data->span, bracketed(*data, "tuple"));
+    if (isList && isRows(*data))
+        trouble.proposeWrap("Make the rows ragged", *data, "tf.ragged.constant($)");
+    for (const Operand& item : data->items)
+        if (!isList && isRows(item) && item.span != data->span)
+            trouble.proposeWrap("Make the rows ragged", item, "tf.ragged.constant($)");
+    if (isList && data->items.size() <= 4)
+        trouble.proposeText("Make the list a tuple of components", data->span, bracketed(*data, "tuple"));
+    if (isList && !data->items.empty() && data->items[0].text.starts_with('('))
+        trouble.proposeWrap("Turn the rows into columns", *data, "tuple(map(list, zip(*$)))");
+    if (isScalar(*data))
+        trouble.proposeWrap("Make it a list of one", *data, "[$]");
+    for (const Operand& item : data->items)
+        if (trouble.is({code::SliceSizesDiffer}) && item.type && item.type->rank() == 2 && item.span != data->span)
+            trouble.proposeWrap(fmt::format("Transpose {}", labelOf(item)), item, "tf.transpose($)");
+}
+
+void joinedLanes(Trouble& trouble) {
+    if (!trouble.atStage("concatenate sample_from_datasets choose_from_datasets") || trouble.stage->inputs.size() < 2)
+        return;
+    const DatasetType* first = trouble.plan.typeOf(trouble.stage->inputs[0]);
+    const DatasetType* second = trouble.plan.typeOf(trouble.stage->inputs[1]);
+    if (!first || !second || first->element.structure != second->element.structure)
+        return;
+    for (const bool changesSecond : {true, false}) {
+        const ElementType& own = (changesSecond ? second : first)->element;
+        const ElementType& other = (changesSecond ? first : second)->element;
+        std::vector<std::string> casts;
+        bool loses = false;
+        for (std::size_t i = 0; i < own.components.size(); ++i) {
+            const DType from = own.components[i].dtype;
+            const DType to = other.components[i].dtype;
+            loses = loses || (isFloating(from) && !isFloating(to)) ||
+                    (isInteger(from) && isInteger(to) && itemSize(to) < itemSize(from));
+            casts.push_back(from == to ? "" : fmt::format("tf.cast($, {})", codeOf(to)));
+        }
+        if (!loses)
+            trouble.propose(
+                fmt::format("Cast the {} dataset to the dtypes of the other", changesSecond ? "second" : "first"),
+                [stage = trouble.stage->inputs[changesSecond], code = mappingOf(own, casts)](Rewrite& edit) {
+                    edit.insertAfter(stage, "map", {{"map_func", code}});
+                });
+    }
+}
+
+} // namespace
+
+void proposeForStages(Trouble& trouble) {
+    if (!trouble.stage)
+        return;
+    functionArguments(trouble);
+    functionResults(trouble);
+    nestedDatasets(trouble);
+    slicedData(trouble);
+    joinedLanes(trouble);
+    if (trouble.atStage("unbatch") && trouble.is({code::RankMismatch}))
+        trouble.propose("Remove Unbatch", [own = trouble.stage->number](Rewrite& edit) { edit.remove(own); });
+}
+
+} // namespace shapescope::checks

@@ -1,0 +1,173 @@
+#include "core/checks/steps.h"
+
+#include "core/base/text.h"
+
+#include <algorithm>
+#include <set>
+
+namespace shapescope::checks {
+namespace {
+
+void collectTensors(const std::vector<Operand>& operands, std::vector<const Operand*>& found) {
+    for (const Operand& operand : operands) {
+        if (operand.type)
+            found.push_back(&operand);
+        collectTensors(operand.items, found);
+    }
+}
+
+bool isNumeric(const Operand* operand) {
+    return operand && operand->constant &&
+           (isReal(operand->constant->dtype()) || operand->constant->dtype() == DType::Bool);
+}
+
+} // namespace
+
+bool isAmong(std::string_view name, std::string_view names) {
+    for (std::size_t at = names.find(name); at != std::string_view::npos && !name.empty();
+         at = names.find(name, at + 1)) {
+        const std::size_t end = at + name.size();
+        if ((at == 0 || names[at - 1] == ' ') && (end == names.size() || names[end] == ' '))
+            return true;
+    }
+    return false;
+}
+
+std::string_view verbOf(const Step& step) {
+    std::string_view name = step.op;
+    if (name.ends_with(".__call__"))
+        name.remove_suffix(std::string_view(".__call__").size());
+    return name.substr(name.rfind('.') + 1);
+}
+
+bool calls(const StepPtr& step, std::string_view verbs) {
+    return step && isAmong(verbOf(step->written()), verbs);
+}
+
+StepPtr writtenStep(const StepPtr& step) {
+    return step && step->outer ? step->outer : step;
+}
+
+StepPtr madeBy(const OriginPtr& origin) {
+    return origin ? writtenStep(origin->step) : nullptr;
+}
+
+std::string titleOf(const Step& step) {
+    const std::string_view verb = verbOf(step.written());
+    if (verb == "__getitem__")
+        return "indexing";
+    return verb.starts_with("__") ? fmt::format("`{}`", step.name.text()) : std::string(verb);
+}
+
+std::vector<const Operand*> tensorOperands(const Step& step) {
+    std::vector<const Operand*> found;
+    collectTensors(step.operands, found);
+    return found;
+}
+
+const Operand* dataOperand(const Step& step) {
+    const std::vector<const Operand*> tensors = tensorOperands(step);
+    const auto data = std::ranges::find_if(tensors, [](const Operand* operand) { return !operand->constant; });
+    return data != tensors.end() ? *data : tensors.empty() ? nullptr : tensors.front();
+}
+
+const Operand* passed(const Step& step, std::string_view parameter) {
+    const Operand* operand = step.operand(parameter);
+    return operand && operand->span ? operand : nullptr;
+}
+
+std::optional<double> numberOf(const Operand* operand) {
+    if (!isNumeric(operand) || operand->constant->size() != 1)
+        return std::nullopt;
+    return operand->constant->realAt();
+}
+
+std::vector<Index> integersOf(const Operand* operand) {
+    return isNumeric(operand) && isInteger(operand->constant->dtype()) ? operand->constant->integers()
+                                                                       : std::vector<Index>();
+}
+
+std::string labelOf(const Operand& operand) {
+    const std::string_view text = operand.span.text();
+    const bool isShort = !text.empty() && text.size() <= 32 && text.find('\n') == std::string_view::npos;
+    const bool isItem = operand.name.ends_with(']') && operand.span != operand.made;
+    return isShort && !isItem && text != operand.text ? std::string(text) : operand.name;
+}
+
+std::vector<StepPtr> historyOf(const TensorType& type) {
+    std::vector<StepPtr> history;
+    std::set<const Step*> seen;
+    const auto include = [&](const TensorType& value) {
+        if (value.maker && seen.insert(value.maker.get()).second)
+            history.push_back(value.maker);
+    };
+    include(type);
+    for (std::size_t i = 0; i < history.size(); ++i)
+        for (const Operand* operand : tensorOperands(*history[i]))
+            include(*operand->type);
+    return history;
+}
+
+StepPtr findInHistory(const TensorType& type, std::string_view verbs) {
+    for (const StepPtr& step : historyOf(type))
+        if (calls(step, verbs))
+            return step;
+    return nullptr;
+}
+
+const Operand& uncast(const Operand& operand) {
+    const Operand* before =
+        operand.type && calls(operand.type->maker, castingVerbs) ? dataOperand(*operand.type->maker) : nullptr;
+    return before ? uncast(*before) : operand;
+}
+
+const TracedStage* stageAt(const Plan& plan, const StepPtr& step) {
+    if (!step || step->stage == 0)
+        return nullptr;
+    const TracedStage& stage = plan.stage(step->stage);
+    // A fault about what a function returned has a copy of the stage's step.
+    const Step& written = step->written();
+    return stage.step && stage.step->op == written.op && stage.step->span == written.span ? &stage : nullptr;
+}
+
+bool isStage(const TracedStage& stage, std::string_view verbs) {
+    return calls(stage.step, verbs);
+}
+
+const TracedStage* inputOf(const Plan& plan, const TracedStage& stage) {
+    return stage.inputs.empty() ? nullptr : &plan.stage(stage.inputs.front());
+}
+
+std::vector<const TracedStage*> laneOf(const Plan& plan, const TracedStage& stage) {
+    std::vector<const TracedStage*> lane;
+    for (const TracedStage* next = &stage; next; next = inputOf(plan, *next))
+        lane.push_back(next);
+    return lane;
+}
+
+std::vector<const TracedStage*> stagesAfter(const Plan& plan, const TracedStage& stage) {
+    std::set<int> reached{stage.number};
+    std::vector<const TracedStage*> after;
+    for (const TracedStage& other : std::span(plan.stages()).subspan(stage.number)) {
+        if (std::ranges::any_of(other.inputs, [&](int input) { return reached.contains(input); })) {
+            reached.insert(other.number);
+            after.push_back(&other);
+        }
+    }
+    return after;
+}
+
+std::string titleOf(const TracedStage& stage) {
+    return std::string(stage.op && stage.op->stage ? stage.op->stage->title : "Unknown stage");
+}
+
+bool isBatchAxis(const Dim& dim) {
+    const StepPtr maker = madeBy(dim.origin);
+    return calls(maker, batchingVerbs) || calls(maker, batchedSourceVerbs);
+}
+
+bool isBatched(const TensorType& type) {
+    return type.rank() > 0 && isBatchAxis(type.shape[0]);
+}
+
+} // namespace shapescope::checks
