@@ -1,7 +1,12 @@
+#include "core/ops/numpy/numpy_ops.h"
 #include "core/ops/ops.h"
 
 namespace shapescope {
 
-void registerNumPyOps(Registry& /*registry*/) {}
+void registerNumPyOps(Registry& registry) {
+    using namespace numpy;
+    for (const auto group : {defineArrays, defineCreation, defineIndexing, defineRearranging, defineFiles})
+        group(Definer(registry));
+}
 
 } // namespace shapescope

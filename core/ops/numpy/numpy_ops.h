@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/ops/array/support.h"
+#include "core/ops/math/arrays.h"
+
+// NumPy's arrays are constants with TensorFlow's dtypes, and its functions are written in terms of TensorFlow's.
+
+namespace shapescope::numpy {
+
+using math::arrayOf;
+using math::byNumPy;
+using math::flattened;
+
+/// As np.asarray.
+Symbol toArray(Call& call, const Value& value, const ParameterRef& parameter);
+/// As NumPy reads it, where `float` is float64. `fallback` for None.
+DType dtypeIn(const Call& call, const ParameterRef& parameter, DType fallback);
+/// One size, or a sequence of them, as a vector.
+Symbol sizesIn(Call& call, const Value& value, const ParameterRef& parameter);
+/// The arrays in a sequence, in the dtype that holds them all.
+std::vector<Symbol> arraysIn(Call& call, const Values& items, const ParameterRef& parameter);
+/// Throws code::Unsupported unless it is known.
+int knownRank(const Symbol& array);
+Value asArrays(const Values& tensors);
+
+void defineArrays(const Definer& define);
+void defineCreation(const Definer& define);
+void defineIndexing(const Definer& define);
+void defineRearranging(const Definer& define);
+void defineFiles(const Definer& define);
+
+} // namespace shapescope::numpy
