@@ -85,6 +85,12 @@ Report check(Report outline) {
     return outline;
 }
 
+Report checkForRun(Subject subject, PlanOptions options) {
+    Report report = outline(std::move(subject), std::move(options));
+    report.diagnostics = diagnosePlan(*report.plan);
+    return report;
+}
+
 void addFixes(Report& report, const Cancel& cancel) {
     for (Diagnostic& diagnostic : report.diagnostics)
         if (diagnostic.severity == Severity::Error || diagnostic.severity == Severity::Warning)

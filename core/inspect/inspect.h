@@ -54,6 +54,8 @@ Report outline(Subject subject, PlanOptions options = {});
 /// Shapes and diagnostics. `addFixes` adds the repairs.
 Report check(Subject subject, PlanOptions options = {});
 Report check(Report outline);
+/// As `check`, without reading any record. It is enough before `run`, which sees the records itself.
+Report checkForRun(Subject subject, PlanOptions options = {});
 void addFixes(Report& report, const Cancel& cancel);
 
 struct RunOptions {

@@ -10,7 +10,7 @@ constexpr std::size_t mostFixes = 20;
 constexpr Index recordsTried = 100'000;
 
 Report tried(Subject subject, const PlanOptions& options) {
-    Report report = check(std::move(subject), options);
+    Report report = checkForRun(std::move(subject), options);
     if (stopsBeforeRunning(report))
         return report;
     return run(std::move(report),

@@ -52,7 +52,8 @@ std::string whereText(const Place& place, std::string_view file) {
 
 /// The span's first line, underlined.
 std::string snippet(const Span& span, fmt::text_style look, TextStyle style) {
-    if (!span)
+    // A stage of a pipeline has a place, but no text of its own.
+    if (!span || (span.source->place().kind == SourcePlace::Kind::Argument && span.source->place().key.empty()))
         return {};
     constexpr std::size_t context = 80;
     std::string_view line = span.source->lineText(span.begin);
