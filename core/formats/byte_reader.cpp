@@ -185,4 +185,8 @@ std::int64_t fileSize(const std::string& path) {
     return status.st_size;
 }
 
+Bytes fileBytes(const std::string& path) {
+    return ByteReader(path).take(fileSize(path));
+}
+
 } // namespace shapescope

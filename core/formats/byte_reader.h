@@ -68,6 +68,8 @@ private:
 Compression compressionOf(const std::string& path);
 /// Throws code::FileMissing.
 std::int64_t fileSize(const std::string& path);
+/// The whole file. Throws code::FileMissing.
+Bytes fileBytes(const std::string& path);
 
 /// The number whose bytes start at `bytes`, least significant first.
 template <typename T>

@@ -1,7 +1,16 @@
 #include "core/ops/ops.h"
+#include "core/ops/strings/strings.h"
 
 namespace shapescope {
 
-void registerStringOps(Registry& /*registry*/) {}
+void registerStringOps(Registry& registry) {
+    const Definer define(registry);
+    strings::defineEdits(define);
+    strings::defineConversions(define);
+    strings::defineJoining(define);
+    strings::defineSplitting(define);
+    strings::defineUnicode(define);
+    strings::defineLookup(define);
+}
 
 } // namespace shapescope

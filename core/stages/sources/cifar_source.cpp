@@ -1,6 +1,5 @@
 #include "core/base/text.h"
 #include "core/formats/cifar.h"
-#include "core/stages/emit_dataset.h"
 #include "core/stages/sources/file_source.h"
 #include "core/stages/sources/sources.h"
 
@@ -39,12 +38,8 @@ Value traceCifar(Call& call) {
             throw Error(code::FileMissing, "No CIFAR file has been chosen yet");
         set = findCifar(path, split);
     } catch (Error& error) {
-        // The type is known all the same, so the stages after this one can be checked.
-        error.suspects.push_back(valueOf("path"));
-        call.foresee(error);
-        source.names = {written};
-        source.open = [error](std::size_t, const Environment&) -> RecordReaderPtr { throw error; };
-        return emitDataset(call, {}, {cifarElement({})}, [source](Frame&) { return datasetOf(source); });
+        blameSource(error, "path");
+        return emitUnreadable(call, cifarElement({}), Finding::Kind::Foreseen, error);
     }
     if (coarse && set.coarseNames.empty())
         throw Error(code::InvalidArgument, "{} is CIFAR-10, which has no coarse labels", written)
@@ -57,14 +52,14 @@ Value traceCifar(Call& call) {
         if (file.flaw)
             call.foresee(Error(*file.flaw).blaming(valueOf("path")));
     }
-    source.open = [files = set.files, coarse](std::size_t file, const Environment&) {
-        return std::make_unique<CifarRecords>(files[file], coarse);
+    source.open = [files = set.files, coarse](const SourceFile& file) {
+        return std::make_unique<CifarRecords>(files[file.index], coarse);
     };
     const bool isWhole = std::ranges::none_of(set.files, [](const CifarFile& file) { return file.flaw.has_value(); });
-    return emitDataset(
-        call, {},
+    return emitSource(
+        call,
         {cifarElement(coarse ? set.coarseNames : set.fineNames), isWhole ? Cardinality::exactly(count) : Cardinality()},
-        [source](Frame&) { return datasetOf(source); });
+        std::move(source));
 }
 
 } // namespace

@@ -1,6 +1,6 @@
 #include "core/stages/sources/file_source.h"
 
-#include "core/engine/run.h"
+#include "core/stages/support.h"
 
 namespace shapescope::sources {
 namespace {
@@ -8,8 +8,10 @@ namespace {
 class FileIterator : public ElementIterator {
 public:
     FileIterator(Run& run, std::shared_ptr<const FileSource> source)
-        : ElementIterator(run, source->step), m_source(std::move(source)),
-          m_slots(std::clamp<std::size_t>(m_source->names.size(), 1, m_source->cycle)) {}
+        : ElementIterator(run, source->step), m_source(std::move(source)), m_slots(m_source->cycle) {
+        if (m_source->listing)
+            m_listing.emplace(m_source->listing->iterate(run));
+    }
 
 private:
     struct Slot {
@@ -18,12 +20,14 @@ private:
     };
 
     bool next(Element& element) override {
-        while (m_openCount > 0 || m_nextFile < m_source->names.size()) {
+        while (m_openCount > 0 || m_hasMoreFiles) {
             Slot& slot = m_slots[m_turn];
             m_turn = m_turn + 1 == m_slots.size() ? 0 : m_turn + 1;
             try {
                 if (read(slot, element))
                     return true;
+            } catch (const Fault&) {
+                throw;
             } catch (Error& error) {
                 element.components.clear();
                 // A file that cannot be opened has no record to point to.
@@ -31,10 +35,7 @@ private:
                     element.lineage.record = {slot.sourceId, slot.reader->position++};
                 if (slot.reader && !std::exchange(slot.reader->canGoOn, false))
                     close(slot);
-                if (error.code == code::WrongCompression)
-                    error.suspects.push_back(valueOf("compression_type"));
-                if (error.suspects.empty())
-                    error.suspects.push_back(valueOf(m_source->parameter));
+                blameSource(error, m_source->parameter);
                 throw;
             }
         }
@@ -42,19 +43,30 @@ private:
     }
 
     bool read(Slot& slot, Element& element) {
-        if (!slot.reader) {
-            if (m_nextFile == m_source->names.size())
-                return false;
-            const std::size_t file = m_nextFile++;
-            slot.reader = m_source->open(file, run());
-            slot.sourceId = run().sourceId(step()->stage, m_source->names[file], m_source->unit);
-            ++m_openCount;
-        }
+        if (!slot.reader && !open(slot))
+            return false;
         if (!slot.reader->next(element)) {
             close(slot);
             return false;
         }
         element.lineage.record = {slot.sourceId, slot.reader->position++};
+        return true;
+    }
+
+    bool open(Slot& slot) {
+        run().cancel.check();
+        Element listed;
+        m_hasMoreFiles = m_hasMoreFiles && (m_listing ? m_listing->next(listed, 1) : m_opened < m_source->names.size());
+        if (!m_hasMoreFiles)
+            return false;
+        if (listed.failure)
+            throw Fault(*listed.failure);
+        if (m_listing)
+            requireRank(m_source->parameter, listed.components[0], 0);
+        const std::string name = m_listing ? std::string(listed.components[0].stringAt()) : m_source->names[m_opened];
+        slot.reader = m_source->open({m_opened++, name, run().resolve(name)});
+        slot.sourceId = run().sourceId(step()->stage, name, m_source->unit);
+        ++m_openCount;
         return true;
     }
 
@@ -64,26 +76,40 @@ private:
     }
 
     std::shared_ptr<const FileSource> m_source;
+    std::optional<Cursor> m_listing;
     std::vector<Slot> m_slots;
     std::size_t m_turn = 0;
-    std::size_t m_nextFile = 0;
+    std::size_t m_opened = 0;
     std::size_t m_openCount = 0;
-};
-
-class FileDataset : public Dataset {
-public:
-    explicit FileDataset(FileSource source) : m_source(std::make_shared<FileSource>(std::move(source))) {}
-
-    IteratorPtr iterate(Run& run) const override { return std::make_unique<FileIterator>(run, m_source); }
-
-private:
-    std::shared_ptr<const FileSource> m_source;
+    bool m_hasMoreFiles = true;
 };
 
 } // namespace
 
-DatasetPtr datasetOf(FileSource source) {
-    return std::make_shared<FileDataset>(std::move(source));
+DatasetPtr datasetFrom(FileSource source) {
+    return datasetOf([shared = std::make_shared<const FileSource>(std::move(source))](Run& run) {
+        return std::make_unique<FileIterator>(run, shared);
+    });
+}
+
+Value emitSource(Call& call, DatasetType type, FileSource source) {
+    return emitDataset(call, {}, std::move(type),
+                       [dataset = datasetFrom(std::move(source))](Frame&) { return dataset; });
+}
+
+Value emitUnreadable(Call& call, ElementType element, Finding::Kind kind, const Error& error) {
+    const Fault fault(error, call.step());
+    call.tracer().report(kind, fault);
+    return emitSource(call, {std::move(element)},
+                      {.step = call.step(), .names = {""}, .open = [fault](const SourceFile&) -> RecordReaderPtr {
+                           throw Fault(fault);
+                       }});
+}
+
+void blameSource(Error& error, const std::string& parameter) {
+    if (error.code == code::WrongCompression)
+        error.suspects.push_back(valueOf("compression_type"));
+    error.suspects.push_back(valueOf(parameter));
 }
 
 } // namespace shapescope::sources

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/engine/dataset.h"
-#include "core/trace/call.h"
+#include "core/trace/tracer.h"
 
 namespace shapescope::sources {
 
@@ -20,6 +20,13 @@ public:
 };
 using RecordReaderPtr = std::unique_ptr<RecordReader>;
 
+struct SourceFile {
+    std::size_t index = 0;
+    std::string name; ///< As the user would write it.
+    std::string path; ///< To open.
+};
+using Opener = std::function<RecordReaderPtr(const SourceFile&)>;
+
 /// Files that are read one after the other.
 struct FileSource {
     StepPtr step;
@@ -28,12 +35,35 @@ struct FileSource {
     RecordPlace::Unit unit = RecordPlace::Unit::Record;
     /// As the user would write them; an empty name stands for data in memory.
     std::vector<std::string> names;
-    std::function<RecordReaderPtr(std::size_t file, const Environment& environment)> open;
+    /// If it is there, it yields the names in place of `names`.
+    DatasetPtr listing;
+    Opener open;
     /// That many files are open at once, and give a record each in turn.
     std::size_t cycle = 1;
 };
 
-DatasetPtr datasetOf(FileSource source);
+DatasetPtr datasetFrom(FileSource source);
+/// For a source that is all known while tracing.
+Value emitSource(Call& call, DatasetType type, FileSource source);
+/// A source whose files cannot be found still has its type, so that the stages after it can be checked. Reports
+/// `error`, and fails with it when it is read.
+Value emitUnreadable(Call& call, ElementType element, Finding::Kind kind, const Error& error);
+/// Adds the argument that is likeliest to be at fault: `parameter`, which names the files, or the compression.
+void blameSource(Error& error, const std::string& parameter);
+
+/// Gives one record and ends.
+class SingleRecord : public RecordReader {
+public:
+    explicit SingleRecord(std::vector<Tensor> components) : m_components(std::move(components)) {}
+
+    bool next(Element& element) override {
+        element.components = std::move(m_components);
+        return position == 0;
+    }
+
+private:
+    std::vector<Tensor> m_components;
+};
 
 /// Hands out single items from larger blocks, so that no record needs memory of its own.
 class ScalarSupply {

@@ -6,6 +6,10 @@ namespace shapescope {
 void registerSources(Registry& registry) {
     sources::registerSample(registry);
     sources::registerCifar(registry);
+    sources::registerFolders(registry);
+    sources::registerListFiles(registry);
+    sources::registerRecordFiles(registry);
+    sources::registerCsvFiles(registry);
     sources::registerGiven(registry);
 }
 

@@ -1,4 +1,3 @@
-#include "core/stages/emit_dataset.h"
 #include "core/stages/sources/file_source.h"
 #include "core/stages/sources/sample_subjects.h"
 #include "core/stages/sources/sources.h"
@@ -74,12 +73,11 @@ Value traceSample(Call& call) {
     std::vector<Tensor> labels;
     for (const SampleSubject& subject : sampleSubjects())
         labels.push_back(Tensor::scalar<Index>(std::ranges::find(names, subject.*naming) - names.begin()));
-    const FileSource source{
-        .step = call.step(), .parameter = "label", .names = {""}, .open = [labels](std::size_t, const Environment&) {
-            return std::make_unique<SampleRecords>(labels);
-        }};
-    return emitDataset(call, {}, {cifarElement(names), Cardinality::exactly(sample().size())},
-                       [source](Frame&) { return datasetOf(source); });
+    const FileSource source{.step = call.step(),
+                            .parameter = "label",
+                            .names = {""},
+                            .open = [labels](const SourceFile&) { return std::make_unique<SampleRecords>(labels); }};
+    return emitSource(call, {cifarElement(names), Cardinality::exactly(sample().size())}, source);
 }
 
 } // namespace

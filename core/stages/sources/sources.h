@@ -8,6 +8,10 @@ namespace shapescope::sources {
 void registerCifar(Registry& registry);
 void registerGiven(Registry& registry);
 void registerSample(Registry& registry);
+void registerRecordFiles(Registry& registry);
+void registerCsvFiles(Registry& registry);
+void registerListFiles(Registry& registry);
+void registerFolders(Registry& registry);
 
 /// `type`, known to be a picture named "image".
 TensorType asImage(TensorType type);

@@ -1,0 +1,90 @@
+#include "core/formats/tfrecord.h"
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+
+#include <array>
+#include <bit>
+
+namespace shapescope {
+namespace {
+
+constexpr std::size_t lengthBytes = 8;
+constexpr std::size_t checksumBytes = 4;
+constexpr std::size_t headBytes = lengthBytes + checksumBytes;
+
+/// Row k holds what a byte adds to a CRC-32C when k more bytes follow it.
+constexpr auto crcTable = [] {
+    std::array<std::array<std::uint32_t, 256>, 8> table{};
+    for (std::uint32_t byte = 0; byte < 256; ++byte) {
+        std::uint32_t crc = byte;
+        for (auto& row : table) {
+            for (int bit = 0; bit < 8; ++bit)
+                crc = crc >> 1 ^ (crc & 1) * 0x82F63B78;
+            row[byte] = crc;
+        }
+    }
+    return table;
+}();
+
+std::uint32_t checksum(std::string_view bytes) {
+    std::uint32_t crc = ~0U;
+    for (; bytes.size() >= 8; bytes.remove_prefix(8)) {
+        const std::uint64_t word = littleEndian<std::uint64_t>(bytes.data()) ^ crc;
+        crc = 0;
+#pragma GCC unroll 8
+        for (int i = 0; i < 8; ++i)
+            crc ^= crcTable[7 - i][word >> (8 * i) & 255];
+    }
+    for (const char byte : bytes)
+        crc = crc >> 8 ^ crcTable[0][(crc ^ byte) & 255];
+    return std::rotr(~crc, 15) + 0xA282EAD8;
+}
+
+/// The checksum follows the bytes.
+bool isIntact(std::string_view bytes) {
+    return checksum(bytes) == littleEndian<std::uint32_t>(bytes.data() + bytes.size());
+}
+
+template <typename T>
+std::string bytesOf(T number) {
+    return {reinterpret_cast<const char*>(&number), sizeof number};
+}
+
+} // namespace
+
+bool isTfRecord(std::string_view head) {
+    return head.size() >= headBytes && isIntact(head.substr(0, lengthBytes));
+}
+
+std::optional<Bytes> readTfRecord(ByteReader& reader, std::int64_t index) {
+    const auto failure = [&](std::string_view what) {
+        return Error(code::FileCorrupt, "Record {} of {} {}", grouped(index), reader.name(), what)
+            .helping("Copy or write the file again");
+    };
+    const std::string_view head = reader.peek(headBytes);
+    if (head.empty())
+        return std::nullopt;
+    if (!isTfRecord(head)) {
+        if (index == 0)
+            throw Error(code::FileCorrupt, "{} is no TFRecord file: it starts with {}", reader.name(),
+                        excerpt(reader.peek(24)));
+        throw failure(head.size() < headBytes ? "is cut off" : "is damaged: its length does not match its checksum");
+    }
+    const std::size_t length = std::min(littleEndian<std::uint64_t>(head.data()), Buffer::maxSize);
+    const std::string_view framed = reader.peek(headBytes + length + checksumBytes);
+    if (framed.size() < headBytes + length + checksumBytes)
+        throw failure("is cut off");
+    const std::string_view record = framed.substr(headBytes, length);
+    if (!isIntact(record))
+        throw failure("is damaged: its bytes do not match its checksum");
+    reader.skip(framed.size());
+    return reader.share(record);
+}
+
+std::string framedRecord(std::string_view record) {
+    const std::string length = bytesOf<std::uint64_t>(record.size());
+    return (length + bytesOf(checksum(length))).append(record).append(bytesOf(checksum(record)));
+}
+
+} // namespace shapescope

@@ -1,0 +1,178 @@
+#include "core/base/text.h"
+#include "core/formats/utf8.h"
+#include "core/ops/math/broadcast.h"
+#include "core/ops/strings/strings.h"
+
+#include <re2/re2.h>
+
+#include <clocale>
+#include <cwctype>
+
+// Changing and measuring each string.
+
+namespace shapescope::strings {
+namespace {
+
+Value changeCase(Call& call, bool toUpper) {
+    const std::string encoding = call.text("encoding");
+    if (!encoding.empty() && encoding != "utf-8")
+        throw Error(code::InvalidArgument, "encoding must be '' or 'utf-8', but is {}", excerpt(encoding))
+            .blaming(valueOf("encoding"));
+    static const locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+    if (!unicode)
+        throw unsupported("changing case on a system without the locale C.UTF-8");
+    return emitEach(call, [toUpper, isAscii = encoding.empty()](const Bytes& text) {
+        std::string result;
+        for (std::string_view rest = text.view(); !rest.empty();) {
+            if (isAscii && (rest[0] & 0x80) != 0) {
+                result += rest[0];
+                rest.remove_prefix(1);
+            } else if (const char32_t point = takeCharacter(rest); toUpper && point == U'ß') {
+                result += "SS";
+            } else {
+                appendUtf8(result, point == invalidCharacter ? 0xFFFD
+                                   : toUpper                 ? towupper_l(point, unicode)
+                                                             : towlower_l(point, unicode));
+            }
+        }
+        return Bytes(result);
+    });
+}
+
+bool startsCharacter(char byte) {
+    return (byte & 0xC0) != 0x80;
+}
+
+Value length(Call& call) {
+    return emitEach(call, [inCharacters = countsCharacters(call)](const Bytes& text) {
+        return static_cast<std::int32_t>(inCharacters ? std::ranges::count_if(text.view(), startsCharacter)
+                                                      : std::ssize(text));
+    });
+}
+
+/// The offset of the character `count` after the one at `offset`, or the end.
+std::size_t advanced(std::string_view text, std::size_t offset, Index count) {
+    for (; count > 0 && offset < text.size(); --count)
+        while (++offset < text.size() && !startsCharacter(text[offset])) {
+        }
+    return offset;
+}
+
+Bytes piece(const Bytes& whole, Index position, Index count, bool inCharacters) {
+    const std::string_view text = whole.view();
+    const Index size = inCharacters ? std::ranges::count_if(text, startsCharacter) : std::ssize(text);
+    if (position < -size || position > size)
+        throw Error(code::IndexOutOfRange, "There is no position {} in {}", position, excerpt(text))
+            .blaming(valueOf("pos"))
+            .blaming(valueOf("input"));
+    position += position < 0 ? size : 0;
+    if (!inCharacters)
+        return whole.part(text.substr(position, count));
+    const std::size_t start = advanced(text, 0, position);
+    return whole.part(text.substr(start, advanced(text, start, count) - start));
+}
+
+Value substring(Call& call) {
+    const Symbol strings = call.tensor("input", DType::String);
+    const auto [position, count] = call.matchedTensors("pos", "len");
+    call.requireDType("pos", position, position.dtype() == DType::Int32 || position.dtype() == DType::Int64,
+                      "int32 or int64");
+    const auto differ = [](const auto& first, const auto& second) {
+        return Error(code::ShapeMismatch, "pos and len need one shape, but have {} and {}", first.text(), second.text())
+            .blaming(rankOf("len"))
+            .blaming(rankOf("pos"));
+    };
+    if (!position.shape().compatibleWith(count.shape()))
+        throw differ(position.shape(), count.shape());
+    const Broadcasting broadcasting{call.title(), "input", "pos"};
+    return call.emit({strings, position, count}, {DType::String, broadcasting.shape(strings.shape(), position.shape())},
+                     [broadcasting, differ, inCharacters = countsCharacters(call)](Frame& in) {
+                         if (in[1].shape() != in[2].shape())
+                             throw differ(in[1].shape(), in[2].shape());
+                         Tensor result =
+                             Tensor::allocate(DType::String, broadcasting.shape(in[0].shape(), in[1].shape()));
+                         // The position in an operand of the item that meets item `i` of the result.
+                         const auto meeting = [&](const Tensor& operand, Index i) {
+                             Index at = 0;
+                             for (int back = 1; back <= operand.rank(); i /= result.dim(result.rank() - back++))
+                                 at += i % result.dim(result.rank() - back) % operand.dim(operand.rank() - back) *
+                                       operand.shape().count(operand.rank() - back + 1, operand.rank());
+                             return at;
+                         };
+                         for (Index i = 0; i < result.size(); ++i)
+                             result.mutableData<Bytes>()[i] =
+                                 piece(in[0].data<Bytes>()[meeting(in[0], i)], in[1].integerAt(meeting(in[1], i)),
+                                       in[2].integerAt(meeting(in[2], i)), inCharacters);
+                         return result;
+                     });
+}
+
+/// Compiled once if the pattern is a constant.
+class Pattern {
+public:
+    explicit Pattern(const Symbol& text)
+        : m_fixed(text.constant() ? std::make_shared<RE2>(std::string(text.constant()->stringAt()), RE2::Quiet)
+                                  : nullptr) {}
+
+    std::shared_ptr<const RE2> compiled(const Tensor& text) const {
+        requireRank("pattern", text, 0);
+        auto pattern = m_fixed ? m_fixed : std::make_shared<RE2>(std::string(text.stringAt()), RE2::Quiet);
+        if (!pattern->ok())
+            throw Error(code::InvalidArgument, "{} is no regular expression of RE2: {}", excerpt(text.stringAt()),
+                        pattern->error())
+                .blaming(valueOf("pattern"));
+        return pattern;
+    }
+
+private:
+    std::shared_ptr<const RE2> m_fixed;
+};
+
+Value regexReplace(Call& call) {
+    const Symbol strings = call.tensor("input", DType::String), text = scalarString(call, "pattern");
+    return call.emit({strings, text, scalarString(call, "rewrite")}, {DType::String, strings.shape()},
+                     [pattern = Pattern(text), everywhere = call.flag("replace_global")](Frame& in) {
+                         const std::shared_ptr<const RE2> compiled = pattern.compiled(in[1]);
+                         requireRank("rewrite", in[2], 0);
+                         const std::string rewrite(in[2].stringAt());
+                         return eachString(in[0], [&](const Bytes& item) {
+                             std::string result(item.view());
+                             const bool changed = everywhere ? RE2::GlobalReplace(&result, *compiled, rewrite) > 0
+                                                             : RE2::Replace(&result, *compiled, rewrite);
+                             return changed ? Bytes(result) : item;
+                         });
+                     });
+}
+
+Value regexMatch(Call& call) {
+    const Symbol strings = call.tensor("input", DType::String), text = scalarString(call, "pattern");
+    return call.emit({strings, text}, {DType::Bool, strings.shape()}, [pattern = Pattern(text)](Frame& in) {
+        return eachString(in[0], [compiled = pattern.compiled(in[1])](const Bytes& item) {
+            return RE2::FullMatch({item.data(), item.size()}, *compiled);
+        });
+    });
+}
+
+} // namespace
+
+void defineEdits(const Definer& define) {
+    define.elementwise("tf.strings.lower", "input, encoding='', name=None",
+                       "In small letters; beyond ASCII only with encoding='utf-8'.",
+                       [](Call& call) { return changeCase(call, false); });
+    define.elementwise("tf.strings.upper", "input, encoding='', name=None",
+                       "In capitals; beyond ASCII only with encoding='utf-8'.",
+                       [](Call& call) { return changeCase(call, true); });
+    define.elementwise(
+        "tf.strings.strip tf.compat.v1.string_strip", "input, name=None", "Without the white space at either end.",
+        [](Call& call) { return emitEach(call, [](const Bytes& text) { return text.part(trimmed(text.view())); }); });
+    define.elementwise("tf.strings.length", "input, unit='BYTE', name=None", "The length of each string.", length);
+    define.elementwise("tf.strings.substr tf.compat.v1.substr", "input, pos, len, unit='BYTE', name=None",
+                       "A part of each string.", substring);
+    define.elementwise("tf.strings.regex_replace tf.compat.v1.regex_replace",
+                       "input, pattern, rewrite, replace_global=True, name=None",
+                       "Replaces what matches a regular expression.", regexReplace);
+    define.elementwise("tf.strings.regex_full_match", "input, pattern, name=None",
+                       "Whether all of a string matches a regular expression.", regexMatch);
+}
+
+} // namespace shapescope::strings

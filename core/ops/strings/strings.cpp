@@ -1,0 +1,76 @@
+#include "core/ops/strings/strings.h"
+
+#include "core/base/text.h"
+#include "core/tensor/composite.h"
+
+namespace shapescope::strings {
+
+bool countsCharacters(const Call& call) {
+    const std::string unit = call.text("unit");
+    if (unit != "BYTE" && unit != "UTF8_CHAR")
+        throw Error(code::InvalidArgument, "unit must be 'BYTE' or 'UTF8_CHAR', but is {}", excerpt(unit))
+            .blaming(valueOf("unit"));
+    return unit == "UTF8_CHAR";
+}
+
+Symbol scalarString(Call& call, const ParameterRef& parameter) {
+    Symbol text = call.tensor(parameter, DType::String);
+    call.requireRank(parameter, text, 0);
+    return text;
+}
+
+Symbol denseOrRagged(Call& call, const ParameterRef& parameter, DType dtype) {
+    const Value& value = call[parameter];
+    if (value.typeName() != "RaggedTensor") {
+        const auto isShorter = [&](const Value& row) {
+            return row.isSequence() && row.items().size() != value.items()[0].items().size();
+        };
+        const bool isUneven = value.isSequence() && !value.items().empty() && value.items()[0].isSequence() &&
+                              std::ranges::any_of(value.items(), isShorter);
+        return isUneven ? call.apply("tf.ragged.constant", {value, dtype}) : call.tensor(parameter, dtype);
+    }
+    call.requireDType(parameter, value.symbol(), value.symbol().dtype() == dtype, nameOf(dtype));
+    return call.anyTensor(parameter);
+}
+
+void requireKnownRank(const Call& call, const ParameterRef& parameter, const Symbol& symbol) {
+    if (!symbol.shape().hasRank())
+        throw Error(code::UnknownRank, "{} needs to know how many axes {} has", call.title(),
+                    call.argument(parameter).keyword)
+            .blaming(rankOf(parameter))
+            .helping("State them with tf.ensure_shape");
+}
+
+Rows::Rows(const Tensor& tensor) {
+    if (const auto* ragged = tensor.object<Ragged>())
+        splits = ragged->splits;
+    const Tensor& values = storedValues(tensor);
+    for (int axis = 1; axis < values.rank(); ++axis) {
+        Tensor& level = splits.emplace_back(Tensor::allocate(DType::Int64, {values.shape().count(0, axis) + 1}));
+        for (Index i = 0; i < level.size(); ++i)
+            level.mutableData<Index>()[i] = i * values.dim(axis);
+    }
+    items = values.reshaped({values.size()});
+}
+
+Tensor Rows::over(Tensor values) const {
+    return splits.empty() ? values : Ragged::make(splits, std::move(values));
+}
+
+TensorType splitType(const Symbol& input, DType dtype, const Dim& pieces) {
+    if (input.rank() == 0)
+        return {dtype, {pieces}};
+    TensorType type = TensorType::ragged(dtype, input.shape() + StaticShape{pieces}, input.rank());
+    type.splitsDType = input.type().splitsDType;
+    return type;
+}
+
+Tensor splitValue(const Tensor& input, const std::vector<Index>& ends, Tensor pieces) {
+    if (storedValues(input).rank() == 0)
+        return pieces;
+    Rows rows(input);
+    rows.splits.push_back(Tensor::vector(ends));
+    return rows.over(std::move(pieces));
+}
+
+} // namespace shapescope::strings
