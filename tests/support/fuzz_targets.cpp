@@ -1,0 +1,69 @@
+#include "tests/support/fuzz_targets.h"
+
+#include "core/inspect/inspect.h"
+#include "core/inspect/report_json.h"
+#include "core/inspect/report_text.h"
+#include "core/pipeline/pipeline_file.h"
+#include "core/syntax/parse.h"
+
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <stdexcept>
+
+namespace shapescope::testing {
+namespace {
+
+void checkAndRun(Subject subject) {
+    Report report = check(std::move(subject));
+    if (!stopsBeforeRunning(report))
+        report = run(std::move(report), {.limit = 20, .show = 1, .settings = {.threads = 1, .recordBudget = 100}});
+    reportText(report);
+}
+
+/// What a file can hold, saving must keep.
+void saveAndReopen(const Pipeline& pipeline) {
+    const std::string text = pipelineText(pipeline, pipeline.file);
+    try {
+        if (parsePipeline(text, pipeline.file) == pipeline)
+            return;
+    } catch (const Error& error) {
+        throw std::logic_error("The saved pipeline does not open: " + error.message + "\n" + text);
+    }
+    throw std::logic_error("The saved pipeline is another one:\n" + text);
+}
+
+std::string fileFor(std::string_view target, std::string_view bytes, const std::string& folder) {
+    static const std::map<std::string_view, std::string_view> names{{"pickle", "data_batch_1"},
+                                                                    {"numpy", "a.npy"},
+                                                                    {"idx", "images-idx3-ubyte"},
+                                                                    {"tfrecord", "a.tfrecord"},
+                                                                    {"csv", "a.csv"}};
+    const bool isZip = target == "numpy" && bytes.starts_with("PK");
+    const std::string path = folder + "/" + std::string(isZip ? "a.npz" : names.at(target));
+    std::ofstream(path, std::ios::binary) << bytes;
+    // Readers remember a file by its size and time, and inputs come faster than the clock ticks.
+    static std::int64_t inputs = 0;
+    std::filesystem::last_write_time(path, std::filesystem::file_time_type(std::chrono::seconds(++inputs)));
+    return path;
+}
+
+} // namespace
+
+void feed(std::string_view target, std::string_view bytes, const std::string& folder) try {
+    if (target == "python") {
+        syntax::parseModule(std::make_shared<Source>(std::string(bytes)));
+    } else if (target == "script") {
+        checkAndRun(Script{folder + "/a.py", std::string(bytes), folder});
+    } else if (target == "pipeline") {
+        const Pipeline pipeline = parsePipeline(std::string(bytes), folder + "/a.toml");
+        saveAndReopen(pipeline);
+        checkAndRun(pipeline);
+    } else {
+        checkAndRun(openSubject(fileFor(target, bytes, folder)));
+    }
+} catch (const Error&) {
+    return;
+}
+
+} // namespace shapescope::testing
