@@ -67,7 +67,7 @@ FunctionTrace::FunctionTrace(Call& call, std::string parameter, const ElementTyp
     } catch (const Fault& fault) {
         if (fault.code != code::WrongArguments || fault.step || fault.span != call.site().span)
             throw;
-        Error error(code::WrongArguments, "{}: each element is {}", fault.message, arguments.text());
+        Error error(code::FunctionArguments, "{}: each element is {}", fault.message, arguments.text());
         if (!isPlainTuple(arguments.structure))
             error.help = "Only a tuple is spread over a function's parameters";
         error.suspects = {valueOf(m_parameter), structureOf(0)};
@@ -94,6 +94,8 @@ Symbol FunctionTrace::scalar(DType dtype, Code code, std::string_view wanted) {
     Symbol symbol = toSymbol(m_call, m_result, {dtype, true});
     if (symbol.rank() > 0)
         throw refuse(rankOf("result"));
+    if (symbol.dtype() != dtype && code == code::PredicateNotScalar)
+        code = code::PredicateNotBool;
     if (symbol.dtype() != dtype)
         throw refuse(dtypeOf("result"));
     if (symbol.rank() == 0)
