@@ -29,6 +29,7 @@ struct Request {
     /// I/N
     std::string shard;
     bool scansAll = false;
+    bool skipsObserving = false;
     std::string service;
     /// Requested by Ctrl+C.
     Cancel cancel;

@@ -22,11 +22,6 @@ PlanOptions planOptions(const Subject& subject, const Request& request) {
             .cancel = request.cancel};
 }
 
-Report checked(const Request& request) {
-    const Subject subject = openSubject(request.file);
-    return check(subject, planOptions(subject, request));
-}
-
 Status statusOf(const Report& report, const Request& request) {
     const bool fails = report.count(Severity::Error) > 0 || (request.strict && report.count(Severity::Warning) > 0);
     return fails ? Status::Faulty : Status::Fine;
@@ -63,7 +58,9 @@ Report ran(Report report, const Request& request) {
     RunOptions options{.limit = request.limit,
                        .show = request.show,
                        .scansAll = request.scansAll,
-                       .settings = {.threads = request.threads, .shard = shardOf(report, request.shard)},
+                       .settings = {.threads = request.threads,
+                                    .observes = !request.skipsObserving,
+                                    .shard = shardOf(report, request.shard)},
                        .cancel = request.cancel};
     options.consume = [&](const Element&, const Run&) {
         if (++count; progress.isDue())
@@ -100,12 +97,14 @@ void requireOutputForm(const Request& request) {
 } // namespace
 
 Status checkCommand(const Request& request) {
-    Report report = checked(request);
+    const Subject subject = openSubject(request.file);
+    Report report = check(subject, planOptions(subject, request));
     return print(report, request);
 }
 
 Status runCommand(const Request& request) {
-    Report report = checked(request);
+    const Subject subject = openSubject(request.file);
+    Report report = checkForRun(subject, planOptions(subject, request));
     if (!stopsBeforeRunning(report))
         report = ran(std::move(report), request);
     const Status status = print(report, request);

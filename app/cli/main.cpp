@@ -52,6 +52,8 @@ void addRunOptions(CLI::App& command, Request& request) {
         ->check(CLI::Range(1, 1024).description(""));
     command.add_option("--shard", request.shard, "Compute only part I of N, counted from 0")->type_name("I/N");
     command.add_flag("--scan", request.scansAll, "Go on past failures, and list all bad records");
+    command.add_flag("--no-observe", request.skipsObserving,
+                     "Collect no statistics, and so give no warnings from the data");
 }
 
 /// Reports what kept a command from doing its work at all.

@@ -1,3 +1,4 @@
+#include "core/base/vectorised.h"
 #include "core/tensor/tensor.h"
 #include "core/tensor/visit.h"
 
@@ -54,10 +55,17 @@ To converted(From value) {
 template <typename To, typename From, typename Convert>
 Tensor each(const Tensor& tensor, DType dtype, Convert convert) {
     Tensor result = Tensor::allocate(dtype, tensor.shape());
-    const From* __restrict in = tensor.data<From>();
-    To* __restrict out = result.mutableData<To>();
-    for (Index i = 0, size = tensor.size(); i < size; ++i)
-        out[i] = convert(in[i]);
+    const From* in = tensor.data<From>();
+    To* out = result.mutableData<To>();
+    const auto loop = [=, size = tensor.size()] {
+        for (Index i = 0; i < size; ++i)
+            out[i] = convert(in[i]);
+    };
+    // Large tensors are nearly always cast to or from float32.
+    if constexpr (std::is_same_v<To, float> || std::is_same_v<From, float>)
+        vectorised(loop);
+    else
+        loop();
     return result;
 }
 

@@ -1,5 +1,6 @@
 #include "core/ops/array/strided.h"
 
+#include "core/base/vectorised.h"
 #include "core/tensor/visit.h"
 
 #include <algorithm>
@@ -22,8 +23,39 @@ void copyLine(T* __restrict target, const T* __restrict source, const Loop loop)
     }
 }
 
+/// Between three planes and pixels of three colours, in either direction. False if the loops do something else.
+template <typename T>
+bool copyColours(T* target, const T* source, const Loop colours, const Loop pixels) {
+    const bool weaves = colours.targetStep == 1 && pixels.targetStep == 3 && pixels.sourceStep == 1;
+    const bool unweaves = colours.sourceStep == 1 && pixels.sourceStep == 3 && pixels.targetStep == 1;
+    if (colours.count != 3 || (!weaves && !unweaves))
+        return false;
+    const auto count = static_cast<std::size_t>(pixels.count);
+    if (weaves) {
+        vectorised([=, second = source + colours.sourceStep, third = source + 2 * colours.sourceStep] {
+            for (std::size_t i = 0; i < count; ++i) {
+                target[3 * i] = source[i];
+                target[3 * i + 1] = second[i];
+                target[3 * i + 2] = third[i];
+            }
+        });
+    } else {
+        vectorised([=, second = target + colours.targetStep, third = target + 2 * colours.targetStep] {
+            for (std::size_t i = 0; i < count; ++i) {
+                target[i] = source[3 * i];
+                second[i] = source[3 * i + 1];
+                third[i] = source[3 * i + 2];
+            }
+        });
+    }
+    return true;
+}
+
 template <typename T>
 void copyNested(T* target, const T* source, std::span<const Loop> loops) {
+    if constexpr (std::is_same_v<T, std::uint8_t> || std::is_same_v<T, std::uint32_t>)
+        if (loops.size() == 2 && copyColours(target, source, loops[0], loops[1]))
+            return;
     if (loops.size() == 1)
         return copyLine(target, source, loops[0]);
     for (Index i = 0; i < loops[0].count; ++i)

@@ -1,5 +1,6 @@
 #include "core/ops/image/levels.h"
 
+#include "core/base/vectorised.h"
 #include "core/ops/image/pictures.h"
 #include "core/ops/math/dtypes.h"
 #include "core/ops/random/draws.h"
@@ -43,10 +44,11 @@ double sumOf(const float* items, Index count, Function function) {
     Index i = 0;
     while (count - i >= lanes) {
         std::array<float, lanes> sums{};
-        for (const Index end = std::min(count, i + block) - lanes; i <= end; i += lanes)
+        const float* next = items + i;
+        for (i += std::min(count - i, block) / lanes * lanes; next != items + i; next += lanes)
 #pragma GCC unroll 16
             for (Index lane = 0; lane < lanes; ++lane)
-                sums[lane] += function(items[i + lane]);
+                sums[lane] += function(next[lane]);
         total = std::accumulate(sums.begin(), sums.end(), total);
     }
     for (; i < count; ++i)
@@ -63,11 +65,13 @@ Tensor standardised(Frame& in) {
     for (Index i = 0; i < layout.count; ++i) {
         const float* items = pictures.data<float>() + i * size;
         float* out = result.mutableData<float>() + i * size;
-        const auto mean = static_cast<float>(sumOf(items, size, [](float x) { return x; }) / count);
-        const double variance = sumOf(items, size, [mean](float x) { return (x - mean) * (x - mean); }) / count;
-        const auto scale = static_cast<float>(1 / std::sqrt(larger(variance, 1 / count)));
-        for (Index at = 0; at < size; ++at)
-            out[at] = (items[at] - mean) * scale;
+        vectorised([=] {
+            const auto mean = static_cast<float>(sumOf(items, size, [](float x) { return x; }) / count);
+            const double variance = sumOf(items, size, [mean](float x) { return (x - mean) * (x - mean); }) / count;
+            const auto scale = static_cast<float>(1 / std::sqrt(larger(variance, 1 / count)));
+            for (Index at = 0; at < size; ++at)
+                out[at] = (items[at] - mean) * scale;
+        });
     }
     return result;
 }

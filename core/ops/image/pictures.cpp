@@ -3,6 +3,7 @@
 #include "core/tensor/visit.h"
 
 #include <algorithm>
+#include <cstring>
 
 namespace shapescope::image {
 namespace {
@@ -16,15 +17,20 @@ void refuseEmpty(const Shape& sizes) {
 
 template <typename T>
 void reverseRow(T* __restrict out, const T* __restrict in, Index width, Index channels) {
-    in += (width - 1) * channels;
-    if (channels == 3) {
-        for (Index x = 0; x < width; ++x, out += 3, in -= 3) {
-            out[0] = in[0];
-            out[1] = in[1];
-            out[2] = in[2];
+    if constexpr (std::is_arithmetic_v<T>) {
+        if (channels == 3) {
+            // Four items move in one instruction, and the next pixel overwrites the fourth.
+            T* last = out + 3 * (width - 1);
+            const T* pixel = in + 3 * (width - 1);
+            std::memcpy(out, pixel, 3 * sizeof(T));
+#pragma GCC unroll 4
+            for (out += 3; out < last; out += 3)
+                std::memcpy(out, pixel -= 3, 4 * sizeof(T));
+            std::memcpy(last, in, 3 * sizeof(T));
+            return;
         }
-        return;
     }
+    in += (width - 1) * channels;
     for (Index x = 0; x < width; ++x, in -= channels)
         for (Index c = 0; c < channels; ++c)
             *out++ = in[c];

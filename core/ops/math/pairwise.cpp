@@ -1,5 +1,6 @@
 #include "core/ops/math/pairwise.h"
 
+#include "core/base/vectorised.h"
 #include "core/ops/math/broadcast.h"
 #include "core/ops/math/dtypes.h"
 
@@ -96,16 +97,16 @@ void loop(const char* first, Index xStep, const char* second, Index yStep, char*
     auto* out = reinterpret_cast<decltype(combine<operation>(*x, *y))*>(target);
     // Only the type of most large tensors is worth loops that the compiler can vectorise.
     if constexpr (std::is_same_v<T, float>) {
-        if (const T constant = *y; xStep && !yStep) {
-            for (Index i = 0; i < count; ++i)
-                out[i] = combine<operation>(x[i], constant);
-            return;
-        }
-        if (xStep) {
-            for (Index i = 0; i < count; ++i)
-                out[i] = combine<operation>(x[i], y[i]);
-            return;
-        }
+        if (xStep && !yStep)
+            return vectorised([=, constant = *y] {
+                for (Index i = 0; i < count; ++i)
+                    out[i] = combine<operation>(x[i], constant);
+            });
+        if (xStep)
+            return vectorised([=] {
+                for (Index i = 0; i < count; ++i)
+                    out[i] = combine<operation>(x[i], y[i]);
+            });
     }
     for (Index i = 0; i < count; ++i)
         out[i] = combine<operation>(x[i * xStep], y[i * yStep]);

@@ -1,0 +1,162 @@
+#!/usr/bin/env python3
+"""Measures speed and memory on generated data. Run it with a Python that has TensorFlow; see docs/performance.md."""
+import argparse
+import filecmp
+import os
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+PIPELINES = HERE / "pipelines"
+TRAINING = PIPELINES / "cifar_train.py"
+TIMED_LOOP = """import runpy, sys, time
+ds = runpy.run_path(sys.argv[1])["ds"]
+start = time.perf_counter()
+for _ in ds: pass
+print(time.perf_counter() - start)"""
+
+Command = list[str | Path]
+
+
+@dataclass
+class Cost:
+    seconds: float
+    megabytes: float
+
+
+@dataclass
+class Finding:
+    text: str
+    meets_target: bool = True
+
+
+def cost_of(command: Command, status: int = 0) -> Cost:
+    start = time.perf_counter()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, ending, usage = os.wait4(process.pid, 0)
+    if os.waitstatus_to_exitcode(ending) != status:
+        raise SystemExit(f"This did not end with status {status}: {' '.join(map(str, command))}")
+    return Cost(time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6)
+
+
+def script(text: str) -> Path:
+    path = Path(f"script{len(text)}.py")
+    path.write_text("import tensorflow as tf\n" + text)
+    return path
+
+
+@dataclass
+class Bench:
+    program: Path
+    runs: int
+
+    def costs(self, *commands: Command, status: int = 0) -> list[Cost]:
+        """The commands take turns, so that a noisy moment costs all of them alike."""
+        rounds = [[cost_of(command, status) for command in commands] for _ in range(self.runs)]
+        return [Cost(statistics.median(cost.seconds for cost in column), max(cost.megabytes for cost in column))
+                for column in zip(*rounds)]
+
+    def passes(self, pipeline: Path, *variants: Command) -> list[Cost]:
+        """A whole run with each of these lists of flags, less the time that starting takes."""
+        run: Command = [self.program, "run", pipeline]
+        start, *costs = self.costs([*run, "--limit", "0"], *[[*run, *flags] for flags in variants])
+        return [Cost(cost.seconds - start.seconds, cost.megabytes) for cost in costs]
+
+
+def rates(bench: Bench) -> Iterator[Finding]:
+    targets = {"cifar_train": 20, "cifar_one_class": 25, "csv_rows": 30, "tfrecord_padded": 25, "jpeg_resize": 1.1}
+    for pipeline in sorted(PIPELINES.glob("*.py")):
+        records = int(re.findall(r"[\d,]+", pipeline.read_text())[0].replace(",", ""))
+        loop: Command = [sys.executable, "-c", TIMED_LOOP, pipeline]
+        theirs = statistics.median(float(subprocess.check_output(loop, stderr=subprocess.DEVNULL))
+                                   for _ in range(min(bench.runs, 3)))
+        ours = bench.passes(pipeline, [])[0].seconds
+        yield Finding(f"{pipeline.stem}: {records / ours:,.0f} records/s, tf.data {records / theirs:,.0f}, "
+                      f"ratio {theirs / ours:.1f}", theirs / ours >= targets.get(pipeline.stem, 1))
+
+
+def threads(bench: Bench) -> Iterator[Finding]:
+    one, two = bench.passes(TRAINING, ["--threads", "1"], ["--threads", "2"])
+    yield Finding(f"two threads are {one.seconds / two.seconds:.2f} times as fast as one", one.seconds / two.seconds >= 1.7)
+    for count in "12":
+        cost_of([bench.program, "run", TRAINING, "--threads", count, "--limit", "200", "--output", f"{count}.tfrecord"])
+    is_same = filecmp.cmp("1.tfrecord", "2.tfrecord", shallow=False)
+    yield Finding(f"their first 200 batches {'are identical' if is_same else 'differ'}", is_same)
+
+
+def first_error(bench: Bench) -> Iterator[Finding]:
+    faulty = script(TRAINING.read_text() + "ds = ds.filter(lambda picture, label: label == 15)\n")
+    ours, theirs = bench.costs([bench.program, "check", faulty], [sys.executable, faulty], status=1)
+    yield Finding(f"a filter after a batch is reported in {ours.seconds * 1000:.0f} ms, by TensorFlow in "
+                  f"{theirs.seconds:.1f} s", ours.seconds <= theirs.seconds / 20)
+
+
+def growth(bench: Bench) -> Iterator[Finding]:
+    short, long = bench.passes(TRAINING, [], ["--set", "PASSES=10"])
+    yield Finding(f"ten times the records take {long.seconds / short.seconds:.1f} times as long",
+                  long.seconds <= 11 * short.seconds)
+    yield Finding(f"cifar_train needs {short.megabytes:.0f} MB, and {long.megabytes:.0f} MB for ten times the records",
+                  short.megabytes < 200 and long.megabytes <= 1.1 * short.megabytes)
+    stages = "ds = ds.map(lambda x: x + 1)\nds = ds.filter(lambda x: x > 0)\n"
+    none, few, many = bench.costs(*[[bench.program, "check", script("ds = tf.data.Dataset.range(9)\n" + stages * pairs)]
+                                    for pairs in (0, 50, 500)])
+    factor = (many.seconds - none.seconds) / (few.seconds - none.seconds)
+    yield Finding(f"checking 1,000 stages takes {many.seconds * 1000:.0f} ms, {factor:.1f} times what 100 take", factor <= 15)
+
+
+def observing(bench: Bench) -> Iterator[Finding]:
+    for pipeline in sorted(PIPELINES.glob("*.py")):
+        observed, plain = bench.passes(pipeline, [], ["--no-observe"])
+        share = observed.seconds / plain.seconds - 1
+        yield Finding(f"{pipeline.stem}: observing costs {share:.0%}", share < 0.2)
+
+
+def streaming(bench: Bench) -> Iterator[Finding]:
+    with open("large.bin", "wb") as large:
+        for _ in range(10):
+            with open("cifar.bin", "rb") as part:
+                while block := part.read(1 << 20):
+                    large.write(block)
+    copy = script("ds = tf.data.FixedLengthRecordDataset('large.bin', 3074)\n"
+                  "ds = ds.map(lambda record: tf.io.decode_raw(record, tf.uint8)).batch(256)\n")
+    for output in ("large.npz", "large.tfrecord"):
+        cost = cost_of([bench.program, "run", copy, "--output", output])
+        yield Finding(f"3 GB go to {output} in {cost.seconds:.0f} s and {cost.megabytes:.0f} MB", cost.megabytes < 300)
+        os.remove(output)
+    os.remove("large.bin")
+
+
+MEASURES: dict[str, Callable[[Bench], Iterator[Finding]]] = {
+    measure.__name__: measure for measure in (rates, threads, first_error, growth, observing, streaming)}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("measures", nargs="*", default=list(MEASURES), help="some of " + ", ".join(MEASURES))
+    parser.add_argument("--program", type=Path, default=HERE.parents[1] / "build/bin/shapescope")
+    parser.add_argument("--runs", type=int, default=7, help="how many runs each median is taken of")
+    options = parser.parse_args()
+    if unknown := set(options.measures) - set(MEASURES):
+        parser.error(f"there is no measure {', '.join(unknown)}")
+    bench = Bench(options.program.resolve(), options.runs)
+    misses = 0
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        # In a process of its own: a child's peak memory starts from that of its parent.
+        cost_of([sys.executable, HERE / "make_data.py"])
+        for name in options.measures:
+            for finding in MEASURES[name](bench):
+                misses += not finding.meets_target
+                print(f"{name:12}{finding.text}{'' if finding.meets_target else '  (misses its target)'}", flush=True)
+    return 1 if misses else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
