@@ -154,8 +154,11 @@ void requireSameTypes(const Plan& script, const Pipeline& pipeline) {
     for (const TracedStage& stage : script.stages()) {
         const DatasetType* before = script.typeOf(stage.number);
         const DatasetType* after = lifted.typeOf(stage.number);
-        if (before && (!after || before->element.text() != after->element.text()))
-            refuse(stage, "its code gives other shapes once it is taken out of the script");
+        if (!before || (after && before->element.text() == after->element.text()))
+            continue;
+        const std::vector<Finding>& findings = lifted.trace().findings;
+        refuse(stage, "its code gives other shapes once it is taken out of the script" +
+                          (findings.empty() ? "" : " (" + findings.back().fault.message + ")"));
     }
 }
 

@@ -111,7 +111,8 @@ private:
                 continue;
             }
             const bool isUsable = syntax::isIdentifier(stage.id) && !python::isAmong(stage.id, "ds tf np os") &&
-                                  !library().find(stage.id) && !python::isBuiltinName(stage.id);
+                                  !stage.id.starts_with(stage.op) && !library().find(stage.id) &&
+                                  !python::isBuiltinName(stage.id);
             std::string name = position == output && position == count - 1 ? "ds" : isUsable ? stage.id : "";
             if (name.empty() || syntax::contains(taken, name))
                 name = fmt::format("ds_{}", position + 1);
@@ -212,6 +213,10 @@ private:
         for (const Setting& argument : stage.arguments)
             given.set(argument.name, expressionText(argument.code, m_pipeline.answers));
         std::vector<std::string> arguments;
+        if (const Setting* datasets = stage.op == "zip" ? given.find("datasets") : nullptr) {
+            arguments.push_back(datasets->code);
+            given.remove("datasets");
+        }
         // TensorFlow's range takes its bounds by position only.
         const bool isRange = stage.op == "range";
         if (isRange && !given.find("start") && given.find("step"))
@@ -243,7 +248,7 @@ private:
             "# The service's workers share out the stages above, so each element arrives once, in any order.\n"
             "# Every worker must find the data under the same paths.\n"
             "{0} = {0}.apply(tf.data.experimental.service.distribute(\n"
-            "    processing_mode='distributed_epoch',\n    service={1},\n))\n",
+            "    processing_mode=\"distributed_epoch\",\n    service={1},\n))\n",
             name, pythonQuoted(address.find("://") == std::string::npos ? "grpc://" + address : address));
     }
 

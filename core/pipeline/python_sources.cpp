@@ -11,7 +11,7 @@
 namespace shapescope {
 namespace {
 
-constexpr std::string_view cifarRecords = R"(def cifar_records(files, label_bytes, label_at, compression=None):
+constexpr std::string_view cifarRecords = R"py(def cifar_records(files, label_bytes, label_at, compression=None):
     """A record is its label bytes, then a red, a green and a blue plane of 32 by 32."""
     def parse(record):
         values = tf.io.decode_raw(record, tf.uint8)
@@ -19,24 +19,24 @@ constexpr std::string_view cifarRecords = R"(def cifar_records(files, label_byte
         return image, tf.cast(values[label_at], tf.int64)
 
     records = tf.data.FixedLengthRecordDataset(files, label_bytes + 3072, compression_type=compression)
-    return records.map(parse))";
+    return records.map(parse))py";
 
-constexpr std::string_view cifarPickles = R"(def cifar_pickles(files, label_key):
-    batches = [pickle.load(file, encoding='latin1') for file in files]
-    planes = np.concatenate([batch['data'] for batch in batches]).reshape(-1, 3, 32, 32)
+constexpr std::string_view cifarPickles = R"py(def cifar_pickles(files, label_key):
+    batches = [pickle.load(file, encoding="latin1") for file in files]
+    planes = np.concatenate([batch["data"] for batch in batches]).reshape(-1, 3, 32, 32)
     labels = np.concatenate([batch[label_key] for batch in batches]).astype(np.int64)
-    return tf.data.Dataset.from_tensor_slices((planes.transpose(0, 2, 3, 1), labels)))";
+    return tf.data.Dataset.from_tensor_slices((planes.transpose(0, 2, 3, 1), labels)))py";
 
-constexpr std::string_view cifarMembers = R"(def cifar_members(files, label_bytes, label_at):
+constexpr std::string_view cifarMembers = R"py(def cifar_members(files, label_bytes, label_at):
     """A record is its label bytes, then a red, a green and a blue plane of 32 by 32."""
     records = np.concatenate([np.frombuffer(file.read(), np.uint8) for file in files]).reshape(-1, label_bytes + 3072)
     images = records[:, label_bytes:].reshape(-1, 3, 32, 32).transpose(0, 2, 3, 1)
-    return tf.data.Dataset.from_tensor_slices((images, records[:, label_at].astype(np.int64))))";
+    return tf.data.Dataset.from_tensor_slices((images, records[:, label_at].astype(np.int64))))py";
 
-constexpr std::string_view drawnSample = R"(def drawn_sample(name):
+constexpr std::string_view drawnSample = R"py(def drawn_sample(name):
     """Shapescope draws these pictures itself, and saves them beside this script."""
     arrays = np.load(os.path.join(os.path.dirname(os.path.abspath(__file__)), name))
-    return tf.data.Dataset.from_tensor_slices((arrays['image'], arrays['label'])))";
+    return tf.data.Dataset.from_tensor_slices((arrays["image"], arrays["label"])))py";
 
 /// The values of a source's arguments, where the code to write depends on them.
 class SourceArguments {
@@ -84,7 +84,7 @@ SourceCode cifarCode(const Pipeline& pipeline, const Stage& stage) {
         const std::string member = pythonQuoted(file.stored.member);
         items.push_back(isMember && isZip ? fmt::format("zipfile.ZipFile({}).open({})", whole, member)
                         : isMember        ? fmt::format("tarfile.open({}).extractfile({})", whole, member)
-                        : first.isPickled ? fmt::format("{}open({}, 'rb')", isGzip ? "gzip." : "", name)
+                        : first.isPickled ? fmt::format("{}open({}, \"rb\")", isGzip ? "gzip." : "", name)
                                           : name);
     }
     SourceCode code{.arguments = {"[" + joined(items) + "]"}};
@@ -99,7 +99,7 @@ SourceCode cifarCode(const Pipeline& pipeline, const Stage& stage) {
         code.arguments.push_back(fmt::format("label_bytes={}", first.labelBytes));
         code.arguments.push_back(fmt::format("label_at={}", isCoarse ? 0 : first.labelBytes - 1));
         if (isGzip && !isMember)
-            code.arguments.emplace_back("compression='GZIP'");
+            code.arguments.emplace_back("compression=\"GZIP\"");
     }
     code.helper = first.isPickled ? cifarPickles : isMember ? cifarMembers : cifarRecords;
     return code;

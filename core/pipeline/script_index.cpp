@@ -74,10 +74,10 @@ void ScriptIndex::findAlias(const JournalEntry& entry) {
         return;
     std::string name(entry.argument.text());
     // The object of a method that is called through `super()` is written nowhere.
-    if (!entry.argument)
-        for (const auto& variable : entry.argumentScope->variables)
-            if (entry.value.is(Value::Kind::Object) && variable.second.identical(entry.value))
-                name = variable.first;
+    const auto outer = entry.argumentScope->variables.find(entry.parameter);
+    if (!entry.argument && entry.argumentScope->facts && outer != entry.argumentScope->variables.end() &&
+        outer->second.identical(entry.value) && entry.value.is(Value::Kind::Object))
+        name = entry.parameter;
     if (syntax::isIdentifier(name) && entry.argumentScope->kind != Namespace::Kind::Comprehension)
         m_aliases[{entry.scope.get(), entry.parameter}] = {entry.argumentScope.get(), name};
 }

@@ -13,17 +13,22 @@ std::string floatText(double number) {
     return text.find_first_of(".en") == std::string::npos ? text + ".0" : text;
 }
 
-std::string bytesText(std::string_view bytes) {
-    std::string text = "b'";
-    for (const char byte : bytes) {
-        constexpr std::string_view special = "\\'\n\r\t", escaped = "\\'nrt";
-        if (const std::size_t at = special.find(byte); at != std::string_view::npos)
-            text += {'\\', escaped[at]};
+/// As Python's repr of text or bytes, without the b.
+std::string quotedText(std::string_view text, bool isBytes) {
+    const char quote =
+        text.find('\'') != std::string_view::npos && text.find('"') == std::string_view::npos ? '"' : '\'';
+    const std::string special = std::string("\\\n\r\t") + quote, escaped = std::string("\\nrt") + quote;
+    std::string quoted(1, quote);
+    for (const char letter : text) {
+        const auto byte = static_cast<unsigned char>(letter);
+        if (const std::size_t at = special.find(letter); at != std::string::npos)
+            quoted += {'\\', escaped[at]};
+        else if (byte < ' ' || byte == 0x7F || (byte > 0x7F && isBytes))
+            quoted += fmt::format("\\x{:02x}", byte);
         else
-            text += byte >= ' ' && byte <= '~' ? std::string(1, byte)
-                                               : fmt::format("\\x{:02x}", static_cast<unsigned char>(byte));
+            quoted += letter;
     }
-    return text + "'";
+    return quoted + quote;
 }
 
 std::string itemsText(const Value& sequence) {
@@ -76,8 +81,8 @@ std::string Value::repr() const {
     case Kind::Bool: return integer() ? "True" : "False";
     case Kind::Int: return std::to_string(integer());
     case Kind::Float: return floatText(real());
-    case Kind::Str: return pythonQuoted(text());
-    case Kind::Bytes: return bytesText(text());
+    case Kind::Str: return quotedText(text(), !isUtf8(text()));
+    case Kind::Bytes: return "b" + quotedText(text(), true);
     case Kind::Tuple: return "(" + itemsText(*this) + (items().size() == 1 && fields().empty() ? ",)" : ")");
     case Kind::List: return "[" + itemsText(*this) + "]";
     case Kind::Slice: return "slice(" + itemsText(*this) + ")";
@@ -106,7 +111,8 @@ std::string Value::description() const {
     if (isText())
         return "the text " + excerpt(text(), 40);
     if (is(Kind::Object))
-        return (std::string_view("AEIOUaeiou").find(typeName()[0]) == std::string_view::npos ? "a " : "an ") + typeName();
+        return (std::string_view("AEIOUaeiou").find(typeName()[0]) == std::string_view::npos ? "a " : "an ") +
+               typeName();
     return repr();
 }
 

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 #include <numbers>
+#include <numeric>
 
 // int, float and their kin, and the modules math and random.
 
@@ -26,7 +27,18 @@ Value parsed(const std::string& text) {
     if (error == std::errc::result_out_of_range)
         throw unsupported("A number of more than 64 bits");
     if (error != std::errc() || end != digits.end())
-        throw Error(code::PythonError, "{} is not {}", excerpt(text), std::is_integral_v<Number> ? "an integer" : "a number").blaming(valueOf(0));
+        throw Error(code::PythonError, "{} is not {}", excerpt(text),
+                    std::is_integral_v<Number> ? "an integer" : "a number")
+            .blaming(valueOf(0));
+    return number;
+}
+
+Value inBase(const std::string& text, Index base) {
+    Index number = 0;
+    const char* end = text.data() + text.size();
+    if (base < 2 || base > 36 ||
+        std::from_chars(text.data(), end, number, static_cast<int>(base)) != std::from_chars_result{end, {}})
+        throw unsupported("Reading " + excerpt(text) + " in that base");
     return number;
 }
 
@@ -54,16 +66,33 @@ Value rounded(Call& call) {
 
 void defineMath(const Definer& define) {
     using Function = double (*)(double);
-    for (const auto& [name, function] : {std::pair<const char*, Function>("math.sqrt", std::sqrt), {"math.exp", std::exp}, {"math.log2", std::log2},
-          {"math.log10", std::log10}, {"math.sin", std::sin}, {"math.cos", std::cos}, {"math.tan", std::tan}, {"math.atan", std::atan},
-          {"math.tanh", std::tanh}, {"math.fabs", std::fabs}, {"math.radians", [](double x) { return x * (std::numbers::pi / 180); }},
-          {"math.degrees", [](double x) { return x * (180 / std::numbers::pi); }}})
-        define.function(name, "x", "The function of that name, for one Python number.", [function = function](Call& call) { return function(call.real(0)); });
-    for (const auto& [name, function] : {std::pair<const char*, Function>("math.floor", std::floor), {"math.ceil", std::ceil}, {"math.trunc", std::trunc}})
-        define.function(name, "x", "A Python number made whole.", [function = function](Call& call) { return wholeNumber(function(call.real(0))); });
-    define.function("math.log", "x, base=None", "The logarithm.", [](Call& call) { return std::log(call.real(0)) / (call.has(1) ? std::log(call.real(1)) : 1); });
-    define.function("math.pow", "x, y", "A power, as a float.", [](Call& call) { return std::pow(call.real(0), call.real(1)); });
-    define.function("math.isnan", "x", "Whether it is not a number.", [](Call& call) { return std::isnan(call.real(0)); });
+    for (const auto& [name, function] : {std::pair<const char*, Function>("math.sqrt", std::sqrt),
+                                         {"math.exp", std::exp},
+                                         {"math.log2", std::log2},
+                                         {"math.log10", std::log10},
+                                         {"math.sin", std::sin},
+                                         {"math.cos", std::cos},
+                                         {"math.tan", std::tan},
+                                         {"math.atan", std::atan},
+                                         {"math.tanh", std::tanh},
+                                         {"math.fabs", std::fabs},
+                                         {"math.radians", [](double x) { return x * (std::numbers::pi / 180); }},
+                                         {"math.degrees", [](double x) { return x * (180 / std::numbers::pi); }}})
+        define.function(name, "x", "The function of that name, for one Python number.",
+                        [function = function](Call& call) { return function(call.real(0)); });
+    for (const auto& [name, function] : {std::pair<const char*, Function>("math.floor", std::floor),
+                                         {"math.ceil", std::ceil},
+                                         {"math.trunc", std::trunc}})
+        define.function(name, "x", "A Python number made whole.",
+                        [function = function](Call& call) { return wholeNumber(function(call.real(0))); });
+    define.function("math.log", "x, base=None", "The logarithm.",
+                    [](Call& call) { return std::log(call.real(0)) / (call.has(1) ? std::log(call.real(1)) : 1); });
+    define.function("math.gcd", "a, b", "The greatest common divisor.",
+                    [](Call& call) { return std::gcd(call.integer(0), call.integer(1)); });
+    define.function("math.pow", "x, y", "A power, as a float.",
+                    [](Call& call) { return std::pow(call.real(0), call.real(1)); });
+    define.function("math.isnan", "x", "Whether it is not a number.",
+                    [](Call& call) { return std::isnan(call.real(0)); });
     define.function("math.prod", "iterable", "The items multiplied.", [](Call& call) {
         Value product = 1;
         for (const Value& item : itemsOf(call, call[0]))
@@ -71,8 +100,10 @@ void defineMath(const Definer& define) {
         return product;
     });
     using Limits = std::numeric_limits<double>;
-    for (const auto& [names, number] : {std::pair("math.pi np.pi", std::numbers::pi), {"math.e np.e", std::numbers::e},
-                                        {"math.inf np.inf", Limits::infinity()}, {"math.nan np.nan", Limits::quiet_NaN()}})
+    for (const auto& [names, number] : {std::pair("math.pi np.pi", std::numbers::pi),
+                                        {"math.e np.e", std::numbers::e},
+                                        {"math.inf np.inf", Limits::infinity()},
+                                        {"math.nan np.nan", Limits::quiet_NaN()}})
         define.constant(names, "The number of that name.", [number = number](Call&) { return number; });
 }
 
@@ -91,15 +122,18 @@ Index drawnBelow(Call& call, Index limit) {
 
 void defineRandom(const Definer& define) {
     define.ignored("random.seed np.random.seed", "Changes nothing: the run's seed decides.");
-    define.function("random.random", "", "A number from 0 to 1.", [](Call& call) { return drawnWhileTracing(call).unit(); });
+    define.function("random.random", "", "A number from 0 to 1.",
+                    [](Call& call) { return drawnWhileTracing(call).unit(); });
     define.function("random.uniform", "a, b", "A number between two.",
                     [](Call& call) { return std::lerp(call.real(0), call.real(1), drawnWhileTracing(call).unit()); });
     define.function("random.gauss random.normalvariate", "mu=0.0, sigma=1.0", "A normally distributed number.",
                     [](Call& call) { return call.real(0) + call.real(1) * drawnWhileTracing(call).normal(); });
-    define.function("random.randint", "a, b", "An integer from a to b, both included.",
-                    [](Call& call) { return call.integer(0) + drawnBelow(call, call.integer(1) - call.integer(0) + 1); });
+    define.function("random.randint", "a, b", "An integer from a to b, both included.", [](Call& call) {
+        return call.integer(0) + drawnBelow(call, call.integer(1) - call.integer(0) + 1);
+    });
     define.function("random.randrange", "start, stop=None", "An integer of a range.", [](Call& call) {
-        return call.has(1) ? call.integer(0) + drawnBelow(call, call.integer(1) - call.integer(0)) : drawnBelow(call, call.integer(0));
+        return call.has(1) ? call.integer(0) + drawnBelow(call, call.integer(1) - call.integer(0))
+                           : drawnBelow(call, call.integer(0));
     });
     define.function("random.choice", "seq", "One of the items.", [](Call& call) {
         const Values items = itemsOf(call, call[0]);
@@ -108,7 +142,9 @@ void defineRandom(const Definer& define) {
     define.function("random.sample", "population, k", "Some of the items.", [](Call& call) {
         Values items = shuffled(call, itemsOf(call, call[0]));
         if (call.integer(1) < 0 || call.integer(1) > std::ssize(items))
-            throw Error(code::PythonError, "A sample of {} cannot be taken from {}", call.integer(1), counted(std::ssize(items), "item")).blaming(valueOf(1));
+            throw Error(code::PythonError, "A sample of {} cannot be taken from {}", call.integer(1),
+                        counted(std::ssize(items), "item"))
+                .blaming(valueOf(1));
         items.resize(call.integer(1));
         return Value::list(std::move(items));
     });
@@ -123,16 +159,22 @@ void defineRandom(const Definer& define) {
 } // namespace
 
 void defineNumbers(const Definer& define) {
-    define.function("int", "x=0", "A Python integer, or a tensor cast to int32.", [](Call& call) { return converted(call, DType::Int32); });
-    define.function("float", "x=0.0", "A Python float, or a tensor cast to float32.", [](Call& call) { return converted(call, DType::Float32); });
-    define.function("round", "number, ndigits=None", "The nearest whole number, or the nearest with some digits.", rounded);
+    define.function("int", "x=0, base=10", "A Python integer, or a tensor cast to int32.", [](Call& call) {
+        return call.wasPassed("base") ? inBase(call.text(0), call.integer("base")) : converted(call, DType::Int32);
+    });
+    define.function("float", "x=0.0", "A Python float, or a tensor cast to float32.",
+                    [](Call& call) { return converted(call, DType::Float32); });
+    define.function("round", "number, ndigits=None", "The nearest whole number, or the nearest with some digits.",
+                    rounded);
     define.function("abs", "x", "A number without its sign.", [](Call& call) -> Value {
         if (call[0].hasSymbol())
             return call.use(call[0].is(Kind::Array) ? "np.abs" : "tf.abs", {call[0]});
         return call[0].isInteger() ? Value(std::abs(call.integer(0))) : Value(std::abs(call.real(0)));
     });
     using enum syntax::BinaryOperator;
-    define.function("pow", "base, exp", "A power.", [](Call& call) { return stateOf(call).binary(Power, call.argument(0), call.argument(1), call.site()); });
+    define.function("pow", "base, exp", "A power.", [](Call& call) {
+        return stateOf(call).binary(Power, call.argument(0), call.argument(1), call.site());
+    });
     define.function("divmod", "x, y", "The quotient and the remainder.", [](Call& call) {
         return Value::tuple({stateOf(call).binary(FloorDivide, call.argument(0), call.argument(1), call.site()),
                              stateOf(call).binary(Modulo, call.argument(0), call.argument(1), call.site())});

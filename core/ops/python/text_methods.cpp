@@ -21,7 +21,9 @@ std::vector<std::string> pieces(std::string_view text, const std::optional<std::
     for (;; --most) {
         if (!separator)
             text.remove_prefix(std::min(text.find_first_not_of(whitespace), text.size()));
-        const std::size_t end = most == 0 ? text.npos : separator ? text.find(*separator) : text.find_first_of(whitespace);
+        const std::size_t end = most == 0   ? text.npos
+                                : separator ? text.find(*separator)
+                                            : text.find_first_of(whitespace);
         if (separator || !text.empty())
             found.emplace_back(text.substr(0, end));
         if (end == text.npos)
@@ -109,7 +111,8 @@ Value formatFields(Call& call) {
             continue;
         const bool isNumbered = name.size() < 9 && name.find_first_not_of("0123456789") == std::string::npos;
         const Value key = !isNumbered ? Value(name) : name.empty() ? next++ : Index{std::stoi(name)};
-        const Value value = stateOf(call).item(call[isNumbered ? "args" : "kwargs"], {key, call.site().span}, call.site());
+        const Value value =
+            stateOf(call).item(call[isNumbered ? "args" : "kwargs"], {key, call.site().span}, call.site());
         result += known(call, stateOf(call).formatted(value, conversion[0], specification, call.site().span)).text();
     }
     if (rest.find('{') != re2::StringPiece::npos)
@@ -126,8 +129,10 @@ Value joinedText(Call& call, const std::vector<std::string>& parts, const std::s
 } // namespace
 
 void defineTextMethods(const Definer& define) {
-    define.function(both("split"), "self, sep=None, maxsplit=-1", "The pieces between separators.", [](Call& call) { return splitText(call, false); });
-    define.function(both("rsplit"), "self, sep=None, maxsplit=-1", "As split, from the right.", [](Call& call) { return splitText(call, true); });
+    define.function(both("split"), "self, sep=None, maxsplit=-1", "The pieces between separators.",
+                    [](Call& call) { return splitText(call, false); });
+    define.function(both("rsplit"), "self, sep=None, maxsplit=-1", "As split, from the right.",
+                    [](Call& call) { return splitText(call, true); });
     define.function(both("splitlines"), "self", "The lines.", [](Call& call) {
         Values lines;
         for (const std::string_view line : split(call[0].text(), '\n'))
@@ -142,37 +147,72 @@ void defineTextMethods(const Definer& define) {
             parts.push_back(pathText(call, item));
         return joinedText(call, parts, call[0].text());
     });
-    define.function(both("replace"), "self, old, new, count=-1", "The text with one part replaced by another.", [](Call& call) {
-        if (call.text(1).empty())
-            throw unsupported("Replacing empty text");
-        return joinedText(call, pieces(call[0].text(), call.text(1), call.integer(3)), call.text(2));
-    });
+    define.function(both("replace"), "self, old, new, count=-1", "The text with one part replaced by another.",
+                    [](Call& call) {
+                        if (call.text(1).empty())
+                            throw unsupported("Replacing empty text");
+                        return joinedText(call, pieces(call[0].text(), call.text(1), call.integer(3)), call.text(2));
+                    });
     define.function(both("count"), "self, sub", "How often a part occurs.", [](Call& call) {
-        return call.text(1).empty() ? Index{characterCount(call[0].text()) + 1} : Index{std::ssize(pieces(call[0].text(), call.text(1), -1)) - 1};
+        return call.text(1).empty() ? Index{characterCount(call[0].text()) + 1}
+                                    : Index{std::ssize(pieces(call[0].text(), call.text(1), -1)) - 1};
     });
     define.function(both("strip"), "self, chars=None", "Without space at either end.", stripping(true, true));
     define.function(both("lstrip"), "self, chars=None", "Without space at the start.", stripping(true, false));
     define.function(both("rstrip"), "self, chars=None", "Without space at the end.", stripping(false, true));
     define.function(both("lower"), "self", "In small letters.", cased([](std::size_t, bool) { return false; }));
     define.function(both("upper"), "self", "In capitals.", cased([](std::size_t, bool) { return true; }));
-    define.function(both("capitalize"), "self", "With one capital, first.", cased([](std::size_t at, bool) { return at == 0; }));
-    define.function(both("title"), "self", "With a capital for each word.", cased([](std::size_t, bool follows) { return !follows; }));
-    define.function(both("isdigit"), "self", "Whether it is all digits.", [](Call& call) { return RE2::FullMatch(asciiText(call), "[0-9]+"); });
-    define.function(both("isalpha"), "self", "Whether it is all letters.", [](Call& call) { return RE2::FullMatch(asciiText(call), "[a-zA-Z]+"); });
+    define.function(both("capitalize"), "self", "With one capital, first.",
+                    cased([](std::size_t at, bool) { return at == 0; }));
+    define.function(both("title"), "self", "With a capital for each word.",
+                    cased([](std::size_t, bool follows) { return !follows; }));
+    define.function(both("isdigit"), "self", "Whether it is all digits.",
+                    [](Call& call) { return RE2::FullMatch(asciiText(call), "[0-9]+"); });
+    define.function(both("isalpha"), "self", "Whether it is all letters.",
+                    [](Call& call) { return RE2::FullMatch(asciiText(call), "[a-zA-Z]+"); });
     define.function(both("startswith"), "self, prefix", "Whether it starts with a text.", affixTest(true));
     define.function(both("endswith"), "self, suffix", "Whether it ends with a text.", affixTest(false));
-    define.function(both("find"), "self, sub", "Where a part first occurs, or -1.", [](Call& call) { return position(call, call[0].text().find(call.text(1))); });
-    define.function(both("rfind"), "self, sub", "Where a part last occurs, or -1.", [](Call& call) { return position(call, call[0].text().rfind(call.text(1))); });
+    define.function(both("find"), "self, sub", "Where a part first occurs, or -1.",
+                    [](Call& call) { return position(call, call[0].text().find(call.text(1))); });
+    define.function(both("rfind"), "self, sub", "Where a part last occurs, or -1.",
+                    [](Call& call) { return position(call, call[0].text().rfind(call.text(1))); });
+    define.function(both("index"), "self, sub", "Where a part first occurs.", [](Call& call) {
+        const std::size_t at = call[0].text().find(call.text(1));
+        if (at == std::string::npos)
+            throw Error(code::PythonError, "{} is not in the text", excerpt(call.text(1))).blaming(valueOf(1));
+        return position(call, at);
+    });
+    define.function(both("partition"), "self, sep", "What is before the separator, itself, and the rest.",
+                    [](Call& call) {
+                        const Values parts = call.use("str.split", {call[0], call[1], 1}).items();
+                        const Value nothing = textLike(call[0], "");
+                        return Value::tuple(
+                            {parts[0], parts.size() > 1 ? call[1] : nothing, parts.size() > 1 ? parts[1] : nothing});
+                    });
+    define.function(both("removesuffix"), "self, suffix", "Without that ending.", [](Call& call) {
+        const std::string &text = call[0].text(), suffix = call.text(1);
+        return textLike(call[0], text.substr(0, text.size() - (text.ends_with(suffix) ? suffix.size() : 0)));
+    });
+    for (const char side : {'<', '>'})
+        define.function(side == '<' ? "str.ljust" : "str.rjust", "self, width, fillchar=' '", "Padded to a width.",
+                        [side](Call& call) {
+                            return stateOf(call).formatted(
+                                call[0], 0,
+                                fmt::format("{}{}{}", call.text(2), side, std::max<Index>(call.integer(1), 1)),
+                                call.site().span);
+                        });
     define.function("str.zfill", "self, width", "With zeros in front.", [](Call& call) {
         return stateOf(call).formatted(call[0], 0, fmt::format("0>{}", call.integer(1)), call.site().span);
     });
     define.function("str.format", "self, *args, **kwargs", "The text with values in its fields.", formatFields);
-    define.function("str.encode tf.compat.as_bytes", "self, encoding='utf-8'", "The text as UTF-8 bytes.", [](Call& call) { return Value::bytes(call.text(0)); });
-    define.function("bytes.decode tf.compat.as_str tf.compat.as_text", "self, encoding='utf-8'", "UTF-8 bytes as text.", [](Call& call) {
-        if (!isUtf8(call.text(0)))
-            throw unsupported("Decoding bytes that are not UTF-8");
-        return Value(call.text(0));
-    });
+    define.function("str.encode tf.compat.as_bytes", "self, encoding='utf-8'", "The text as UTF-8 bytes.",
+                    [](Call& call) { return Value::bytes(call.text(0)); });
+    define.function("bytes.decode tf.compat.as_str tf.compat.as_text", "self, encoding='utf-8'", "UTF-8 bytes as text.",
+                    [](Call& call) {
+                        if (!isUtf8(call.text(0)))
+                            throw unsupported("Decoding bytes that are not UTF-8");
+                        return Value(call.text(0));
+                    });
     define.function("ord", "c", "The number of an ASCII character.", [](Call& call) {
         if (call.text(0).size() != 1)
             throw unsupported("ord beyond ASCII");
@@ -183,8 +223,10 @@ void defineTextMethods(const Definer& define) {
             throw unsupported("chr beyond ASCII");
         return std::string(1, static_cast<char>(call.integer(0)));
     });
-    for (const auto& [name, text] : {std::pair("string.punctuation", R"(!"#$%&'()*+,-./:;<=>?@[\]^_`{|}~)"), {"string.digits", "0123456789"},
-                                     {"string.ascii_lowercase", "abcdefghijklmnopqrstuvwxyz"}, {"string.ascii_uppercase", "ABCDEFGHIJKLMNOPQRSTUVWXYZ"}})
+    for (const auto& [name, text] : {std::pair("string.punctuation", R"(!"#$%&'()*+,-./:;<=>?@[\]^_`{|}~)"),
+                                     {"string.digits", "0123456789"},
+                                     {"string.ascii_lowercase", "abcdefghijklmnopqrstuvwxyz"},
+                                     {"string.ascii_uppercase", "ABCDEFGHIJKLMNOPQRSTUVWXYZ"}})
         define.constant(name, "A set of characters.", [text = text](Call&) { return text; });
     define.function("re.escape", "pattern", "A pattern that matches just this text.", [](Call& call) {
         std::string text = call.text(0);

@@ -123,7 +123,17 @@ Value Interpreter::State::callLibrary(std::string_view path, const Arguments& ar
 
 Value Interpreter::State::callOp(const Op& op, const Arguments& arguments, const CallSite& site) {
     spend(4);
-    Value result = makesStage(op) ? callStage(op, arguments, site) : m_tracer.call(op, arguments, site);
+    Value result;
+    try {
+        result = makesStage(op) ? callStage(op, arguments, site) : m_tracer.call(op, arguments, site);
+    } catch (const Fault& fault) {
+        // Only of TensorFlow's own ops are all the parameters known.
+        const bool isComplete =
+            (op.name.starts_with("tf.") && !op.name.starts_with("tf.keras.")) || op.name.starts_with("Dataset.");
+        if (fault.code != code::WrongArguments || isComplete || fault.span != site.span)
+            throw;
+        result = Opaque{site.span, op.name + " with these arguments is not supported"};
+    }
     // `apply` makes its stage by itself.
     while (isJournaling() && journal.moments.size() < m_tracer.trace().stages.size())
         noteStage(static_cast<int>(journal.moments.size()) + 1);
@@ -189,11 +199,6 @@ Value Interpreter::State::runFunction(const UserFunction& function, NamespacePtr
     execute(function.code->body);
 
     const Exits& exits = activation.exits;
-    if (exits.returned.hasSymbol() && exits.result && !exits.result->isNone())
-        fail(function.definition,
-             Error(code::BranchMismatch, "{} returns a value only if a tensor says so, and otherwise nothing",
-                   titleOf(function))
-                 .helping("Return a value of the same structure on every path"));
     // A call that has only raised, under an unknown condition, has no result of its own.
     std::optional<Value> result = exits.returned.equals(true) ? exits.result : Value();
     for (const auto& [possible, condition] : activation.possibleResults)

@@ -33,6 +33,11 @@ void Interpreter::State::execute(const syntax::Block& block, std::size_t from) {
             return guardRest(block, i);
         execute(*block[i]);
     }
+    // AutoGraph pairs a return only with the rest of its own block.
+    if (exits.returned.hasSymbol() && exits.result && !exits.result->isNone())
+        fail(block.back()->span,
+             Error(code::BranchMismatch, "This returns a value only if a tensor says so, and otherwise goes on")
+                 .helping("Give the `if` an `else` that returns a value of the same structure"));
 }
 
 void Interpreter::State::execute(const Statement& statement) {

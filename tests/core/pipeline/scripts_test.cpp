@@ -1,0 +1,268 @@
+#include "core/base/files.h"
+#include "core/inspect/inspect.h"
+#include "core/inspect/report_json.h"
+#include "core/inspect/save_code.h"
+#include "core/pipeline/notebook.h"
+#include "core/pipeline/pipeline_file.h"
+#include "core/pipeline/questions.h"
+#include "tests/support/scratch.h"
+
+#include <QJsonArray>
+#include <QJsonDocument>
+#include <QJsonObject>
+#include <QTest>
+
+using namespace shapescope;
+
+namespace {
+
+QString typeOf(const Report& report) {
+    const DatasetType* type = report.plan->typeOf(report.plan->output());
+    return type ? QString::fromStdString(type->element.text()) : "not known";
+}
+
+/// The output's type, the errors and the first elements.
+QString outcome(const Subject& subject) {
+    const Report report = run(check(subject), {.limit = 20, .show = 20});
+    QString text = typeOf(report);
+    for (const Diagnostic& diagnostic : report.diagnostics)
+        if (diagnostic.severity == Severity::Error || diagnostic.severity == Severity::Unsupported)
+            text += " " + QString::fromStdString(std::string(diagnostic.code.name));
+    const QJsonDocument json = QJsonDocument::fromJson(QByteArray::fromStdString(reportJson(report)));
+    return text + " " + QJsonDocument(json["samples"].toArray()).toJson(QJsonDocument::Compact);
+}
+
+Script scriptOf(const QString& text) {
+    return {"", text.toStdString()};
+}
+
+} // namespace
+
+class ScriptsTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void survivesTheRoundTrip_data();
+    void survivesTheRoundTrip();
+    void keepsOnlyWhatStagesNeed();
+    void followsImports();
+    void findsPipelinesInFunctions();
+    void asksAndIsAnswered_data();
+    void asksAndIsAnswered();
+    void knowsTypesWithoutSomeArguments();
+    void proposesTheModel();
+    void readsNotebooks();
+    void exportsOwnSources();
+    void keepsTextOutOfCode();
+    void splitsForTheService();
+};
+
+void ScriptsTest::survivesTheRoundTrip_data() {
+    QTest::addColumn<QString>("script");
+    QTest::addColumn<bool>("works");
+    const QString rows = QString::fromStdString(readFile(SHAPESCOPE_SOURCE_DIR "/tests/core/pipeline/scripts.txt"));
+    for (const QString& row : rows.split("\n## ").mid(1))
+        QTest::newRow(qPrintable(row.section('\n', 0, 0))) << row.section('\n', 1) << !row.startsWith("faulty");
+}
+
+void ScriptsTest::survivesTheRoundTrip() {
+    QFETCH(QString, script);
+    QFETCH(bool, works);
+    const QString expected = outcome(scriptOf(script));
+    QVERIFY2(expected.contains("values") == works, qPrintable(expected));
+    const Pipeline pipeline = parsePipeline(pipelineText(toPipeline(scriptOf(script)), ""), "");
+    QCOMPARE(outcome(pipeline), expected);
+    QCOMPARE(outcome(Script{"", pythonCode(pipeline)}), expected);
+}
+
+void ScriptsTest::keepsOnlyWhatStagesNeed() {
+    const Pipeline pipeline = toPipeline(scriptOf(R"(
+import matplotlib.pyplot as plt
+SIZE = 4
+EPOCHS = 10
+def build(scale):
+    return tf.data.Dataset.range(9).map(lambda x: x * scale).batch(SIZE)
+ds = build(3)
+model = make_model()
+plt.plot(model.fit(ds, epochs=EPOCHS).history)
+)"));
+    QCOMPARE(pipeline.definitions, "SIZE = 4\n");
+    QVERIFY(pipeline.stages[1].bindings == Settings({{"scale", "3"}}));
+    QCOMPARE(pythonCode(pipeline), "import tensorflow as tf\n\nSIZE = 4\n\nds = tf.data.Dataset.range(9)\nscale = 3\n"
+                                   "ds = ds.map(lambda x: x * scale)\nds = ds.batch(SIZE)\n");
+}
+
+void ScriptsTest::followsImports() {
+    const testing::Scratch scratch;
+    scratch.write("project/inputs/sizes.py", "WIDTH = 3\n");
+    scratch.write("project/inputs/loading.py", "import tensorflow as tf\nfrom .sizes import WIDTH\n"
+                                               "def widen(x):\n    return tf.fill([WIDTH], x)\n"
+                                               "def load(n):\n    return tf.data.Dataset.range(n).map(widen)\n");
+    const Subject script =
+        openSubject(scratch.write("project/train.py", "from inputs import loading\nds = loading.load(4).batch(2)\n"));
+    QCOMPARE(typeOf(check(script)), "int64 [?, 3]");
+    const std::string file = scratch.path("pipeline.toml");
+    savePipeline(toPipeline(script), file);
+    QCOMPARE(outcome(openSubject(file)), outcome(script));
+}
+
+void ScriptsTest::findsPipelinesInFunctions() {
+    const Script script = scriptOf(R"(
+class Loader:
+    def __init__(self, size=2):
+        self.size = size
+    def build(self):
+        return tf.data.Dataset.range(6).batch(self.size, drop_remainder=True)
+def unrelated():
+    return 1
+def lines(path, width):
+    return tf.data.TextLineDataset(path).batch(width)
+)");
+    const Report report = check(script);
+    QCOMPARE(report.count(Severity::Error), 0);
+    QCOMPARE(typeOf(report), "string [?]");
+    const std::vector<FoundPipeline> found = pipelinesIn(*report.plan);
+    QCOMPARE(found.size(), 2u);
+    QCOMPARE(found[0].name, "Loader.build");
+    QCOMPARE(found[1].line, 9);
+    QCOMPARE(typeOf(check(toPipeline(script, {.output = "Loader.build"}))), "int64 [2]");
+    QCOMPARE(check(script, {.output = "nothing"}).diagnostics.at(0).help, "Choose from Loader.build, lines");
+}
+
+void ScriptsTest::asksAndIsAnswered_data() {
+    QTest::addColumn<QString>("script");
+    QTest::addColumn<QString>("name");
+    QTest::addColumn<QString>("answer");
+    QTest::addColumn<QString>("type");
+    const QString range = "ds = tf.data.Dataset.range(4)";
+    QTest::newRow("a data frame") << "import pandas as pd\nx = pd.read_csv('a.csv')\nx = x.values[:, 1:]\n"
+                                     "ds = tf.data.Dataset.from_tensor_slices((x, [1, 2])).batch(2, True)"
+                                  << "x"
+                                  << "tf.TensorSpec([2, 5], tf.float32)"
+                                  << "(float32 [2, 5], int32 [2])";
+    QTest::newRow("a value left out") << "size = ...\n" + range + ".batch(size, True)"
+                                      << "size"
+                                      << "2"
+                                      << "int64 [2]";
+    QTest::newRow("a setting") << "import yaml\nconfig = yaml.load('c')\n" + range +
+                                      ".map(lambda x: tf.fill([config['n']], x))"
+                               << "config['n']"
+                               << "3"
+                               << "int64 [3]";
+    QTest::newRow("a call in a function") << "import other\n" + range + ".map(lambda x: other.encode(x)[:2])"
+                                          << "other.encode(x)"
+                                          << "tf.TensorSpec([7], tf.int32)"
+                                          << "int32 [2]";
+    QTest::newRow("a dataset") << "def prepare(ds):\n    return ds.map(lambda x, y: x).batch(3, True)"
+                               << "ds"
+                               << "(tf.TensorSpec([2], tf.uint8), tf.TensorSpec([], tf.int64))"
+                               << "uint8 [3, 2]";
+    QTest::newRow("a data file") << "import other\nds = other.load().batch(3)"
+                                 << "other.load()"
+                                 << "tf.data.TextLineDataset('a.txt')"
+                                 << "string [?]";
+    QTest::newRow("a condition") << "def build(wide):\n    " + range +
+                                        "\n    if wide:\n        ds = ds.batch(2)\n    return ds"
+                                 << "wide"
+                                 << "False"
+                                 << "int64 []";
+}
+
+void ScriptsTest::asksAndIsAnswered() {
+    QFETCH(QString, script);
+    QFETCH(QString, name);
+    QFETCH(QString, answer);
+    QFETCH(QString, type);
+    const Report report = check(scriptOf(script));
+    QCOMPARE(report.count(Severity::Error), 0);
+    const std::vector<Question> questions = questionsOf(*report.plan);
+    QCOMPARE(questions.size(), 1u);
+    QCOMPARE(questions[0].name, name.toStdString());
+    const Report answered =
+        check(parsePipeline(pipelineText(withAnswer(*report.plan, questions[0], answer.toStdString()), ""), ""));
+    QCOMPARE(typeOf(answered), type);
+    QVERIFY(questionsOf(*answered.plan).empty());
+}
+
+void ScriptsTest::knowsTypesWithoutSomeArguments() {
+    const Report report =
+        check(scriptOf("import other\nds = tf.data.TFRecordDataset(other.files())\n"
+                       "ds = ds.map(tf.strings.length, num_parallel_calls=other.n).batch(other.size)"));
+    QCOMPARE(typeOf(report), "int32 [?]");
+    QCOMPARE(report.count(Severity::Error), 0);
+    QCOMPARE(questionsOf(*report.plan).size(), 3u);
+    QVERIFY(!report.stages.back().canRun);
+}
+
+void ScriptsTest::proposesTheModel() {
+    const std::optional<Stage> stage = proposedModelStage(Plan(scriptOf(R"(
+from tensorflow.keras import layers, losses, Sequential
+ds = tf.data.Dataset.range(4)
+SIDE = 28
+model = Sequential([layers.Conv2D(8, 3, input_shape=(SIDE, SIDE, 1)), layers.Dense(64), layers.Dense(10)])
+loss = losses.SparseCategoricalCrossentropy(from_logits=True)
+model.compile('adam', loss=loss)
+)"),
+                                                               {}));
+    QVERIFY(stage);
+    QVERIFY(stage->arguments == Settings({{"input_shape", "[None, 28, 28, 1]"},
+                                          {"num_classes", "10"},
+                                          {"loss", "\"sparse_categorical_crossentropy\""}}));
+    QVERIFY(!proposedModelStage(Plan(scriptOf("ds = tf.data.Dataset.range(4)"), {})));
+}
+
+void ScriptsTest::readsNotebooks() {
+    const Report report = check(Script{"", notebookCode(R"json({"cells": [
+        {"cell_type": "markdown", "source": ["# Not code ("]},
+        {"cell_type": "code", "source": ["!pip install tensorflow\n", "%matplotlib inline"]},
+        {"cell_type": "code", "source": "%%bash\nls -l ("},
+        {"cell_type": "code", "source": "pip install numpy"},
+        {"cell_type": "code", "source": ["%%time\n", "ds = tf.data.Dataset.range(4)"]},
+        {"cell_type": "code", "source": "  ds = ds.batch(2)\n  ds"}]})json")});
+    QCOMPARE(report.count(Severity::Error), 0);
+    QCOMPARE(typeOf(report), "int64 [?]");
+    QVERIFY_THROWS_EXCEPTION(Error, notebookCode("{\"cells\": 3}"));
+    QVERIFY_THROWS_EXCEPTION(Error, notebookCode("[1"));
+}
+
+void ScriptsTest::exportsOwnSources() {
+    const testing::Scratch scratch;
+    std::string records;
+    for (int i = 0; i < 3 * 3074; ++i)
+        records += static_cast<char>(i % 3074 < 2 ? i % 19 : i % 251);
+    scratch.write("data/cifar-100-binary/test.bin", records);
+    const std::string ending = "\n[[stage]]\nop = 'map'\nmap_func = 'lambda image, label: (image[5, 7], label)'";
+    for (const std::string source : {"op = 'cifar'\npath = 'cifar-100-binary/test.bin'", "op = 'sample'",
+                                     "op = 'cifar'\npath = 'cifar-100-binary'\nlabel = 'coarse'"}) {
+        const Pipeline pipeline = parsePipeline("[[stage]]\n" + source + ending, scratch.path("data/pipeline.toml"));
+        saveCode(pipeline, scratch.path("script.py"));
+        QVERIFY(outcome(pipeline).contains("values"));
+        QCOMPARE(outcome(openSubject(scratch.path("script.py"))), outcome(pipeline));
+    }
+}
+
+void ScriptsTest::keepsTextOutOfCode() {
+    const Pipeline pipeline{
+        .definitions = "n = 1\n",
+        .parameters = {{"n", "2"}},
+        .stages = {
+            {.op = "range", .id = "not a name", .arguments = {{"stop", "5  # a comment"}}, .note = "one\rds = 0\ntwo"},
+            {.op = "skip", .arguments = {{"count", "1"}}, .enabled = false},
+            {.op = "batch", .arguments = {{"batch_size", "n"}}, .bindings = {{"n", "3"}}},
+            {.op = "take", .arguments = {{"count", "n - 1"}}}}};
+    QVERIFY(outcome(pipeline).contains("[0,1,2]"));
+    QCOMPARE(outcome(Script{"", pythonCode(pipeline)}), outcome(pipeline));
+}
+
+void ScriptsTest::splitsForTheService() {
+    const Pipeline pipeline = toPipeline(scriptOf("ds = tf.data.Dataset.range(9).map(lambda x: x + 1).batch(2)"));
+    const std::string code = pythonCode(pipeline, {.service = "localhost:5050"});
+    const std::size_t service = code.find("service=\"grpc://localhost:5050\"");
+    QVERIFY(code.find(".map(") < service && service < code.find(".batch("));
+    QCOMPARE(outcome(Script{"", code}), outcome(pipeline));
+    QVERIFY_THROWS_EXCEPTION(Error, pythonCode(toPipeline(scriptOf("ds = tf.data.Dataset.range(9).take(2)")),
+                                               {.service = "localhost:5050"}));
+}
+
+QTEST_GUILESS_MAIN(ScriptsTest)
+#include "scripts_test.moc"
