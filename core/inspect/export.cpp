@@ -1,0 +1,90 @@
+#include "core/inspect/export.h"
+
+#include "core/base/text.h"
+#include "core/inspect/writers/writers.h"
+
+#include <algorithm>
+#include <filesystem>
+
+namespace shapescope {
+namespace {
+
+using namespace writers;
+
+Columns columnsOf(const ElementType& element) {
+    Columns columns;
+    for (const std::string& name : element.names()) {
+        const TensorType& type = element.components[columns.size()];
+        if (type.dtype == DType::Variant || isComplex(type.dtype))
+            throw Error(code::WriteFailed, "A file cannot hold {}", type.text())
+                .helping(type.kind == TensorKind::Dataset
+                             ? "Turn each inner dataset into tensors first, with flat_map and batch"
+                             : "");
+        columns.push_back({name.empty() ? std::string(loneName) : name, type});
+    }
+    if (columns.empty())
+        throw Error(code::WriteFailed, "These elements hold no tensor, so there is nothing to write");
+    return columns;
+}
+
+WriterPtr writerFor(const std::string& path, const DatasetType& type) {
+    constexpr std::pair<std::string_view, WriterMaker> byEnding[] = {
+        {".tfrecord", tfRecordWriter}, {".tfrecords", tfRecordWriter}, {".tfrec", tfRecordWriter},
+        {".csv", csvWriter},           {".jsonl", jsonLinesWriter},    {".ndjson", jsonLinesWriter},
+        {".bin", cifarWriter},         {"", pictureFolderWriter}};
+    const std::string ending = lowered(std::filesystem::path(path).extension().string());
+    if (ending == ".npz")
+        return npzWriter(path, columnsOf(type.element), type.batchAxes > 0);
+    for (const auto& [known, make] : byEnding)
+        if (ending == known)
+            return byExample(make, path, columnsOf(type.element), type.batchAxes);
+    throw Error(code::WriteFailed, "The ending {} names no format that can be written", excerpt(ending))
+        .helping("Use .npz, .tfrecord, .csv, .jsonl or .bin (CIFAR); a name without an ending, or with a final /, is a "
+                 "folder of pictures");
+}
+
+/// Says a failure of the file system as the other failures to write are said.
+template <typename Action>
+auto writing(const std::string& path, Action action) {
+    try {
+        return action();
+    } catch (const std::filesystem::filesystem_error& error) {
+        throw Error(code::WriteFailed, "Cannot write {}: {}", path, error.code().message());
+    }
+}
+
+} // namespace
+
+bool mayNeverEnd(const Plan& plan, int stage) {
+    const auto isEndless = [&](int each) {
+        return plan.typeOf(each) && plan.typeOf(each)->cardinality.expected == Cardinality::infinite;
+    };
+    return plan.typeOf(stage) && plan.typeOf(stage)->cardinality.expected < 0 &&
+           std::ranges::any_of(plan.ancestry(stage), isEndless);
+}
+
+Report runInto(const std::string& path, Report checked, RunOptions options) {
+    const Plan& plan = *checked.plan;
+    const int stage = options.stage != 0 ? options.stage : plan.output();
+    if (!plan.canRun(stage)) {
+        if (checked.diagnostics.empty())
+            throw Error(code::WriteFailed, "There is no dataset to write");
+        return checked;
+    }
+    if (!options.limit && mayNeverEnd(plan, stage))
+        throw Error(code::LimitExceeded, "This pipeline repeats without end, so writing it needs a limit")
+            .helping("Say how many elements to write, with --limit N");
+
+    const WriterPtr writer = writing(path, [&] { return writerFor(path, *plan.typeOf(stage)); });
+    options.consume = [&, observe = std::move(options.consume)](const Element& element, const Run& run) {
+        writing(path, [&] { writer->add(element.components); });
+        if (observe)
+            observe(element, run);
+    };
+    Report report = run(std::move(checked), options);
+    if (report.evidence.failureCount == 0 && report.count(Severity::Error) == 0)
+        writing(path, [&] { writer->commit(); });
+    return report;
+}
+
+} // namespace shapescope

@@ -1,0 +1,202 @@
+#include "core/base/error.h"
+#include "core/base/files.h"
+#include "core/formats/image.h"
+#include "core/inspect/writers/writers.h"
+#include "core/ops/array/strided.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+
+// The formats for pictures with labels: a folder for each class, and CIFAR's binary records.
+
+namespace shapescope::writers {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view picturePrefix = "example-";
+
+bool hasRole(const Column& column, Meaning::Role role) {
+    return column.type.meaning && column.type.meaning->role == role;
+}
+
+/// Which columns are the picture and its labels.
+struct Roles {
+    Roles(const Columns& columns, std::string_view format) {
+        for (std::size_t i = 0; i < columns.size(); ++i) {
+            const TensorType& type = columns[i].type;
+            const bool isPicture = type.isDense() && isReal(type.dtype) &&
+                                   (type.rank() == 2 || type.rank() == 3 || (type.rank() < 0 && !picture));
+            const bool isLabel = type.isDense() && (type.rank() <= 0 || type.shape.count() == 1 ||
+                                                    (type.rank() == 1 && hasRole(columns[i], Meaning::Role::Label)));
+            if (isPicture && !picture && !hasRole(columns[i], Meaning::Role::Label))
+                picture = i;
+            else if (isLabel)
+                labels.push_back(i);
+            else
+                throw Error(code::WriteFailed, "{} holds a picture and labels, but {} is {}", format, columns[i].name,
+                            type.text())
+                    .helping("Keep one picture and its label with a map, or write .npz or .tfrecord");
+        }
+        if (!picture)
+            throw Error(code::WriteFailed, "{} needs pictures, and these elements have none", format)
+                .helping("Give the output a name that ends in .npz, .tfrecord, .csv or .jsonl");
+    }
+
+    std::optional<std::size_t> picture;
+    std::vector<std::size_t> labels;
+};
+
+/// uint8 [height, width, channels], from any numbers that are bytes in all but their dtype.
+Tensor pixelsOf(const Tensor& given) {
+    const Tensor picture = given.rank() == 2 ? given.reshaped(given.shape() + Shape{1}) : given;
+    if (picture.rank() != 3 || picture.size() == 0 || picture.dim(2) > 4)
+        throw Error(code::WriteFailed, "A picture is [height, width, 1 to 4 channels], but this one is {}",
+                    given.shape().text());
+    Tensor pixels = castTo(picture, DType::UInt8);
+    const Tensor restored = castTo(pixels, picture.dtype());
+    for (Index i = 0; picture.dtype() != DType::UInt8 && i < picture.size(); ++i)
+        if (restored.realAt(i) != picture.realAt(i))
+            throw Error(code::WriteFailed, "A pixel is a whole number from 0 to 255, but this picture holds {}",
+                        itemText(picture, i))
+                .helping("Convert it first: tf.image.convert_image_dtype for values from 0 to 1, tf.saturate_cast for "
+                         "values up to 255");
+    return pixels;
+}
+
+/// A number, or the position of the one in a one-hot row.
+Index classOf(const Tensor& label) {
+    const bool isNumber = label.dtype() != DType::String;
+    if (isNumber && label.size() == 1 && static_cast<double>(label.integerAt()) == label.realAt())
+        return label.integerAt();
+    if (const auto hot = isNumber && label.size() > 1 ? array::truePositions(label) : std::vector<Index>();
+        hot.size() == 1)
+        return hot[0];
+    throw Error(code::WriteFailed, "A class is a whole number or a one-hot row, but this label is {}",
+                valuesText(label));
+}
+
+/// Any text as the name of one folder, and no two texts as the same.
+std::string folderName(std::string_view text) {
+    std::string name;
+    for (const char c : text) {
+        const auto byte = static_cast<unsigned char>(c);
+        name += byte < ' ' || c == '/' || c == '%' || (c == '.' && name.empty()) ? fmt::format("%{:02X}", byte)
+                                                                                 : std::string(1, c);
+    }
+    return name.empty() ? "%" : name;
+}
+
+/// Only what an earlier export wrote is ever replaced.
+void requireReplaceable(const fs::path& folder) {
+    const auto isOurs = [](const fs::directory_entry& entry) {
+        return !entry.is_symlink() &&
+               (entry.is_directory() ||
+                (entry.path().filename().string().starts_with(picturePrefix) && entry.path().extension() == ".png"));
+    };
+    if (fs::exists(folder) &&
+        (!fs::is_directory(folder) || !std::all_of(fs::recursive_directory_iterator(folder), {}, isOurs)))
+        throw Error(code::WriteFailed, "{} is there already, and is not the result of an earlier export",
+                    folder.string())
+            .helping("Name a new folder");
+}
+
+class PictureFolder : public Writer {
+public:
+    PictureFolder(const std::string& path, const Columns& columns)
+        : m_roles(columns, "A folder of pictures"),
+          m_target(fs::weakly_canonical(fs::absolute(path) / "").parent_path()) {
+        if (m_roles.labels.size() > 1)
+            throw Error(code::WriteFailed, "Pictures are sorted by one label, but there are {} and {}",
+                        columns[m_roles.labels[0]].name, columns[m_roles.labels[1]].name)
+                .helping("Keep one of them with a map");
+        if (const auto& meaning = columns[m_roles.labels.empty() ? 0 : m_roles.labels[0]].type.meaning)
+            m_classNames = meaning->classNames;
+        requireReplaceable(m_target);
+        m_work = fmt::format("{}.{}.partial", m_target.string(), getpid());
+        fs::create_directory(m_work);
+        fs::create_directory(m_work / "new");
+    }
+    PictureFolder(const PictureFolder&) = delete;
+    PictureFolder& operator=(const PictureFolder&) = delete;
+    ~PictureFolder() override {
+        std::error_code ignored;
+        if (!fs::exists(m_target, ignored))
+            fs::rename(m_work / "earlier", m_target, ignored);
+        fs::remove_all(m_work, ignored);
+    }
+
+    void add(std::span<const Tensor> example) override {
+        const fs::path folder =
+            m_work / "new" / (m_roles.labels.empty() ? "" : folderName(className(example[m_roles.labels[0]])));
+        fs::create_directory(folder);
+        std::ofstream file(folder / fmt::format("{}{:07}.png", picturePrefix, m_count++), std::ios::binary);
+        if (!(file << encodePng(pixelsOf(example[*m_roles.picture]))).flush())
+            throw fs::filesystem_error("", std::error_code(errno, std::generic_category()));
+    }
+    void commit() override {
+        requireReplaceable(m_target);
+        if (fs::exists(m_target))
+            fs::rename(m_target, m_work / "earlier");
+        fs::rename(m_work / "new", m_target);
+    }
+
+private:
+    std::string className(const Tensor& label) const {
+        if (label.dtype() == DType::String && label.size() == 1)
+            return std::string(label.stringAt());
+        const Index number = classOf(label);
+        return m_classNames && number >= 0 && number < std::ssize(*m_classNames) ? (*m_classNames)[number]
+                                                                                 : std::to_string(number);
+    }
+
+    Roles m_roles;
+    fs::path m_target;
+    fs::path m_work;
+    ClassNames m_classNames;
+    Index m_count = 0;
+};
+
+class CifarFileWriter : public Writer {
+public:
+    CifarFileWriter(const std::string& path, const Columns& columns) : m_roles(columns, "A CIFAR file"), m_file(path) {
+        if (m_roles.labels.empty() || m_roles.labels.size() > 2)
+            throw Error(code::WriteFailed, "A CIFAR record has one label or two, but these elements have {}",
+                        m_roles.labels.size());
+        std::ranges::stable_partition(
+            m_roles.labels, [&](std::size_t i) { return columns[i].name.find("coarse") != std::string::npos; });
+    }
+
+    void add(std::span<const Tensor> example) override {
+        const Tensor pixels = pixelsOf(example[*m_roles.picture]);
+        if (pixels.shape() != Shape{32, 32, 3})
+            throw Error(code::WriteFailed, "A CIFAR picture is [32, 32, 3], but this one is {}", pixels.shape().text());
+        for (const std::size_t i : m_roles.labels) {
+            const Index label = classOf(example[i]);
+            if (label < 0 || label > 255)
+                throw Error(code::WriteFailed, "A CIFAR label is one byte, which cannot hold {}", label);
+            m_file.write(std::string(1, static_cast<char>(label)));
+        }
+        m_file.write(array::transposed(pixels, {2, 0, 1}).bytes().view());
+    }
+    void commit() override { m_file.commit(); }
+
+private:
+    Roles m_roles;
+    AtomicFile m_file;
+};
+
+} // namespace
+
+WriterPtr pictureFolderWriter(const std::string& path, const Columns& columns) {
+    return std::make_unique<PictureFolder>(path, columns);
+}
+
+WriterPtr cifarWriter(const std::string& path, const Columns& columns) {
+    return std::make_unique<CifarFileWriter>(path, columns);
+}
+
+} // namespace shapescope::writers

@@ -1,0 +1,174 @@
+#include "core/base/files.h"
+#include "core/base/text.h"
+#include "core/formats/example.h"
+#include "core/formats/tfrecord.h"
+#include "core/inspect/writers/writers.h"
+#include "core/ops/composite/ragged.h"
+#include "core/tensor/visit.h"
+
+#include <openssl/evp.h>
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+// The formats with one record for each example: TFRecord, CSV and JSON Lines.
+
+namespace shapescope::writers {
+namespace {
+
+/// Gives the bytes of one example.
+using Encoder = std::function<std::string(std::span<const Tensor>)>;
+
+class RecordWriter : public Writer {
+public:
+    RecordWriter(const std::string& path, Encoder encode) : m_file(path), m_encode(std::move(encode)) {}
+
+    void add(std::span<const Tensor> example) override { m_file.write(m_encode(example)); }
+    void commit() override { m_file.commit(); }
+
+private:
+    AtomicFile m_file;
+    Encoder m_encode;
+};
+
+void requireNoRaggedAxis(const Columns& columns, std::string_view format) {
+    for (const Column& column : columns)
+        if (column.type.raggedRank > 0 || (column.type.kind == TensorKind::Sparse && column.type.rank() != 1))
+            throw Error(code::WriteFailed, "{} has no place for the rows of {}, which is {}", format, column.name,
+                        column.type.text())
+                .helping("Make it dense first, or write .jsonl");
+}
+
+/// The shortest text that reads back as the same number.
+void appendNumber(std::string& text, const Tensor& tensor, Index i) {
+    visitNumberOrBool(tensor.dtype(), [&]<typename T>(T) {
+        const std::size_t from = text.size();
+        fmt::format_to(std::back_inserter(text), "{}", +tensor.data<T>()[i]);
+        if (std::is_floating_point_v<T> && text.find_first_of(".en", from) == std::string::npos)
+            text += ".0";
+    });
+}
+
+void appendCsvText(std::string& line, std::string_view text) {
+    const bool isFormula = !text.empty() && std::string_view("=+-@\t\r").find(text[0]) != std::string_view::npos &&
+                           text.find_first_not_of("+-.0123456789eE") != std::string_view::npos;
+    line += isFormula ? "\"'" : "\"";
+    for (const char c : text)
+        line.append(c == '"' ? 2 : 1, c);
+    line += '"';
+}
+
+class CsvEncoder {
+public:
+    explicit CsvEncoder(Columns columns) : m_columns(std::move(columns)) {}
+
+    std::string operator()(std::span<const Tensor> example) {
+        std::string line = m_shapes.empty() ? header(example) : "";
+        const std::size_t start = line.size();
+        for (std::size_t column = 0; column < example.size(); ++column) {
+            const Tensor& tensor = example[column];
+            if (tensor.shape() != m_shapes[column])
+                throw Error(code::WriteFailed,
+                            "A table has fixed columns, but {} has the shape {} at first and {} later",
+                            m_columns[column].name, m_shapes[column].text(), tensor.shape().text())
+                    .helping("Pad all elements to one fixed shape, or write .jsonl");
+            for (Index i = 0; i < tensor.size(); ++i) {
+                line += line.size() > start ? "," : "";
+                tensor.dtype() == DType::String ? appendCsvText(line, tensor.stringAt(i))
+                                                : appendNumber(line, tensor, i);
+            }
+        }
+        return line + '\n';
+    }
+
+private:
+    std::string header(std::span<const Tensor> example) {
+        std::string line;
+        for (const Tensor& tensor : example) {
+            const std::string& name = m_columns[m_shapes.size()].name;
+            m_shapes.push_back(tensor.shape());
+            for (Index i = 0; i < tensor.size(); ++i) {
+                line += line.empty() ? "" : ",";
+                appendCsvText(line, tensor.rank() == 0 ? name : fmt::format("{}_{}", name, i));
+            }
+        }
+        return line + '\n';
+    }
+
+    Columns m_columns;
+    std::vector<Shape> m_shapes;
+};
+
+void appendJsonText(std::string& json, std::string_view text) {
+    if (!isUtf8(text)) {
+        std::vector<unsigned char> encoded((text.size() + 2) / 3 * 4 + 1);
+        const int size = EVP_EncodeBlock(encoded.data(), reinterpret_cast<const unsigned char*>(text.data()),
+                                         static_cast<int>(text.size()));
+        json.append(R"({"base64":")").append(encoded.begin(), encoded.begin() + size).append("\"}");
+        return;
+    }
+    json += '"';
+    for (const char c : text) {
+        if (c == '"' || c == '\\')
+            json += '\\';
+        json += static_cast<unsigned char>(c) < ' ' ? fmt::format("\\u{:04x}", static_cast<int>(c)) : std::string(1, c);
+    }
+    json += '"';
+}
+
+void appendJsonItem(std::string& json, const Tensor& tensor, Index i) {
+    if (tensor.dtype() == DType::String)
+        appendJsonText(json, tensor.stringAt(i));
+    else if (tensor.dtype() == DType::Bool)
+        json += tensor.data<bool>()[i] ? "true" : "false";
+    else if (isFloating(tensor.dtype()) && !std::isfinite(tensor.realAt(i)))
+        json += std::isnan(tensor.realAt(i)) ? "\"nan\"" : tensor.realAt(i) > 0 ? "\"inf\"" : "\"-inf\"";
+    else
+        appendNumber(json, tensor, i);
+}
+
+void appendJson(std::string& json, const Tensor& tensor) {
+    if (tensor.rank() == 0 && tensor.dtype() != DType::Variant)
+        return appendJsonItem(json, tensor, 0);
+    json += '[';
+    for (Index i = 0, count = composite::rowCount(tensor); i < count; ++i) {
+        json += i > 0 ? "," : "";
+        tensor.rank() == 1 ? appendJsonItem(json, tensor, i) : appendJson(json, composite::rowOf(tensor, i));
+    }
+    json += ']';
+}
+
+} // namespace
+
+WriterPtr tfRecordWriter(const std::string& path, const Columns& columns) {
+    requireNoRaggedAxis(columns, "An Example");
+    const bool isRecord = columns.size() == 1 && columns[0].name == loneName &&
+                          columns[0].type.dtype == DType::String && columns[0].type.rank() == 0;
+    return std::make_unique<RecordWriter>(path, [=](std::span<const Tensor> example) {
+        if (isRecord)
+            return framedRecord(example[0].stringAt());
+        std::vector<std::pair<std::string, std::string>> features;
+        for (const Tensor& tensor : example)
+            features.emplace_back(columns[features.size()].name, encodeFeature(tensor));
+        return framedRecord(encodeField(1, encodeEntries(features)));
+    });
+}
+
+WriterPtr csvWriter(const std::string& path, const Columns& columns) {
+    requireNoRaggedAxis(columns, "A table");
+    return std::make_unique<RecordWriter>(path, CsvEncoder(columns));
+}
+
+WriterPtr jsonLinesWriter(const std::string& path, const Columns& columns) {
+    return std::make_unique<RecordWriter>(path, [columns](std::span<const Tensor> example) {
+        std::string json;
+        for (std::size_t i = 0; i < example.size(); ++i) {
+            appendJsonText(json += i == 0 ? '{' : ',', columns[i].name);
+            appendJson(json += ':', example[i]);
+        }
+        return json + "}\n";
+    });
+}
+
+} // namespace shapescope::writers
