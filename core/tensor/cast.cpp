@@ -69,12 +69,30 @@ Tensor each(const Tensor& tensor, DType dtype, Convert convert) {
     return result;
 }
 
+/// A real number gains an imaginary part of 0, and a complex one that becomes real loses its own.
+Tensor castComplex(const Tensor& tensor, DType dtype) {
+    const auto partOf = [](DType whole) {
+        return whole == DType::Complex64 ? DType::Float32 : whole == DType::Complex128 ? DType::Float64 : whole;
+    };
+    const Index from = 1 + isComplex(tensor.dtype()), to = 1 + isComplex(dtype);
+    if (!isPlain(tensor.dtype()) || !isPlain(dtype))
+        rejectDType(isPlain(dtype) ? tensor.dtype() : dtype);
+    const Tensor parts =
+        castTo(Tensor::over(partOf(tensor.dtype()), {tensor.size() * from}, tensor.bytes()), partOf(dtype));
+    Tensor result = Tensor::zeros(partOf(dtype), {tensor.size() * to});
+    for (Index i = 0; i < tensor.size(); ++i)
+        copyItems(result, i * to, parts, i * from, std::min(from, to));
+    return Tensor::over(dtype, tensor.shape(), result.bytes());
+}
+
 } // namespace
 
 Tensor castTo(const Tensor& tensor, DType dtype) {
     const DType from = tensor.dtype();
     if (from == dtype)
         return tensor;
+    if (isComplex(from) || isComplex(dtype))
+        return castComplex(tensor, dtype);
     if (isHalf(from))
         return castTo(
             each<float, std::uint16_t>(tensor, DType::Float32, from == DType::Float16 ? fromFloat16 : fromBFloat16),

@@ -42,11 +42,12 @@ public:
     }
 
     Tensor tensor(DType dtype) const {
-        if (isComplex(dtype))
-            throw unsupported("complex numbers");
+
         if (m_leaves.size() == 1 && m_leaves[0].hasSymbol())
             return castTo(*m_leaves[0].symbol().constant(), dtype).reshaped(m_shape);
-        const DType wide = dtype == DType::String ? dtype : isFloating(dtype) ? DType::Float64 : DType::Int64;
+        const DType wide = dtype == DType::String                  ? dtype
+                           : isFloating(dtype) || isComplex(dtype) ? DType::Float64
+                                                                   : DType::Int64;
         Tensor result = Tensor::allocate(wide, m_shape);
         Index at = 0;
         for (const Value& leaf : m_leaves) {
@@ -94,8 +95,8 @@ private:
                 walk(item, depth + 1);
         } else if (value.is(Kind::Shape)) {
             if (!value.shape().isFull())
-                throw Error(code::StaticSizeUnknown, "The static shape {} has unknown sizes, so it cannot become a tensor",
-                            value.shape().text())
+                throw Error(code::StaticSizeUnknown,
+                            "The static shape {} has unknown sizes, so it cannot become a tensor", value.shape().text())
                     .helping("tf.shape(x) gives the sizes while running");
             const Shape sizes = value.shape().sizes();
             m_hasInteger = true;
@@ -120,8 +121,8 @@ private:
         if (!symbol.type().isDense())
             throw Error(code::KindMismatch, "A dense tensor is needed, not {}", value.description());
         if (!symbol.constant())
-            throw Error(code::TensorAsPythonValue, "A constant is needed, but the value of {} is known only while running",
-                        value.description());
+            throw Error(code::TensorAsPythonValue,
+                        "A constant is needed, but the value of {} is known only while running", value.description());
         for (const Index size : symbol.constant()->shape())
             expectAxis(depth++, size);
         if (!m_arrayDType || (isFloating(symbol.dtype()) && !isFloating(*m_arrayDType)))
@@ -137,8 +138,8 @@ private:
                 .helping("tf.shape(x) gives the sizes while running");
         if (value.isNone())
             throw Error(code::InvalidArgument, "None cannot become a tensor");
-        throw Error(value.is(Kind::Dict) ? code::StructureMismatch : code::InvalidArgument, "A tensor is needed, not {}",
-                    value.description());
+        throw Error(value.is(Kind::Dict) ? code::StructureMismatch : code::InvalidArgument,
+                    "A tensor is needed, not {}", value.description());
     }
 
     Values m_leaves;
@@ -163,8 +164,8 @@ Symbol stackedItems(Call& call, const Value& sequence, const Conversion& convers
     std::vector<Symbol> items;
     for (const Value& item : sequence.items()) {
         if (item.is(Kind::Tensor) && item.symbol().dtype() != own)
-            throw Error(code::DTypeMismatch, "A list becomes one tensor, so it cannot hold both {} and {}", nameOf(*own),
-                        nameOf(item.symbol().dtype()));
+            throw Error(code::DTypeMismatch, "A list becomes one tensor, so it cannot hold both {} and {}",
+                        nameOf(*own), nameOf(item.symbol().dtype()));
         items.push_back(toSymbol(call, item, {own}));
     }
     Symbol result = call.apply("tf.stack", {Value::list(items)});
