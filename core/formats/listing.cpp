@@ -3,10 +3,11 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 
-#include <glob.h>
+#include <fnmatch.h>
 
 #include <algorithm>
 #include <filesystem>
+#include <utility>
 
 namespace shapescope {
 namespace {
@@ -23,26 +24,25 @@ Error unreadable(const std::string& folder, const std::error_code& error) {
 } // namespace
 
 std::vector<std::string> matchingPaths(const std::string& base, const std::string& pattern) {
-    const std::string prefix = base.empty() || pattern.starts_with('/') ? "" : base + "/";
-    std::string full;
-    for (const char c : prefix)
-        full += wildcards.find(c) == std::string_view::npos ? std::string{c} : std::string{'\\', c};
+    const auto onDisk = [&](const std::string& path) { return fs::path(base) / path; };
+    std::error_code ignored;
     const std::size_t wildcard = pattern.find_first_of(wildcards);
-    const bool isLiteral = wildcard == std::string::npos;
-    full += isLiteral ? pattern : pattern.substr(0, pattern.find_last_not_of('/') + 1);
-
-    glob_t found{};
-    const std::unique_ptr<glob_t, void (*)(glob_t*)> owner(&found, globfree);
-    glob(full.c_str(), GLOB_PERIOD | GLOB_NOSORT, nullptr, &found);
-    // The wildcards match "." and "..", which TensorFlow never lists.
-    const auto dotsIn = [](const fs::path& path) {
-        return std::count(path.begin(), path.end(), ".") + std::count(path.begin(), path.end(), "..");
-    };
-    const auto writtenDots = dotsIn(pattern);
-    std::vector<std::string> paths;
-    for (const char* match : std::span(found.gl_pathv, pattern.empty() ? 0 : found.gl_pathc))
-        if (const std::string path = match + prefix.size(); dotsIn(path) == writtenDots)
-            paths.push_back(!isLiteral && wildcard < pattern.find('/') ? "./" + path : path);
+    if (wildcard == std::string::npos)
+        return !pattern.empty() && fs::exists(onDisk(pattern), ignored) ? std::vector{pattern} : std::vector<std::string>();
+    const std::size_t fixed = pattern.rfind('/', wildcard) + 1;
+    std::vector<std::string> paths{fixed == 0 ? "./" : pattern.substr(0, fixed)};
+    for (const fs::path& part : fs::path(pattern.substr(fixed))) {
+        if (part.empty())
+            continue;
+        for (const std::string& folder : std::exchange(paths, {})) {
+            std::error_code error;
+            for (fs::directory_iterator entry(onDisk(folder), error); !error && entry != fs::directory_iterator(); entry.increment(error))
+                if (const fs::path name = entry->path().filename(); fnmatch(part.c_str(), name.c_str(), 0) == 0)
+                    paths.push_back(folder / name);
+            if (paths.size() > mostFiles)
+                throw Error(code::LimitExceeded, "{} matches more than {}", pattern, counted(mostFiles, "file"));
+        }
+    }
     std::ranges::sort(paths);
     return paths;
 }

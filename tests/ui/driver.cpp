@@ -103,13 +103,18 @@ QString Driver::text(const QString& name) {
     return lines.join('\n');
 }
 
-void Driver::click(const QString& button) {
+QAbstractButton& Driver::findButton(const QString& button) {
     for (QWidget* widget : visibleWidgets()) {
         auto* found = qobject_cast<QAbstractButton*>(widget);
         if (found && (found->text().remove('&') == button || found->accessibleName() == button))
-            return click(*found, {8, found->height() / 2});
+            return *found;
     }
     fail("There is no button " + button + " among: " + text());
+}
+
+void Driver::click(const QString& button) {
+    QAbstractButton& found = findButton(button);
+    click(found, {8, found.height() / 2});
 }
 
 void Driver::click(QWidget& widget, QPoint point) {

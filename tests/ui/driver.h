@@ -40,7 +40,9 @@ public:
     /// What the labels and buttons in that widget say, a line each; by default those of the dialog or window in front.
     QString text(const QString& name = {});
 
-    /// The button with that text or accessible name.
+    /// By its text or its accessible name.
+    QAbstractButton& findButton(const QString& button);
+
     void click(const QString& button);
     void click(QWidget& widget, QPoint point = {});
     void drag(QWidget& widget, QPoint from, QPoint to);

@@ -187,6 +187,8 @@ std::vector<Card> cardsOf(const Inspection& inspection) {
             continue;
         card.isReached = stage->type || std::ranges::all_of(card.inputs, [&](int i) { return inspection.typeOf(i); });
         addCount(card, inspection);
+        if (card.number == report.plan->output() && card.number != std::ssize(cards))
+            card.title += " (output)";
         if (stage->type)
             addShapes(card, *stage->type);
     }

@@ -1,4 +1,4 @@
-#include "core/ops/math/arrays.h"
+#include "core/ops/numpy/numpy_ops.h"
 #include "core/ops/math/dtypes.h"
 #include "core/ops/math/math_ops.h"
 
@@ -10,12 +10,8 @@ namespace {
 /// The dtype that is asked for, or else the one in which NumPy adds, or averages.
 Term summands(Call& call, bool averages) {
     const Term x = arrayOf(call, 0);
-    if (call.has("dtype"))
-        return x.cast(call.dtype("dtype"));
-    return isFloating(x.dtype()) ? x
-                                 : x.cast(averages                ? DType::Float64
-                                          : isUnsigned(x.dtype()) ? DType::UInt64
-                                                                  : DType::Int64);
+    const DType usual = averages ? DType::Float64 : isUnsigned(x.dtype()) ? DType::UInt64 : DType::Int64;
+    return x.cast(numpy::dtypeIn(call, "dtype", isFloating(x.dtype()) ? x.dtype() : usual));
 }
 
 Term reduced(Call& call, const Term& x, std::string_view op) {

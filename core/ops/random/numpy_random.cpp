@@ -1,6 +1,6 @@
 #include "core/ops/array/strided.h"
 #include "core/ops/array/support.h"
-#include "core/ops/math/arrays.h"
+#include "core/ops/numpy/numpy_ops.h"
 #include "core/ops/python/support.h"
 #include "core/ops/random/distributions.h"
 
@@ -13,8 +13,7 @@ using math::arrayOf;
 
 /// One array of `size`, or a single number for None.
 Term drawArray(Call& call, const Value& size, const std::function<double(Draws&)>& draw) {
-    const Value sizes = size.isNone() ? Value::list(Values{}) : size;
-    const Symbol shape = math::flattened({call, call.use("np.asarray", {sizes})}).cast(DType::Int64).symbol();
+    const Symbol shape = numpy::sizesIn(call, size.isNone() ? Value::tuple({}) : size, 0);
     const std::uint64_t key = python::drawnWhileTracing(call).bits();
     return {call, call.emit({shape}, {DType::Float64, array::shapeFrom(call, shape, 0)}, [=](Frame& in) {
                 Draws draws(key, 0);
@@ -53,7 +52,7 @@ Value integers(Call& call) {
             .blaming(valueOf("high"))
             .blaming(valueOf("low"));
     const Term whole = (drawUnits(call, sizeFor(call, range)) * range).apply("tf.floor") + low;
-    return plainIfSingle(whole.cast(call.has("dtype") ? call.dtype("dtype") : DType::Int64));
+    return plainIfSingle(whole.cast(numpy::dtypeIn(call, "dtype", DType::Int64)));
 }
 
 /// A number stands for the range up to it.
@@ -128,7 +127,7 @@ void defineNumPyRandom(const Definer& define) {
     };
     add("random random_sample", "size=None, dtype=None", "Numbers from 0 up to 1.", [](Call& call) {
         return plainIfSingle(
-            drawUnits(call, call["size"]).cast(call.has("dtype") ? call.dtype("dtype") : DType::Float64));
+            drawUnits(call, call["size"]).cast(numpy::dtypeIn(call, "dtype", DType::Float64)));
     });
     add("rand", "*sizes", "Numbers from 0 up to 1.",
         [](Call& call) { return plainIfSingle(drawUnits(call, call[0])); });

@@ -1,4 +1,5 @@
 #include "core/base/text.h"
+#include "core/formats/number_text.h"
 #include "core/ops/strings/strings.h"
 #include "core/tensor/composite.h"
 
@@ -207,16 +208,32 @@ Value nGrams(Call& call) {
     });
 }
 
+std::string printedItem(const Tensor& item) {
+    if (item.dtype() == DType::String) {
+        constexpr std::string_view special = "\n\r\t\"'\\", letters = "nrt\"'\\";
+        std::string text = "\"";
+        for (const char c : item.stringAt()) {
+            const std::size_t at = special.find(c);
+            const bool isControl = (c >= 0 && c < ' ') || c == 127;
+            text += at != special.npos ? std::string{'\\', letters[at]} : isControl ? fmt::format("\\{:03o}", c) : std::string{c};
+        }
+        return text + '"';
+    }
+    if (!isFloating(item.dtype()))
+        return item.dtype() == DType::Bool ? std::to_string(item.integerAt()) : itemText(item, 0);
+    // The few digits that are always exact, unless they lose something.
+    const bool isWide = item.dtype() == DType::Float64;
+    const std::string brief = fmt::format("{:.{}g}", item.realAt(), isWide ? 15 : 6);
+    Tensor again = Tensor::allocate(item.dtype(), {});
+    parseNumber(brief, again, 0);
+    return again.realAt() == item.realAt() ? brief : fmt::format("{:.{}g}", item.realAt(), isWide ? 17 : 9);
+}
+
 /// As tf.print shows it: `edge` items at either end of each axis.
 std::string summary(const Tensor& tensor, Index edge, int depth) {
-    if (tensor.rank() == 0) {
-        if (tensor.dtype() == DType::String)
-            return depth == 0 ? std::string(tensor.stringAt()) : fmt::format("\"{}\"", tensor.stringAt());
-        if (isFloating(tensor.dtype()))
-            return fmt::format(fmt::runtime(tensor.dtype() == DType::Float64 ? "{:.17g}" : "{:.9g}"), tensor.realAt());
-        return tensor.dtype() == DType::Bool ? std::to_string(tensor.integerAt()) : itemText(tensor, 0);
-    }
-    std::vector<std::string> parts;
+    if (tensor.rank() == 0)
+        return printedItem(tensor);
+    std::vector<std::string> parts(edge == 0 && tensor.dim(0) > 0);
     for (Index i = 0; i < tensor.dim(0); ++i) {
         if (i == edge && tensor.dim(0) > 2 * edge) {
             parts.emplace_back("...");
@@ -248,7 +265,7 @@ Value format(Call& call) {
     return call.emit(inputs, {DType::String, {}}, [between, edge = call.integer("summarize")](Frame& in) {
         std::string result = between[0];
         for (int i = 0; i < in.size(); ++i)
-            result += summary(in[i], edge, 0) + between[i + 1];
+            result += summary(in[i], edge < 0 ? in[i].size() : std::min(edge, in[i].size()), 0) + between[i + 1];
         return Tensor::string(result);
     });
 }

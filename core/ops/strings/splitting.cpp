@@ -20,7 +20,7 @@ Splitter atSeparator(Index limit) {
             text.remove_prefix(atSpaces ? std::min(text.find_first_not_of(whiteSpace), text.size()) : 0);
         };
         skipSpaces();
-        for (Index cuts = 0; !atSpaces || !text.empty() || (cuts > 0 && cuts == limit); ++cuts) {
+        for (Index cuts = 0; !atSpaces || !text.empty() || cuts == limit; ++cuts) {
             const std::size_t end = cuts == limit ? npos
                                     : atSpaces    ? text.find_first_of(whiteSpace)
                                                   : text.find(separator);

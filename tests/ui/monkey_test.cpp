@@ -1,0 +1,128 @@
+#include "core/inspect/inspect.h"
+#include "tests/ui/driver.h"
+
+#include <QCheckBox>
+#include <QComboBox>
+#include <QLineEdit>
+#include <QPlainTextEdit>
+#include <QRandomGenerator>
+#include <QTest>
+
+using namespace shapescope;
+using namespace shapescope::testing;
+using namespace shapescope::ui;
+
+/// Random edits, undos, runs and cancels, most of them while earlier work is still under way.
+/// SHAPESCOPE_MONKEY_STEPS and SHAPESCOPE_MONKEY_SEED make it longer or different.
+class MonkeyTest : public QObject {
+    Q_OBJECT
+
+    int below(qsizetype bound) { return m_random.bounded(static_cast<int>(bound)); }
+    QString oneOf(const QStringList& items) { return items[below(items.size())]; }
+    void press(const QString& keys) {
+        m_user.flow().setFocus();
+        QTest::keySequence(&m_user.flow(), QKeySequence(keys));
+    }
+
+    void addStage() {
+        press("Ctrl+K");
+        QWidget* palette = QApplication::activePopupWidget();
+        QVERIFY(palette);
+        for (int row = below(2) ? below(8) : below(90); row > 0; --row)
+            QTest::keyClick(palette->focusWidget(), Qt::Key_Down);
+        QTest::keyClick(palette->focusWidget(), Qt::Key_Return);
+    }
+
+    void useFlow() {
+        FlowView& flow = m_user.flow();
+        const auto point = [&] { return QPoint(below(flow.width()), below(flow.appendButton().bottom())); };
+        QTest::mousePress(&flow, Qt::LeftButton, {}, point());
+        const QPoint to = point();
+        QMouseEvent move(QEvent::MouseMove, to, flow.mapToGlobal(to), Qt::NoButton, Qt::LeftButton, {});
+        if (below(2))
+            QApplication::sendEvent(&flow, &move);
+        QCoreApplication::processEvents();
+        QTest::mouseRelease(&flow, Qt::LeftButton, {}, to);
+    }
+
+    void useForm() {
+        QWidgetList fields = m_user.find("Selected stage").findChildren<QWidget*>();
+        fields.removeIf([](QWidget* field) {
+            return !field->isVisible() || !field->isEnabled() || field->accessibleName().isEmpty();
+        });
+        if (fields.isEmpty())
+            return;
+        QWidget* field = fields[below(fields.size())];
+        field->setFocus();
+        if (qobject_cast<QCheckBox*>(field)) {
+            QTest::keyClick(field, Qt::Key_Space);
+        } else if (qobject_cast<QComboBox*>(field)) {
+            QTest::keyClick(field, below(3) ? Qt::Key_Down : Qt::Key_End);
+        } else if (qobject_cast<QLineEdit*>(field) || qobject_cast<QPlainTextEdit*>(field)) {
+            QTest::keySequence(field, QKeySequence(oneOf({"Ctrl+A", "Ctrl+A", "End", "Home", "Backspace"})));
+            QTest::keyClicks(field, oneOf({"0", "1", "3", "16", "-1", "None", "(", "'", "tf.", "<b>", "[2, 2]",
+                                           "lambda x, y: x", "lambda *a: a", "lambda x: [x][x]"}));
+        }
+    }
+
+    void step() {
+        const int roll = below(100);
+        if (roll < 16)
+            m_user.flow().cards().size() < 9 ? addStage() : press("Del");
+        else if (roll < 28)
+            useFlow();
+        else if (roll < 48)
+            useForm();
+        else if (roll < 53)
+            press("Ctrl+PgDown");
+        else
+            press(oneOf({"Up", "Down", "End", "End", "?", "Alt+Up", "Alt+Down", "Ctrl+B", "Del", "Ctrl+D", "Ctrl+X",
+                         "Ctrl+V", "Ctrl+Z", "Ctrl+Z", "Ctrl+Z", "Ctrl+Y", "F5", "F5", "Shift+F5", "F10", "Ctrl+."}));
+        while (QWidget* popup = QApplication::activePopupWidget())
+            popup->close();
+        QTest::qWait(below(4) == 0 ? below(6) : 0);
+    }
+
+    /// What the window shows once it has settled is what a fresh look at the document gives.
+    void verifyNothingIsStale() {
+        press("Shift+F5");
+        m_user.settle();
+        const Inspection& inspection = m_user.window().inspection();
+        const Pipeline& pipeline = *m_user.window().document().pipeline();
+        QCOMPARE(inspection.failure(), "");
+        QVERIFY(std::get<Pipeline>(inspection.report().plan->subject()) == pipeline);
+        QVERIFY(!inspection.isPreviewStale());
+        const Report fresh = outline(pipeline);
+        const std::vector<Card>& cards = m_user.flow().cards();
+        QCOMPARE(cards.size(), fresh.stages.size());
+        for (const StageReport& stage : fresh.stages) {
+            const Card& card = cards[stage.number - 1];
+            QVERIFY(!card.isStale);
+            QCOMPARE(card.components.size(), stage.type ? stage.type->element.components.size() : 0);
+            for (std::size_t i = 0; i < card.components.size(); ++i)
+                QCOMPARE(card.components[i].shape.text(), stage.type->element.components[i].shape.text());
+        }
+    }
+
+    Driver m_user;
+    QRandomGenerator m_random{static_cast<quint32>(qEnvironmentVariableIntValue("SHAPESCOPE_MONKEY_SEED"))};
+
+private slots:
+    void survives() {
+        const int steps = qEnvironmentVariable("SHAPESCOPE_MONKEY_STEPS", "1000").toInt();
+        m_user.openText("start.toml", "[[stage]]\nop = 'sample'\n[[stage]]\nop = 'take'\ncount = 40\n");
+        for (int done = 1; done <= steps && !QTest::currentTestFailed(); ++done) {
+            step();
+            if (done % 50 == 0)
+                verifyNothingIsStale();
+            // Random edits end in a pipeline that no longer runs, so start afresh now and again.
+            while (done % 100 == 0 && m_user.window().document().history().canUndo())
+                press("Ctrl+Z");
+        }
+        m_user.settle();
+        QVERIFY(steps % 100 != 0 || m_user.titles() == "Drawn sample, Take");
+    }
+};
+
+QTEST_MAIN(MonkeyTest)
+#include "monkey_test.moc"

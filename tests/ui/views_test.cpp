@@ -1,0 +1,356 @@
+#include "tests/ui/driver.h"
+#include "ui/charts/bar_chart.h"
+#include "ui/views/inspector.h"
+#include "ui/views/picture_grid.h"
+#include "ui/views/pixel_view.h"
+
+#include <QListWidget>
+#include <QTabBar>
+#include <QTableView>
+#include <QTest>
+#include <QTextBrowser>
+
+using namespace shapescope;
+using namespace shapescope::ui;
+using testing::Driver;
+
+namespace {
+
+/// Opens a script that leaves its dataset in `ds`, and selects the last stage.
+void openDataset(Driver& driver, const std::string& expression) {
+    driver.openText("pipeline.py", "import tensorflow as tf\nDataset = tf.data.Dataset\nds = " + expression + "\n");
+}
+
+void openSample(Driver& driver, const std::string& stages = {}) {
+    driver.openText("sample.toml", "format = 1\n[[stage]]\nop = 'sample'\n" + stages);
+}
+
+std::string stage(const std::string& op, const std::string& argument) {
+    return "[[stage]]\nop = '" + op + "'\n" + argument + "\n";
+}
+
+void showTab(Driver& driver, Inspector::Tab tab) {
+    QTabBar& bar = *driver.find<Inspector>().tabBar();
+    driver.click(bar, bar.tabRect(static_cast<int>(tab)).center());
+}
+
+/// Rows are joined by " / ".
+QString cellsOf(Driver& driver, const QString& table) {
+    const QAbstractItemModel& model = *driver.find<QTableView>(table).model();
+    QStringList rows;
+    for (int row = 0; row < model.rowCount(); ++row) {
+        QStringList cells;
+        for (int column = 0; column < model.columnCount(); ++column)
+            cells << model.index(row, column).data().toString();
+        rows << cells.join('|');
+    }
+    return rows.join(" / ");
+}
+
+QString valuesOf(Driver& driver) {
+    return cellsOf(driver, "Values of the component");
+}
+
+void clickRow(Driver& driver, const QString& name, int row) {
+    auto& view = driver.find<QAbstractItemView>(name);
+    driver.click(*view.viewport(), view.visualRect(view.model()->index(row, 0)).center());
+}
+
+QString barsOf(Driver& driver, const QString& chart) {
+    return driver.find<BarChart>(chart).accessibleDescription();
+}
+
+void clickBar(Driver& driver, const QString& name, int bar) {
+    auto& chart = driver.find<BarChart>(name);
+    driver.click(*chart.childAt(chart.pointOn(bar)), chart.pointOn(bar));
+}
+
+void clickLink(Driver& driver, QTextBrowser& page, const QString& link) {
+    for (int y = 0; y < page.viewport()->height(); y += 4)
+        for (int x = 0; x < page.viewport()->width(); x += 3)
+            if (page.anchorAt({x, y}) == link)
+                return driver.click(*page.viewport(), {x + 1, y + 2});
+    throw std::runtime_error("There is no link " + link.toStdString());
+}
+
+/// As it is drawn in the middle of the first cell.
+QColor firstColour(PictureGrid& grid) {
+    const QRect cell = grid.cellRect(0);
+    return grid.viewport()->grab().toImage().pixelColor(cell.center().x(), cell.top() + cell.width() / 2);
+}
+
+} // namespace
+
+class ViewsTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void showsOneLabel() {
+        Driver driver;
+        openSample(driver);
+        auto& grid = driver.find<PictureGrid>();
+        QCOMPARE(grid.count(), 2400);
+        VERIFY_SAYS(driver.text("Inspector"), "all data");
+        VERIFY_SAYS(barsOf(driver, "Images per label"), "15 penguin: 100 images");
+
+        clickBar(driver, "Images per label", 15);
+        VERIFY_SAYS(driver.text("Inspector"), "100 of 2,400 images leaving stage 1");
+        QCOMPARE(grid.example(99).label, 15);
+        clickBar(driver, "Images per label", 15);
+        QCOMPARE(grid.count(), 2400);
+
+        for (const char* typed : {"Owl ", "14", "14 owl"}) {
+            driver.fill("Show one label", typed);
+            QCOMPARE(grid.count(), 100);
+            QCOMPARE(grid.example(0).label, 14);
+            if (QApplication::activePopupWidget())
+                driver.press("Escape");
+        }
+        driver.fill("Show one label", "zebra");
+        VERIFY_SAYS(driver.text("Inspector"), "There is no such label");
+        driver.click("Show all labels");
+        driver.choose("Kind of label", "coarse");
+        QCOMPARE(driver.find<BarChart>("Images per label").bars().size(), 6U);
+        QCOMPARE(grid.count(), 2400);
+    }
+
+    void keepsLabelsThroughOneHotAndDicts() {
+        Driver driver;
+        openSample(driver, stage("map", "map_func = \"lambda x, y: {'pixels': x, 'label': tf.one_hot(y, 24)}\"") +
+                               stage("batch", "batch_size = 1000"));
+        VERIFY_SAYS(barsOf(driver, "Images per label"), "23 watermelon: 100 images");
+        driver.choose("Grouping", "By batch");
+        QCOMPARE(driver.find<PictureGrid>().groupTitles().last(), "Batch 3  ·  400 images");
+        driver.choose("Grouping", "By label");
+        QCOMPARE(driver.find<PictureGrid>().groupTitles().at(1), "1 cactus  ·  100 images");
+    }
+
+    void drawsEveryKindOfPicture_data() {
+        QTest::addColumn<QString>("picture");
+        QTest::addColumn<QColor>("colour");
+        QTest::addColumn<QString>("remark");
+        const QString orange = "tf.ones([9, 9, 1]) * [255.0, 128.0, 0.0]";
+        QTest::newRow("bytes") << "tf.cast(" + orange + ", tf.uint8)" << QColor(255, 128, 0) << "1 image leaving";
+        QTest::newRow("floats to 255") << orange << QColor(255, 128, 0) << "on a scale of 0 to 255";
+        QTest::newRow("floats to 1") << orange + " / 255" << QColor(255, 128, 0) << "from 0 to 1 are scaled";
+        QTest::newRow("standardised") << orange + " / 64 - 2" << QColor(255, 128, 0) << "rescaled from its own";
+        QTest::newRow("planes") << "tf.transpose(" + orange + ", [2, 0, 1])" << QColor(255, 128, 0)
+                                << "channels come first";
+        QTest::newRow("grey") << "tf.fill([9, 9], tf.constant(70, tf.uint8))" << QColor(70, 70, 70) << "uint8 [9, 9]";
+        QTest::newRow("alpha") << "tf.ones([9, 9, 1]) * [0.0, 0.0, 1.0, 1.0]" << QColor(0, 0, 255) << "[9, 9, 4]";
+        QTest::newRow("file") << "tf.io.encode_png(tf.cast(" + orange + ", tf.uint8))" << QColor(255, 128, 0)
+                              << "file bytes";
+    }
+    void drawsEveryKindOfPicture() {
+        QFETCH(const QString, picture);
+        Driver driver;
+        openDataset(driver, "Dataset.from_tensors(" + picture.toStdString() + ")");
+        QTEST(firstColour(driver.find<PictureGrid>()), "colour");
+        QFETCH(const QString, remark);
+        VERIFY_SAYS(driver.text("Inspector"), remark);
+    }
+
+    void zoomsAndScrolls() {
+        Driver driver;
+        openSample(driver);
+        auto& grid = driver.find<PictureGrid>();
+        const int width = grid.cellRect(0).width();
+        driver.click(*grid.viewport(), grid.cellRect(2).center());
+        VERIFY_SAYS(driver.text("Inspector"), "record 2");
+        grid.setFocus();
+        driver.press("+");
+        QVERIFY(grid.cellRect(0).width() > width);
+        driver.press("End");
+        VERIFY_SAYS(driver.text("Inspector"), "record 2399");
+        QVERIFY(grid.viewport()->rect().contains(grid.cellRect(2399).center()));
+    }
+
+    void comparesBeforeAndAfter() {
+        Driver driver;
+        openSample(driver, stage("shuffle", "buffer_size = 500") +
+                               stage("map", "map_func = 'lambda x, y: (tf.image.flip_up_down(x), y)'"));
+        driver.click("Compare");
+        const Example& flipped = driver.find<PictureGrid>().example(700);
+        QCOMPARE(flipped.picture.image(), flipped.before.image().mirrored());
+        QVERIFY(flipped.picture.image() != flipped.before.image());
+        driver.clickCard(2);
+        const Example& shuffled = driver.find<PictureGrid>().example(700);
+        QCOMPARE(shuffled.picture.image(), shuffled.before.image());
+    }
+
+    void showsPixelValues() {
+        Driver driver;
+        openDataset(driver, "Dataset.from_tensor_slices(tf.reshape(tf.range(96), [2, 4, 4, 3]))");
+        auto& grid = driver.find<PictureGrid>();
+        QTest::mouseDClick(grid.viewport(), Qt::LeftButton, {}, grid.cellRect(1).center());
+        driver.settle();
+        auto& pixels = driver.find<PixelView>();
+        driver.click(pixels, pixels.pointOn({2, 1}));
+        QCOMPARE(pixels.accessibleDescription(), "Row 1, column 2: 66, 67, 68");
+        driver.press("Down");
+        QCOMPARE(pixels.accessibleDescription(), "Row 2, column 2: 78, 79, 80");
+        driver.click("Previous picture");
+        QCOMPARE(pixels.accessibleDescription(), "Row 2, column 2: 30, 31, 32");
+        driver.click("Back to all");
+        QVERIFY(grid.isVisible());
+    }
+
+    void explainsUnknownSizes() {
+        Driver driver;
+        openSample(driver, stage("batch", "batch_size = 128") +
+                               stage("map", "map_func = 'lambda image, label: (tf.cast(image, tf.float32), label)'"));
+        showTab(driver, Inspector::Tab::Shapes);
+        VERIFY_SAYS(driver.text("Inspector"), "[?, 32, 32, 3]\n[96–128, 32, 32, 3]");
+        VERIFY_SAYS(driver.text("Why a size is unknown"), "Made by stage 2, Batch");
+
+        showTab(driver, Inspector::Tab::Overview);
+        auto& overview = driver.find<QTextBrowser>("Shapes after every stage");
+        VERIFY_SAYS(overview.toPlainText(), "adds axis 0");
+        VERIFY_SAYS(overview.toPlainText(), "was uint8");
+        clickLink(driver, overview, "axis:2/1/0");
+        const QString why = driver.text("Why a size is unknown");
+        for (const char* part :
+             {"axis 0 of label", "Made by this stage", "same size as axis 0 of image", "leaves stage 3"})
+            VERIFY_SAYS(why, part);
+        QCOMPARE(barsOf(driver, "Sizes seen"), "128: 18 batches; 96: 1 batch (the last)");
+    }
+
+    void listsTheTensorsOfAScript() {
+        Driver driver;
+        driver.openText("graph.py", "import tensorflow.compat.v1 as tf\nx = tf.placeholder(tf.float32, [None, 3])\n"
+                                    "y = tf.expand_dims(x, 1)\n");
+        VERIFY_SAYS(driver.text("Inspector"), "3\ny\nfloat32\n[?, 1, 3]");
+    }
+
+    void tabulates_data() {
+        QTest::addColumn<QString>("tensor");
+        QTest::addColumn<QString>("cells");
+        QTest::addColumn<QString>("said");
+        QTest::newRow("scalar") << "7"
+                                << "7"
+                                << "Mean 7";
+        QTest::newRow("not a number") << "[1.0, float('nan'), 4.0]"
+                                      << "1 / nan / 4"
+                                      << "Minimum 1   Maximum 4   Mean 2.5   NaN 1";
+        QTest::newRow("strings") << "[['a', '<b>']]"
+                                 << "'a'|'<b>'"
+                                 << "leaving stage 1";
+        QTest::newRow("ragged") << "tf.ragged.constant([[1, 2], [], [3]])"
+                                << "1|2 / | / 3|"
+                                << "beyond the end";
+        QTest::newRow("sparse") << "tf.SparseTensor([[0, 1], [1, 0]], [5, 6], [2, 2])"
+                                << "·|5 / 6|·"
+                                << "no value is stored";
+        QTest::newRow("empty") << "tf.zeros([0, 3])"
+                               << ""
+                               << "It holds no values";
+    }
+    void tabulates() {
+        QFETCH(const QString, tensor);
+        QFETCH(const QString, said);
+        Driver driver;
+        openDataset(driver, "Dataset.from_tensors(" + tensor.toStdString() + ")");
+        QTEST(valuesOf(driver), "cells");
+        VERIFY_SAYS(driver.text("Inspector"), said);
+    }
+
+    void slicesAxes() {
+        Driver driver;
+        openDataset(driver, "Dataset.from_tensors({'a': 'text', 'b': tf.reshape(tf.range(8), [2, 2, 2])})");
+        clickRow(driver, "Components", 1);
+        QCOMPARE(valuesOf(driver), "0|1 / 2|3");
+        driver.find("Index on axis 0").setFocus();
+        driver.press("Up");
+        QCOMPARE(valuesOf(driver), "4|5 / 6|7");
+        driver.choose("Rows", "Rows: axis 2");
+        QCOMPARE(valuesOf(driver), "4|6 / 5|7");
+    }
+
+    void stepsToTheEnd() {
+        Driver driver;
+        openDataset(driver, "Dataset.range(5).batch(2)");
+        driver.click("Next element");
+        QCOMPARE(valuesOf(driver), "2 / 3");
+        for (int i = 0; i < 3; ++i)
+            driver.press("F10");
+        QCOMPARE(valuesOf(driver), "4");
+        driver.click("Previous element");
+        QCOMPARE(valuesOf(driver), "2 / 3");
+    }
+
+    void stopsAtTheFirstFailureAndListsAll() {
+        Driver driver;
+        openDataset(driver, "Dataset.from_tensor_slices(['1', '2', 'three', '4', 'five']).map(tf.strings.to_number)");
+        driver.press("F8");
+        VERIFY_SAYS(driver.text("Inspector"), "It fails in stage 2");
+        VERIFY_SAYS(driver.text("Inspector"), "row 2");
+        QVERIFY(!driver.find("Next element").isEnabled());
+        showTab(driver, Inspector::Tab::BadRecords);
+        driver.click("Scan all records");
+        VERIFY_SAYS(driver.text("Inspector"), "2 bad records");
+        clickRow(driver, "Bad records", 1);
+        VERIFY_SAYS(driver.text("Inspector"), "'five'");
+    }
+
+    void listsWhatWasIgnored() {
+        Driver driver;
+        openDataset(driver, "Dataset.from_tensor_slices(['1', 'two']).map(tf.strings.to_number).ignore_errors()");
+        showTab(driver, Inspector::Tab::BadRecords);
+        VERIFY_SAYS(driver.text("Inspector"), "1 element dropped by stage 3");
+        VERIFY_SAYS(driver.find<QListWidget>("Bad records").item(0)->text(), "row 1");
+    }
+
+    void showsBothRecordsThatClash() {
+        Driver driver;
+        openDataset(driver, "Dataset.from_tensor_slices([8, 8, 9, 8]).map(lambda n: tf.ones([8, n, 3])).batch(4)");
+        showTab(driver, Inspector::Tab::BadRecords);
+        for (const char* part : {"row 0", "[8, 8, 3]", "row 2", "[8, 9, 3]"})
+            VERIFY_SAYS(driver.text("Inspector"), part);
+        QVERIFY(driver.look("Picture of the record"));
+        QCOMPARE(barsOf(driver, "Records per shape"), "[8, 8, 3]: 3 records; [8, 9, 3]: 1 record");
+    }
+
+    void followsARecord() {
+        Driver driver;
+        openDataset(driver, "Dataset.range(10).filter(lambda x: x % 3 > 0).map(lambda x: x * 10).batch(2)");
+        driver.clickCard(1);
+        showTab(driver, Inspector::Tab::Follow);
+        VERIFY_SAYS(driver.text("Inspector"), "2 Filter  Dropped here");
+        driver.fill("Element", "6");
+        driver.press("Return");
+        VERIFY_SAYS(driver.text("Inspector"), "In batch 2, at position 1");
+        VERIFY_SAYS(driver.text("Inspector"), "int64 [] 50");
+    }
+
+    void timesAnEndlessPipeline() {
+        Driver driver;
+        openDataset(driver, "Dataset.range(10).repeat().batch(1000)");
+        showTab(driver, Inspector::Tab::Timing);
+        VERIFY_SAYS(driver.text("Inspector"), "sample");
+        QCOMPARE(barsOf(driver, "Time per stage").count("the slowest"), 1);
+        clickBar(driver, "Time per stage", 0);
+        QCOMPARE(driver.window().document().selected(), 1);
+    }
+
+    void noTabIsBlank_data() {
+        QTest::addColumn<QString>("stages");
+        QTest::newRow("no stages") << "";
+        QTest::newRow("no file") << "[[stage]]\nop = 'cifar'\npath = 'missing.bin'";
+        QTest::newRow("no elements") << "[[stage]]\nop = 'sample'\n[[stage]]\nop = 'take'\ncount = 0";
+        QTest::newRow("windows") << "[[stage]]\nop = 'sample'\n[[stage]]\nop = 'window'\nsize = 500";
+    }
+    void noTabIsBlank() {
+        QFETCH(const QString, stages);
+        Driver driver;
+        driver.openText("odd.toml", "format = 1\n" + stages.toStdString());
+        for (int tab = 0; tab <= static_cast<int>(Inspector::Tab::BadRecords); ++tab) {
+            showTab(driver, static_cast<Inspector::Tab>(tab));
+            const auto* overview = driver.look<QTextBrowser>("Shapes after every stage");
+            const QString said = overview ? overview->toPlainText() : driver.text("Inspector");
+            QVERIFY2(said.size() > 20 && !said.contains("Working"), qUtf8Printable(said));
+        }
+    }
+};
+
+QTEST_MAIN(ViewsTest)
+#include "views_test.moc"

@@ -1,0 +1,253 @@
+#include "core/base/files.h"
+#include "core/formats/npy.h"
+#include "tests/support/web_server.h"
+#include "tests/ui/driver.h"
+#include "ui/editor/code_editor.h"
+#include "ui/look/text.h"
+
+#include <QClipboard>
+#include <QDir>
+#include <QDropEvent>
+#include <QMimeData>
+#include <QProgressBar>
+#include <QSplitter>
+#include <QStandardPaths>
+#include <QTest>
+#include <QTextBlock>
+
+using namespace shapescope;
+using namespace shapescope::testing;
+using namespace shapescope::ui;
+
+namespace {
+
+std::string numbers(int count) {
+    return fmt::format("format = 1\n[[stage]]\nop = 'range'\nstop = {}\n", count);
+}
+
+const std::string brokenScript = R"(import tensorflow as tf
+ds = tf.data.Dataset.range(10)
+ds = ds.batch(4)
+ds = ds.filter(lambda x: x > 2)
+)";
+
+} // namespace
+
+/// The window as a whole: files, scripts, runs and exports.
+class WindowTest : public QObject {
+    Q_OBJECT
+
+    QString path(const char* name) { return qs(m_user->scratch().path(name)); }
+
+    std::optional<Driver> m_user;
+
+private slots:
+    void init() { m_user.emplace(); }
+    void cleanup() { m_user.reset(); }
+
+    void namesTheCauseOfABadFile_data() {
+        QTest::addColumn<QString>("name");
+        QTest::addColumn<QString>("text");
+        QTest::addColumn<QString>("cause");
+        QTest::newRow("empty") << "test.bin" << "" << "empty";
+        QTest::newRow("cut off") << "test.bin" << QString(4000, 'a') << "4,000";
+        QTest::newRow("malformed") << "a.toml" << "format = 1\n[[stage]]\nop = 'bach'\n" << "Line 3";
+        QTest::newRow("markup") << "a.toml" << "[[stage]]\nop = '<b>x</b>'\n" << "'<b>x</b>'";
+    }
+    void namesTheCauseOfABadFile() {
+        QFETCH(QString, name);
+        QFETCH(QString, text);
+        QFETCH(QString, cause);
+        m_user->openText(name.toStdString(), text.toStdString());
+        VERIFY_SAYS(m_user->text(), cause);
+    }
+
+    void opensADroppedFileAndARecentOne() {
+        QMimeData dropped;
+        dropped.setUrls({QUrl::fromLocalFile(qs(m_user->scratch().write("dropped.toml", numbers(7))))});
+        QDragEnterEvent enter({400, 300}, Qt::CopyAction, &dropped, Qt::LeftButton, {});
+        QDropEvent drop({400, 300}, Qt::CopyAction, &dropped, Qt::LeftButton, {});
+        QApplication::sendEvent(&m_user->window(), &enter);
+        QApplication::sendEvent(&m_user->window(), &drop);
+        m_user->settle();
+        VERIFY_SAYS(m_user->card(1), "7 records");
+
+        m_user->press("Ctrl+N");
+        QCOMPARE(m_user->titles(), "");
+        VERIFY_SAYS(m_user->text("Selected stage"), "Add a source");
+        m_user->chooseMenu("File/Open recent/dropped.toml");
+        VERIFY_SAYS(m_user->card(1), "7 records");
+    }
+
+    void guardsUnsavedWork() {
+        const QString file = m_user->openText("a.toml", numbers(7));
+        m_user->addStage("batch");
+        m_user->press("Ctrl+N");
+        m_user->click("Cancel");
+        QCOMPARE(m_user->titles(), "Range, Batch");
+        m_user->press("Ctrl+N");
+        m_user->click("Save");
+        QCOMPARE(m_user->titles(), "");
+        VERIFY_SAYS(qs(readFile(file.toStdString())), "batch_size");
+
+        m_user->addStage("range");
+        m_user->press("Ctrl+Q");
+        QVERIFY(m_user->window().isVisible());
+        QTest::mouseClick(&m_user->findButton("Discard"), Qt::LeftButton);
+        QVERIFY(!m_user->window().isVisible());
+    }
+
+    void recoversWorkAfterACrash() {
+        m_user->openText("a.toml", numbers(7));
+        m_user->addStage("shuffle");
+        const QDir copies(QStandardPaths::writableLocation(QStandardPaths::AppLocalDataLocation) + "/recovery");
+        QTRY_COMPARE_WITH_TIMEOUT(copies.entryList({"*.ini"}).size(), 1, 60'000);
+        // What a crash leaves: the copy, with nobody to hold it.
+        QVERIFY(QFile::copy(copies.entryInfoList({"*.ini"}).front().filePath(), copies.filePath("crashed.ini")));
+        m_user.emplace();
+        m_user->window().offerRecovery();
+        m_user->settle();
+        VERIFY_SAYS(m_user->text(), "unsaved work on a.toml");
+        m_user->click("Restore it");
+        QCOMPARE(m_user->titles(), "Range, Shuffle");
+        QVERIFY(m_user->window().isWindowModified());
+        m_user.reset();
+        QCOMPARE(copies.entryList({"*.ini"}), QStringList());
+    }
+
+    void followsTheFileOnDisk() {
+        const std::string file = m_user->openText("a.toml", numbers(7)).toStdString();
+        writeFile(file, numbers(8));
+        QTRY_VERIFY_WITH_TIMEOUT(m_user->card(1).contains("8 records"), 60'000);
+        QVERIFY(!m_user->window().isWindowModified());
+
+        m_user->addStage("batch");
+        writeFile(file, numbers(9));
+        QTRY_VERIFY_WITH_TIMEOUT(m_user->text().contains("changed on disk"), 60'000);
+        QCOMPARE(m_user->titles(), "Range, Batch");
+        m_user->click("Reload it");
+        VERIFY_SAYS(m_user->card(1), "9 records");
+        m_user->click("Undo");
+        QCOMPARE(m_user->titles(), "Range, Batch");
+    }
+
+    void remembersItsLook() {
+        m_user->press("Ctrl+Shift+D");
+        const int height = m_user->flow().placeOf(1).box.height();
+        m_user->press("Ctrl+=");
+        QVERIFY(m_user->flow().placeOf(1).box.height() > height);
+        QVERIFY(m_user->flow().grab().toImage().pixelColor(2, 2).lightness() < 60);
+        m_user->press("Ctrl+0");
+        m_user->press("Ctrl+Shift+D");
+        QVERIFY(m_user->flow().grab().toImage().pixelColor(2, 2).lightness() > 200);
+
+        QWidget& handle = *m_user->window().centralWidget()->findChild<QSplitter*>()->handle(1);
+        const int before = m_user->flow().width();
+        m_user->drag(handle, handle.rect().center(), handle.rect().center() - QPoint(30, 0));
+        const int width = m_user->flow().width();
+        QVERIFY(width < before);
+        m_user->window().close();
+        m_user.emplace(true);
+        QCOMPARE(m_user->flow().width(), width);
+    }
+
+    void aFixKeepsAScriptAScript() {
+        m_user->openText("input.py", brokenScript);
+        QCOMPARE(m_user->titles(), "Range, Batch, Filter");
+        m_user->click("Show the line");
+        QCOMPARE(m_user->find<CodeEditor>("Script").textCursor().block().text(), "ds = ds.batch(4)");
+        m_user->click(m_user->flow(), m_user->flow().placeOf(3).fixButton.center());
+        QCOMPARE(m_user->titles(), "Range, Filter, Batch");
+        VERIFY_SAYS(m_user->find<CodeEditor>("Script").toPlainText(), "x > 2)\nds = ds.batch(4)");
+
+        m_user->clickCard(3);
+        m_user->fill("batch_size", "2");
+        VERIFY_SAYS(m_user->card(3), "7 → 4 batches");
+        VERIFY_SAYS(m_user->find<CodeEditor>("tf.data code").toPlainText(), ".batch(2)");
+        m_user->click("Save");
+        m_user->chooseFile(path("input.toml"));
+        QCOMPARE(readFile(path("input.py").toStdString()), brokenScript);
+        VERIFY_SAYS(qs(readFile(path("input.toml").toStdString())), "batch_size = 2");
+    }
+
+    void picksAmongPipelinesAndAsksForWhatIsMissing() {
+        m_user->openText("two.py", R"(import tensorflow as tf
+import somewhere
+def train_input():
+    return tf.data.Dataset.from_tensor_slices(somewhere.table()).batch(2)
+test_ds = tf.data.Dataset.range(5)
+)");
+        QCOMPARE(m_user->titles(), "Range");
+        m_user->choose("Pipeline", "train_input, line 3");
+        m_user->fill("Answer for somewhere.table()", "tf.TensorSpec([None, 4], tf.float32)");
+        m_user->press("Return");
+        VERIFY_SAYS(m_user->flow().cards().back().spoken(), "float32 [?, 4]");
+        QVERIFY(!m_user->look("Answer for somewhere.table()"));
+    }
+
+    void readsPastedCode_data() {
+        QTest::addColumn<QString>("code");
+        QTest::newRow("indented") << "    ds = tf.data.Dataset.range(6)\r\n\r\n    ds = ds.batch(3)";
+        QTest::newRow("fenced") << "```python\nds = tf.data.Dataset.range(6).batch(3)\n```";
+        QTest::newRow("session") << ">>> ds = tf.data.Dataset.range(6).batch(\n...     3)\n>>> len(ds)\n2 batches";
+    }
+    void readsPastedCode() {
+        QFETCH(QString, code);
+        QApplication::clipboard()->setText(code);
+        m_user->click("Paste tf.data code");
+        m_user->click("Inspect");
+        QCOMPARE(m_user->titles(), "Range, Batch");
+        VERIFY_SAYS(m_user->card(2), "6 → 2 batches");
+        VERIFY_SAYS(m_user->text("Problems"), "No problems");
+    }
+
+    void aFullRunCanBeCancelled() {
+        m_user->openText("long.toml", "[[stage]]\nop = 'range'\nstop = 1_000_000_000_000\n");
+        VERIFY_SAYS(m_user->text(), "Sample: the first");
+        QTest::mouseClick(&m_user->findButton("Run all"), Qt::LeftButton);
+        QTRY_VERIFY_WITH_TIMEOUT(m_user->text().contains(QRegularExpression("Running: [1-9].* of 1,000,000,000,000")), 60'000);
+        QVERIFY(m_user->look<QProgressBar>());
+        m_user->click("Cancel");
+        QVERIFY(!m_user->look<QProgressBar>());
+        VERIFY_SAYS(m_user->text(), "Sample: the first");
+    }
+
+    void exportsDataCodeAndTheFlow() {
+        m_user->openText("a.toml", numbers(3) + "[[stage]]\nop = 'repeat'\n");
+        m_user->press("Ctrl+E");
+        VERIFY_SAYS(m_user->text(), "endless");
+        m_user->fill("Number of elements", "5");
+        m_user->click("Choose a name and export…");
+        m_user->chooseFile(path("five"));
+        VERIFY_SAYS(m_user->text(), "Wrote 5 elements");
+        QCOMPARE(readNpz(path("five.npz").toStdString()).at(0).second.integers(), (std::vector<Index>{0, 1, 2, 0, 1}));
+        m_user->choose("Format", "CIFAR binary (*.bin)");
+        m_user->click("Choose a name and export…");
+        m_user->chooseFile(path("five"));
+        VERIFY_SAYS(m_user->text(), "Nothing was written");
+        QVERIFY(!QFile::exists(path("five.bin")));
+        m_user->click("Close");
+
+        m_user->chooseMenu("File/Export/A tf.data script…");
+        m_user->chooseFile(path("code"));
+        VERIFY_SAYS(qs(readFile(path("code.py").toStdString())), "tf.data.Dataset.range(3)");
+        for (const auto& [name, mark] : {std::pair("f.png", "PNG"), std::pair("f.svg", ">Repeat<"), std::pair("f.pdf", "%PDF")}) {
+            m_user->chooseMenu("File/Export/A picture of the flow…");
+            m_user->chooseFile(path(name));
+            QVERIFY2(readFile(path(name).toStdString()).find(mark) != std::string::npos, name);
+        }
+    }
+
+    void aFailedDownloadSaysWhereToGetTheFile() {
+        const WebServer server([](const WebRequest&) { return WebServer::response("404 Not Found", "<html>"); });
+        qputenv("SHAPESCOPE_MIRROR", server.address().c_str());
+        m_user->click("Download CIFAR or MNIST");
+        m_user->click("Download MNIST");
+        VERIFY_SAYS(m_user->text(), "404");
+        VERIFY_SAYS(m_user->text(), "train-images-idx3-ubyte.gz");
+        QVERIFY(m_user->findButton("Download MNIST").isEnabled());
+    }
+};
+
+QTEST_MAIN(WindowTest)
+#include "window_test.moc"
