@@ -31,7 +31,7 @@ add_tests_in(cli test_support)
 add_tests_in(conformance test_support)
 
 if(SHAPESCOPE_GUI)
-    find_package(Qt6 REQUIRED COMPONENTS Network Widgets)
+    find_package(Qt6 REQUIRED COMPONENTS Network PrintSupport Widgets)
     find_package(QCustomPlotQt6 REQUIRED)
     file(GLOB drivers CONFIGURE_DEPENDS ui/*.cpp)
     list(FILTER drivers EXCLUDE REGEX "_test\\.cpp$")
