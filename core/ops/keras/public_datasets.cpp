@@ -31,7 +31,10 @@ Columns readCifar(const std::string& path, const std::string& split) {
             coarse.push_back(record->coarse);
         }
     }
-    return {{"image", pictures.rows(0, std::ssize(fine))}, {"label", Tensor::vector(fine)}, {"coarse_label", Tensor::vector(coarse)}, {"id", Tensor::vector(ids)}};
+    return {{"image", pictures.rows(0, std::ssize(fine))},
+            {"label", Tensor::vector(fine)},
+            {"coarse_label", Tensor::vector(coarse)},
+            {"id", Tensor::vector(ids)}};
 }
 
 /// `path` is Keras's .npz, or the IDX file of the training pictures.
@@ -44,7 +47,8 @@ Columns readMnist(const std::string& path, const std::string& split) {
         return columns;
     }
     const auto read = [&](std::string_view kind) {
-        const std::string name = fmt::format("{}-{}-ubyte{}", split == "train" ? "train" : "t10k", kind, path.ends_with(".gz") ? ".gz" : "");
+        const std::string name =
+            fmt::format("{}-{}-ubyte{}", split == "train" ? "train" : "t10k", kind, path.ends_with(".gz") ? ".gz" : "");
         return readIdx(std::filesystem::path(path).replace_filename(name));
     };
     return {{"image", read("images-idx3")}, {"label", read("labels-idx1")}};
@@ -52,10 +56,14 @@ Columns readMnist(const std::string& path, const std::string& split) {
 
 Tensor columnOf(const KnownDataset& dataset, const std::string& path, const Feature& feature, const SplitPart& part) {
     static FileMemo<Columns> memos[2];
-    const Tensor all = memos[part.split == "train"].get(path, [&] { return (dataset.name.starts_with("cifar") ? readCifar : readMnist)(path, part.split); }).at(feature.name);
+    const Tensor all =
+        memos[part.split == "train"]
+            .get(path, [&] { return (dataset.name.starts_with("cifar") ? readCifar : readMnist)(path, part.split); })
+            .at(feature.name);
     const Shape one = feature.shape.sizes();
     if (all.rank() == 0 || all.dim(0) < part.to || all.shape().count(1, all.rank()) != one.count())
-        throw Error(code::FileCorrupt, "{} does not hold all of {}: the {} split has the shape {}", path, dataset.title, part.split, all.shape().text());
+        throw Error(code::FileCorrupt, "{} does not hold all of {}: the {} split has the shape {}", path, dataset.title,
+                    part.split, all.shape().text());
     return castTo(all.rows(part.from, part.to), feature.dtype).reshaped(one.inserted(0, part.to - part.from));
 }
 
@@ -78,20 +86,24 @@ Feature labelFeature(std::vector<std::string> classNames, std::string name) {
 }
 
 std::vector<std::string> mnistClassNames(bool isFashion) {
-    const auto names = split(isFashion ? "T-shirt/top,Trouser,Pullover,Dress,Coat,Sandal,Shirt,Sneaker,Bag,Ankle boot" : "0,1,2,3,4,5,6,7,8,9", ',');
+    const auto names = split(isFashion ? "T-shirt/top,Trouser,Pullover,Dress,Coat,Sandal,Shirt,Sneaker,Bag,Ankle boot"
+                                       : "0,1,2,3,4,5,6,7,8,9",
+                             ',');
     return {names.begin(), names.end()};
 }
 
 void noteAssumed(Call& call, const std::string& dataset) {
     const KnownDataset* known = findKnownDataset(dataset);
     const std::optional<std::string> path = copyOf(call, dataset);
-    call.note(code::AssumedSpec, fmt::format("The shapes of {} are assumed from its name; {}", known ? known->title : dataset,
-                                             path    ? "its values are read from " + *path
-                                             : known ? fmt::format("to see its values, run `shapescope download {}`", known->name)
-                                                     : "Shapescope does not have its values"));
+    call.note(code::AssumedSpec,
+              fmt::format("The shapes of {} are assumed from its name; {}", known ? known->title : dataset,
+                          path    ? "its values are read from " + *path
+                          : known ? fmt::format("to see its values, run `shapescope download {}`", known->name)
+                                  : "Shapescope does not have its values"));
 }
 
-Symbol emitFeature(Call& call, const std::string& dataset, const Feature& feature, const std::vector<SplitPart>& parts) {
+Symbol emitFeature(Call& call, const std::string& dataset, const Feature& feature,
+                   const std::vector<SplitPart>& parts) {
     Dim count = 0;
     for (const SplitPart& part : parts)
         count = count.known() && part.to >= 0 ? count.size + part.to - part.from : -1;
@@ -99,13 +111,16 @@ Symbol emitFeature(Call& call, const std::string& dataset, const Feature& featur
     if (feature.name == "image")
         type.meaning = std::make_shared<Meaning>(Meaning{Meaning::Role::Image, feature.name});
     else if (feature.classCount > 0)
-        type.meaning = std::make_shared<Meaning>(Meaning{Meaning::Role::Label, feature.name,
-                                                         feature.classNames.empty() ? nullptr : std::make_shared<std::vector<std::string>>(feature.classNames)});
+        type.meaning = std::make_shared<Meaning>(Meaning{
+            Meaning::Role::Label, feature.name,
+            feature.classNames.empty() ? nullptr : std::make_shared<std::vector<std::string>>(feature.classNames)});
     const auto read = [=, known = findKnownDataset(dataset), path = copyOf(call, dataset)](Frame&) {
         if (!known)
-            throw Error(code::NeedsInput, "Only the shapes of {} are known, not its values", dataset).helping("Read a copy of your own in its place");
+            throw Error(code::NeedsInput, "Only the shapes of {} are known, not its values", dataset)
+                .helping("Read a copy of your own in its place");
         if (!path)
-            throw Error(code::NeedsInput, "{} is not on this computer", known->title).helping(fmt::format("Run `shapescope download {}`", known->name));
+            throw Error(code::NeedsInput, "{} is not on this computer", known->title)
+                .helping(fmt::format("Run `shapescope download {}`", known->name));
         std::vector<Tensor> pieces;
         for (const SplitPart& part : parts)
             pieces.push_back(columnOf(*known, *path, feature, part));

@@ -13,6 +13,8 @@ void registerKerasOps(Registry& registry) {
     defineLookupLayers(define);
     defineOps(define);
     defineUtilities(define);
+    defineKerasDatasets(define);
+    defineTfds(define);
 }
 
 } // namespace shapescope

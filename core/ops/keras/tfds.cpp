@@ -34,7 +34,8 @@ std::vector<SplitPart> partsOf(const TfdsSpec& spec, std::string_view text) {
     for (std::string_view piece : split(text, '+')) {
         piece = trimmed(piece);
         const std::string_view name = piece.substr(0, piece.find('[')), slice = piece.substr(name.size());
-        const std::vector<std::string_view> ends = split(slice.size() > 2 ? slice.substr(1, slice.size() - 2) : ":", ':');
+        const std::vector<std::string_view> ends =
+            split(slice.size() > 2 ? slice.substr(1, slice.size() - 2) : ":", ':');
         const std::size_t before = parts.size();
         for (const auto& [own, size] : spec.splits) {
             if (ends.size() != 2 || (name != own && name != "all"))
@@ -69,7 +70,8 @@ Value datasetOf(Call& call, const TfdsSpec& spec, const Value& split) {
     DictEntries features;
     for (const Feature& feature : spec.features)
         features.emplace_back(feature.name, emitFeature(call, spec.name, feature, parts));
-    const Value columns = call.flag("as_supervised") ? Value::tuple({features[0].second, features[1].second}) : Value::dict(features);
+    const Value columns =
+        call.flag("as_supervised") ? Value::tuple({features[0].second, features[1].second}) : Value::dict(features);
     const std::optional<Index> batchSize = call.optionalInteger("batch_size");
     if (batchSize == -1)
         return columns;
@@ -97,7 +99,8 @@ Value infoOf(const TfdsSpec& spec) {
             entries.emplace_back("names", Value::list(Values(feature.classNames.begin(), feature.classNames.end())));
         features.emplace_back(feature.name, Fields::make("FeatureInfo", std::move(entries)));
     }
-    return Fields::make("DatasetInfo", {{"name", spec.name}, {"features", Value::dict(std::move(features))},
+    return Fields::make("DatasetInfo", {{"name", spec.name},
+                                        {"features", Value::dict(std::move(features))},
                                         {"splits", Fields::make("SplitDict", {{"dataset", spec.name}})}});
 }
 
@@ -119,24 +122,28 @@ Value splitInfo(Call& call) {
 
 void defineTfds(const Definer& define) {
     constexpr auto options = "batch_size=None, shuffle_files=False, as_supervised=False, decoders=None";
-    define.tolerant("tfds.load", fmt::format("name, *, split=None, {}, with_info=False, **kwargs", options),
-                    "The splits of a dataset of TensorFlow Datasets, with assumed shapes.", [](Call& call) {
-        for (const char* needed : {"name", "split", "batch_size", "as_supervised", "with_info"})
-            if (const Value* opaque = call[needed].findOpaque())
-                return *opaque;
-        const TfdsSpec& spec = tfdsSpecNamed(call.text("name"));
-        return call.flag("with_info") ? Value::tuple({loaded(call, spec), infoOf(spec)}) : loaded(call, spec);
-    });
-    define.tolerant("tfds.builder", "name, **kwargs", "A dataset of TensorFlow Datasets, before a split is chosen.", [](Call& call) {
-        if (call["name"].findOpaque())
-            return call["name"];
-        const TfdsSpec& spec = tfdsSpecNamed(call.text("name"));
-        return Fields::make("DatasetBuilder", {{"name", spec.name}, {"info", infoOf(spec)}});
-    });
+    define.tolerant(
+        "tfds.load", fmt::format("name, *, split=None, {}, with_info=False, **kwargs", options),
+        "The splits of a dataset of TensorFlow Datasets, with assumed shapes.", [](Call& call) {
+            for (const char* needed : {"name", "split", "batch_size", "as_supervised", "with_info"})
+                if (const Value* opaque = call[needed].findOpaque())
+                    return *opaque;
+            const TfdsSpec& spec = tfdsSpecNamed(call.text("name"));
+            return call.flag("with_info") ? Value::tuple({loaded(call, spec), infoOf(spec)}) : loaded(call, spec);
+        });
+    define.tolerant("tfds.builder", "name, **kwargs", "A dataset of TensorFlow Datasets, before a split is chosen.",
+                    [](Call& call) {
+                        if (call["name"].findOpaque())
+                            return call["name"];
+                        const TfdsSpec& spec = tfdsSpecNamed(call.text("name"));
+                        return Fields::make("DatasetBuilder", {{"name", spec.name}, {"info", infoOf(spec)}});
+                    });
     define.function("DatasetBuilder.as_dataset", fmt::format("self, split=None, *, {}, read_config=None", options),
-                    "The splits of the dataset, with assumed shapes.", [](Call& call) { return loaded(call, specIn(call, "name")); });
+                    "The splits of the dataset, with assumed shapes.",
+                    [](Call& call) { return loaded(call, specIn(call, "name")); });
     define.function("SplitDict.__getitem__", "self, key", "The size of a split, or of a part of one.", splitInfo);
-    define.ignored("DatasetBuilder.download_and_prepare tfds.disable_progress_bar tfds.ReadConfig", "Has no effect: tfds is not run.");
+    define.ignored("DatasetBuilder.download_and_prepare tfds.disable_progress_bar tfds.ReadConfig",
+                   "Has no effect: tfds is not run.");
     for (const std::string name : {"TRAIN", "VALIDATION", "TEST", "ALL"})
         define.constant("tfds.Split." + name, "The name of a split.", [name](Call&) { return lowered(name); });
 }
