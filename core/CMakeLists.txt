@@ -20,6 +20,9 @@ target_precompile_headers(shapescope_core PRIVATE ${standard_headers})
 # Integers wrap round on overflow, as TensorFlow's do.
 target_compile_options(shapescope_core PRIVATE -ffp-contract=off -fno-math-errno -fwrapv
                        $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
+# Loops that choose between results are vectorised only if they may compute what they then discard.
+set_source_files_properties(ops/image/colours.cpp PROPERTIES
+                            COMPILE_OPTIONS -fno-trapping-math SKIP_PRECOMPILE_HEADERS ON)
 target_link_libraries(shapescope_core
     PUBLIC fmt::fmt
     PRIVATE CURL::libcurl GIF::GIF JPEG::JPEG LibArchive::LibArchive $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>

@@ -27,8 +27,21 @@ constexpr auto crcTable = [] {
     return table;
 }();
 
+#if defined(__x86_64__)
+/// Takes the whole words off the front of `bytes`.
+[[gnu::target("sse4.2")]] std::uint32_t crcByProcessor(std::uint64_t crc, std::string_view& bytes) {
+    for (; bytes.size() >= 8; bytes.remove_prefix(8))
+        crc = __builtin_ia32_crc32di(crc, littleEndian<std::uint64_t>(bytes.data()));
+    return static_cast<std::uint32_t>(crc);
+}
+#endif
+
 std::uint32_t checksum(std::string_view bytes) {
     std::uint32_t crc = ~0U;
+#if defined(__x86_64__)
+    if (__builtin_cpu_supports("sse4.2"))
+        crc = crcByProcessor(crc, bytes);
+#endif
     for (; bytes.size() >= 8; bytes.remove_prefix(8)) {
         const std::uint64_t word = littleEndian<std::uint64_t>(bytes.data()) ^ crc;
         crc = 0;

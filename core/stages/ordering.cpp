@@ -12,6 +12,23 @@ namespace {
 using enum Field::Kind;
 using enum StageInfo::Group;
 
+/// A small part of one of the blocks that files are read in. Larger blocks are data in memory, which stays anyway.
+bool pinsBlock(const Bytes& part) {
+    const std::size_t block = part.owner().size();
+    return block >= (4 << 10) && block <= (128 << 10) && part.size() <= block / 4;
+}
+
+/// For an element that is held for long, and should not keep the records around it in memory.
+Element detached(Element element) {
+    for (Tensor& component : element.components) {
+        if (component.dtype() == DType::String && component.rank() == 0 && pinsBlock(*component.data<Bytes>()))
+            component = Tensor::string(component.stringAt());
+        else if (isPlain(component.dtype()) && pinsBlock(component.bytes()))
+            component = Tensor::over(component.dtype(), component.shape(), Bytes(component.bytes().view()));
+    }
+    return element;
+}
+
 class ShuffleIterator : public Iterator {
 public:
     ShuffleIterator(IteratorPtr input, std::size_t capacity, Random random)
@@ -26,7 +43,7 @@ public:
                 if (element.failure)
                     return out.push_back(std::move(element));
                 if (!m_inputEnded)
-                    m_buffer.push_back(std::move(element));
+                    m_buffer.push_back(detached(std::move(element)));
             }
             if (m_buffer.empty())
                 return;
@@ -106,8 +123,9 @@ IteratorPtr remembering(Run& run, const DatasetPtr& source, const DatasetPtr& ke
         input->pull(out, wanted);
         if (!seen)
             return;
-        std::copy_if(out.begin() + before, out.end(), std::back_inserter(*seen),
-                     [](const Element& element) { return !element.failure; });
+        for (const Element& element : std::span(out).subspan(before))
+            if (!element.failure)
+                seen->push_back(detached(element));
         if (std::ssize(out) == before)
             run.state().caches.emplace(key, std::move(seen));
     });

@@ -62,6 +62,16 @@ void copyNested(T* target, const T* source, std::span<const Loop> loops) {
         copyNested(target + i * loops[0].targetStep, source + i * loops[0].sourceStep, loops.subspan(1));
 }
 
+/// Single items and pixels are too short to be worth a call each. Gives the end of what it wrote.
+template <int block, typename T>
+T* takeBlocks(T* __restrict target, const T* __restrict source, std::span<const Index> positions) {
+    for (const Index position : positions)
+#pragma GCC unroll 3
+        for (int i = 0; i < block; ++i)
+            *target++ = source[position * block + i];
+    return target;
+}
+
 } // namespace
 
 Shape stridesOf(const Shape& shape) {
@@ -147,9 +157,16 @@ Tensor takenAlong(const Tensor& tensor, int axis, std::span<const Index> positio
     Tensor result = Tensor::allocate(tensor.dtype(), shape);
     visitStorage(tensor.dtype(), [&]<typename T>(T) {
         T* target = result.mutableData<T>();
-        for (Index row = 0; row < outer; ++row)
-            for (const Index position : positions)
-                target = std::copy_n(tensor.data<T>() + (row * size + position) * block, block, target);
+        for (Index row = 0; row < outer; ++row) {
+            const T* source = tensor.data<T>() + row * size * block;
+            if (block == 1)
+                target = takeBlocks<1>(target, source, positions);
+            else if (block == 3)
+                target = takeBlocks<3>(target, source, positions);
+            else
+                for (const Index position : positions)
+                    target = std::copy_n(source + position * block, block, target);
+        }
     });
     return result;
 }

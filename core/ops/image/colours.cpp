@@ -1,3 +1,4 @@
+#include "core/base/vectorised.h"
 #include "core/ops/array/strided.h"
 #include "core/ops/array/support.h"
 #include "core/ops/image/levels.h"
@@ -20,9 +21,10 @@ struct Hued {
     double most = 0;
 
     static Hued of(const Pixel& rgb) {
-        const auto [least, most] = std::ranges::minmax(rgb);
-        const int lead = rgb[0] == most ? 0 : rgb[1] == most ? 1 : 2;
-        const double hue = most > least ? 2 * lead + (rgb[(lead + 1) % 3] - rgb[(lead + 2) % 3]) / (most - least) : 0;
+        const double r = rgb[0], g = rgb[1], b = rgb[2];
+        const double least = std::min(std::min(r, g), b), most = std::max(std::max(r, g), b);
+        const double lead = r == most ? 0 : g == most ? 2 : 4, slant = r == most ? g - b : g == most ? b - r : r - g;
+        const double hue = most > least ? lead + slant / (most - least) : 0;
         return {hue < 0 ? hue + 6 : hue, least, most};
     }
     double saturation() const { return most > 0 ? (most - least) / most : 0; }
@@ -38,8 +40,25 @@ Error wrongChannels(const std::string& title, Index wanted, const StaticShape& s
         .blaming(axisOf(0, shape.rank() - 1));
 }
 
-/// From the three channels of a pixel and the op's one number, if it has one.
-using Recolour = std::function<Pixel(const Pixel&, double)>;
+/// Fills `result` from the pixels and the op's one number, if it has one.
+using Recolour = std::function<void(const Tensor& pixels, double number, Tensor& result)>;
+
+/// From a function of the three channels of one pixel and that number. It gives the `made` channels of the result.
+template <int made = 3, typename Function>
+Recolour eachPixel(Function function) {
+    return [function](const Tensor& pixels, double number, Tensor& result) {
+        visitFloating(result.dtype(), [&]<typename T>(T) {
+            vectorised([=, in = pixels.data<T>(), out = result.mutableData<T>(), count = pixels.size() / 3] {
+                for (std::size_t i = 0; i < static_cast<std::size_t>(count); ++i) {
+                    const Pixel pixel = function(Pixel{in[3 * i], in[3 * i + 1], in[3 * i + 2]}, number);
+#pragma GCC unroll 3
+                    for (int channel = 0; channel < made; ++channel)
+                        out[made * i + channel] = static_cast<T>(pixel[channel]);
+                }
+            });
+        });
+    };
+}
 
 Symbol emitPixels(Call& call, const std::vector<Symbol>& inputs, StaticShape shape, int leastRank, Index made,
                   Recolour recolour) {
@@ -54,11 +73,7 @@ Symbol emitPixels(Call& call, const std::vector<Symbol>& inputs, StaticShape sha
         Shape sizes = in[0].shape();
         sizes[sizes.rank() - 1] = made;
         Tensor result = Tensor::allocate(in[0].dtype(), sizes);
-        visitFloating(result.dtype(), [&]<typename T>(T) {
-            T* out = result.mutableData<T>();
-            for (const T *from = in[0].data<T>(), *end = from + in[0].size(); from < end; from += 3)
-                out = std::copy_n(recolour({from[0], from[1], from[2]}, number).begin(), made, out);
-        });
+        recolour(in[0], number, result);
         return result;
     };
     return call.emit(inputs, {inputs[0].dtype(), std::move(shape)}, kernel);
@@ -73,20 +88,22 @@ Symbol convert(Call& call, const Symbol& pixels, Index made, Recolour recolour) 
     return emitPixels(call, {pixels}, shape.replaced(shape.rank() - 1, made), 1, made, std::move(recolour));
 }
 
-TraceFunction converting(const Recolour& recolour) {
-    return [recolour](Call& call) { return convert(call, dtypes::floats.tensor(call, 0), 3, recolour); };
+TraceFunction converting(auto function) {
+    return [recolour = eachPixel(function)](Call& call) {
+        return convert(call, dtypes::floats.tensor(call, 0), 3, recolour);
+    };
 }
 
 /// Each row holds the weights of one channel of the result.
-Recolour mixing(const std::array<Pixel, 3>& rows) {
+auto mixing(const std::array<Pixel, 3>& rows) {
     return [rows](const Pixel& x, double) {
         const auto mix = [&](const Pixel& row) { return row[0] * x[0] + row[1] * x[1] + row[2] * x[2]; };
         return Pixel{mix(rows[0]), mix(rows[1]), mix(rows[2])};
     };
 }
 
-TraceFunction adjusting(const Recolour& recolour) {
-    return [recolour](Call& call) {
+TraceFunction adjusting(auto function) {
+    return [recolour = eachPixel(function)](Call& call) {
         return inFloats(call, false, [&](const Term& image) {
             const StaticShape& shape = image.symbol().shape();
             if (shape.rank() >= 3 && !shape[-1].compatibleWith(3) && !call.isEager())
@@ -100,7 +117,7 @@ TraceFunction adjusting(const Recolour& recolour) {
 Value toGrey(Call& call) {
     const Term image(call, dtypes::reals.tensor(call, 0));
     const Symbol floats = image.apply("tf.image.convert_image_dtype", {DType::Float32}).symbol();
-    const Symbol grey = convert(call, floats, 1, mixing({Pixel{0.2989, 0.587, 0.114}}));
+    const Symbol grey = convert(call, floats, 1, eachPixel<1>(mixing({Pixel{0.2989, 0.587, 0.114}})));
     return call.use("tf.image.convert_image_dtype", {grey, image.dtype()});
 }
 

@@ -1,11 +1,13 @@
 #include "core/ops/image/resample.h"
 
 #include "core/base/text.h"
+#include "core/base/vectorised.h"
 #include "core/ops/array/strided.h"
 #include "core/ops/image/pictures.h"
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <numbers>
 
 // Places and weights are worked out in float32, as in TensorFlow: which pixel a place falls on depends on it.
@@ -50,14 +52,21 @@ struct Blend {
           share(axis.place(i) - std::floor(axis.place(i))) {}
 };
 
-template <typename T, int fixedChannels>
-void blendColumns(float* __restrict out, const T* __restrict row, const std::vector<Blend>& columns,
-                  Index anyChannels) {
-    const Index channels = fixedChannels > 0 ? fixedChannels : anyChannels;
-    for (const Blend& blend : columns) {
-        for (Index c = 0; c < channels; ++c) {
-            const float left = row[blend.lower * channels + c], right = row[blend.upper * channels + c];
-            *out++ = left + (right - left) * blend.share;
+/// The channels of a pixel are blended four at a time, so rows have room for this many more after their end.
+constexpr Index lanes = 4;
+using Lanes [[gnu::vector_size(lanes * sizeof(float))]] = float;
+
+/// What spills over into the next pixel is overwritten: by that pixel, or by the turn of its first channels.
+void blendColumns(float* out, const float* row, const std::vector<Blend>& columns, Index channels) {
+    for (Index first = (channels - 1) / lanes * lanes; first >= 0; first -= lanes) {
+        float* next = out + first;
+        for (const Blend& blend : columns) {
+            Lanes left, right;
+            std::memcpy(&left, row + blend.lower * channels + first, sizeof left);
+            std::memcpy(&right, row + blend.upper * channels + first, sizeof right);
+            left += (right - left) * blend.share;
+            std::memcpy(next, &left, sizeof left);
+            next += channels;
         }
     }
 }
@@ -70,21 +79,26 @@ void blendLinearly(float* out, const T* in, const Layout& from, const Axis& rows
         across.emplace_back(columns, x);
     // Two neighbouring rows are needed at a time, so even rows are kept in one buffer and odd ones in the other.
     const Index length = columns.to * from.channels;
-    std::vector<float> buffers(2 * length);
+    std::vector<float> buffers(2 * (length + lanes)), source(from.rowSize() + lanes);
     std::array<Index, 2> held{-1, -1};
     const auto blended = [&](Index row) {
-        float* buffer = buffers.data() + row % 2 * length;
-        if (std::exchange(held[row % 2], row) != row)
-            (from.channels == 3 ? blendColumns<T, 3> : blendColumns<T, 0>)(buffer, in + row * from.rowSize(), across,
-                                                                           from.channels);
+        float* buffer = buffers.data() + row % 2 * (length + lanes);
+        if (std::exchange(held[row % 2], row) != row) {
+            vectorised([size = from.rowSize(), items = in + row * from.rowSize(), floats = source.data()] {
+                std::copy_n(items, size, floats);
+            });
+            blendColumns(buffer, source.data(), across, from.channels);
+        }
         return buffer;
     };
     for (Index i = 0; i < from.count; ++i) {
         for (Index y = 0; y < rows.to; ++y, out += length) {
             const Blend down(rows, y);
             const float *top = blended(i * from.height + down.lower), *bottom = blended(i * from.height + down.upper);
-            for (Index x = 0; x < length; ++x)
-                out[x] = top[x] + (bottom[x] - top[x]) * down.share;
+            vectorised([=, share = down.share] {
+                for (Index x = 0; x < length; ++x)
+                    out[x] = top[x] + (bottom[x] - top[x]) * share;
+            });
         }
     }
 }

@@ -160,8 +160,14 @@ Kernel pairwiseKernel(const Call& call, Pairwise operation, DType dtype) {
         if (x.dtype() != working)
             x = castTo(x, working);
         Tensor result = made == working && x.isUnique() && x.shape() == shape ? x : Tensor::allocate(made, shape);
-        forEachPair(pairLoop, x, castTo(in[1], working), result);
-        return isComparison(operation) || working == dtype ? result : castTo(result, computedAs(dtype));
+        // A constant is shared by all threads, which would contend for its count if they copied it.
+        if (in[1].dtype() == working)
+            forEachPair(pairLoop, x, in[1], result);
+        else
+            forEachPair(pairLoop, x, castTo(in[1], working), result);
+        if (!isComparison(operation) && working != dtype)
+            result = castTo(result, computedAs(dtype));
+        return result;
     };
 }
 

@@ -41,6 +41,14 @@ void foldRows(T* total, const T* x, Index rows, Index width, Step step) {
         *total = running;
         return;
     }
+    if (width == 3) {
+        // The totals of three colours stay in registers.
+        std::array running{total[0], total[1], total[2]};
+        for (Index row = 0; row < rows; ++row, x += 3)
+            running = {step(running[0], x[0]), step(running[1], x[1]), step(running[2], x[2])};
+        std::ranges::copy(running, total);
+        return;
+    }
     for (Index row = 0; row < rows; ++row, x += width)
         for (Index i = 0; i < width; ++i)
             total[i] = step(total[i], x[i]);

@@ -13,6 +13,14 @@
 namespace shapescope::strings {
 namespace {
 
+Bytes withAsciiCase(std::string_view text, bool toUpper) {
+    const Buffer changed(text.size());
+    std::ranges::transform(text, changed.data(), [first = toUpper ? 'a' : 'A'](char byte) {
+        return static_cast<char>(static_cast<unsigned char>(byte - first) < 26 ? byte ^ ('a' - 'A') : byte);
+    });
+    return {changed, {changed.data(), text.size()}};
+}
+
 Value changeCase(Call& call, bool toUpper) {
     const std::string encoding = call.text("encoding");
     if (!encoding.empty() && encoding != "utf-8")
@@ -22,12 +30,11 @@ Value changeCase(Call& call, bool toUpper) {
     if (!unicode)
         throw unsupported("changing case on a system without the locale C.UTF-8");
     return emitEach(call, [toUpper, isAscii = encoding.empty()](const Bytes& text) {
+        if (isAscii)
+            return withAsciiCase(text.view(), toUpper);
         std::string result;
         for (std::string_view rest = text.view(); !rest.empty();) {
-            if (isAscii && (rest[0] & 0x80) != 0) {
-                result += rest[0];
-                rest.remove_prefix(1);
-            } else if (const char32_t point = takeCharacter(rest); toUpper && point == U'ß') {
+            if (const char32_t point = takeCharacter(rest); toUpper && point == U'ß') {
                 result += "SS";
             } else {
                 appendUtf8(result, point == invalidCharacter ? 0xFFFD

@@ -6,7 +6,14 @@ namespace shapescope::strings {
 namespace {
 
 constexpr std::size_t npos = std::string_view::npos;
-constexpr std::string_view whiteSpace = " \t\n\v\f\r";
+
+/// Where the first byte is that is white space, or that is not; npos if there is none.
+std::size_t findSpace(std::string_view text, bool isSpace) {
+    for (std::size_t at = 0; at < text.size(); ++at)
+        if ((text[at] == ' ' || (text[at] >= '\t' && text[at] <= '\r')) == isSpace)
+            return at;
+    return npos;
+}
 
 /// Appends the pieces of a text.
 using Splitter = std::function<void(const Bytes& text, std::string_view separator, std::vector<Bytes>& pieces)>;
@@ -17,13 +24,11 @@ Splitter atSeparator(Index limit) {
         const bool atSpaces = separator.empty();
         std::string_view text = whole.view();
         const auto skipSpaces = [&] {
-            text.remove_prefix(atSpaces ? std::min(text.find_first_not_of(whiteSpace), text.size()) : 0);
+            text.remove_prefix(atSpaces ? std::min(findSpace(text, false), text.size()) : 0);
         };
         skipSpaces();
         for (Index cuts = 0; !atSpaces || !text.empty() || cuts == limit; ++cuts) {
-            const std::size_t end = cuts == limit ? npos
-                                    : atSpaces    ? text.find_first_of(whiteSpace)
-                                                  : text.find(separator);
+            const std::size_t end = cuts == limit ? npos : atSpaces ? findSpace(text, true) : text.find(separator);
             pieces.push_back(whole.part(text.substr(0, end)));
             if (end == npos) {
                 if (atSpaces && cuts + 1 == limit)
@@ -52,6 +57,7 @@ Splitter atAnyOf(bool skipsEmpty) {
 std::pair<Tensor, std::vector<Index>> piecesOf(Frame& in, const Splitter& splitter) {
     requireRank("sep", in[1], 0);
     std::vector<Bytes> pieces;
+    pieces.reserve(32);
     std::vector<Index> ends{0};
     for (const Bytes& text : storedValues(in[0]).values<Bytes>()) {
         splitter(text, in[1].stringAt(), pieces);

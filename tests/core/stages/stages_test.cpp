@@ -5,6 +5,7 @@
 #include "core/tensor/composite.h"
 #include "tests/support/recording.h"
 
+#include <QTemporaryFile>
 #include <QTest>
 
 #include <algorithm>
@@ -204,6 +205,29 @@ private slots:
     void takeComputesNoMoreThanItNeeds() {
         const Result result = ran(planOf("ds = D.counter().map(lambda i: i + 1).batch(10).take(300)"));
         QCOMPARE(result.observations.at(1).elements, 3000);
+    }
+
+    void heldRecordsKeepNoOthersInMemory() {
+        QTemporaryFile file;
+        QVERIFY(file.open());
+        for (int line = 0; line < 3000; ++line)
+            file.write(QByteArray::number(10'000 + line) + '\n');
+        file.close();
+        for (const char* holding : {"shuffle(100)", "cache().repeat(2).skip(3000)"}) {
+            const Plan plan =
+                planOf(fmt::format("ds = tf.data.TextLineDataset('{}')\n"
+                                   "ds = ds.map(lambda line: (line, tf.io.decode_raw(line, tf.uint8))).{}",
+                                   file.fileName().toStdString(), holding));
+            Run run(plan.environment(), {});
+            Index count = 0;
+            QVERIFY(run.drain(*plan.dataset(plan.output(), run), {}, [&](const Element& element) {
+                const std::string line = std::to_string(10'000 + element.lineage.record.index);
+                for (const Bytes& held : {*element.components[0].data<Bytes>(), element.components[1].bytes()})
+                    count += held.view() == line && held.owner().size() == line.size();
+                return true;
+            }));
+            QCOMPARE(count, 6000);
+        }
     }
 
     void budgetEndsEndlessPipelines() {
