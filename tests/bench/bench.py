@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
-"""Measures speed and memory on generated data. Run it with a Python that has TensorFlow; see docs/performance.md."""
+"""Measures speed and memory on generated data, and prints the figures of docs/performance.md. Needs TensorFlow."""
 import argparse
 import filecmp
 import os
 import re
+import shutil
 import statistics
 import subprocess
 import sys
@@ -33,8 +34,14 @@ class Cost:
 
 @dataclass
 class Finding:
-    text: str
-    meets_target: bool = True
+    """A row of the table in docs/performance.md."""
+    measure: str
+    figure: str
+    target: str
+    meets_target: bool
+
+    def row(self) -> str:
+        return f"| {self.measure} | {self.figure} | {self.target}{'' if self.meets_target else ' (missed)'} |"
 
 
 def cost_of(command: Command, status: int = 0) -> Cost:
@@ -46,8 +53,12 @@ def cost_of(command: Command, status: int = 0) -> Cost:
     return Cost(time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6)
 
 
-def script(text: str) -> Path:
-    path = Path(f"script{len(text)}.py")
+def rounded(rate: float) -> str:
+    return f"{float(f'{rate:.3g}'):,.0f}"
+
+
+def script(name: str, text: str) -> Path:
+    path = Path(f"{name}.py")
     path.write_text("import tensorflow as tf\n" + text)
     return path
 
@@ -78,59 +89,77 @@ def rates(bench: Bench) -> Iterator[Finding]:
         theirs = statistics.median(float(subprocess.check_output(loop, stderr=subprocess.DEVNULL))
                                    for _ in range(min(bench.runs, 3)))
         ours = bench.passes(pipeline, [])[0].seconds
-        yield Finding(f"{pipeline.stem}: {records / ours:,.0f} records/s, tf.data {records / theirs:,.0f}, "
-                      f"ratio {theirs / ours:.1f}", theirs / ours >= targets.get(pipeline.stem, 1))
+        target = targets.get(pipeline.stem, 1)
+        yield Finding(f"`{pipeline.stem}`, records per second",
+                      f"{rounded(records / ours)}: {theirs / ours:.1f} times tf.data's {rounded(records / theirs)}",
+                      f"{target} times" if target > 1 else "no slower", theirs / ours >= target)
 
 
 def threads(bench: Bench) -> Iterator[Finding]:
     one, two = bench.passes(TRAINING, ["--threads", "1"], ["--threads", "2"])
-    yield Finding(f"two threads are {one.seconds / two.seconds:.2f} times as fast as one", one.seconds / two.seconds >= 1.7)
+    gain = one.seconds / two.seconds
+    yield Finding("`cifar_train` on two threads", f"{gain:.2f} times as fast as on one", "1.7 times", gain >= 1.7)
     for count in "12":
-        cost_of([bench.program, "run", TRAINING, "--threads", count, "--limit", "200", "--output", f"{count}.tfrecord"])
+        cost_of([bench.program, "run", TRAINING, "--threads", count, "--output", f"{count}.tfrecord"])
     is_same = filecmp.cmp("1.tfrecord", "2.tfrecord", shallow=False)
-    yield Finding(f"their first 200 batches {'are identical' if is_same else 'differ'}", is_same)
+    yield Finding("Its output on one thread and on two", "identical" if is_same else "different", "identical", is_same)
+    for count in "12":
+        os.remove(f"{count}.tfrecord")
 
 
 def first_error(bench: Bench) -> Iterator[Finding]:
-    faulty = script(TRAINING.read_text() + "ds = ds.filter(lambda picture, label: label == 15)\n")
+    faulty = script("faulty", TRAINING.read_text() + "ds = ds.filter(lambda picture, label: label == 15)\n")
     ours, theirs = bench.costs([bench.program, "check", faulty], [sys.executable, faulty], status=1)
-    yield Finding(f"a filter after a batch is reported in {ours.seconds * 1000:.0f} ms, by TensorFlow in "
-                  f"{theirs.seconds:.1f} s", ours.seconds <= theirs.seconds / 20)
+    share = theirs.seconds / ours.seconds
+    yield Finding("Reporting a filter after a batch",
+                  f"{ours.seconds * 1000:.0f} ms: 1/{share:.0f} of TensorFlow's {theirs.seconds:.1f} s", "1/20", share >= 20)
 
 
 def growth(bench: Bench) -> Iterator[Finding]:
     short, long = bench.passes(TRAINING, [], ["--set", "PASSES=10"])
-    yield Finding(f"ten times the records take {long.seconds / short.seconds:.1f} times as long",
-                  long.seconds <= 11 * short.seconds)
-    yield Finding(f"cifar_train needs {short.megabytes:.0f} MB, and {long.megabytes:.0f} MB for ten times the records",
-                  short.megabytes < 200 and long.megabytes <= 1.1 * short.megabytes)
+    yield Finding("`cifar_train` over ten times the records", f"{long.seconds / short.seconds:.1f} times as long",
+                  "11 times", long.seconds <= 11 * short.seconds)
+    yield Finding("Its memory, and with ten times the records", f"{short.megabytes:.0f} MB and {long.megabytes:.0f} MB",
+                  "200 MB, and a tenth more", short.megabytes < 200 and long.megabytes <= 1.1 * short.megabytes)
     stages = "ds = ds.map(lambda x: x + 1)\nds = ds.filter(lambda x: x > 0)\n"
-    none, few, many = bench.costs(*[[bench.program, "check", script("ds = tf.data.Dataset.range(9)\n" + stages * pairs)]
-                                    for pairs in (0, 50, 500)])
+    chains = [script(f"chain{pairs}", "ds = tf.data.Dataset.range(9)\n" + stages * pairs) for pairs in (0, 50, 500)]
+    none, few, many = bench.costs(*[[bench.program, "check", chain] for chain in chains])
     factor = (many.seconds - none.seconds) / (few.seconds - none.seconds)
-    yield Finding(f"checking 1,000 stages takes {many.seconds * 1000:.0f} ms, {factor:.1f} times what 100 take", factor <= 15)
+    yield Finding("Checking 1,000 stages", f"{many.seconds * 1000:.0f} ms: {factor:.1f} times as long as 100",
+                  "15 times", factor <= 15)
 
 
 def observing(bench: Bench) -> Iterator[Finding]:
-    for pipeline in sorted(PIPELINES.glob("*.py")):
+    shares: dict[str, float] = {}
+    for pipeline in PIPELINES.glob("*.py"):
         observed, plain = bench.passes(pipeline, [], ["--no-observe"])
-        share = observed.seconds / plain.seconds - 1
-        yield Finding(f"{pipeline.stem}: observing costs {share:.0%}", share < 0.2)
+        shares[pipeline.stem] = observed.seconds / plain.seconds - 1
+    worst = max(shares, key=shares.__getitem__)
+    yield Finding("Collecting what the window shows",
+                  f"{statistics.median(shares.values()):.0%} more time in the median, {shares[worst]:.0%} for `{worst}`",
+                  "20% for each", shares[worst] < 0.2)
 
 
 def streaming(bench: Bench) -> Iterator[Finding]:
     with open("large.bin", "wb") as large:
         for _ in range(10):
             with open("cifar.bin", "rb") as part:
-                while block := part.read(1 << 20):
-                    large.write(block)
-    copy = script("ds = tf.data.FixedLengthRecordDataset('large.bin', 3074)\n"
-                  "ds = ds.map(lambda record: tf.io.decode_raw(record, tf.uint8)).batch(256)\n")
-    for output in ("large.npz", "large.tfrecord"):
-        cost = cost_of([bench.program, "run", copy, "--output", output])
-        yield Finding(f"3 GB go to {output} in {cost.seconds:.0f} s and {cost.megabytes:.0f} MB", cost.megabytes < 300)
-        os.remove(output)
+                shutil.copyfileobj(part, large)
+    copy = script("streaming", "ds = tf.data.FixedLengthRecordDataset('large.bin', 3074)\n"
+                               "ds = ds.map(lambda record: tf.io.decode_raw(record, tf.uint8)).batch(256)\n")
+    for suffix in (".npz", ".tfrecord"):
+        cost = cost_of([bench.program, "run", copy, "--output", "large" + suffix])
+        yield Finding(f"Memory to write a 3 GB source to `{suffix}`", f"{cost.megabytes:.0f} MB", "300 MB",
+                      cost.megabytes < 300)
+        os.remove("large" + suffix)
     os.remove("large.bin")
+
+
+def setting() -> str:
+    processor = re.search(r"Model name: *(.*)", subprocess.check_output(["lscpu"], text=True, env={"LC_ALL": "C"}))
+    tensorflow = subprocess.check_output([sys.executable, "-c", "import tensorflow; print(tensorflow.__version__)"],
+                                         stderr=subprocess.DEVNULL, text=True).strip()
+    return f"Measured on {len(os.sched_getaffinity(0))} cores of {processor[1]}, beside TensorFlow {tensorflow}."
 
 
 MEASURES: dict[str, Callable[[Bench], Iterator[Finding]]] = {
@@ -151,10 +180,11 @@ def main() -> int:
         os.chdir(folder)
         # In a process of its own: a child's peak memory starts from that of its parent.
         cost_of([sys.executable, HERE / "make_data.py"])
+        print(f"{setting()}\n\n| Measure | Figure | Target |\n|---|---|---|")
         for name in options.measures:
             for finding in MEASURES[name](bench):
                 misses += not finding.meets_target
-                print(f"{name:12}{finding.text}{'' if finding.meets_target else '  (misses its target)'}", flush=True)
+                print(finding.row(), flush=True)
     return 1 if misses else 0
 
 
