@@ -1,10 +1,9 @@
 #include "ui/document/inspection.h"
 
+#include "core/inspect/export.h"
 #include "ui/document/examples.h"
 
 #include <QElapsedTimer>
-
-#include <algorithm>
 
 namespace shapescope::ui {
 namespace {
@@ -84,11 +83,7 @@ bool Inspection::canRunAll() const {
 }
 
 bool Inspection::mayNeverEnd() const {
-    const DatasetType* output = m_report.plan ? typeOf(m_report.plan->output()) : nullptr;
-    return output && output->cardinality.expected < 0 &&
-           std::ranges::any_of(m_report.plan->ancestry(m_report.plan->output()), [this](int stage) {
-               return typeOf(stage) && typeOf(stage)->cardinality.expected == Cardinality::infinite;
-           });
+    return outputRuns(m_report) && shapescope::mayNeverEnd(*m_report.plan, m_report.plan->output());
 }
 
 bool Inspection::isIdle() const {
@@ -147,9 +142,8 @@ void Inspection::startPreview() {
         [this, report = m_unrun, stage = m_document.selected(), withBefore = m_comparing](const Job::Context& job) {
             computePreview(report, stage, withBefore, job.cancel, [&](const PreviewPtr& preview) {
                 job.deliver([this, preview] {
-                    const PreviewPtr previous = std::exchange(m_preview, preview);
-                    if (!previous || previous->isFinished || previous->plan != preview->plan ||
-                        previous->stage != preview->stage || preview->isFinished)
+                    m_preview = preview;
+                    if (preview->isFirst || preview->isFinished)
                         startFetch();
                     previewChanged();
                 });

@@ -36,14 +36,43 @@ QuestionsPane::QuestionsPane(Inspection& inspection)
 
 void QuestionsPane::refresh() {
     const std::vector<Question> before = std::exchange(m_questions, questionsOf(*m_inspection.report().plan));
-    if (std::ranges::equal(before, m_questions, {}, &Question::name, &Question::name))
+    const auto* pipeline = std::get_if<Pipeline>(&m_inspection.report().plan->subject());
+    const Settings answeredBefore = std::exchange(m_answers, pipeline ? pipeline->answers : Settings());
+    if (std::ranges::equal(before, m_questions, {}, &Question::name, &Question::name) && answeredBefore == m_answers)
         return;
     clear(m_layout);
     for (int i = 0; i < std::min<int>(std::ssize(m_questions), mostQuestions); ++i)
         m_layout->addWidget(formFor(m_questions[i]));
     if (m_questions.size() > mostQuestions)
         m_layout->addWidget(label(number(std::ssize(m_questions) - mostQuestions) + " more after these", "muted"));
-    setVisible(!m_questions.empty());
+    if (!m_answers.empty())
+        m_layout->addWidget(formFor(m_answers));
+    setVisible(!m_questions.empty() || !m_answers.empty());
+}
+
+QWidget* QuestionsPane::formFor(const Settings& answers) {
+    QFrame* box = frame("box");
+    QVBoxLayout* layout = column(box, 12, 6);
+    layout->addWidget(label("Your answers", "heading"));
+    for (const Setting& given : answers) {
+        auto* edit = new QLineEdit(qs(given.code));
+        edit->setAccessibleName("Change " + qs(given.name));
+        edit->setToolTip("Enter keeps the change. An empty answer asks again.");
+        edit->setFont(codeFont());
+        edit->setCursorPosition(0);
+        layout->addWidget(richLabel(codeHtml(qs(given.name).left(120)), "muted"));
+        layout->addWidget(edit);
+        connect(edit, &QLineEdit::returnPressed, this, [this, edit, name = given.name] {
+            Document& document = m_inspection.document();
+            if (!document.pipeline())
+                return;
+            Pipeline changed = *document.pipeline();
+            const std::string code = edit->text().trimmed().toStdString();
+            code.empty() ? changed.answers.remove(name) : changed.answers.set(name, code);
+            document.edit("Answer " + qs(name).left(40), std::move(changed));
+        });
+    }
+    return box;
 }
 
 QWidget* QuestionsPane::formFor(const Question& question) {

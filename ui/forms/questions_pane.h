@@ -6,7 +6,8 @@
 
 namespace shapescope::ui {
 
-/// Asks for what the stages need and Shapescope cannot evaluate. It shows itself only while there is something to ask.
+/// Asks for what the stages need and Shapescope cannot evaluate. It shows itself only while there is something to ask
+/// or an answer to change.
 class QuestionsPane : public QWidget {
 public:
     explicit QuestionsPane(Inspection& inspection);
@@ -14,11 +15,13 @@ public:
 private:
     void refresh();
     QWidget* formFor(const Question& question);
+    QWidget* formFor(const Settings& answers);
     void answer(const std::string& name, const std::string& code);
 
     Inspection& m_inspection;
     QVBoxLayout* m_layout;
     std::vector<Question> m_questions;
+    Settings m_answers;
     Job m_answering;
 };
 

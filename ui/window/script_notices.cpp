@@ -4,6 +4,7 @@
 #include "ui/document/commands.h"
 #include "ui/look/text.h"
 #include "ui/look/widgets.h"
+#include "ui/window/download_dialog.h"
 
 #include <QComboBox>
 
@@ -12,10 +13,19 @@ namespace shapescope::ui {
 ScriptNotices::ScriptNotices(Inspection& inspection, Notices& notices)
     : m_document(inspection.document()), m_notices(notices) {
     connect(&inspection, &Inspection::reportChanged, this, [this, &inspection] {
+        if (inspection.depth() == Inspection::Depth::Checked)
+            offerDownload(inspection.report());
         if (inspection.depth() != Inspection::Depth::Shapes)
             return;
         offerPipelines(*inspection.report().plan);
         offerModel(*inspection.report().plan);
+    });
+    connect(&m_document, &Document::opened, this, [this] {
+        m_pipelines.clear();
+        m_model.reset();
+        m_missing.clear();
+        for (const auto topic : {Notices::Topic::Pipelines, Notices::Topic::Model, Notices::Topic::Download})
+            m_notices.dismiss(topic);
     });
 }
 
@@ -50,6 +60,24 @@ void ScriptNotices::offerModel(const Plan& plan) {
     };
     m_notices.post(Notices::Topic::Model, "The script says what its model expects.",
                    {{"Check the pipeline against it", add}});
+}
+
+void ScriptNotices::offerDownload(const Report& report) {
+    QString missing;
+    for (const Diagnostic& diagnostic : report.diagnostics)
+        for (const KnownDataset& dataset : knownDatasets())
+            if ((diagnostic.message + diagnostic.help).find("`shapescope download " + dataset.name + "`") !=
+                std::string::npos)
+                missing = qs(dataset.title);
+    if (std::exchange(m_missing, missing) == missing)
+        return;
+    if (missing.isEmpty())
+        return m_notices.dismiss(Notices::Topic::Download);
+    const auto inspectAgain = [this](const QString&) { m_document.chooseOutput(m_document.options().output); };
+    m_notices.post(Notices::Topic::Download, missing + " is not on this computer, so only its shapes are known.", {},
+                   button(
+                       "Download it", [=, this] { (new DownloadDialog(m_notices.window(), inspectAgain))->open(); },
+                       "link"));
 }
 
 } // namespace shapescope::ui

@@ -5,7 +5,8 @@
 
 namespace shapescope::ui {
 
-/// Offers what an open script has beside the pipeline that is shown: its other pipelines, and its model's input.
+/// Offers what an open script has beside the pipeline that is shown: its other pipelines, its model's input, and the
+/// download of a dataset that it loads.
 class ScriptNotices : public QObject {
 public:
     ScriptNotices(Inspection& inspection, Notices& notices);
@@ -13,12 +14,14 @@ public:
 private:
     void offerPipelines(const Plan& plan);
     void offerModel(const Plan& plan);
+    void offerDownload(const Report& report);
 
     Document& m_document;
     Notices& m_notices;
     /// What has been offered, so that a notice that was closed stays closed.
     QStringList m_pipelines;
     std::optional<Stage> m_model;
+    QString m_missing;
 };
 
 } // namespace shapescope::ui
