@@ -31,7 +31,7 @@ Accused lookUp(const Fault& fault, const Operand& argument, const Suspect& suspe
         if (component >= 0 && component < std::ssize(element.components)) {
             accused.type = &element.components[component];
             accused.component = component;
-            accused.name = element.components.size() == 1 ? "the element" : element.names()[component];
+            accused.name = componentName(element, component);
             accused.seen.reset();
         }
     }
@@ -39,6 +39,13 @@ Accused lookUp(const Fault& fault, const Operand& argument, const Suspect& suspe
 }
 
 } // namespace
+
+std::string componentName(const ElementType& element, int component) {
+    if (element.components.size() == 1)
+        return "the element";
+    const std::string name = element.names()[component];
+    return name.empty() || std::isdigit(static_cast<unsigned char>(name[0])) ? "component " + name : name;
+}
 
 std::vector<Accused> accusedOf(const Fault& fault) {
     std::vector<Accused> all;

@@ -21,6 +21,9 @@ struct Accused {
     std::optional<Shape> seen;
 };
 
+/// For messages: "label", "component 1" or "the element".
+std::string componentName(const ElementType& element, int component);
+
 /// The likeliest first. They point into the fault.
 std::vector<Accused> accusedOf(const Fault& fault);
 

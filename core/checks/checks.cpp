@@ -7,6 +7,7 @@
 #include "core/checks/probe.h"
 #include "core/checks/steps.h"
 #include "core/checks/warnings/survey.h"
+#include "core/pipeline/trace_script.h"
 
 #include <algorithm>
 
@@ -151,6 +152,12 @@ std::vector<Diagnostic> checks::diagnoseFrom(const Plan& plan, const RunEvidence
         failure.foreseen = true;
         removeForeseen(all, failure);
         all.push_back(std::move(failure));
+    }
+    for (Diagnostic& diagnostic : all) {
+        if (diagnostic.code == code::FileMissing && !isFollowedWholly(plan)) {
+            diagnostic.severity = Severity::Warning;
+            diagnostic.foreseen = true;
+        }
     }
     return withWarnings(plan, std::move(all), sample, cancel);
 }

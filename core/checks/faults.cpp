@@ -22,8 +22,9 @@ std::string describe(const TensorType& type, const Tensor* value) {
     if (!value || !type.isDense())
         return type.text();
     const std::string text = TensorType::of(*value).text();
-    return value->size() <= 6 && value->dtype() != DType::Variant ? text + ", " + valuesText(*value).substr(0, 100)
-                                                                  : text;
+    return value->size() > 0 && value->size() <= 6 && value->dtype() != DType::Variant
+               ? text + ", " + valuesText(*value).substr(0, 100)
+               : text;
 }
 
 std::vector<NamedOperand> operandsOf(const Plan& plan, const Fault& fault) {
@@ -74,13 +75,14 @@ Place surfacePlace(const Plan& plan, int stage, const Span& span, const Span& st
 Diagnostic diagnosticOf(const Plan& plan, const Fault& fault, Severity severity, const Span& statement) {
     // A stage's call starts with all the stages chained before it.
     const bool isWholeStage = stageAt(plan, fault.step) && fault.span == fault.step->span && fault.step->name;
+    const Operand* returned = isWholeStage ? fault.step->operand("result") : nullptr;
+    const Span& underlined = returned && returned->span ? returned->span : isWholeStage ? fault.step->name : fault.span;
     Diagnostic diagnostic{.severity = fault.code == code::Unsupported ? Severity::Unsupported : severity,
                           .code = fault.code,
                           .message = fault.message,
                           .brief = briefOf(fault),
                           .help = fault.help,
-                          .place =
-                              surfacePlace(plan, fault.stage, isWholeStage ? fault.step->name : fault.span, statement),
+                          .place = surfacePlace(plan, fault.stage, underlined, statement),
                           .witnesses = fault.witnesses,
                           .fault = std::make_shared<Fault>(fault)};
     if (diagnostic.severity == Severity::Error || diagnostic.severity == Severity::Warning) {

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/checks/fixes/rewrite.h"
+#include "core/checks/probe.h"
 #include "core/checks/steps.h"
 
 #include <algorithm>
@@ -68,6 +69,21 @@ std::vector<std::pair<std::string, Feature>> heldFeatures(std::string_view recor
         return {};
     }
     return held;
+}
+
+bool holds(std::string_view record, const DeclaredFeature& feature) {
+    return std::ranges::count(heldFeatures(record, feature.part), feature.key,
+                              &std::pair<std::string, Feature>::first) > 0;
+}
+
+Bytes firstRecordOf(const Plan& plan, const Step& parsing) {
+    Bytes record;
+    if (parsing.stage != 0 && !plan.stage(parsing.stage).inputs.empty())
+        probe(plan, plan.stage(parsing.stage).inputs[0], 1, plan.options().cancel, [&](const Element& element) {
+            if (const Tensor& first = element.components[0]; first.dtype() == DType::String && first.size() > 0)
+                record = first.data<Bytes>()[0];
+        });
+    return record;
 }
 
 std::optional<Proposal> respelling(const Step& parsing, const DeclaredFeature& feature, std::string_view record) {

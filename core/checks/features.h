@@ -27,6 +27,10 @@ std::optional<DeclaredFeature> featureOf(const Plan& plan, const StepPtr& parsin
 /// By key. Of a feature list, its first step. Empty for bytes that are no Example.
 std::vector<std::pair<std::string, Feature>> heldFeatures(std::string_view record, ExamplePart part);
 
+bool holds(std::string_view record, const DeclaredFeature& feature);
+/// The first record that reaches the stage in which a parser stands; empty if there is none.
+Bytes firstRecordOf(const Plan& plan, const Step& parsing);
+
 /// Proposes the key of the record that this one most likely stands for, in place of it.
 std::optional<Proposal> respelling(const Step& parsing, const DeclaredFeature& feature, std::string_view record);
 

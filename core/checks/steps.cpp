@@ -1,6 +1,7 @@
 #include "core/checks/steps.h"
 
 #include "core/base/text.h"
+#include "core/syntax/parse.h"
 
 #include <algorithm>
 #include <set>
@@ -94,6 +95,17 @@ std::string labelOf(const Operand& operand) {
     return isShort && !isItem && text != operand.text ? std::string(text) : operand.name;
 }
 
+std::vector<std::string> itemTexts(const Operand& operand) {
+    const syntax::ExpressionPtr expression = syntax::parseExpression(operand.span).expression;
+    const auto* collection = expression ? expression->as<syntax::Collection>() : nullptr;
+    if (!collection || collection->items.size() != operand.items.size())
+        return {};
+    std::vector<std::string> texts;
+    for (const syntax::ExpressionPtr& item : collection->items)
+        texts.emplace_back(item->span.text());
+    return texts;
+}
+
 std::vector<StepPtr> historyOf(const TensorType& type) {
     std::vector<StepPtr> history;
     std::set<const Step*> seen;
@@ -113,6 +125,10 @@ StepPtr findInHistory(const TensorType& type, std::string_view verbs) {
         if (calls(step, verbs))
             return step;
     return nullptr;
+}
+
+bool isSameValue(const TensorType& first, const TensorType& second) {
+    return first.maker == second.maker && first.dtypeOrigin == second.dtypeOrigin;
 }
 
 const Operand& uncast(const Operand& operand) {
@@ -155,6 +171,13 @@ std::vector<const TracedStage*> stagesAfter(const Plan& plan, const TracedStage&
         }
     }
     return after;
+}
+
+std::vector<std::string> parameterNames(const Plan& plan, const TracedStage& stage) {
+    for (const Argument& argument : stage.arguments)
+        if (const std::optional<FunctionInfo> function = plan.interpreter().describeFunction(argument.value))
+            return function->parameters;
+    return {};
 }
 
 std::string titleOf(const TracedStage& stage) {

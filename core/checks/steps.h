@@ -32,10 +32,15 @@ std::vector<Index> integersOf(const Operand* operand);
 /// The user's own text if it is short, or else the parameter's name.
 std::string labelOf(const Operand& operand);
 
+/// Of a tuple or a list that is written out; empty for anything else.
+std::vector<std::string> itemTexts(const Operand& operand);
+
 /// The calls that a value was computed from, across stages, nearest first.
 std::vector<StepPtr> historyOf(const TensorType& type);
 /// The nearest of them with one of these verbs; null if there is none.
 StepPtr findInHistory(const TensorType& type, std::string_view verbs);
+/// Both types are of one value, wherever it has been passed since.
+bool isSameValue(const TensorType& first, const TensorType& second);
 /// The operand as it was before any casts.
 const Operand& uncast(const Operand& operand);
 
@@ -48,6 +53,8 @@ const TracedStage* inputOf(const Plan& plan, const TracedStage& stage);
 std::vector<const TracedStage*> laneOf(const Plan& plan, const TracedStage& stage);
 /// The stages that read this one, directly or not, in order.
 std::vector<const TracedStage*> stagesAfter(const Plan& plan, const TracedStage& stage);
+/// The parameters of the user's function that is the stage's first argument; empty if there is none.
+std::vector<std::string> parameterNames(const Plan& plan, const TracedStage& stage);
 /// "Batch"
 std::string titleOf(const TracedStage& stage);
 

@@ -44,6 +44,68 @@ ds = ds.map(lambda x: x + tf.random.normal([2]))
 validation = data.take(20)
 ds = data.skip(20)
 )py"},
+    {code::ShuffleAfterRepeat, "The shuffle mixes the epochs", "",
+     "After `repeat` the buffer holds the end of one epoch and the start of the next, so an example can come twice "
+     "before another has come once. A shuffle before `repeat` deals anew for each epoch.",
+     R"py(
+ds = tf.data.Dataset.range(100)
+-ds = ds.repeat(3).shuffle(100)
++ds = ds.shuffle(100).repeat(3)
+)py"},
+    {code::ShuffleBeforeWindow, "The steps of a series are shuffled", "",
+     "A window is a run of neighbours. After a shuffle the neighbours are strangers, and the sequences mean nothing. "
+     "Cut the windows first, and shuffle them whole.",
+     R"py(
+ds = tf.data.Dataset.range(100)
+-ds = ds.shuffle(100)
+ds = ds.window(5, shift=1, drop_remainder=True).flat_map(lambda window: window.batch(5))
++ds = ds.shuffle(100)
+)py"},
+    {code::ShuffledOnce, "Every epoch has the same order", "",
+     "`reshuffle_each_iteration=False` is for a shuffle that a split or a zip relies on. Before `repeat` alone, it "
+     "gives the same batches in every epoch.",
+     R"py(
+-ds = tf.data.Dataset.range(100).shuffle(100, reshuffle_each_iteration=False)
++ds = tf.data.Dataset.range(100).shuffle(100)
+ds = ds.batch(10).repeat(3)
+)py"},
+    {code::ShuffledApart, "Features and labels are shuffled separately", "",
+     "Each call of a shuffle draws an order of its own, so the rows of two arrays no longer belong together.",
+     R"py(
+features, labels = tf.ones([20, 3]), tf.range(20)
+-ds = tf.data.Dataset.from_tensor_slices((tf.random.shuffle(features), tf.random.shuffle(labels)))
++ds = tf.data.Dataset.from_tensor_slices((features, labels)).shuffle(20)
+)py"},
+    {code::CutByClass, "take cuts data that is sorted by class", "",
+     "The first part of sorted data holds the first classes, and the rest holds the others. A model is then tested on "
+     "classes that it has never seen. Shuffle in one fixed order before the cut.",
+     R"py(
+data = tf.data.Dataset.from_tensor_slices((tf.ones([60, 2]), tf.range(60) // 20 + 2))
++data = data.shuffle(60, seed=1, reshuffle_each_iteration=False)
+validation = data.take(20)
+ds = data.skip(20)
+)py"},
+    {code::CountsBatches, "take counts batches, and was given a number of examples", "",
+     "After `batch` an element is a whole batch. A count that is larger than the number of batches takes everything, "
+     "and leaves nothing for the other part of a split.",
+     R"py(
+ds = tf.data.Dataset.range(100)
+-ds = ds.batch(10).take(80)
++ds = ds.take(80).batch(10)
+)py"},
+    {code::PythonRunsOnce, "Python in a function runs only once", "",
+     "A stage's function is traced once, and only its tensor operations run for each element. A counter that Python "
+     "keeps goes up once, and is a constant from then on.",
+     R"py(
+-count = 0
+-def numbered(x):
+-    global count
+-    count += 1
+-    return count, x
+-
+-ds = tf.data.Dataset.range(5).map(numbered)
++ds = tf.data.Dataset.range(5).enumerate(1)
+)py"},
     {code::EndlessInput, "A stage waits for the end of an endless dataset",
      "The calling iterator did not fully read the dataset being cached",
      "`repeat()` without a count never ends. A cache after it fills the memory and is never read, and a dataset that "

@@ -132,6 +132,30 @@ ds = tf.data.Dataset.from_tensor_slices([1, 2, 3])
 -ds = ds.map(lambda label: tf.one_hot(label, 3))
 +ds = ds.map(lambda label: tf.one_hot(label - 1, 3))
 )py"},
+    {code::LabelScaled, "Class numbers are scaled like pixels", "",
+     "A label or a mask that is divided by 255, or that goes through `convert_image_dtype`, holds fractions near 0, "
+     "and every class becomes class 0. Scale the picture alone.",
+     R"py(
+ds = tf.data.Dataset.from_tensor_slices((tf.fill([4, 8, 8, 3], 200), tf.range(4)))
+-ds = ds.map(lambda image, label: (image / 255, label / 255))
++ds = ds.map(lambda image, label: (image / 255, label))
+)py"},
+    {code::LabelLeaks, "The label is among the features", "",
+     "One feature equals the label in every example that was looked at. A model learns to copy it, scores perfectly, "
+     "and is of no use on new data.",
+     R"py(
+ds = tf.data.Dataset.from_tensor_slices(tf.sin(tf.reshape(tf.range(120.0), [30, 4])))
+-ds = ds.map(lambda row: (row, row[-1]))
++ds = ds.map(lambda row: (row[:-1], row[-1]))
+)py"},
+    {code::ClassesUnused, "Most classes never occur", "",
+     "All labels lie in the first quarter of the places that `tf.one_hot` has. The depth is that of another data set, "
+     "or another label is read, such as CIFAR-100's coarse one for its fine one.",
+     R"py(
+ds = tf.data.Dataset.from_tensor_slices(tf.range(600) % 10)
+-ds = ds.map(lambda label: tf.one_hot(label, 100))
++ds = ds.map(lambda label: tf.one_hot(label, 10))
+)py"},
     {code::LookupMisses, "Names are not found among the classes", "",
      "A table gives its default for a key that it lacks, and `tf.argmax(name == NAMES)` gives 0. The keys may differ "
      "in letter case or spaces, or the wrong part of a path is looked up.",

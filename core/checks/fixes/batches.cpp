@@ -35,7 +35,17 @@ void writtenForOneExample(Trouble& trouble) {
     const bool isOfShapes =
         trouble.is({code::PredicateNotScalar, code::RankMismatch, code::ReshapeMismatch, code::ShapeMismatch,
                     code::BroadcastMismatch, code::TensorAsBool, code::TensorAsPythonValue, code::IndexOutOfRange});
-    if (!batch || !isOfShapes || trouble.stage->functions.empty() || !trouble.proposals.empty())
+    if (!isOfShapes || trouble.stage->functions.empty() || !trouble.proposals.empty())
+        return;
+    if (const TracedStage* loader =
+            calls(trouble.culprit, batchedSourceVerbs) ? stageAt(trouble.plan, trouble.culprit) : nullptr)
+        trouble.propose("Take the batches apart for " + titleOf(*trouble.stage),
+                        [own = trouble.stage->number,
+                         size = numberOf(loader->step->operand("batch_size")).value_or(32)](Rewrite& edit) {
+                            edit.insertBefore(own, "unbatch", {});
+                            edit.insertAfter(own, "batch", {{"batch_size", fmt::format("{}", size)}});
+                        });
+    if (!batch)
         return;
     // A shape that starts with None was written for batches.
     const std::optional<std::vector<Index>> stated = trouble.call ? statedShape(*trouble.call) : std::nullopt;
@@ -66,10 +76,26 @@ void batchAxisOfAssertion(Trouble& trouble) {
             edit.insertBefore(own, "batch", {{"batch_size", std::to_string(size)}});
         });
     }
-    if (const TracedStage* again = isBatched(type) && type.rank() > std::ssize(*stated) && isBatchAxis(type.shape[1])
-                                       ? stageAt(trouble.plan, madeBy(type.shape[0].origin))
-                                       : nullptr)
-        trouble.propose("Remove the second " + titleOf(*again), [=](Rewrite& edit) { edit.remove(again->number); });
+}
+
+/// The stage that is blamed added an axis to elements that had one for their examples already.
+void surplusBatching(Trouble& trouble) {
+    const TracedStage* blamed = stageAt(trouble.plan, trouble.culprit);
+    if (!blamed || !trouble.is({code::RankMismatch, code::ShapeMismatch, code::BatchShapesDiffer}))
+        return;
+    if (isStage(*blamed, "from_tensors from_tensor_slices")) {
+        const std::string_view other = isStage(*blamed, "from_tensors") ? "from_tensor_slices" : "from_tensors";
+        trouble.propose(fmt::format("Use {}", other),
+                        [=](Rewrite& edit) { edit.changeStage(blamed->number, other, "tensors"); });
+    }
+    if (!isStage(*blamed, batchingVerbs))
+        return;
+    const auto isJoin = [](const TracedStage* stage) { return isStage(*stage, "concatenate sample_from_datasets"); };
+    const bool isTwice = trouble.plan.typeOf(blamed->inputs[0])->batchAxes > 0;
+    if (isTwice ||
+        (trouble.is({code::BatchShapesDiffer}) && std::ranges::any_of(stagesAfter(trouble.plan, *blamed), isJoin)))
+        trouble.propose(fmt::format("Remove the {} {}", isTwice ? "second" : "first", titleOf(*blamed)),
+                        [=](Rewrite& edit) { edit.remove(blamed->number); });
 }
 
 void resizePictures(Trouble& trouble, const Accused& accused) {
@@ -97,11 +123,13 @@ void unequalExamples(Trouble& trouble) {
             trouble.proposeArgument(decode, "expand_animations", "False");
     }
     for (const TracedStage* stage : laneOf(trouble.plan, *trouble.stage))
-        if (isStage(*stage, "window"))
+        if (isStage(*stage, "window") || (isStage(*stage, "batch") && stage->step == trouble.culprit))
             trouble.proposeArgument(stage->step, "drop_remainder", "True", "The short windows at the end are dropped");
     if (first.rank() == 3 && second.rank() == 3 && first[2] == second[2])
         resizePictures(trouble, accused);
-    if (!trouble.atStage("batch"))
+    // Zeros are no colour channel.
+    if (!trouble.atStage("batch") ||
+        (looksLikePicture(*accused.type) && first.rank() == 3 && second.rank() == 3 && first[2] != second[2]))
         return;
     trouble.propose(
         "Pad each batch to its longest example",
@@ -149,6 +177,7 @@ void proposeForBatches(Trouble& trouble) {
     if (!trouble.stage)
         return;
     shortLastBatch(trouble);
+    surplusBatching(trouble);
     batchAxisOfAssertion(trouble);
     writtenForOneExample(trouble);
     unequalExamples(trouble);

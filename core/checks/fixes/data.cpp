@@ -1,6 +1,7 @@
 #include "core/base/text.h"
+#include "core/checks/files.h"
 #include "core/checks/fixes/proposals.h"
-#include "core/formats/csv.h"
+#include "core/formats/byte_reader.h"
 
 #include <algorithm>
 
@@ -15,18 +16,19 @@ const TracedStage* sourceOf(const Trouble& trouble) {
     return source && source->step ? source : nullptr;
 }
 
-/// The first file that a source names; empty if there is none.
-std::string pathOf(const Trouble& trouble, const TracedStage& source) {
-    const Operand* files = source.step->operand(0);
-    const bool isNamed =
-        files && files->constant && files->constant->dtype() == DType::String && files->constant->size() > 0;
-    return isNamed ? trouble.plan.environment().resolve(files->constant->stringAt()) : "";
-}
-
 void containers(Trouble& trouble, const TracedStage& source) {
-    const std::string path = pathOf(trouble, source);
+    if (trouble.is({code::WrongCompression}) && trouble.call && trouble.call->operand("compression_type") &&
+        !stageAt(trouble.plan, trouble.call))
+        for (const char* code : {"", "\"GZIP\"", "\"ZLIB\""})
+            trouble.proposeArgument(trouble.call, "compression_type", code);
+    const std::string path = pathOf(trouble.plan, source);
     if (path.empty())
         return;
+    if (trouble.is({code::FileCorrupt}) && trouble.atStage("TFRecordDataset") &&
+        (path.ends_with(".txt") || path.ends_with(".csv")))
+        trouble.propose("Read the file line by line", [number = source.number](Rewrite& edit) {
+            edit.changeStage(number, "TextLineDataset", "filenames");
+        });
     if (trouble.is({code::WrongCompression, code::FileCorrupt}) && source.step->operand("compression_type")) {
         const std::string_view actual = nameOf(compressionOf(path));
         trouble.proposeArgument(source.step, "compression_type", actual.empty() ? "" : fmt::format("\"{}\"", actual));
@@ -43,20 +45,8 @@ void containers(Trouble& trouble, const TracedStage& source) {
                                 fmt::format("The first {} of the file are skipped", counted(size % length, "byte")));
 }
 
-/// The first rows of the file, cut into fields.
-std::vector<std::vector<std::string>> firstRows(const std::string& path, char delimiter) {
-    std::vector<std::vector<std::string>> rows;
-    CsvRows reader(ByteReader(path, compressionOf(path)), {.delimiter = delimiter});
-    while (rows.size() < 200 && reader.next()) {
-        rows.emplace_back();
-        for (const CsvField& field : reader.fields())
-            rows.back().push_back(field.unescaped());
-    }
-    return rows;
-}
-
 /// A default that reads every value of the column below the first row.
-std::string defaultFor(const std::vector<std::vector<std::string>>& rows, std::size_t column) {
+std::string defaultFor(const Rows& rows, std::size_t column) {
     std::string fallback = "0";
     for (const std::vector<std::string>& row : std::span(rows).subspan(1)) {
         if (column < row.size() && row[column].find_first_not_of("+-.0123456789eE ") != std::string::npos)
@@ -96,11 +86,11 @@ void tables(Trouble& trouble, const TracedStage& source) {
         replaceItem("Give the column a default", code, fmt::format("Empty fields become {}", code));
     }
     const std::string path =
-        isStage(source, "TextLineDataset CsvDataset make_csv_dataset") ? pathOf(trouble, source) : "";
+        isStage(source, "TextLineDataset CsvDataset make_csv_dataset") ? pathOf(trouble.plan, source) : "";
     const Operand* delimiter = call->operand("field_delim");
     if (path.empty() || !defaults || !delimiter->constant || delimiter->constant->stringAt().size() != 1)
         return;
-    const std::vector<std::vector<std::string>> rows = firstRows(path, delimiter->constant->stringAt()[0]);
+    const Rows rows = firstRows(path, delimiter->constant->stringAt()[0], 200);
     if (rows.empty())
         return;
     const Operand* selected = passed(*call, "select_cols");
@@ -145,29 +135,60 @@ void tables(Trouble& trouble, const TracedStage& source) {
 }
 
 void headerLines(Trouble& trouble, const TracedStage& source) {
-    const auto isFirst = [](const Witness& witness) {
-        return std::ranges::count(witness.records, 0, &RecordPlace::index) > 0;
-    };
-    if (!trouble.is({code::CsvBadField, code::NotANumber, code::FileMissing}) ||
-        std::ranges::none_of(trouble.fault.witnesses, isFirst))
+    if (!trouble.is({code::CsvBadField, code::NotANumber, code::FileMissing}))
         return;
-    // Skipping a row of data would hide the error, and not repair it.
-    const std::string path = isStage(source, "TextLineDataset CsvDataset") ? pathOf(trouble, source) : "";
-    const std::vector<std::vector<std::string>> rows =
-        path.empty() ? std::vector<std::vector<std::string>>() : firstRows(path, ',');
-    if (rows.empty() || std::ranges::any_of(rows[0], [](const std::string& field) {
-            return !field.empty() && field.find_first_not_of("+-.0123456789 ") == std::string::npos;
-        }))
-        return;
-    if (isStage(source, "CsvDataset"))
+    if (const TracedStage* skip = calls(trouble.culprit, "skip") ? stageAt(trouble.plan, trouble.culprit) : nullptr)
+        trouble.propose(
+            "Skip the header of each file",
+            [skip, step = source.step](Rewrite& edit) {
+                edit.replace(step->span, fmt::format("tf.data.Dataset.from_tensor_slices({}).flat_map(lambda name: "
+                                                     "tf.data.TextLineDataset(name).skip(1))",
+                                                     step->operand(0)->span.text()));
+                edit.remove(skip->number);
+            },
+            "The first line of each file is dropped");
+    else if (trouble.culprit == source.step && isStage(source, "CsvDataset"))
         trouble.proposeArgument(source.step, "header", "True", "The first line is dropped");
-    else
+    else if (trouble.culprit == source.step && isStage(source, "TextLineDataset"))
         trouble.propose(
             "Skip the header",
             [number = source.number](Rewrite& edit) {
                 edit.insertAfter(number, "skip", {{"count", "1"}});
             },
             "The first line is dropped");
+}
+
+void patterns(Trouble& trouble, const TracedStage& source) {
+    const Operand* given = isStage(source, "list_files") ? passed(*source.step, "file_pattern") : nullptr;
+    if (!given || !given->constant || given->constant->size() != 1 || given->constant->dtype() != DType::String ||
+        (trouble.culprit != source.step && trouble.call != source.step))
+        return;
+    const std::string pattern(given->constant->stringAt());
+    const std::size_t name = pattern.rfind('/') + 1;
+    const std::size_t dot = pattern.find('.', name);
+    const auto propose = [&](const std::string& other, std::string cost = {}) {
+        trouble.proposeArgument(source.step, given->name, pythonQuoted(other), std::move(cost));
+    };
+    if (trouble.is({code::FileMissing}))
+        propose(pattern.substr(0, name) + "*/" + pattern.substr(name));
+    if (trouble.is({code::FileMissing, code::NotAnImage}) && (dot != std::string::npos || pattern.ends_with('*')))
+        for (const char* extension : {".png", ".jpg", ".jpeg"})
+            propose(pattern.substr(0, dot) + extension, "Files with other endings are left out");
+    if (trouble.is({code::FileCorrupt}))
+        trouble.propose("Read the records of the files", [number = source.number](Rewrite& edit) {
+            edit.insertAfter(number, "flat_map", {{"map_func", "tf.data.TFRecordDataset"}});
+        });
+}
+
+void names(Trouble& trouble) {
+    if (!trouble.is({code::FileMissing}) || !calls(trouble.culprit, "__add__ __radd__ join"))
+        return;
+    const StepPtr& builder = trouble.culprit;
+    if (calls(builder, "join"))
+        trouble.proposeArgument(builder, "separator", "\"/\"");
+    for (const Operand& part : builder->operands)
+        if (!part.type && part.span && part.constant && part.span.begin == builder->span.begin)
+            trouble.proposeText("Put a slash after the folder", part.span, filledIn("$ + \"/\"", part.span.text()));
 }
 
 void texts(Trouble& trouble) {
@@ -183,13 +204,16 @@ void texts(Trouble& trouble) {
         else if (dot != std::string_view::npos)
             trouble.proposeArgument(trouble.call, "out_type", "tf.float32");
     }
-    for (const StepPtr& cut : trouble.behind("split string_split"))
-        for (const std::string_view separator : {"/", ",", " ", "\t", ";", "_"})
+    if (const StepPtr& cut = trouble.culprit; calls(cut, "split string_split") && !calls(trouble.call, assertingVerbs))
+        for (const std::string_view separator : {"/", ",", " ", "\t", ";", "|", "_"})
             if (const Operand* given = cut->operand(1); given && cut->op.find("string") != std::string::npos)
                 trouble.proposeArgument(cut, given->name, pythonQuoted(separator));
 }
 
 void pictures(Trouble& trouble) {
+    if (const StepPtr& raw = trouble.culprit; calls(raw, "decode_raw") && trouble.is({code::ReshapeMismatch}))
+        trouble.proposeText("Decode the picture", raw->span,
+                            filledIn("tf.io.decode_image($, expand_animations=False)", raw->operand(0)->span.text()));
     const Operand* bytes = trouble.call ? dataOperand(*trouble.call) : nullptr;
     if (!bytes || !trouble.is({code::NotAnImage}))
         return;
@@ -207,10 +231,12 @@ void proposeForData(Trouble& trouble) {
         if (const TracedStage* source = sourceOf(trouble)) {
             containers(trouble, *source);
             headerLines(trouble, *source);
+            patterns(trouble, *source);
             tables(trouble, *source);
         }
     } catch (const Error&) { // A file that cannot be read suggests nothing.
     }
+    names(trouble);
     texts(trouble);
     pictures(trouble);
 }

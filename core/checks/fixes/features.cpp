@@ -2,7 +2,6 @@
 
 #include "core/base/text.h"
 #include "core/checks/fixes/proposals.h"
-#include "core/checks/probe.h"
 
 #include <algorithm>
 
@@ -13,17 +12,10 @@ namespace {
 
 /// The record that the parser failed on, or else the first that it gets.
 Bytes recordOf(const Trouble& trouble, const StepPtr& parsing) {
-    std::vector<Tensor> candidates;
-    if (parsing == trouble.call)
-        for (const auto& seen : trouble.fault.seen)
-            candidates.push_back(seen.second);
-    if (parsing->stage != 0 && !trouble.plan.stage(parsing->stage).inputs.empty())
-        probe(trouble.plan, trouble.plan.stage(parsing->stage).inputs[0], 1, {},
-              [&](const Element& element) { candidates.push_back(element.components[0]); });
-    for (const Tensor& candidate : candidates)
-        if (candidate.dtype() == DType::String && candidate.size() > 0)
-            return candidate.data<Bytes>()[0];
-    return {};
+    for (const auto& [name, value] : trouble.fault.seen)
+        if (parsing == trouble.call && value.dtype() == DType::String && value.size() > 0)
+            return value.data<Bytes>()[0];
+    return firstRecordOf(trouble.plan, *parsing);
 }
 
 void respecify(Trouble& trouble, const DeclaredFeature& feature, const std::string& spec, std::string cost = {}) {
@@ -92,8 +84,7 @@ void proposeForFeatures(Trouble& trouble) {
         if (feature.spec->made != trouble.diagnostic.cause->place.span)
             continue;
         const Bytes record = recordOf(trouble, trouble.culprit);
-        const auto held = heldFeatures(record.view(), feature.part);
-        if (std::ranges::count(held, feature.key, &std::pair<std::string, Feature>::first) == 0)
+        if (!holds(record.view(), feature))
             if (std::optional<Proposal> proposal = respelling(*trouble.culprit, feature, record.view()))
                 trouble.proposals.push_back(std::move(*proposal));
         if (integersOf(feature.field("shape")) == std::vector<Index>{1})

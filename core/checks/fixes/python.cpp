@@ -78,6 +78,32 @@ void subscripts(Trouble& trouble) {
     });
 }
 
+/// `a, b = tensor`
+void unpacking(Trouble& trouble) {
+    const Span& place = trouble.fault.span;
+    const syntax::Module module = syntax::parseModule(place.source);
+    syntax::forEachStatement(module.body, [&](const syntax::Statement& statement) {
+        const auto* assignment = statement.as<syntax::Assignment>();
+        const auto* targets =
+            assignment && assignment->value ? assignment->targets[0]->as<syntax::Collection>() : nullptr;
+        if (targets && statement.span.contains(place))
+            trouble.proposeText(
+                "Split it with tf.unstack", assignment->value->span,
+                fmt::format("tf.unstack({}, {})", assignment->value->span.text(), targets->items.size()));
+    });
+}
+
+/// `ds.map(f(...))`
+void calledFunctions(Trouble& trouble) {
+    const Operand* given = trouble.stage && trouble.stage->step ? trouble.stage->step->operand(1) : nullptr;
+    if (!trouble.is({code::PythonError}) || !given || !given->span ||
+        !isStage(*trouble.stage, "map filter flat_map interleave"))
+        return;
+    const syntax::ExpressionPtr expression = syntax::parseExpression(given->span).expression;
+    if (const auto* call = expression ? expression->as<syntax::Call>() : nullptr)
+        trouble.proposeText("Pass the function itself", given->span, std::string(call->function->span.text()));
+}
+
 /// Python's own ways with numbers and text, in TensorFlow's words.
 void pythonOnTensors(Trouble& trouble) {
     if (!trouble.is({code::TensorAsPythonValue, code::TensorAsBool, code::PythonError}))
@@ -89,6 +115,15 @@ void pythonOnTensors(Trouble& trouble) {
                             fmt::format("{0} = tf.reshape({0}, {1})", tensor, trouble.call->operand(1)->span.text()));
     }
     forEachAround(place, [&](const syntax::Expression& expression) {
+        if (const auto* test = expression.as<syntax::Comparison>();
+            test && expression.span.contains(place) &&
+            (test->operations[0] == syntax::ComparisonOperator::In ||
+             test->operations[0] == syntax::ComparisonOperator::NotIn))
+            trouble.proposeText("Compare the tensor with each item", expression.span,
+                                fmt::format(test->operations[0] == syntax::ComparisonOperator::In
+                                                ? fmt::runtime("tf.reduce_any(tf.equal({}, list({})))")
+                                                : fmt::runtime("tf.reduce_all(tf.not_equal({}, list({})))"),
+                                            test->operands[0]->span.text(), test->operands[1]->span.text()));
         const auto* call = expression.as<syntax::Call>();
         if (!call || !(expression.span == place || call->function->span.contains(place) ||
                        (!call->arguments.empty() && call->arguments[0].span == place)))
@@ -114,6 +149,8 @@ void pythonOnTensors(Trouble& trouble) {
                     fmt::format("{}, {}", method->object->span.text(), arguments.size() > 1 ? "[" + all + "]" : all));
         else if (name == "os.path.join")
             replace("tf.strings.join", fmt::format("[{}], separator=\"/\"", all));
+        else if (name == "os.path.dirname")
+            replace("tf.strings.regex_replace", all + R"(, "/[^/]*$", "")");
         else if (name == "os.path.basename")
             trouble.proposeText("Use tf.strings.split", expression.span,
                                 fmt::format("tf.strings.split({}, \"/\")[-1]", all));
@@ -127,10 +164,8 @@ void pythonOnTensors(Trouble& trouble) {
                         all);
     });
     const Operand* tensor = trouble.call ? dataOperand(*trouble.call) : nullptr;
-    if (tensor && trouble.is({code::TensorAsPythonValue}))
-        for (const std::string_view pattern : {"tf.unstack($)", "tf.unstack($, 2)", "tf.unstack($, 3)"})
-            if (trouble.call->op == "python" && tensor->span == place)
-                trouble.proposeText("Split it with tf.unstack", place, filledIn(pattern, place.text()));
+    if (tensor && trouble.is({code::TensorAsPythonValue}) && trouble.call->op == "python")
+        unpacking(trouble);
     if (tensor && trouble.is({code::TensorAsBool}) && tensor->span && !isBatched(*tensor->type))
         trouble.proposeText(tensor->type->dtype == DType::Bool ? "Require it of all items" : "Test that it is not zero",
                             tensor->span,
@@ -142,7 +177,7 @@ void pythonOnTensors(Trouble& trouble) {
 void misspellings(Trouble& trouble) {
     constexpr std::string_view lead = "Did you mean ";
     const std::string& help = trouble.fault.help;
-    if (!help.starts_with(lead) || !trouble.fault.span)
+    if (!help.starts_with(lead) || !trouble.fault.span || stageAt(trouble.plan, trouble.culprit))
         return;
     std::string meant = help.substr(lead.size(), help.find('?') - lead.size());
     std::erase_if(meant, [](char c) { return c == '\'' || c == '"' || c == '`'; });
@@ -171,6 +206,7 @@ void proposeForPython(Trouble& trouble) {
     staticSizes(trouble);
     subscripts(trouble);
     pythonOnTensors(trouble);
+    calledFunctions(trouble);
     misspellings(trouble);
 }
 

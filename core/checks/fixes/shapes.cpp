@@ -23,6 +23,11 @@ void surplusAxes(Trouble& trouble) {
     if (calls(trouble.culprit, "expand_dims squeeze") && dataOperand(*trouble.culprit))
         trouble.proposeText(fmt::format("Remove the {}", verbOf(*trouble.culprit)), trouble.culprit->span,
                             std::string(dataOperand(*trouble.culprit)->span.text()));
+    if (calls(trouble.culprit, "slice strided_slice __getitem__") &&
+        trouble.is({code::PredicateNotScalar, code::RankMismatch}) && !trouble.accused.empty() &&
+        trouble.accused[0].type && trouble.accused[0].type->shape[-1].is(1))
+        trouble.proposeText("Take the single item", trouble.culprit->span,
+                            filledIn("$[0]", trouble.culprit->span.text()));
     for (const StepPtr& step : {trouble.culprit, trouble.call})
         for (std::size_t i = 0; step && i < step->operands.size(); ++i)
             if (const Operand& list = step->operands[i];
@@ -38,10 +43,26 @@ void channels(Trouble& trouble) {
         return;
     for (const StepPtr& decode : trouble.behind(decodingVerbs))
         for (const int count : {3, 1})
-            if (numberOf(decode->operand("channels")) != count && (count == 3 || statedShape(*trouble.call)))
+            if (numberOf(decode->operand("channels")) != count &&
+                (count == 3 || statedShape(*trouble.call) || calls(trouble.call, "grayscale_to_rgb")))
                 trouble.proposeArgument(decode, "channels", std::to_string(count),
                                         count == 3 ? "Grey pictures become RGB, and alpha is dropped"
                                                    : "The colours are dropped");
+    const Operand* image = trouble.call ? dataOperand(*trouble.call) : nullptr;
+    if (image && calls(trouble.call, "rgb_to_grayscale grayscale_to_rgb"))
+        trouble.proposeText("Leave the channels as they are", trouble.call->span, std::string(image->span.text()));
+    const TracedStage* greying = calls(trouble.culprit, "rgb_to_grayscale") && trouble.culprit->stage != 0
+                                     ? &trouble.plan.stage(trouble.culprit->stage)
+                                     : nullptr;
+    if (greying && trouble.stage && trouble.stage->inputs == std::vector{greying->number})
+        trouble.propose("Make the pictures grey afterwards", [greying, own = trouble.stage->number](Rewrite& edit) {
+            edit.moveAfter(greying->number, own);
+        });
+    if (const Operand* moved = calls(trouble.culprit, "transpose") ? dataOperand(*trouble.culprit) : nullptr) {
+        if (moved->type->rank() == 3)
+            trouble.proposeArgument(trouble.culprit, "perm", "[1, 2, 0]");
+        trouble.proposeText("Leave the axes as they were", trouble.culprit->span, std::string(moved->span.text()));
+    }
 }
 
 void statedShapes(Trouble& trouble) {
@@ -50,6 +71,13 @@ void statedShapes(Trouble& trouble) {
     const Operand* given = stated ? dataOperand(*trouble.call) : nullptr;
     if (!given)
         return;
+    if (const Operand* size =
+            calls(trouble.culprit, "resize resize_images") ? passed(*trouble.culprit, "size") : nullptr;
+        size && stated->size() >= 3 && stated->end()[-3] > 0 && stated->end()[-2] > 0)
+        trouble.proposeArgument(trouble.culprit, "size", codeOf(std::span(*stated).subspan(stated->size() - 3, 2)));
+    if (calls(trouble.culprit, "one_hot") && !stated->empty() && stated->back() > 1 &&
+        trouble.is({code::ShapeMismatch}))
+        trouble.proposeArgument(trouble.culprit, "depth", std::to_string(stated->back()));
     TensorType type = *given->type;
     if (const std::optional<Shape> seen = trouble.accused.empty() ? std::nullopt : trouble.accused[0].seen;
         seen && !type.shape.hasRank())
@@ -77,6 +105,10 @@ void reshapes(Trouble& trouble) {
     for (const StepPtr& decode : trouble.behind("decode_raw"))
         for (const DType dtype : {DType::UInt8, DType::Float32, DType::Int64, DType::Int16})
             trouble.proposeArgument(decode, "out_type", codeOf(dtype));
+    const Index held = !trouble.accused.empty() && trouble.accused[0].seen ? trouble.accused[0].seen->count() : 0;
+    if (count && calls(given.type->maker, "decode_raw") && held > *count && held - *count <= 4)
+        trouble.proposeWrap(fmt::format("Start at item {}", held - *count), given, fmt::format("$[{}:]", held - *count),
+                            "The items before it are left out");
     if (const StepPtr& cut = given.type->maker; count && calls(cut, "slice") && given.type->rank() == 1)
         trouble.proposeArgument(cut, "size", fmt::format("[{}]", *count));
     if (const StepPtr& cut = given.type->maker;
@@ -100,7 +132,8 @@ void reshapes(Trouble& trouble) {
                             "Pictures of other proportions are stretched");
     // One size that the data decides: the channels, or else the first.
     for (const std::size_t axis : {sizes.size() - 1, std::size_t{0}})
-        if (count && axis < shape->items.size() && shape->items[axis].span != shape->span)
+        if (count && axis < shape->items.size() && shape->items[axis].span != shape->span &&
+            !stageAt(trouble.plan, trouble.culprit))
             trouble.proposeText(fmt::format("Let the data decide axis {}", axis), shape->items[axis].span, "-1");
 }
 
@@ -108,7 +141,9 @@ void broadcasts(Trouble& trouble) {
     if (!trouble.is({code::BroadcastMismatch}) || !trouble.call)
         return;
     for (const StepPtr& read : trouble.behind("__getitem__"))
-        if (calls(read->operand(0)->type->maker, "shape") && numberOf(read->operand(1)))
+        if (const Operand* whole = read->operand(0);
+            whole->type && calls(whole->type->maker, "shape") && numberOf(read->operand(1)) &&
+            (numberOf(read->operand(1)) != 0.0 || !calls(trouble.culprit, "uniform normal")))
             for (const int axis : {-1, 1, 0})
                 trouble.proposeText(fmt::format("Read the size of axis {}", axis), read->operand(1)->span,
                                     std::to_string(axis));
@@ -135,6 +170,20 @@ void sizes(Trouble& trouble) {
                                 "Zeros fill the margins");
         }
     }
+    if (const StepPtr& crop = trouble.call; calls(crop, "crop_to_bounding_box") && trouble.is({code::CropTooLarge}))
+        trouble.propose("Give the box's size, and not its far corner", [crop](Rewrite& edit) {
+            for (const int side : {3, 4})
+                edit.wrap(*crop, *crop->operand(side), "$ - " + filledIn("($)", crop->operand(side - 2)->span.text()));
+        });
+    if (const Operand* k = calls(trouble.call, "top_k") ? passed(*trouble.call, "k") : nullptr)
+        trouble.proposeWrap("Take at most as many as there are", *k,
+                            fmt::format("tf.minimum($, tf.shape({})[-1])", given->span.text()));
+    if (calls(trouble.call, "boolean_mask gather") && !passed(*trouble.call, "axis") &&
+        trouble.is({code::ShapeMismatch, code::IndexOutOfRange}))
+        for (int axis = given->type->rank() - 1; axis > 0; --axis)
+            trouble.proposeArgument(trouble.call, "axis", std::to_string(axis));
+    if (const StepPtr& shift = trouble.culprit; calls(shift, "__add__ __sub__") && trouble.is({code::IndexOutOfRange}))
+        trouble.proposeText("Leave the indices as they were", shift->span, std::string(shift->operand(0)->span.text()));
     if (calls(trouble.call, "pad_to_bounding_box") && trouble.call->operand(4))
         trouble.proposeText("Crop or pad to the size", trouble.call->span,
                             fmt::format("tf.image.resize_with_crop_or_pad({}, {}, {})", given->span.text(),

@@ -9,13 +9,20 @@
 namespace shapescope::checks {
 namespace {
 
-/// Of the function of the user's that the stage gets as this argument.
-std::vector<std::string> parametersOf(const Trouble& trouble, std::string_view parameter) {
-    const auto argument = std::ranges::find(trouble.stage->arguments, parameter, &Argument::keyword);
-    const std::optional<FunctionInfo> function = argument == trouble.stage->arguments.end()
-                                                     ? std::nullopt
-                                                     : trouble.plan.interpreter().describeFunction(argument->value);
-    return function ? function->parameters : std::vector<std::string>();
+/// The stage that is blamed dropped what this one asks for.
+void droppedComponents(Trouble& trouble) {
+    const TracedStage* blamed = stageAt(trouble.plan, trouble.culprit);
+    if (!blamed || !isStage(*blamed, "map"))
+        return;
+    const auto wrap = [&](std::string title, std::string pattern) {
+        trouble.propose(std::move(title), [step = blamed->step, pattern = std::move(pattern)](Rewrite& edit) {
+            edit.wrap(*step, *step->operand(1), pattern);
+        });
+    };
+    if (trouble.is({code::FunctionArguments}))
+        wrap("Pass the other components on", "lambda *x: ($(*x), *x[1:])");
+    else if (trouble.is({code::PythonError}))
+        wrap("Pass the other keys on", "lambda x: {**x, **$(x)}");
 }
 
 void functionArguments(Trouble& trouble) {
@@ -24,7 +31,7 @@ void functionArguments(Trouble& trouble) {
         return;
     const Operand& function = *trouble.call->operand(1);
     const Structure& structure = trouble.input()->structure;
-    const std::vector<std::string> parameters = parametersOf(trouble, function.name);
+    const std::vector<std::string> parameters = parameterNames(trouble.plan, *trouble.stage);
     if (structure.kind == Structure::Kind::Dict && !structure.integerKeys) {
         std::vector<std::string> items;
         for (std::size_t i = 0; i < std::min(parameters.size(), structure.keys.size()); ++i) {
@@ -41,6 +48,10 @@ void functionArguments(Trouble& trouble) {
     for (std::size_t i = 0; i < structure.items.size(); ++i)
         names.push_back(structure.items.size() <= 3 ? std::string(1, "xyz"[i]) : fmt::format("x{}", i));
     const std::string all = joined(names);
+    if (const TensorType& first = trouble.input()->components[0]; first.dataset && parameters.size() == 1) {
+        trouble.proposeWrap("Zip the components' windows", function, "lambda *x: $(tf.data.Dataset.zip(x))");
+        return;
+    }
     if (parameters.size() == 1 && names.size() > 3)
         trouble.proposeWrap("Pass the element as one tuple", function, "lambda *x: $(x)");
     for (std::size_t i = 0; parameters.size() == 1 && names.size() <= 3 && i < names.size(); ++i) {
@@ -69,6 +80,11 @@ void functionResults(Trouble& trouble) {
             trouble.proposeText("Make each row of the result an element", result->span,
                                 filledIn("tf.data.Dataset.from_tensor_slices($)", result->span.text()));
         };
+        if (!result->items.empty() && result->items[0].type && result->items[0].type->dataset) {
+            trouble.proposeText("Zip the datasets", result->span,
+                                filledIn("tf.data.Dataset.zip($)", result->span.text()));
+            return;
+        }
         if (calls(trouble.call, "flat_map"))
             slice();
         trouble.propose("Use Map", [own = trouble.stage->number](Rewrite& edit) {
@@ -137,7 +153,20 @@ std::string bracketed(const Operand& operand, std::string_view constructor) {
                        constructor == "list" ? ']' : ')');
 }
 
+void unbatching(Trouble& trouble) {
+    if (!trouble.atStage("unbatch") || !trouble.is({code::RankMismatch}) || !trouble.input())
+        return;
+    const ElementType& element = *trouble.input();
+    if (trouble.culprit && element.structure == Structure::flatTuple(2) && element.components[0].rank() > 0)
+        trouble.proposeMap("Repeat the label for each row", "lambda x, y: (x, tf.repeat(y, tf.shape(x)[0]))");
+    trouble.propose("Remove Unbatch", [own = trouble.stage->number](Rewrite& edit) { edit.remove(own); });
+}
+
 void slicedData(Trouble& trouble) {
+    if (const StepPtr& source = trouble.culprit;
+        calls(source, "from_tensor_slices from_tensors") && trouble.is({code::FunctionArguments}))
+        trouble.proposeText("Make the list a tuple of components", source->operand(0)->span,
+                            bracketed(*source->operand(0), "tuple"));
     if (!trouble.atStage("from_tensor_slices zip from_tensors") || !trouble.call->operand(0))
         return;
     const Operand* data = passed(*trouble.call, calls(trouble.call, "zip") ? "datasets" : "tensors");
@@ -166,11 +195,28 @@ void slicedData(Trouble& trouble) {
         trouble.proposeText("Make the list a tuple of components", data->span, bracketed(*data, "tuple"));
     if (isList && !data->items.empty() && data->items[0].text.starts_with('('))
         trouble.proposeWrap("Turn the rows into columns", *data, "tuple(map(list, zip(*$)))");
+    const auto isDataset = [](const Operand& item) { return item.type && item.type->dataset; };
+    if (std::ranges::any_of(data->items, isDataset) && !std::ranges::all_of(data->items, isDataset) &&
+        !itemTexts(*data).empty())
+        trouble.propose("Slice the arrays, and zip the datasets",
+                        [data, stage = trouble.stage, isDataset](Rewrite& edit) {
+                            std::vector<std::string> sides;
+                            for (const std::string& side : itemTexts(*data))
+                                sides.push_back(isDataset(data->items[sides.size()])
+                                                    ? side
+                                                    : filledIn("tf.data.Dataset.from_tensor_slices($)", side));
+                            edit.replace(stage->site.name, "zip");
+                            edit.replace(data->span, "(" + joined(sides) + ")");
+                        });
     if (isScalar(*data))
         trouble.proposeWrap("Make it a list of one", *data, "[$]");
-    for (const Operand& item : data->items)
-        if (trouble.is({code::SliceSizesDiffer}) && item.type && item.type->rank() == 2 && item.span != data->span)
-            trouble.proposeWrap(fmt::format("Transpose {}", labelOf(item)), item, "tf.transpose($)");
+    for (std::size_t i = 0; i < data->items.size() && trouble.is({code::SliceSizesDiffer}); ++i)
+        if (data->items[i].type && data->items[i].type->rank() == 2 && !itemTexts(*data).empty())
+            trouble.propose(fmt::format("Transpose component {}", i), [data, i](Rewrite& edit) {
+                std::vector<std::string> items = itemTexts(*data);
+                items[i] = filledIn("tf.transpose($)", items[i]);
+                edit.replace(data->span, "(" + joined(items) + ")");
+            });
 }
 
 void joinedLanes(Trouble& trouble) {
@@ -206,13 +252,13 @@ void joinedLanes(Trouble& trouble) {
 void proposeForStages(Trouble& trouble) {
     if (!trouble.stage)
         return;
+    droppedComponents(trouble);
     functionArguments(trouble);
     functionResults(trouble);
     nestedDatasets(trouble);
     slicedData(trouble);
     joinedLanes(trouble);
-    if (trouble.atStage("unbatch") && trouble.is({code::RankMismatch}))
-        trouble.propose("Remove Unbatch", [own = trouble.stage->number](Rewrite& edit) { edit.remove(own); });
+    unbatching(trouble);
 }
 
 } // namespace shapescope::checks

@@ -90,6 +90,9 @@ private:
         for (const Proposal& proposal : proposalsFor(plan, diagnostic)) {
             if (done.size() == wanted || m_tried.size() == mostTrials)
                 break;
+            // Two ways to write the same repair are one choice.
+            if (std::ranges::any_of(done, [&](const Trial& other) { return other.fix.title == proposal.title; }))
+                continue;
             std::optional<Trial> trial = tried(plan, proposal);
             if (!trial)
                 continue;
@@ -169,7 +172,9 @@ private:
                                 after.place.span.line() == before.place.span.line();
         return after.code != code::SyntaxError && after.place.stage >= before.place.stage &&
                (!isSameCall || after.code == code::StaticSizeUnknown || after.code == code::DTypeMismatch ||
-                before.code == code::StaticSizeUnknown || calls(after.fault->step, parsingVerbs));
+                before.code == code::StaticSizeUnknown ||
+                (before.code == code::TensorAsPythonValue && after.message != before.message) ||
+                calls(after.fault->step, parsingVerbs));
     }
 
     bool isHiddenSoFar(const Trial& trial, const Diagnostic& next) const {
@@ -192,10 +197,8 @@ private:
         const DatasetType* before = m_plan.typeOf(m_plan.output());
         if (const DatasetType* after = trial.plan->typeOf(trial.plan->output())) {
             const std::string text = after->element.text();
-            parts.push_back(!before ? "The elements are then " + text
-                            : before->element.text() == text
-                                ? "The elements stay " + text
-                                : fmt::format("The elements change from {} to {}", before->element.text(), text));
+            const bool stays = before && before->element.text() == text;
+            parts.push_back((stays ? "The elements stay " : "The elements become ") + text);
         }
         if (!trial.cost.empty())
             parts.push_back(trial.cost);

@@ -33,6 +33,18 @@ void dtypes(Trouble& trouble) {
     std::erase_if(operands, [](const Operand* operand) { return operand->type->dataset != nullptr; });
     if (operands.empty())
         return;
+    if (calls(trouble.call, "map_fn") && !passed(*trouble.call, "dtype")) {
+        for (const DType to : {DType::Float32, DType::Int32, DType::Int64, DType::UInt8, DType::String})
+            trouble.proposeArgument(trouble.call, "fn_output_signature", codeOf(to));
+        return;
+    }
+    // The state of a scan keeps the dtype that it starts with.
+    if (const Operand* start =
+            trouble.stage && trouble.stage->step ? passed(*trouble.stage->step, "initial_state") : nullptr;
+        start && numberOf(start))
+        for (const Operand* operand : operands)
+            trouble.proposeArgument(trouble.stage->step, start->name,
+                                    fmt::format("tf.cast({}, {})", start->span.text(), codeOf(operand->type->dtype)));
     // Several items of one list are brought to the broadest dtype at once. float32 is preferred to NumPy's float64.
     const auto preference = [](const Operand* operand) {
         return operand->type->dtype == DType::Float32  ? 200
@@ -53,7 +65,9 @@ void dtypes(Trouble& trouble) {
     const bool wantsIndices = calls(trouble.call, "one_hot gather gather_nd __getitem__ range reshape resize tile "
                                                   "repeat pad fill zeros ones slice random_crop crop_to_bounding_box");
     for (const DType to : {wantsIndices ? DType::Int32 : DType::Float32, wantsIndices ? DType::Float32 : DType::Int32,
-                           DType::Int64, DType::Bool}) {
+                           DType::Int64, calls(trouble.call, "encode_png encode_jpeg") ? DType::UInt8 : DType::Bool}) {
+        if (to == DType::Bool && trouble.is({code::DTypeMismatch}) && !calls(trouble.call, "where cond boolean_mask"))
+            break;
         for (const Accused& accused : trouble.accused)
             if (accused.type && accused.component < 0 && !trouble.fault.step->outer)
                 proposeCast(trouble, *accused.operand, to);
@@ -66,6 +80,32 @@ void dtypes(Trouble& trouble) {
             for (const Operand* operand : operands)
                 proposeCast(trouble, *operand, to);
     }
+}
+
+/// What a stage itself is given, or gets from its function.
+void stageArguments(Trouble& trouble) {
+    if (!stageAt(trouble.plan, trouble.call) || !trouble.is({code::DTypeMismatch, code::InvalidArgument}))
+        return;
+    for (const Operand& given : trouble.call->operands) {
+        if (given.span && !given.type && given.constant && isFloating(given.constant->dtype()) && given.items.empty())
+            trouble.proposeWrap(fmt::format("Make {} a whole number", labelOf(given)), given, "int($)");
+        else if (given.name == "result" && given.type && !given.type->dataset)
+            trouble.proposeText("Cast the result to int64", given.span,
+                                filledIn("tf.cast($, tf.int64)", given.span.text()));
+        else if (given.name == "choice_dataset")
+            trouble.proposeWrap("Cast the choices to int64", given, "$.map(lambda choice: tf.cast(choice, tf.int64))");
+    }
+}
+
+void loops(Trouble& trouble) {
+    const Operand* start = trouble.call ? passed(*trouble.call, "loop_vars") : nullptr;
+    if (!start || !trouble.is({code::LoopShapeChanges}))
+        return;
+    std::vector<std::string> shapes;
+    for (const Operand& item : start->items)
+        shapes.push_back(fmt::format("tf.TensorShape({})",
+                                     codeOf(std::vector<Index>(item.type ? std::max(0, item.type->rank()) : 0, -1))));
+    trouble.proposeArgument(trouble.call, "shape_invariants", "[" + joined(shapes) + "]");
 }
 
 /// The branches of tf.cond, or the two values that a variable has after an `if`.
@@ -156,6 +196,8 @@ void unknownRanks(Trouble& trouble) {
 
 void proposeForTypes(Trouble& trouble) {
     dtypes(trouble);
+    stageArguments(trouble);
+    loops(trouble);
     branches(trouble);
     kinds(trouble);
     unknownRanks(trouble);

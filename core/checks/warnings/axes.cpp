@@ -156,6 +156,35 @@ void lostBatchAxes(Survey& survey) {
     }
 }
 
+/// `(w[:-1], w[-1])` after a batch picks among the examples, and not within each.
+void slicedBatches(Survey& survey) {
+    for (const TracedStage* map : survey.stages("map")) {
+        const DatasetType& given = *survey.plan.typeOf(map->inputs[0]);
+        const std::vector<TensorType>& results = survey.plan.typeOf(map->number)->element.components;
+        const auto cutsFirstAxis = [&](const TensorType& result) {
+            const StepPtr& cut = result.maker;
+            const std::string_view key = calls(cut, "__getitem__") ? cut->operand(1)->span.text() : ",";
+            return key.find(',') == std::string_view::npos && cut->stage == map->number && cut->operand(0)->type &&
+                   isSameValue(*cut->operand(0)->type, given.element.components[0]) && !key.starts_with("::");
+        };
+        if (given.element.components.size() != 1 || given.element.components[0].rank() < 2 ||
+            !isBatched(given.element.components[0]) || results.size() < 2 ||
+            !std::ranges::all_of(results, cutsFirstAxis) || anyIs(stagesAfter(survey.plan, *map), batchingVerbs))
+            continue;
+        // With one batch axis only, the batch may be the sequence that is meant.
+        const TracedStage* batch = above(survey.plan, *map, batchingVerbs, "flat_map unbatch");
+        if (batch && isBatchAxis(given.element.components[0].shape[1]))
+            survey
+                .warn(
+                    code::BatchAxisLost, results[0].maker,
+                    fmt::format(
+                        "This cuts the first axis of {}, which counts the sequences of the batch, and not their steps",
+                        given.element.components[0].shape.text()))
+                .fixedBy("Move Map before " + titleOf(*batch),
+                         [=](Rewrite& edit) { edit.moveBefore(map->number, batch->number); });
+    }
+}
+
 } // namespace
 
 void checkAxes(Survey& survey) {
@@ -163,6 +192,7 @@ void checkAxes(Survey& survey) {
     extraAxes(survey);
     squeezedBatches(survey);
     lostBatchAxes(survey);
+    slicedBatches(survey);
 }
 
 } // namespace shapescope::checks

@@ -1,9 +1,11 @@
 #include "core/base/text.h"
 #include "core/checks/blame.h"
+#include "core/checks/probe.h"
 #include "core/checks/warnings/survey.h"
 #include "core/tensor/composite.h"
 
 #include <algorithm>
+#include <set>
 
 // Labels that are lost on their way from the data to a class number.
 
@@ -21,6 +23,12 @@ void beyondDepth(Survey& survey) {
         if (const ComponentObservation* seen = survey.observationOf(step->stage, *uncast(*indices).type);
             seen && seen->valuesSeen > 0)
             spread = {seen->valuesSeen, seen->least, seen->most};
+        if (spread.count >= 5 * *depth && *depth >= 10 && spread.most * 4 < *depth && spread.most > spread.least &&
+            indices->type->rank() <= isBatched(*indices->type) && survey.evidence.complete &&
+            !anyIs(laneOf(survey.plan, survey.plan.stage(step->stage)), "filter take skip"))
+            survey.warn(code::ClassesUnused, step,
+                        fmt::format("{} spans only {}, but one_hot has places for {} classes", labelOf(*indices),
+                                    spread.text(), *depth));
         // -1 in a sequence is padding, and 255 in a mask marks pixels to ignore.
         const bool isLone = indices->type->rank() <= isBatched(*indices->type);
         const bool isOutside = spread.count > 0 && ((spread.most >= *depth && (isLone || spread.most != 255)) ||
@@ -147,6 +155,68 @@ void constantLabels(Survey& survey) {
     }
 }
 
+/// The numbers among the features that have been equal to the label in every example so far.
+class Copies {
+public:
+    void see(const std::vector<Tensor>& components) {
+        const Tensor& labels = components.back();
+        for (Index row = 0; row < labels.size(); ++row, ++m_examples) {
+            m_labels.insert(labels.realAt(row));
+            std::size_t position = 0;
+            for (const Tensor& feature : std::span(components).first(components.size() - 1)) {
+                const Index width = isReal(feature.dtype()) && feature.size() <= 256 * labels.size()
+                                        ? feature.size() / labels.size()
+                                        : 0;
+                for (Index i = 0; i < width; ++i, ++position) {
+                    m_isCopy.resize(std::max(m_isCopy.size(), position + 1), m_examples == 0);
+                    m_isCopy[position] = m_isCopy[position] && feature.realAt(row * width + i) == labels.realAt(row);
+                }
+            }
+        }
+    }
+
+    bool arePossible() const { return std::ranges::count(m_isCopy, true) > 0; }
+    bool areCertain() const { return arePossible() && m_examples >= 20 && m_labels.size() > 1; }
+
+private:
+    std::vector<bool> m_isCopy;
+    std::set<double> m_labels;
+    Index m_examples = 0;
+};
+
+void leakedLabels(Survey& survey) {
+    for (const TracedStage* stage : survey.stages("map from_tensor_slices")) {
+        const DatasetType& type = *survey.plan.typeOf(stage->number);
+        const std::vector<TensorType>& components = type.element.components;
+        const Structure& structure = type.element.structure;
+        const StageObservation* seen = survey.seen(stage->number);
+        const bool isNew =
+            stage->inputs.empty() || survey.plan.typeOf(stage->inputs[0])->element.structure != structure;
+        const bool isOneOfSeveral = components.size() > 2 || components[0].rank() > type.batchAxes;
+        if (!seen || !isNew || structure.kind != Structure::Kind::Tuple || structure.items.size() != 2 ||
+            structure.items[1].kind != Structure::Kind::Leaf || !isOneOfSeveral || !isReal(components.back().dtype) ||
+            components.back().rank() != type.batchAxes || !std::ranges::all_of(components, &TensorType::isDense) ||
+            (structure.items[0].kind == Structure::Kind::Tuple) ||
+            (stage->number != survey.evidence.stage && anyIs(stagesAfter(survey.plan, *stage), "map")))
+            continue;
+        Copies first;
+        for (const Witness& element : seen->first)
+            first.see(element.components);
+        // Made-up numbers are often made from one another.
+        if (!first.arePossible() ||
+            (isStage(*laneOf(survey.plan, *stage).back(), "range") && !above(survey.plan, *stage, "window", "")))
+            continue;
+        Copies all;
+        probe(survey.plan, stage->number, 64, survey.cancel,
+              [&](const Element& element) { all.see(element.components); });
+        if (all.areCertain())
+            survey
+                .warn(code::LabelLeaks, stage->step,
+                      "One of the features equals the label in every example, so a model can read the answer off")
+                .helping("Take the label out of the features, with pop or a shorter slice");
+    }
+}
+
 } // namespace
 
 void checkLabels(Survey& survey) {
@@ -154,6 +224,7 @@ void checkLabels(Survey& survey) {
     unmatchedNames(survey);
     beyondDepth(survey);
     constantLabels(survey);
+    leakedLabels(survey);
 }
 
 } // namespace shapescope::checks

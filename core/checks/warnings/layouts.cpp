@@ -72,15 +72,17 @@ bool readsBetter(const std::vector<Tensor>& samples, const std::function<Layout(
 void scrambled(Survey& survey, const TracedCall& call) {
     const StepPtr& step = call.step;
     const Operand* given = dataOperand(*step);
-    const Operand* shape = passed(*step, "shape");
+    const Operand* shape = step->op.starts_with("tf.") ? passed(*step, "shape") : nullptr;
     const TensorType& result = call.results[0].type();
-    if (!given || given->constant || !shape || !isReal(result.dtype) || result.rank() < 3 || result.rank() > 4)
+    if (!given || (given->constant && step->stage != 0) || !isReal(result.dtype) || result.rank() < 3 ||
+        result.rank() > 4)
         return;
     const std::vector<Tensor> samples = survey.samplesOf(call);
     const std::optional<Layout> layout = samples.empty() ? std::nullopt : layoutOf(samples[0].shape());
     // Made-up numbers such as a range are smooth in more than one layout.
     const auto isMadeUp = [](const StepPtr& maker) { return calls(maker, "range arange linspace"); };
-    if (!layout || std::ranges::any_of(historyOf(result), isMadeUp))
+    if (!layout || findInHistory(result, "rand random uniform normal randn randint") ||
+        std::ranges::any_of(historyOf(result), isMadeUp))
         return;
     const int first = result.rank() - 3;
     const auto reordered = [&](std::array<int, 3> order) {
@@ -89,7 +91,7 @@ void scrambled(Survey& survey, const TracedCall& call) {
             sizes.emplace_back(shape->items[axis < first ? axis : first + order[axis - first]].span.text());
         return "[" + joined(sizes) + "]";
     };
-    const bool isWrittenOut = std::ssize(shape->items) == result.rank() && shape->items[0].span != shape->span;
+    const bool isWrittenOut = shape && std::ssize(shape->items) == result.rank() && shape->items[0].span != shape->span;
     const auto sizesIn = [&](std::array<int, 3> order) {
         const Shape& own = samples[0].shape();
         std::vector<Index> sizes(first, -1);
@@ -104,7 +106,8 @@ void scrambled(Survey& survey, const TracedCall& call) {
         const std::string sizes = sizesIn(isPlanar ? std::array{1, 2, 0} : std::array{2, 0, 1});
         const std::string_view order =
             isPlanar ? (first ? "[0, 3, 1, 2]" : "[2, 0, 1]") : (first ? "[0, 2, 3, 1]" : "[1, 2, 0]");
-        const std::string code = fmt::format("tf.transpose(tf.reshape({}, {}), {})", source, sizes, order);
+        const std::string code = shape ? fmt::format("tf.transpose(tf.reshape({}, {}), {})", source, sizes, order)
+                                       : filledIn(fmt::format("$.reshape({}).transpose({})", sizes, order), source);
         survey
             .warn(code::PixelsScrambled, step,
                   isPlanar ? "The data holds each pixel's colours side by side, but is read as colour planes, which "
@@ -125,11 +128,12 @@ void reversedAxes(Survey& survey) {
     for (const TracedCall* call : survey.calls("transpose")) {
         const TensorType& result = call->results[0].type();
         const Operand* given = dataOperand(*call->step);
-        if (given && !passed(*call->step, "perm") && result.rank() == 3 && result.shape[2].is(3) &&
-            looksLikePicture(result))
+        const bool reverses =
+            !passed(*call->step, "perm") || integersOf(call->step->operand("perm")) == std::vector<Index>{2, 1, 0};
+        if (given && reverses && result.rank() == 3 && result.shape[2].is(3) && looksLikePicture(result))
             survey
                 .warn(code::PixelsScrambled, call->step,
-                      "Without perm all axes are reversed, so rows become columns and the picture lies on its side")
+                      "All axes are reversed, so rows become columns and the picture lies on its side")
                 .fixedBy("Move only the channels",
                          [step = call->step](Rewrite& edit) { edit.setArgument(*step, "perm", "[1, 2, 0]"); });
     }
@@ -190,6 +194,12 @@ void blendedMasks(Survey& survey) {
 void checkLayouts(Survey& survey) {
     for (const TracedCall* call : survey.calls("reshape"))
         scrambled(survey, *call);
+    for (const TracedStage* source : survey.stages("from_tensor_slices"))
+        for (const Operand* data : tensorOperands(*source->step))
+            for (const TracedCall& call : survey.plan.trace().calls)
+                if (call.step->stage == 0 && call.results.size() == 1 && calls(call.step, "reshape") &&
+                    call.step == findInHistory(*data->type, "reshape"))
+                    scrambled(survey, call);
     reversedAxes(survey);
     misreadChannels(survey);
     blendedMasks(survey);

@@ -1,14 +1,10 @@
 #include "core/base/text.h"
 #include "core/checks/blame.h"
 #include "core/checks/warnings/survey.h"
-#include "core/syntax/names.h"
-#include "core/syntax/parse.h"
-#include "core/syntax/walk.h"
 
 #include <algorithm>
-#include <set>
 
-// Elements that vanish, and work whose result is thrown away.
+// Elements that vanish.
 
 namespace shapescope::checks {
 namespace {
@@ -56,7 +52,10 @@ void emptiedStages(Survey& survey) {
             continue;
         const StageObservation* input = survey.seen(stage.inputs[0]);
         const Index given = survey.lengthOf(stage.inputs[0]).value_or(input ? input->elements : 0);
-        if (survey.lengthOf(stage.number) != 0 || given == 0 || numberOf(stage.step->operand("count")) == 0.0)
+        // What fails is reported as that, and take(0) is a way to ask for an empty dataset.
+        const Operand* count = stage.step->operand("count");
+        if (survey.lengthOf(stage.number) != 0 || given == 0 || (isStage(stage, "take") && count->span.text() == "0") ||
+            anyIs(stagesAfter(survey.plan, stage), "ignore_errors concatenate"))
             continue;
         const bool isBatches = survey.plan.typeOf(stage.inputs[0])->batchAxes > 0;
         Warning warning =
@@ -92,83 +91,13 @@ void ignoredErrors(Survey& survey) {
         // A few bad records are what the stage is there for.
         if (seen->droppedCount * 2 < seen->elements)
             warning->severity = Severity::Note;
+        else if (warning->cause = causeOf(survey.plan, first); !warning->cause)
+            warning.causedBy(first.step, "this is what fails", "fails for many elements");
         warning->witnesses = first.witnesses;
         warning->badCount = seen->droppedCount;
         for (const FaultPtr& fault : seen->dropped)
             if (!fault->witnesses.empty() && !fault->witnesses.back().records.empty())
                 warning->badRecords.push_back(fault->witnesses.back().records.front());
-    }
-}
-
-/// The expressions of a module whose values nothing reads.
-struct Unread {
-    explicit Unread(const SourcePtr& source) {
-        const syntax::Module module = syntax::parseModule(source);
-        syntax::forEachStatement(module.body, [&](const syntax::Statement& statement) {
-            if (const auto* alone = statement.as<syntax::ExpressionStatement>())
-                discarded.emplace(alone->value->span.begin, alone->value->span.end);
-            if (const auto* definition = statement.as<syntax::FunctionDefinition>())
-                addAssignments(definition->function.body);
-        });
-    }
-
-    void addAssignments(const syntax::Block& body) {
-        const syntax::NameUse use = syntax::nameUse(body);
-        for (const syntax::StatementPtr& statement : body) {
-            const auto* assignment = statement->as<syntax::Assignment>();
-            const auto* name = assignment && assignment->value ? assignment->targets[0]->as<syntax::Name>() : nullptr;
-            if (name && !name->name.starts_with('_') && !syntax::contains(use.read, name->name) &&
-                !syntax::contains(use.declared, name->name))
-                assigned.emplace(assignment->value->span.begin, assignment->value->span.end);
-        }
-    }
-
-    std::set<std::pair<std::uint32_t, std::uint32_t>> discarded;
-    std::set<std::pair<std::uint32_t, std::uint32_t>> assigned;
-};
-
-void unusedResults(Survey& survey) {
-    std::map<SourcePtr, Unread> modules;
-    const auto unreadIn = [&](const Span& span) -> const Unread* {
-        const bool isModule = span && span.source->place().kind != SourcePlace::Kind::Argument &&
-                              span.source->place().kind != SourcePlace::Kind::Binding;
-        return isModule ? &modules.try_emplace(span.source, span.source).first->second : nullptr;
-    };
-    const auto warn = [&](const StepPtr& step, const Operand* given, bool isDiscarded) {
-        Warning warning =
-            survey.warn(code::ResultUnused, step,
-                        fmt::format("{} changes nothing in place, and its result is never used", verbOf(*step)));
-        const syntax::ExpressionPtr target =
-            given && given->span ? syntax::parseExpression(given->span).expression : nullptr;
-        if (isDiscarded && target && target->as<syntax::Name>())
-            warning.fixedBy(fmt::format("Assign the result to {}", given->span.text()),
-                            [=](Rewrite& edit) { edit.wrap(*step, std::string(given->span.text()) + " = $"); });
-    };
-    for (const TracedStage* stage : survey.stages(
-             "map filter batch padded_batch shuffle repeat unbatch cache skip concatenate flat_map prefetch")) {
-        // The last line of a notebook's cell shows its value.
-        const Span& span = stage->site.span;
-        const auto readsInput = [&](const TracedStage& later) {
-            return later.number > stage->number && later.inputs == stage->inputs;
-        };
-        const bool goesOn =
-            std::ranges::any_of(survey.plan.stages(), readsInput) ||
-            (stage->inputs[0] == survey.plan.output() && span && !span.source->place().file.ends_with(".ipynb"));
-        if (const Unread* unread = goesOn ? unreadIn(span) : nullptr;
-            unread && unread->discarded.contains({span.begin, span.end}))
-            warn(stage->step, stage->step->operand("self"), true);
-    }
-    for (const TracedCall& call : survey.plan.trace().calls) {
-        const StepPtr& step = call.step;
-        const bool isImageOp = step->op.starts_with("tf.image.");
-        if (step->stage == 0 || call.results.size() != 1 ||
-            !(isImageOp ||
-              calls(step, "reshape cast expand_dims squeeze transpose clip_by_value one_hot pad ensure_shape")))
-            continue;
-        const Unread* unread = unreadIn(step->span);
-        const bool isDiscarded = unread && unread->discarded.contains({step->span.begin, step->span.end});
-        if (isDiscarded || (unread && isImageOp && unread->assigned.contains({step->span.begin, step->span.end})))
-            warn(step, step->operand(0), isDiscarded);
     }
 }
 
@@ -178,7 +107,6 @@ void checkLosses(Survey& survey) {
     filters(survey);
     emptiedStages(survey);
     ignoredErrors(survey);
-    unusedResults(survey);
 }
 
 } // namespace shapescope::checks

@@ -9,28 +9,6 @@
 namespace shapescope::checks {
 namespace {
 
-using Stages = std::vector<const TracedStage*>;
-
-bool anyIs(const Stages& stages, std::string_view verbs) {
-    return std::ranges::any_of(stages, [&](const TracedStage* stage) { return isStage(*stage, verbs); });
-}
-
-bool anyShuffles(const Stages& stages) {
-    return std::ranges::any_of(stages, [](const TracedStage* stage) { return shuffles(*stage); });
-}
-
-/// The nearest stage above that passes the test, unless one of `barriers` comes first.
-template <typename Test>
-const TracedStage* above(const Plan& plan, const TracedStage& stage, Test test, std::string_view barriers) {
-    for (const TracedStage* next = inputOf(plan, stage); next; next = inputOf(plan, *next)) {
-        if (test(*next))
-            return next;
-        if (isStage(*next, barriers))
-            break;
-    }
-    return nullptr;
-}
-
 bool batches(const TracedStage& stage) {
     return isStage(stage, batchingVerbs) ||
            (isStage(stage, batchedSourceVerbs) && numberOf(stage.step->operand("batch_size")));
@@ -57,6 +35,57 @@ void shuffleAfterBatch(Survey& survey) {
             .causedBy(batch->step, "the batches are made before the shuffle", "comes before the shuffle")
             .fixedBy("Move Shuffle before " + titleOf(*batch),
                      [=](Rewrite& edit) { edit.moveBefore(shuffle->number, batch->number); });
+    }
+}
+
+void shuffleAfterRepeat(Survey& survey) {
+    for (const TracedStage* shuffle : survey.stages("shuffle")) {
+        // An endless stream has no epochs to blur, and copies that a map makes differ are no repeats.
+        const TracedStage* repeat = inputOf(survey.plan, *shuffle);
+        if (isStage(*repeat, "repeat") && numberOf(repeat->step->operand("count")) > 1.0 && shuffles(*shuffle) &&
+            survey.lengthOf(repeat->inputs[0]) != 1)
+            survey
+                .warn(code::ShuffleAfterRepeat, shuffle->step,
+                      "This mixes the epochs, so some examples come twice before others have come once")
+                .fixedBy("Move Shuffle before Repeat",
+                         [=](Rewrite& edit) { edit.moveBefore(shuffle->number, repeat->number); });
+    }
+}
+
+void shuffledOnce(Survey& survey) {
+    for (const TracedStage* shuffle : survey.stages("shuffle")) {
+        const Stages after = stagesAfter(survey.plan, *shuffle);
+        const auto repeat =
+            std::ranges::find_if(after, [](const TracedStage* stage) { return isStage(*stage, "repeat"); });
+        if (shuffles(*shuffle) && !reshuffles(*shuffle) && repeat != after.end() && !anyShuffles(after) &&
+            !anyIs(after, "skip zip shard enumerate filter") && !anyIs({after.begin(), repeat}, "take"))
+            survey.warn(code::ShuffledOnce, shuffle->step, "Every epoch has the same order, and so the same batches")
+                .fixedBy("Shuffle anew for each epoch",
+                         [=](Rewrite& edit) { edit.setArgument(*shuffle->step, "reshuffle_each_iteration", "True"); });
+    }
+}
+
+void shuffleBeforeWindow(Survey& survey) {
+    for (const TracedStage* window : survey.stages("window batch")) {
+        const TracedStage* shuffle =
+            above(survey.plan, *window, "shuffle", "batch padded_batch window flat_map interleave unbatch");
+        if (!shuffle || !shuffles(*shuffle))
+            continue;
+        // Overlapping windows are sequences, and so are runs of single items that are batched again.
+        const Stages after = stagesAfter(survey.plan, *window);
+        const std::vector<TensorType>& given = survey.plan.typeOf(window->inputs[0])->element.components;
+        const std::optional<double> shift = numberOf(window->step->operand("shift"));
+        const bool makesSequences = isStage(*window, "window")
+                                        ? shift && shift < numberOf(window->step->operand("size"))
+                                        : given.size() == 1 && given[0].rank() == 0 && anyIs(after, "batch") &&
+                                              !anyIs(after, "unbatch flat_map");
+        if (makesSequences)
+            survey
+                .warn(code::ShuffleBeforeWindow, window->step,
+                      "The steps of each sequence are no neighbours, since they are shuffled first")
+                .causedBy(shuffle->step, "this shuffles single steps", "shuffles single steps")
+                .fixedBy("Move Shuffle after " + titleOf(*window),
+                         [=](Rewrite& edit) { edit.moveAfter(shuffle->number, window->number); });
     }
 }
 
@@ -89,48 +118,9 @@ void cacheAfterRandomness(Survey& survey) {
     }
 }
 
-/// The stages whose parts of the data are meant to be apart: a take with a skip, or a shard with the other workers'.
-void overlappingSplits(Survey& survey) {
-    const Plan& plan = survey.plan;
-    for (const TracedStage* part : survey.stages("skip shard")) {
-        const bool isShard = isStage(*part, "shard");
-        const TracedStage* shuffle = above(plan, *part, reshuffles, "cache");
-        const TracedStage* repeat = above(
-            plan, *part, [](const TracedStage& stage) { return isStage(stage, "repeat"); }, "");
-        const TracedStage* common = shuffle ? shuffle : repeat;
-        if (!common || (isShard && (!shuffle || numberOf(shuffle->step->operand("seed")) ||
-                                    numberOf(part->step->operand("num_shards")) == 1.0)))
-            continue;
-        const auto isOtherPart = [&](const TracedStage* take) {
-            return isStage(*take, "take") && take->inputs == part->inputs &&
-                   numberOf(take->step->operand("count")) <= numberOf(part->step->operand("count"));
-        };
-        if (!isShard && std::ranges::none_of(stagesAfter(plan, *common), isOtherPart))
-            continue;
-        const std::string_view parts = isShard ? "The shards" : "The parts that take and skip give";
-        if (!shuffle) {
-            survey
-                .warn(code::SplitOverlaps, part->step,
-                      fmt::format("{} overlap, since each example comes more than once", parts))
-                .causedBy(repeat->step, "the data is repeated before it is split", "repeats before the split")
-                .fixedBy("Move Repeat after Skip",
-                         [=](Rewrite& edit) { edit.moveAfter(repeat->number, part->number); });
-            continue;
-        }
-        survey
-            .warn(code::SplitOverlaps, part->step,
-                  fmt::format("{} overlap, since each is cut from another order", parts))
-            .causedBy(shuffle->step, fmt::format("{} deals anew on every pass", whereIs(plan, shuffle->step)),
-                      "deals anew on every pass")
-            .helping("Split in one fixed order, and shuffle the training part afterwards")
-            .fixedBy("Keep one order for the split", [=](Rewrite& edit) { fixOrder(edit, *shuffle); });
-    }
-}
-
 void endlessInputs(Survey& survey) {
     for (const TracedStage* stage : survey.stages("cache concatenate")) {
-        const TracedStage* repeat = above(
-            survey.plan, *stage, [](const TracedStage& other) { return isStage(other, "repeat"); }, "");
+        const TracedStage* repeat = above(survey.plan, *stage, "repeat", "");
         if (!repeat || !isEndless(survey.plan, stage->inputs[0]))
             continue;
         survey
@@ -164,9 +154,8 @@ void batchedTwice(Survey& survey) {
 
 void singleElement(Survey& survey) {
     for (const TracedStage* stage : survey.stages("batch padded_batch shuffle")) {
-        const auto isWhole = [](const TracedStage& other) { return isStage(other, "from_tensors"); };
-        const TracedStage* source =
-            above(survey.plan, *stage, isWhole, "unbatch flat_map interleave concatenate batch padded_batch shuffle");
+        const TracedStage* source = above(survey.plan, *stage, "from_tensors",
+                                          "unbatch flat_map interleave concatenate batch padded_batch shuffle");
         if (!source || numberOf(stage->step->operand(1)) == 1.0)
             continue;
         const std::vector<TensorType>& whole = survey.plan.typeOf(source->number)->element.components;
@@ -184,15 +173,41 @@ void singleElement(Survey& survey) {
     }
 }
 
+/// `from_tensor_slices([features, labels])` has two elements.
+void slicedList(Survey& survey) {
+    for (const TracedStage* stage : survey.stages("batch shuffle")) {
+        const TracedStage* source = above(survey.plan, *stage, "from_tensor_slices",
+                                          "unbatch flat_map interleave concatenate repeat batch shuffle");
+        const Operand* list = source ? passed(*source->step, "tensors") : nullptr;
+        const auto isLong = [](const Operand& item) {
+            return item.type && item.type->rank() > 0 && item.type->shape[0].size >= 8;
+        };
+        if (!list || list->items.size() != 2 ||
+            survey.plan.typeOf(source->number)->element.structure.kind != Structure::Kind::Leaf ||
+            !std::ranges::all_of(list->items, isLong) || numberOf(stage->step->operand(1)) <= 2.0)
+            continue;
+        survey
+            .warn(code::SingleElement, stage->step,
+                  fmt::format("{} gets two elements, each a whole array", titleOf(*stage)))
+            .causedBy(source->step, "a list is stacked into one tensor; only a tuple gives components",
+                      "stacks the list")
+            .fixedBy("Make the list a tuple of components",
+                     [=](Rewrite& edit) { edit.wrap(*source->step, *list, "tuple($)"); });
+    }
+}
+
 } // namespace
 
 void checkOrder(Survey& survey) {
     shuffleAfterBatch(survey);
     cacheAfterRandomness(survey);
-    overlappingSplits(survey);
+    shuffleAfterRepeat(survey);
+    shuffledOnce(survey);
+    shuffleBeforeWindow(survey);
     endlessInputs(survey);
     batchedTwice(survey);
     singleElement(survey);
+    slicedList(survey);
 }
 
 } // namespace shapescope::checks

@@ -3,14 +3,10 @@
 
 #include <algorithm>
 
-// Random choices that are made once where they should be made for each example, or twice where they should be shared.
+// Random choices that are made once where they should be made for each example, or that leave nothing to choose.
 
 namespace shapescope::checks {
 namespace {
-
-constexpr std::string_view movingVerbs =
-    "random_flip_left_right random_flip_up_down random_crop RandomFlip RandomRotation "
-    "RandomZoom RandomTranslation RandomCrop";
 
 /// The tf.random call that draws as this call of NumPy's or Python's does; empty if there is no plain one.
 std::string inTensorFlow(const Step& step) {
@@ -61,21 +57,70 @@ void constantSeeds(Survey& survey) {
     }
 }
 
-/// A number that tf.random drew before the pipeline was built is a constant inside it.
+/// The call that drew this constant before the pipeline was built; null if there is none.
+StepPtr earlierDraw(const Plan& plan, const Operand& operand) {
+    for (const TracedCall& call : plan.trace().calls) {
+        const StepPtr& step = call.step;
+        const bool draws =
+            step->op.starts_with("tf.random.") || step->op.starts_with("np.random.") || step->op.starts_with("random.");
+        if (draws && step->stage == 0 && operand.constant &&
+            (operand.type ? operand.type->maker == step : operand.made == step->span))
+            return step;
+    }
+    return nullptr;
+}
+
+/// What was drawn before the pipeline was built is a constant inside it.
 void drawnOutside(Survey& survey) {
     for (const TracedCall& call : survey.plan.trace().calls) {
-        if (call.step->stage == 0 || !call.step->op.starts_with("tf.image.") ||
+        const bool isNoise =
+            calls(call.step, "__add__ add") && call.results.size() == 1 && looksLikePicture(call.results[0].type());
+        if (call.step->stage == 0 || !(call.step->op.starts_with("tf.image.") || isNoise) ||
             !isStage(survey.plan.stage(call.step->stage), "map"))
             continue;
-        for (const Operand* operand : tensorOperands(*call.step))
-            if (const StepPtr& maker = operand->type->maker; maker && maker->stage == 0 && operand->constant &&
-                                                             operand->type->rank() == 0 &&
-                                                             maker->op.starts_with("tf.random."))
+        for (const Operand& operand : call.step->operands)
+            if (const StepPtr draw =
+                    operand.constant && (isNoise || operand.constant->rank() == 0) && operand.name != "seed"
+                        ? earlierDraw(survey.plan, operand)
+                        : nullptr)
                 survey
                     .warn(code::RandomFrozen, call.step,
-                          fmt::format("{} is the same for every element", labelOf(*operand)))
-                    .causedBy(maker, "it is drawn once, outside the function", "draws once");
+                          fmt::format("{} is the same for every element", labelOf(operand)))
+                    .causedBy(draw, "it is drawn once, outside the function", "draws once");
     }
+}
+
+void drawsWithoutChoice(Survey& survey) {
+    const auto spanOf = [](const Step& draw) {
+        return numberOf(draw.operand("maxval")).value_or(1) - numberOf(draw.operand("minval")).value_or(0);
+    };
+    const auto isPlain = [](const Step& draw) {
+        return std::ranges::none_of(
+            draw.operands, [](const Operand& one) { return one.name.ends_with("val") && one.type && !one.constant; });
+    };
+    for (const TracedCall* call : survey.calls("uniform random_uniform"))
+        if (isInteger(call->results[0].dtype()) && isPlain(*call->step) && spanOf(*call->step) == 1)
+            survey
+                .warn(code::RandomFrozen, call->step,
+                      "maxval itself is never drawn, so there is only one number to draw")
+                .fixedBy("Draw maxval too",
+                         [step = call->step](Rewrite& edit) { edit.wrap(*step, *step->operand("maxval"), "$ + 1"); });
+    for (const TracedCall* call : survey.calls(castingVerbs)) {
+        const Operand* given = dataOperand(*call->step);
+        const StepPtr draw = given ? given->type->maker : nullptr;
+        if (calls(draw, "uniform random_uniform") && isFloating(given->type->dtype) &&
+            isInteger(call->results[0].dtype()) && isPlain(*draw) && spanOf(*draw) <= 1 &&
+            numberOf(draw->operand("minval")).value_or(0) == 0)
+            survey.warn(code::RandomFrozen, call->step,
+                        "The number that is drawn lies below 1, so the cast always gives 0");
+    }
+    for (const TracedCall* call : survey.calls("random_crop stateless_random_crop"))
+        if (const Operand* image = dataOperand(*call->step);
+            image && image->type->shape.isFull() && image->type->shape == call->results[0].shape())
+            survey
+                .warn(code::RandomFrozen, call->step,
+                      "The crop is as large as the picture, so it always gives the whole of it")
+                .helping("Pad or enlarge the picture first");
 }
 
 void drawnPerBatch(Survey& survey) {
@@ -100,43 +145,6 @@ void drawnPerBatch(Survey& survey) {
     }
 }
 
-/// They stem from different components or decoders.
-bool areDifferentPictures(const TensorType& first, const TensorType& second) {
-    const auto root = [](const TensorType& type) {
-        const TensorType* earliest = &type;
-        while (earliest->maker && !calls(earliest->maker, decodingVerbs) && !calls(earliest->maker, "__getitem__") &&
-               dataOperand(*earliest->maker) && !dataOperand(*earliest->maker)->type->dataset)
-            earliest = &*dataOperand(*earliest->maker)->type;
-        return std::pair(earliest->maker, earliest->dtypeOrigin);
-    };
-    return root(first) != root(second) || first.shape[-1].size != second.shape[-1].size;
-}
-
-void drawnSeparately(Survey& survey) {
-    const std::vector<const TracedCall*> moves = survey.calls(movingVerbs);
-    for (auto first = moves.begin(); first != moves.end(); ++first) {
-        for (auto second = first + 1; second != moves.end(); ++second) {
-            const Step& a = *(*first)->step;
-            const Step& b = *(*second)->step;
-            const std::optional<double> seed = numberOf(a.operand("seed"));
-            if (a.stage != b.stage || a.op != b.op || !a.op.starts_with("tf.image.") || !dataOperand(a) ||
-                !dataOperand(b) || (seed && seed == numberOf(b.operand("seed"))))
-                continue;
-            // Two views of one picture are meant to differ, and so are two pictures of the same kind.
-            const TensorType& picture = *dataOperand(a)->type;
-            const TensorType& mask = *dataOperand(b)->type;
-            const bool areAlike = picture.dtype == mask.dtype && picture.shape == mask.shape;
-            if (!areDifferentPictures(picture, mask) || (areAlike && a.span == b.span))
-                continue;
-            survey
-                .warn(code::RandomPairDiffers, (*second)->step,
-                      fmt::format("{} draws separately for {} and {}, so they no longer line up", verbOf(a),
-                                  labelOf(*dataOperand(a)), labelOf(*dataOperand(b))))
-                .helping("Draw once and apply the choice to both, or join them along the channels first");
-        }
-    }
-}
-
 } // namespace
 
 void checkRandomness(Survey& survey) {
@@ -144,7 +152,7 @@ void checkRandomness(Survey& survey) {
     constantSeeds(survey);
     drawnOutside(survey);
     drawnPerBatch(survey);
-    drawnSeparately(survey);
+    drawsWithoutChoice(survey);
 }
 
 } // namespace shapescope::checks

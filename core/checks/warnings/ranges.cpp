@@ -31,12 +31,6 @@ Pixels pixelsOf(const Survey& survey, const Step& call) {
     return {given, Spread::of(survey.samplesOf(call, given))};
 }
 
-/// The other operand of a call on two, if it is a constant.
-Spread constantOf(const Step& call) {
-    const Operand* second = call.operand(1);
-    return second && second->constant ? Spread::of(std::span(&*second->constant, 1)) : Spread();
-}
-
 /// The call divides by a number near 255 or 127.5.
 bool scalesDown(const Step& call) {
     const Spread by = constantOf(call);
@@ -151,111 +145,83 @@ void constantsOfOtherRange(Survey& survey) {
     }
 }
 
-void lossyCasts(Survey& survey) {
-    for (const TracedCall* call : survey.calls(castingVerbs)) {
-        const Operand* given = dataOperand(*call->step);
-        const DType to = call->results[0].dtype();
-        if (!given || given->constant || !isReal(given->type->dtype) || !isReal(to))
-            continue;
-        const DType from = given->type->dtype;
-        const bool mayRound = isInteger(from) && isFloating(to) && itemSize(from) > itemSize(to);
-        if (!mayRound && lowestOf(to) <= lowestOf(from) && highestOf(to) >= highestOf(from))
-            continue;
-        Spread spread = Spread::of(survey.samplesOf(*call->step, given));
-        if (const ComponentObservation* seen = survey.observationOf(call->step->stage, *given->type);
-            seen && spread.count > 0) {
-            spread.least = std::min(spread.least, seen->least);
-            spread.most = std::max(spread.most, seen->most);
-        }
-        const std::string lead = fmt::format("{} spans {}", labelOf(*given), spread.text());
-        if (spread.count > 0 && (spread.least <= lowestOf(to) - 1 || spread.most >= highestOf(to) + 1) &&
-            !findInHistory(*given->type, "to_hash_bucket_fast fingerprint"))
-            survey
-                .warn(code::ValuesLost, call->step,
-                      fmt::format("{}, which {} cannot hold, so values wrap around", lead, nameOf(to)))
-                .helping("Clip the values first, use tf.saturate_cast, or choose a wider dtype");
-        else if (isInteger(to) && !spread.isWhole && spread.count >= 64 && spread.least >= -1 && spread.most <= 1.01 &&
-                 looksLikePicture(*given->type))
-            survey
-                .warn(code::ValuesLost, call->step,
-                      fmt::format("{}, so the cast to {} turns nearly all of it into 0", lead, nameOf(to)))
-                .fixedBy("Scale to 0-255 first",
-                         [step = call->step, given](Rewrite& edit) { edit.wrap(*step, *given, "$ * 255.0"); });
-        else if (mayRound && to == DType::Float32 && spread.most > 1 << 24 &&
-                 spread.most - spread.least < spread.most / 1e4)
-            survey
-                .warn(code::ValuesLost, call->step, fmt::format("{}, and float32 cannot tell such numbers apart", lead))
-                .helping("Subtract an offset first, or keep the integers");
-    }
-}
-
-/// Sums, differences and products of bytes that leave the range of a byte, and quotients that keep nothing.
-void byteArithmetic(Survey& survey) {
-    for (const TracedCall* call : survey.calls("__add__ add __sub__ subtract __mul__ multiply __floordiv__")) {
+void clippedHalves(Survey& survey) {
+    for (const TracedCall* call : survey.calls("clip_by_value")) {
         const StepPtr& step = call->step;
-        if (call->results[0].dtype() != DType::UInt8 || !step->operand(1))
+        const Pixels given = numberOf(step->operand(1)) == 0.0 ? pixelsOf(survey, *step) : Pixels();
+        if (given.spread.count == 0 || given.spread.least * 3 > -given.spread.most ||
+            findInHistory(*given.operand->type, "normal random_normal GaussianNoise"))
             continue;
-        const std::vector<Tensor> left = survey.samplesOf(*step, step->operand(0));
-        const std::vector<Tensor> right = survey.samplesOf(*step, step->operand(1));
-        if (left.empty() || right.empty() || left[0].dtype() == DType::Variant || right[0].dtype() == DType::Variant)
-            continue;
-        const char operation = verbOf(*step)[verbOf(*step).starts_with('_') ? 2 : 0];
-        Index lost = 0;
-        for (std::size_t sample = 0; sample < std::max(left.size(), right.size()); ++sample) {
-            const Tensor& a = left[std::min(sample, left.size() - 1)];
-            const Tensor& b = right[std::min(sample, right.size() - 1)];
-            const Index count =
-                a.size() > 0 && b.size() > 0 ? std::min<Index>(std::max(a.size(), b.size()), 20'000) : 0;
-            for (Index i = 0; i < count; ++i) {
-                const double x = a.realAt(i % a.size());
-                const double y = b.realAt(i % b.size());
-                const double exact = operation == 'a' ? x + y : operation == 's' ? x - y : operation == 'm' ? x * y : 0;
-                lost +=
-                    exact < 0 || exact > 255 ||
-                    (operation == 'f' && y == 255 && x > 0 && x < 255 && a.shape().rank() > 2 && a.shape().back() == 3);
+        for (const StepPtr& centring : historyOf(*given.operand->type)) {
+            if ((calls(centring, "__sub__ subtract") && constantOf(*centring).least > 0) ||
+                calls(centring, "per_image_standardization")) {
+                survey.warn(code::RangeMismatch, step,
+                            fmt::format("{}, since {} centred it, so clipping at 0 wipes out the darker half",
+                                        given.text(), whereIs(survey.plan, centring)));
+                break;
             }
         }
-        const Operand* given = dataOperand(*step);
-        if (lost > 0 && given)
-            survey
-                .warn(code::ValuesLost, step,
-                      operation == 'f' ? "Dividing bytes by 255 without a remainder turns nearly all of them into 0"
-                                       : "This is computed in uint8, so results below 0 or above 255 wrap around")
-                .fixedBy("Compute in float32", [=](Rewrite& edit) {
-                    for (const Operand* operand : tensorOperands(*step))
-                        edit.wrap(*step, *operand, "tf.cast($, tf.float32)");
-                });
     }
 }
 
-void nonFiniteValues(Survey& survey) {
-    constexpr std::string_view risky =
-        "__truediv__ divide truediv log log1p sqrt rsqrt pow __pow__ exp reciprocal reduce_mean acos asin";
-    const DatasetType* output = survey.plan.typeOf(survey.evidence.stage);
-    const StageObservation* last = survey.seen(survey.evidence.stage);
-    const auto isBad = [](const ComponentObservation& seen) { return seen.nanCount + seen.infinityCount > 0; };
-    for (std::size_t i = 0; output && last && i < last->components.size(); ++i) {
-        if (!isBad(last->components[i]))
-            continue;
-        // The earliest call that can make such values, in a stage that gives some.
-        const std::vector<StepPtr> history = historyOf(output->element.components[i]);
-        StepPtr culprit;
-        for (const StepPtr& step : history) {
-            const StageObservation* seen = survey.seen(step->stage);
-            const bool isByConstant = calls(step, "__truediv__ divide truediv") && constantOf(*step).least > 0;
-            if (calls(step, risky) && !isByConstant && seen && std::ranges::any_of(seen->components, isBad) &&
-                (!culprit || step->stage < culprit->stage))
-                culprit = step;
-        }
-        if (culprit)
+/// Functions of tf.image that work on the range 0 to 1, whatever they are given.
+void unitsOfImageOps(Survey& survey) {
+    for (const TracedCall* call : survey.calls("random_brightness adjust_brightness stateless_random_brightness"))
+        if (const Operand* delta = call->step->operand(1);
+            call->results[0].dtype() == DType::UInt8 && numberOf(delta) > 1.0)
             survey
-                .warn(code::NotFinite, culprit,
-                      fmt::format("{} holds {} and {}",
-                                  output->element.names()[i].empty() ? "The element"
-                                                                     : "Component " + output->element.names()[i],
-                                  counted(last->components[i].nanCount, "NaN"),
-                                  counted(last->components[i].infinityCount, "infinity", "infinities")))
-                .helping("Guard against zero and negative input, with tf.math.divide_no_nan or a small constant");
+                .warn(
+                    code::RangeMismatch, call->step,
+                    fmt::format(
+                        "For uint8 pictures 1 stands for 255 levels, so a change of {} leaves them all black or white",
+                        *numberOf(delta)))
+                .fixedBy("Scale the constant to 0-1",
+                         [step = call->step, delta](Rewrite& edit) { edit.wrap(*step, *delta, "$ / 255.0"); });
+    for (const TracedCall* call : survey.calls("adjust_jpeg_quality random_jpeg_quality stateless_random_jpeg_quality"))
+        if (const Pixels given = pixelsOf(survey, *call->step);
+            given.areBytes() && isFloating(given.operand->type->dtype))
+            survey
+                .warn(code::RangeMismatch, call->step,
+                      fmt::format("{}, but {} takes floats to span 0 to 1, and gives a white picture", given.text(),
+                                  verbOf(*call->step)))
+                .fixedBy("Scale the pixels to 0-1 first",
+                         [step = call->step, given](Rewrite& edit) { edit.wrap(*step, *given.operand, "$ / 255.0"); });
+    for (const TracedCall* call : survey.calls("convert_image_dtype")) {
+        const bool wraps = isInteger(call->results[0].dtype()) && numberOf(call->step->operand("saturate")) != 1.0;
+        const Pixels given = wraps ? pixelsOf(survey, *call->step) : Pixels();
+        if (given.spread.count > 0 && isFloating(given.operand->type->dtype) && given.spread.most < 5 &&
+            (given.spread.most > 1.01 || given.spread.least < -0.01))
+            survey
+                .warn(code::RangeMismatch, call->step,
+                      fmt::format("{}, and what lies beyond 0 to 1 wraps around", given.text()))
+                .fixedBy("Cut the values off at 0 and 1",
+                         [step = call->step](Rewrite& edit) { edit.setArgument(*step, "saturate", "True"); });
+    }
+}
+
+/// Class numbers, alone or as a mask, that are scaled together with the picture beside them.
+void scaledLabels(Survey& survey) {
+    for (const TracedCall* call : survey.calls("__truediv__ divide __mul__ multiply convert_image_dtype")) {
+        const StepPtr& step = call->step;
+        const Operand* given = dataOperand(*step);
+        const DatasetType* output = survey.plan.typeOf(step->stage);
+        const bool scales =
+            scalesDown(*step) || (calls(step, "convert_image_dtype") && given && given->type->dtype == DType::UInt8);
+        if (!given || !scales || !output || output->element.components.size() < 2 ||
+            !looksLikePicture(output->element.components[0]) ||
+            std::ranges::count(historyOf(output->element.components[1]), step) == 0 ||
+            std::ranges::count(historyOf(output->element.components[0]), step) > 0)
+            continue;
+        const Spread values = Spread::of(survey.samplesOf(*step, given));
+        const bool isLone = given->type->rank() == isBatched(*given->type) && isInteger(uncast(*given).type->dtype);
+        if (values.count > 0 && (isLone || (values.isWhole && values.least >= 0 && values.most >= 1 &&
+                                            values.most <= 40 && !given->type->shape[-1].is(3))))
+            survey
+                .warn(code::LabelScaled, step,
+                      fmt::format("{} holds class numbers, and is scaled as if they were pixels",
+                                  labelOf(uncast(*given))))
+                .fixedBy("Leave the class numbers as they are",
+                         [step, given](Rewrite& edit) { edit.replace(step->span, std::string(given->span.text())); });
     }
 }
 
@@ -267,9 +233,9 @@ void checkRanges(Survey& survey) {
     scaledTwice(survey);
     unscaledConversions(survey);
     constantsOfOtherRange(survey);
-    lossyCasts(survey);
-    byteArithmetic(survey);
-    nonFiniteValues(survey);
+    clippedHalves(survey);
+    unitsOfImageOps(survey);
+    scaledLabels(survey);
 }
 
 } // namespace shapescope::checks

@@ -1,10 +1,10 @@
 #include "core/base/text.h"
 #include "core/checks/features.h"
+#include "core/checks/files.h"
 #include "core/checks/warnings/survey.h"
-#include "core/formats/byte_reader.h"
+#include "core/tensor/composite.h"
 
 #include <algorithm>
-#include <charconv>
 
 // Records that are read in another way than they were written, without an error.
 
@@ -29,10 +29,7 @@ void absentFeatures(Survey& survey) {
             const Operand* fallback = feature.field("default_value");
             const bool isRequired =
                 fallback && fallback->text == "None" && numberOf(feature.field("allow_missing")) != 1.0;
-            const auto holdsIt = [&](const Bytes& record) {
-                return std::ranges::count(heldFeatures(record.view(), feature.part), feature.key,
-                                          &std::pair<std::string, Feature>::first) > 0;
-            };
+            const auto holdsIt = [&](const Bytes& record) { return holds(record.view(), feature); };
             if (isRequired || (feature.isRagged() && feature.field("value_key")->text != "None") ||
                 std::ranges::any_of(records, holdsIt))
                 continue;
@@ -46,7 +43,8 @@ void absentFeatures(Survey& survey) {
                 code::FeatureAbsent, call->step,
                 fmt::format("None of the first records has {}, so it is {} in all of them", excerpt(feature.key),
                             feature.field("shape") && fallback->text != "None" ? "the default" : "empty"));
-            warning.helping("The first record holds " + exampleText(records[0].view()));
+            if (!heldFeatures(records[0].view(), feature.part).empty())
+                warning.helping("The first record holds " + exampleText(records[0].view()));
             if (feature.spec->made)
                 warning->cause = Cause{{call->step->stage, feature.spec->made.line(), feature.spec->made},
                                        "the feature is declared here",
@@ -109,8 +107,13 @@ void shiftedBytes(Survey& survey, const TracedCall& decode) {
     const auto inBody = std::ranges::find_if(
         cuts, [&](const Cut& cut) { return cut.to - cut.from <= 4 && cut.from >= body->from && cut.to <= body->to; });
     const Index unread = length - std::ranges::max(cuts, {}, &Cut::to).to;
-    if (unread == 0)
+    if (unread == 0) {
+        if (inBody != cuts.end() && std::ranges::min(cuts, {}, &Cut::from).from > 0)
+            survey.warn(code::BytesMisread, inBody->step,
+                        fmt::format("Byte {} is a part of the picture too, and the record's first byte is never read",
+                                    inBody->from));
         return;
+    }
     const std::string moved = fmt::format("$[{}:]", body->from + unread);
     survey
         .warn(code::BytesMisread, body->step,
@@ -135,44 +138,37 @@ void signedPixels(Survey& survey, const TracedCall& decode) {
                      [step = decode.step](Rewrite& edit) { edit.setArgument(*step, "out_type", "tf.uint8"); });
 }
 
-/// For each field: 'n' for a number, 't' for other text, and ' ' if it is empty.
-std::string patternOf(std::string_view line, char delimiter) {
-    std::string pattern;
-    for (const std::string_view field : split(line, delimiter)) {
-        const std::string_view text = trimmed(field);
-        double number = 0;
-        const bool isNumber =
-            std::from_chars(text.data(), text.data() + text.size(), number).ptr == text.data() + text.size();
-        pattern += text.empty() ? ' ' : isNumber ? 'n' : 't';
-    }
-    return pattern;
+void absurdFloats(Survey& survey, const TracedCall& decode) {
+    const Spread spread = isFloating(decode.results[0].dtype()) ? Spread::of(survey.samplesOf(decode)) : Spread();
+    if (spread.count >= 16 && spread.most > 1e25 && spread.least < -1e25)
+        survey
+            .warn(code::BytesMisread, decode.step,
+                  fmt::format("Read as {} the bytes span {}, so they were written in another dtype",
+                              nameOf(decode.results[0].dtype()), spread.text()))
+            .fixedBy("Read them as uint8",
+                     [step = decode.step](Rewrite& edit) { edit.setArgument(*step, "out_type", "tf.uint8"); });
 }
 
-enum class FirstLine { Header, Data, Unclear };
-
-FirstLine firstLineOf(const Survey& survey, const TracedStage& source, const Operand* delimiter) {
-    const Operand* files = source.step->operand(0);
-    if (!files->constant || files->constant->dtype() != DType::String || files->constant->size() == 0 ||
-        !survey.seen(source.number))
-        return FirstLine::Unclear;
-    const char separator = delimiter && delimiter->constant && delimiter->constant->stringAt().size() == 1
-                               ? delimiter->constant->stringAt()[0]
-                               : ',';
-    try {
-        const std::string path = survey.plan.environment().resolve(files->constant->stringAt());
-        ByteReader reader(path, compressionOf(path));
-        const std::optional<Bytes> first = reader.line();
-        const std::optional<Bytes> second = reader.line();
-        const std::string above = first ? patternOf(first->view(), separator) : "";
-        const std::string below = second ? patternOf(second->view(), separator) : "";
-        if (below.find('n') == std::string::npos || above.size() != below.size() ||
-            first->view().starts_with(fmt::format("0{0}1{0}2", separator)))
-            return FirstLine::Unclear;
-        return above == below                         ? FirstLine::Data
-               : above.find('n') == std::string::npos ? FirstLine::Header
-                                                      : FirstLine::Unclear;
-    } catch (const Error&) {
-        return FirstLine::Unclear;
+void cutCharacters(Survey& survey) {
+    for (const TracedCall* call : survey.calls("substr bytes_split")) {
+        const auto isWhole = [](const Tensor& sample) {
+            const Tensor& texts = storedValues(sample);
+            return std::all_of(texts.data<Bytes>(), texts.data<Bytes>() + texts.size(),
+                               [](const Bytes& text) { return isUtf8(text.view()); });
+        };
+        const std::vector<Tensor> given = survey.samplesOf(*call->step, call->step->operand(0));
+        if (given.empty() || !std::ranges::all_of(given, isWhole) ||
+            std::ranges::all_of(survey.samplesOf(*call), isWhole) ||
+            findInHistory(call->results[0].type(), "FixedLengthRecordDataset"))
+            continue;
+        Warning warning = survey.warn(
+            code::BytesMisread, call->step,
+            fmt::format("{} counts bytes, and so cuts a character of several bytes apart", verbOf(*call->step)));
+        if (calls(call->step, "substr"))
+            warning.fixedBy("Count characters",
+                            [step = call->step](Rewrite& edit) { edit.setArgument(*step, "unit", "\"UTF8_CHAR\""); });
+        else
+            warning.helping("tf.strings.unicode_split keeps characters whole");
     }
 }
 
@@ -184,7 +180,7 @@ void headers(Survey& survey) {
     for (const TracedStage* source : survey.stages("CsvDataset make_csv_dataset")) {
         const bool skips = numberOf(source->step->operand("header")) == 1.0;
         const auto skipsLater = [](const TracedStage* stage) { return isStage(*stage, "skip filter ignore_errors"); };
-        const FirstLine first = firstLineOf(survey, *source, source->step->operand("field_delim"));
+        const FirstLine first = firstLineOf(survey.plan, *source, *source->step);
         if (skips ? first == FirstLine::Data
                   : first == FirstLine::Header && std::ranges::none_of(stagesAfter(survey.plan, *source), skipsLater))
             survey.warn(code::HeaderMismatch, source->step, std::string(skips ? dropsData : keepsHeader))
@@ -193,12 +189,12 @@ void headers(Survey& survey) {
                              edit.setArgument(*step, "header", skips ? "False" : "True");
                          });
     }
-    for (const TracedCall* decode : survey.calls("decode_csv")) {
+    for (const TracedCall* decode : survey.calls("decode_csv split")) {
         const std::vector<const TracedStage*> lane = laneOf(survey.plan, survey.plan.stage(decode->step->stage));
         const TracedStage& source = *lane.back();
-        if (!isStage(source, "TextLineDataset"))
+        if (!isStage(source, "TextLineDataset") || lane.size() < 2)
             continue;
-        const FirstLine first = firstLineOf(survey, source, decode->step->operand("field_delim"));
+        const FirstLine first = firstLineOf(survey.plan, source, *decode->step);
         const TracedStage* next = lane[lane.size() - 2];
         const auto drops = [](const TracedStage* stage) { return isStage(*stage, "skip filter ignore_errors"); };
         const auto readsSource = [&](const TracedStage& stage) {
@@ -208,7 +204,8 @@ void headers(Survey& survey) {
             std::ranges::count_if(survey.plan.stages(), readsSource) == 1)
             survey.warn(code::HeaderMismatch, next->step, std::string(dropsData))
                 .fixedBy("Keep the first line", [=](Rewrite& edit) { edit.remove(next->number); });
-        else if (first == FirstLine::Header && std::ranges::none_of(stagesAfter(survey.plan, source), drops))
+        else if (first == FirstLine::Header && std::ranges::none_of(lane, drops) &&
+                 std::ranges::none_of(stagesAfter(survey.plan, *lane.front()), drops))
             survey.warn(code::HeaderMismatch, source.step, std::string(keepsHeader))
                 .fixedBy(
                     "Skip the header",
@@ -228,7 +225,9 @@ void checkRecords(Survey& survey) {
     for (const TracedCall* decode : survey.calls("decode_raw")) {
         shiftedBytes(survey, *decode);
         signedPixels(survey, *decode);
+        absurdFloats(survey, *decode);
     }
+    cutCharacters(survey);
     headers(survey);
 }
 

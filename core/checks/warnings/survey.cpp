@@ -16,11 +16,6 @@ namespace {
 constexpr Index mostItemsRead = 20'000;
 constexpr Index mostCounted = 2'000;
 
-/// Both types are of one value, wherever it has been passed since.
-bool isSameValue(const TensorType& first, const TensorType& second) {
-    return first.maker == second.maker && first.dtypeOrigin == second.dtypeOrigin;
-}
-
 } // namespace
 
 Spread Spread::of(std::span<const Tensor> tensors) {
@@ -102,6 +97,8 @@ std::optional<Index> Survey::countOf(int stage) const {
 std::vector<Tensor> Survey::samplesOf(int number, const Symbol& symbol) const {
     if (symbol.constant())
         return {*symbol.constant()};
+    if (number == 0)
+        return {};
     const TracedStage& stage = plan.stage(number);
     const StageObservation* input = stage.inputs.empty() ? nullptr : seen(stage.inputs[0]);
     if (!input || stage.functions.size() != 1 || stage.functions[0].graph != symbol.data().graph)
@@ -175,6 +172,36 @@ Warning Survey::warn(Code code, const StepPtr& at, std::string message) {
                 .severity = Severity::Warning, .code = code, .message = message, .brief = message, .place = place})};
 }
 
+bool anyIs(const Stages& stages, std::string_view verbs) {
+    return std::ranges::any_of(stages, [&](const TracedStage* stage) { return isStage(*stage, verbs); });
+}
+
+bool anyShuffles(const Stages& stages) {
+    return std::ranges::any_of(stages, [](const TracedStage* stage) { return shuffles(*stage); });
+}
+
+const TracedStage* above(const Plan& plan, const TracedStage& stage,
+                         const std::function<bool(const TracedStage&)>& test, std::string_view barriers) {
+    for (const TracedStage* next = inputOf(plan, stage); next; next = inputOf(plan, *next)) {
+        if (test(*next))
+            return next;
+        if (isStage(*next, barriers))
+            break;
+    }
+    return nullptr;
+}
+
+const TracedStage* above(const Plan& plan, const TracedStage& stage, std::string_view verbs,
+                         std::string_view barriers) {
+    return above(
+        plan, stage, [&](const TracedStage& other) { return isStage(other, verbs); }, barriers);
+}
+
+Spread constantOf(const Step& call) {
+    const Operand* second = call.operand(1);
+    return second && second->constant ? Spread::of(std::span(&*second->constant, 1)) : Spread();
+}
+
 bool looksLikePicture(const TensorType& type) {
     const int rank = type.rank() - isBatched(type);
     if (!type.isDense() || !isReal(type.dtype))
@@ -209,8 +236,9 @@ void fixOrder(Rewrite& rewrite, const TracedStage& stage) {
 
 std::vector<Diagnostic> warningsOf(const Plan& plan, const RunEvidence& evidence, const Cancel& cancel) {
     Survey survey(plan, evidence, cancel);
-    for (const auto check : {checkModels, checkOrder, checkMixing, checkZips, checkRandomness, checkAxes, checkLayouts,
-                             checkRanges, checkLabels, checkLosses, checkRecords}) {
+    for (const auto check :
+         {checkModels, checkOrder, checkSplits, checkMixing, checkZips, checkRandomness, checkPairs, checkAxes,
+          checkLayouts, checkRanges, checkCasts, checkLabels, checkLosses, checkUnused, checkRecords}) {
         cancel.check();
         check(survey);
     }

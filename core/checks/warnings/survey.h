@@ -74,6 +74,17 @@ private:
     std::vector<Tensor> samplesOf(int stage, const Symbol& symbol) const;
 };
 
+using Stages = std::vector<const TracedStage*>;
+
+bool anyIs(const Stages& stages, std::string_view verbs);
+bool anyShuffles(const Stages& stages);
+/// The nearest stage above that passes the test, unless one of `barriers` comes first.
+const TracedStage* above(const Plan& plan, const TracedStage& stage,
+                         const std::function<bool(const TracedStage&)>& test, std::string_view barriers);
+/// The same for a stage with one of these verbs.
+const TracedStage* above(const Plan& plan, const TracedStage& stage, std::string_view verbs, std::string_view barriers);
+/// The other operand of a call on two, if it is a constant.
+Spread constantOf(const Step& call);
 /// It has the axes of one picture or of a batch of them, with the channels last.
 bool looksLikePicture(const TensorType& type);
 /// The stage gives its elements in a random order.
@@ -85,14 +96,18 @@ void fixOrder(Rewrite& rewrite, const TracedStage& stage);
 
 // The families of checks, one to a file.
 void checkOrder(Survey& survey);
+void checkSplits(Survey& survey);
 void checkMixing(Survey& survey);
 void checkZips(Survey& survey);
 void checkRandomness(Survey& survey);
+void checkPairs(Survey& survey);
 void checkAxes(Survey& survey);
 void checkLayouts(Survey& survey);
 void checkRanges(Survey& survey);
+void checkCasts(Survey& survey);
 void checkLabels(Survey& survey);
 void checkLosses(Survey& survey);
+void checkUnused(Survey& survey);
 void checkRecords(Survey& survey);
 void checkModels(Survey& survey);
 

@@ -9,8 +9,6 @@
 namespace shapescope::checks {
 namespace {
 
-using Stages = std::vector<const TracedStage*>;
-
 /// One input of a zip.
 struct Side {
     Side(const Plan& plan, int stage) : lane(laneOf(plan, plan.stage(stage))), element(plan.typeOf(stage)->element) {}
@@ -139,6 +137,13 @@ void unequalLengths(Survey& survey, const TracedStage& zip, const Side& first, c
         if (!first.find(verbs) != !second.find(verbs))
             warning.causedBy((first.find(verbs) ? first.find(verbs) : second.find(verbs))->step,
                              "only one side has this stage", "is on one side only");
+    const TracedStage* batches[] = {first.find(batchingVerbs), second.find(batchingVerbs)};
+    if (const Operand* size = batches[0] && batches[1] ? passed(*batches[0]->step, "batch_size") : nullptr;
+        size && numberOf(size) != numberOf(batches[1]->step->operand("batch_size")))
+        warning.causedBy(batches[1]->step, "this side has another batch size", "has another batch size")
+            .fixedBy("Use one batch size", [step = batches[1]->step, size](Rewrite& edit) {
+                edit.setArgument(*step, "batch_size", std::string(size->span.text()));
+            });
 }
 
 } // namespace

@@ -71,7 +71,10 @@ void Interpreter::State::assign(const Expression& target, const Value& value) {
 }
 
 void Interpreter::State::unpack(const syntax::Collection& targets, const Value& value) {
-    const auto [items, rest] = contents(value, targets.span);
+    auto [items, rest] = contents(value, targets.span);
+    for (Value& item : items)
+        if (!item.made && item.sizeOrigin)
+            item.made = value.made;
     if (rest) {
         for (const auto& target : targets.items)
             assign(*target, *rest);

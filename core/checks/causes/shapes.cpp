@@ -1,0 +1,279 @@
+#include "core/base/text.h"
+#include "core/checks/causes/causes.h"
+#include "core/checks/features.h"
+
+#include <algorithm>
+
+// Where a rank or the size of an axis came from.
+
+namespace shapescope::checks {
+namespace {
+
+/// The sizes of their results depend on the values that they are given, not on the sizes.
+constexpr std::string_view sizedByData = "split string_split unicode_split unicode_decode bytes_split where unique "
+                                         "boolean_mask decode_raw parse_tensor py_function numpy_function";
+/// They give what the data holds, so there is nothing to change in them unless an argument is missing.
+constexpr std::string_view reading = "decode_raw decode_csv read_file load load_data placeholder";
+
+/// The component as it entered the stage that batched it; null if that cannot be told.
+const TensorType* beforeBatching(const Step& batch, const TensorType& type) {
+    const Operand* input = batch.operand(0);
+    if (!input || !input->type || !input->type->dataset)
+        return nullptr;
+    for (const TensorType& component : input->type->dataset->element.components)
+        if (component.rank() + 1 == type.rank() &&
+            (component.rank() > 0 ? component.shape[-1].origin == type.shape[-1].origin
+                                  : component.dtypeOrigin == type.dtypeOrigin))
+            return &component;
+    return nullptr;
+}
+
+class ShapeBlame {
+public:
+    ShapeBlame(const Inquiry& inquiry, const Accused& accused)
+        : m_inquiry(inquiry), m_accused(accused), m_type(*accused.type),
+          m_asserts(calls(inquiry.failed, assertingVerbs)), m_stated(statedShape(*inquiry.failed)) {}
+
+    std::optional<Cause> rank() const {
+        const StepPtr maker = madeBy(m_type.shape.rankOrigin);
+        if (!m_type.shape.hasRank()) {
+            const TracedStage* join = stageAt(m_inquiry.plan, maker);
+            return join && join->inputs.size() > 1
+                       ? causeInSides(m_inquiry, *join)
+                       : blame(maker, fmt::format("leaves the rank of {} unknown", m_accused.name),
+                               "leaves the rank unknown");
+        }
+        if (m_asserts && m_stated)
+            return m_type.rank() > std::ssize(*m_stated) ? surplusAxis() : missingAxis();
+        const bool isPredicate = m_inquiry.is({code::PredicateNotScalar});
+        if (isBatched(m_type) && (stageAt(m_inquiry.plan, maker) || isPredicate)) {
+            const bool wasExpanded = m_type.rank() == 5 && m_type.shape[1].is(1) && !isBatchAxis(m_type.shape[1]);
+            return wasExpanded ? addedAxis(1) : batchedInput();
+        }
+        if (isPredicate && m_type.rank() > 0 && !calls(madeBy(m_type.shape[-1].origin), sizedByData))
+            return isFromData(madeBy(m_type.shape[-1].origin)) ? std::nullopt : addedAxis(m_type.rank() - 1);
+        // Slicing one picture gives its rows.
+        if (calls(maker, "from_tensor_slices") && m_inquiry.failed->op.starts_with("tf.image.") && m_type.rank() == 2 &&
+            m_type.shape[1].is(3))
+            return blame(maker, "cuts a single picture into its rows", "cuts a picture into rows");
+        return isFromData(maker) || calls(maker, decodingVerbs) ? std::nullopt : madeRank(maker);
+    }
+
+    std::optional<Cause> axes() const {
+        if (!m_type.shape.hasRank() || (m_stated && m_asserts && std::ssize(*m_stated) != m_type.rank()))
+            return rank();
+        for (int axis = 0; m_stated && m_asserts && axis < m_type.rank(); ++axis)
+            if (sizeOf(axis) >= 0 && (*m_stated)[axis] >= 0 && sizeOf(axis) != (*m_stated)[axis])
+                return oneAxis(axis);
+        if (m_stated && calls(m_inquiry.failed, "reshape") && isBatched(m_type) &&
+            std::ranges::count(*m_stated, -1) == 0 &&
+            (m_stated->empty() ||
+             static_cast<double>(m_stated->front()) != numberOf(madeBy(m_type.shape[0].origin)->operand("batch_size"))))
+            return batchedInput();
+        if (m_accused.axis >= 0 && m_accused.axis < m_type.rank())
+            return oneAxis(m_accused.axis);
+        for (int axis = 0; axis < m_type.rank(); ++axis)
+            if (!isBatchAxis(m_type.shape[axis]) && (!m_type.shape[axis].known() || m_type.shape.isFull()))
+                if (auto cause = oneAxis(axis))
+                    return cause;
+        return std::nullopt;
+    }
+
+private:
+    std::optional<Cause> blame(const StepPtr& maker, std::string_view deed, std::string brief) const {
+        return m_inquiry.blameMaker(m_type, maker, deed, std::move(brief));
+    }
+
+    Index sizeOf(int axis) const {
+        return m_accused.seen && axis < m_accused.seen->rank() ? (*m_accused.seen)[axis] : m_type.shape[axis].size;
+    }
+
+    bool isFromData(const StepPtr& maker) const {
+        return m_inquiry.isSource(maker) ? !calls(maker, "from_tensors") : calls(maker, "load load_data placeholder");
+    }
+
+    std::optional<Cause> madeRank(const StepPtr& maker) const {
+        return blame(maker, fmt::format("leads to the shape {} of {}", m_type.shape.text(), m_accused.name),
+                     "leaves " + counted(m_type.rank(), "axis", "axes"));
+    }
+
+    std::optional<Cause> addedAxis(int axis) const {
+        StepPtr maker = madeBy(m_type.shape[axis].origin);
+        // The axes of an array come with the source that takes it.
+        if (maker && maker->stage == 0 && m_inquiry.stage)
+            maker = m_inquiry.source()->step;
+        return blame(maker, fmt::format("gives {} axis {} of {}", named().name, axis, m_type.shape.text()),
+                     "adds an axis");
+    }
+
+    /// Of a predicate's result: the value that it was computed from, which has a name.
+    Accused named() const {
+        Accused accused = m_accused;
+        while (m_inquiry.is({code::PredicateNotScalar}) && accused.type->maker &&
+               accused.type->maker->stage == m_inquiry.fault.stage) {
+            const Operand* given = dataOperand(*accused.type->maker);
+            if (!given || given->type->rank() == 0 || given->type->shape[0].origin != m_type.shape[0].origin)
+                break;
+            accused.type = &*given->type;
+            accused.name = labelOf(*given);
+        }
+        return accused;
+    }
+
+    /// A function that was written for one example, and that stands after a batch.
+    std::optional<Cause> batchedInput() const {
+        const Accused given = named();
+        for (const Dim& dim : given.type->shape.dims())
+            if (const StepPtr batch = madeBy(dim.origin); isBatchAxis(dim) && batch != m_inquiry.failed)
+                return causeAt(m_inquiry.plan, batch,
+                               fmt::format("{} is {} because {} added an axis for the examples of a batch", given.name,
+                                           given.type->shape.text(), whereIs(m_inquiry.plan, batch)),
+                               "adds the leading axis");
+        return std::nullopt;
+    }
+
+    /// Of the axes without which the stated shape would fit, the one that was made last. A shape that was written for
+    /// batches leaves one batch axis above suspicion.
+    std::optional<Cause> surplusAxis() const {
+        const StaticShape goal(std::vector<Dim>(m_stated->begin(), m_stated->end()));
+        const bool isBatchedTwice = m_type.rank() > 1 && isBatched(m_type) && isBatchAxis(m_type.shape[1]);
+        const auto depthOf = [&](int axis) {
+            const StepPtr maker = madeBy(m_type.shape[axis].origin);
+            return maker ? maker->depth : 0;
+        };
+        int surplus = -1;
+        for (int axis = isBatched(m_type) && !isBatchedTwice; axis < m_type.rank(); ++axis)
+            if (goal.compatibleWith(m_type.shape.removed(axis)) && (surplus < 0 || depthOf(axis) > depthOf(surplus)) &&
+                (!isBatched(m_type) || goal.rank() > 0))
+                surplus = axis;
+        if (surplus >= 0)
+            return addedAxis(surplus);
+        const bool isForOne = isBatched(m_type) && (goal.rank() == 0 || goal[0].known());
+        return isForOne ? batchedInput() : madeRank(rankMaker());
+    }
+
+    std::optional<Cause> missingAxis() const {
+        const StepPtr maker = rankMaker();
+        const bool lacksBatch =
+            !isBatched(m_type) && !m_stated->empty() && m_stated->front() < 0 &&
+            StaticShape(std::vector<Dim>(m_stated->begin() + 1, m_stated->end())).compatibleWith(m_type.shape) &&
+            !calls(maker, "unbatch");
+        if (lacksBatch || (maker && maker->stage == m_inquiry.fault.stage && calls(maker, reading)))
+            return std::nullopt;
+        return madeRank(maker && maker->stage == 0 && m_inquiry.stage ? m_inquiry.source()->step : maker);
+    }
+
+    /// The call that decided the rank of an example.
+    StepPtr rankMaker() const {
+        const TensorType* type = &m_type;
+        StepPtr maker = madeBy(type->shape.rankOrigin);
+        while (calls(maker, batchingVerbs) && (type = beforeBatching(*maker, *type)))
+            maker = madeBy(type->shape.rankOrigin);
+        return maker;
+    }
+
+    /// The nearest transposition that moved this axis.
+    StepPtr mover(int axis) const {
+        const int fromEnd = axis - m_type.rank();
+        for (const StepPtr& step : historyOf(m_type)) {
+            const Operand* given = calls(step, "transpose") ? dataOperand(*step) : nullptr;
+            if (given && given->type->rank() >= -fromEnd &&
+                given->type->shape[fromEnd].origin != m_type.shape[axis].origin &&
+                std::ranges::count(given->type->shape.dims(), m_type.shape[axis].origin, &Dim::origin) > 0)
+                return step;
+        }
+        return nullptr;
+    }
+
+    /// A size that the data decides is no mistake in itself, unless the call did not find what it looked for.
+    bool foundNothing(const StepPtr& maker, int axis) const {
+        if (!calls(maker, parsingVerbs))
+            return calls(maker, "split string_split") && sizeOf(axis) == 1;
+        const std::optional<DeclaredFeature> feature = featureOf(m_inquiry.plan, maker, m_type);
+        const Bytes record = feature && sizeOf(axis) == 0 ? firstRecordOf(m_inquiry.plan, *maker) : Bytes();
+        return !record.view().empty() && !holds(record.view(), *feature);
+    }
+
+    std::optional<Cause> oneAxis(int axis) const {
+        Dim dim = m_type.shape[axis];
+        const StepPtr maker = sizer(dim);
+        const bool varies = m_inquiry.is({code::BatchShapesDiffer});
+        const std::string deed = varies ? fmt::format("lets axis {} of {} vary", axis, m_accused.name)
+                                        : fmt::format("gives {} the size {} on axis {}", m_accused.name,
+                                                      sizeOf(axis) < 0 ? "?" : grouped(sizeOf(axis)), axis);
+        const std::string brief = varies ? "makes sizes that differ" : fmt::format("sets axis {}", axis);
+        if (const StepPtr moved = varies ? nullptr : mover(axis);
+            moved && (m_asserts || moved->stage != m_inquiry.fault.stage))
+            return blame(moved, deed, brief);
+        if (const TracedStage* join = stageAt(m_inquiry.plan, maker); join && join->inputs.size() > 1)
+            return causeInSides(m_inquiry, *join);
+
+        const bool isPicture = calls(maker, decodingVerbs);
+        const bool isChannels =
+            axis == m_type.rank() - 1 && (isPicture || calls(maker, "rgb_to_grayscale grayscale_to_rgb"));
+        const bool isDataSize = !dim.known() && (calls(maker, sizedByData) || calls(maker, parsingVerbs));
+        const bool mustAgree = m_asserts || varies;
+        // Where a call states sizes of its own, it is as likely to be wrong as the one that stated these.
+        const bool isOpen = isDataSize ? foundNothing(maker, axis)
+                                       : isChannels || (!dim.known() && !isPicture && !isBatchAxis(dim)) ||
+                                             calls(maker, "slice strided_slice __getitem__");
+        if (m_inquiry.isSource(maker) || calls(maker, reading) || (!mustAgree && !isOpen) ||
+            m_inquiry.is({code::NegativeSize}) || (m_inquiry.is({code::CropTooLarge}) && !isChannels))
+            return std::nullopt;
+        std::optional<Cause> cause = blame(maker, deed, brief);
+        // The call that decodes is right. Its stage lacks one that brings the pictures to one size.
+        if (cause && isPicture && !isChannels && maker->stage != 0)
+            cause->place.line = m_inquiry.plan.lineOf(maker->stage);
+        return cause;
+    }
+
+    /// The call that decides the size. Where one unknown size is computed from another, `dim` becomes that other.
+    StepPtr sizer(Dim& dim) const {
+        const auto carrier = [&](const Step& step) -> const TensorType* {
+            for (const Operand* operand : tensorOperands(step))
+                if (std::ranges::count(operand->type->shape.dims(), dim.origin, &Dim::origin) > 0)
+                    return &*operand->type;
+            return nullptr;
+        };
+        StepPtr maker = madeBy(dim.origin);
+        // A call that builds the axis anew from a size that it has read is answerable for reading that one.
+        StepPtr first = m_type.maker;
+        while (const TensorType* before = first && first != maker ? carrier(*first) : nullptr)
+            first = before->maker;
+        if (first && maker && first != maker && first->stage == m_inquiry.fault.stage &&
+            calls(first, "range zeros ones fill uniform normal") && !m_asserts)
+            return first;
+        while (maker && !dim.known() && !calls(maker, sizedByData) && !stageAt(m_inquiry.plan, maker)) {
+            const Operand* given = dataOperand(*maker);
+            const std::vector<Dim> none;
+            const std::vector<Dim>& dims =
+                given && given->type->dtype != DType::String ? given->type->shape.dims() : none;
+            const auto open =
+                std::ranges::find_if(dims, [](const Dim& other) { return !other.known() && madeBy(other.origin); });
+            if (open == dims.end() || madeBy(open->origin) == maker)
+                break;
+            dim = *open;
+            maker = madeBy(dim.origin);
+        }
+        return maker;
+    }
+
+    const Inquiry& m_inquiry;
+    const Accused& m_accused;
+    const TensorType& m_type;
+    bool m_asserts;
+    std::optional<std::vector<Index>> m_stated;
+};
+
+} // namespace
+
+std::optional<Cause> causeInShape(const Inquiry& inquiry, const Accused& accused) {
+    // Padded shapes are there to describe the examples, whatever shape those have.
+    const bool isPadding = inquiry.is({code::PaddedShapeMismatch}) && passed(*inquiry.failed, "padded_shapes");
+    if (!accused.type || accused.type->dataset || inquiry.is({code::KindMismatch}) || isPadding)
+        return std::nullopt;
+    const ShapeBlame blame(inquiry, accused);
+    return accused.aspect == Aspect::Rank ? blame.rank() : accused.aspect == Aspect::Axis ? blame.axes() : std::nullopt;
+}
+
+} // namespace shapescope::checks
