@@ -19,6 +19,7 @@ static_assert(std::endian::native == std::endian::little, "Files are read in the
 
 constexpr std::size_t firstBlockSize = 8 << 10;
 constexpr std::size_t blockSize = 96 << 10;
+constexpr std::size_t longestLine = 256 << 20;
 
 Error unreadable(const std::string& path, int reason) {
     return {code::FileMissing, "Cannot read {}: {}", path, std::strerror(reason)};
@@ -145,8 +146,11 @@ bool ByteReader::skip(std::size_t count) {
 std::optional<Bytes> ByteReader::line() {
     std::size_t end = m_ahead.find('\n');
     for (std::size_t seen = m_ahead.size(); end == std::string_view::npos && ahead(seen + 1).size() > seen;
-         seen = m_ahead.size())
+         seen = m_ahead.size()) {
         end = m_ahead.find('\n', seen);
+        if (std::min(end, m_ahead.size()) > longestLine)
+            throw Error(code::LimitExceeded, "{} has a line of more than {} MiB", m_name, longestLine >> 20);
+    }
     const bool isLast = end == std::string_view::npos;
     std::string_view text = m_ahead.substr(0, end);
     m_ahead.remove_prefix(isLast ? text.size() : end + 1);

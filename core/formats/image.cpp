@@ -60,12 +60,16 @@ Error damagedImage(ImageFormat format, std::string_view reason) {
     return {code::NotAnImage, "The {} cannot be decoded: {}", nameOf(format), reason};
 }
 
-Tensor allocatePixels(DType dtype, const Shape& shape) {
+void refuseHugePicture(const Shape& shape) {
     double count = 1;
     for (const Index size : shape)
         count *= static_cast<double>(size);
     if (count >= mostPixelValues)
         throw Error(code::LimitExceeded, "A picture of the shape {} is too large to decode", shape.text());
+}
+
+Tensor allocatePixels(DType dtype, const Shape& shape) {
+    refuseHugePicture(shape);
     return Tensor::allocate(dtype, shape);
 }
 

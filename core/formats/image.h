@@ -29,6 +29,8 @@ struct Decoding {
     bool smoothsColours = true;
     bool isAccurate = false;
     bool allowsTruncation = false;
+    /// The top, left, height and width of the only part to decode. Throws code::CropTooLarge if it does not fit.
+    std::optional<std::array<Index, 4>> window;
 };
 
 /// uint8 [height, width, channels]. Throws code::NotAnImage, or code::InvalidArgument for channels that the format

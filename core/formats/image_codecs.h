@@ -14,5 +14,7 @@ Tensor decodeGif(std::string_view bytes, const Decoding& decoding);
 Error damagedImage(ImageFormat format, std::string_view reason);
 /// Refuses a size that no real picture has, before memory is spent on it.
 Tensor allocatePixels(DType dtype, const Shape& shape);
+/// Throws code::LimitExceeded, as `allocatePixels` does.
+void refuseHugePicture(const Shape& shape);
 
 } // namespace shapescope

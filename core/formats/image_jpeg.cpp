@@ -60,6 +60,32 @@ Tensor rgbFromInks(const Tensor& inks, bool areInverted) {
     return rgb;
 }
 
+/// The next rows, as wide as the decoder gives them.
+Tensor scanlines(Decoder& decoder, Index count) {
+    Tensor image = allocatePixels(DType::UInt8, {count, decoder.output_width, decoder.output_components});
+    std::vector<JSAMPROW> rows = rowsOf(image);
+    for (Index done = 0; done < count;)
+        done += jpeg_read_scanlines(&decoder, &rows[done], count - done);
+    return image;
+}
+
+/// libjpeg skips the blocks outside it, so that colours at its edge differ a little from those of the whole picture.
+Tensor partOf(Decoder& decoder, const std::array<Index, 4>& window) {
+    const auto [top, left, height, width] = window;
+    const Shape whole{decoder.output_height, decoder.output_width, decoder.output_components};
+    if (top + height > whole[0] || left + width > whole[1])
+        throw Error(code::CropTooLarge, "The window {} does not fit into a picture of {}", Shape(window).text(),
+                    whole.text());
+    JDIMENSION first = left, columns = width;
+    jpeg_crop_scanline(&decoder, &first, &columns);
+    jpeg_skip_scanlines(&decoder, top);
+    const Tensor wider = scanlines(decoder, height);
+    Tensor part = Tensor::allocate(DType::UInt8, {height, width, whole[2]});
+    for (Index y = 0; y < height; ++y)
+        copyItems(part, y * width * whole[2], wider, (y * columns + left - first) * whole[2], width * whole[2]);
+    return part;
+}
+
 } // namespace
 
 Tensor decodeJpeg(std::string_view bytes, const Decoding& decoding) {
@@ -72,13 +98,12 @@ Tensor decodeJpeg(std::string_view bytes, const Decoding& decoding) {
     decoder.scale_num = 1;
     decoder.scale_denom = decoding.shrinkBy;
     jpeg_calc_output_dimensions(&decoder);
-    const Tensor image =
-        allocatePixels(DType::UInt8, {decoder.output_height, decoder.output_width, decoder.output_components});
-    std::vector<JSAMPROW> rows = rowsOf(image);
+    refuseHugePicture({decoder.output_height, decoder.output_width, decoder.output_components});
     jpeg_start_decompress(&decoder);
-    while (decoder.output_scanline < decoder.output_height)
-        jpeg_read_scanlines(&decoder, &rows[decoder.output_scanline], decoder.output_height - decoder.output_scanline);
-    jpeg_finish_decompress(&decoder);
+    const Tensor image =
+        decoding.window ? partOf(decoder, *decoding.window) : scanlines(decoder, decoder.output_height);
+    if (!decoding.window)
+        jpeg_finish_decompress(&decoder);
     return hasInks ? rgbFromInks(image, decoder.saw_Adobe_marker) : image;
 }
 

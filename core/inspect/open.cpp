@@ -1,3 +1,4 @@
+#include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/inspect/inspect.h"
@@ -9,15 +10,29 @@
 #include <filesystem>
 
 namespace shapescope {
+namespace {
+
+constexpr std::uintmax_t longestScript = 4 << 20;
+/// Most of a notebook is its outputs.
+constexpr std::uintmax_t longestNotebook = 256 << 20;
+
+std::string textOf(const std::string& path, std::uintmax_t limit) {
+    std::error_code unreadable;
+    if (std::filesystem::file_size(path, unreadable) > limit && !unreadable)
+        throw Error(code::LimitExceeded, "{} is larger than the limit of {} MiB", path, limit >> 20);
+    return readFile(path);
+}
+
+} // namespace
 
 Subject openSubject(const std::string& path) {
     const std::string extension = lowered(std::filesystem::path(path).extension().string());
     if (extension == ".toml")
-        return parsePipeline(readFile(path), path);
+        return parsePipeline(textOf(path, longestScript), path);
     if (extension == ".py")
-        return Script{path, readFile(path)};
+        return Script{path, textOf(path, longestScript)};
     if (extension == ".ipynb")
-        return Script{path, notebookCode(readFile(path))};
+        return Script{path, notebookCode(textOf(path, longestNotebook))};
     return proposePipeline(path);
 }
 

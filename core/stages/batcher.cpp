@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/engine/chain.h"
+#include "core/stages/holding.h"
 #include "core/stages/rows.h"
 
 namespace shapescope {
@@ -150,9 +151,11 @@ Value BatchCall::emit(ElementType examples, const std::vector<Symbol>& extras, M
     std::vector<Symbol> inputs{input.symbol, m_size, m_dropsRemainder};
     inputs.insert(inputs.end(), extras.begin(), extras.end());
     return emitDataset(m_call, inputs, {std::move(examples), cardinality, 0, input.type.batchAxes + 1},
-                       [makeJoiners = std::move(makeJoiners), step = m_call.step()](Frame& in) {
+                       [makeJoiners = std::move(makeJoiners), length = input.type.cardinality.expected,
+                        step = m_call.step()](Frame& in) {
                            return batched(datasetIn(in[0]),
-                                          {step, makeJoiners(in.rest(3)), checkedCount(in[1], "batch_size", 1),
+                                          {step, makeJoiners(in.rest(3)),
+                                           checkedHolding(checkedCount(in[1], "batch_size", 1), length, "batch_size"),
                                            in[2].integerAt() != 0});
                        });
 }

@@ -1,5 +1,6 @@
 #include "core/engine/run_state.h"
 #include "core/engine/wrappers.h"
+#include "core/stages/holding.h"
 #include "core/stages/support.h"
 
 #include <limits>
@@ -66,10 +67,11 @@ Value shuffle(Call& call) {
     const StageInput input(call);
     const bool reshuffles = !call.has("reshuffle_each_iteration") || call.flag("reshuffle_each_iteration");
     return emitDataset(call, {input.symbol, countArgument(call, "buffer_size"), seedArgument(call, "seed")}, input.type,
-                       [reshuffles, step = call.step()](Frame& in) {
+                       [reshuffles, length = input.type.cardinality.expected, step = call.step()](Frame& in) {
                            const bool holdsAll = in[1].size() == 1 && in[1].integerAt() == Cardinality::unknown;
-                           const Index capacity =
-                               holdsAll ? std::numeric_limits<Index>::max() : checkedCount(in[1], "buffer_size", 1);
+                           const Index capacity = checkedHolding(holdsAll ? std::numeric_limits<Index>::max()
+                                                                          : checkedCount(in[1], "buffer_size", 1),
+                                                                 length, "buffer_size");
                            return datasetOf([source = datasetIn(in[0]), seed = in[2].integerAt(), capacity, reshuffles,
                                              step](Run& run) {
                                const Random random = streamOf(run, seed, reshuffles ? run.state().nextPass(step) : 0);

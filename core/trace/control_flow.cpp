@@ -1,5 +1,6 @@
 #include "core/trace/control_flow.h"
 
+#include "core/base/text.h"
 #include "core/graph/function.h"
 #include "core/trace/convert.h"
 #include "core/trace/tracer.h"
@@ -9,6 +10,9 @@
 
 namespace shapescope {
 namespace {
+
+/// For one element. docs/limits.md states it.
+constexpr Index turnLimit = 1'000'000;
 
 bool canBeTensor(const Value& leaf) {
     return leaf.hasSymbol() || leaf.isNumber() || leaf.isText() || leaf.is(Value::Kind::Shape) || leaf.as<Carrier>();
@@ -152,7 +156,7 @@ TensorType invariantType(Call& call, const Loop& loop, const Loop::Variable& var
                          const Symbol& initial) {
     const bool isStated = leaf < variable.invariants.size() && variable.invariants[leaf];
     StaticShape shape = isStated ? *variable.invariants[leaf] : initial.shape();
-    if (!keepsTo(initial.shape(), shape))
+    if (!initial.shape().compatibleWith(shape))
         throw Error(code::LoopShapeChanges, "{} enters the loop as {}, which does not fit its shape invariant {}",
                     variable.name, initial.shape().text(), shape.text())
             .blaming(axisOf(loop.parameter, -1));
@@ -308,6 +312,9 @@ Values emitLoop(Call& call, const Loop& loop) {
             tester.run(answer, execution);
             if (!conditionHolds(answer[0]))
                 break;
+            if (turn == turnLimit)
+                throw Error(code::LimitExceeded, "This loop has not ended after {}", counted(turnLimit, "turn"))
+                    .helping("See whether its body changes what its condition tests");
             values.resize(carriedCount);
             turner.run(values, execution);
         }

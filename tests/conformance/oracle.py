@@ -126,7 +126,9 @@ def failing_line(stages: Stages, error: BaseException) -> int:
             for _ in dataset.take(20 * LIMIT):
                 pass
         except tf.errors.OpError as earlier:
-            if reason(earlier)[-60:] == reason(error)[-60:]:
+            # Batch words its complaint in two ways, as the optimiser has or has not fused it with a map.
+            both_batch = all(re.search(r"Cannot (add tensor to the )?batch", str(e)) for e in (earlier, error))
+            if both_batch or reason(earlier)[-60:] == reason(error)[-60:]:
                 return line
     return stages[-1][0]
 

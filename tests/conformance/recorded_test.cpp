@@ -153,8 +153,10 @@ Problem replay(const Recording& recording, size_t number) {
     program.start(SHAPESCOPE_BIN_DIR "/shapescope",
                   {"run", QString::fromStdString(script), "--json", "--limit", QString::number(limit), "--show",
                    QString::number(recording.shown())});
-    if (!program.waitForFinished(60'000))
-        return "no report: " + program.errorString();
+    // A pipeline on which TensorFlow hangs, such as `unique` after an endless `repeat`, has no end here either.
+    const bool mayHang = want["outcome"] == "no_answer";
+    if (!program.waitForFinished(mayHang ? 3'000 : 60'000))
+        return mayHang ? Problem() : "no report: " + program.errorString();
     const QJsonObject report = QJsonDocument::fromJson(program.readAllStandardOutput()).object();
     if (report.isEmpty() || program.exitStatus() == QProcess::CrashExit)
         return "no report: " + QString::fromUtf8(program.readAllStandardError()).simplified().left(200);

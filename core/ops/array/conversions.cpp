@@ -33,6 +33,10 @@ Value constant(Call& call) {
         throw Error(code::TensorAsPythonValue, "constant needs Python values, but gets a traced tensor")
             .helping("Use tf.stack or tf.convert_to_tensor")
             .blaming(valueOf("value"));
+    if (!call.isEager() && (call["value"].is(Value::Kind::Shape) || call["value"].typeName() == "range"))
+        throw Error(code::InvalidArgument, "In a graph, constant takes a list but no {}", call["value"].typeName())
+            .helping("Wrap it in list(...)")
+            .blaming(valueOf("value"));
     if (!call.has("shape"))
         return value;
     const StaticShape shape = call.shape("shape");
@@ -82,6 +86,11 @@ Value saturateCast(Call& call) {
     call.requireDType("value", value, isReal(from), "numbers");
     if (!isReal(to))
         throw Error(code::DTypeNotAllowed, "saturate_cast gives numbers, not {}", nameOf(to)).blaming(valueOf("dtype"));
+    if (to == DType::UInt64 && isInteger(from) && from != to)
+        throw Error(code::DTypeNotAllowed,
+                    "TensorFlow fails to work out the limits of a saturate_cast from {} to uint64", nameOf(from))
+            .helping("Use tf.cast(tf.maximum(value, 0), tf.uint64)")
+            .blaming(valueOf("dtype"));
     // A limit that the given dtype rounds outwards would overflow after all.
     const auto limitIn = [from](double limit) {
         const Tensor rounded = castTo(Tensor::scalar(limit), from);
@@ -150,6 +159,12 @@ void defineConversions(const Definer& define) {
     define.elementwise("tf.saturate_cast tf.dtypes.saturate_cast", "value, dtype, name=None",
                        "A cast that clips to the new dtype's range first.", saturateCast);
     define.function("tf.identity tf.stop_gradient", "input, name=None", "The same tensor.", identity);
+    define.function("tf.identity_n", "input, name=None", "The same tensors.", [](Call& call) {
+        Values tensors = call["input"].isSequence() ? call["input"].items() : Values{call["input"]};
+        for (Value& tensor : tensors)
+            tensor = call.use("tf.identity", {tensor});
+        return Value::list(std::move(tensors));
+    });
     define.function("tf.bitcast", "input, type, name=None", "The same bytes, read as another dtype.", bitcast);
 }
 

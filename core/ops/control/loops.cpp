@@ -12,6 +12,9 @@
 namespace shapescope::control {
 namespace {
 
+/// Each turn is traced anew. docs/limits.md states it.
+constexpr Index eagerTurnLimit = 10'000;
+
 Values turn(Call& call, const Values& variables) {
     const Value result = call.invoke(call["body"], {variables.begin(), variables.end()});
     if (result.is(Value::Kind::Opaque))
@@ -27,7 +30,8 @@ Values turn(Call& call, const Values& variables) {
 }
 
 Symbol goesOn(Call& call, const Values& variables) {
-    return call.convert(call.invoke(call["cond"], {variables.begin(), variables.end()}), "cond");
+    const Value holds = call.invoke(call["cond"], {variables.begin(), variables.end()});
+    return conditionFrom(call, call.convert(holds, "cond"), "cond");
 }
 
 /// Nothing if some condition has no value.
@@ -39,6 +43,9 @@ std::optional<Values> loopAtOnce(Call& call, Values variables) {
             return std::nullopt;
         if (!conditionHolds(*holds.constant()))
             break;
+        if (count == eagerTurnLimit)
+            throw unsupported(
+                fmt::format("a while_loop of more than {} outside a traced function", counted(eagerTurnLimit, "turn")));
         variables = turn(call, variables);
     }
     return variables;
@@ -72,6 +79,10 @@ Values tracedLoop(Call& call, const Values& variables) {
     if (!invariants.isNone() && (!invariants.isSequence() || invariants.items().size() != variables.size()))
         throw Error(code::StructureMismatch, "The loop has {}, but shape_invariants is {}",
                     counted(std::ssize(variables), "variable"), invariants.description())
+            .blaming(structureOf("shape_invariants"));
+    if (!invariants.isNone() && invariants.kind() != call["loop_vars"].kind())
+        throw Error(code::StructureMismatch, "loop_vars is a {}, so shape_invariants must be one too, not a {}",
+                    call["loop_vars"].typeName(), invariants.typeName())
             .blaming(structureOf("shape_invariants"));
     for (std::size_t i = 0; i < variables.size(); ++i) {
         loop.variables.push_back({fmt::format("Loop variable {}", i), variables[i]});

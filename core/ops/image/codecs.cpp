@@ -31,7 +31,9 @@ auto reading(const Tensor& contents, Read read) {
     try {
         return read(contents.stringAt());
     } catch (Error& error) {
-        throw std::move(error).blaming(valueOf(error.code == code::InvalidArgument ? "channels" : "contents"));
+        throw std::move(error).blaming(valueOf(error.code == code::InvalidArgument ? "channels"
+                                               : error.code == code::CropTooLarge  ? "crop_window"
+                                                                                   : "contents"));
     }
 }
 
@@ -57,7 +59,7 @@ Tensor scaledTo(const Tensor& pixels, DType dtype) {
     if (pixels.dtype() == dtype)
         return pixels;
     Tensor floats = castTo(pixels, DType::Float32);
-    const auto factor = static_cast<float>((dtype == DType::UInt16 ? 65535 : 1) / highestOf(pixels.dtype()));
+    const auto factor = static_cast<float>(dtype == DType::UInt16 ? 256 : 1 / highestOf(pixels.dtype()));
     for (float& value : std::span(floats.mutableData<float>(), floats.size()))
         value *= factor;
     return castTo(floats, dtype);
@@ -69,8 +71,8 @@ StaticShape decodedShape(int channels) {
                          : Dim::unknown("Without `channels`, each file has its own number of them", 1, 4)};
 }
 
-Symbol emitDecoded(Call& call, Decoder decoder, Decoding decoding, DType dtype = DType::UInt8) {
-    const Symbol contents = contentsOf(call);
+/// Completes `decoding` from the call.
+TensorType decodedType(Call& call, Decoder decoder, Decoding& decoding, DType dtype) {
     const Index channels = decoder == Decoder::Gif ? 3 : call.optionalInteger("channels").value_or(0);
     if (channels < 0)
         throw badChoice("channels", "0, 1, 3 or 4", channels);
@@ -83,29 +85,46 @@ Symbol emitDecoded(Call& call, Decoder decoder, Decoding decoding, DType dtype =
         type.shape = StaticShape::unknownRank(
             "decode_image gives 4 axes for a GIF and 3 for other files, unless expand_animations is False");
     type.meaning = std::make_shared<Meaning>(Meaning{Meaning::Role::Image, "image"});
-    if (channels == 2 || channels > 4)
-        return array::doomed(call, {contents}, type, badChoice("channels", "0, 1, 3 or 4", channels));
+    return type;
+}
+
+/// What TensorFlow refuses only once it runs.
+std::optional<Error> faultIn(const Decoding& decoding) {
+    if (decoding.channels == 2 || decoding.channels > 4)
+        return badChoice("channels", "0, 1, 3 or 4", decoding.channels);
     if (const int by = decoding.shrinkBy; by != 1 && by != 2 && by != 4 && by != 8)
-        return array::doomed(call, {contents}, type, badChoice("ratio", "1, 2, 4 or 8", by));
+        return badChoice("ratio", "1, 2, 4 or 8", by);
+    return std::nullopt;
+}
+
+Symbol emitDecoded(Call& call, Decoder decoder, Decoding decoding, DType dtype = DType::UInt8) {
+    const Symbol contents = contentsOf(call);
+    const TensorType type = decodedType(call, decoder, decoding, dtype);
+    if (const std::optional<Error> error = faultIn(decoding))
+        return array::doomed(call, {contents}, type, *error);
     return call.emit({contents}, type, [=, title = call.title()](Frame& in) {
         return scaledTo(
             reading(in[0], [&](std::string_view bytes) { return decoded(bytes, decoder, decoding, title); }), dtype);
     });
 }
 
-Symbol decodeJpeg(Call& call) {
+Decoding jpegDecoding(const Call& call) {
     const std::string method = call.text("dct_method");
     if (!method.empty() && method != "INTEGER_FAST" && method != "INTEGER_ACCURATE")
         throw badChoice("dct_method", "'', 'INTEGER_FAST' or 'INTEGER_ACCURATE'", method);
-    return emitDecoded(call, Decoder::Still,
-                       {.shrinkBy = static_cast<int>(call.integer("ratio")),
-                        .smoothsColours = call.flag("fancy_upscaling"),
-                        .isAccurate = method == "INTEGER_ACCURATE",
-                        .allowsTruncation = call.flag("try_recover_truncated")});
+    return {.shrinkBy = static_cast<int>(call.integer("ratio")),
+            .smoothsColours = call.flag("fancy_upscaling"),
+            .isAccurate = method == "INTEGER_ACCURATE",
+            .allowsTruncation = call.flag("try_recover_truncated")};
+}
+
+Symbol decodeJpeg(Call& call) {
+    return emitDecoded(call, Decoder::Still, jpegDecoding(call));
 }
 
 Value decodeAndCrop(Call& call) {
-    const Symbol whole = decodeJpeg(call), box = call.tensor("crop_window", DType::Int32);
+    Decoding decoding = jpegDecoding(call);
+    const Symbol contents = contentsOf(call), box = call.tensor("crop_window", DType::Int32);
     const auto badWindow = [](const std::string& text) {
         return Error(code::InvalidArgument, "crop_window is [top, left, height, width], not {}", text)
             .blaming(valueOf("crop_window"));
@@ -113,20 +132,22 @@ Value decodeAndCrop(Call& call) {
     if (!box.shape().admits({4}))
         throw badWindow(box.type().text());
     const StaticShape sides = box.constant() ? box.asShape() : array::allDecidedBy("crop_window", 4);
-    return call.emit({whole, box, contentsOf(call)},
-                     whole.type().withShape(withSides(whole.shape(), sides[2], sides[3])), [badWindow](Frame& in) {
-                         if (imageFormatOf(in[2].stringAt()) != ImageFormat::Jpeg)
-                             throw Error(code::NotAnImage, "decode_and_crop_jpeg reads nothing but JPEG")
-                                 .blaming(valueOf("contents"));
-                         const std::vector<Index> at = in[1].integers();
-                         if (in[1].shape() != Shape{4} || std::min(at[0], at[1]) < 0 || std::min(at[2], at[3]) <= 0)
-                             throw badWindow(valuesText(in[1]));
-                         if (at[0] + at[2] > in[0].dim(0) || at[1] + at[3] > in[0].dim(1))
-                             throw Error(code::CropTooLarge, "The window {} does not fit into a picture of {}",
-                                         valuesText(in[1]), in[0].shape().text())
-                                 .blaming(valueOf("crop_window"));
-                         return window(in[0], at[0], at[1], at[2], at[3]);
-                     });
+    TensorType type = decodedType(call, Decoder::Still, decoding, DType::UInt8);
+    type.shape = withSides(type.shape, sides[2], sides[3]);
+    if (const std::optional<Error> error = faultIn(decoding))
+        return array::doomed(call, {contents}, type, *error);
+    return call.emit({contents, box}, type, [=](Frame& in) {
+        const std::vector<Index> at = in[1].integers();
+        if (in[1].shape() != Shape{4} || std::min(at[0], at[1]) < 0 || std::min(at[2], at[3]) <= 0)
+            throw badWindow(valuesText(in[1]));
+        Decoding cropping = decoding;
+        cropping.window = {at[0], at[1], at[2], at[3]};
+        return reading(in[0], [&](std::string_view bytes) {
+            if (imageFormatOf(bytes) != ImageFormat::Jpeg)
+                throw Error(code::NotAnImage, "decode_and_crop_jpeg reads nothing but JPEG");
+            return decodeImage(bytes, cropping);
+        });
+    });
 }
 
 Value decodePng(Call& call) {

@@ -90,7 +90,10 @@ Symbol convert(Call& call, const Symbol& pixels, Index made, Recolour recolour) 
 
 TraceFunction converting(auto function) {
     return [recolour = eachPixel(function)](Call& call) {
-        return convert(call, dtypes::floats.tensor(call, 0), 3, recolour);
+        const Symbol pixels = dtypes::floats.tensor(call, 0);
+        if (call.op().name.find("hsv") == std::string::npos)
+            array::requireKnownRank(call, 0, pixels);
+        return convert(call, pixels, 3, recolour);
     };
 }
 
@@ -133,7 +136,9 @@ Value fromGrey(Call& call) {
             throw wrongChannels(title, 1, in[0].shape());
         return array::takenAlong(in[0], in[0].rank() - 1, std::array<Index, 3>{});
     };
-    return call.emit({grey}, array::denseLike(grey, shape.replaced(shape.rank() - 1, 3)), kernel, array::moving);
+    return call.emit({grey}, array::denseLike(grey, shape.replaced(shape.rank() - 1, 3)),
+                     grey.dtype() == DType::UInt16 ? lackingKernel(call, 0, grey.dtype()) : Kernel(kernel),
+                     array::moving);
 }
 
 } // namespace

@@ -1,3 +1,4 @@
+#include "core/ops/image/patches.h"
 #include "core/ops/image/pictures.h"
 #include "core/ops/ops.h"
 
@@ -13,6 +14,7 @@ void registerImageOps(Registry& registry) {
     defineTurning(define);
     defineLevels(define);
     defineColours(define);
+    definePatches(define);
 }
 
 } // namespace shapescope

@@ -98,6 +98,17 @@ Value emitResize(Call& call, const Resampling& resampling, bool keepsProportions
     });
 }
 
+/// As `fitted`, but not yet rounded.
+std::pair<float, float> sidesWithin(Index height, Index width, const Shape& box) {
+    const auto real = [](Index size) { return static_cast<float>(size); };
+    const float ratio = std::max(real(width) / real(box[1]), real(height) / real(box[0]));
+    if (real(std::min(height, width)) / ratio < 1)
+        throw Error(code::EmptyInput, "A picture of {} by {} is too thin to be fitted into {}", height, width,
+                    box.text())
+            .blaming(axisOf(0, -1));
+    return {real(height) / ratio, real(width) / ratio};
+}
+
 Value resizeWithPad(Call& call, bool isVersion1) {
     const Symbol pictures = picturesOf(call);
     resizable.require(call, 0, pictures);
@@ -108,21 +119,18 @@ Value resizeWithPad(Call& call, bool isVersion1) {
             throw badSize(call[side].repr(), side);
     const TensorType type = resizedType(pictures, resampling, array::sizeFrom(height, "target_height"),
                                         array::sizeFrom(width, "target_width"));
+    const Shape known{pictures.shape()[-3].size, pictures.shape()[-2].size, type.shape[-3].size, type.shape[-2].size};
+    if (std::ranges::min(known) > 0)
+        sidesWithin(known[0], known[1], known.slice(2));
     return call.emit({pictures, height, width}, type, [resampling, mostRank = mostRankOf(pictures)](Frame& in) {
         const Layout from = layoutOf(in[0], mostRank);
         const Shape box{array::integerIn(in[1], "target_height"), array::integerIn(in[2], "target_width")};
         if (box[0] <= 0 || box[1] <= 0)
             throw badSize(box.text(), box[0] <= 0 ? 1 : 2);
-        const auto real = [](Index size) { return static_cast<float>(size); };
-        const float ratio = std::max(real(from.width) / real(box[1]), real(from.height) / real(box[0]));
-        const float h = real(from.height) / ratio, w = real(from.width) / ratio;
-        if (h < 1 || w < 1)
-            throw Error(code::EmptyInput, "A picture of {} is too thin to be fitted into {}", in[0].shape().text(),
-                        box.text())
-                .blaming(axisOf(0, -1));
+        const auto [h, w] = sidesWithin(from.height, from.width, box);
         return window(resized(in[0], static_cast<Index>(h), static_cast<Index>(w), resampling),
-                      static_cast<Index>((h - real(box[0])) / 2), static_cast<Index>((w - real(box[1])) / 2), box[0],
-                      box[1]);
+                      static_cast<Index>((h - static_cast<float>(box[0])) / 2),
+                      static_cast<Index>((w - static_cast<float>(box[1])) / 2), box[0], box[1]);
     });
 }
 

@@ -49,6 +49,7 @@ Value emitWindow(Call& call, Window kind) {
     const Symbol pictures = picturesOf(call);
     std::vector inputs{pictures};
     std::array<Dim, 2> targets;
+    bool isAllKnown = true;
     for (const int i : {0, 1}) {
         const Dim size = pictures.shape()[i - 3];
         Side side{
@@ -62,7 +63,12 @@ Value emitWindow(Call& call, Window kind) {
         check(kind, side);
         targets[i] = array::sizeFrom(target, side.targetName());
         inputs.insert(inputs.end(), {offset, target});
+        isAllKnown &= side.size && side.offset && side.target;
     }
+    for (const int i : {0, 1})
+        if (kind == Window::Pad && !isAllKnown && call[3 + i].is(Value::Kind::Tensor) && targets[i].known())
+            targets[i] = Dim::unknown("TensorFlow takes a target from a tensor only if it knows all the padding",
+                                      targets[i].size, targets[i].size);
     const auto kernel = [kind, mostRank = mostRankOf(pictures)](Frame& in) {
         layoutOf(in[0], mostRank);
         std::array<Index, 2> starts{}, sizes{};

@@ -1,6 +1,8 @@
+#include "core/base/text.h"
 #include "core/ops/image/pictures.h"
 #include "core/ops/keras/image_layers.h"
 #include "core/ops/math/reduce.h"
+#include "core/ops/math/shape_only.h"
 
 #include <algorithm>
 #include <cmath>
@@ -130,11 +132,17 @@ Behaviour translation(Call& call) {
 }
 
 Behaviour flip(Call& call) {
-    const std::string mode = chosen(call, "mode", "horizontal vertical horizontal_and_vertical");
-    return augmenting(call, [mode](Tensor pictures, Draws& draws) {
+    const bool both = call["mode"].equals("horizontal_and_vertical");
+    const std::array flips{both || call["mode"].equals("horizontal"), both || call["mode"].equals("vertical")};
+    if (!flips[0] && !flips[1])
+        call.note(code::InvalidArgument, fmt::format("RandomFlip does nothing in the mode {}: it knows 'horizontal', "
+                                                     "'vertical' and 'horizontal_and_vertical'",
+                                                     call["mode"].repr()));
+    return augmenting(call, [flips](Tensor pictures, Draws& draws) {
+        // As in Keras, one draw decides both directions.
         for (const bool upDown : {false, true})
-            if (mode != (upDown ? "horizontal" : "vertical"))
-                pictures = image::mirrored(pictures, upDown, [&] { return draws.unit() < 0.5; });
+            if (Draws same = draws; flips[upDown])
+                pictures = image::mirrored(pictures, upDown, [&] { return same.unit() < 0.5; });
         return pictures;
     });
 }
@@ -162,6 +170,36 @@ Behaviour contrast(Call& call) {
     });
 }
 
+Behaviour greyscale(Call& call) {
+    return eachPicture(call, [chance = call.real("factor")](float* out, const Tensor& in, Draws& draws) {
+        const float* items = in.data<float>();
+        std::copy_n(items, in.size(), out);
+        if (draws.unit() >= chance || in.dim(2) != 3)
+            return;
+        for (Index i = 0; i < in.size(); i += 3)
+            std::fill_n(out + i, 3, 0.2989F * items[i] + 0.587F * items[i + 1] + 0.114F * items[i + 2]);
+    });
+}
+
+Behaviour inversion(Call& call) {
+    Range chance(call, "factor");
+    chance.low = std::max(chance.low, 0.0);
+    return eachPicture(call, [chance, peak = static_cast<float>(Range(call, "value_range").high)](
+                                 float* out, const Tensor& in, Draws& draws) {
+        const double threshold = chance.draw(draws);
+        const bool inverts = draws.unit() < threshold;
+        for (const float value : in.values<float>())
+            *out++ = inverts ? peak - value : value;
+    });
+}
+
+Behaviour keepingShape(Call& /*call*/) {
+    return {[](Call& inner, const Term& x) {
+        const Symbol pictures = floatPictures(inner, x);
+        return emitShapeOnly(inner, {pictures}, {DType::Float32, pictures.shape()});
+    }};
+}
+
 } // namespace
 
 void defineAugmentations(const Definer& define) {
@@ -175,6 +213,17 @@ void defineAugmentations(const Definer& define) {
                 "Zooms out, or in for a negative factor, by a random share.", zoom);
     defineLayer(define, "RandomTranslation", sampled("height_factor, width_factor"),
                 "Shifts by a random share of the size.", translation);
+    defineLayer(define, "RandomGrayscale", "factor=0.5, data_format=None, seed=None",
+                "Makes that share of the pictures grey.", greyscale);
+    defineLayer(define, "RandomInvert", "factor=1.0, value_range=(0, 255), seed=None",
+                "Inverts a share of the pictures.", inversion);
+    for (const std::string_view name : split(
+             "AugMix AutoContrast Equalization RandAugment RandomColorDegeneration RandomColorJitter "
+             "RandomElasticTransform RandomErasing RandomGaussianBlur RandomHue RandomPerspective RandomPosterization "
+             "RandomSaturation RandomSharpness RandomShear Solarization",
+             ' '))
+        defineLayer(define, std::string(name), "*args", "Changes pictures and keeps their size (shape only).",
+                    keepingShape);
     constexpr auto levelled = "factor, value_range=(0, 255), seed=None";
     defineLayer(define, "RandomBrightness", levelled, "Adds a random share of the range of values.", brightness);
     defineLayer(define, "RandomContrast", levelled, "Changes the contrast by a random factor.", contrast);

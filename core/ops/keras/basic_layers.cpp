@@ -14,6 +14,19 @@ Values& layersOf(const Call& call) {
     return (*call[0].as<Fields>())["layers"].items();
 }
 
+Value sequential(Call& call) {
+    if (call["layers"].is(Value::Kind::Opaque))
+        return call["layers"];
+    Values layers =
+        call.has("layers") ? call.tracer().interpreter().iterate(call["layers"], call.site().span) : Values();
+    // Input only states a shape. It is left unknown, so that a functional model built on it is passed over.
+    std::erase_if(layers, [](const Value& layer) {
+        return layer.is(Value::Kind::Opaque) && layer.opaque().reason.find(".Input") != std::string::npos;
+    });
+    const Value list = Value::list(std::move(layers));
+    return list.findOpaque() ? *list.findOpaque() : Fields::make("Sequential", {{"layers", list}});
+}
+
 Value applyInTurn(Call& call) {
     Value x = call["inputs"];
     for (const Value& layer : layersOf(call)) {
@@ -49,6 +62,8 @@ struct Moments {
     std::vector<Index> axes;
     Value mean = 0.0;
     Value variance = 1.0;
+    /// They have an axis for each of the examples', and so give these back to a lone example.
+    bool areAdapted = false;
 
     bool keeps(int axis, int rank) const {
         return std::ranges::any_of(axes, [&](Index kept) { return checkedAxis(kept, rank, 1, 1) == axis; });
@@ -71,8 +86,9 @@ Behaviour normalization(Call& call) {
         const auto aligned = [&](const Value& values) {
             Term term(inner, inner.use("tf.cast", {values, dtype}));
             const int rank = x.symbol().rank();
-            for (int axis = rank - 1;
-                 axis >= 0 && term.symbol().rank() > 0 && !moments->keeps(axis, rank) && !moments->axes.empty(); --axis)
+            for (int axis = rank - 1; axis >= 0 && !moments->areAdapted && term.symbol().rank() > 0 &&
+                                      !moments->keeps(axis, rank) && !moments->axes.empty();
+                 --axis)
                 term = term.apply("tf.expand_dims", {-1});
             return term;
         };
@@ -85,7 +101,8 @@ Behaviour normalization(Call& call) {
         for (int axis = 0; axis < examples.symbol().rank(); ++axis)
             if (!moments->keeps(axis, examples.symbol().rank()))
                 others.push_back(axis);
-        const Value both = examples.cast(dtype).apply("tf.nn.moments", {Value::list(others)});
+        const Value both = examples.cast(dtype).apply("tf.nn.moments", {Value::list(others), {"keepdims", true}});
+        moments->areAdapted = true;
         moments->mean = both.items()[0];
         moments->variance = both.items()[1];
         inner[0].as<Layer>()->setAttribute("mean", moments->mean);
@@ -112,13 +129,8 @@ Behaviour reshaping(const Value& shape) {
 } // namespace
 
 void defineBasicLayers(const Definer& define) {
-    define.function("tf.keras.Sequential tf.keras.models.Sequential", "layers=None, trainable=True, name=None",
-                    "Applies layers in turn.", [](Call& call) {
-                        const Values layers =
-                            call.has("layers") ? call.tracer().interpreter().iterate(call["layers"], call.site().span)
-                                               : Values();
-                        return Fields::make("Sequential", {{"layers", Value::list(layers)}});
-                    });
+    define.tolerant("tf.keras.Sequential tf.keras.models.Sequential tf.keras.layers.Pipeline",
+                    "layers=None, trainable=True, name=None", "Applies layers in turn.", sequential);
     define.tolerant("Sequential.add", "self, layer", "Appends a layer.", [](Call& call) {
         layersOf(call).push_back(call["layer"]);
         return Value();

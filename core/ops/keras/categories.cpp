@@ -37,7 +37,7 @@ Behaviour categoryEncoding(Call& call) {
 Behaviour discretization(Call& call) {
     const auto boundaries = std::make_shared<Value>(call["bin_boundaries"]);
     const Encoding encoding = encodingOf(call, plainModes);
-    const auto apply = [=, dtype = layerDType(call, encoding == Encoding::Int ? DType::Int64 : DType::Float32)](
+    const auto apply = [=, dtype = layerDType(call, encoding == Encoding::Int ? DType::Int32 : DType::Float32)](
                            Call& inner, const Term& x) {
         if (boundaries->isNone())
             throw Error(code::InvalidArgument, "Discretization has no bins yet")

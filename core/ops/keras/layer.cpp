@@ -14,8 +14,15 @@ const Behaviour& behaviourOf(const Call& call) {
 }
 
 Value applyLayer(Call& call) {
-    if (call["inputs"].is(Value::Kind::Dict))
-        throw unsupported(call.title() + " on a dict");
+    if (const Value& given = call["inputs"]; given.is(Value::Kind::Dict)) {
+        // Masks and boxes would have to move with the pictures.
+        const Value* pictures = given.find("images");
+        if (!pictures || given.find("segmentation_masks") || given.find("bounding_boxes"))
+            throw unsupported(call.title() + " on a dict other than one of images and labels");
+        const Value result = Value::dict(given.entries());
+        result.set("images", call.retrace({call[0], *pictures, call["training"]}));
+        return result;
+    }
     const Behaviour& behaviour = behaviourOf(call);
     const bool infers = behaviour.infer && call.has("training") && !call.flag("training");
     return (infers ? behaviour.infer : behaviour.apply)(call, {call, call.anyTensor("inputs")});
@@ -87,7 +94,10 @@ void defineLayer(const Definer& define, const std::string& name, std::string_vie
     define.function(name + ".get_vocabulary", "self", "The tokens, in the order of their numbers.",
                     [](Call& call) { return listed(behaviourOf(call).vocabulary(call)); });
     define.function(name + ".vocabulary_size", "self", "The number of tokens, with the special ones.",
-                    [](Call& call) { return listed(behaviourOf(call).vocabulary(call).apply("tf.size")); });
+                    [](Call& call) -> Value {
+                        const Term size = behaviourOf(call).vocabulary(call).apply("tf.size");
+                        return call.isEager() ? listed(size) : size.cast(DType::Int64);
+                    });
 }
 
 std::string chosen(const Call& call, const char* parameter, std::string_view choices) {

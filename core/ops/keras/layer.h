@@ -46,6 +46,7 @@ void defineLookupLayers(const Definer& define);
 void defineOps(const Definer& define);
 void defineUtilities(const Definer& define);
 void defineKerasDatasets(const Definer& define);
+void defineTimeseries(const Definer& define);
 void defineTfds(const Definer& define);
 
 } // namespace shapescope::keras

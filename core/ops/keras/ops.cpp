@@ -3,6 +3,8 @@
 #include "core/ops/math/arrays.h"
 #include "core/trace/convert.h"
 
+#include <numeric>
+
 // keras.ops and keras.random, as TensorFlow's ops under other names.
 
 namespace shapescope::keras {
@@ -27,6 +29,23 @@ constexpr Spelling spellings[] = {
      "x1, x2", Promotion::Shared},
     {"divide true_divide=divide arctan2=atan2", "x1, x2", Promotion::SharedFloats},
     {"logical_and logical_or logical_xor=math.logical_xor", "x1, x2", Promotion::ToBools},
+    {"divide_no_nan=math.divide_no_nan", "x1, x2", Promotion::SharedFloats},
+    {"bitwise_and=bitwise.bitwise_and bitwise_or=bitwise.bitwise_or bitwise_xor=bitwise.bitwise_xor "
+     "left_shift=bitwise.left_shift right_shift=bitwise.right_shift",
+     "x, y", Promotion::Shared},
+    {"sinh cosh arcsin=asin arccos=acos arctan=atan arcsinh=asinh arccosh=acosh arctanh=atanh expm1=math.expm1 "
+     "erf=math.erf "
+     "reciprocal=math.reciprocal softplus=math.softplus softsign=nn.softsign silu=nn.silu swish=nn.silu selu=nn.selu "
+     "relu6=nn.relu6 log_sigmoid=math.log_sigmoid inv=linalg.inv det=linalg.det",
+     "x", Promotion::ToFloats},
+    {"logsumexp=reduce_logsumexp", "x, axis=None, keepdims=False"},
+    {"saturate_cast", "x, dtype"},
+    {"is_tensor", "x"},
+    {"tensordot", "x1, x2, axes=2"},
+    {"scatter=scatter_nd", "indices, values, shape"},
+    {"scatter_update=tensor_scatter_nd_update", "inputs, indices, updates"},
+    {"vectorized_map", "function, elements"},
+    {"eye", "N, M=None"},
     {"logical_not", "x", Promotion::ToBools},
     {"abs absolute=abs negative sign square round relu=nn.relu size ndim=rank stop_gradient copy=identity", "x"},
     {"sqrt exp sin cos tan tanh sigmoid floor ceil=math.ceil log=math.log log1p=math.log1p rsqrt=math.rsqrt "
@@ -110,6 +129,32 @@ Value axisOrFirst(const Call& call) {
     return call.has("axis") ? call["axis"] : 0;
 }
 
+Value splitAt(Call& call) {
+    if (!call[1].isSequence())
+        return call.use("tf.split", {call[0], call[1], call[2]});
+    std::vector<Index> sizes = call.integers(1);
+    std::adjacent_difference(sizes.begin(), sizes.end(), sizes.begin());
+    sizes.push_back(-1);
+    return call.use("tf.split", {call[0], Value::list(sizes), call[2]});
+}
+
+/// Swaps two axes, or moves the first to the place of the second.
+Value reordered(Call& call, bool swaps) {
+    const Symbol x = call.tensor(0);
+    if (!x.shape().hasRank())
+        throw unsupported(call.title() + " on a tensor of unknown rank");
+    const int from = checkedAxis(call.integer(1), x.rank(), 1, 0), to = checkedAxis(call.integer(2), x.rank(), 2, 0);
+    std::vector<Index> order(x.rank());
+    std::iota(order.begin(), order.end(), 0);
+    if (swaps) {
+        std::swap(order[from], order[to]);
+    } else {
+        order.erase(order.begin() + from);
+        order.insert(order.begin() + to, from);
+    }
+    return call.use("tf.transpose", {x, Value::list(order)});
+}
+
 void defineOwnRules(const Definer& define) {
     const auto add = [&](std::string_view name, std::string parameters, TraceFunction trace) {
         define.function(namesUnder("tf.keras.", name), std::move(parameters), help, std::move(trace));
@@ -149,6 +194,51 @@ void defineOwnRules(const Definer& define) {
     });
     add("ops.pad", "x, pad_width, mode='constant', constant_values=0", [](Call& call) {
         return call.use("tf.pad", {call[0], call[1], call[2], call[3]});
+    });
+    add("ops.split", "x, indices_or_sections, axis=0", splitAt);
+    add("ops.swapaxes", "x, axis1, axis2", [](Call& call) { return reordered(call, true); });
+    add("ops.moveaxis", "x, source, destination", [](Call& call) { return reordered(call, false); });
+    add("ops.ravel", "x", [](Call& call) { return math::flattened(tensorOf(call, call[0])); });
+    add("ops.full_like", "x, fill_value, dtype=None", [](Call& call) {
+        const Term ones = tensorOf(call, call[0]).apply("tf.ones_like", {call["dtype"]});
+        return ones * tensorOf(call, call[1]).cast(ones.dtype());
+    });
+    add("ops.linspace", "start, stop, num=50", [](Call& call) {
+        return tensorOf(call, call[0])
+            .cast(DType::Float32)
+            .apply("tf.linspace", {tensorOf(call, call[1]).cast(DType::Float32), call[2]});
+    });
+    add("ops.count_nonzero", "x, axis=None", [](Call& call) {
+        return call.use("tf.math.count_nonzero", {call[0], call[1], false, DType::Int32});
+    });
+    add("ops.while_loop", "cond, body, loop_vars, maximum_iterations=None", [](Call& call) {
+        return call.use("tf.while_loop", {call[0], call[1], call[2], {"maximum_iterations", call[3]}});
+    });
+    for (const std::string name : {"einsum", "meshgrid"})
+        add("ops." + name, "*operands, **options", [name](Call& call) {
+            Arguments arguments(call[0].items().begin(), call[0].items().end());
+            for (const auto& [keyword, value] : call[1].entries())
+                arguments.emplace_back(keyword.text(), value);
+            return call.use("tf." + name, arguments);
+        });
+    add("ops.image.crop_images", "images, top_cropping, left_cropping, *, target_height, target_width", [](Call& call) {
+        return call.use("tf.image.crop_to_bounding_box", {call[0], call[1], call[2], call[3], call[4]});
+    });
+    add("ops.image.pad_images", "images, top_padding, left_padding, *, target_height, target_width", [](Call& call) {
+        return call.use("tf.image.pad_to_bounding_box", {call[0], call[1], call[2], call[3], call[4]});
+    });
+    add("random.shuffle", "x, *, seed=None", [](Call& call) {
+        return call.use("tf.random.shuffle", {call[0], call[1]});
+    });
+    add("random.categorical", "logits, num_samples, dtype='int32', seed=None", [](Call& call) {
+        return call.use("tf.random.categorical", {call[0], call[1], call[2], call[3]});
+    });
+    add("random.dropout", "inputs, rate, noise_shape=None, seed=None", [](Call& call) {
+        return call.use("tf.nn.dropout", {call[0], call[1], call[2], call[3]});
+    });
+    add("random.beta", "shape, alpha, beta, dtype='float32', seed=None", [](Call& call) {
+        const Term x(call, call.use("tf.random.gamma", {call[0], call["alpha"], Value(), call["dtype"]}));
+        return x / (x + call.use("tf.random.gamma", {call[0], call["beta"], Value(), call["dtype"]}));
     });
     add("ops.convert_to_numpy", "x", [](Call& call) { return call.use("np.asarray", {call[0]}); });
     add("ops.image.resize", "images, size, interpolation='bilinear', antialias=False", [](Call& call) {

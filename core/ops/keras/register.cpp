@@ -14,6 +14,7 @@ void registerKerasOps(Registry& registry) {
     defineOps(define);
     defineUtilities(define);
     defineKerasDatasets(define);
+    defineTimeseries(define);
     defineTfds(define);
 }
 

@@ -79,13 +79,16 @@ Term preprocessed(Call& call, const Term& given, std::string_view mode) {
     if (call["data_format"].equals("channels_first"))
         throw unsupported("a data_format with the channels first");
     const auto channels = [](double red, double green, double blue) { return Value::list(Values{red, green, blue}); };
-    const bool converts = !call[0].is(Value::Kind::Tensor) || mode == "caffe";
+    const bool converts = !call[0].is(Value::Kind::Tensor);
     const Term x = converts && !isFloating(given.dtype()) ? given.cast(DType::Float32) : given;
     if (mode == "tf")
         return x / 127.5 - 1.0;
     if (mode == "torch")
         return (x / 255.0 - channels(0.485, 0.456, 0.406)) / channels(0.229, 0.224, 0.225);
-    return x.apply("tf.reverse", {Value::list(Values{-1})}) - channels(103.939, 116.779, 123.68);
+    // An integer tensor keeps its dtype, and wraps round.
+    const Term shift(call, call.use("tf.constant", {channels(-103.939, -116.779, -123.68), DType::Float64}));
+    return x.apply("tf.reverse", {Value::list(Values{-1})}) +
+           shift.cast(isInteger(x.dtype()) ? DType::Int64 : x.dtype()).cast(x.dtype());
 }
 
 void defineApplications(const Definer& define) {

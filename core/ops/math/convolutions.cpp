@@ -1,8 +1,9 @@
+#include "core/ops/image/patches.h"
 #include "core/ops/math/dtypes.h"
 #include "core/ops/math/math_ops.h"
 #include "core/ops/math/shape_only.h"
 
-// Convolution and pooling: shape rules only.
+// Convolution and pooling. Only convolutions over two axes have values.
 
 namespace shapescope::math {
 namespace {
@@ -46,6 +47,40 @@ StaticShape slid(Call& call, const Symbol& input, const std::vector<Index>& wind
     return dims;
 }
 
+Error wrongDepth(Index given, Index taken, int axes) {
+    return Error(code::ShapeMismatch, "The input has {} channels, but the filters are for {}", given, taken)
+        .blaming(axisOf(0, axes + 1))
+        .blaming(axisOf(1, axes));
+}
+
+struct Convolution {
+    std::vector<Index> strides;
+    std::vector<Index> dilations;
+    bool pads;
+    bool isDepthwise;
+
+    Tensor operator()(Frame& in) const {
+        requireRank(0, in[0], 4);
+        requireRank(1, in[1], 4);
+        const Index depth = in[0].dim(3), taken = in[1].dim(2), made = in[1].dim(3);
+        if (depth != taken)
+            throw depth % std::max<Index>(taken, 1) == 0 && !isDepthwise ? unsupported("a convolution in groups")
+                                                                         : wrongDepth(depth, taken, 2);
+        const Tensor patches =
+            castTo(image::patchesOf(in[0], {in[1].shape().slice(0, 2), Shape(strides), Shape(dilations), pads}),
+                   DType::Float64);
+        const Tensor weights = castTo(in[1], DType::Float64);
+        const Index channels = isDepthwise ? depth * made : made, length = patches.shape().back();
+        Tensor result = Tensor::zeros(DType::Float64, patches.shape().slice(0, 3) + Shape{channels});
+        for (Index i = 0, count = patches.size(); i < count; ++i) {
+            double* out = result.mutableData<double>() + i / length * channels + (isDepthwise ? i % depth * made : 0);
+            for (Index j = 0; j < made; ++j)
+                out[j] += patches.data<double>()[i] * weights.data<double>()[i % length * made + j];
+        }
+        return castTo(result, in[0].dtype());
+    }
+};
+
 Value convolve(Call& call, int axes, bool isDepthwise) {
     const auto [input, filters] = call.matchedTensors(0, 1);
     dtypes::wideNumbers.require(call, 0, input);
@@ -53,16 +88,18 @@ Value convolve(Call& call, int axes, bool isDepthwise) {
     call.requireRank(1, filters, axes + 2);
     const Dim given = input.shape()[-1], taken = filters.shape()[-2], made = filters.shape()[-1];
     if (given.known() && taken.size > 0 && (isDepthwise ? given.size != taken.size : given.size % taken.size != 0))
-        throw Error(code::ShapeMismatch, "The input has {} channels, but the filters are for {}", given.size,
-                    taken.size)
-            .blaming(axisOf(0, axes + 1))
-            .blaming(axisOf(1, axes));
+        throw wrongDepth(given.size, taken.size, axes);
     std::vector<Index> window = perAxis(call, "dilations", axes);
     for (int axis = 0; axis < axes; ++axis)
         window[axis] = filters.shape()[axis].known() ? (filters.shape()[axis].size - 1) * window[axis] + 1 : -1;
     const Index depth = std::max(given.size, taken.size);
     const Dim channels = !isDepthwise ? made : depth >= 0 && made.known() ? depth * made.size : -1;
-    return emitShapeOnly(call, {input, filters}, {input.dtype(), slid(call, input, window, channels)});
+    const TensorType type{input.dtype(), slid(call, input, window, channels)};
+    if (axes != 2)
+        return emitShapeOnly(call, {input, filters}, type);
+    return call.emit(
+        {input, filters}, type,
+        Convolution{perAxis(call, 2, 2), perAxis(call, "dilations", 2), call["padding"].equals("SAME"), isDepthwise});
 }
 
 Value pool(Call& call, int axes) {
@@ -79,7 +116,8 @@ void defineConvolutions(const Definer& define) {
     for (const int axes : {1, 2, 3}) {
         define.function(fmt::format("tf.nn.conv{}d", axes),
                         fmt::format("input, filters, {}, {}", axes == 1 ? "stride" : "strides", rest),
-                        "A convolution (shape only).", [axes](Call& call) { return convolve(call, axes, false); });
+                        axes == 2 ? "A convolution." : "A convolution (shape only).",
+                        [axes](Call& call) { return convolve(call, axes, false); });
         define.function(fmt::format("tf.nn.max_pool{0}d tf.nn.avg_pool{0}d{1}", axes,
                                     axes == 2 ? " tf.nn.max_pool tf.nn.avg_pool" : ""),
                         "input, ksize, strides, padding, data_format=None, name=None",
@@ -87,8 +125,7 @@ void defineConvolutions(const Definer& define) {
                         [axes](Call& call) { return pool(call, axes); });
     }
     define.function("tf.nn.depthwise_conv2d", fmt::format("input, filter, strides, {}", rest),
-                    "A convolution of each channel apart (shape only).",
-                    [](Call& call) { return convolve(call, 2, true); });
+                    "A convolution of each channel apart.", [](Call& call) { return convolve(call, 2, true); });
 }
 
 } // namespace shapescope::math

@@ -18,6 +18,7 @@ void defineSorting(const Definer& define);
 void defineStatistics(const Definer& define);
 void defineActivations(const Definer& define);
 void defineProducts(const Definer& define);
+void defineMatrices(const Definer& define);
 void defineSignals(const Definer& define);
 void defineConvolutions(const Definer& define);
 void defineNumPyArithmetic(const Definer& define);

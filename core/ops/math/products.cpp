@@ -1,3 +1,4 @@
+#include "core/base/text.h"
 #include "core/ops/math/broadcast.h"
 #include "core/ops/math/dtypes.h"
 #include "core/ops/math/math_ops.h"
@@ -5,6 +6,7 @@
 #include "core/trace/convert.h"
 
 #include <algorithm>
+#include <map>
 
 // Products of matrices.
 
@@ -128,6 +130,80 @@ Value tensordot(Call& call) {
     return result.withType(call.stamped(result.type().withShape(dims), {a, b}));
 }
 
+/// A letter for each axis. Those under "..." are named '0', '1' and so on from the last.
+std::string lettersOf(std::string_view written, int rank) {
+    std::string letters(written);
+    if (const std::size_t at = letters.find("..."); at != std::string::npos) {
+        letters.erase(at, 3);
+        for (char name = '0'; std::ssize(letters) < rank; ++name)
+            letters.insert(at, 1, name);
+    }
+    return letters;
+}
+
+/// Gives every operand an axis for each letter, multiplies them, and sums over the letters that the result lacks.
+Value einsum(Call& call) {
+    std::string equation = call.text("equation");
+    std::erase(equation, ' ');
+    const std::size_t arrow = equation.find("->");
+    const std::vector<std::string_view> written = split(std::string_view(equation).substr(0, arrow), ',');
+    const std::vector<Symbol> operands = call.tensors("inputs");
+    if (written.size() != operands.size())
+        throw Error(code::InvalidArgument, "The equation has {}, but einsum gets {}",
+                    counted(std::ssize(written), "operand"), operands.size())
+            .blaming(valueOf("equation"));
+    if (arrow == std::string::npos ||
+        !std::ranges::all_of(operands, [](const Symbol& x) { return x.shape().hasRank(); }))
+        throw unsupported("einsum without '->', or on a tensor of unknown rank");
+    std::vector<std::string> letters;
+    std::map<char, Dim> sizes;
+    for (int i = 0; i < std::ssize(operands); ++i) {
+        const std::string& own = letters.emplace_back(lettersOf(written[i], operands[i].rank()));
+        if (std::ssize(own) != operands[i].rank())
+            throw Error(code::RankMismatch, "'{}' does not fit the shape {}", written[i], operands[i].shape().text())
+                .blaming(rankOf("inputs", i));
+        for (int axis = 0; axis < std::ssize(own); ++axis) {
+            if (std::ranges::count(own, own[axis]) > 1)
+                throw unsupported("einsum with a letter twice in one operand");
+            Dim& size = sizes[own[axis]];
+            if (own[axis] > '9' && !size.compatibleWith(operands[i].shape()[axis]))
+                throw Error(code::ShapeMismatch, "The axis '{}' has the sizes {} and {}", own[axis], size.size,
+                            operands[i].shape()[axis].size)
+                    .blaming(axisOf("inputs", axis, i));
+            size = size.known() ? size : operands[i].shape()[axis];
+        }
+    }
+    std::string all = equation.substr(arrow + 2);
+    all = lettersOf(all, static_cast<int>(std::ssize(all) - 3 + std::distance(sizes.begin(), sizes.upper_bound('9'))));
+    if (!std::ranges::all_of(
+            all, [&](char letter) { return sizes.contains(letter) && std::ranges::count(all, letter) == 1; }))
+        throw Error(code::InvalidArgument, "The result of '{}' has a letter twice, or one that no operand has",
+                    equation)
+            .blaming(valueOf("equation"));
+    std::vector<Index> summed;
+    for (const auto& entry : sizes) {
+        if (all.find(entry.first) == std::string::npos) {
+            summed.push_back(std::ssize(all));
+            all += entry.first;
+        }
+    }
+    std::optional<Term> product;
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+        Term x(call, operands[i]);
+        std::vector<Index> order;
+        for (const char letter : all) {
+            if (letters[i].find(letter) == std::string::npos) {
+                letters[i] += letter;
+                x = x.apply("tf.expand_dims", {-1});
+            }
+            order.push_back(static_cast<Index>(letters[i].find(letter)));
+        }
+        x = x.apply("tf.transpose", {Value::list(order)});
+        product = product ? *product * x : x;
+    }
+    return product->apply("tf.reduce_sum", {Value::list(summed)});
+}
+
 } // namespace
 
 void defineProducts(const Definer& define) {
@@ -147,6 +223,8 @@ void defineProducts(const Definer& define) {
                             .apply("tf.matmul", {call.use("tf.expand_dims", {b, -1}), call["transpose_a"]})
                             .apply("tf.squeeze", {-1});
                     });
+    define.function("tf.einsum tf.linalg.einsum", "equation, *inputs, **kwargs",
+                    "Sums products over the axes that an equation names.", einsum);
     define.function("tf.tensordot tf.linalg.tensordot", "a, b, axes, name=None", "Sums products over pairs of axes.",
                     tensordot);
 }

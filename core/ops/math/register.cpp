@@ -15,6 +15,7 @@ void registerMathOps(Registry& registry) {
     defineStatistics(define);
     defineActivations(define);
     defineProducts(define);
+    defineMatrices(define);
     defineSignals(define);
     defineConvolutions(define);
     defineNumPyArithmetic(define);

@@ -24,8 +24,15 @@ Tensor rowsFor(const Tensor& data, const Tensor& ids) {
     return data.reshaped(data.shape().slice(ids.rank()).inserted(0, ids.size()));
 }
 
+/// An empty list is read as floats, and so refused.
+Symbol idsOf(Call& call) {
+    const Symbol ids = call.tensor("segment_ids");
+    call.requireDType("segment_ids", ids, ids.dtype() == DType::Int32 || ids.dtype() == DType::Int64, "int32 or int64");
+    return ids;
+}
+
 Value sortedSegments(Call& call, Reducer reducer) {
-    const Symbol data = dtypes::reals.tensor(call, "data"), ids = call.indexTensor("segment_ids");
+    const Symbol data = dtypes::reals.tensor(call, "data"), ids = idsOf(call);
     call.requireRank("data", data, 1, -1);
     call.requireRank("segment_ids", ids, 1);
     const Dim count = Dim::unknown("The number of segments depends on the ids");
@@ -50,7 +57,7 @@ Error negativeCount(Index count, const char* parameter) {
 }
 
 Value unsortedSegments(Call& call, Reducer reducer) {
-    const Symbol data = dtypes::reals.tensor(call, "data"), ids = call.indexTensor("segment_ids");
+    const Symbol data = dtypes::reals.tensor(call, "data"), ids = idsOf(call);
     const Symbol count = call.indexTensor("num_segments");
     call.requireRank("num_segments", count, 0);
     StaticShape shape = StaticShape::unknownRank();
@@ -119,10 +126,11 @@ Value bincount(Call& call) {
         *term = axis == 0 ? term->apply("tf.reshape", {Value::list(Values{-1})}) : *term;
     const StaticShape& shape = numbers.symbol().shape();
     call.requireRank("arr", numbers.symbol(), 1, 2);
-    const TensorType type{weights.dtype(),
-                          bins.symbol().constant()
-                              ? shape.replaced(shape.rank() - 1, bins.symbol().asShape()[0])
-                              : StaticShape::unknownRank("The number of bins is not known before running")};
+    const TensorType type{
+        weights.dtype(),
+        bins.symbol().constant()
+            ? shape.replaced(shape.rank() - 1, bins.symbol().asShape()[0])
+            : shape.replaced(shape.rank() - 1, Dim::unknown("The number of bins depends on the largest number"))};
     const Term counts(call, call.emit({numbers.symbol(), bins.symbol(), weights.symbol()}, type, countBins));
     return call.flag("binary_output") ? counts.apply("tf.minimum", {1}) : counts;
 }

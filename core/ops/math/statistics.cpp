@@ -2,7 +2,7 @@
 #include "core/ops/math/math_ops.h"
 #include "core/ops/math/term.h"
 
-// Norms and moments, written in terms of the reductions.
+// Norms, moments and histograms, written in terms of the reductions.
 
 namespace shapescope::math {
 namespace {
@@ -48,9 +48,49 @@ Value moments(Call& call) {
     return Value::tuple({mean.apply("tf.squeeze", {axes}), variance.apply("tf.squeeze", {axes})});
 }
 
+Term binsOf(Call& call) {
+    const Term values(call, dtypes::reals.tensor(call, "values"));
+    const Term range = Term(call, call.tensor("value_range", values.dtype())).cast(DType::Float64);
+    const Term count(call, call.tensor("nbins", DType::Int32));
+    const Term low = range.apply("Tensor.__getitem__", {0}), width = range.apply("Tensor.__getitem__", {1}) - low;
+    const Term bins = (values.cast(DType::Float64) - low) * count.cast(DType::Float64) / width;
+    return bins.apply("tf.clip_by_value", {0, (count - 1).cast(DType::Float64)}).cast(DType::Int32);
+}
+
+Value histogram(Call& call) {
+    const Term bins = binsOf(call);
+    return bins.apply("tf.ones_like", {call["dtype"]})
+        .apply("tf.math.unsorted_segment_sum", {bins, call["nbins"]})
+        .apply("tf.reshape", {Value::list(Values{call["nbins"]})});
+}
+
+Value polynomial(Call& call) {
+    if (!call["coeffs"].is(Value::Kind::List) || call["coeffs"].items().empty())
+        throw Error(code::InvalidArgument, "polyval needs a list of coefficients").blaming(valueOf("coeffs"));
+    const std::vector<Symbol> coefficients = call.tensors("coeffs");
+    Term sum(call, coefficients[0]);
+    for (const Symbol& coefficient : std::span(coefficients).subspan(1))
+        sum = sum * call.tensor("x") + coefficient;
+    return sum;
+}
+
 } // namespace
 
 void defineStatistics(const Definer& define) {
+    constexpr auto binning = "values, value_range, nbins=100, dtype=tf.int32, name=None";
+    define.function("tf.histogram_fixed_width", binning, "Counts the values in bins of one width.", histogram);
+    define.function("tf.histogram_fixed_width_bins", binning, "The bin of each value, among bins of one width.",
+                    binsOf);
+    define.function("tf.math.polyval", "coeffs, x, name=None", "A polynomial, with the highest power first.",
+                    polynomial);
+    define.function("tf.math.zero_fraction tf.nn.zero_fraction", "value, name=None", "The share of zeros.",
+                    [](Call& call) {
+                        return Term(call, call.tensor(0))
+                            .cast(DType::Bool)
+                            .apply("tf.logical_not")
+                            .cast(DType::Float32)
+                            .apply("tf.reduce_mean");
+                    });
     define.function("tf.norm tf.linalg.norm", "tensor, ord='euclidean', axis=None, keepdims=None, name=None",
                     "The length of vectors.", norm);
     define.function("tf.nn.moments", "x, axes, shift=None, keepdims=False, name=None",

@@ -98,6 +98,11 @@ std::vector<Unary> unaries() {
         {both("acosh"), inexact, through(std::acosh), "The inverse hyperbolic cosine."},
         {both("atanh"), inexact, through(std::atanh), "The inverse hyperbolic tangent."},
         {moved("erf"), floats, through(std::erf), "The error function."},
+        {moved("lgamma"), floats, through([](double x) {
+             int sign = 0;
+             return lgamma_r(x, &sign);
+         }),
+         "The logarithm of the gamma function."},
         {moved("erfc"), floats, through(std::erfc), "1 - erf(x)."},
         {both("sigmoid") + " tf.nn.sigmoid", inexact, through([](double x) { return 1 / (1 + std::exp(-x)); }),
          "1 / (1 + exp(-x))."},

@@ -85,13 +85,19 @@ Value normal(Call& call, double mostDeviations) {
     return unit * call.tensor("stddev", unit.dtype()) + call.tensor("mean", unit.dtype());
 }
 
-/// Draws `shape` samples for each item of a parameter.
+/// Draws `shape` samples for each item of a parameter. The `shape` of a stateless op includes the parameter's.
 Term emitPerItem(Call& call, const Symbol& parameter, DType dtype, double (*draw)(double, Draws&)) {
     const Symbol sizes = call.indexTensor("shape");
-    const TensorType type{dtype, array::shapeFrom(call, sizes, "shape") + parameter.shape()};
+    const bool isWhole = isStateless(call);
+    const TensorType type{dtype,
+                          array::shapeFrom(call, sizes, "shape") + (isWhole ? StaticShape() : parameter.shape())};
     return {call, emitDrawing(call, {sizes, parameter}, type, [=](Frame& in, Draws& draws) {
-                return castTo(drawn(array::shapeIn(in[0], "shape") + in[1].shape(),
-                                    [&](Index i) { return draw(in[1].realAt(i % in[1].size()), draws); }),
+                const Shape shape = array::shapeIn(in[0], "shape") + (isWhole ? Shape() : in[1].shape());
+                if (shape.rank() < in[1].rank() || shape.slice(shape.rank() - in[1].rank()) != in[1].shape())
+                    throw Error(code::ShapeMismatch, "The shape {} must end with that of the parameters, {}",
+                                shape.text(), in[1].shape().text())
+                        .blaming(valueOf("shape"));
+                return castTo(drawn(shape, [&](Index i) { return draw(in[1].realAt(i % in[1].size()), draws); }),
                               computedAs(dtype));
             })};
 }
@@ -111,6 +117,20 @@ double drawPoisson(double rate, Draws& draws) {
     for (; (rate += std::log1p(-draws.unit(DType::Float64))) > 0; ++count) {
     }
     return count;
+}
+
+Value poisson(Call& call) {
+    return emitPerItem(call, dtypes::reals.tensor(call, "lam"), call.dtype("dtype"), drawPoisson);
+}
+
+Value dropout(Call& call) {
+    const Term x(call, dtypes::floats.tensor(call, "x")), rate(call, call.tensor("rate", x.dtype()));
+    if (call["rate"].isNumber() && !(call.real("rate") >= 0 && call.real("rate") < 1))
+        throw Error(code::InvalidArgument, "rate is a share below 1, not {}", call.real("rate"))
+            .blaming(valueOf("rate"));
+    const Term noise(
+        call, drawUniform(call, call.has("noise_shape") ? call["noise_shape"] : x.apply("tf.shape"), 0, 1, x.dtype()));
+    return (noise < rate).apply("tf.where", {0, x / (-rate + 1)});
 }
 
 Value categorical(Call& call) {
@@ -142,7 +162,7 @@ Value categorical(Call& call) {
 }
 
 Value shuffle(Call& call) {
-    const Symbol value = call.tensor("value");
+    const Symbol value = call.tensor(0);
     return emitDrawing(call, {value}, array::denseLike(value, value.shape()), [](Frame& in, Draws& draws) {
         return in[0].rank() == 0 ? in[0] : array::takenAlong(in[0], 0, shuffledOrder(in[0].dim(0), draws));
     });
@@ -151,6 +171,29 @@ Value shuffle(Call& call) {
 Value anyIntegers(Call& call, Values shape, DType dtype) {
     return call.use("tf.random.stateless_uniform",
                     {Value::list(std::move(shape)), call["seed"], Value(), Value(), dtype});
+}
+
+/// It has no state here: each call draws from the run's seed, as the stateful ops do.
+void defineGenerator(const Definer& define) {
+    const auto make = [](Call&) { return Fields::make("RandomGenerator", {}); };
+    constexpr auto help = "A source of random numbers. The run's own seed decides them.";
+    define.function("tf.random.Generator.from_seed tf.random.experimental.Generator.from_seed", "seed, alg=None", help,
+                    make);
+    define.function("tf.random.Generator.from_non_deterministic_state tf.random.get_global_generator", "alg=None", help,
+                    make);
+    for (const std::string name : {"uniform", "normal", "truncated_normal"})
+        define.function("RandomGenerator." + name,
+                        fmt::format("self, shape, {}, dtype=tf.float32, name=None",
+                                    name == "uniform" ? "minval=0, maxval=None" : "mean=0.0, stddev=1.0"),
+                        "As the function of tf.random with that name.", [name](Call& call) {
+                            return call.use("tf.random." + name, {call[1], call[2], call[3], call[4]});
+                        });
+    define.function(
+        "RandomGenerator.make_seeds", "self, count=1", "Seeds for stateless ops, one in each column.", [](Call& call) {
+            const Term keys(call, call.use("tf.random.uniform",
+                                           {Value::list(Values{call["count"]}), 0, Index{INT64_MAX}, DType::Int64}));
+            return call.use("tf.stack", {Value::list(Values{keys, keys.apply("tf.zeros_like")})});
+        });
 }
 
 } // namespace
@@ -214,9 +257,7 @@ void defineDistributions(const Definer& define) {
                     "shape, alpha, beta=None, dtype=tf.float32, seed=None, name=None",
                     "Random numbers from gamma distributions.", gamma);
     define.function("tf.random.poisson", "shape, lam, dtype=tf.float32, seed=None, name=None",
-                    "Random counts from Poisson distributions.", [](Call& call) {
-                        return emitPerItem(call, dtypes::reals.tensor(call, "lam"), call.dtype("dtype"), drawPoisson);
-                    });
+                    "Random counts from Poisson distributions.", poisson);
     define.function("tf.random.categorical tf.compat.v1.multinomial tf.compat.v1.random.multinomial",
                     "logits, num_samples, dtype=None, seed=None, name=None", "Draws classes for each row of logits.",
                     categorical);
@@ -224,6 +265,15 @@ void defineDistributions(const Definer& define) {
                     "Draws classes that depend on the seed alone.", categorical);
     define.function("tf.random.shuffle tf.compat.v1.random_shuffle", "value, seed=None, name=None",
                     "Puts the rows in a random order.", shuffle);
+    define.function("tf.random.experimental.stateless_shuffle", "tensor, seed, alg='auto_select', name=None",
+                    "Puts the rows in an order that depends on the seed alone.", shuffle);
+    define.function("tf.random.stateless_gamma", "shape, seed, alpha, beta=None, dtype=tf.float32, name=None",
+                    "Gamma numbers that depend on the seed alone.", gamma);
+    define.function("tf.random.stateless_poisson", "shape, seed, lam, dtype=tf.int32, name=None",
+                    "Poisson counts that depend on the seed alone.", poisson);
+    define.function("tf.nn.dropout", "x, rate, noise_shape=None, seed=None, name=None",
+                    "Zeroes that share of the numbers, and scales up the rest.", dropout);
+    defineGenerator(define);
     define.function("tf.random.split tf.random.experimental.stateless_split", "seed, num=2, alg='auto_select'",
                     "Makes several seeds from one.", [](Call& call) {
                         return anyIntegers(call, {call["num"], 2}, call.indexTensor("seed").dtype());

@@ -80,7 +80,7 @@ STAGES: dict[str, Writer] = {
     "sparse_batch": lambda d: f"ds.map(lambda *e: tf.reshape({FIRST}, [-1]))\n"
                               f"ds = ds.sparse_batch({d.integer(1, 3)}, {d.unless_slip([40], [2, 9], [1], [None])})",
     "unbatch": lambda d: d.pick("ds.unbatch()", "ds.batch(2)\nds = ds.unbatch()"),
-    "rebatch": lambda d: f"ds.batch(3)\nds = ds.rebatch({args(d.integer(1, 4), drop_remainder=d.flag())})",
+    "rebatch": lambda d: f"ds.batch(3)\nds = ds.rebatch({args(max(1, d.integer(1, 4)), drop_remainder=d.flag())})",
     "take": lambda d: f"ds.take({d.integer(-1, 5)})",
     "skip": lambda d: f"ds.skip({d.integer(-1, 3)})",
     "repeat": lambda d: f"ds.repeat({d.pick('', d.integer(0, 3), 2)})",

@@ -1,0 +1,135 @@
+#include "core/ops/image/patches.h"
+
+#include "core/ops/array/support.h"
+#include "core/ops/image/pictures.h"
+#include "core/ops/math/dtypes.h"
+#include "core/ops/math/term.h"
+
+// The ops that look at each pixel's neighbours.
+
+namespace shapescope::image {
+namespace {
+
+Shape sidesOf(const Call& call, const char* parameter) {
+    const std::vector<Index> all = call.integers(parameter);
+    if (all.size() != 4 || all[0] != 1 || all[3] != 1 || std::ranges::min(all) < 1)
+        throw Error(code::InvalidArgument, "{} is [1, height, width, 1], not {}", parameter, call[parameter].repr())
+            .blaming(valueOf(parameter));
+    return {all[1], all[2]};
+}
+
+Value extractPatches(Call& call) {
+    const Symbol pictures = dtypes::ordered.tensor(call, 0);
+    call.requireRank(0, pictures, 4);
+    const std::string padding = call.text("padding");
+    if (padding != "SAME" && padding != "VALID")
+        throw Error(code::InvalidArgument, "padding is 'SAME' or 'VALID', not '{}'", padding)
+            .blaming(valueOf("padding"));
+    const Sliding sliding{sidesOf(call, "sizes"), sidesOf(call, "strides"), sidesOf(call, "rates"), padding == "SAME"};
+    const StaticShape& shape = pictures.shape();
+    const bool hasSides = shape[1].known() && shape[2].known();
+    const StaticShape made{shape[0], sliding.placesAlong(0, hasSides ? shape[1].size : -1),
+                           sliding.placesAlong(1, hasSides ? shape[2].size : -1),
+                           shape[3].size * sliding.window.count()};
+    return call.emit(
+        {pictures}, array::denseLike(pictures, made),
+        [sliding](Frame& in) {
+            requireRank(0, in[0], 4);
+            return patchesOf(in[0], sliding);
+        },
+        array::moving);
+}
+
+/// Between neighbours along the height, which is side 0, or the width.
+Term differences(const Term& pictures, int side) {
+    const auto part = [&](const Value& start, const Value& stop) {
+        Values key{Value::ellipsis(), Value::slice(start, stop, {})};
+        key.insert(key.end(), 2 - side, Value::slice({}, {}, {}));
+        return pictures.apply("Tensor.__getitem__", {Value::tuple(std::move(key))});
+    };
+    return part(1, {}) - part({}, -1);
+}
+
+Value paddings(Index top, Index bottom, Index left, Index right) {
+    return Symbol::of(Tensor::vector<Index>({0, 0, top, bottom, left, right, 0, 0}).reshaped({4, 2}));
+}
+
+Term batchOfPictures(Call& call) {
+    const Symbol pictures = dtypes::reals.tensor(call, 0);
+    array::requireKnownRank(call, 0, pictures);
+    call.requireRank(0, pictures, 4);
+    return {call, pictures};
+}
+
+Value sobelEdges(Call& call) {
+    const Term pictures = batchOfPictures(call);
+    dtypes::floats.require(call, 0, pictures.symbol());
+    const Term mirrored = pictures.apply("tf.pad", {paddings(1, 1, 1, 1), "REFLECT"});
+    const Tensor both = Tensor::vector<float>({-1, -1, -2, 0, -1, 1, 0, -2, 0, 0, 0, 2, 1, -1, 2, 0, 1, 1});
+    const Term sizes = pictures.apply("tf.shape");
+    const Term filters = Term(call, call.constant(castTo(both, pictures.dtype()).reshaped({3, 3, 1, 2})))
+                             .apply("tf.tile", {Value::list(Values{1, 1, sizes.apply("Tensor.__getitem__", {3}), 1})});
+    const Value shape = call.use("tf.concat", {Value::list(Values{sizes, Value::list(Values{2})}), 0});
+    const Symbol edges =
+        mirrored.apply("tf.nn.depthwise_conv2d", {filters, 1, "VALID"}).apply("tf.reshape", {shape}).symbol();
+    return edges.withType(call.stamped(edges.type().withShape(pictures.symbol().shape() + StaticShape{2})));
+}
+
+} // namespace
+
+Index Sliding::placesAlong(int side, Index size) const {
+    const Index reach = pads ? 1 : (window[side] - 1) * gaps[side] + 1;
+    if (size >= 0 && size - reach + strides[side] < 0)
+        throw Error(code::NegativeSize, "A window of {} does not fit into an axis of {}", reach, size)
+            .blaming(axisOf(0, side + 1));
+    return size < 0 ? -1 : (size - reach + strides[side]) / strides[side];
+}
+
+Tensor patchesOf(const Tensor& pictures, const Sliding& sliding) {
+    const Layout from(pictures.shape());
+    const Shape places{sliding.placesAlong(0, from.height), sliding.placesAlong(1, from.width)};
+    const Index area = sliding.window.count();
+    Tensor result = Tensor::zeros(pictures.dtype(), {from.count, places[0], places[1], area * from.channels});
+    const auto source = [&](int side, Index place, Index within) {
+        const Index excess = (places[side] - 1) * sliding.strides[side] +
+                             (sliding.window[side] - 1) * sliding.gaps[side] + 1 - pictures.dim(side + 1);
+        return place * sliding.strides[side] + within * sliding.gaps[side] - std::max<Index>(excess, 0) / 2;
+    };
+    for (Index patch = 0; result.size() > 0 && patch < from.count * places.count(); ++patch) {
+        for (Index pixel = 0; pixel < area; ++pixel) {
+            const Index y = source(0, patch / places[1] % places[0], pixel / sliding.window[1]),
+                        x = source(1, patch % places[1], pixel % sliding.window[1]);
+            if (y >= 0 && y < from.height && x >= 0 && x < from.width)
+                copyItems(result, (patch * area + pixel) * from.channels, pictures,
+                          patch / places.count() * from.pictureSize() + y * from.rowSize() + x * from.channels,
+                          from.channels);
+        }
+    }
+    return result;
+}
+
+void definePatches(const Definer& define) {
+    define.function("tf.image.extract_patches", "images, sizes, strides, rates, padding, name=None",
+                    "Slides a window over a batch of pictures, and flattens what it sees.", extractPatches);
+    define.function("tf.image.sobel_edges", "image", "The vertical and the horizontal edges of a batch of pictures.",
+                    sobelEdges);
+    define.function("tf.image.image_gradients", "image", "The steps to the pixel below, and to that on the right.",
+                    [](Call& call) {
+                        const Term pictures = batchOfPictures(call);
+                        return Value::tuple({differences(pictures, 0).apply("tf.pad", {paddings(0, 1, 0, 0)}),
+                                             differences(pictures, 1).apply("tf.pad", {paddings(0, 0, 0, 1)})});
+                    });
+    define.function("tf.image.total_variation", "images, name=None",
+                    "The sum of the steps between neighbouring pixels.", [](Call& call) {
+                        const Term pictures(call, picturesOf(call));
+                        array::requireKnownRank(call, 0, pictures.symbol());
+                        const auto sum = [&](int side) {
+                            return differences(pictures, side)
+                                .apply("tf.abs")
+                                .apply("tf.reduce_sum", {Value::list(Values{-3, -2, -1})});
+                        };
+                        return sum(0) + sum(1);
+                    });
+}
+
+} // namespace shapescope::image
