@@ -103,6 +103,7 @@ private slots:
             driver.fill("Show one label", typed);
             QCOMPARE(grid.count(), 100);
             QCOMPARE(grid.example(0).label, 14);
+            VERIFY_SAYS(driver.text("Inspector"), "14 owl  record");
             if (QApplication::activePopupWidget())
                 driver.press("Escape");
         }
@@ -123,6 +124,8 @@ private slots:
         QCOMPARE(driver.find<PictureGrid>().groupTitles().last(), "Batch 3  ·  400 images");
         driver.choose("Grouping", "By label");
         QCOMPARE(driver.find<PictureGrid>().groupTitles().at(1), "1 cactus  ·  100 images");
+        driver.click("Follow");
+        VERIFY_SAYS(driver.text("Inspector"), "one-hot for 15 penguin");
     }
 
     void drawsEveryKindOfPicture_data() {
@@ -161,7 +164,7 @@ private slots:
         driver.press("+");
         QVERIFY(grid.cellRect(0).width() > width);
         driver.press("End");
-        VERIFY_SAYS(driver.text("Inspector"), "record 2399");
+        VERIFY_SAYS(driver.text("Inspector"), "record 2,399");
         QVERIFY(grid.viewport()->rect().contains(grid.cellRect(2399).center()));
     }
 
@@ -233,7 +236,7 @@ private slots:
                                       << "1 / nan / 4"
                                       << "Minimum 1   Maximum 4   Mean 2.5   NaN 1";
         QTest::newRow("strings") << "[['a', '<b>']]"
-                                 << "'a'|'<b>'"
+                                 << "\"a\"|\"<b>\""
                                  << "leaving stage 1";
         QTest::newRow("ragged") << "tf.ragged.constant([[1, 2], [], [3]])"
                                 << "1|2 / | / 3|"
@@ -289,7 +292,7 @@ private slots:
         driver.click("Scan all records");
         VERIFY_SAYS(driver.text("Inspector"), "2 bad records");
         clickRow(driver, "Bad records", 1);
-        VERIFY_SAYS(driver.text("Inspector"), "'five'");
+        VERIFY_SAYS(driver.text("Inspector"), "\"five\"");
     }
 
     void listsWhatWasIgnored() {
@@ -318,7 +321,7 @@ private slots:
         VERIFY_SAYS(driver.text("Inspector"), "2 Filter  Dropped here");
         driver.fill("Element", "6");
         driver.press("Return");
-        VERIFY_SAYS(driver.text("Inspector"), "In batch 2, at position 1");
+        VERIFY_SAYS(driver.text("Inspector"), "In the 2nd batch, at index 1");
         VERIFY_SAYS(driver.text("Inspector"), "int64 [] 50");
     }
 
@@ -330,6 +333,16 @@ private slots:
         QCOMPARE(barsOf(driver, "Time per stage").count("the slowest"), 1);
         clickBar(driver, "Time per stage", 0);
         QCOMPARE(driver.window().document().selected(), 1);
+    }
+
+    void countsEverythingInAFullRun() {
+        Driver driver;
+        openDataset(driver, "Dataset.range(80000).batch(1000)");
+        showTab(driver, Inspector::Tab::Timing);
+        VERIFY_SAYS(driver.text("Inspector"), "sample");
+        driver.click("Time a full run");
+        VERIFY_SAYS(driver.text("Inspector"), "all data");
+        VERIFY_SAYS(driver.text("Inspector"), "2 Batch\n80,000\n80\n");
     }
 
     void noTabIsBlank_data() {

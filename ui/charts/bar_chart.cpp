@@ -52,7 +52,8 @@ int BarChart::barAt(const QPoint& point) const {
 }
 
 void BarChart::resizeEvent(QResizeEvent*) {
-    m_plot->setGeometry(rect());
+    // A plot of no area cannot be painted.
+    m_plot->resize(size().expandedTo({px(40), px(20)}));
     draw();
 }
 
@@ -82,19 +83,18 @@ void BarChart::drawAxes() {
     const auto count = static_cast<int>(m_bars.size());
     const bool namesFit = !upright || (nameWidth + 6) * count < width();
     const auto names = QSharedPointer<QCPAxisTickerText>::create();
-    for (int i = 0; i < count; i += namesFit ? 1 : std::max(1, count / 10))
+    const bool numbersFit = metrics.horizontalAdvance(QString::number(count) + "0") * count < width();
+    for (int i = 0; i < count; i += namesFit || numbersFit ? 1 : std::max(1, count / 10))
         names->addTick(i, namesFit ? m_bars[i].name : m_bars[i].name.section(' ', 0, 0));
     keys->setTicker(names);
     keys->setTickLabelPadding(upright ? 2 : 8);
-    keys->setRange(-0.5, std::max(count, 1) - 0.5);
+    // The first name needs room on its left, however thin the bars are.
+    keys->setRange(-0.5 - (upright && !numbersFit ? 2.0 * count / std::max(width(), 1) : 0), std::max(count, 1) - 0.5);
     keys->setRangeReversed(!upright);
 
-    const auto scale = QSharedPointer<QCPAxisTickerText>::create();
-    if (upright)
-        scale->addTick(most, number(static_cast<Index>(most)));
-    values->setTicker(scale);
+    values->setTicks(false);
     const double room = std::max(width() - nameWidth - 10, 1);
-    values->setRange(0, upright ? most * 1.14 : most * room / std::max(room - noteWidth - px(12), room / 5));
+    values->setRange(0, upright ? most * 1.02 : most * room / std::max(room - noteWidth - px(12), room / 5));
 }
 
 void BarChart::draw() {

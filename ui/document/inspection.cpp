@@ -5,6 +5,8 @@
 
 #include <QElapsedTimer>
 
+#include <algorithm>
+
 namespace shapescope::ui {
 namespace {
 
@@ -12,6 +14,12 @@ constexpr Index endlessRecords = 1'000'000;
 
 bool outputRuns(const Report& report) {
     return report.plan && report.plan->output() > 0 && report.plan->canRun(report.plan->output());
+}
+
+bool lacksData(const Report& ran) {
+    return ran.elements == 0 && std::ranges::any_of(ran.diagnostics, [](const Diagnostic& diagnostic) {
+               return diagnostic.severity == Severity::Error && diagnostic.code == code::NeedsInput;
+           });
 }
 
 Seen seenIn(const RunEvidence& evidence, int stage) {
@@ -108,7 +116,9 @@ void Inspection::startCheck() {
             if (outputRuns(report)) {
                 RunOptions sample = sampleRun(0, job.cancel);
                 sample.show = 1;
-                report = run(std::move(report), sample);
+                // Data that is not there is no fault of the pipeline.
+                if (Report ran = run(report, sample); !lacksData(ran))
+                    report = std::move(ran);
             }
             publish(Depth::Sampled);
             if (!report.diagnostics.empty()) {

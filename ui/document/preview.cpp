@@ -3,6 +3,7 @@
 #include "ui/document/examples.h"
 
 #include <QElapsedTimer>
+#include <QThreadPool>
 
 #include <cstring>
 #include <mutex>
@@ -21,13 +22,18 @@ constexpr qsizetype spareBytes = qsizetype{2} * 4 * thumbnailSide * thumbnailSid
 constexpr std::size_t mostLabels = 2'000;
 constexpr std::size_t firstScreenful = 96;
 
+/// The GUI thread is the last to let go of a store, and giving that much memory back would hold it up.
+void releaseElsewhere(const uchar* store) {
+    QThreadPool::globalInstance()->start([store] { delete[] store; });
+}
+
 class Collector {
 public:
     Collector(const Report& outline, int stage, int requestedStage, const std::function<void(PreviewPtr)>& publish)
         : m_outline(outline), m_type(*outline.plan->typeOf(stage)), m_roles(Roles::of(m_type)), m_publish(publish) {
         m_preview = {.plan = outline.plan, .stage = stage, .requestedStage = requestedStage};
         m_preview.classNames = classNamesAt(*outline.plan, stage);
-        m_preview.store.reset(new uchar[pictureBytes + spareBytes]);
+        m_preview.store.reset(new uchar[pictureBytes + spareBytes], releaseElsewhere);
         m_preview.isBatched = m_type.batchAxes > 0;
     }
 
@@ -106,10 +112,10 @@ private:
             m_preview.examples.push_back(example);
         }
         ++m_preview.elementCount;
-        if (m_published ? m_clock.elapsed() > 250
-                        : m_preview.examples.size() >= firstScreenful || m_clock.elapsed() > 50) {
-            m_published = true;
+        if (m_preview.isFirst ? m_preview.examples.size() >= firstScreenful || m_clock.elapsed() > 40
+                              : m_clock.elapsed() > 250) {
             m_publish(std::make_shared<Preview>(m_preview));
+            m_preview.isFirst = false;
             m_clock.restart();
         }
     }
@@ -122,7 +128,6 @@ private:
     Scaling m_scaling = Scaling::None;
     qsizetype m_bytes = 0;
     QElapsedTimer m_clock;
-    bool m_published = false;
 
     std::mutex m_mutex;
     /// Pictures that have entered the stage and not left it yet, oldest first for each record.

@@ -45,6 +45,8 @@ struct Preview {
     Index elementCount = 0;
     bool isBatched = false;
     bool hasBefore = false;
+    /// Nothing was published before it.
+    bool isFirst = true;
     bool isFinished = false;
     /// Once it is finished.
     RunEvidence evidence;

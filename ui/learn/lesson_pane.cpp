@@ -27,8 +27,7 @@ LessonPane::LessonPane(Inspection& inspection)
     : m_inspection(inspection), m_title(richLabel({})), m_text(richLabel({})), m_goal(richLabel({})),
       m_hint(richLabel({})), m_status(richLabel({})), m_hintButton(button("Hint", [this] { refresh(); })),
       m_next(button(
-          "Next lesson",
-          [this] { chosen(lessons().at(numberOf(*lessonIn(m_inspection.document())->lesson)).pipeline); }, "primary")),
+          "Next lesson", [this] { goOn(); }, "primary")),
       m_fold(iconButton("up", "Show or hide the lesson's text", [this] {
           m_showsText = !m_showsText;
           refresh();
@@ -37,13 +36,16 @@ LessonPane::LessonPane(Inspection& inspection)
     setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Maximum);
     m_hintButton->setCheckable(true);
     QFrame* banner = frame("notice");
-    QVBoxLayout* layout = column(banner, 12, 5);
+    QVBoxLayout* layout = column(banner, 12, 6);
     layout->setContentsMargins(12, 7, 8, 10);
-    QHBoxLayout* top = row({m_title, m_hintButton, m_next, m_fold}, 6);
+    QHBoxLayout* top = row({m_title, m_fold}, 6);
     top->setStretch(0, 1);
     layout->addLayout(top);
-    for (QLabel* line : {m_text, m_goal, m_hint, m_status})
+    for (QLabel* line : {m_text, m_goal, m_hint})
         layout->addWidget(line);
+    QHBoxLayout* bottom = row({m_status, m_hintButton, m_next}, 6);
+    bottom->setStretch(0, 1);
+    layout->addLayout(bottom);
     QVBoxLayout* outer = column(this, 0, 0);
     outer->setContentsMargins(10, 10, 10, 0);
     outer->addWidget(banner);
@@ -57,6 +59,14 @@ LessonPane::LessonPane(Inspection& inspection)
     connect(&inspection, &Inspection::reportChanged, this, &LessonPane::refresh);
     connect(&Theme::instance(), &Theme::changed, this, &LessonPane::refresh);
     hide();
+}
+
+void LessonPane::goOn() {
+    Document& document = m_inspection.document();
+    // The solution of a lesson from the shelf is no work that anyone wants to be asked about.
+    if (document.file().isEmpty())
+        document.history().setClean();
+    chosen(lessons().at(numberOf(*lessonIn(document)->lesson)).pipeline);
 }
 
 void LessonPane::refresh() {
@@ -73,7 +83,7 @@ void LessonPane::refresh() {
         rememberSolved(qs(lesson.title));
 
     const QString prefix = place > 0 ? QString("Lesson %1 of %2").arg(place).arg(lessons().size()) : "Lesson";
-    m_title->setText("<b>" + qs(lesson.title).toHtmlEscaped() + "</b>&nbsp; " + colouredHtml(prefix, colours().muted));
+    m_title->setText(colouredHtml(prefix, colours().muted) + "<br><b>" + qs(lesson.title).toHtmlEscaped() + "</b>");
     m_text->setText(proseHtml(qs(lesson.text).trimmed()));
     m_text->setVisible(m_showsText && !lesson.text.empty());
     m_fold->setIcon(icon(m_showsText ? "up" : "down", &Colours::muted));
@@ -82,7 +92,7 @@ void LessonPane::refresh() {
     m_hint->setVisible(m_hintButton->isChecked() && !isSolved);
     m_hintButton->setVisible(!isSolved && !lesson.hint.empty());
     m_next->setVisible(isSolved && place > 0 && place < std::ssize(lessons()));
-    m_status->setText(isSolved   ? colouredHtml("<b>✓ Solved.</b> The pipeline meets the goal.", colours().good)
+    m_status->setText(isSolved   ? colouredHtml("<b>✓ Solved</b>", colours().good)
                       : isJudged ? colouredHtml("<b>Not yet.</b> " + proseHtml(missing), colours().muted)
                                  : colouredHtml("Checking…", colours().muted));
 }

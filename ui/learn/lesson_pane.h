@@ -5,7 +5,7 @@
 
 namespace shapescope::ui {
 
-/// A banner with the text, goal and hint of the open lesson. It shows itself only while the pipeline is one.
+/// A box with the text, goal and hint of the open lesson. It shows itself only while the pipeline is one.
 class LessonPane : public QFrame {
     Q_OBJECT
 
@@ -18,6 +18,7 @@ signals:
 
 private:
     void refresh();
+    void goOn();
 
     Inspection& m_inspection;
     QLabel* m_title;

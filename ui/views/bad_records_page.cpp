@@ -23,7 +23,7 @@ bool dropsRecords(const Seen& seen) {
 /// Of two records that clash, the second is the odd one.
 QString placeOf(const Fault& fault) {
     const bool isKnown = !fault.witnesses.empty() && !fault.witnesses.back().records.empty();
-    return isKnown ? qs(fault.witnesses.back().records.front().text()) : "an element";
+    return isKnown ? recordName(fault.witnesses.back().records.front()) : "an element";
 }
 
 } // namespace
@@ -84,7 +84,7 @@ void BadRecordsPage::addDiagnostic(QVBoxLayout& layout, const Diagnostic& diagno
             faults.emplace(placeOf(*fault), fault);
         std::vector<BadRecord> records;
         for (const RecordPlace& record : diagnostic.badRecords)
-            records.push_back({qs(record.text()), faults[qs(record.text())]});
+            records.push_back({recordName(record), faults[recordName(record)]});
         const Index total = std::max<Index>(diagnostic.badCount, std::ssize(records));
         layout.addWidget(label(amount(total, "bad record"), "heading"));
         addList(layout, records, total);

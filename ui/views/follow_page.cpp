@@ -10,6 +10,12 @@
 namespace shapescope::ui {
 namespace {
 
+/// "1st" for 0.
+QString ordinal(Index index) {
+    const Index place = index + 1;
+    return number(place) + QStringList{"th", "st", "nd", "rd"}.value(place % 100 / 10 == 1 ? 0 : place % 10, "th");
+}
+
 /// One example's part of each component of a batch.
 std::vector<Tensor> exampleIn(const Element& batch, Index position) {
     std::vector<Tensor> parts;
@@ -53,13 +59,13 @@ void FollowPage::build(QVBoxLayout& layout) {
                                           "Select a stage nearer the source, and follow a record from there."));
     if (current->plan != m_plan || *current->record != m_record || current->stage != m_viaStage)
         startFollowing(*current);
-    layout.addWidget(label("What becomes of " + qs(m_record.text()), "heading"));
+    layout.addWidget(label("What becomes of " + recordName(m_record), "heading"));
     if (m_job.isRunning() || !m_failure.isEmpty())
         return layout.addWidget(label(m_job.isRunning() ? "Running the pipeline again…" : m_failure, "muted"));
     for (const Visit& visit : m_journey)
         layout.addWidget(cardOf(visit));
-    layout.addWidget(label("To follow another record, click its picture or step to it. A record that gets dropped is "
-                           "found at a stage above the one that drops it.",
+    layout.addWidget(label("To follow another record, click its picture or step to it. To follow one that a filter "
+                           "drops, select a stage above the filter.",
                            "muted"));
 }
 
@@ -82,9 +88,9 @@ QWidget* FollowPage::cardOf(const Visit& visit) const {
     const bool isBatch = visit.element.lineage.isBatch;
     const std::vector<Tensor> parts =
         isBatch ? exampleIn(visit.element, visit.cursor.position) : visit.element.components;
-    const QString place = isBatch ? QString("In batch %1, at position %2")
-                                        .arg(number(visit.cursor.element + 1), number(visit.cursor.position))
-                                  : "Element " + number(visit.cursor.element + 1);
+    const QString place =
+        isBatch ? "In the " + ordinal(visit.cursor.element) + " batch, at index " + number(visit.cursor.position)
+                : "The " + ordinal(visit.cursor.element) + " element";
     return recordCard(document, firstPictureIn(parts, px(192)).image,
                       title + mutedHtml(place) + "<br>" +
                           componentsHtml(parts, m_plan->typeOf(visit.stage), classNamesAt(*m_plan, visit.stage)));

@@ -33,9 +33,9 @@ Gallery::Gallery(Inspection& inspection, Inspector& inspector)
       m_grouping(comboBox("Grouping", {"In order", "By label", "By batch"})),
       m_compare(iconButton("compare", "Before and after this stage",
                            [this] { m_inspection.setComparing(m_compare->isChecked()); })),
-      m_zoom(new QSlider(Qt::Horizontal)), m_status(richLabel({}, "muted")), m_current(richLabel({})),
-      m_enlarge(button("Enlarge", [this] { enlarge(!m_pixels->isVisible()); })), m_grid(new PictureGrid),
-      m_pixels(new PixelView), m_hint(new QWidget), m_stack(new QStackedWidget) {
+      m_zoom(new QSlider(Qt::Horizontal)), m_chartCaption(label({}, "muted")), m_status(richLabel({}, "muted")),
+      m_current(richLabel({})), m_enlarge(button("Enlarge", [this] { enlarge(!m_pixels->isVisible()); })),
+      m_grid(new PictureGrid), m_pixels(new PixelView), m_hint(new QWidget), m_stack(new QStackedWidget) {
     QVBoxLayout* layout = column(this, 12, 6);
     layout->setContentsMargins(12, 10, 12, 8);
     layout->addWidget(m_controls = makeControls());
@@ -47,7 +47,13 @@ Gallery::Gallery(Inspection& inspection, Inspector& inspector)
     m_stack->addWidget(m_pixels);
 
     Document& document = inspection.document();
-    follow(*this, inspection);
+    markStaleIfSlow(*this, inspection);
+    connect(&inspection, &Inspection::previewChanged, this, [this] {
+        // Out of sight, the grid would keep the memory of the old pictures.
+        if (!isVisible())
+            m_grid->setPictures(nullptr, {}, PictureGrid::Grouping::None);
+        invalidate();
+    });
     connect(&inspection, &Inspection::currentChanged, this, &Gallery::showCurrent);
     connect(&document, &Document::cursorChanged, this,
             [this] { m_grid->setSelected(m_inspection.document().cursor()); });
@@ -94,7 +100,10 @@ QWidget* Gallery::makeControls() {
     first->setStretch(0, 1);
     first->insertStretch(2, 0);
     layout->addLayout(first);
-    layout->addWidget(m_filter->chart());
+    QVBoxLayout* chart = column(nullptr, 0, 2);
+    chart->addWidget(m_chartCaption);
+    chart->addWidget(m_filter->chart());
+    layout->addLayout(chart);
     layout->addWidget(m_status);
     return controls;
 }
@@ -131,10 +140,10 @@ void Gallery::showPictures(const PreviewPtr& preview) {
     const bool isLarge = m_stack->currentWidget() == m_pixels;
     const auto chosen = hasLabels ? m_filter->apply(*preview) : std::nullopt;
     m_filter->setEnabled(hasLabels);
-    m_filter->chart()->setFixedHeight(px(62));
-    m_filter->chart()->setVisible(hasLabels && !isLarge);
+    m_filter->setPlaceholderText(hasLabels ? "Find a label" : "No class numbers");
+    showLabelChart(*preview, hasLabels && !isLarge);
     for (QWidget* control : std::initializer_list<QWidget*>{m_grouping, m_compare, m_zoom})
-        control->setEnabled(!isLarge);
+        control->setVisible(!isLarge);
     showLabelKinds();
 
     std::vector<int> cells;
@@ -142,16 +151,19 @@ void Gallery::showPictures(const PreviewPtr& preview) {
         if (const auto& label = preview->examples[i].label; !chosen || (label && chosen->contains(*label)))
             cells.push_back(i);
     const auto asked = static_cast<PictureGrid::Grouping>(m_grouping->currentIndex());
-    const bool canGroup = asked != PictureGrid::Grouping::ByBatch || preview->isBatched;
+    const bool byBatch = asked == PictureGrid::Grouping::ByBatch;
+    const bool canGroup = asked == PictureGrid::Grouping::None || (byBatch ? preview->isBatched : hasLabels);
     m_grid->setPictures(preview, std::move(cells), canGroup ? asked : PictureGrid::Grouping::None);
     m_grid->setStale(m_inspection.isPreviewStale());
+    if (chosen && !m_inspection.isPreviewStale() && m_grid->selectedCell() < 0)
+        m_grid->pickRelative(0);
 
     QStringList notes = {(chosen ? number(m_grid->count()) + " of " : "") +
                          amount(std::ssize(preview->examples), "image") + " " + leavingHtml(m_inspection)};
-    if (m_compare->isChecked())
+    if (m_compare->isChecked() && !isLarge)
         notes << (preview->hasBefore ? "before on the left, after on the right" : "a source has nothing before it");
     if (!canGroup)
-        notes << "they are not in batches here";
+        notes << (byBatch ? "they are not in batches here" : "they have no labels to group by");
     if (!preview->remark.isEmpty())
         notes << preview->remark;
     m_status->setText(basisHtml(previewBasis(m_inspection)) + "&nbsp; " + notes.join(" · "));
@@ -172,6 +184,22 @@ void Gallery::showHint(QWidget* hint) {
     m_hint->layout()->addWidget(hint);
     m_stack->setCurrentWidget(m_hint);
     m_footer->hide();
+}
+
+void Gallery::showLabelChart(const Preview& preview, bool wanted) {
+    // Where room is short, the pictures get it.
+    const bool isShown = wanted && height() >= px(280);
+    m_filter->chart()->setFixedHeight(px(height() >= px(480) ? 58 : 40));
+    m_filter->chart()->setVisible(isShown);
+    m_chartCaption->setVisible(isShown);
+    if (!isShown)
+        return;
+    const auto [least, most] =
+        std::ranges::minmax_element(preview.labelCounts, {}, &std::pair<const Index, Index>::second);
+    m_chartCaption->setFont(textFont(11));
+    m_chartCaption->setText("Images per label: " + number(least->second) +
+                            (least->second == most->second ? "" : " to " + number(most->second)) +
+                            ". Click a bar to show that label only.");
 }
 
 void Gallery::showLabelKinds() {
@@ -198,13 +226,14 @@ void Gallery::showCurrent() {
     const Tensor picture = position < examples.count() ? examples.picture(position) : Tensor();
     QStringList facts;
     if (current->record)
-        facts << qs(current->record->text());
+        facts << recordName(*current->record);
     if (type.batchAxes > 0)
         facts << "batch " + number(current->index + 1);
     facts << qs(TensorType::of(picture).text()).replace(' ', QChar::Nbsp);
     const std::optional<Index> label = position < examples.count() ? examples.label(position) : std::nullopt;
     const QString name = label ? labelText(*label, classNamesAt(*current->plan, current->stage)) : QString();
-    m_current->setText("<b>" + name.toHtmlEscaped() + "</b>&nbsp; " + mutedHtml(facts.join(" · ").toHtmlEscaped()));
+    m_current->setText((label ? "<b>" + name.toHtmlEscaped() + "</b>&nbsp; " : "") +
+                       mutedHtml(facts.join(" · ").toHtmlEscaped()));
     if (m_stack->currentWidget() == m_pixels)
         m_pixels->setTensor(picture);
 }
@@ -214,6 +243,11 @@ void Gallery::enlarge(bool large) {
     m_stack->setCurrentWidget(large ? static_cast<QWidget*>(m_pixels) : m_grid);
     m_stack->currentWidget()->setFocus();
     refresh();
+}
+
+void Gallery::resizeEvent(QResizeEvent* event) {
+    if (event->size().height() != event->oldSize().height())
+        invalidate();
 }
 
 void Gallery::keyPressEvent(QKeyEvent* event) {

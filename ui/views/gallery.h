@@ -20,12 +20,14 @@ public:
 protected:
     void refresh() override;
     void keyPressEvent(QKeyEvent* event) override;
+    void resizeEvent(QResizeEvent* event) override;
 
 private:
     QWidget* makeControls();
     QWidget* makeFooter();
     void showPictures(const PreviewPtr& preview);
     void showHint(QWidget* hint);
+    void showLabelChart(const Preview& preview, bool wanted);
     void showLabelKinds();
     void showCurrent();
     void enlarge(bool large);
@@ -37,6 +39,7 @@ private:
     QComboBox* m_grouping;
     QToolButton* m_compare;
     QSlider* m_zoom;
+    QLabel* m_chartCaption;
     QLabel* m_status;
     QLabel* m_current;
     QPushButton* m_enlarge;

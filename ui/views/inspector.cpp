@@ -18,6 +18,11 @@ namespace shapescope::ui {
 
 Inspector::Inspector(Inspection& inspection) : m_inspection(inspection) {
     setAccessibleName("Inspector");
+    setMinimumHeight(px(200));
+    setIconSize({px(13), px(13)});
+    setUsesScrollButtons(false);
+    setElideMode(Qt::ElideRight);
+    tabBar()->setFocusPolicy(Qt::StrongFocus);
     addTab(new Gallery(inspection, *this), "Images");
     addTab(new ValuesPage(inspection), "Values");
     addTab(new ShapesPage(inspection), "Shapes");

@@ -32,7 +32,7 @@ std::set<Index> labelsMatching(const QString& text, const std::map<Index, Index>
 
 LabelFilter::LabelFilter() : m_chart(new BarChart(Qt::Vertical)), m_names(new QStringListModel(this)) {
     setAccessibleName("Show one label");
-    setPlaceholderText("Label name or number");
+    setToolTip("The name or the number of a label");
     setClearButtonEnabled(true);
     addAction(icon("search", &Colours::muted), QLineEdit::LeadingPosition);
     auto* completer = new QCompleter(m_names, this);

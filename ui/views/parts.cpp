@@ -5,6 +5,9 @@
 #include "ui/look/theme.h"
 
 #include <QScrollArea>
+#include <QTimer>
+
+#include <algorithm>
 
 namespace shapescope::ui {
 
@@ -30,11 +33,25 @@ void Page::refresh() {
             widget->show();
 }
 
+void markStaleIfSlow(LazyPane& pane, const Inspection& inspection) {
+    auto* patience = new QTimer(&pane);
+    patience->setSingleShot(true);
+    patience->setInterval(150);
+    patience->callOnTimeout(&pane, &LazyPane::invalidate);
+    for (const auto change : {&Document::subjectChanged, &Document::selectionChanged})
+        QObject::connect(&inspection.document(), change, patience, qOverload<>(&QTimer::start));
+    QObject::connect(&inspection, &Inspection::previewChanged, patience, &QTimer::stop);
+}
+
 void follow(LazyPane& pane, const Inspection& inspection) {
     const Document* document = &inspection.document();
+    markStaleIfSlow(pane, inspection);
     QObject::connect(&inspection, &Inspection::reportChanged, &pane, &LazyPane::invalidate);
-    QObject::connect(&inspection, &Inspection::previewChanged, &pane, &LazyPane::invalidate);
-    for (const auto change : {&Document::subjectChanged, &Document::selectionChanged, &Document::markChanged})
+    QObject::connect(&inspection, &Inspection::previewChanged, &pane, [&] {
+        if (inspection.preview()->isFirst || inspection.preview()->isFinished)
+            pane.invalidate();
+    });
+    for (const auto change : {&Document::selectionChanged, &Document::markChanged})
         QObject::connect(document, change, &pane, &LazyPane::invalidate);
 }
 
@@ -115,6 +132,11 @@ QString stageName(const Inspection& inspection, int stage) {
     return "stage " + QString::number(stage) + (report ? ", " + qs(report->title) : "");
 }
 
+QString recordName(RecordPlace record) {
+    record.file = qs(record.file).section('/', -2).toStdString();
+    return qs(record.text());
+}
+
 QString elementCount(Index count, const DatasetType* type) {
     return type && type->batchAxes > 0 ? amount(count, "batch", "batches") : amount(count, "element");
 }
@@ -141,6 +163,12 @@ QStringList componentNames(const ElementType& type) {
 QString briefValues(const Tensor& tensor, const ClassNames& names) {
     if (names && tensor.rank() == 0 && isInteger(tensor.dtype()))
         return labelText(tensor.integerAt(), names);
+    if (names && tensor.dtype() == DType::Float32 && tensor.shape() == Shape{std::ssize(*names)}) {
+        const auto values = tensor.values<float>();
+        const auto hot = std::ranges::find(values, 1.0F);
+        if (hot != values.end() && std::ranges::count(values, 0.0F) + 1 == tensor.size())
+            return "one-hot for " + labelText(hot - values.begin(), names);
+    }
     if (storedValues(tensor).dtype() == DType::Variant)
         return "a nested dataset";
     const QString text = qs(valuesText(tensor, 12));

@@ -25,7 +25,10 @@ private:
     QVBoxLayout* m_layout;
 };
 
-/// Invalidates the pane whenever the report, the preview, the selection or the marked `?` changes.
+/// Invalidates the pane a moment after an edit, if its results have not come by then. Most come sooner, and marking
+/// the old ones as stale first would only flicker and hold the new ones up.
+void markStaleIfSlow(LazyPane& pane, const Inspection& inspection);
+/// Also whenever the report, the selection or the marked `?` changes, and when a preview starts or ends.
 void follow(LazyPane& pane, const Inspection& inspection);
 
 /// What a pane says when it has nothing to show. The text is prose; `action` may be null.
@@ -43,6 +46,8 @@ QString basisHtml(Basis basis);
 
 /// "stage 3, Batch"
 QString stageName(const Inspection& inspection, int stage);
+/// "record 2 of cifar/test.bin": of a path, only the file and its folder.
+QString recordName(RecordPlace record);
 /// "79 batches", "3 elements"
 QString elementCount(Index count, const DatasetType* type);
 /// "leaving stage 3, Batch", and why, if that is not the selected one.
@@ -50,7 +55,7 @@ QString leavingHtml(const Inspection& inspection);
 QString mutedHtml(const QString& html);
 /// The name of each component; "element" for a lone tensor that has none.
 QStringList componentNames(const ElementType& type);
-/// The first few values, and the class name of a single label.
+/// The first few values, or the class name of a single label, one-hot or not.
 QString briefValues(const Tensor& tensor, const ClassNames& names = {});
 
 /// A table with a line under each row. Its cells are rich text.

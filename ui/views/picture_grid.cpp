@@ -26,6 +26,7 @@ PictureGrid::PictureGrid() {
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOn);
     verticalScrollBar()->setSingleStep(32);
+    setMinimumHeight(1);
 }
 
 void PictureGrid::setPictures(PreviewPtr preview, std::vector<int> cells, Grouping grouping) {
@@ -84,19 +85,24 @@ int PictureGrid::titleHeight() const {
     return m_grouping == Grouping::None ? 0 : px(26);
 }
 
+bool PictureGrid::hasCaptions() const {
+    return m_wantedSide >= smallestCaptioned && m_preview && !m_preview->labelCounts.empty();
+}
+
 void PictureGrid::arrange() {
     const int across = m_preview && m_preview->hasBefore ? 2 : 1;
     const int spacing = across == 2 ? 2 * gap : m_wantedSide < smallestCaptioned ? gap / 2 : gap;
     const int room = viewport()->width() - 2 * margin + spacing;
     m_columns = std::max(1, qRound(static_cast<double>(room) / (across * m_wantedSide + spacing)));
     m_side = std::max(8, (room / m_columns - spacing - (across - 1) * pairGap) / across);
-    m_pitch = {room / m_columns, m_side + (m_wantedSide < smallestCaptioned ? gap / 2 : px(24))};
+    m_pitch = {room / m_columns, m_side + (hasCaptions() ? px(24) : std::min(spacing, gap))};
     int top = margin;
     for (Group& group : m_groups) {
         group.top = top;
         top += titleHeight() + (group.end - group.begin + m_columns - 1) / m_columns * m_pitch.height();
     }
     verticalScrollBar()->setRange(0, std::max(0, top - viewport()->height()));
+    verticalScrollBar()->setEnabled(top > viewport()->height());
     verticalScrollBar()->setPageStep(viewport()->height());
     viewport()->update();
 }
@@ -159,7 +165,7 @@ void PictureGrid::paintCell(QPainter& painter, int cell) const {
         painter.setPen(QPen(colours().accent, 2));
         painter.drawRoundedRect(filled.adjusted(-2, -2, 2, 2), 7, 7);
     }
-    if (m_wantedSide < smallestCaptioned)
+    if (!hasCaptions())
         return;
     const QString caption = shown.label ? labelText(*shown.label, m_preview->classNames) : QString();
     painter.setFont(textFont(11));

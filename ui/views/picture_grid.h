@@ -27,6 +27,8 @@ public:
 
     int count() const { return static_cast<int>(m_cells.size()); }
     const Example& example(int cell) const { return m_preview->examples[m_cells[cell]]; }
+    /// -1 if the selected picture is not among the cells.
+    int selectedCell() const;
     /// In the viewport, with the caption.
     QRect cellRect(int cell) const;
     QStringList groupTitles() const;
@@ -60,7 +62,7 @@ private:
     int firstCellBelow(int y) const;
     /// -1 if there is none.
     int cellAt(const QPoint& point) const;
-    int selectedCell() const;
+    bool hasCaptions() const;
     void paintCell(QPainter& painter, int cell) const;
 
     PreviewPtr m_preview;

@@ -28,7 +28,7 @@ void PixelView::setTensor(const Tensor& tensor) {
 QRectF PixelView::half(int which) const {
     constexpr double gap = 16;
     const double side = std::max(1.0, std::min<double>((width() - gap) / 2, height() - px(26)));
-    return {(width() - gap) / 2 - side + which * (side + gap), 0, side, side};
+    return {(width() - gap) / 2 - side + which * (side + gap), (height() - px(26) - side) / 2, side, side};
 }
 
 QRectF PixelView::pictureArea() const {

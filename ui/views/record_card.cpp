@@ -53,7 +53,7 @@ QWidget* witnessCards(const Inspection& inspection, const std::vector<Witness>& 
     QHBoxLayout* line = row();
     constexpr std::size_t mostCards = 2;
     for (const Witness& witness : std::span(witnesses).first(std::min(witnesses.size(), mostCards))) {
-        QString title = witness.records.empty() ? "An element" : qs(witness.records.front().text());
+        QString title = witness.records.empty() ? "An element" : recordName(witness.records.front());
         if (witness.records.size() > 1)
             title += " and others";
         line->addWidget(

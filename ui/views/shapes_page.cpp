@@ -91,9 +91,10 @@ void ShapesPage::addStage(QVBoxLayout& layout, int stage, const DatasetType& typ
     QString basis = inspection().stage(stage)->canRun ? "" : "This stage cannot run. ";
     if (seen)
         basis = basisHtml(basisOf(inspection(), seen)) + "&nbsp; Seen in " + elementCount(seen->elements, &type) + ". ";
-    layout.addWidget(richLabel(basis + cardinalityText(type) +
-                                   (hasUnknown ? " Click a " + unknownHtml() + " to learn where it comes from." : ""),
-                               "muted"));
+    layout.addWidget(
+        richLabel(basis + cardinalityText(type) +
+                      (hasUnknown ? " Click a " + unknownHtml() + "&nbsp;to learn where it comes from." : ""),
+                  "muted"));
 
     constexpr int mostCharts = 4;
     for (int i = 0, charts = 0; wasSeen && i < names.size() && charts < mostCharts; ++i) {

@@ -22,7 +22,7 @@ Stepper::Stepper(Inspection& inspection, bool choosesExample)
     m_element->setButtonSymbols(QSpinBox::NoButtons);
     m_element->setAlignment(Qt::AlignCenter);
     m_example->setAccessibleName("Position in the batch");
-    m_example->setPrefix("position ");
+    m_example->setPrefix("at index ");
     Document& document = inspection.document();
     for (QSpinBox* box : {m_element, m_example})
         box->setKeyboardTracking(false);
@@ -65,7 +65,7 @@ void Stepper::refresh() {
     const bool isStale =
         type && (m_inspection.isPreviewStale() || current->plan != preview->plan || current->stage != preview->stage);
     m_status->setText(!type ? ""
-                            : (isCounted ? "of " + number(preview->elementCount) + " " : "") +
+                            : (isCounted ? elementCount(preview->elementCount, type) + " " : "") +
                                   leavingHtml(m_inspection) + (isStale ? " " + basisHtml(Basis::Stale) : ""));
 }
 

@@ -169,7 +169,7 @@ void TensorTable::buildControls() {
             continue;
         auto* box = new QSpinBox;
         box->setAccessibleName(QString("Index on axis %1").arg(axis));
-        box->setPrefix(QString("Axis %1 at ").arg(axis));
+        box->setPrefix(QString("Axis %1: index ").arg(axis));
         box->setMaximum(static_cast<int>(std::clamp<Index>(shape[axis] - 1, 0, std::numeric_limits<int>::max())));
         box->setValue(static_cast<int>(m_slice.index[axis]));
         connect(box, &QSpinBox::valueChanged, this, [this, axis](int index) {

@@ -59,8 +59,7 @@ void TimingPage::build(QVBoxLayout& layout) {
     layout.addWidget(chart);
     layout.addWidget(
         linkedLabel(document, tableHtml({"Stage", "Elements in", "Elements out", "Share of the time"}, rows)));
-    layout.addWidget(
-        label("These are Shapescope's times. TensorFlow's are others, and may rank the stages differently.", "muted"));
+    layout.addWidget(label("These are Shapescope's own times. TensorFlow may rank the stages differently.", "muted"));
 }
 
 } // namespace shapescope::ui

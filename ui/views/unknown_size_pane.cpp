@@ -25,6 +25,11 @@ std::vector<std::pair<AxisPlace, OriginPtr>> unknownsAt(const Inspection& inspec
     return unknowns;
 }
 
+/// A component that has no name goes by its position.
+QString componentHtml(const QString& name) {
+    return (name.front().isDigit() ? "component " : "") + codeHtml(name);
+}
+
 QString makerHtml(const Inspection& inspection, const Origin& origin, int stage) {
     QString html;
     if (origin.step) {
@@ -43,8 +48,8 @@ QString makerHtml(const Inspection& inspection, const Origin& origin, int stage)
             reason[0] = reason[0].toUpper();
         html += proseHtml(reason + ". ");
     }
-    if (origin.most)
-        html += QString("It is from %1 to %2.").arg(number(origin.least), number(*origin.most));
+    if (origin.most && *origin.most != origin.least)
+        html += QString("It lies between %1 and %2.").arg(number(origin.least), number(*origin.most));
     return html;
 }
 
@@ -60,7 +65,7 @@ QString twinsHtml(const Inspection& inspection, const AxisPlace& place, const Or
             if (other.stage != place.stage && !std::exchange(isListed, true))
                 elsewhere << stageLinkHtml(other.stage, QString::number(other.stage));
             else if (other.stage == place.stage && (other.component != place.component || other.axis != place.axis))
-                here << QString("axis %1 of ").arg(other.axis) + codeHtml(names[other.component]);
+                here << QString("axis %1 of ").arg(other.axis) + componentHtml(names[other.component]);
         }
     }
     constexpr int mostNamed = 3;
@@ -126,7 +131,7 @@ void UnknownSizePane::refresh() {
 
     add(richLabel("<b>Why</b> " + unknownHtml() + "&nbsp; " +
                   mutedHtml((hasRank ? QString("axis %1 of ").arg(place.axis) : "the rank of ") +
-                            codeHtml(componentNames(type.element)[place.component]))));
+                            componentHtml(componentNames(type.element)[place.component]))));
     add(linkedLabel(document, origin ? makerHtml(m_inspection, *origin, place.stage)
                                      : "TensorFlow does not know it before running."));
     if (const QString twins = origin && hasRank ? twinsHtml(m_inspection, place, origin) : ""; !twins.isEmpty())

@@ -34,7 +34,8 @@ QString statisticsHtml(const Statistics& statistics) {
 } // namespace
 
 ValuesPage::ValuesPage(Inspection& inspection)
-    : m_inspection(inspection), m_components(new QTableWidget(0, 3)), m_statistics(richLabel({})),
+    : m_inspection(inspection), m_components(new QTableWidget(0, 3)),
+      m_toFailure(button("To the first failure", [this] { goToFailure(m_inspection); })), m_statistics(richLabel({})),
       m_table(new TensorTable), m_found(new QWidget), m_otherwise(new QVBoxLayout) {
     m_components->setAccessibleName("Components");
     m_components->setSelectionBehavior(QTableView::SelectRows);
@@ -56,8 +57,7 @@ ValuesPage::ValuesPage(Inspection& inspection)
     found->addStretch();
     QVBoxLayout* layout = column(this, 0, 8);
     layout->setContentsMargins(16, 12, 16, 10);
-    QHBoxLayout* top =
-        row({new Stepper(inspection, false), button("To the first failure", [this] { goToFailure(m_inspection); })});
+    QHBoxLayout* top = row({new Stepper(inspection, false), m_toFailure});
     top->setStretch(0, 1);
     layout->addLayout(top);
     layout->addWidget(m_found, 1);
@@ -72,6 +72,7 @@ void ValuesPage::refresh() {
     const bool isFound = current && current->state == Current::State::Found;
     clear(m_otherwise);
     m_found->setVisible(isFound);
+    m_toFailure->setVisible(isFound && m_inspection.report().evidence.failureCount > 0);
     if (isFound) {
         const bool isShown = m_shown && m_shown->plan == current->plan && m_shown->stage == current->stage &&
                              m_shown->cursor == current->cursor;
@@ -103,9 +104,10 @@ void ValuesPage::listComponents() {
     m_components->setRowCount(count);
     for (int i = 0; i < count; ++i) {
         const TensorType& declared = type.element.components[i];
-        const QStringList cells = {
-            names[i], declared.dataset ? "dataset" : qs(TensorType::of(tensors[i]).text()),
-            briefValues(tensors[i], i == label ? classNamesAt(*m_shown->plan, m_shown->stage) : nullptr)};
+        const QStringList cells = {names[i], declared.dataset ? "dataset" : qs(TensorType::of(tensors[i]).text()),
+                                   briefValues(tensors[i], i == label && type.batchAxes == 0
+                                                               ? classNamesAt(*m_shown->plan, m_shown->stage)
+                                                               : nullptr)};
         for (int place = 0; place < cells.size(); ++place)
             m_components->setItem(i, place, new QTableWidgetItem(cells[place]));
         m_components->item(i, 1)->setForeground(colours().muted);

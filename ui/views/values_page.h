@@ -22,6 +22,7 @@ private:
 
     Inspection& m_inspection;
     QTableWidget* m_components;
+    QPushButton* m_toFailure;
     QLabel* m_statistics;
     TensorTable* m_table;
     QWidget* m_found;

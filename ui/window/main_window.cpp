@@ -76,16 +76,20 @@ void MainWindow::addPanes() {
     auto* problems = new ProblemsPane(m_inspection);
     auto* middle = new QWidget;
     QVBoxLayout* stack = column(middle, 0, 0);
-    stack->addWidget(lesson);
     stack->addWidget(m_inspector, 1);
     stack->addWidget(problems);
     m_inspector->addTab(m_code, "Code");
     m_stagePane = new StagePane(m_inspection, {command("bypass"), command("duplicate"), command("remove")});
 
+    auto* side = new QWidget;
+    QVBoxLayout* sideStack = column(side, 0, 0);
+    sideStack->addWidget(lesson);
+    sideStack->addWidget(m_stagePane, 1);
+
     m_splitter = new QSplitter;
     m_splitter->setChildrenCollapsible(false);
     m_splitter->setHandleWidth(1);
-    for (QWidget* pane : std::initializer_list<QWidget*>{scrolling(m_flow), middle, scrolling(m_stagePane)}) {
+    for (QWidget* pane : std::initializer_list<QWidget*>{scrolling(m_flow), middle, scrolling(side)}) {
         pane->setMinimumWidth(pane == middle ? 400 : 260);
         m_splitter->addWidget(pane);
     }
