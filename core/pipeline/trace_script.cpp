@@ -36,6 +36,8 @@ int callBuilder(const Builder& builder, const Script& script, Interpreter& inter
         interpreter.run(std::make_shared<Source>("_ = _(" + joined(arguments) + ")", place));
         result = interpreter.global("_").value_or(Value());
     }
+    // The real caller may pass other values, and may have fetched the data.
+    interpreter.state().loseCertainty();
     for (const Value& leaf : leavesOf(result))
         if (const int stage = tracer.stageOf(leaf))
             return stage;
@@ -59,19 +61,37 @@ int callBuilders(const std::vector<Builder>& builders, const Script& script, Int
     return chosen;
 }
 
-} // namespace
-
-int traceScript(const Script& script, const PlanOptions& options, Interpreter& interpreter) {
+/// An error that follows code which was passed over, and on which no stage depends, is only a warning.
+void softenSideErrors(Interpreter& interpreter) {
     Tracer& tracer = interpreter.tracer();
-    interpreter.state().journal.isKept = true;
-    pinSettings(options.overrides, script.file, interpreter);
-    interpreter.run(std::make_shared<Source>(script.text, SourcePlace{.file = script.file}));
-    if (const int stage = assignedStage(interpreter, options.output))
+    if (tracer.trace().stages.empty())
+        return;
+    std::vector<Span> unneeded = interpreter.state().lateErrors;
+    const auto need = [&](const Value& value) {
+        if (const Value* opaque = value.findOpaque())
+            std::erase(unneeded, opaque->opaque().span);
+    };
+    for (const TracedStage& stage : tracer.trace().stages)
+        for (const Argument& argument : stage.arguments)
+            need(argument.value);
+    for (const Assignment& assignment : interpreter.assignments())
+        if (tracer.stageOf(assignment.value) != 0)
+            need(assignment.value);
+    for (Finding& finding : tracer.trace().findings)
+        if (finding.kind == Finding::Kind::Error && std::ranges::count(unneeded, finding.fault.span) > 0)
+            finding.kind = Finding::Kind::Warning;
+}
+
+int chooseOutput(const Script& script, const PlanOptions& options, Interpreter& interpreter) {
+    Tracer& tracer = interpreter.tracer();    if (const int stage = assignedStage(interpreter, options.output))
         return stage;
     if (options.output.empty() && !tracer.trace().stages.empty())
         return static_cast<int>(tracer.trace().stages.size());
 
-    const std::vector<Builder> builders = buildersIn(script.text, options.overrides);
+    // A type alone is no value to pass: it answers where a stage needs it.
+    Settings values = options.overrides;
+    std::erase_if(values, [&](const Setting& setting) { return !interpreter.state().pinned.contains(setting.name); });
+    const std::vector<Builder> builders = buildersIn(script.text, values);
     if (options.output.empty())
         return callBuilders(builders, script, interpreter);
     Error error(code::UnknownName, "The script has no dataset called {}", excerpt(options.output));
@@ -92,6 +112,21 @@ int traceScript(const Script& script, const PlanOptions& options, Interpreter& i
     tracer.statement = {};
     tracer.recover(Fault(std::move(error), {}, 0));
     return 0;
+}
+
+} // namespace
+
+int traceScript(const Script& script, const PlanOptions& options, Interpreter& interpreter) {
+    interpreter.state().journal.isKept = true;
+    pinSettings(options.overrides, script.file, interpreter);
+    interpreter.run(std::make_shared<Source>(script.text, SourcePlace{.file = script.file}));
+    const int output = chooseOutput(script, options, interpreter);
+    softenSideErrors(interpreter);
+    return output;
+}
+
+bool isFollowedWholly(const Plan& plan) {
+    return !std::holds_alternative<Script>(plan.subject()) || plan.interpreter().state().isCertain();
 }
 
 } // namespace shapescope

@@ -8,4 +8,7 @@ namespace shapescope {
 /// that build datasets. Gives the number of the stage that runs; 0 if there is none.
 int traceScript(const Script& script, const PlanOptions& options, Interpreter& interpreter);
 
+/// False for a script with code that was passed over, which may fetch or write the files that its stages read.
+bool isFollowedWholly(const Plan& plan);
+
 } // namespace shapescope

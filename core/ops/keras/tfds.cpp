@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <numeric>
 
 // tfds.load, builders and their info.
 
@@ -118,6 +119,26 @@ Value splitInfo(Call& call) {
     return Fields::make("SplitInfo", {{"name", call["key"]}, {"num_examples", count}});
 }
 
+/// The parts of a split by their weights, as early versions of tfds gave them.
+Value subsplit(Call& call) {
+    const Value& given = call.has("weighted") ? call["weighted"] : call.has("k") ? call["k"] : call["arg"];
+    if (!given.isSequence() && !given.isInteger())
+        throw unsupported("subsplit by " + given.description());
+    const std::vector<Index> weights =
+        given.isInteger() ? std::vector<Index>(std::clamp<Index>(given.integer(), 0, 100), 1)
+                          : call.integers(call.has("weighted") ? "weighted" : "arg");
+    const Index total = std::reduce(weights.begin(), weights.end());
+    if (total <= 0)
+        throw unsupported("subsplit without weights");
+    Values parts;
+    Index before = 0;
+    for (const Index weight : weights) {
+        parts.emplace_back(fmt::format("{}[{}%:{}%]", call.text(0), 100 * before / total, 100 * (before + weight) / total));
+        before += weight;
+    }
+    return Value::tuple(std::move(parts));
+}
+
 } // namespace
 
 void defineTfds(const Definer& define) {
@@ -141,6 +162,7 @@ void defineTfds(const Definer& define) {
     define.function("DatasetBuilder.as_dataset", fmt::format("self, split=None, *, {}, read_config=None", options),
                     "The splits of the dataset, with assumed shapes.",
                     [](Call& call) { return loaded(call, specIn(call, "name")); });
+    define.function("str.subsplit", "self, arg=None, k=None, weighted=None", "A split of tfds in parts, by their weights.", subsplit);
     define.function("SplitDict.__getitem__", "self, key", "The size of a split, or of a part of one.", splitInfo);
     define.ignored("DatasetBuilder.download_and_prepare tfds.disable_progress_bar tfds.ReadConfig",
                    "Has no effect: tfds is not run.");

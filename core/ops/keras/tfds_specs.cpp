@@ -18,6 +18,8 @@ std::vector<TfdsSpec> allSpecs() {
     };
     const Feature photo = pictureFeature({-1, -1, 3}), measures{"features", DType::Float32, {4}},
                   number{"idx", DType::Int32};
+    const Feature subwords{"text", DType::Int64, {Dim::unknown("Each review has its own length", 1)}};
+    const decltype(TfdsSpec::splits) reviews{{"train", 25'000}, {"test", 25'000}, {"unsupervised", 50'000}};
     Feature mask = pictureFeature({-1, -1, 1});
     mask.name = "segmentation_mask";
     return {
@@ -53,9 +55,13 @@ std::vector<TfdsSpec> allSpecs() {
         {"horses_or_humans", {square(300), labelFeature({"horses", "humans"})}, halves(1'027, 256)},
         {"beans", {square(500), labelFeature({"angular_leaf_spot", "bean_rust", "healthy"})}, thirds(1'034, 133, 128)},
         {"eurosat/rgb", {square(64), classes(10), text("filename")}, {{"train", 27'000}}},
-        {"imdb_reviews/plain_text",
-         {text("text"), labelFeature({"neg", "pos"})},
-         {{"train", 25'000}, {"test", 25'000}, {"unsupervised", 50'000}}},
+        {"imdb_reviews/plain_text", {text("text"), labelFeature({"neg", "pos"})}, reviews},
+        {"imdb_reviews/subwords8k", {subwords, labelFeature({"neg", "pos"})}, reviews},
+        {"imdb_reviews/subwords32k", {subwords, labelFeature({"neg", "pos"})}, reviews},
+        {"ted_hrlr_translate/pt_to_en", {text("pt"), text("en")}, thirds(51'785, 1'193, 1'803)},
+        {"yelp_polarity_reviews/plain_text", {text("text"), classes(2)}, halves(560'000, 38'000)},
+        {"caltech101", {photo, classes(102), text("image/file_name")}, halves(3'060, 6'084)},
+        {"colorectal_histology", {square(150), classes(8), text("filename")}, {{"train", 5'000}}},
         {"ag_news_subset",
          {text("description"), labelFeature({"World", "Sports", "Business", "Sci/Tech"}), text("title")},
          halves(120'000, 7'600)},

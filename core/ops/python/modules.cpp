@@ -90,6 +90,18 @@ void defineModules(const Definer& define) {
                     [](Call& call) { return call.has(1) ? call.invoke(call[1], {}) : call[0]; });
     define.tolerant("types.SimpleNamespace argparse.Namespace", "**kwargs", "An object with these attributes.",
                     [](Call& call) { return namespaceOf(call[0]); });
+    define.tolerant("InstanceDict.update", "self, other=None, **kwargs", "Sets an object's attributes from a dict.",
+                    [](Call& call) {
+                        const auto instance = (*call[0].as<Fields>())["instance"].as<Instance>();
+                        for (const Value& given : {call["other"], call["kwargs"]}) {
+                            if (given.is(Kind::Opaque))
+                                instance->missing = given;
+                            else if (!given.isNone())
+                                for (const Value dict = call.use("dict", {given}); const auto& entry : dict.entries())
+                                    instance->members->variables[pathText(call, entry.first)] = entry.second;
+                        }
+                        return Value();
+                    });
     define.tolerant("copy.copy copy.deepcopy", "x", "A copy of nested lists and dicts.", [](Call& call) {
         if (call[0].is(Kind::Object))
             throw unsupported("Copying " + call[0].description());

@@ -127,6 +127,26 @@ fs::path absolute(Call& call) {
     return fs::absolute(onDisk(call, first(call))).lexically_normal();
 }
 
+fs::path expanded(const std::string& path) {
+    const char* home = std::getenv("HOME");
+    if (!path.starts_with('~'))
+        return path;
+    if (!home || (path.size() > 1 && path[1] != '/'))
+        throw unsupported("The home folder in " + excerpt(path));
+    return home + path.substr(1);
+}
+
+Value cachedFile(Call& call) {
+    // Whether the file is there, and where an archive is unpacked, depends on Keras.
+    stateOf(call).loseCertainty();
+    const fs::path name = call.has("fname") ? pathText(call, call["fname"]) : fs::path(call.text("origin")).filename().string();
+    const fs::path cache = expanded(call.has("cache_dir") ? pathText(call, call["cache_dir"]) : "~/.keras");
+    const fs::path path = cache / call.text("cache_subdir") / name;
+    if (!fs::exists(statusOf(call, path)))
+        throw Error(code::Unsupported, "Keras has not downloaded {} to this computer", excerpt(name.string()));
+    return path.string();
+}
+
 void definePathlib(const Definer& define) {
     define.function("pathlib.Path pathlib.PurePath pathlib.PosixPath Path.joinpath Path.__truediv__", "*parts",
                     "A path from its parts.", [](Call& call) { return pathObject(joinedPath(call, call[0].items())); });
@@ -177,12 +197,15 @@ void definePaths(const Definer& define) {
                     [](Call& call) { return absolute(call).string(); });
     define.function("os.path.normpath", "path", "A path without needless parts.",
                     [](Call& call) { return call.use("Path.__str__", {pathObject(first(call).lexically_normal())}); });
-    define.function("os.path.expanduser Path.expanduser", "path", "A path that does not start with ~, as it is.",
-                    [](Call& call) {
-                        if (first(call).native().starts_with('~'))
-                            throw unsupported("A path in the home folder");
-                        return call[0];
-                    });
+    define.function("os.path.expanduser", "path", "A path with the home folder in place of ~.",
+                    [](Call& call) { return expanded(first(call)).string(); });
+    define.function("Path.expanduser", "self", "A path with the home folder in place of ~.",
+                    [](Call& call) { return pathObject(expanded(first(call))); });
+    define.function("pathlib.Path.home", "", "The home folder.", [](Call&) { return pathObject(expanded("~")); });
+    define.function("tf.keras.utils.get_file",
+                    "fname=None, origin=None, untar=False, md5_hash=None, file_hash=None, cache_subdir='datasets', "
+                    "hash_algorithm='auto', extract=False, archive_format='auto', cache_dir=None, force_download=False",
+                    "Where Keras keeps a file that it has downloaded. Nothing is fetched.", cachedFile);
     define.function("os.walk tf.io.gfile.walk", "top", "Each folder with the folders and the files in it.",
                     [](Call& call) {
                         requireFolder(call, first(call));

@@ -7,7 +7,7 @@ void registerPythonOps(Registry& registry) {
     using namespace python;
     for (const auto group :
          {defineBuiltins, defineIteration, defineContainers, defineTextMethods, defineNumbers, defineModules,
-          definePaths, defineFiles, defineFlags, definePatterns, defineTools, defineTypes, defineShapes})
+          definePaths, defineFiles, defineDataHelpers, defineFlags, definePatterns, defineTools, defineTypes, defineShapes})
         group(Definer(registry));
 }
 

@@ -32,6 +32,7 @@ void defineNumbers(const Definer& define);
 void defineModules(const Definer& define);
 void definePaths(const Definer& define);
 void defineFiles(const Definer& define);
+void defineDataHelpers(const Definer& define);
 void defineFlags(const Definer& define);
 void definePatterns(const Definer& define);
 void defineTools(const Definer& define);

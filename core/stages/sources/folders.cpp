@@ -123,6 +123,12 @@ Value fromFolder(Call& call, const Content& content) {
     const std::string subset = share > 0 ? choiceOf(call, "subset", {"training", "validation", "both"}) : "";
     if (call.text("format") != "tf")
         throw unsupported("datasets in the format " + excerpt(call.text("format")));
+    const auto withoutFiles = [&](Finding::Kind kind, const Error& error) {
+        const Value typed = loaded(call, content, emitUnreadable(call, pathType(mode, {}), kind, error), false);
+        return subset == "both" ? Value::list({typed, typed}) : typed;
+    };
+    if (const Value& folder = call["directory"]; folder.is(Value::Kind::Array) && !folder.symbol().constant())
+        return withoutFiles(Finding::Kind::Note, Error(code::NeedsInput, "The folder is not known, so only shapes are shown"));
     LabelledFiles files;
     try {
         files = LabelledFiles::find(call, content.endings, mode != LabelMode::None);
@@ -130,9 +136,7 @@ Value fromFolder(Call& call, const Content& content) {
         if (error.code != code::FileMissing)
             throw;
         blameSource(error, "directory");
-        const Value typed =
-            loaded(call, content, emitUnreadable(call, pathType(mode, {}), Finding::Kind::Error, error), false);
-        return subset == "both" ? Value::list({typed, typed}) : typed;
+        return withoutFiles(Finding::Kind::Error, error);
     }
     if (mode == LabelMode::Binary && files.classNames.size() != 2)
         throw Error(code::InvalidArgument, "label_mode='binary' needs 2 classes, but there are {}: {}",

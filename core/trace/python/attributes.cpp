@@ -22,7 +22,7 @@ Value Interpreter::State::attribute(const Argument& object, std::string_view nam
     const Value& value = object.value;
     const auto instance = value.as<Instance>();
     if (const auto type = instance ? instance->type : value.as<UserClass>()) {
-        if (type->foreignBase.empty() && !name.starts_with("_"))
+        if (type->foreignBase.empty() && !name.starts_with("_") && m_isCertain)
             return undefined(site.span, Error(code::PythonError, "{} has no attribute {}", type->name, name));
         return unknown(site.span, fmt::format("{}.{} is not known", type->name, name));
     }
@@ -72,6 +72,8 @@ std::optional<Value> Interpreter::State::objectMember(const Argument& object, st
             return own;
         if (name == "__class__")
             return Value::object(instance->type);
+        if (name == "__dict__")
+            return Fields::make("InstanceDict", {{"instance", value}});
         if (auto member = classMember(value, nullptr, name, site)) {
             if (const auto method = member->as<BoundFunction>();
                 method && !method->arguments.empty() && method->arguments[0].value.identical(value))

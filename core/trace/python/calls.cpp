@@ -16,6 +16,18 @@ bool isPositional(const syntax::Parameter& parameter) {
     return parameter.kind == ParameterKind::Ordinary || parameter.kind == ParameterKind::PositionalOnly;
 }
 
+/// Roughly what an op that gave this result has cost.
+Index workOf(const Op& op, const Arguments& arguments, const Value& result) {
+    if (!result.hasSymbol())
+        return 0;
+    const Tensor* values = result.symbol().constant();
+    // Each item of a product is a sum along the last axis of the first factor.
+    const bool isProduct = op.name.find("matmul") != std::string::npos || op.name.ends_with(".dot");
+    const bool hasAxis = isProduct && arguments[0].value.hasSymbol() && arguments[0].value.symbol().rank() > 0;
+    const Index terms = hasAxis ? arguments[0].value.symbol().shape()[-1].size : 1;
+    return opWork + (values ? values->size() * std::max<Index>(terms / 16, 1) : 0);
+}
+
 std::string titleOf(const UserFunction& function) {
     return function.name == "<lambda>" ? "The lambda" : function.name;
 }
@@ -134,6 +146,7 @@ Value Interpreter::State::callOp(const Op& op, const Arguments& arguments, const
             throw;
         result = Opaque{site.span, op.name + " with these arguments is not supported"};
     }
+    m_work += workOf(op, arguments, result);
     // `apply` makes its stage by itself.
     while (isJournaling() && journal.moments.size() < m_tracer.trace().stages.size())
         noteStage(static_cast<int>(journal.moments.size()) + 1);

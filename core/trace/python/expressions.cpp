@@ -204,6 +204,7 @@ Value Interpreter::State::comprehension(const syntax::Comprehension& comprehensi
     const Temporarily names(m_active->names,
                             std::make_shared<Namespace>(Namespace{Namespace::Kind::Comprehension, m_active->names}));
     const std::int64_t start = m_steps;
+    const std::int64_t firstWork = m_work;
     Iterator::Contents made;
     const Value table = Value::dict();
     const std::function<void(std::size_t)> descend = [&](std::size_t level) {
@@ -231,6 +232,8 @@ Value Interpreter::State::comprehension(const syntax::Comprehension& comprehensi
                 made.rest = passes;
             else if (isExhausted() || m_steps - start > maxLoopSteps)
                 made.rest = unknown(comprehension.span, "This takes more than " + counted(maxLoopSteps, "step"));
+            else if (m_work - firstWork > maxLoopWork && source.items.size() > maxTurnsWithUnknownCalls)
+                made.rest = unknown(comprehension.span, "This is passed over, as it computes too much to wait for");
             else if (passes.equals(true))
                 descend(level + 1);
         }

@@ -171,7 +171,7 @@ std::optional<Value> Interpreter::State::setItem(const Argument& object, const A
         return std::nullopt;
     }
     if (const auto result = callMethod(object, "__setitem__", {key, value}, site))
-        return whole.is(Kind::Array) ? result : std::nullopt;
+        return whole.is(Kind::Array) && result->is(Kind::Opaque) ? result : std::nullopt;
     if (whole.is(Kind::Array) || whole.is(Kind::Object))
         return unknown(site.span, "Assigning to an item of " + whole.description() + " is not supported");
     if (whole.is(Kind::Tensor))

@@ -22,6 +22,7 @@ std::string canonicalPath(std::string path) {
         {"tf.contrib.data", "tf.compat.v1.data.experimental"},
         {"keras", "tf.keras"},
         {"tf_keras", "tf.keras"},
+        {"pathlib2", "pathlib"},
         {"numpy", "np"},
         {"pandas", "pd"},
         {"tensorflow_datasets", "tfds"},

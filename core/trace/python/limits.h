@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-// What goes past one of these becomes an opaque value. docs/supported-code.md states them.
+// What goes past one of these becomes an opaque value. docs/scripts.md states them.
 
 namespace shapescope::python {
 
@@ -12,6 +12,9 @@ constexpr std::int64_t maxLoopSteps = 1'000'000;
 constexpr std::int64_t maxSteps = 4'000'000;
 /// Once `maxSteps` are spent, each further statement of the module may take this many.
 constexpr std::int64_t spareSteps = 20'000;
+/// An op that gives a tensor or an array counts as the items that it computes, and as `opWork` more.
+constexpr std::int64_t opWork = 2'000;
+constexpr std::int64_t maxLoopWork = 30'000'000;
 /// Expressions, blocks and calls within one another.
 constexpr int maxDepth = 500;
 constexpr int maxContainerDepth = 50;

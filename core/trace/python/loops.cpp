@@ -63,6 +63,7 @@ void Interpreter::State::loop(const Statement& statement, const syntax::Block& b
     Exits& exits = m_active->exits;
     const Temporarily jump(m_active->possibleJump, std::nullopt);
     const std::int64_t firstStep = m_steps;
+    const std::int64_t firstWork = m_work;
     const std::int64_t firstUnknownCall = m_unknownCalls;
     const std::size_t firstStage = m_tracer.trace().stages.size();
     const auto giveUp = [&](const Value& opaque) {
@@ -106,6 +107,8 @@ void Interpreter::State::loop(const Statement& statement, const syntax::Block& b
             giveUp(unknown(statement.span, "This loop is passed over, as it calls code that is not supported"));
         if (isExhausted() || m_steps - firstStep > maxLoopSteps)
             giveUp(unknown(statement.span, "This loop takes more than " + counted(maxLoopSteps, "step")));
+        if (m_work - firstWork > maxLoopWork && std::max(turn, expectedTurns) > maxTurnsWithUnknownCalls)
+            giveUp(unknown(statement.span, "This loop is passed over, as it computes too much to wait for"));
         if (m_tracer.trace().stages.size() - firstStage > maxStagesInLoop)
             giveUp(unknown(statement.span, "This loop makes more than " + counted(maxStagesInLoop, "stage")));
     }

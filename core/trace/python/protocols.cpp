@@ -128,7 +128,7 @@ Value Interpreter::State::hashable(const Argument& key) {
     if (const Value* opaque = value.findOpaque())
         return *opaque;
     const Arguments operands{{"key", value, key.span}};
-    if (value.is(Kind::Tensor) && comparesTensors)
+    if (value.is(Kind::Tensor) && comparesTensors && (m_tracer.isEager() || m_tracer.inFunction()))
         fail(
             key.span,
             Error(code::TensorAsKey, "A tensor cannot be the key of a Python dict, since it has no value while tracing")

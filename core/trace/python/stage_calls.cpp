@@ -160,7 +160,9 @@ std::optional<Value> Interpreter::State::neutralFor(std::string_view parameter, 
     const Span span = argument.span ? argument.span : m_tracer.statement;
     if (isAmong(parameter, "num_parallel_calls num_parallel_reads deterministic cycle_length block_length seed name "
                            "buffer_size compression_type"))
-        return parameter == "buffer_size" ? Value(1) : Value();
+        return isAmong(parameter, "buffer_size seed") ? Value(1) : Value();
+    if (parameter == "directory")
+        return withoutData({DType::String, {}}, span);
     if (isAmong(parameter, "filenames file_pattern"))
         return withoutData({DType::String, StaticShape::unknownRank()}, span);
     if (isAmong(parameter, "record_bytes header_bytes footer_bytes size shift stride") ||

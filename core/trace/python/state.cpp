@@ -135,6 +135,8 @@ Value Interpreter::State::recover(const Fault& fault) {
     const bool isUnproven = m_doubts > 0 || (isPlainPython(fault) && !m_isCertain);
     if (fault.code == code::Unsupported || isUnproven)
         return unknown(fault.span ? fault.span : m_tracer.statement, fault.message);
+    if (!m_isCertain)
+        lateErrors.push_back(fault.span);
     return m_tracer.recover(fault);
 }
 

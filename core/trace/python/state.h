@@ -113,6 +113,8 @@ public:
     python::Variables answers;
     std::vector<python::Unanswered> questions;
     std::vector<python::ModelCall> modelCalls;
+    /// The places of errors outside any stage that were met after something unknown.
+    std::vector<Span> lateErrors;
     /// As sys.path: where modules are looked for, besides the folders above the importing file.
     std::vector<std::string> moduleFolders;
     /// What libraries keep between calls, such as the flags that have been defined.
@@ -174,6 +176,7 @@ public:
     Value unknown(const Span& span, std::string reason);
     /// From here on, a fault in plain Python may come from what Shapescope does not know, and is not the user's error.
     void loseCertainty() { m_isCertain = false; }
+    bool isCertain() const { return m_isCertain; }
     void spend(std::int64_t steps);
     /// The value, or an Opaque if it is too large, is nested too deeply, or holds `container`.
     Value bounded(Value value, const Span& span, const Value* container = nullptr);
@@ -345,6 +348,8 @@ private:
 
     std::int64_t m_steps = 0;
     std::int64_t m_stepLimit = python::maxSteps;
+    /// Of the ops that have given tensors or arrays, in items.
+    std::int64_t m_work = 0;
     std::int64_t m_unknownCalls = 0;
     /// How many expressions have given an Opaque.
     std::int64_t m_unknownValues = 0;
