@@ -31,6 +31,15 @@ void useOwnHome(bool remembers) {
         QSettings().clear();
 }
 
+/// The offscreen platform warns at every popup of what it cannot do.
+void hidePlatformWarnings() {
+    static const QtMessageHandler next =
+        qInstallMessageHandler([](QtMsgType type, const QMessageLogContext& context, const QString& message) {
+            if (!message.startsWith("This plugin does not support"))
+                next(type, context, message);
+        });
+}
+
 void scrollTo(QWidget& widget, const QPoint& point) {
     for (QWidget* parent = widget.parentWidget(); parent; parent = parent->parentWidget())
         if (auto* area = qobject_cast<QScrollArea*>(parent); area && area->widget()->window() == widget.window()) {
@@ -118,6 +127,7 @@ void Driver::click(const QString& button) {
 }
 
 void Driver::click(QWidget& widget, QPoint point) {
+    hidePlatformWarnings();
     scrollTo(widget, point);
     if (widget.focusPolicy() & Qt::ClickFocus)
         widget.setFocus(Qt::MouseFocusReason);
@@ -175,7 +185,9 @@ void Driver::chooseMenu(const QString& path) {
         auto* bar = qobject_cast<QMenuBar*>(menu);
         click(*menu,
               (bar ? bar->actionGeometry(*action) : static_cast<QMenu*>(menu)->actionGeometry(*action)).center());
-        menu = QApplication::activePopupWidget();
+        menu = (*action)->menu();
+        if (menu && !QTest::qWaitFor([menu] { return menu->isVisible(); }, 60'000))
+            fail("The menu " + title + " does not open");
     }
 }
 

@@ -20,6 +20,11 @@ class MonkeyTest : public QObject {
     int below(qsizetype bound) { return m_random.bounded(static_cast<int>(bound)); }
     QString oneOf(const QStringList& items) { return items[below(items.size())]; }
     void press(const QString& keys) {
+        // Without a window manager, nobody hands the keyboard back when a popup closes.
+        if (QApplication::activeWindow() != &m_user.window()) {
+            m_user.window().activateWindow();
+            QTRY_COMPARE_WITH_TIMEOUT(QApplication::activeWindow(), &m_user.window(), 60'000);
+        }
         m_user.flow().setFocus();
         QTest::keySequence(&m_user.flow(), QKeySequence(keys));
     }
@@ -111,15 +116,19 @@ private slots:
     void survives() {
         const int steps = qEnvironmentVariable("SHAPESCOPE_MONKEY_STEPS", "1000").toInt();
         m_user.openText("start.toml", "[[stage]]\nop = 'sample'\n[[stage]]\nop = 'take'\ncount = 40\n");
+        int edits = 0;
+        const QObject counter;
+        connect(&m_user.window().document(), &Document::subjectChanged, &counter, [&] { ++edits; });
         for (int done = 1; done <= steps && !QTest::currentTestFailed(); ++done) {
             step();
             if (done % 50 == 0)
                 verifyNothingIsStale();
             // Random edits end in a pipeline that no longer runs, so start afresh now and again.
-            while (done % 100 == 0 && m_user.window().document().history().canUndo())
+            while (done % 100 == 0 && !QTest::currentTestFailed() && m_user.window().document().history().canUndo())
                 press("Ctrl+Z");
         }
         m_user.settle();
+        QVERIFY(edits > steps / 10);
         QVERIFY(steps % 100 != 0 || m_user.titles() == "Drawn sample, Take");
     }
 };

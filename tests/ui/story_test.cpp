@@ -112,6 +112,8 @@ private slots:
         VERIFY_SAYS(m_user.card(3), "tf.equal(label, 15)\ncamel");
         VERIFY_SAYS(m_user.card(3), "bool [?]");
         VERIFY_SAYS(m_user.card(2), "Cause: ");
+        QCOMPARE(m_user.find<CodeEditor>("predicate").extraSelections().value(0).cursor.selectedText(),
+                 "tf.equal(label, 15)");
         VERIFY_SAYS(m_user.text("Problems"), "predicate-not-scalar");
 
         m_user.click("Move Filter before Batch");

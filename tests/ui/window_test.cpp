@@ -50,7 +50,7 @@ private slots:
         QTest::addColumn<QString>("text");
         QTest::addColumn<QString>("cause");
         QTest::newRow("empty") << "test.bin" << "" << "empty";
-        QTest::newRow("cut off") << "test.bin" << QString(4000, 'a') << "4,000";
+        QTest::newRow("cut off") << "test.bin" << QString(4000, QChar(1)) << "cut off: record 1";
         QTest::newRow("malformed") << "a.toml" << "format = 1\n[[stage]]\nop = 'bach'\n" << "Line 3";
         QTest::newRow("markup") << "a.toml" << "[[stage]]\nop = '<b>x</b>'\n" << "'<b>x</b>'";
     }
@@ -154,6 +154,7 @@ private slots:
     void aFixKeepsAScriptAScript() {
         m_user->openText("input.py", brokenScript);
         QCOMPARE(m_user->titles(), "Range, Batch, Filter");
+        QVERIFY(!m_user->findButton("Move Filter before Batch").accessibleDescription().isEmpty());
         m_user->click("Show the line");
         QCOMPARE(m_user->find<CodeEditor>("Script").textCursor().block().text(), "ds = ds.batch(4)");
         m_user->click(m_user->flow(), m_user->flow().placeOf(3).fixButton.center());
@@ -183,6 +184,47 @@ test_ds = tf.data.Dataset.range(5)
         m_user->press("Return");
         VERIFY_SAYS(m_user->flow().cards().back().spoken(), "float32 [?, 4]");
         QVERIFY(!m_user->look("Answer for somewhere.table()"));
+
+        m_user->fill("Change somewhere.table()", "np.zeros([6, 5])");
+        m_user->press("Return");
+        VERIFY_SAYS(m_user->flow().cards().back().spoken(), "float64 [?, 5]");
+        m_user->fill("Change somewhere.table()", "");
+        m_user->press("Return");
+        QVERIFY(m_user->look("Answer for somewhere.table()"));
+    }
+
+    void offersAScriptsModelAndItsDownload() {
+        m_user->openText("train.py", R"(import tensorflow as tf
+(x, y), _ = tf.keras.datasets.mnist.load_data()
+ds = tf.data.Dataset.from_tensor_slices((x / 255.0, y)).batch(32)
+model = tf.keras.Sequential([tf.keras.Input((28, 28, 1)), tf.keras.layers.Flatten(), tf.keras.layers.Dense(10)])
+model.compile(optimizer='adam', loss='categorical_crossentropy')
+)");
+        VERIFY_SAYS(m_user->text(), "MNIST is not on this computer");
+        VERIFY_SAYS(m_user->text("Problems"), "No problems found in the shapes");
+        m_user->click("Download it");
+        QVERIFY(m_user->findButton("Download MNIST").isEnabled());
+        m_user->click("Close");
+        m_user->click("Check against it");
+        QCOMPARE(m_user->flow().cards().back().title, "Model expects");
+        VERIFY_SAYS(m_user->text("Problems"), "one-hot");
+    }
+
+    void followsAScriptOnDisk() {
+        const std::string file = m_user->openText("input.py", brokenScript).toStdString();
+        writeFile(file, brokenScript + "ds = ds.take(1)\n");
+        QTRY_COMPARE_WITH_TIMEOUT(m_user->titles(), "Range, Batch, Filter, Take", 60'000);
+        QVERIFY(!m_user->window().isWindowModified());
+    }
+
+    void everyControlHasAName() {
+        m_user->click("All parameters");
+        for (const QWidget* widget : m_user->window().findChildren<QWidget*>()) {
+            const bool isPart = widget->focusProxy() || widget->parentWidget()->focusProxy() == widget;
+            if (widget->isVisible() && (widget->focusPolicy() & Qt::TabFocus) && !isPart)
+                QVERIFY2(!widget->accessibleName().isEmpty() || !widget->property("text").toString().isEmpty(),
+                         widget->metaObject()->className());
+        }
     }
 
     void readsPastedCode_data() {

@@ -20,6 +20,8 @@ CodeEditor::CodeEditor(const QString& name, Form form)
     setAccessibleName(name);
     setTabChangesFocus(form == Form::Expression);
     setLineWrapMode(form == Form::Expression ? WidgetWidth : NoWrap);
+    if (form == Form::Expression)
+        setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);
     new Highlighter(document());
     m_margin->setVisible(form == Form::Page);
     m_margin->installEventFilter(this);

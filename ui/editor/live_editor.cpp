@@ -21,6 +21,12 @@ QString valueHtml(const Tensor& value, const TensorType& type, Index element) {
 
 } // namespace
 
+Span spanToUnderline(const Diagnostic& diagnostic) {
+    const Operand* result =
+        diagnostic.fault && diagnostic.fault->step ? diagnostic.fault->step->operand("result") : nullptr;
+    return result && result->span ? result->span : diagnostic.place.span;
+}
+
 LiveEditor::LiveEditor(Inspection& inspection, SourcePlace place, const QString& name, Form form)
     : CodeEditor(name, form), m_inspection(inspection), m_place(std::move(place)) {
     Document& document = inspection.document();
@@ -71,9 +77,9 @@ void LiveEditor::underline() {
     for (const Diagnostic& diagnostic : m_inspection.report().diagnostics) {
         if (diagnostic.severity == Severity::Note)
             continue;
-        mark(diagnostic.place.span, toneOf(diagnostic.severity),
+        mark(spanToUnderline(diagnostic), toneOf(diagnostic.severity),
              diagnostic.brief.empty() ? diagnostic.message : diagnostic.brief);
-        if (diagnostic.cause && diagnostic.cause->place.span != diagnostic.place.span)
+        if (diagnostic.cause && diagnostic.cause->place.span != spanToUnderline(diagnostic))
             mark(diagnostic.cause->place.span, causeTone, "Cause: " + diagnostic.cause->message);
     }
     setExtraSelections(selections);

@@ -8,6 +8,7 @@
 #include <QRegularExpression>
 
 #include <algorithm>
+#include <set>
 
 namespace shapescope::ui {
 namespace {
@@ -82,6 +83,20 @@ void addClassNames(std::vector<Card>& cards, const Plan& plan) {
                     classes += (classes.isEmpty() ? "" : ", ") + qs((*label->meaning->classNames)[number]);
         }
     }
+}
+
+/// Where a script ends in several datasets, each last card says which variable holds it.
+void addVariables(std::vector<Card>& cards, const Plan& plan) {
+    std::set<int> ends;
+    for (const Card& card : cards) {
+        ends.insert(card.number);
+        for (const int input : card.inputs)
+            ends.erase(input);
+    }
+    for (const Assignment& assignment : plan.interpreter().assignments())
+        if (const int stage = plan.interpreter().tracer().stageOf(assignment.value);
+            ends.size() > 1 && ends.contains(stage))
+            cards[stage - 1].note = "This is " + qs(assignment.name);
 }
 
 /// The length of one pass; negative as in Cardinality.
@@ -194,6 +209,8 @@ std::vector<Card> cardsOf(const Inspection& inspection) {
     }
     if (report.plan && !isStale) {
         addClassNames(cards, *report.plan);
+        if (!pipeline)
+            addVariables(cards, *report.plan);
         addMarks(cards, report.diagnostics);
     }
     return cards;

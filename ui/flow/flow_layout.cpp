@@ -3,6 +3,7 @@
 #include "ui/look/text.h"
 
 #include <QFontMetrics>
+#include <QRegularExpression>
 #include <QTextLayout>
 
 #include <algorithm>
@@ -22,7 +23,11 @@ QString elided(const QString& text, const QFont& font, int width) {
     return QFontMetrics(font).elidedText(text, Qt::ElideRight, width + 1);
 }
 
-QStringList wrapped(const QString& text, const QFont& font, int width, int mostLines) {
+QStringList wrapped(QString text, const QFont& font, int width, int mostLines) {
+    // Code may break after a bracket or a dot, and so need not within a name.
+    static const QRegularExpression joint(R"((?<=[(.])(?=[A-Za-z_]))");
+    const QChar mayBreak(0x200b);
+    text.replace(joint, mayBreak);
     QTextOption option;
     option.setWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
     QTextLayout layout(text, font);
@@ -38,7 +43,7 @@ QStringList wrapped(const QString& text, const QFont& font, int width, int mostL
                                                : elided(text.mid(line.textStart()), font, width));
     }
     layout.endLayout();
-    return lines;
+    return lines.replaceInStrings(mayBreak, QString());
 }
 
 std::vector<int> lanesOf(const std::vector<Card>& cards) {

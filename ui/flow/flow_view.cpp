@@ -41,12 +41,16 @@ void FlowView::follow() {
 
 void FlowView::rebuild() {
     m_patience.stop();
+    // A selected card that was in view stays so when it, or one above it, grows.
+    const int selected = m_document.selected();
+    const bool wasPlaced = selected >= 1 && selected <= std::ssize(m_cards);
+    const QRect before = wasPlaced ? placeOf(selected).box : QRect();
+    const bool wasInView = visibleRegion().boundingRect().contains(before);
     m_cards = cardsOf(m_inspection);
     if (m_drag && m_drag->stage > std::ssize(m_cards))
         m_drag.reset();
-    const bool reveals = m_revealsSelection;
     arrange();
-    if (reveals)
+    if (m_revealsSelection || (wasInView && selected <= std::ssize(m_cards) && placeOf(selected).box != before))
         showSelection();
 }
 
@@ -164,14 +168,16 @@ void FlowView::paintEvent(QPaintEvent* event) {
         paintIcon(painter, "add", placeOf(hovered).insertButton().adjusted(2, 2, -2, -2), Qt::white);
     }
     if (drags) {
+        painter.save();
+        painter.translate(px(10), m_pointer.y() - m_drag->start.y());
+        painter.setOpacity(0.85);
+        flow.paintBox(painter, m_cards[m_drag->stage - 1]);
+        painter.restore();
         if (const int target = dropTarget(); target != m_drag->stage) {
             const CardLayout& place = placeOf(target);
             const int y = target < m_drag->stage ? place.box.top() : place.below.bottom();
             painter.drawRoundedRect(QRect(px(8), y - 6, width() - px(28), 4), 2, 2);
         }
-        painter.translate(px(10), m_pointer.y() - m_drag->start.y());
-        painter.setOpacity(0.85);
-        flow.paintBox(painter, m_cards[m_drag->stage - 1]);
     }
 }
 

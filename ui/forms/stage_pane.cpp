@@ -50,7 +50,7 @@ StagePane::StagePane(Inspection& inspection, const QList<QAction*>& actions) : m
     layout->addWidget(m_shapes);
     layout->addSpacing(16);
     layout->addWidget(new UnknownSizePane(inspection));
-    layout->addStretch();
+    layout->addStretch(1);
     Document& document = inspection.document();
     connect(&document, &Document::pipelineChanged, this, &StagePane::invalidate);
     connect(&document, &Document::selectionChanged, this, &StagePane::invalidate);

@@ -15,6 +15,7 @@ namespace {
 QFileDialog* fileDialog(QWidget* parent, const QString& title, const QString& filters, FileChosen then) {
     auto* dialog = new QFileDialog(parent, title, QSettings().value("files/folder").toString(), filters);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->resize(px(820), px(520));
     QObject::connect(dialog, &QDialog::accepted, parent, [dialog, then = std::move(then)] {
         const QString path = dialog->selectedFiles().value(0);
         QSettings().setValue("files/folder", QFileInfo(path).absolutePath());

@@ -61,7 +61,9 @@ public:
 
     void paint(QPainter* painter, const QRect& area, QIcon::Mode mode, QIcon::State) override {
         const QColor normal = m_colour ? colours().*m_colour : QColor(Qt::white);
-        paintIcon(*painter, m_name, area, mode == QIcon::Disabled && m_colour ? colours().faint : normal);
+        // What a wide area has to spare is the gap before a button's text.
+        const QRect square(area.topLeft(), QSize(std::min(area.width(), area.height()), area.height()));
+        paintIcon(*painter, m_name, square, mode == QIcon::Disabled && m_colour ? colours().faint : normal);
     }
     QPixmap pixmap(const QSize& size, QIcon::Mode mode, QIcon::State state) override {
         QPixmap result(size);

@@ -240,7 +240,7 @@ void MainWindow::addTools() {
     bar->setMovable(false);
     bar->toggleViewAction()->setVisible(false);
     bar->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
-    const auto sizeIcons = [bar] { bar->setIconSize({px(16), px(16)}); };
+    const auto sizeIcons = [bar] { bar->setIconSize({px(20), px(16)}); };
     connect(&Theme::instance(), &Theme::changed, bar, sizeIcons);
     sizeIcons();
     const auto add = [&](const QStringList& names) {

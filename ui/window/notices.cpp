@@ -5,16 +5,18 @@
 namespace shapescope::ui {
 
 Notices::Notices() {
-    column(this, 0, 0);
+    setObjectName("notices");
+    setAttribute(Qt::WA_StyledBackground);
+    setLayout(wrappingRow(0));
 }
 
 void Notices::post(Topic topic, const QString& text, const std::vector<Choice>& choices, QWidget* extra) {
     dismiss(topic);
-    QWidget* bar = m_bars[topic] = frame("bar");
+    QWidget* bar = m_bars[topic] = new QWidget;
     QLabel* message = label(text);
     message->setWordWrap(false);
-    QHBoxLayout* line = row({message}, 16);
-    line->setContentsMargins(16, 2, 8, 2);
+    QHBoxLayout* line = row({message}, 10);
+    line->setContentsMargins(16, 2, 4, 2);
     bar->setLayout(line);
     if (extra)
         line->addWidget(extra);
@@ -25,9 +27,11 @@ void Notices::post(Topic topic, const QString& text, const std::vector<Choice>& 
         };
         line->addWidget(button(choice.title, choose, "link"));
     }
-    line->addStretch();
     line->addWidget(iconButton("close", "Close this notice", [this, topic] { dismiss(topic); }));
-    layout()->addWidget(bar);
+    for (const auto& [each, shown] : m_bars) {
+        layout()->removeWidget(shown);
+        layout()->addWidget(shown);
+    }
 }
 
 void Notices::dismiss(Topic topic) {

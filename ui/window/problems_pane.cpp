@@ -1,6 +1,7 @@
 #include "ui/window/problems_pane.h"
 
 #include "ui/document/commands.h"
+#include "ui/editor/live_editor.h"
 #include "ui/look/text.h"
 #include "ui/look/tone.h"
 
@@ -119,7 +120,7 @@ void ProblemsPane::addHeadline(const Diagnostic& diagnostic, int index, bool isO
                                                       : QString();
     const QString small = QString(" &nbsp;<span style=\"font-size:%1px; white-space:nowrap\">%2</span>")
                               .arg(px(11))
-                              .arg(colouredHtml(isOpen ? qs(diagnostic.code.name) : where, colours().muted));
+                              .arg(colouredHtml(where, colours().muted));
     const QString link = "<a href=\"open\" style=\"text-decoration:none; color:" + colours().text.name() + "\">";
     QLabel* headline = richLabel(
         (isOpen ? "<b>" + colouredHtml(message, colours().*tone.colour) + "</b>" : link + message + "</a>") + small);
@@ -140,11 +141,11 @@ void ProblemsPane::addDetails(const Diagnostic& diagnostic) {
     details->setContentsMargins(px(18) + 8, 0, 0, 2);
     m_list->addLayout(details);
     QStringList lines;
-    if (isWritten(diagnostic.place.span))
-        lines << quotedHtml(diagnostic.place.span, colours().*toneOf(diagnostic.severity).colour);
+    if (const Span span = spanToUnderline(diagnostic); isWritten(span))
+        lines << quotedHtml(span, colours().*toneOf(diagnostic.severity).colour);
     QStringList operands;
     for (const NamedOperand& operand : diagnostic.operands)
-        operands << codeHtml(qs(operand.name)) + " is " + proseHtml(qs(operand.description));
+        operands << (operand.name.starts_with("the ") ? plainHtml : codeHtml)(qs(operand.name)) + " is " + proseHtml(qs(operand.description));
     if (!operands.isEmpty())
         lines << operands.join("; ");
     if (const std::optional<Cause>& cause = diagnostic.cause) {
@@ -173,6 +174,9 @@ void ProblemsPane::addDetails(const Diagnostic& diagnostic) {
     QLayout* links = wrappingRow(16);
     details->addLayout(links);
     addLinks(diagnostic, *links);
+    QLabel* code = richLabel(plainHtml(qs(diagnostic.code.name)), "muted");
+    code->setWordWrap(false);
+    links->addWidget(code);
 }
 
 void ProblemsPane::addLinks(const Diagnostic& diagnostic, QLayout& links) {

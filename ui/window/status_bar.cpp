@@ -58,12 +58,15 @@ QString StatusBar::summary() const {
     if (report.stages.empty())
         return "There is nothing to run yet.";
     if (!report.elements)
-        return "The shapes are checked, but the whole pipeline cannot run as it is.";
+        return report.count(Severity::Error) > 0
+                   ? "The shapes are checked. The pipeline cannot run until its error is mended."
+                   : "The shapes are checked. There is no data to run on.";
     const QString done = amount(*report.elements, "element") + " in " + duration(report.seconds);
     if (report.evidence.failureCount > 0 && m_inspection.depth() == Inspection::Depth::FullRun)
         return "Full run: " + done + ", and " + amount(report.evidence.failureCount, "failure") + ".";
     if (report.evidence.failureCount > 0)
-        return "A run fails after " + amount(*report.elements, "element") + ". Run all lists every bad record.";
+        return "A run fails " + (*report.elements == 0 ? "at once" : "after " + amount(*report.elements, "element")) +
+               ". Run all lists every bad record.";
     if (report.evidence.complete)
         return "Full run: " + done + ".";
     if (m_inspection.depth() == Inspection::Depth::FullRun)
