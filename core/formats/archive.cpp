@@ -4,6 +4,7 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <zlib.h>
 
 namespace shapescope {
 namespace {
@@ -68,8 +69,31 @@ private:
     std::shared_ptr<Archive> m_archive;
 };
 
+/// Unlike TensorFlow's readers, it does not take a file that is cut off for a short one.
+class GzipStream : public ByteStream {
+public:
+    explicit GzipStream(const std::string& path) : m_path(path), m_file(gzopen(path.c_str(), "rbe"), gzclose) {}
+
+    std::size_t read(char* target, std::size_t most) override {
+        const int count = gzread(m_file.get(), target, static_cast<unsigned>(std::min<std::size_t>(most, 1 << 30)));
+        int status = Z_ERRNO;
+        gzerror(m_file.get(), &status);
+        if (count <= 0 && status != Z_OK)
+            throw Error(code::FileCorrupt, "The compressed data in {} is {}", m_path,
+                        status == Z_BUF_ERROR ? "cut off" : "damaged")
+                .helping("Download or copy it again");
+        return static_cast<std::size_t>(count);
+    }
+
+private:
+    std::string m_path;
+    std::unique_ptr<gzFile_s, int (*)(gzFile)> m_file;
+};
+
 ByteReader openUnzipped(const std::string& path) {
-    return ByteReader(path, compressionOf(path) == Compression::Gzip ? Compression::Gzip : Compression::None);
+    if (compressionOf(path) == Compression::Gzip)
+        return {std::make_unique<GzipStream>(path), path};
+    return ByteReader(path);
 }
 
 } // namespace

@@ -8,6 +8,7 @@ namespace shapescope {
 namespace {
 
 constexpr std::size_t npos = std::string_view::npos;
+constexpr std::size_t longestRow = 64 << 20;
 
 bool isBreak(char c) {
     return c == '\n' || c == '\r';
@@ -90,6 +91,10 @@ bool CsvRows::next() {
     m_line += 1 + m_innerBreaks;
     std::size_t length = scan(data, false);
     while (length == npos) {
+        if (data.size() > longestRow)
+            throw Error(code::LimitExceeded, "Line {} of {} starts a row of more than {} MiB", grouped(m_line + 1),
+                        m_reader.name(), longestRow >> 20)
+                .helping("Look there for a quote that is never closed");
         const std::size_t wanted = data.size() * 2;
         data = m_reader.ahead(wanted);
         length = scan(data, data.size() < wanted);
@@ -103,12 +108,16 @@ std::size_t CsvRows::scan(std::string_view data, bool isAll) {
     m_fields.clear();
     m_flaw.reset();
     m_innerBreaks = 0;
+    m_wasLenient = false;
     const auto flag = [&](std::string_view what) {
         if (!m_flaw)
             m_flaw = badQuotes(data.substr(0, data.find_first_of("\r\n")), m_fields.size() - 1, what);
     };
     for (std::size_t at = 0;; ++at) {
         const auto isInside = [&] { return at < data.size() && data[at] != m_dialect.delimiter && !isBreak(data[at]); };
+        if (m_dialect.isLenient && m_dialect.delimiter != ' ')
+            for (; at < data.size() && data[at] == ' '; ++at)
+                m_wasLenient = true;
         if (m_dialect.usesQuotes && at < data.size() && data[at] == '"') {
             m_innerBreaks += std::ranges::count(m_fields.emplace_back(quotedField(data, at)).text, '\n');
             while (at < data.size() && (++at, isInside())) {
@@ -119,6 +128,8 @@ std::size_t CsvRows::scan(std::string_view data, bool isAll) {
                 flag("opens a quote and never closes it");
         } else {
             const std::size_t start = std::exchange(at, plainEnd(data, at, m_dialect));
+            for (; m_dialect.isLenient && isInside(); at = plainEnd(data, at + 1, m_dialect))
+                m_wasLenient = true;
             m_fields.push_back({{data.data() + start, at - start}});
             for (; isInside(); at = plainEnd(data, at + 1, m_dialect))
                 flag("has a stray quote in it");

@@ -13,6 +13,8 @@ struct CsvDialect {
     bool usesQuotes = true;
     /// Counts as an empty field.
     std::string missingValue;
+    /// Unlike in TensorFlow, spaces may precede an opening quote, and a field without one may hold quotes.
+    bool isLenient = false;
 };
 
 struct CsvField {
@@ -46,6 +48,8 @@ public:
     Index line() const { return m_line; }
     /// Its quotes are wrong.
     const std::optional<Error>& flaw() const { return m_flaw; }
+    /// It would have a flaw if the dialect were not lenient.
+    bool wasLenient() const { return m_wasLenient; }
 
 private:
     /// The length of the row, without its line break; npos if that cannot be told without more data.
@@ -57,6 +61,7 @@ private:
     Bytes m_text;
     Index m_line = -1;
     Index m_innerBreaks = 0;
+    bool m_wasLenient = false;
     std::optional<Error> m_flaw;
 };
 

@@ -1,19 +1,16 @@
 #include "core/pipeline/propose.h"
 
-#include "core/base/text.h"
-#include "core/formats/cifar.h"
-
-#include <filesystem>
+#include "core/pipeline/proposals/proposals.h"
 
 namespace shapescope {
 
 Pipeline proposePipeline(const std::string& path) {
-    const std::filesystem::path full = std::filesystem::weakly_canonical(std::filesystem::absolute(path));
-    const CifarSet set = findCifar(path);
-    Stage source{.op = "cifar", .arguments = {{"path", pythonQuoted(full.filename().string())}}};
-    if (!set.split.empty())
-        source.arguments.set("split", pythonQuoted(set.split));
-    return {.base = full.parent_path(), .stages = {source}};
+    // Links are not followed: the name that was opened tells what the file is, and what lies beside it.
+    std::filesystem::path full = std::filesystem::absolute(path.empty() ? "." : path).lexically_normal();
+    if (!full.has_filename())
+        full = full.parent_path();
+    std::error_code ignored;
+    return std::filesystem::is_directory(full, ignored) ? proposals::forFolder(full) : proposals::forFile(full);
 }
 
 } // namespace shapescope

@@ -3,7 +3,7 @@
 #include "core/base/text.h"
 #include "core/formats/cifar.h"
 #include "core/pipeline/code_text.h"
-#include "core/pipeline/plan.h"
+#include "core/pipeline/source_arguments.h"
 #include "core/trace/convert.h"
 
 #include <algorithm>
@@ -37,29 +37,6 @@ constexpr std::string_view drawnSample = R"py(def drawn_sample(name):
     """Shapescope draws these pictures itself, and saves them beside this script."""
     arrays = np.load(os.path.join(os.path.dirname(os.path.abspath(__file__)), name))
     return tf.data.Dataset.from_tensor_slices((arrays["image"], arrays["label"])))py";
-
-/// The values of a source's arguments, where the code to write depends on them.
-class SourceArguments {
-public:
-    SourceArguments(Pipeline pipeline, Stage stage)
-        : m_plan(withStageAlone(std::move(pipeline), std::move(stage)), {}) {}
-
-    /// Empty if it is not given, or is no text.
-    std::string text(std::string_view name) const {
-        const Arguments& arguments = m_plan.stage(1).arguments;
-        const auto found = std::ranges::find(arguments, name, &Argument::keyword);
-        return found != arguments.end() && found->value.isText() ? found->value.text() : "";
-    }
-    std::string onDisk(const std::string& path) const { return m_plan.environment().resolve(path); }
-
-private:
-    Plan m_plan;
-};
-
-std::string codeOf(const Pipeline& pipeline, const Stage& stage, std::string_view name) {
-    const Setting* setting = stage.arguments.find(name);
-    return setting ? expressionText(setting->code, pipeline.answers) : "None";
-}
 
 SourceCode cifarCode(const Pipeline& pipeline, const Stage& stage) {
     const SourceArguments arguments(pipeline, stage);
@@ -121,6 +98,12 @@ std::string sampleFileName(const Pipeline& pipeline, const Stage& stage) {
 SourceCode ownSourceCode(const Pipeline& pipeline, const Stage& stage) {
     if (stage.op == "cifar")
         return cifarCode(pipeline, stage);
+    if (stage.op == "arrays")
+        return arraysCode(pipeline, stage);
+    if (stage.op == "picture_files")
+        return pictureFilesCode(pipeline, stage);
+    if (stage.op == "table")
+        return tableCode(pipeline, stage);
     if (stage.op == "sample")
         return {{"os"}, std::string(drawnSample), {pythonQuoted(sampleFileName(pipeline, stage))}};
     return {.arguments = {codeOf(pipeline, stage, "value")}};

@@ -10,10 +10,19 @@ namespace {
 constexpr Index mostProbedFiles = 64;
 constexpr Index mostOpenFiles = 512;
 
+std::string compressionName(const Call& call) {
+    const Value& written = call["compression_type"];
+    if (!written.is(Value::Kind::Tensor) || written.symbol().dtype() != DType::String || written.symbol().rank() > 0)
+        return written.isNone() ? "" : call.text("compression_type");
+    if (!written.symbol().constant())
+        throw unsupported("a compression_type that is known only while running");
+    return std::string(written.symbol().constant()->stringAt());
+}
+
 } // namespace
 
 std::optional<Compression> compressionArgument(const Call& call) {
-    const std::string name = call.has("compression_type") ? call.text("compression_type") : "";
+    const std::string name = compressionName(call);
     for (const Compression compression : {Compression::None, Compression::Gzip, Compression::Zlib})
         if (name == nameOf(compression))
             return compression;
@@ -24,7 +33,7 @@ std::optional<Compression> compressionArgument(const Call& call) {
 
 Error unknownCompression(const Call& call) {
     return Error(code::InvalidArgument, "compression_type must be 'GZIP', 'ZLIB' or '', but is {}",
-                 excerpt(call.text("compression_type")))
+                 excerpt(compressionName(call)))
         .blaming(valueOf("compression_type"));
 }
 

@@ -22,24 +22,13 @@ DType widened(DType least, std::string_view text) {
     return DType::String;
 }
 
-Index columnNamed(const std::vector<std::string>& names, const std::string& name, const char* parameter) {
-    const auto found = std::ranges::find(names, name);
-    if (found != names.end())
-        return found - names.begin();
-    std::vector<std::string> quoted;
-    for (const std::string& other : names)
-        quoted.push_back(excerpt(other));
-    const std::optional<std::string> meant = closestSpelling(name, names);
-    throw Error(code::InvalidArgument, "There is no column {} among {}", excerpt(name), joined(quoted))
-        .blaming(valueOf(parameter))
-        .helping(meant ? fmt::format("Did you mean {}?", excerpt(*meant)) : "");
-}
-
 /// What make_csv_dataset works out before it builds anything.
 class CsvSurvey {
 public:
     explicit CsvSurvey(Call& call) : m_call(call) {
         const Symbol patterns = records::fileNames(call, "file_pattern");
+        if (!patterns.constant() && !call.tracer().inFunction())
+            throw Error(code::Unsupported, "The columns are not known without the file");
         if (!patterns.constant())
             throw Error(code::TensorAsPythonValue, "make_csv_dataset needs file names that are known before running")
                 .blaming(valueOf("file_pattern"));
@@ -122,7 +111,7 @@ private:
                 .blaming(valueOf("select_columns"));
         std::set<Index> chosen;
         for (const Value& item : written.items()) {
-            const Index column = item.isText()      ? columnNamed(m_all, item.text(), "select_columns")
+            const Index column = item.isText()      ? positionOf(m_all, item.text(), "column", "select_columns")
                                  : item.isInteger() ? item.integer()
                                                     : -1;
             if (column < 0 || column >= std::ssize(m_all))
@@ -191,7 +180,8 @@ private:
 /// A dict of the columns, and the label beside it. Sets the order in which the reader gives them.
 ElementType arrange(const Call& call, CsvSurvey& survey) {
     const std::vector<std::string>& names = survey.names;
-    const Index label = call.has("label_name") ? columnNamed(names, call.text("label_name"), "label_name") : -1;
+    const Index label =
+        call.has("label_name") ? positionOf(names, call.text("label_name"), "column", "label_name") : -1;
     const auto typeOf = [&](Index i) { return TensorType{survey.layout.defaults[i].dtype(), {}}; };
     std::vector<std::pair<std::string, ElementType>> entries;
     std::vector<int>& order = survey.layout.order;

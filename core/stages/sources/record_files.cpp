@@ -1,8 +1,11 @@
 #include "core/base/text.h"
 #include "core/formats/tfrecord.h"
+#include "core/ops/python/support.h"
 #include "core/stages/sources/file_arguments.h"
 #include "core/stages/sources/sources.h"
 #include "core/stages/support.h"
+
+#include <filesystem>
 
 // The sources that give one string for each record of a file.
 
@@ -128,10 +131,33 @@ Value traceLines(Call& call) {
                        [compression](const SourceFile& file) { return std::make_unique<Lines>(file, *compression); });
 }
 
+std::string unwrittenNote(std::string_view name) {
+    return fmt::format("Shapescope writes none of a script's files, so {} stays as it is", name);
+}
+
+Value traceWriter(Call& call) {
+    call.note(code::SkippedInput, unwrittenNote(python::pathText(call, call["path"])));
+    throw unsupported("writing TFRecord files in a script");
+}
+
+bool isWrittenByScript(const Call& call, const SourceFile& file) {
+    return std::ranges::any_of(call.tracer().trace().findings, [&](const Finding& finding) {
+        return finding.fault.message == unwrittenNote(file.name);
+    });
+}
+
 Value traceTfRecords(Call& call) {
     // TensorFlow takes a name that it does not know for no compression.
     const Compression compression = compressionArgument(call).value_or(Compression::None);
-    return emitStrings(call, FileArguments(call), RecordPlace::Unit::Record, [compression](const SourceFile& file) {
+    const FileArguments files(call);
+    for (const SourceFile& file : files.known())
+        if (std::error_code ignored; isWrittenByScript(call, file) && !std::filesystem::exists(file.path, ignored))
+            return emitUnreadable(call, strings, Finding::Kind::Unsupported,
+                                  Error(code::Unsupported,
+                                        "{} is written by the script, and Shapescope writes none of its files",
+                                        file.name)
+                                      .helping("Run the script in Python once"));
+    return emitStrings(call, files, RecordPlace::Unit::Record, [compression](const SourceFile& file) {
         return std::make_unique<TfRecords>(file, compression);
     });
 }
@@ -181,6 +207,11 @@ void registerRecordFiles(Registry& registry) {
                   .help = "Reads the records of TFRecord files, and verifies their checksums.",
                   .trace = traceTfRecords,
                   .stage = StageInfo{"TFRecordDataset", "TFRecord", group, {filenamesField, compressionField}}});
+    registry.add({.name = "tf.io.TFRecordWriter",
+                  .aliases = {"tf.compat.v1.python_io.TFRecordWriter"},
+                  .parameters = "path, options=None",
+                  .help = "Writes nothing: the file is read as it lies on disk.",
+                  .trace = traceWriter});
     registry.add({.name = "tf.data.FixedLengthRecordDataset",
                   .parameters = "filenames, record_bytes, header_bytes=None, footer_bytes=None, buffer_size=None, "
                                 "compression_type=None, num_parallel_reads=None, name=None",

@@ -6,10 +6,14 @@ namespace shapescope {
 void registerSources(Registry& registry) {
     sources::registerSample(registry);
     sources::registerCifar(registry);
+    sources::registerPictureFiles(registry);
+    sources::registerArrays(registry);
+    sources::registerTable(registry);
     sources::registerFolders(registry);
     sources::registerListFiles(registry);
     sources::registerRecordFiles(registry);
     sources::registerCsvFiles(registry);
+    sources::registerExampleBatches(registry);
     sources::registerGiven(registry);
 }
 

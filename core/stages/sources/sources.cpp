@@ -2,18 +2,19 @@
 
 #include "core/base/text.h"
 #include "core/trace/call.h"
+#include "core/trace/convert.h"
 
 namespace shapescope::sources {
 
-TensorType asImage(TensorType type) {
-    type.meaning = std::make_shared<Meaning>(Meaning{Meaning::Role::Image, "image"});
+TensorType asImage(TensorType type, std::string name) {
+    type.meaning = std::make_shared<Meaning>(Meaning{Meaning::Role::Image, std::move(name)});
     return type;
 }
 
-TensorType asLabel(TensorType type, std::vector<std::string> classNames) {
+TensorType asLabel(TensorType type, std::vector<std::string> classNames, std::string name) {
     const ClassNames names =
         classNames.empty() ? nullptr : std::make_shared<std::vector<std::string>>(std::move(classNames));
-    type.meaning = std::make_shared<Meaning>(Meaning{Meaning::Role::Label, "label", names});
+    type.meaning = std::make_shared<Meaning>(Meaning{Meaning::Role::Label, std::move(name), names});
     return type;
 }
 
@@ -31,6 +32,41 @@ std::string choiceOf(const Call& call, std::string_view parameter, const std::ve
         quoted.push_back(pythonQuoted(choice));
     throw Error(code::InvalidArgument, "{} must be one of {}, but is {}", parameter, joined(quoted), excerpt(chosen))
         .blaming(valueOf(parameter));
+}
+
+std::vector<std::string> textsOf(const Call& call, std::string_view parameter) {
+    if (!call.has(parameter))
+        return {};
+    const Value written = plainValue(call[parameter]);
+    std::vector<std::string> texts;
+    for (const Value& item : written.isSequence() ? written.items() : Values{written}) {
+        if (!item.isText())
+            throw Error(code::InvalidArgument, "{} needs names, but has {}", parameter, item.description())
+                .blaming(valueOf(parameter));
+        texts.push_back(item.text());
+    }
+    return texts;
+}
+
+Index positionOf(const std::vector<std::string>& names, const std::string& name, std::string_view noun,
+                 const char* parameter) {
+    const auto found = std::ranges::find(names, name);
+    if (found != names.end())
+        return found - names.begin();
+    std::vector<std::string> quoted;
+    for (const std::string& other : names)
+        quoted.push_back(excerpt(other));
+    const std::optional<std::string> meant = closestSpelling(name, names);
+    throw Error(code::InvalidArgument, "There is no {} {} among {}", noun, excerpt(name), joined(quoted))
+        .blaming(valueOf(parameter))
+        .helping(meant ? fmt::format("Did you mean {}?", excerpt(*meant)) : "");
+}
+
+std::string chosenPath(const Call& call) {
+    std::string path = call.text("path");
+    if (path.empty())
+        throw Error(code::FileMissing, "No path has been chosen yet").blaming(valueOf("path"));
+    return path;
 }
 
 } // namespace shapescope::sources

@@ -10,17 +10,28 @@ void registerGiven(Registry& registry);
 void registerSample(Registry& registry);
 void registerRecordFiles(Registry& registry);
 void registerCsvFiles(Registry& registry);
+void registerExampleBatches(Registry& registry);
 void registerListFiles(Registry& registry);
 void registerFolders(Registry& registry);
+void registerPictureFiles(Registry& registry);
+void registerArrays(Registry& registry);
+void registerTable(Registry& registry);
 
-/// `type`, known to be a picture named "image".
-TensorType asImage(TensorType type);
-/// `type`, known to be a label named "label". There may be no names.
-TensorType asLabel(TensorType type, std::vector<std::string> classNames);
+/// `type`, known to be a picture.
+TensorType asImage(TensorType type, std::string name = "image");
+/// `type`, known to be a label. There may be no class names.
+TensorType asLabel(TensorType type, std::vector<std::string> classNames, std::string name = "label");
 /// (image uint8 [32, 32, 3], label int64 [])
 ElementType cifarElement(std::vector<std::string> classNames);
 
 /// The text of a parameter that must be one of `choices`.
 std::string choiceOf(const Call& call, std::string_view parameter, const std::vector<std::string>& choices);
+/// The texts of a parameter that is one text, a list of them, or None.
+std::vector<std::string> textsOf(const Call& call, std::string_view parameter);
+/// The position of `name` among the names of the columns or arrays that `noun` calls them.
+Index positionOf(const std::vector<std::string>& names, const std::string& name, std::string_view noun,
+                 const char* parameter);
+/// The parameter `path`, as it was written. Throws if it is empty.
+std::string chosenPath(const Call& call);
 
 } // namespace shapescope::sources

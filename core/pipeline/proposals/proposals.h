@@ -1,0 +1,49 @@
+#pragma once
+
+#include "core/base/error.h"
+#include "core/pipeline/pipeline.h"
+
+#include <filesystem>
+
+// The pipelines for each kind of data. Paths are absolute, and everything throws Error, naming the cause.
+
+namespace shapescope::proposals {
+
+using Path = std::filesystem::path;
+
+enum class DataKind { Cifar, Arrays, Records, Picture, Table, Text, Unknown };
+
+/// Going by the file's first bytes, or by its name where those are damaged.
+DataKind kindOf(const Path& file);
+/// Says what a file of DataKind::Unknown is, where that can be told.
+Error unknownData(const Path& file);
+
+Pipeline forFile(const Path& file);
+Pipeline forFolder(const Path& folder);
+Pipeline forCifar(const Path& path);
+Pipeline forArrays(const Path& file);
+/// TFRecord files that lie in one folder.
+Pipeline forRecords(const std::vector<Path>& files);
+Pipeline forTable(const Path& file);
+Pipeline forText(const Path& file);
+
+/// It is the file of the labels that belong to the arrays in `data`, going by their names.
+bool namesLabelsOf(const Path& labels, const Path& data);
+/// A text file whose name does not say so is a table, going by its rows.
+bool isTabular(const Path& file);
+
+/// Python for the file's or folder's own name.
+std::string nameCode(const Path& path);
+/// Python for a list of texts.
+std::string listCode(const std::vector<std::string>& texts);
+/// Python for the uint8 [?, ?, 3] picture in the bytes that `bytes` gives.
+std::string decodingCode(std::string_view bytes);
+Stage mapStage(std::string function);
+/// Adds a map that reads and decodes the picture at `path`, which is Python in terms of `parameter`.
+void addLoading(Pipeline& pipeline, std::string_view parameter, std::string_view path, bool isLabelled);
+/// People call a label so.
+bool isLabelName(std::string_view name);
+/// The files in a folder, sorted, without hidden ones.
+std::vector<Path> filesIn(const Path& folder);
+
+} // namespace shapescope::proposals
