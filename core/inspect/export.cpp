@@ -4,6 +4,7 @@
 #include "core/inspect/writers/writers.h"
 
 #include <algorithm>
+#include <exception>
 #include <filesystem>
 
 namespace shapescope {
@@ -76,12 +77,21 @@ Report runInto(const std::string& path, Report checked, RunOptions options) {
             .helping("Say how many elements to write, with --limit N");
 
     const WriterPtr writer = writing(path, [&] { return writerFor(path, *plan.typeOf(stage)); });
+    // The run would take a failure to write for one of the pipeline's.
+    std::exception_ptr failure;
     options.consume = [&, observe = std::move(options.consume)](const Element& element, const Run& run) {
-        writing(path, [&] { writer->add(element.components); });
+        try {
+            writing(path, [&] { writer->add(element.components); });
+        } catch (const Error&) {
+            failure = std::current_exception();
+            throw;
+        }
         if (observe)
             observe(element, run);
     };
     Report report = run(std::move(checked), options);
+    if (failure)
+        std::rethrow_exception(failure);
     if (report.evidence.failureCount == 0 && report.count(Severity::Error) == 0)
         writing(path, [&] { writer->commit(); });
     return report;

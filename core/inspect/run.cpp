@@ -1,4 +1,5 @@
 #include "core/inspect/inspect.h"
+#include "core/inspect/misfits.h"
 
 #include <chrono>
 
@@ -29,6 +30,8 @@ Report run(Report checked, const RunOptions& options) {
     Index count = 0;
     checked.samples.clear();
     const auto take = [&](Element& element) {
+        if (!element.failure)
+            element.failure = misfitOf(plan, stage, element, run);
         if (element.failure) {
             addFailure(evidence, element.failure);
             return options.scansAll;
@@ -47,6 +50,8 @@ Report run(Report checked, const RunOptions& options) {
         addFailure(evidence, std::make_shared<Fault>(error, Span(), stage));
     }
     evidence.observations = run.observations();
+    if (!evidence.failures.empty())
+        evidence.failures[0] = firstMisfitOr(evidence.failures[0], plan, evidence.observations);
 
     checked.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     checked.elements = count;

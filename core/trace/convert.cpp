@@ -123,9 +123,15 @@ private:
         if (!symbol.constant())
             throw Error(code::TensorAsPythonValue,
                         "A constant is needed, but the value of {} is known only while running", value.description());
+        // In a list, TensorFlow takes a NumPy int64 for a Python int.
+        const bool isPlainInteger =
+            depth > 0 && value.is(Kind::Array) && symbol.rank() == 0 && symbol.dtype() == DType::Int64;
         for (const Index size : symbol.constant()->shape())
             expectAxis(depth++, size);
-        if (!m_arrayDType || (isFloating(symbol.dtype()) && !isFloating(*m_arrayDType)))
+        if (isPlainInteger) {
+            m_hasInteger = true;
+            m_isWide |= !fitsInt32(symbol.constant()->integerAt());
+        } else if (!m_arrayDType || (isFloating(symbol.dtype()) && !isFloating(*m_arrayDType)))
             m_arrayDType = symbol.dtype();
         addLeaf(value, depth);
     }
@@ -133,6 +139,11 @@ private:
     [[noreturn]] static void refuse(const Value& value) {
         if (value.is(Kind::Opaque))
             throw NeedsOpaque(value);
+        if (value.typeName() == "DynamicRaggedShape")
+            throw unsupported("the whole shape of a ragged tensor as an argument");
+        if (value.typeName() == "dict_values")
+            throw Error(code::InvalidArgument, "A dict's values() is no list, and cannot become a tensor")
+                .helping("Write list(...) around it");
         if (value.isNone() && value.sizeOrigin)
             throw Error(code::StaticSizeUnknown, "A size that is unknown before running reads as None, not as a number")
                 .helping("tf.shape(x) gives the sizes while running");
@@ -215,8 +226,6 @@ Symbol toSymbol(Call& call, const Value& value, const Conversion& conversion) {
         TensorType type = call.stamped(array.type().withDType(cast.dtype()), {array});
         return call.constant(std::move(cast)).withType(std::move(type));
     }
-    if (value.is(Kind::Object) && value.typeName() == "range")
-        return toSymbol(call, Value::list(call.tracer().interpreter().iterate(value, call.site().span)), conversion);
     if (const Value* opaque = value.findOpaque())
         throw NeedsOpaque(*opaque);
     if (needsStacking(value))

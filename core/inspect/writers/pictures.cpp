@@ -108,7 +108,7 @@ class PictureFolder : public Writer {
 public:
     PictureFolder(const std::string& path, const Columns& columns)
         : m_roles(columns, "A folder of pictures"),
-          m_target(fs::weakly_canonical(fs::absolute(path) / "").parent_path()) {
+          m_target((fs::weakly_canonical(fs::absolute(path)) / "").parent_path()) {
         if (m_roles.labels.size() > 1)
             throw Error(code::WriteFailed, "Pictures are sorted by one label, but there are {} and {}",
                         columns[m_roles.labels[0]].name, columns[m_roles.labels[1]].name)

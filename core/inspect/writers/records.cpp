@@ -123,7 +123,7 @@ void appendJsonItem(std::string& json, const Tensor& tensor, Index i) {
     else if (tensor.dtype() == DType::Bool)
         json += tensor.data<bool>()[i] ? "true" : "false";
     else if (isFloating(tensor.dtype()) && !std::isfinite(tensor.realAt(i)))
-        json += std::isnan(tensor.realAt(i)) ? "\"nan\"" : tensor.realAt(i) > 0 ? "\"inf\"" : "\"-inf\"";
+        json += std::isnan(tensor.realAt(i)) ? "\"NaN\"" : tensor.realAt(i) > 0 ? "\"Infinity\"" : "\"-Infinity\"";
     else
         appendNumber(json, tensor, i);
 }

@@ -1,6 +1,7 @@
 #include "core/ops/array/strided.h"
 #include "core/ops/array/support.h"
 #include "core/ops/math/broadcast.h"
+#include "core/ops/math/term.h"
 #include "core/tensor/visit.h"
 
 #include <algorithm>
@@ -56,7 +57,10 @@ Value whereTrue(Call& call) {
     call.requireDType("condition", condition, isPlain(condition.dtype()), "bools or numbers");
     const Dim rank = condition.rank() < 0 ? decidedBy("the rank of condition") : condition.rank();
     return call.emit({condition}, {DType::Int64, {marked("condition", condition.shape().count()), rank}},
-                     [](Frame& in) { return coordinatesOf(truePositions(in[0]), in[0].shape()); });
+                     [](Frame& in) {
+                         requireRank("condition", in[0], 1, -1);
+                         return coordinatesOf(truePositions(in[0]), in[0].shape());
+                     });
 }
 
 Tensor selected(const Tensor& condition, const Tensor& x, const Tensor& y, const Shape& shape) {
@@ -154,6 +158,17 @@ Value unique(Call& call, bool hasCounts) {
     return Value::tuple({results.begin(), results.end()}, names);
 }
 
+Value withoutThose(Call& call) {
+    const auto [x, y] = call.matchedTensors("x", "y");
+    call.requireRank("x", x, 1);
+    call.requireRank("y", y, 1);
+    const Term column = Term(call, x).apply("tf.expand_dims", {1});
+    const Term places =
+        column.apply("tf.not_equal", {y}).apply("tf.reduce_all", {1}).apply("tf.where").apply("tf.squeeze", {1});
+    return Value::tuple({call.use("tf.gather", {x, places}), places.cast(indexDType(call, "index_dtype"))},
+                        {"out", "idx"});
+}
+
 Value dynamicPartition(Call& call) {
     const Symbol data = call.tensor("data"), partitions = call.tensor("partitions", DType::Int32);
     const Index count = call.integer("num_partitions");
@@ -202,6 +217,8 @@ void defineChoosing(const Definer& define) {
                     [](Call& call) { return unique(call, false); });
     define.function("tf.unique_with_counts", "x, out_idx=tf.int32, name=None",
                     "As tf.unique, with how often each value occurs.", [](Call& call) { return unique(call, true); });
+    define.function("tf.compat.v1.setdiff1d", "x, y, index_dtype=tf.int32, name=None",
+                    "The items of x that are not in y, and their positions.", withoutThose);
     define.function("tf.dynamic_partition", "data, partitions, num_partitions, name=None",
                     "Deals rows out into numbered groups.", dynamicPartition);
 }

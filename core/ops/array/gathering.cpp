@@ -9,8 +9,7 @@ namespace shapescope::array {
 namespace {
 
 Symbol positionsOf(Call& call) {
-    const Symbol indices =
-        call["indices"].hasSymbol() ? call.tensor("indices") : call.tensorLike("indices", DType::Int32);
+    const Symbol indices = call.tensor("indices");
     call.requireDType("indices", indices, indices.dtype() >= DType::Int16 && indices.dtype() <= DType::Int64,
                       "int32 or int64");
     return indices;
@@ -172,6 +171,12 @@ void defineGathering(const Definer& define) {
                         const Symbol indices = positionsOf(call);
                         requireKnownRank(call, "indices", indices);
                         return call.use("tf.gather", {call["params"], indices, {"batch_dims", indices.rank() - 1}});
+                    });
+    define.function("tf.nn.embedding_lookup", "params, ids, max_norm=None, name=None", "The rows that ids name.",
+                    [](Call& call) {
+                        if (call.has("max_norm") || call["params"].isSequence())
+                            throw unsupported("embedding_lookup with max_norm, or in several tables");
+                        return call.use("tf.gather", {call["params"], call["ids"]});
                     });
     define.function("tf.gather_nd", "params, indices, batch_dims=0, name=None", "Picks by rows of coordinates.",
                     gatherNd);

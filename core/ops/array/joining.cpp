@@ -180,8 +180,7 @@ Value unstack(Call& call) {
         movingVisibly);
     if (const auto& sizes = value.data().sizes; sizes && std::ssize(*sizes) == count)
         for (Index i = 0; i < count; ++i)
-            if (!(*sizes)[i].known() || parts[i].constant())
-                parts[i] = parts[i].withSizes({(*sizes)[i]});
+            parts[i] = withPickedSize(call, parts[i], value, (*sizes)[i]);
     return Value::list(parts);
 }
 
@@ -257,6 +256,8 @@ Value split(Call& call) {
 
 void defineJoining(const Definer& define) {
     define.function("tf.stack", "values, axis=0, name='stack'", "Joins tensors of one shape along a new axis.", stack);
+    define.function("tf.parallel_stack", "values, name='parallel_stack'", "As tf.stack along the first axis.",
+                    [](Call& call) { return call.use("tf.stack", {call["values"]}); });
     define.function("tf.concat", "values, axis, name='concat'", "Joins tensors along an axis that they have.", concat);
     define.function("tf.unstack", "value, num=None, axis=0, name='unstack'", "A list of the slices along an axis.",
                     unstack);

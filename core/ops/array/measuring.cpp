@@ -1,4 +1,5 @@
 #include "core/ops/array/support.h"
+#include "core/ops/math/broadcast.h"
 #include "core/tensor/composite.h"
 
 #include <algorithm>
@@ -23,7 +24,7 @@ Symbol measurable(Call& call) {
 Value shapeOf(Call& call) {
     const Symbol input = measurable(call);
     if (input.type().raggedRank > 0)
-        throw unsupported("tf.shape of a ragged tensor");
+        return Fields::make("DynamicRaggedShape", {{"tensor", input}, {"dtype", indexDType(call, "out_type")}});
     const DType dtype = indexDType(call, "out_type");
     const StaticShape& shape = input.shape();
     const auto vectorOf = [dtype](const Shape& sizes) { return integerVector({sizes.begin(), sizes.end()}, dtype); };
@@ -70,6 +71,9 @@ StaticShape withStated(Call& call, const Symbol& tensor, const StaticShape& stat
 Value ensureShape(Call& call) {
     const Symbol x = call.tensor("x");
     const StaticShape stated = call.shape("shape");
+    if (!stated.hasRank() && x.rank() >= 0 && !call.isEager())
+        throw Error(code::InvalidArgument, "ensure_shape needs at least the number of axes, but gets none")
+            .blaming(valueOf("shape"));
     return call.emit(
         {x}, x.type().withShape(withStated(call, x, stated)),
         [stated, title = call.title()](Frame& in) {
@@ -99,6 +103,19 @@ Value placeholderWithDefault(Call& call) {
                      {.effect = Effect::Deferred, .keepsHalves = true});
 }
 
+Value broadcastSizes(Call& call) {
+    const auto [x, y] = call.matchedTensors(0, 1);
+    call.requireDType(0, x, isInteger(x.dtype()), "int32 or int64");
+    call.requireRank(0, x, 1);
+    call.requireRank(1, y, 1);
+    const Dim first = x.shape()[0], second = y.shape()[0];
+    const Dim rank = first.known() && second.known() ? std::max(first.size, second.size) : decidedBy("two ranks");
+    return call.emit({x, y}, {x.dtype(), {rank}}, [rule = Broadcasting{call.title()}](Frame& in) {
+        const Shape shape = rule.shape(shapeIn(in[0], 0), shapeIn(in[1], 1));
+        return integerVector({shape.begin(), shape.end()}, in[0].dtype());
+    });
+}
+
 } // namespace
 
 void defineMeasuring(const Definer& define) {
@@ -115,6 +132,10 @@ void defineMeasuring(const Definer& define) {
                             shapes.push_back(call.use("tf.shape", {tensor, call["out_type"]}));
                         return Value::list(std::move(shapes));
                     });
+    define.function("tf.broadcast_dynamic_shape", "shape_x, shape_y", "The sizes that two shapes broadcast to.",
+                    broadcastSizes);
+    define.function("tf.broadcast_static_shape", "shape_x, shape_y", "The static shape that two broadcast to.",
+                    [](Call& call) { return Broadcasting{call.title()}.shape(call.shape(0), call.shape(1)); });
     define.function("tf.ensure_shape", "x, shape, name=None", "States a static shape, and checks it while running.",
                     ensureShape);
     define.function("Tensor.set_shape SparseTensor.set_shape", "self, shape",

@@ -5,9 +5,9 @@ namespace shapescope {
 
 void registerArrayOps(Registry& registry) {
     using namespace array;
-    for (const auto group :
-         {defineConversions, defineFilling, defineSequences, defineMeasuring, defineReshaping, defineReordering,
-          defineJoining, defineSlicing, defineGathering, defineScattering, defineChoosing, defineGrowing})
+    for (const auto group : {defineConversions, defineFilling, defineSequences, defineMeasuring, defineReshaping,
+                             defineReordering, defineJoining, defineSlicing, defineGathering, defineScattering,
+                             defineChoosing, defineGrowing, definePermuting})
         group(Definer(registry));
 }
 

@@ -36,11 +36,9 @@ void combine(T* target, const T* updates, Index count, Combining how) {
                                                  : std::max(target[i], updates[i]);
 }
 
-Tensor scattered(Tensor target, const Tensor& given, const Tensor& updates, Combining how) {
+Tensor scattered(Tensor target, const Tensor& indices, const Tensor& updates, Combining how) {
     requireRank("tensor", target, 1, -1);
-    requireRank("indices", given, 1, -1);
-    const Tensor indices =
-        given.rank() == 1 && updates.rank() == target.rank() ? given.reshaped({given.size(), 1}) : given;
+    requireRank("indices", indices, 1, -1);
     const Index depth = indices.shape().back();
     const Index rows = indices.shape().count(0, indices.rank() - 1);
     if (depth > target.rank())
@@ -74,7 +72,8 @@ Tensor scattered(Tensor target, const Tensor& given, const Tensor& updates, Comb
 Value scatterNd(Call& call) {
     const auto [indices, sizes] = call.matchedTensors("indices", "shape");
     const Symbol updates = call.tensor("updates");
-    call.requireDType("indices", indices, isInteger(indices.dtype()), "int32 or int64");
+    call.requireDType("indices", indices, indices.dtype() == DType::Int32 || indices.dtype() == DType::Int64,
+                      "int32 or int64");
     call.requireRank("indices", indices, 1, -1);
     call.requireRank("updates", updates, 1, -1);
     const StaticShape shape = shapeFrom(call, sizes, "shape");

@@ -1,7 +1,6 @@
 #include "core/ops/array/strided.h"
 #include "core/ops/array/subscripts.h"
 #include "core/ops/array/support.h"
-#include "core/types/step.h"
 
 #include <algorithm>
 
@@ -12,28 +11,11 @@ namespace {
 
 using Kind = Subscript::Kind;
 
-/// It is the result of tf.shape itself, and not something made from that.
-bool isShapeOfTensor(const Symbol& vector) {
-    const OriginPtr& origin = vector.shape()[0].origin;
-    return origin && origin->step && origin->step->op.ends_with(".shape") &&
-           &origin->step->written() == vector.type().maker.get();
-}
-
 /// A part of a vector of sizes still says which axes they were taken from.
 Symbol withPickedSizes(Call& call, const Symbol& result, const Symbol& vector, const Subscript& subscript) {
     const std::vector<Dim>& sizes = *vector.data().sizes;
-    if (subscript.kind == Kind::Item) {
-        const Dim& size = sizes[subscript.positionIn(std::ssize(sizes), 0)];
-        if (!size.known() || result.constant())
-            return result.withSizes({size});
-        if (!isShapeOfTensor(vector))
-            return result;
-        const auto known = [value = castTo(Tensor::scalar(size.size), result.dtype())](Frame&) { return value; };
-        Symbol::Data folded = call.emit({}, result.type(), known).data();
-        folded.isStatic = false;
-        folded.sizes = {size};
-        return Symbol(std::move(folded));
-    }
+    if (subscript.kind == Kind::Item)
+        return withPickedSize(call, result, vector, sizes[subscript.positionIn(std::ssize(sizes), 0)]);
     if (subscript.kind != Kind::Range)
         return result;
     const Subscript::Run run = subscript.runIn(std::ssize(sizes));

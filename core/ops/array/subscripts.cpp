@@ -55,6 +55,17 @@ Index Subscript::positionIn(Index size, int axis) const {
 }
 
 Subscripts::Subscripts(Call& call, const Value& key, std::vector<Symbol>& inputs) {
+    // TensorFlow stacks the beginnings, the ends and the steps. A single position counts among the first two.
+    std::array<std::optional<DType>, 3> stacked;
+    const auto stack = [&](const Value& value, Part part) {
+        std::optional<DType>& dtype = stacked[static_cast<int>(part)];
+        if (value.is(Value::Kind::Tensor) && dtype.value_or(value.symbol().dtype()) != value.symbol().dtype())
+            throw Error(code::DTypeMismatch, "The tensors in an index need one dtype, but these are {} and {}",
+                        nameOf(*dtype), nameOf(value.symbol().dtype()))
+                .helping("TensorFlow never converts a tensor by itself: use tf.cast")
+                .blaming(dtypeOf(1));
+        dtype = value.is(Value::Kind::Tensor) ? value.symbol().dtype() : dtype;
+    };
     const auto read = [&](const Value& value, Part part) {
         if (value.isInteger())
             return assign(m_items.back(), part, value.integer());
@@ -69,6 +80,9 @@ Subscripts::Subscripts(Call& call, const Value& key, std::vector<Symbol>& inputs
                 .blaming(!value.hasSymbol()          ? valueOf(1)
                          : value.symbol().rank() > 0 ? rankOf(1)
                                                      : dtypeOf(1));
+        stack(value, part);
+        if (m_items.back().kind == Kind::Item)
+            stack(value, Part::End);
         const Symbol number = call.convert(value, 1);
         assign(m_items.back(), part, constantInteger(number).value_or(part == Part::Step));
         if (!number.constant()) {

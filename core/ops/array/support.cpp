@@ -1,5 +1,7 @@
 #include "core/ops/array/support.h"
 
+#include "core/types/step.h"
+
 #include <algorithm>
 
 namespace shapescope::array {
@@ -60,6 +62,20 @@ std::optional<Index> constantInteger(const Symbol& symbol) {
 Index integerIn(const Tensor& tensor, const ParameterRef& parameter) {
     requireRank(parameter, tensor, 0);
     return tensor.integerAt();
+}
+
+Symbol withPickedSize(Call& call, const Symbol& item, const Symbol& vector, const Dim& size) {
+    if (!size.known() || item.constant())
+        return item.withSizes({size});
+    const OriginPtr& origin = vector.shape()[0].origin;
+    if (!origin || !origin->step || !origin->step->op.ends_with(".shape") ||
+        &origin->step->written() != vector.type().maker.get())
+        return item;
+    const auto known = [value = castTo(Tensor::scalar(size.size), item.dtype())](Frame&) { return value; };
+    Symbol::Data folded = call.emit({}, item.type(), known).data();
+    folded.isStatic = false;
+    folded.sizes = {size};
+    return Symbol(std::move(folded));
 }
 
 void requireKnownRank(const Call& call, const ParameterRef& parameter, const Symbol& symbol) {

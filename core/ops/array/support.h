@@ -34,6 +34,9 @@ std::optional<Index> constantInteger(const Symbol& symbol);
 /// The one number in a tensor, while running.
 Index integerIn(const Tensor& tensor, const ParameterRef& parameter);
 
+/// `item`, which was picked from a vector of sizes. TensorFlow's shape rules see a known one that is tf.shape's own.
+Symbol withPickedSize(Call& call, const Symbol& item, const Symbol& vector, const Dim& size);
+
 /// For ops that TensorFlow cannot build without the rank.
 void requireKnownRank(const Call& call, const ParameterRef& parameter, const Symbol& symbol);
 /// For each of `axes`: that axis was named. Throws if one is out of range.
@@ -65,5 +68,6 @@ void defineGathering(const Definer& define);
 void defineScattering(const Definer& define);
 void defineChoosing(const Definer& define);
 void defineGrowing(const Definer& define);
+void definePermuting(const Definer& define);
 
 } // namespace shapescope::array

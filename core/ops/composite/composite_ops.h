@@ -34,6 +34,10 @@ Symbol withUnitAxis(Call& call, const Symbol& tensor, int axis);
 void defineRaggedMaking(const Definer& define);
 void defineRaggedParts(const Definer& define);
 void defineRaggedPicking(Registry& registry);
+void defineRaggedGathering(Registry& registry);
+/// Comes after the ops that it adds to.
+void defineRaggedOverloads(Registry& registry);
+void defineSparseEditing(Registry& registry);
 void defineRaggedJoining(Registry& registry);
 void defineSparse(const Definer& define);
 void defineSparseReshaping(const Definer& define);

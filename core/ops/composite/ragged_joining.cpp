@@ -65,15 +65,19 @@ Symbol joinedAt(Call& call, std::vector<Symbol> parts, int rank, int axis, bool 
         return call.apply(stacks ? "tf.stack" : "tf.concat", {Value::list(parts), axis});
     for (Symbol& part : parts)
         part = stacksVectors ? part : deepened(call, part, std::max(raggedRank, 1));
-    if (axis <= 1)
+    if (axis <= 1) {
+        TensorType type = joinedType(parts, axis, stacks);
+        if (stacksVectors && std::ranges::any_of(parts, [](const Symbol& part) { return part.rank() < 0; }))
+            type.shape = {array::decidedBy("the ranks of the values"), Dim::unknown("The axis is ragged")};
         return call.emit(
-            parts, joinedType(parts, axis, stacks),
+            parts, type,
             [=](Frame& in) {
                 for (const Tensor& part : stacksVectors ? in.rest() : std::vector<Tensor>())
                     requireRank("values", part, 1);
                 return joinedKernel(in, axis, stacks);
             },
             moving);
+    }
     const Symbol model = call.emit(
         parts, parts[0].type(),
         [](Frame& in) {

@@ -70,7 +70,8 @@ Value constant(Call& call) {
     Tensor values = toTensor(Value::list(level), conversion);
     if (level.empty())
         values = values.reshaped(Shape(inner).inserted(0, 0));
-    return call.constant(Ragged::make(std::move(splits), values)).withSizes(counts);
+    const Symbol result = call.constant(Ragged::make(std::move(splits), values)).withSizes(counts);
+    return call.use("RaggedTensor.with_row_splits_dtype", {result, call["row_splits_dtype"]});
 }
 
 enum class Partition { Splits, Lengths, Starts, Limits, RowIds };
@@ -160,12 +161,16 @@ Value uniform(Call& call) {
                   values);
 }
 
+void requireLengthPerRow(const Dim& rows, const Dim& lengths) {
+    if (!rows.compatibleWith(lengths))
+        throw Error(code::ShapeMismatch, "There are {}, but {}", counted(rows.size, "row"),
+                    counted(lengths.size, "length"))
+            .blaming(axisOf("lengths", 0));
+}
+
 /// The first `lengths[i]` items of each row of a dense tensor.
 Tensor trimmed(const Tensor& tensor, std::vector<Index> lengths) {
-    if (std::ssize(lengths) != tensor.dim(0))
-        throw Error(code::ShapeMismatch, "There are {}, but {}", counted(tensor.dim(0), "row"),
-                    counted(std::ssize(lengths), "length"))
-            .blaming(axisOf("lengths", 0));
+    requireLengthPerRow(tensor.dim(0), std::ssize(lengths));
     std::vector<Index> kept;
     for (Index row = 0; row < tensor.dim(0); ++row) {
         lengths[row] = std::clamp<Index>(lengths[row], 0, tensor.dim(1));
@@ -189,8 +194,8 @@ Value fromTensor(Call& call) {
     const Symbol given = isPadded ? call.apply("tf.not_equal", {tensor, call.tensor("padding", tensor.dtype())})
                                   : call.indexTensor("lengths");
     call.requireRank("lengths", given, isPadded ? 2 : 1, isPadded ? -1 : 1);
-    const TensorType type = groupedType(tensor.shape()[0].known() ? tensor.shape()[0] : given.shape()[0], raggedSize(),
-                                        denseLike(tensor, tensor.shape().slice(1)));
+    requireLengthPerRow(tensor.shape()[0], given.shape()[0]);
+    const TensorType type = groupedType(given.shape()[0], raggedSize(), denseLike(tensor, tensor.shape().slice(1)));
     return call.emit(
         {tensor, given}, type,
         [isPadded](Frame& in) {
@@ -210,7 +215,7 @@ Value fromSparse(Call& call) {
     const Symbol input = tensorOfKind(call, "st_input", TensorKind::Sparse);
     call.requireRank("st_input", input, 2);
     return call.emit(
-        {input}, groupedType(input.shape()[0], raggedSize(), denseLike(input, {Dim()})),
+        {input}, groupedType(array::decidedBy("a dense shape"), raggedSize(), denseLike(input, {Dim()})),
         [](Frame& in) {
             const Sparse& sparse = *in[0].object<Sparse>();
             std::vector<Index> lengths(sparse.denseShape[0]);

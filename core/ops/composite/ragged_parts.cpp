@@ -63,6 +63,30 @@ Value boundingShape(Call& call) {
     return call.has("axis") ? call.apply("tf.gather", {sizes, call["axis"]}) : sizes;
 }
 
+Value ofEachLevel(Call& call, std::string_view member) {
+    Values levels;
+    for (Symbol level = selfOf(call); level.type().raggedRank > 0; level = valuesOf(call, level))
+        levels.push_back(call.use(member, {level}));
+    return Value::tuple(std::move(levels));
+}
+
+Value uniformSize(Call& call) {
+    const Fields& shape = *call["self"].as<Fields>();
+    const Symbol ragged = shape["tensor"].symbol();
+    if (!call["index"].isInteger() || ragged.rank() < 0)
+        throw unsupported("that part of a ragged tensor's shape");
+    const int axis = checkedAxis(call.integer("index"), ragged.rank(), "index", "self");
+    const DType dtype = shape["dtype"].dtype();
+    if (const Dim size = ragged.shape()[axis]; size.known())
+        return call.constant(castTo(Tensor::scalar(size.size), dtype));
+    if (axis > 0 && axis <= ragged.type().raggedRank)
+        throw Error(code::KindMismatch, "Axis {} of {} is ragged, so it has no one size", axis, ragged.type().text())
+            .helping("row_lengths() gives the length of each row, and bounding_shape() the greatest")
+            .blaming(valueOf("index"));
+    return axis == 0 ? countRows(call, ragged, dtype)
+                     : call.use("RaggedTensor.bounding_shape", {ragged, axis, {"out_type", dtype}});
+}
+
 /// Copies what fits of `rows` into the block of `target` that starts at `at` and has `shape`.
 void fillBlock(Tensor& target, Index at, const Shape& shape, const Tensor& rows) {
     const Index count = std::min(rowCount(rows), shape[0]), block = shape.count(1, shape.rank());
@@ -215,12 +239,14 @@ void defineRaggedParts(const Definer& define) {
                     [](Call& call) { return selfOf(call).type().raggedRank; });
     define.property("RaggedTensor.row_splits", "Where each row starts, and where the last one ends.",
                     [](Call& call) { return rowSplits(call, selfOf(call)); });
-    define.property("RaggedTensor.nested_row_splits", "The row splits of each ragged axis.", [](Call& call) {
-        Values levels;
-        for (Symbol level = selfOf(call); level.type().raggedRank > 0; level = valuesOf(call, level))
-            levels.emplace_back(rowSplits(call, level));
-        return Value::tuple(std::move(levels));
-    });
+    define.property("RaggedTensor.nested_row_splits", "The row splits of each ragged axis.",
+                    [](Call& call) { return ofEachLevel(call, "RaggedTensor.row_splits"); });
+    define.function("RaggedTensor.nested_row_lengths", "self, name=None", "The row lengths of each ragged axis.",
+                    [](Call& call) { return ofEachLevel(call, "RaggedTensor.row_lengths"); });
+    define.function("RaggedTensor.nested_value_rowids", "self, name=None", "The row numbers of each ragged axis.",
+                    [](Call& call) { return ofEachLevel(call, "RaggedTensor.value_rowids"); });
+    define.function("DynamicRaggedShape.__getitem__", "self, index",
+                    "The size of an axis that is not ragged, from tf.shape of a ragged tensor.", uniformSize);
     define.function("RaggedTensor.row_lengths", "self, axis=1, name=None", "The length of each row.", [](Call& call) {
         const Symbol self = selfOf(call);
         const int axis = call.integer("axis") == 1 ? 1 : checkedAxis(call.integer("axis"), self.rank(), "axis", "self");
@@ -235,7 +261,10 @@ void defineRaggedParts(const Definer& define) {
                           [](const Tensor& splits) { return splits.rows(1, splits.size()); });
     });
     define.function("RaggedTensor.value_rowids", "self, name=None", "The row of each value.", [](Call& call) {
-        return fromSplits(call, selfOf(call), Dim::unknown("It counts the values of all rows"), rowIds);
+        const Symbol self = selfOf(call);
+        const bool isFolded = self.constant() && self.shape()[0].is(1);
+        return fromSplits(call, self, isFolded ? storedCount(self) : Dim::unknown("It counts the values of all rows"),
+                          rowIds);
     });
     define.function("RaggedTensor.nrows", "self, out_type=None, name=None", "The number of rows.",
                     [](Call& call) { return countRows(call, selfOf(call), outType(call)); });

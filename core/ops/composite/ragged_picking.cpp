@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-// Indexing, gathering and masking ragged tensors.
+// Indexing and masking ragged tensors.
 
 namespace shapescope::composite {
 namespace {
@@ -96,39 +96,6 @@ Value getItem(Call& call) {
     return indexed(call, self, keys, 0);
 }
 
-Symbol gathered(Call& call, const Symbol& params, const Symbol& indices) {
-    if (indices.type().raggedRank > 0)
-        return withValues(call, indices, gathered(call, params, valuesOf(call, indices)));
-    if (params.type().raggedRank == 0)
-        return call.apply("tf.gather", {params, indices});
-    call.requireDType("indices", indices, indices.dtype() == DType::Int32 || indices.dtype() == DType::Int64,
-                      "int32 or int64");
-    array::requireKnownRank(call, "indices", indices);
-    if (indices.rank() > 1)
-        return gathered(call, params, deepened(call, indices, indices.rank() - 1));
-    const TensorType row = rowType(params.type());
-    const TensorType type =
-        indices.rank() == 0 ? row : params.type().withShape(params.shape().replaced(0, indices.shape()[0]));
-    return call.emit(
-        {params, indices}, type,
-        [](Frame& in) {
-            const std::vector<Index> rows = in[1].integers();
-            for (const Index at : rows)
-                if (at < 0 || at >= rowCount(in[0]))
-                    throw Error(code::IndexOutOfRange, "There is no row {} among {}", at, rowCount(in[0]))
-                        .blaming(valueOf("indices"));
-            return in[1].rank() == 0 ? rowOf(in[0], rows[0]) : takenRows(in[0], rows);
-        },
-        moving);
-}
-
-Value gather(Call& call) {
-    if (call.integer("batch_dims") != 0 || call.optionalInteger("axis").value_or(0) != 0)
-        throw unsupported("gather on ragged tensors with axis or batch_dims");
-    return gathered(call, denseOrRagged(call, call["params"], "params"),
-                    denseOrRagged(call, call["indices"], "indices"));
-}
-
 Error maskDiffers() {
     return Error(code::ShapeMismatch, "A mask needs the sizes of the axes that it covers").blaming(axisOf("mask", -1));
 }
@@ -183,7 +150,6 @@ void defineRaggedPicking(Registry& registry) {
     Definer(registry).function("tf.ragged.boolean_mask", "data, mask, name=None",
                                "The items that a mask marks, in their rows.", booleanMask);
     registry.addOverload("Tensor.__getitem__", TensorKind::Ragged, getItem);
-    registry.addOverload("tf.gather", TensorKind::Ragged, gather);
     registry.addOverload("tf.reverse", TensorKind::Ragged, reverse);
 }
 

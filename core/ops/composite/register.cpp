@@ -7,8 +7,9 @@ void registerCompositeOps(Registry& registry) {
     using namespace composite;
     for (const auto group : {defineRaggedMaking, defineRaggedParts, defineSparse, defineSparseReshaping, defineSets})
         group(Definer(registry));
-    defineRaggedPicking(registry);
-    defineRaggedJoining(registry);
+    for (const auto group :
+         {defineRaggedPicking, defineRaggedGathering, defineRaggedJoining, defineRaggedOverloads, defineSparseEditing})
+        group(registry);
 }
 
 } // namespace shapescope

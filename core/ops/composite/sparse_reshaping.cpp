@@ -61,9 +61,13 @@ Shape resolvedShape(const Shape& from, const Tensor& sizes) {
 Value reshape(Call& call) {
     const Symbol input = tensorOfKind(call, 0, TensorKind::Sparse), sizes = call.indexTensor("shape");
     call.requireRank("shape", sizes, 1);
-    const StaticShape shape = input.shape().isFull() && sizes.staticValue()
-                                  ? resolvedShape(input.shape().sizes(), *sizes.constant())
-                                  : array::allDecidedBy("a dense shape", static_cast<int>(sizes.shape()[0].size));
+    const StaticShape stated = sizes.asShape();
+    const bool isDecided = input.shape().isFull() && stated.hasRank() &&
+                           (sizes.staticValue() || std::ranges::count(stated.sizes(), -1) <= 1);
+    const Shape wanted = isDecided ? stated.sizes() : Shape();
+    const StaticShape shape =
+        isDecided ? resolvedShape(input.shape().sizes(), integerVector({wanted.begin(), wanted.end()}, DType::Int64))
+                  : array::allDecidedBy("a dense shape", static_cast<int>(sizes.shape()[0].size));
     return call.emit(
         {input, sizes}, input.type().withShape(shape),
         [](Frame& in) {
@@ -79,7 +83,7 @@ Value expandDims(Call& call) {
     array::requireKnownRank(call, 0, input);
     const int axis = checkedAxis(call.optionalInteger("axis").value_or(-1), input.rank() + 1, "axis", 0);
     return call.emit(
-        {input}, input.type().withShape(input.shape().inserted(axis, 1)),
+        {input}, input.type().withShape(array::allDecidedBy("a dense shape", input.rank()).inserted(axis, 1)),
         [axis](Frame& in) {
             const Sparse& sparse = *in[0].object<Sparse>();
             const Shape shape = sparse.denseShape.inserted(axis, 1);
@@ -88,8 +92,9 @@ Value expandDims(Call& call) {
         moving);
 }
 
-StaticShape joinedShape(const StaticShape& first, const StaticShape& next, int axis) {
-    if (first.rank() != next.rank() || !first.removed(axis).compatibleWith(next.removed(axis)))
+/// TensorFlow compares the other axes only while running.
+StaticShape joinedShape(const StaticShape& first, const StaticShape& next, int axis, bool isRunning) {
+    if (first.rank() != next.rank() || (isRunning && first.removed(axis) != next.removed(axis)))
         throw array::shapesDiffer("concat needs the same sizes on the other axes", first, valueOf("sp_inputs"), next,
                                   valueOf("sp_inputs"));
     return first.replaced(axis, first[axis].known() && next[axis].known()
@@ -108,7 +113,7 @@ Tensor concatKernel(Frame& in, int axis) {
             moved[i] += shape[axis];
         indices.push_back(Tensor::vector(moved).reshaped(sparse.indices.shape()));
         values.push_back(sparse.values);
-        shape = joinedShape(shape, sparse.denseShape, axis).sizes();
+        shape = joinedShape(shape, sparse.denseShape, axis, true).sizes();
     }
     return inOrder({concatenated(indices), concatenated(values), shape});
 }
@@ -128,7 +133,7 @@ Value concat(Call& call) {
     const int axis = checkedAxis(call.integer("axis"), parts[0].rank(), "axis", "sp_inputs");
     StaticShape shape = parts[0].shape();
     for (const Symbol& part : std::span(parts).subspan(1))
-        shape = joinedShape(shape, part.shape(), axis);
+        shape = joinedShape(shape, part.shape(), axis, false);
     return call.emit(
         parts, parts[0].type().withShape(shape), [axis](Frame& in) { return concatKernel(in, axis); }, moving);
 }

@@ -1,8 +1,11 @@
 #include "core/ops/array/support.h"
 #include "core/ops/control/control_ops.h"
+#include "core/ops/math/term.h"
+#include "core/tensor/composite.h"
 #include "core/trace/control_flow.h"
 
 #include <algorithm>
+#include <map>
 
 // tf.debugging.
 
@@ -70,6 +73,81 @@ Value assertRank(Call& call, bool orMore) {
     return {};
 }
 
+Value assertNear(Call& call) {
+    const auto [x, y] = call.matchedTensors("x", "y");
+    call.requireDType("x", x, isFloating(x.dtype()), "floating-point numbers");
+    const Value usual = 10 * (x.dtype() == DType::Float64 ? 0x1p-52 : x.dtype() == DType::Float32 ? 0x1p-23 : 0x1p-10);
+    const Term allowed = Term(call, y).apply("tf.abs") * (call.has("rtol") ? call["rtol"] : usual) +
+                         (call.has("atol") ? call["atol"] : usual);
+    const Term holds = (Term(call, x) - y).apply("tf.abs") < allowed;
+    require(call, holds.symbol(), {x, y}, "x is near y");
+    return {};
+}
+
+/// Tests the static shapes now, and what they leave open while running.
+void requireOfShapes(Call& call, const std::vector<Symbol>& tensors,
+                     const std::function<void(const std::vector<StaticShape>&)>& test) {
+    std::vector<StaticShape> known(tensors.size());
+    std::ranges::transform(tensors, known.begin(), &Symbol::shape);
+    test(known);
+    const auto kernel = [test](Frame& in) {
+        std::vector<StaticShape> actual;
+        for (const Tensor& tensor : in.rest())
+            actual.emplace_back(outerShape(tensor));
+        test(actual);
+    };
+    if (!std::ranges::all_of(known, &StaticShape::isFull))
+        call.emitMany(tensors, {}, kernel, always);
+}
+
+Value assertRankIn(Call& call) {
+    requireOfShapes(call, {call.anyTensor("x")}, [ranks = call.integers("ranks")](const auto& shapes) {
+        if (shapes[0].hasRank() && std::ranges::count(ranks, shapes[0].rank()) == 0)
+            throw Error(code::RankMismatch, "It is asserted that the rank is among {}, but the shape is {}",
+                        valuesText(Tensor::vector(ranks)), shapes[0].text())
+                .blaming(rankOf("x"));
+    });
+    return {};
+}
+
+/// The sizes of one shape, each a number, a name, or "None" for any.
+using Pattern = std::vector<std::string>;
+
+void matchPatterns(const std::vector<Pattern>& patterns, const std::vector<StaticShape>& shapes) {
+    std::map<std::string, Index> named;
+    for (std::size_t i = 0; i < shapes.size(); ++i) {
+        bool fits = !shapes[i].hasRank() || shapes[i].rank() == std::ssize(patterns[i]);
+        for (int axis = 0; fits && axis < shapes[i].rank(); ++axis) {
+            const std::string& stated = patterns[i][axis];
+            if (const Dim size = shapes[i][axis]; size.known() && stated != "None")
+                fits = stated.starts_with('\'') ? named.try_emplace(stated, size.size).first->second == size.size
+                                                : stated == size.text();
+        }
+        if (!fits)
+            throw Error(code::ShapeMismatch, "It is asserted that a tensor has the shape [{}], but it has {}",
+                        joined(patterns[i]), shapes[i].text())
+                .blaming(valueOf("shapes"));
+    }
+}
+
+Value assertShapes(Call& call) {
+    std::vector<Symbol> tensors;
+    std::vector<Pattern> patterns;
+    const auto isPlainSize = [](const Value& size) {
+        return size.isNone() || size.isInteger() ||
+               (size.is(Value::Kind::Str) && size.text() != "*" && size.text() != ".");
+    };
+    for (const Value& pair : call["shapes"].isSequence() ? call["shapes"].items() : Values{Value()}) {
+        if (!pair.isSequence() || pair.items().size() != 2 || !pair.items()[1].isSequence() ||
+            pair.items()[1].items().empty() || !std::ranges::all_of(pair.items()[1].items(), isPlainSize))
+            throw unsupported("assert_shapes with anything but lists of numbers and names");
+        tensors.push_back(call.convert(pair.items()[0], "shapes"));
+        std::ranges::transform(pair.items()[1].items(), std::back_inserter(patterns.emplace_back()), &Value::repr);
+    }
+    requireOfShapes(call, tensors, [patterns](const auto& shapes) { matchPatterns(patterns, shapes); });
+    return {};
+}
+
 Value checkNumerics(Call& call) {
     const Symbol tensor = call.tensor(0);
     call.requireDType(0, tensor, isFloating(tensor.dtype()), "floating-point numbers");
@@ -128,6 +206,23 @@ void defineAssertions(const Definer& define) {
     define.function(namesOf("rank_at_least"), "x, rank, message=None, name=None",
                     "Fails unless the tensor has that rank or more.",
                     [](Call& call) { return assertRank(call, true); });
+    define.function(namesOf("rank_in"), "x, ranks, message=None, name=None",
+                    "Fails unless the tensor has one of those ranks.", assertRankIn);
+    define.function(namesOf("near"), "x, y, rtol=None, atol=None, message=None, summarize=None, name=None",
+                    "Fails unless every pair of items is close.", assertNear);
+    define.function("tf.debugging.assert_shapes", "shapes, data=None, summarize=None, message=None, name=None",
+                    "Fails unless each tensor has its shape, in which equal names are equal sizes.", assertShapes);
+    define.function(namesOf("scalar"), "tensor, message=None, name=None",
+                    "Fails unless the tensor is known to be a single value.", [](Call& call) {
+                        array::requireKnownRank(call, 0, call.tensor(0));
+                        call.requireRank(0, call.tensor(0), 0);
+                        return Value();
+                    });
+    define.function(namesOf("integer"), "x, message=None, name=None", "Fails unless the dtype is one of whole numbers.",
+                    [](Call& call) {
+                        call.requireDType(0, call.tensor(0), isInteger(call.tensor(0).dtype()), "whole numbers");
+                        return Value();
+                    });
     define.function(namesOf("type"), "tensor, tf_type, message=None, name=None",
                     "Fails unless the tensor has that dtype.", [](Call& call) {
                         const Symbol tensor = call.anyTensor(0);

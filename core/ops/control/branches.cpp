@@ -33,6 +33,11 @@ Value choose(Call& call, const Symbol& selector, const std::vector<Choice>& choi
         const auto scope = Tracer::Scope::branch(call.tracer(), graph);
         branches.push_back({graph, {call.invoke(choice.function, {})}, choice.parameter, choice.title});
     }
+    const Value &first = *branches.front().results[0], &last = *branches.back().results[0];
+    if (first.isSequence() && last.isSequence() && first.kind() != last.kind())
+        throw Error(code::BranchMismatch, "The result is a {} in {}, but a {} in {}", first.typeName(),
+                    branches.front().title, last.typeName(), branches.back().title)
+            .blaming(structureOf(branches.back().parameter));
     return emitBranches(call, selector, branches, {"The result"})[0];
 }
 
@@ -41,9 +46,7 @@ Value cond(Call& call) {
         throw Error(code::InvalidArgument, "cond needs a tensor to decide by, but gets a Python bool")
             .helping("Use a plain `if`")
             .blaming(valueOf("pred"));
-    Symbol pred = call.tensor("pred");
-    if (pred.dtype() != DType::Bool)
-        pred = call.emit({pred}, {DType::Bool, {}}, [](Frame& in) { return Tensor::scalar(conditionHolds(in[0])); });
+    const Symbol pred = conditionFrom(call, call.tensor("pred"), "pred");
     const char *first = array::eitherName(call, "true_fn", "fn1"), *second = array::eitherName(call, "false_fn", "fn2");
     return choose(call, pred, {{call[first], first, "the true branch"}, {call[second], second, "the false branch"}});
 }
@@ -79,7 +82,9 @@ Value caseOf(Call& call) {
     const Symbol selector = call.emit(conditions, {DType::Int32, {}}, [=](Frame& in) {
         const std::vector<Tensor> all = in.rest();
         const auto holding = std::ranges::count_if(all, conditionHolds);
-        if ((holding == 0 && !hasDefault) || (holding > 1 && isExclusive))
+        // Without a default the last branch takes its place, and may hold beside another.
+        const bool isSpare = !hasDefault && conditionHolds(all.back());
+        if ((holding == 0 && !hasDefault) || (holding - isSpare > 1 && isExclusive))
             throw Error(code::AssertionFailed, "case needs one of its conditions to hold, but {} do", holding)
                 .blaming(valueOf("pred_fn_pairs"));
         return Tensor::scalar(static_cast<std::int32_t>(std::ranges::find_if(all, conditionHolds) - all.begin()));
@@ -88,7 +93,12 @@ Value caseOf(Call& call) {
 }
 
 Value switchCase(Call& call) {
-    const Symbol index = call.tensor("branch_index", DType::Int32);
+    Symbol index = call.tensor("branch_index", DType::Int32);
+    if (index.rank() != 0 && !call.isEager())
+        index = call.emit({index}, {DType::Int32, {}}, [](Frame& in) {
+            requireRank("branch_index", in[0], 0);
+            return in[0];
+        });
     const Value& given = call["branch_fns"];
     Values functions;
     if (given.isSequence() && !given.items().empty() && !given.items()[0].isSequence()) {
@@ -121,6 +131,18 @@ const Value& callable(const Call& call, const ParameterRef& parameter, const Val
             .helping(value.hasSymbol() ? "Put `lambda:` before it" : "")
             .blaming(valueOf(parameter));
     return value;
+}
+
+Symbol conditionFrom(Call& call, const Symbol& given, const char* parameter) {
+    if (given.dtype() == DType::Bool)
+        return given;
+    if (call.isEager() || call.tracer().stage() == 0)
+        return call.emit({given}, {DType::Bool, {}}, [](Frame& in) { return Tensor::scalar(conditionHolds(in[0])); });
+    return array::doomed(
+        call, {given}, {DType::Bool, {}},
+        Error(code::DTypeNotAllowed, "{} decides by a bool, but gets {}", call.title(), given.type().text())
+            .helping("Compare it with something, as in x != 0")
+            .blaming(dtypeOf(parameter)));
 }
 
 void defineBranches(const Definer& define) {

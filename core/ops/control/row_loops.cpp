@@ -21,11 +21,13 @@ struct Rows {
         if (leaves.empty())
             throw Error(code::EmptyInput, "{} needs a tensor in elems", call.title()).blaming(valueOf("elems"));
         for (Value& leaf : leaves) {
+            if (leaf.typeName() == "SparseTensor")
+                throw unsupported(call.title() + " over a sparse tensor");
             const Symbol& whole =
                 inputs.emplace_back(leaf.typeName() == "RaggedTensor" ? leaf.symbol() : call.convert(leaf, "elems"));
             call.requireRank("elems", whole, 1, -1);
             requireOneCount(count, whole.shape()[0]);
-            count = count.known() ? count : whole.shape()[0];
+            count = inputs.size() == 1 ? whole.shape()[0] : count;
             leaf = graph->addParameter(call.stamped(composite::rowType(whole.type()), {whole}));
         }
         row = withLeaves(call["elems"], leaves);
@@ -123,10 +125,36 @@ std::vector<TensorType> expectedTypes(const Call& call, const char* signature, c
     return types;
 }
 
+constexpr std::string_view signatureHelp = "Say what fn returns with fn_output_signature";
+
+Error unexpected(Code code, const TensorType& wanted, const TensorType& given) {
+    const bool isShaped = wanted.shape.hasRank() || !wanted.isDense();
+    return Error(code, "map_fn expects fn to return {}, but it returns {}",
+                 isShaped ? wanted.text() : std::string(nameOf(wanted.dtype)), given.text())
+        .helping(std::string(signatureHelp))
+        .blaming(code == code::DTypeMismatch ? dtypeOf("fn") : axisOf("fn", -1));
+}
+
+/// One result of fn, held to what is expected. TensorFlow minds the dtype of a dense one only while running.
+Symbol heldTo(Call& call, const TensorType& wanted, const Symbol& own, std::optional<Error>& failure) {
+    const bool isRagged = wanted.kind == TensorKind::Ragged;
+    if (wanted.raggedRank != own.type().raggedRank || !wanted.shape.compatibleWith(own.shape()) ||
+        (isRagged && own.rank() == 0))
+        throw unexpected(code::ShapeMismatch, wanted, own.type());
+    if (wanted.dtype != own.dtype()) {
+        failure = unexpected(code::DTypeMismatch, wanted, own.type());
+        if (isRagged)
+            throw Error(*failure);
+        return array::doomed(call, {own}, own.type().withDType(wanted.dtype), *failure);
+    }
+    return isRagged || own.shape().merged(wanted.shape) == own.shape()
+               ? own
+               : call.apply("tf.ensure_shape", {own, wanted.shape});
+}
+
 Value mapRows(Call& call, bool knowsResults) {
     Rows rows(call);
     const char* signature = knowsResults ? array::eitherName(call, "fn_output_signature", "dtype") : nullptr;
-    const std::string_view help = "Say what fn returns with fn_output_signature";
     RowLoop loop{.sources = static_cast<int>(rows.inputs.size())};
     std::vector<Symbol> results;
     std::optional<Error> failure;
@@ -137,37 +165,23 @@ Value mapRows(Call& call, bool knowsResults) {
         model = !knowsResults ? result : call.has(signature) ? call[signature] : rows.row;
         const std::vector<TensorType> expected =
             knowsResults ? expectedTypes(call, signature, rows) : std::vector<TensorType>();
-        for (const Value& leaf : resultLeaves(call, result, model, help)) {
+        for (const Value& leaf : resultLeaves(call, result, model, signatureHelp)) {
             const TensorType* wanted = knowsResults ? &expected[results.size()] : nullptr;
-            const Symbol& own = results.emplace_back(
-                leaf.is(Value::Kind::Tensor)
-                    ? leaf.symbol()
-                    : toSymbol(call, leaf, {wanted ? std::optional(wanted->dtype) : std::nullopt, true}));
-            TensorType type = own.type();
-            if (wanted && (wanted->dtype != own.dtype() || wanted->raggedRank != type.raggedRank ||
-                           !wanted->shape.compatibleWith(own.shape()))) {
-                failure =
-                    Error(wanted->dtype != own.dtype() ? code::DTypeMismatch : code::ShapeMismatch,
-                          "map_fn expects fn to return {}, but it returns {}",
-                          wanted->shape.hasRank() ? wanted->text() : std::string(nameOf(wanted->dtype)), type.text())
-                        .helping(std::string(help))
-                        .blaming(dtypeOf("fn"));
-                if (wanted->dtype == own.dtype())
-                    throw Error(*failure);
-                type = type.withDType(wanted->dtype);
-            }
+            const Symbol own = leaf.is(Value::Kind::Tensor)
+                                   ? leaf.symbol()
+                                   : toSymbol(call, leaf, {wanted ? std::optional(wanted->dtype) : std::nullopt, true});
+            TensorType type = results.emplace_back(wanted ? heldTo(call, *wanted, own, failure) : own).type();
             if (wanted && wanted->kind == TensorKind::Ragged)
-                type = TensorType::ragged(type.dtype,
-                                          wanted->shape.hasRank() ? wanted->shape : StaticShape::ofRank(type.rank()),
-                                          type.raggedRank + 1);
+                type = TensorType::ragged(type.dtype, wanted->shape, type.raggedRank + 1);
             else if (!type.isDense())
-                throw unsupported("Collecting rows that are not dense, without a RaggedTensorSpec");
-            loop.types.push_back(
-                type.withShape((wanted ? type.shape.merged(wanted->shape) : type.shape).inserted(0, rows.count)));
+                throw unsupported("collecting rows that are not dense, without a RaggedTensorSpec");
+            else if (wanted && !call.flag("infer_shape"))
+                type.shape = wanted->shape;
+            loop.types.push_back(type.withShape(type.shape.inserted(0, rows.count)));
         }
     }
-    if (failure)
-        throw Error(*failure);
+    if (failure && !call.isEager())
+        call.foresee(*failure);
     const std::vector<Symbol> outputs = emitRows(call, rows, results, loop);
     return withLeaves(model, {outputs.begin(), outputs.end()});
 }

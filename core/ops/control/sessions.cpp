@@ -31,14 +31,14 @@ void enterGraphMode(Call& call) {
     python::stateOf(call).isVersion1 = true;
 }
 
-Value placeholder(Call& call) {
+Value placeholder(Call& call, TensorKind kind) {
     enterGraphMode(call);
     StaticShape shape =
         call.has("shape") ? call.shape("shape") : StaticShape::unknownRank("The placeholder has no shape");
     for (Dim& dim : shape.dims())
         if (!dim.known())
             dim = Dim::unknown("The placeholder's shape leaves it open");
-    return call.emitMany({}, {{call.dtype("dtype"), shape}}, Placeholder(),
+    return call.emitMany({}, {{call.dtype("dtype"), shape, kind}}, Placeholder(),
                          {.effect = Effect::Deferred, .keepsHalves = true})[0];
 }
 
@@ -159,7 +159,11 @@ void defineSessions(const Definer& define) {
     define.function("tf.Graph " + version1("get_default_graph"), "", "A graph.", objectNamed("Graph"));
     define.function("Graph.as_default", "self", "Within this, ops build a graph.", objectNamed("DefaultGraph"));
     define.function(version1("placeholder"), "dtype, shape=None, name=None",
-                    "An input, of which only the type is known.", placeholder);
+                    "An input, of which only the type is known.",
+                    [](Call& call) { return placeholder(call, TensorKind::Dense); });
+    define.function(version1("sparse_placeholder sparse.placeholder"), "dtype, shape=None, name=None",
+                    "A sparse input, of which only the type is known.",
+                    [](Call& call) { return placeholder(call, TensorKind::Sparse); });
     define.tolerant(version1("Session InteractiveSession"), "*args, **kwargs", "Runs parts of the graph.",
                     [](Call& call) {
                         enterGraphMode(call);

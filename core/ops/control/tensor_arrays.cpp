@@ -29,6 +29,7 @@ struct Layout {
     Dim size;
     bool grows = false;
     bool infersShape = true;
+    Symbol statedSize;
 };
 
 class TensorArray : public Carrier {
@@ -91,7 +92,7 @@ Value create(Call& call) {
     const Dim count =
         size.staticValue() && !grows ? array::sizeFrom(size, "size") : Dim::unknown("It is the size of a TensorArray");
     const auto layout = std::make_shared<Layout>(
-        Layout{{call.dtype("dtype"), call.shape("element_shape")}, count, grows, call.flag("infer_shape")});
+        Layout{{call.dtype("dtype"), call.shape("element_shape")}, count, grows, call.flag("infer_shape"), size});
     const Symbol list = call.emit(
         {size}, {DType::Variant, {}},
         [](Frame& in) {
@@ -112,8 +113,14 @@ void learnShape(Layout& layout, const StaticShape& shape) {
 
 Value write(Call& call) {
     const TensorArray& self = selfOf(call);
-    const Symbol index = call.tensor("index", DType::Int32), value = call.tensor("value", self.layout->item.dtype);
+    const DType dtype = self.layout->item.dtype;
+    const Symbol index = call.tensor("index", DType::Int32), value = call.tensorLike("value", dtype);
     learnShape(*self.layout, value.shape());
+    if (value.dtype() != dtype)
+        return self.withCargo(array::doomed(
+            call, {self.cargo()}, {DType::Variant, {}},
+            Error(code::DTypeMismatch, "The TensorArray holds {}, but gets {}", nameOf(dtype), value.type().text())
+                .blaming(dtypeOf("value"))));
     return self.withCargo(call.emit(
         {self.cargo(), index, value}, {DType::Variant, {}},
         [grows = self.layout->grows](Frame& in) {
@@ -209,8 +216,8 @@ void defineTensorArrays(const Definer& define) {
                         return call.use("tf.gather", {stack(call), call["indices"]});
                     });
     define.function("TensorArray.size", "self, name=None", "The number of items.", [](Call& call) {
-        if (const Dim& size = selfOf(call).layout->size; size.known())
-            return call.constant(Tensor::scalar(static_cast<std::int32_t>(size.size)));
+        if (const Layout& layout = *selfOf(call).layout; !layout.grows)
+            return layout.statedSize;
         return call.emit(
             {selfOf(call).cargo()}, {DType::Int32, {}},
             [](Frame& in) { return Tensor::scalar(static_cast<std::int32_t>(in[0].object<Items>()->all.size())); },

@@ -9,15 +9,6 @@
 namespace shapescope::numpy {
 namespace {
 
-std::string pathIn(const Call& call) {
-    if (call[0].is(Value::Kind::Tensor) && !call[0].symbol().isEager())
-        throw Error(code::TensorAsPythonValue, "{} needs a file name now, but a traced tensor has no value yet",
-                    call.title())
-            .helping("Move this code into tf.numpy_function")
-            .blaming(valueOf(0));
-    return call.environment().resolve(python::pathText(call, call[0]));
-}
-
 /// What tells a .npz from a .npy is its content, which is a zip archive, and not its name.
 bool isArchive(const std::string& path) {
     return ByteReader(path).peek(2).starts_with("PK");
@@ -63,6 +54,15 @@ Value fromBytes(Call& call, std::string_view bytes) {
 }
 
 } // namespace
+
+std::string pathIn(const Call& call) {
+    if (call[0].is(Value::Kind::Tensor) && !call[0].symbol().isEager())
+        throw Error(code::TensorAsPythonValue, "{} needs a file name now, but a traced tensor has no value yet",
+                    call.title())
+            .helping("Move this code into tf.numpy_function")
+            .blaming(valueOf(0));
+    return call.environment().resolve(python::pathText(call, call[0]));
+}
 
 void defineFiles(const Definer& define) {
     define.function("np.load", "file, mmap_mode=None, allow_pickle=False, fix_imports=True, encoding='ASCII'",

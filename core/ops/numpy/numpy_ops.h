@@ -21,12 +21,16 @@ Symbol sizesIn(Call& call, const Value& value, const ParameterRef& parameter);
 std::vector<Symbol> arraysIn(Call& call, const Values& items, const ParameterRef& parameter);
 /// Throws code::Unsupported unless it is known.
 int knownRank(const Symbol& array);
+/// The file that the first argument names.
+std::string pathIn(const Call& call);
 Value asArrays(const Values& tensors);
 
 void defineArrays(const Definer& define);
 void defineCreation(const Definer& define);
 void defineIndexing(const Definer& define);
 void defineRearranging(const Definer& define);
+void defineEditing(const Definer& define);
+void defineTables(const Definer& define);
 void defineFiles(const Definer& define);
 
 } // namespace shapescope::numpy

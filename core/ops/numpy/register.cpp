@@ -5,7 +5,8 @@ namespace shapescope {
 
 void registerNumPyOps(Registry& registry) {
     using namespace numpy;
-    for (const auto group : {defineArrays, defineCreation, defineIndexing, defineRearranging, defineFiles})
+    for (const auto group :
+         {defineArrays, defineCreation, defineIndexing, defineRearranging, defineEditing, defineTables, defineFiles})
         group(Definer(registry));
 }
 

@@ -1,0 +1,87 @@
+#include "core/ops/composite/composite_ops.h"
+#include "core/ops/python/support.h"
+#include "core/trace/ragged_elementwise.h"
+
+#include <algorithm>
+
+// Further ops on dense tensors that TensorFlow also applies to ragged ones.
+
+namespace shapescope::composite {
+namespace {
+
+/// The call's arguments, with another first one.
+Values withFirst(const Call& call, Value first) {
+    Values values(call.arguments().size());
+    std::ranges::transform(call.arguments(), values.begin(), &Argument::value);
+    values[0] = std::move(first);
+    return values;
+}
+
+/// A row of a sliced ragged tensor counts as ragged, but has no ragged axis.
+Symbol asDense(const Symbol& tensor) {
+    return tensor.type().raggedRank > 0 ? tensor : tensor.withType(denseLike(tensor, tensor.shape()));
+}
+
+Symbol raggedFirst(Call& call) {
+    if (call[0].typeName() != "RaggedTensor")
+        throw unsupported(fmt::format("{} with a ragged tensor there", call.title()));
+    return call.anyTensor(0);
+}
+
+/// For ops that work along the last axis, or add one after it.
+Value onFlatValues(Call& call) {
+    const Symbol ragged = raggedFirst(call);
+    if (call.optionalInteger("axis").value_or(-1) != -1)
+        throw unsupported(fmt::format("{} along that axis of a ragged tensor", call.title()));
+    const Value values = call.retrace(withFirst(call, asDense(flatValuesOf(call, ragged))));
+    return call.use("RaggedTensor.with_flat_values", {ragged, values});
+}
+
+Value reshape(Call& call) {
+    const Symbol ragged = raggedFirst(call);
+    return call.retrace(withFirst(call, asDense(flatValuesOf(call, ragged))));
+}
+
+Value where(Call& call) {
+    if (call.has("x") || call.has("y"))
+        return traceOnFlatValues(call);
+    const Symbol stored = call.apply("RaggedTensor.to_sparse", {call[0]});
+    return call.use("tf.boolean_mask",
+                    {call.use("SparseTensor.indices", {stored}), call.use("SparseTensor.values", {stored})});
+}
+
+/// Each picture of a ragged batch is resized on its own.
+Value resize(Call& call) {
+    const Symbol images = raggedFirst(call);
+    array::requireKnownRank(call, 0, images);
+    call.requireRank(0, images, 4);
+    const auto resizeOne = [&call](Interpreter&, const Arguments& row, const CallSite&) {
+        const Symbol& image = row[0].value.symbol();
+        const Value dense = image.type().raggedRank > 0 ? call.use("RaggedTensor.to_tensor", {image}) : image;
+        return call.retrace(withFirst(call, dense));
+    };
+    const Symbol all = call.apply("tf.vectorized_map", {python::NativeFunction::make(resizeOne), images});
+    const StaticShape shape = all.shape().replaced(0, array::decidedBy("the number of pictures"));
+    return call.isEager() ? all : all.withType(call.stamped(all.type().withShape(shape)));
+}
+
+} // namespace
+
+void defineRaggedOverloads(Registry& registry) {
+    const auto overload = [&](std::string_view names, const TraceFunction& trace) {
+        for (const std::string_view name : split(names, ' '))
+            if (const Op* op = registry.find(name); op && !op->elementwise)
+                registry.addOverload(op->name, TensorKind::Ragged, trace);
+    };
+    overload("tf.one_hot", onFlatValues);
+    overload("tf.reshape", reshape);
+    overload("tf.image.resize tf.compat.v1.image.resize", resize);
+    registry.addOverload("tf.where", TensorKind::Ragged, where);
+    overload("tf.add_n tf.bitcast tf.broadcast_to tf.compat.v1.where tf.cumsum tf.dynamic_partition tf.gather_nd "
+             "tf.math.bincount tf.math.unsorted_segment_max tf.math.unsorted_segment_mean tf.math.unsorted_segment_min "
+             "tf.math.unsorted_segment_prod tf.math.unsorted_segment_sum tf.matmul tf.nn.softmax tf.split "
+             "tf.strings.format",
+             [](Call& call) -> Value { throw unsupported(call.title() + " on a ragged tensor"); });
+}
+
+} // namespace shapescope::composite
