@@ -24,7 +24,7 @@ constexpr OldSpelling oldSpellings[] = {
     {"assert_cardinality", "", "assert_cardinality"},
     {"batch_and_drop_remainder", "batch_size, *, drop_remainder=True", "batch"},
     {"bucket_by_sequence_length", "", "bucket_by_sequence_length"},
-    {"copy_to_device", "target_device, source_device=None", ""},
+    {"copy_to_device", "target_device, source_device=None, *, buffer_size=1", "prefetch"},
     {"dense_to_ragged_batch", "", "ragged_batch"},
     {"dense_to_sparse_batch", "", "sparse_batch"},
     {"enumerate_dataset", "", "enumerate"},

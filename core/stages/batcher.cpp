@@ -4,6 +4,7 @@
 #include "core/engine/chain.h"
 #include "core/stages/holding.h"
 #include "core/stages/rows.h"
+#include "core/trace/tracer.h"
 
 namespace shapescope {
 namespace {
@@ -77,14 +78,18 @@ void makeBatches(const Batching& batching, const Run& run, Chain::Job& job) {
         lineages.reserve(count);
         for (Index i = from; i < from + count; ++i) {
             if (job.process(i) == Chain::Job::Outcome::Failed) {
-                // The examples before it are lost with it, and the next batch starts after it.
                 job.results.push_back({{}, job.elements[i].lineage, std::move(job.failure)});
+                if (batching.isFused)
+                    break;
+                // The examples before it are lost with it, and the next batch starts after it.
                 job.regroupsFrom = i + 1;
                 return;
             }
             maker.add(job.values, i - from);
             lineages.push_back(job.elements[i].lineage);
         }
+        if (std::ssize(lineages) < count)
+            continue;
         if (count < batching.size && batching.dropsRemainder)
             return;
         Element& batch = job.results.emplace_back(Element{maker.finish(), joinedLineage(std::move(lineages), true)});
@@ -148,15 +153,18 @@ Value BatchCall::emit(ElementType examples, const std::vector<Symbol>& extras, M
         recounted(size > 0 && drops ? input.type.cardinality : Cardinality(), [&](Index length) {
             return length == Cardinality::infinite ? length : length / size + (length % size != 0 && *drops == 0);
         });
+    const int above = input.symbol.type().dataset->stage;
+    const bool isFused = m_call.op().name == "Dataset.batch" && above > 0 &&
+                         m_call.tracer().trace().stages[above - 1].op->name == "Dataset.map";
     std::vector<Symbol> inputs{input.symbol, m_size, m_dropsRemainder};
     inputs.insert(inputs.end(), extras.begin(), extras.end());
     return emitDataset(m_call, inputs, {std::move(examples), cardinality, 0, input.type.batchAxes + 1},
-                       [makeJoiners = std::move(makeJoiners), length = input.type.cardinality.expected,
+                       [makeJoiners = std::move(makeJoiners), isFused, length = input.type.cardinality.expected,
                         step = m_call.step()](Frame& in) {
                            return batched(datasetIn(in[0]),
                                           {step, makeJoiners(in.rest(3)),
                                            checkedHolding(checkedCount(in[1], "batch_size", 1), length, "batch_size"),
-                                           in[2].integerAt() != 0});
+                                           in[2].integerAt() != 0, isFused});
                        });
 }
 

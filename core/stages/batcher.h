@@ -14,6 +14,8 @@ struct Batching {
     std::vector<Joiner> joiners;
     Index size = 1;
     bool dropsRemainder = false;
+    /// TensorFlow fuses `batch` with a map above it, and a failure then costs the whole batch that it lies in.
+    bool isFused = false;
 };
 /// As `batch` joins components of these types.
 std::vector<Joiner> joinersFor(const ElementType& element);

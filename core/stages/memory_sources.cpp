@@ -49,7 +49,33 @@ Value fromTensors(Call& call) {
         });
 }
 
+/// From a list of datasets, for interleave or flat_map to open.
+Value fromDatasets(Call& call) {
+    std::vector<Symbol> datasets;
+    for (const Value& item : call["tensors"].items()) {
+        const ElementType& own = datasets.emplace_back(item.symbol()).type().dataset->element;
+        const ElementType& first = datasets[0].type().dataset->element;
+        const auto isAlike = [](const TensorType& a, const TensorType& b) {
+            return a.kind == b.kind && a.dtype == b.dtype && a.shape == b.shape;
+        };
+        if (own.structure != first.structure || !std::ranges::equal(own.components, first.components, isAlike))
+            throw unsupported("a list of datasets whose elements differ in type");
+    }
+    const DatasetType row{datasets[0].type().dataset->element, {}, 0, datasets[0].type().dataset->batchAxes};
+    return emitDataset(
+        call, datasets, {ElementType::single(TensorType::of(row)), Cardinality::exactly(std::ssize(datasets))},
+        [numbers = RowNumbers(call)](Frame& in) {
+            return datasetOf([numbers, all = in.rest()](Run& run) {
+                return numbers.iterate(run, std::ssize(all),
+                                       [all](Index i, std::vector<Tensor>& element) { element = {all[i]}; });
+            });
+        });
+}
+
 Value fromTensorSlices(Call& call) {
+    if (const Value& given = call["tensors"];
+        given.is(Value::Kind::List) && !given.items().empty() && std::ranges::all_of(given.items(), &Value::isDataset))
+        return fromDatasets(call);
     const Components data = componentsOf(call, call["tensors"], "tensors");
     const RowsType rows = rowsTypeOf(call, data.type(), "tensors");
     const Index count = rows.count.known() ? rows.count.size : Cardinality::unknown;
@@ -130,6 +156,10 @@ Value randomNumbers(Call& call) {
 Value fromGenerator(Call& call) {
     if (call.has("output_signature") == call.has("output_types"))
         throw Error(code::WrongArguments, "from_generator needs either output_signature or output_types");
+    // An answer stands in for the generator: a dataset, or the type of its elements.
+    if (const Value& given = call["generator"]; given.isDataset() || given.typeName().ends_with("Spec") ||
+                                                given.is(Value::Kind::Tuple) || given.is(Value::Kind::Dict))
+        return call.use("shapescope.dataset", {given});
     const ElementType element = declaredElement(call, call.has("output_types") ? "output_types" : "output_signature");
     call.note(code::AssumedSpec, "The generator is not run: its elements are taken to be as it declares them");
     return emitDataset(call, {}, {element},

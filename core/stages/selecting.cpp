@@ -50,10 +50,13 @@ Value skip(Call& call) {
     return emitDataset(call, {input.symbol, count}, input.type, [step = call.step()](Frame& in) {
         return datasetOf([source = datasetIn(in[0]), skips = checkedCount(in[1], "count", anyCount), step](Run& run) {
             return iteratorOf(run, step,
-                              [&run, cursor = Cursor(source->iterate(run)), left = skips](Element& element,
-                                                                                          std::size_t wanted) mutable {
+                              [&run, skips, cursor = Cursor(source->iterate(run)),
+                               left = skips](Element& element, std::size_t wanted) mutable {
                                   for (; cursor.next(element, left < 0 ? chunkLength : wanted + left);
                                        left -= left > 0) {
+                                      // After a failure TensorFlow counts from the start again.
+                                      if (left != 0 && element.failure)
+                                          left = skips;
                                       if (left == 0 || element.failure)
                                           return true;
                                       run.cancel.check();

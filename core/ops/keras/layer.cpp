@@ -20,6 +20,8 @@ Value applyLayer(Call& call) {
         if (!pictures || given.find("segmentation_masks") || given.find("bounding_boxes"))
             throw unsupported(call.title() + " on a dict other than one of images and labels");
         const Value result = Value::dict(given.entries());
+        for (auto& entry : result.entries())
+            entry.second = call.use("tf.cast", {entry.second, DType::Float32});
         result.set("images", call.retrace({call[0], *pictures, call["training"]}));
         return result;
     }

@@ -1,35 +1,19 @@
 #include "core/ops/keras/layer.h"
-#include "core/trace/interpreter.h"
 
 // keras.utils.timeseries_dataset_from_array.
 
 namespace shapescope::keras {
 namespace {
 
-/// The function that is mapped over the places where sequences start.
-class SequenceAt : public PythonObject {
-public:
-    SequenceAt(Value data, Value targets, Index length, Index rate)
-        : m_data(std::move(data)), m_targets(std::move(targets)), m_length(length), m_rate(rate) {}
-
-    std::string typeName() const override { return "function"; }
-
-    std::optional<Value> call(Interpreter& interpreter, const Arguments& arguments, const CallSite& site) override {
-        const auto use = [&](const char* op, const Arguments& operands) {
-            return interpreter.call(Value::name(op), operands, site);
-        };
-        const Value& start = arguments.at(0).value;
-        const Value sequence =
-            use("tf.gather", {m_data, use("tf.range", {start, use("tf.add", {start, m_length * m_rate}), m_rate})});
-        return m_targets.isNone() ? sequence : Value::tuple({sequence, use("tf.gather", {m_targets, start})});
-    }
-
-private:
-    Value m_data;
-    Value m_targets;
-    Index m_length;
-    Index m_rate;
-};
+/// What is mapped over the places where sequences start.
+Value sequenceAt(Call& call) {
+    const Fields& series = *call[0].as<Fields>();
+    const Term start(call, call.tensor("start"));
+    const Value sequence =
+        call.use("tf.gather", {series["data"], start.apply("tf.range", {start + series["reach"], series["rate"]})});
+    return series["targets"].isNone() ? sequence
+                                      : Value::tuple({sequence, call.use("tf.gather", {series["targets"], start})});
+}
 
 /// A number from `least` up to, but without, the length of the data.
 Index within(const Call& call, const char* parameter, Index least, Index length, Index otherwise = 0) {
@@ -59,14 +43,19 @@ Value timeseries(Call& call) {
     Term dataset(call, call.use("tf.data.Dataset.range", {first, count + first, stride}));
     if (call.flag("shuffle"))
         dataset = dataset.apply("Dataset.shuffle", {count.apply("tf.maximum", {1}), call["seed"]});
-    dataset = dataset.apply("Dataset.map", {Value::object(std::make_shared<SequenceAt>(
-                                               data, call.has("targets") ? Value(targets) : Value(), length, rate))});
+    dataset = dataset.apply("Dataset.map",
+                            {Fields::make("Timeseries", {{"data", data},
+                                                         {"targets", call.has("targets") ? Value(targets) : Value()},
+                                                         {"reach", length * rate},
+                                                         {"rate", rate}})});
     return call.has("batch_size") ? dataset.apply("Dataset.batch", {call["batch_size"]}) : dataset;
 }
 
 } // namespace
 
 void defineTimeseries(const Definer& define) {
+    define.function("Timeseries.__call__", "self, start", "The sequence that starts at that row, and its target.",
+                    sequenceAt);
     define.function(namesUnder("tf.keras.utils. tf.keras.preprocessing.", "timeseries_dataset_from_array"),
                     "data, targets, sequence_length, sequence_stride=1, sampling_rate=1, batch_size=128, "
                     "shuffle=False, seed=None, start_index=None, end_index=None",

@@ -113,7 +113,7 @@ Value traceBinary(Call& call, const Binary& binary) {
     return emitPairwise(call, binary.operation, x, y);
 }
 
-/// Unlike tf.equal, `==` answers shapes that do not broadcast with a single False.
+/// Unlike tf.equal, `==` answers shapes that do not broadcast with a single False, if its static shape allows that.
 Value traceEquality(Call& call, Pairwise operation) {
     const auto [x, y] = operands(call, Leader::Tensor, dtypes::any);
     const int shared = std::min(x.rank(), y.rank());
@@ -129,8 +129,10 @@ Value traceEquality(Call& call, Pairwise operation) {
     if (!isDecided)
         shape = Broadcasting{call.title()}.shape(x.shape(), y.shape());
     return call.emit(
-        {x, y}, {DType::Bool, shape}, [operation, compare = pairwiseKernel(call, operation, x.dtype())](Frame& in) {
-            return clashingAxis(in[0].shape(), in[1].shape()) ? Tensor::scalar(operation == NotEqual) : compare(in);
+        {x, y}, {DType::Bool, shape},
+        [operation, isScalar = shape.admits({}), compare = pairwiseKernel(call, operation, x.dtype())](Frame& in) {
+            return isScalar && clashingAxis(in[0].shape(), in[1].shape()) ? Tensor::scalar(operation == NotEqual)
+                                                                          : compare(in);
         });
 }
 

@@ -130,7 +130,8 @@ Value bincount(Call& call) {
         weights.dtype(),
         bins.symbol().constant()
             ? shape.replaced(shape.rank() - 1, bins.symbol().asShape()[0])
-            : shape.replaced(shape.rank() - 1, Dim::unknown("The number of bins depends on the largest number"))};
+            : (shape.rank() == 2 ? StaticShape::ofRank(2) : shape)
+                  .replaced(shape.rank() - 1, Dim::unknown("The number of bins depends on the largest number"))};
     const Term counts(call, call.emit({numbers.symbol(), bins.symbol(), weights.symbol()}, type, countBins));
     return call.flag("binary_output") ? counts.apply("tf.minimum", {1}) : counts;
 }

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-// What goes past one of these becomes an opaque value. docs/scripts.md states them.
+// What goes past one of these becomes an opaque value. docs/limits.md states them.
 
 namespace shapescope::python {
 
