@@ -20,6 +20,8 @@ struct CifarFile {
     Index count = 0;
     /// Why a read will fail after `count` records.
     std::optional<Error> flaw;
+    /// It has CIFAR-10's layout and more than its ten classes, as an export may.
+    bool hasOtherClasses = false;
 };
 
 /// What a path stands for.

@@ -76,6 +76,10 @@ CifarFile describeCifarFile(StoredFile stored, ByteReader& content, Index size) 
         return {file.stored, true, batch.coarse ? 2 : 1, batch.pixels.dim(0)};
     }
     const double asTen = plausibility(head, 1), asHundred = plausibility(head, 2);
+    // The size decides, unless enough records have two plausible labels.
+    if (size % (cifarPixelBytes + 1) == 0 && size % (cifarPixelBytes + 2) != 0 && asTen < 1 &&
+        (asHundred < 1 || size < probedRecords * cifarPixelBytes))
+        return {.stored = file.stored, .count = size / (cifarPixelBytes + 1), .hasOtherClasses = true};
     if (std::max(asTen, asHundred) <= 0.75)
         throw Error(code::FileCorrupt,
                     "{} holds no CIFAR records: it starts with {}, and its labels would be out of range",

@@ -163,7 +163,8 @@ CifarSet findCifar(const std::string& path, const std::string& split) {
         return names[key].empty() ? usual : names[key];
     };
     if (set.files[0].labelBytes == 1) {
-        set.fineNames = namesOr("label_names", usualCifar10Names());
+        set.fineNames =
+            namesOr("label_names", set.files[0].hasOtherClasses ? std::vector<std::string>() : usualCifar10Names());
     } else {
         set.fineNames = namesOr("fine_label_names", usualCifar100Names(false));
         set.coarseNames = namesOr("coarse_label_names", usualCifar100Names(true));

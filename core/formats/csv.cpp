@@ -115,9 +115,13 @@ std::size_t CsvRows::scan(std::string_view data, bool isAll) {
     };
     for (std::size_t at = 0;; ++at) {
         const auto isInside = [&] { return at < data.size() && data[at] != m_dialect.delimiter && !isBreak(data[at]); };
-        if (m_dialect.isLenient && m_dialect.delimiter != ' ')
-            for (; at < data.size() && data[at] == ' '; ++at)
+        if (m_dialect.isLenient && m_dialect.delimiter != ' ') {
+            const std::size_t first = std::min(data.find_first_not_of(' ', at), data.size());
+            if (first > at && data.substr(first).starts_with('"')) {
+                at = first;
                 m_wasLenient = true;
+            }
+        }
         if (m_dialect.usesQuotes && at < data.size() && data[at] == '"') {
             m_innerBreaks += std::ranges::count(m_fields.emplace_back(quotedField(data, at)).text, '\n');
             while (at < data.size() && (++at, isInside())) {

@@ -71,7 +71,7 @@ bool TableRows::nextOfAnyWidth() {
         for (CsvField& field : m_fields) {
             const std::size_t length = field.text.size();
             field.text = trimmed(field.text);
-            m_isPlain &= field.text.size() == length;
+            m_isPlain &= !field.text.empty() || length == 0;
         }
         m_isPlain &= !m_rows.wasLenient();
         if (filledWidth(m_fields) > 0 || m_rows.flaw())

@@ -57,18 +57,14 @@ Sample sampleOf(const std::string& path, char delimiter, bool usesQuotes) {
 /// Commas come late, since they also stand in texts and numbers.
 Sample bestSample(const std::string& path) {
     std::optional<Sample> best;
-    for (const bool usesQuotes : {true, false}) {
-        for (const char delimiter : {'\t', ';', ',', '|'}) {
-            Sample sample = sampleOf(path, delimiter, usesQuotes);
-            // Quotes are taken for text only where that makes every row fit.
-            const bool fits = sample.width > 1 && (usesQuotes ? sample.agreement >= 0.5 : sample.agreement == 1);
-            if (fits && (!best || sample.agreement > best->agreement))
-                best = std::move(sample);
-        }
-        if (best && best->agreement == 1)
-            break;
-        if (Sample single = sampleOf(path, ',', true); usesQuotes && !best && single.agreement == 1)
-            return single;
+    for (const char delimiter : {'\t', ';', ',', '|'}) {
+        Sample sample = sampleOf(path, delimiter, true);
+        // Many programs write tabs between fields and leave the quotes in them as they are.
+        if (delimiter == '\t' && sample.agreement < 1)
+            if (Sample unquoted = sampleOf(path, delimiter, false); unquoted.agreement == 1)
+                sample = std::move(unquoted);
+        if (sample.width > 1 && sample.agreement >= 0.5 && (!best || sample.agreement > best->agreement))
+            best = std::move(sample);
     }
     return best ? *best : sampleOf(path, ',', true);
 }
@@ -108,6 +104,15 @@ std::vector<std::size_t> tellingColumns(const std::vector<Row>& rows) {
     return columns;
 }
 
+/// A name, and then years that follow one another.
+bool namesYears(const Row& row) {
+    const std::size_t count = row.cells.size();
+    for (int year = 1900; year < 2100 && count > 2 && !isData(row.cells[0]); ++year)
+        if (row.cells[count - 2] == std::to_string(year) && row.cells[count - 1] == std::to_string(year + 1))
+            return true;
+    return false;
+}
+
 /// Finds where the table starts among the rows that are as wide as it is.
 void findStart(const std::vector<Row>& rows, TableLayout& layout) {
     const Index usual = rows[rows.size() / 2].filled();
@@ -127,7 +132,7 @@ void findStart(const std::vector<Row>& rows, TableLayout& layout) {
     // Of several headings, the one with the most different names is the header.
     if (layout.hasHeader)
         start = std::ranges::max_element(start, body, {}, &Row::distinct);
-    // Years as names leave only the first column to go by; a table of texts leaves none.
+    // Numbers as names, or a table of nothing but texts, leave less to go by.
     const auto recurs = [&](std::size_t column) {
         return std::any_of(start + 1, rows.end(),
                            [&](const Row& row) { return row.cells[column] == start->cells[column]; });
@@ -140,9 +145,14 @@ void findStart(const std::vector<Row>& rows, TableLayout& layout) {
         for (std::size_t column = 0; column < start->cells.size(); ++column)
             layout.hasHeader &= start->cells[column].empty() || !recurs(column);
     } else if (!layout.hasHeader) {
-        layout.hasHeader = telling[0] == 0 && isName(0) && !recurs(0);
+        layout.hasHeader = (telling[0] == 0 && isName(0) && !recurs(0)) || namesYears(*start);
     }
-    layout.skip = start->line - 1;
+    layout.skip = (layout.hasHeader ? *start : rows[0]).line - 1;
+}
+
+bool saysTotal(const CsvField& field) {
+    constexpr std::string_view words[] = {"total", "totals", "total:", "grand total", "sum"};
+    return std::ranges::count(words, lowered(field.text.substr(0, 12))) > 0;
 }
 
 void account(ColumnSurvey& column, std::string_view text, bool hasDecimalComma, Index line) {
@@ -186,6 +196,7 @@ TableSurvey surveyTable(const std::string& path, const TableLayout& layout, Inde
     for (const std::string& name : rows.names())
         survey.columns.push_back({name});
     std::vector<bool> isLarge(survey.columns.size());
+    bool hasSaidTotal = false;
     Tensor number = Tensor::allocate(DType::Float64, {});
     for (; survey.rows * std::ssize(survey.columns) < mostFields; ++survey.rows) {
         try {
@@ -197,6 +208,8 @@ TableSurvey surveyTable(const std::string& path, const TableLayout& layout, Inde
                 break;
             continue;
         }
+        survey.totalsLine = std::ranges::any_of(rows.fields(), saysTotal) && !hasSaidTotal ? rows.line() : 0;
+        hasSaidTotal |= survey.totalsLine > 0;
         for (std::size_t i = 0; i < survey.columns.size(); ++i) {
             const std::string_view text = rows.fields()[i].text;
             account(survey.columns[i], text, layout.hasDecimalComma, rows.line());

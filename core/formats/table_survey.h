@@ -28,6 +28,8 @@ struct TableSurvey {
     Index rows = 0;
     /// These are all the rows.
     bool isWhole = false;
+    /// The line of a last row that calls itself a total; 0 if there is none.
+    Index totalsLine = 0;
     /// Of the first row that does not fit.
     std::optional<Error> flaw;
 };

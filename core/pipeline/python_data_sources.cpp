@@ -1,4 +1,6 @@
 #include "core/base/text.h"
+#include "core/formats/archive.h"
+#include "core/formats/idx.h"
 #include "core/formats/picture_folder.h"
 #include "core/formats/table_survey.h"
 #include "core/pipeline/proposals/proposals.h"
@@ -34,6 +36,15 @@ constexpr std::string_view arrayRows = R"py(def array_rows(*paths):
     arrays = tuple(read(path) for path in paths)
     return tf.data.Dataset.from_tensor_slices(arrays if len(arrays) > 1 else arrays[0]))py";
 
+constexpr std::string_view idxRows = R"py(def idx_rows(*files):
+    """IDX is four bytes, a size for each axis, then the items, all big-endian."""
+    def rows(path, dtype, shape, row_bytes, compression):
+        records = tf.data.FixedLengthRecordDataset(path, row_bytes, 8 + 4 * len(shape), compression_type=compression)
+        return records.map(lambda record: tf.reshape(tf.io.decode_raw(record, dtype, little_endian=False), shape))
+
+    datasets = tuple([rows(*file) for file in files])
+    return tf.data.Dataset.zip(datasets) if len(datasets) > 1 else datasets[0])py";
+
 constexpr std::string_view pictureFiles = R"py(def picture_files(path, class_names=None):
     def pictures(folder, files):
         endings = (".bmp", ".gif", ".jpeg", ".jpg", ".png")
@@ -49,14 +60,16 @@ constexpr std::string_view pictureFiles = R"py(def picture_files(path, class_nam
         labels += [label] * (len(paths) - len(labels))
     return tf.data.Dataset.from_tensor_slices((paths, tf.constant(labels, tf.int64))))py";
 
-constexpr std::string_view csvRows = R"py(def csv_rows(path, columns, positions, label=None, **layout):
+constexpr std::string_view csvRows = R"py(def csv_rows(path, columns, positions, label=None, classes=None, **layout):
     """`positions` tells where each of the columns stands in a row."""
     names = [name for _, name in sorted(zip(positions, columns))]
     defaults = [tf.constant([np.nan] if columns[name].is_floating else [""] if columns[name] == tf.string else [], columns[name])
                 for name in names]
 
     def named(*values):
-        row = dict(zip(names, values))
+        row = {name: tf.strings.strip(value) if value.dtype == tf.string else value for name, value in zip(names, values)}
+        if classes:
+            row[label] = tf.reshape(tf.where(tf.equal(classes, row[label])), [])
         return row if label is None else ({name: row[name] for name in names if name != label}, row[label])
 
     return tf.data.experimental.CsvDataset(path, defaults, select_cols=sorted(positions), **layout).map(named))py";
@@ -92,6 +105,19 @@ void passOn(const Pipeline& pipeline, const Stage& stage, std::initializer_list<
     for (const char* name : names)
         if (stage.arguments.find(name))
             code.arguments.push_back(fmt::format("{}={}", name, codeOf(pipeline, stage, name)));
+}
+
+/// The arguments of idx_rows for the file that a parameter names; nothing unless it is there, and is IDX.
+std::optional<std::string> idxFileCode(const SourceArguments& arguments, const char* parameter,
+                                       const std::string& code) try {
+    const std::string path = arguments.onDisk(arguments.text(parameter));
+    ByteReader reader = StoredFile{path}.open();
+    ArrayLayout row = readIdxHeader(reader);
+    row.shape = row.shape.slice(1);
+    return fmt::format("({}, tf.{}, {}, {}, {})", code, nameOf(row.dtype), row.shape.text(), row.byteSize(),
+                       pythonQuoted(nameOf(compressionOf(path))));
+} catch (const Error&) {
+    return std::nullopt;
 }
 
 struct TableFacts {
@@ -153,6 +179,12 @@ SourceCode arraysCode(const Pipeline& pipeline, const Stage& stage) {
     }
     if (!labels.empty())
         code.arguments.push_back(codeOf(pipeline, stage, "labels"));
+    std::vector<std::string> idxFiles;
+    for (std::size_t i = 0; i < code.arguments.size(); ++i)
+        if (const auto file = idxFileCode(arguments, i == 0 ? "path" : "labels", code.arguments[i]))
+            idxFiles.push_back(*file);
+    if (idxFiles.size() == code.arguments.size())
+        return {{}, std::string(idxRows), idxFiles};
     if (!path.ends_with(".npy") || !(labels.empty() || labels.ends_with(".npy")))
         return {{"gzip", "io"}, std::string(arrayRows), code.arguments};
     const std::string loaded = "np.load(" + joined(code.arguments, "), np.load(") + ")";
@@ -186,7 +218,7 @@ SourceCode tableCode(const Pipeline& pipeline, const Stage& stage) {
     }
     SourceCode code{.arguments = {codeOf(pipeline, stage, "path"), "{" + joined(entries) + "}",
                                   "[" + joined(facts.positions) + "]"}};
-    if (facts.isPlain && !namesClasses) {
+    if (facts.isPlain) {
         code.helper = csvRows;
         code.arguments.emplace_back(arguments["header"].equals(false) ? "header=False" : "header=True");
     } else {

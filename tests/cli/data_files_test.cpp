@@ -43,6 +43,12 @@ QString elementsOf(const Scratch& folder, const QString& file) {
     return QString("%1 of %2").arg(report["elements"].toInt()).arg(parts.join("; "));
 }
 
+/// The same for the tf.data script that the file converts to.
+QString elementsAsScript(const Scratch& folder, const QString& file) {
+    const Outcome outcome = runProgram(folder, {"convert", file, "--output", "converted.py"});
+    return outcome.status == 0 ? elementsOf(folder, "converted.py") : outcome.errors;
+}
+
 #define VERIFY_HOLDS(text, part) QVERIFY2(QString(text).contains(part), qPrintable(text))
 
 std::string classNamesOf(const std::string& path) {
@@ -136,6 +142,9 @@ void DataFilesTest::everyFormOfCifarGivesTheSameElements() {
     for (const char* form : {"py", "bin.tar.gz", "py.tgz", "all at once.BIN", "all.bin.gz"})
         QVERIFY2(samplesOf(form) == expected, form);
     QVERIFY(classNamesOf(folder.path("py.tgz")).starts_with("airplane automobile "));
+    folder.write("camels.bin", '\17' + cifarPlanes(0) + '\17' + cifarPlanes(1));
+    QCOMPARE(elementsOf(folder, "camels.bin"), "2 of 0 uint8 [32,32,3] = [0,50]; 1 int64 [] = [15,15]");
+    QCOMPARE(classNamesOf(folder.path("camels.bin")), "");
     folder.write("cut.bin", all.substr(0, 7000));
     VERIFY_HOLDS(elementsOf(folder, "cut.bin"), "cut.bin is cut off: record 2 ");
 }
@@ -158,6 +167,7 @@ void DataFilesTest::idxFindsItsLabels() {
     QCOMPARE(elementsOf(folder, "Fashion-MNIST/train-images-idx3-ubyte"), expected);
     shell(folder, "gzip Fashion-MNIST/*");
     QCOMPARE(elementsOf(folder, "Fashion-MNIST"), expected);
+    QCOMPARE(elementsAsScript(folder, "Fashion-MNIST"), expected);
     QVERIFY(classNamesOf(folder.path("Fashion-MNIST")).ends_with("Bag Ankle boot "));
     folder.write("wide", "\0\0\x0B\1\0\0\0\2\xFF\xFE\1\0"s);
     QCOMPARE(elementsOf(folder, "wide"), "2 of int16 [] = [-2,256]");
@@ -175,8 +185,8 @@ void DataFilesTest::arraysFindTheirLabels() {
 
     QCOMPARE(runProgram(folder, {"run", "X_train.npy", "--output", "saved.npz"}).status, 0);
     QCOMPARE(elementsOf(folder, "saved.npz"), expected);
-    QCOMPARE(runProgram(folder, {"convert", "X_train.npy", "--output", "saved.py"}).status, 0);
-    QCOMPARE(elementsOf(folder, "saved.py"), expected);
+    for (const char* file : {"X_train.npy", "saved.npz"})
+        QCOMPARE(elementsAsScript(folder, file), expected);
     folder.write("y_train.NPY", npy(Tensor::vector<Index>({7, 8, 9})));
     VERIFY_HOLDS(elementsOf(folder, "X_train.npy"), "y_train.NPY has 3");
 }
@@ -244,8 +254,15 @@ void DataFilesTest::flawsOfTablesAreNamed() {
     };
     folder.write("t.csv", "1,2.5\n3,4\n");
     QCOMPARE(elementsOf(folder, "t.csv"), "2 of column_1 int64 [] = [1,3]; column_2 float32 [] = [2.5,4]");
+    folder.write("t.csv", "1,,,\n2,3,4,5\n6,7,8,9\n");
+    QVERIFY(elementsOf(folder, "t.csv").startsWith("3 of column_1 int64 [] = [1,2,6]"));
+    folder.write("t.csv", "land,2019,2020\nFR,1,2\nDE,3,4\n");
+    QCOMPARE(elementsOf(folder, "t.csv"),
+             "2 of 2019 int64 [] = [1,3]; 2020 int64 [] = [2,4]; land string [] = [FR,DE]");
+    VERIFY_HOLDS(said("a,b\n1,\"x\"\n2,\"y"), "Line 3 of ");
     VERIFY_HOLDS(said("a,b,c\n1,2,3\n4,5,6\n7,8"), "Line 4 of ");
     VERIFY_HOLDS(said("a,b\n1,2\n3,#DIV/0!\n5,6\n7,8\n"), "line 3 has ");
+    VERIFY_HOLDS(said("a,b\nx,2\ny,3\nTotal,5\n"), "Line 4 of t.csv looks like a row of totals");
     VERIFY_HOLDS(said("a,b\n1,caf\xE9\n"), "not in UTF-8");
     VERIFY_HOLDS(said("\xFF\xFE"
                       "a\0,\0b\0"s),

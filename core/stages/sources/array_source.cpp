@@ -85,7 +85,8 @@ Value traceArrays(Call& call) {
     Selection chosen = selection(call, path);
     std::vector<std::pair<std::string, ElementType>> entries;
     for (const StoredArray& array : chosen.data)
-        entries.emplace_back(array.name(), ElementType::single(dataType(array)));
+        entries.emplace_back(array.name(),
+                             ElementType::single(chosen.data.size() == 1 ? dataType(array) : rowType(array)));
     ElementType element = entries.size() == 1 ? entries[0].second : ElementType::dict(entries);
     // The components of a dict are in the order of its keys.
     std::vector<StoredArray> arrays = std::move(chosen.data);

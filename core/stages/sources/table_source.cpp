@@ -108,7 +108,8 @@ ElementType arrange(const Call& call, std::vector<Column>& columns) {
         label->classes.emplace(classNames[i], i);
     columns.push_back(*label);
     const TensorType type{label->classes.empty() ? label->dtype : DType::Int64, {}};
-    return ElementType::tuple({features, ElementType::single(asLabel(type, classNames, label->name))});
+    return ElementType::tuple(
+        {features, ElementType::single(asLabel(type, classNames, call.flag("header") ? label->name : "label"))});
 }
 
 /// A stray word makes a whole column text, which is easily overlooked.
@@ -147,6 +148,15 @@ Value traceTable(Call& call) {
     };
     open({0, path, call.environment().resolve(path)});
     noteStrayTexts(call, survey, columns);
+    if (layout.skip > 0 && !layout.hasHeader)
+        call.note(code::SkippedInput, fmt::format("Skipped {} above the table", counted(layout.skip, "line")));
+    if (survey.isWhole && survey.totalsLine > 0)
+        call.tracer().report(
+            Finding::Kind::Warning,
+            Fault(Error(code::CsvBadField, "Line {} of {} looks like a row of totals, but is read as data",
+                        grouped(survey.totalsLine), path)
+                      .helping(fmt::format("Delete that line, or add a take stage with the count {}", survey.rows - 1)),
+                  call.step()));
     if (survey.flaw)
         call.foresee(std::move(*survey.flaw).blaming(valueOf("path")));
     else if (survey.isWhole)
