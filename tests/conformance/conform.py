@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Generates random pipelines, records what TensorFlow does with them, and compares the program. See README.md."""
 import argparse
+import os
 import re
 import subprocess
 import sys
@@ -22,8 +23,10 @@ def seed_range(text: str) -> range:
 
 def disagreements(test: Path, selection: Path) -> dict[str, str]:
     """What differs, by the name of the case."""
-    done = subprocess.run([test, selection], capture_output=True, text=True, errors="replace")
-    if "\nTotals: " not in done.stdout:
+    # Qt Test ends a function after five minutes, and thousands of pipelines may take longer.
+    environment = os.environ | {"QTEST_FUNCTION_TIMEOUT": str(24 * 3_600_000)}
+    done = subprocess.run([test, selection], capture_output=True, text=True, errors="replace", env=environment)
+    if done.returncode != 0 and "cases differ" not in done.stdout:
         raise SystemExit(f"{test} did not finish:\n{done.stdout[-2000:]}{done.stderr}")
     return dict(re.findall(r"^DIFFERS (.*)\n    (.*)", done.stdout, re.MULTILINE))
 
