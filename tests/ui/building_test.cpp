@@ -178,9 +178,26 @@ private slots:
         m_user->fill("map_func", "lambda image, label: tf.shape(image)[0] * 3 + 0 * tf.size(label)");
         auto& editor = m_user->find<CodeEditor>("map_func");
         VERIFY_SAYS(tipOver(editor, "image"), "uint8 [32, 32, 3]");
+        VERIFY_SAYS(tipOver(editor, "image, label:"), "uint8 [32, 32, 3]");
         VERIFY_SAYS(tipOver(editor, "shape"), "int32 [3]");
         VERIFY_SAYS(tipOver(editor, "* 3"), "96");
         QVERIFY(tipOver(editor, "label").contains(QRegularExpression(R"(\n\d+ [a-z]+$)")));
+    }
+
+    void aModelIsCheckedAndAFixShowsItsEffect() {
+        m_user->addStage("scale");
+        m_user->addStage("batch");
+        m_user->addStage("model");
+        VERIFY_SAYS(m_user->card(5), "input_shape=[None, 32, 32, 3]");
+        VERIFY_SAYS(m_user->card(5), "num_classes=24");
+        QCOMPARE(m_user->window().inspection().report().count(Severity::Error), 0);
+        m_user->choose("loss", "categorical_crossentropy");
+        VERIFY_SAYS(m_user->text("Problems"), "one-hot");
+        VERIFY_SAYS(m_user->text("Problems").replace(QChar::Nbsp, ' '), "[?, 24]");
+        m_user->press("Ctrl+.");
+        VERIFY_SAYS(m_user->flow().cards().back().spoken(), "float32 [?, 24]");
+        m_user->press("Ctrl+Z");
+        VERIFY_SAYS(m_user->card(5), "label int64 [?]");
     }
 
     void aWarningCanBeSilenced() {

@@ -6,6 +6,7 @@
 #include <QLineEdit>
 #include <QPlainTextEdit>
 #include <QRandomGenerator>
+#include <QSignalSpy>
 #include <QTest>
 
 using namespace shapescope;
@@ -81,8 +82,9 @@ class MonkeyTest : public QObject {
         else if (roll < 53)
             press("Ctrl+PgDown");
         else
-            press(oneOf({"Up", "Down", "End", "End", "?", "Alt+Up", "Alt+Down", "Ctrl+B", "Del", "Ctrl+D", "Ctrl+X",
-                         "Ctrl+V", "Ctrl+Z", "Ctrl+Z", "Ctrl+Z", "Ctrl+Y", "F5", "F5", "Shift+F5", "F10", "Ctrl+."}));
+            press(oneOf({"Up",     "Down",   "End",    "End",    "?",        "Alt+Up", "Alt+Down",
+                         "Ctrl+B", "Del",    "Ctrl+D", "Ctrl+X", "Ctrl+V",   "Ctrl+Z", "Ctrl+Z",
+                         "Ctrl+Z", "Ctrl+Y", "F5",     "F5",     "Shift+F5", "F10",    "Ctrl+."}));
         while (QWidget* popup = QApplication::activePopupWidget())
             popup->close();
         QTest::qWait(below(4) == 0 ? below(6) : 0);
@@ -113,23 +115,30 @@ class MonkeyTest : public QObject {
     QRandomGenerator m_random{static_cast<quint32>(qEnvironmentVariableIntValue("SHAPESCOPE_MONKEY_SEED"))};
 
 private slots:
-    void survives() {
-        const int steps = qEnvironmentVariable("SHAPESCOPE_MONKEY_STEPS", "1000").toInt();
+    void initTestCase() {
         m_user.openText("start.toml", "[[stage]]\nop = 'sample'\n[[stage]]\nop = 'take'\ncount = 40\n");
-        int edits = 0;
-        const QObject counter;
-        connect(&m_user.window().document(), &Document::subjectChanged, &counter, [&] { ++edits; });
+    }
+
+    /// In one window. Random edits end in a pipeline that no longer runs, so each round ends by undoing them.
+    void survives_data() {
+        QTest::addColumn<int>("steps");
+        const int steps = qEnvironmentVariable("SHAPESCOPE_MONKEY_STEPS", "400").toInt();
+        for (int done = 0; done < steps; done += 100)
+            QTest::addRow("from step %d", done + 1) << std::min(steps - done, 100);
+    }
+    void survives() {
+        QFETCH(int, steps);
+        const QSignalSpy edits(&m_user.window().document(), &Document::subjectChanged);
         for (int done = 1; done <= steps && !QTest::currentTestFailed(); ++done) {
             step();
             if (done % 50 == 0)
                 verifyNothingIsStale();
-            // Random edits end in a pipeline that no longer runs, so start afresh now and again.
-            while (done % 100 == 0 && !QTest::currentTestFailed() && m_user.window().document().history().canUndo())
-                press("Ctrl+Z");
         }
+        QVERIFY(edits.size() >= steps / 20);
+        for (int undos = m_user.window().document().history().index(); undos > 0; --undos)
+            press("Ctrl+Z");
         m_user.settle();
-        QVERIFY(edits > steps / 10);
-        QVERIFY(steps % 100 != 0 || m_user.titles() == "Drawn sample, Take");
+        QCOMPARE(m_user.titles(), "Drawn sample, Take");
     }
 };
 

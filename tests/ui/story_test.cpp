@@ -140,7 +140,8 @@ private slots:
         QTest::addColumn<int>("side");
         for (const int after : {2, 3}) {
             const auto add = [&](const char* choice, const QString& type, int side) {
-                QTest::addRow("%s after %d", choice, after) << after << choice << QString(type).replace("*", after == 3 ? "?, " : "") << side;
+                QTest::addRow("%s after %d", choice, after)
+                    << after << choice << QString(type).replace("*", after == 3 ? "?, " : "") << side;
             };
             add("Scale image to 0-1", "image float32 [*32, 32, 3]", 32);
             add("Standardise image", "image float32 [*32, 32, 3]", 32);

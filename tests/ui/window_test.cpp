@@ -49,10 +49,16 @@ private slots:
         QTest::addColumn<QString>("name");
         QTest::addColumn<QString>("text");
         QTest::addColumn<QString>("cause");
-        QTest::newRow("empty") << "test.bin" << "" << "empty";
+        QTest::newRow("empty") << "test.bin"
+                               << ""
+                               << "empty";
         QTest::newRow("cut off") << "test.bin" << QString(4000, QChar(1)) << "cut off: record 1";
-        QTest::newRow("malformed") << "a.toml" << "format = 1\n[[stage]]\nop = 'bach'\n" << "Line 3";
-        QTest::newRow("markup") << "a.toml" << "[[stage]]\nop = '<b>x</b>'\n" << "'<b>x</b>'";
+        QTest::newRow("malformed") << "a.toml"
+                                   << "format = 1\n[[stage]]\nop = 'bach'\n"
+                                   << "Line 3";
+        QTest::newRow("markup") << "a.toml"
+                                << "[[stage]]\nop = '<b>x</b>'\n"
+                                << "'<b>x</b>'";
     }
     void namesTheCauseOfABadFile() {
         QFETCH(QString, name);
@@ -247,7 +253,8 @@ model.compile(optimizer='adam', loss='categorical_crossentropy')
         m_user->openText("long.toml", "[[stage]]\nop = 'range'\nstop = 1_000_000_000_000\n");
         VERIFY_SAYS(m_user->text(), "Sample: the first");
         QTest::mouseClick(&m_user->findButton("Run all"), Qt::LeftButton);
-        QTRY_VERIFY_WITH_TIMEOUT(m_user->text().contains(QRegularExpression("Running: [1-9].* of 1,000,000,000,000")), 60'000);
+        QTRY_VERIFY_WITH_TIMEOUT(m_user->text().contains(QRegularExpression("Running: [1-9].* of 1,000,000,000,000")),
+                                 60'000);
         QVERIFY(m_user->look<QProgressBar>());
         m_user->click("Cancel");
         QVERIFY(!m_user->look<QProgressBar>());
@@ -273,7 +280,8 @@ model.compile(optimizer='adam', loss='categorical_crossentropy')
         m_user->chooseMenu("File/Export/A tf.data script…");
         m_user->chooseFile(path("code"));
         VERIFY_SAYS(qs(readFile(path("code.py").toStdString())), "tf.data.Dataset.range(3)");
-        for (const auto& [name, mark] : {std::pair("f.png", "PNG"), std::pair("f.svg", ">Repeat<"), std::pair("f.pdf", "%PDF")}) {
+        for (const auto& [name, mark] :
+             {std::pair("f.png", "PNG"), std::pair("f.svg", ">Repeat<"), std::pair("f.pdf", "%PDF")}) {
             m_user->chooseMenu("File/Export/A picture of the flow…");
             m_user->chooseFile(path(name));
             QVERIFY2(readFile(path(name).toStdString()).find(mark) != std::string::npos, name);

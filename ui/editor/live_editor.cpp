@@ -6,6 +6,7 @@
 #include "ui/look/tone.h"
 #include "ui/look/widgets.h"
 
+#include <QRegularExpression>
 #include <QToolTip>
 
 namespace shapescope::ui {
@@ -17,6 +18,19 @@ QString valueHtml(const Tensor& value, const TensorType& type, Index element) {
         text = labelText(value.integerAt(), type.meaning->classNames);
     const QString shape = type.isDense() && !type.shape.isFull() ? ", shape " + qs(value.shape().text()) : "";
     return "<p>" + colouredHtml("For element " + number(element) + shape, colours().muted) + "<br>" + codeHtml(text);
+}
+
+/// A lambda's parameter is no expression, so its first use stands for it. Any other position stands for itself.
+qsizetype useOfParameterAt(QTextCursor cursor) {
+    static const QRegularExpression openHead(R"(\blambda\b[\w\s,*]*$)");
+    const int position = cursor.position();
+    const QString text = cursor.document()->toPlainText();
+    cursor.select(QTextCursor::WordUnderCursor);
+    if (!cursor.hasSelection() || !text.left(position).right(200).contains(openHead))
+        return position;
+    const QRegularExpression name(R"((?<![\w.]))" + QRegularExpression::escape(cursor.selectedText()) + R"(\b)");
+    const qsizetype use = text.indexOf(name, cursor.selectionEnd());
+    return use < 0 ? position : use;
 }
 
 } // namespace
@@ -110,11 +124,11 @@ void LiveEditor::explain(const QPoint& point) {
         QToolTip::showText(where, html + complaints, this);
     };
 
-    const QString before = toPlainText().left(cursor.position());
+    const QString before = toPlainText().left(useOfParameterAt(cursor));
     const bool hasReturns = codeAt(m_inspection.document(), m_place).find("\r\n") != std::string::npos;
     const auto offset = static_cast<std::uint32_t>(before.toUtf8().size() + (hasReturns ? before.count('\n') : 0));
     const auto* expression = expressionAt(*plan, m_place, offset);
-    if (!expression)
+    if (!expression || expression->first.text().starts_with("lambda"))
         return show({});
     const Value& value = expression->second;
     const QString subject = "<p>" + codeHtml(qs(expression->first.text()).simplified().left(70)) + "<br>";

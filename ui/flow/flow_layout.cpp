@@ -28,6 +28,10 @@ QStringList wrapped(QString text, const QFont& font, int width, int mostLines) {
     static const QRegularExpression joint(R"((?<=[(.])(?=[A-Za-z_]))");
     const QChar mayBreak(0x200b);
     text.replace(joint, mayBreak);
+    // Nor does a line break within a short shape.
+    static const QRegularExpression shape(R"(\[[\d?, ]{1,20}\])");
+    for (const QRegularExpressionMatch& match : shape.globalMatch(QString(text)))
+        text.replace(match.capturedStart(), match.capturedLength(), match.captured().replace(' ', QChar::Nbsp));
     QTextOption option;
     option.setWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
     QTextLayout layout(text, font);
@@ -43,7 +47,7 @@ QStringList wrapped(QString text, const QFont& font, int width, int mostLines) {
                                                : elided(text.mid(line.textStart()), font, width));
     }
     layout.endLayout();
-    return lines.replaceInStrings(mayBreak, QString());
+    return lines.replaceInStrings(mayBreak, QString()).replaceInStrings(QString(QChar::Nbsp), QString(" "));
 }
 
 std::vector<int> lanesOf(const std::vector<Card>& cards) {

@@ -33,6 +33,19 @@ std::vector<std::string_view> likelyAfter(const DatasetType* input, bool hasLoos
     return ops;
 }
 
+/// A start for the person to correct: the shape that the features have now, and the number of classes.
+void describeModel(Stage& stage, const DatasetType& input, const ClassNames& classes) {
+    if (input.element.components.empty())
+        return;
+    const StaticShape& shape = input.element.components[std::max(Roles::of(input).picture, 0)].shape;
+    QStringList sizes{"None"};
+    for (int axis = std::min(input.batchAxes, 1); axis < shape.rank(); ++axis)
+        sizes << qs(shape[axis].text()).replace("?", "None");
+    stage.arguments.set("input_shape", "[" + sizes.join(", ").toStdString() + "]");
+    if (classes)
+        stage.arguments.set("num_classes", std::to_string(classes->size()));
+}
+
 bool hasLooseLaneAbove(const Report& report, int after) {
     std::vector<bool> isRead(report.stages.size() + 1);
     for (const StageReport& stage : report.stages)
@@ -59,6 +72,8 @@ std::vector<Offer> offersAfter(const Inspection& inspection, int after) {
             offer.section = Offer::Section::Source;
         else if (after > 0 && std::ranges::count(likely, op.stage->op) > 0)
             offer.section = Offer::Section::Fitting;
+        if (input && op.stage->op == "model_expects")
+            describeModel(offer.stage, *input, classes);
         const std::vector<RecipeUse> uses =
             input ? recipesFor(op.stage->op, *input, classes) : std::vector<RecipeUse>();
         for (const RecipeUse& use : uses) {

@@ -5,6 +5,7 @@
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
 
+#include <QApplication>
 #include <QFileInfo>
 #include <QLineEdit>
 
@@ -40,6 +41,9 @@ void QuestionsPane::refresh() {
     const Settings answeredBefore = std::exchange(m_answers, pipeline ? pipeline->answers : Settings());
     if (std::ranges::equal(before, m_questions, {}, &Question::name, &Question::name) && answeredBefore == m_answers)
         return;
+    const bool hadFocus = isAncestorOf(QApplication::focusWidget());
+    if (hadFocus)
+        parentWidget()->setFocus();
     clear(m_layout);
     for (int i = 0; i < std::min<int>(std::ssize(m_questions), mostQuestions); ++i)
         m_layout->addWidget(formFor(m_questions[i]));
@@ -48,6 +52,11 @@ void QuestionsPane::refresh() {
     if (!m_answers.empty())
         m_layout->addWidget(formFor(m_answers));
     setVisible(!m_questions.empty() || !m_answers.empty());
+    if (hadFocus && !m_questions.empty()) {
+        QWidget* next = m_layout->itemAt(0)->widget();
+        next->show();
+        next->findChild<QLineEdit*>()->setFocus();
+    }
 }
 
 QWidget* QuestionsPane::formFor(const Settings& answers) {

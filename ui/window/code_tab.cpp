@@ -38,11 +38,12 @@ CodeTab::CodeTab(Inspection& inspection)
 
     m_choice->setMinimumContentsLength(11);
     QHBoxLayout* bar = row({m_choice}, 10);
-    bar->addWidget(m_hint, 1);
+    bar->addStretch();
     bar->addWidget(button("Copy", [this] { QApplication::clipboard()->setText(editor()->toPlainText()); }));
     bar->addWidget(button("Save as .py", [this] { saveScript(); }));
     QVBoxLayout* layout = column(this, 16, 10);
     layout->addLayout(bar);
+    layout->addWidget(m_hint);
     layout->addWidget(m_pages, 1);
     connect(m_choice, &QComboBox::activated, this, &CodeTab::invalidate);
     connect(&m_document, &Document::pipelineChanged, this, &CodeTab::invalidate);

@@ -30,6 +30,7 @@ bool isSame(const Subject& a, const Subject& b) {
 
 Files::Files(QWidget& window, Document& document, Notices& notices)
     : m_window(window), m_document(document), m_notices(notices), m_opening([this](const QString& failure) {
+          m_window.unsetCursor();
           if (failure.isEmpty())
               return;
           showFailure(&m_window, QFileInfo(m_wanted).fileName() + " cannot be opened.", failure);
@@ -80,8 +81,13 @@ void Files::guard(const std::function<void()>& then) {
 void Files::open(const QString& path) {
     guard([this, file = QDir::cleanPath(QFileInfo(path).absoluteFilePath())] {
         m_wanted = file;
-        m_opening.start([this, file](const Job::Context& job) {
-            job.deliver([this, file, subject = openSubject(file.toStdString())] { show(subject, file); });
+        m_window.setCursor(Qt::BusyCursor);
+        m_opening.start([this, file, before = m_document.subject()](const Job::Context& job) {
+            job.deliver([this, file, before, subject = openSubject(file.toStdString())] {
+                // The person may have gone on editing while a large file was read.
+                const auto replace = [this, file, subject] { show(subject, file); };
+                isSame(before, m_document.subject()) ? replace() : guard(replace);
+            });
         });
     });
 }
@@ -92,6 +98,7 @@ void Files::openUntitled(const Subject& subject) {
 
 void Files::show(const Subject& subject, const QString& file) {
     m_opening.cancel();
+    m_window.unsetCursor();
     m_document.open(subject, file);
     adopt(subject, file);
 }

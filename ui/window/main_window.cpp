@@ -27,6 +27,15 @@
 #include <algorithm>
 
 namespace shapescope::ui {
+namespace {
+
+QList<int> usualPanes(int width) {
+    const int left = std::min(px(356), width * 3 / 10);
+    const int right = std::min(px(320), width / 4);
+    return {left, width - left - right, right};
+}
+
+} // namespace
 
 MainWindow::MainWindow()
     : m_flow(new FlowView(m_inspection)), m_inspector(new Inspector(m_inspection)), m_code(new CodeTab(m_inspection)) {
@@ -58,7 +67,7 @@ MainWindow::MainWindow()
     if (!restoreGeometry(settings.value("window/geometry").toByteArray()))
         resize(QSize(1440, 880).boundedTo(screen()->availableSize().expandedTo({1280, 720})));
     if (!m_splitter->restoreState(settings.value("window/panes").toByteArray()))
-        m_splitter->setSizes({px(356), width() - px(356) - px(320), px(320)});
+        m_splitter->setSizes(usualPanes(width()));
     m_files.show(examples().front().pipeline, {});
     m_flow->setFocus();
 }
@@ -108,11 +117,8 @@ void MainWindow::addPanes() {
     connect(m_flow, &FlowView::insertionWanted, this, &MainWindow::showPalette);
     connect(m_flow, &FlowView::editingWanted, m_stagePane, &StagePane::focusForm);
     connect(&Theme::instance(), &Theme::changed, this, [this, size = Theme::instance().textSize()]() mutable {
-        const int before = std::exchange(size, Theme::instance().textSize());
-        const int left = std::min(m_splitter->sizes().front() * size / before, width() * 3 / 8);
-        const int right = std::min(m_splitter->sizes().back() * size / before, width() * 2 / 7);
-        if (size != before)
-            m_splitter->setSizes({left, width() - left - right, right});
+        if (std::exchange(size, Theme::instance().textSize()) != Theme::instance().textSize())
+            m_splitter->setSizes(usualPanes(width()));
     });
 }
 

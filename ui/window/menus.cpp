@@ -240,9 +240,14 @@ void MainWindow::addTools() {
     bar->setMovable(false);
     bar->toggleViewAction()->setVisible(false);
     bar->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
-    const auto sizeIcons = [bar] { bar->setIconSize({px(20), px(16)}); };
-    connect(&Theme::instance(), &Theme::changed, bar, sizeIcons);
-    sizeIcons();
+    // With large text, the buttons that everyone knows keep only their icons.
+    const auto fit = [this, bar] {
+        bar->setIconSize({px(20), px(16)});
+        for (const char* name : {"open", "save", "undo", "redo"})
+            command(name)->setPriority(px(100) > 120 ? QAction::LowPriority : QAction::NormalPriority);
+    };
+    connect(&Theme::instance(), &Theme::changed, bar, fit);
+    fit();
     const auto add = [&](const QStringList& names) {
         for (const QString& name : names)
             bar->addAction(command(name));

@@ -145,7 +145,8 @@ void ProblemsPane::addDetails(const Diagnostic& diagnostic) {
         lines << quotedHtml(span, colours().*toneOf(diagnostic.severity).colour);
     QStringList operands;
     for (const NamedOperand& operand : diagnostic.operands)
-        operands << (operand.name.starts_with("the ") ? plainHtml : codeHtml)(qs(operand.name)) + " is " + proseHtml(qs(operand.description));
+        operands << (operand.name.starts_with("the ") ? plainHtml : codeHtml)(qs(operand.name)) + " is " +
+                        proseHtml(qs(operand.description));
     if (!operands.isEmpty())
         lines << operands.join("; ");
     if (const std::optional<Cause>& cause = diagnostic.cause) {

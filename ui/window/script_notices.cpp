@@ -44,8 +44,7 @@ void ScriptNotices::offerPipelines(const Plan& plan) {
         if (plan.options().output.empty() ? found[i].stage == plan.output() : found[i].name == plan.options().output)
             choice->setCurrentIndex(i);
     connect(choice, &QComboBox::activated, this, [this, found](int i) { m_document.chooseOutput(found[i].name); });
-    m_notices.post(Notices::Topic::Pipelines, amount(std::ssize(found), "pipeline") + " found. Inspect",
-                   {}, choice);
+    m_notices.post(Notices::Topic::Pipelines, amount(std::ssize(found), "pipeline") + " found. Inspect", {}, choice);
 }
 
 void ScriptNotices::offerModel(const Plan& plan) {
@@ -58,8 +57,7 @@ void ScriptNotices::offerModel(const Plan& plan) {
         if (const Pipeline* pipeline = m_document.pipeline())
             insertStage(m_document, pipeline->outputPosition() + 1, stage);
     };
-    m_notices.post(Notices::Topic::Model, "The script states its model.",
-                   {{"Check against it", add}});
+    m_notices.post(Notices::Topic::Model, "The script states its model.", {{"Check against it", add}});
 }
 
 void ScriptNotices::offerDownload(const Report& report) {
@@ -74,10 +72,10 @@ void ScriptNotices::offerDownload(const Report& report) {
     if (missing.isEmpty())
         return m_notices.dismiss(Notices::Topic::Download);
     const auto inspectAgain = [this](const QString&) { m_document.chooseOutput(m_document.options().output); };
-    m_notices.post(Notices::Topic::Download, missing + " is not on this computer.", {},
-                   button(
-                       "Download it", [=, this] { (new DownloadDialog(m_notices.window(), inspectAgain))->open(); },
-                       "link"));
+    m_notices.post(
+        Notices::Topic::Download, missing + " is not on this computer.", {},
+        button(
+            "Download it", [=, this] { (new DownloadDialog(m_notices.window(), inspectAgain))->open(); }, "link"));
 }
 
 } // namespace shapescope::ui

@@ -2,6 +2,7 @@
 
 #include "ui/look/text.h"
 #include "ui/look/widgets.h"
+#include "ui/views/parts.h"
 
 #include <QProgressBar>
 
@@ -61,11 +62,12 @@ QString StatusBar::summary() const {
         return report.count(Severity::Error) > 0
                    ? "The shapes are checked. The pipeline cannot run until its error is mended."
                    : "The shapes are checked. There is no data to run on.";
-    const QString done = amount(*report.elements, "element") + " in " + duration(report.seconds);
+    const QString elements = elementCount(*report.elements, m_inspection.typeOf(report.plan->output()));
+    const QString done = elements + " in " + duration(report.seconds);
     if (report.evidence.failureCount > 0 && m_inspection.depth() == Inspection::Depth::FullRun)
         return "Full run: " + done + ", and " + amount(report.evidence.failureCount, "failure") + ".";
     if (report.evidence.failureCount > 0)
-        return "A run fails " + (*report.elements == 0 ? "at once" : "after " + amount(*report.elements, "element")) +
+        return "A run fails " + (*report.elements == 0 ? "at once" : "after " + elements) +
                ". Run all lists every bad record.";
     if (report.evidence.complete)
         return "Full run: " + done + ".";
