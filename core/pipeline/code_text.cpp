@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/syntax/walk.h"
+#include "core/trace/python/python_calls.h"
 #include "core/trace/python/state.h"
 
 #include <algorithm>
@@ -10,6 +11,13 @@ namespace shapescope {
 namespace {
 
 constexpr std::size_t lineWidth = 100;
+
+/// Tells TensorFlow the shapes of what a py_function gives, from one spec or a tuple of them.
+std::string withShapes(std::string_view call, const std::string& specs) {
+    return specs.starts_with("tf.")
+               ? fmt::format("tf.ensure_shape({}, {}.shape)", call, specs)
+               : fmt::format("tuple(tf.ensure_shape(value, spec.shape) for value, spec in zip({}, {}))", call, specs);
+}
 
 /// Replacements in a text, added from front to back. One that lies in an earlier one is dropped.
 class Patch {
@@ -27,6 +35,8 @@ public:
         const Setting* found = answers.find(python::questionName(expression.span.text()));
         if (found && !expression.as<syntax::Name>() && !isTypeAlone(found->code))
             replace(expression.span, "(" + expressionText(found->code) + ")");
+        else if (found && python::callsPython(expression))
+            replace(expression.span, withShapes(expression.span.text(), expressionText(found->code)));
     }
     std::string text() const { return m_text + std::string(Span{m_whole.source, m_done, m_whole.end}.text()); }
 

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/pipeline/script_slice.h"
+#include "core/syntax/walk.h"
 #include "core/trace/convert.h"
 
 #include <algorithm>
@@ -36,8 +37,10 @@ public:
             if (finding.kind == Finding::Kind::Error && finding.fault.stage == 0)
                 m_slice.needStatementAt(finding.statement);
         m_slice.settle();
-        for (const Pending& argument : m_arguments)
+        for (const Pending& argument : m_arguments) {
             m_pipeline.stages[argument.stage - 1].arguments.set(argument.name, m_slice.text(argument.code));
+            renameAnswers(argument.code);
+        }
         for (const TracedStage& stage : m_plan.stages())
             m_pipeline.stages[stage.number - 1].bindings = m_slice.bindings(stage.number);
         m_pipeline.definitions = m_slice.definitions();
@@ -52,6 +55,21 @@ private:
         std::string name;
         Code code;
     };
+
+    /// An answer is named by its expression, whose variables may have other names in the pipeline.
+    void renameAnswers(const Code& code) {
+        const Settings& given = m_plan.options().overrides;
+        const syntax::ExpressionPtr written =
+            code.span && !given.empty() ? syntax::parseExpression(code.span).expression : nullptr;
+        if (!written)
+            return;
+        syntax::forEachExpression(*written, [&](const syntax::Expression& part) {
+            const Setting* answer = given.find(python::questionName(part.span.text()));
+            const std::string name = answer ? python::questionName(m_slice.text({"", part.span, code.scope})) : "";
+            if (answer && name != answer->name)
+                m_pipeline.answers.set(name, answer->code);
+        });
+    }
 
     void addStage(const TracedStage& traced) {
         if (!traced.step)

@@ -8,6 +8,7 @@
 #include "core/syntax/names.h"
 #include "core/syntax/parse.h"
 #include "core/trace/python/library_names.h"
+#include "core/trace/python/state.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -166,9 +167,25 @@ private:
                 restoring += fmt::format("{0} = shared_{0}\n", binding.name);
             }
         }
-        const std::string made =
-            op->name.starts_with("shapescope.") ? ownSource(stage, name) : call(stage, *op, inputs, "", name + " = ");
+        const std::string made = op->name.starts_with("shapescope.") ? ownSource(stage, name)
+                                 : stage.op == "from_generator"      ? generatorText(stage, *op, name + " = ")
+                                                                     : call(stage, *op, inputs, "", name + " = ");
         return commentText(stage.note) + saving + assignments(stage.bindings, {}) + made + "\n" + restoring;
+    }
+
+    /// An answer takes the place of the whole call, or, if it is a type, of the one that the call declares.
+    std::string generatorText(Stage stage, const Op& op, const std::string& prefix) const {
+        const Setting* generator = stage.arguments.find("generator");
+        const std::string name = generator ? python::questionName(generator->code) : "";
+        const Setting* answer = m_pipeline.answers.find(name) ? m_pipeline.answers.find(name) : m_pipeline.parameters.find(name);
+        if (answer && isTypeAlone(answer->code)) {
+            stage.arguments.remove("output_types");
+            stage.arguments.remove("output_shapes");
+            stage.arguments.set("output_signature", answer->code);
+        } else if (answer && !answer->code.starts_with("lambda")) {
+            return prefix + expressionText(answer->code);
+        }
+        return call(stage, op, {}, "", prefix);
     }
 
     std::string ownSource(const Stage& stage, const std::string& name) {

@@ -1,5 +1,6 @@
 #include "core/graph/function.h"
 #include "core/trace/call.h"
+#include "core/trace/python/state.h"
 #include "core/trace/tracer.h"
 
 #include <algorithm>
@@ -149,7 +150,10 @@ std::vector<Symbol> Call::emitMany(const std::vector<Symbol>& inputs, std::vecto
     const bool isSmall = std::ranges::all_of(
         types, [](const TensorType& type) { return type.shape.count().value_or(0) <= mostFoldedItems; });
     std::optional<std::vector<Tensor>> values;
-    if ((isEager() || (options.effect == Effect::Pure && isSmall)) && std::ranges::all_of(inputs, &Symbol::constant)) {
+    // Among code that is passed over, a large array is more likely a model's than a pipeline's, so it waits for a run.
+    const bool isDue = isEager() ? isSmall || m_tracer.interpreter().state().isCertain()
+                                 : isSmall && options.effect == Effect::Pure;
+    if (isDue && std::ranges::all_of(inputs, &Symbol::constant)) {
         std::vector<Tensor> constants;
         for (const Symbol& input : inputs)
             constants.push_back(*input.constant());

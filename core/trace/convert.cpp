@@ -123,14 +123,13 @@ private:
         if (!symbol.constant())
             throw Error(code::TensorAsPythonValue,
                         "A constant is needed, but the value of {} is known only while running", value.description());
-        // In a list, TensorFlow takes a NumPy int64 for a Python int.
-        const bool isPlainInteger =
-            depth > 0 && value.is(Kind::Array) && symbol.rank() == 0 && symbol.dtype() == DType::Int64;
+        // In a list, TensorFlow takes NumPy's int64 for Python's int.
+        const bool isPlainInteger = depth > 0 && value.is(Kind::Array) && symbol.dtype() == DType::Int64;
         for (const Index size : symbol.constant()->shape())
             expectAxis(depth++, size);
         if (isPlainInteger) {
             m_hasInteger = true;
-            m_isWide |= !fitsInt32(symbol.constant()->integerAt());
+            m_isWide |= !std::ranges::all_of(symbol.constant()->values<Index>(), fitsInt32);
         } else if (!m_arrayDType || (isFloating(symbol.dtype()) && !isFloating(*m_arrayDType)))
             m_arrayDType = symbol.dtype();
         addLeaf(value, depth);
@@ -230,7 +229,11 @@ Symbol toSymbol(Call& call, const Value& value, const Conversion& conversion) {
         throw NeedsOpaque(*opaque);
     if (needsStacking(value))
         return stackedItems(call, value, conversion);
-    return call.constant(toTensor(value, conversion));
+    const Tensor tensor = toTensor(value, conversion);
+    // Eager TensorFlow reads a list number by number, and so forgets that its arrays held narrow integers.
+    const bool widens = call.isEager() && value.isSequence() && !tensorDTypeIn(value) &&
+                        conversion.dtype != tensor.dtype() && isInteger(tensor.dtype()) && itemSize(tensor.dtype()) < 4;
+    return call.constant(widens ? castTo(tensor, DType::Int32) : tensor);
 }
 
 std::optional<DType> tensorDTypeIn(const Value& value) {

@@ -1,13 +1,15 @@
 #!/usr/bin/env python3
-"""Runs what `convert --service` writes on a real dispatcher with two workers, all on loopback. See README.md."""
+"""Runs what `convert --service` writes on a real dispatcher with two workers, reached over loopback. See README.md."""
 import argparse
 import contextlib
+import os
 import runpy
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
+os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
 import tensorflow as tf
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -35,13 +37,14 @@ def main() -> int:
         folder = Path(name)
         for part in range(FILES):
             (folder / f"part{part}.txt").write_text("".join(f"{part * LINES + line}\n" for line in range(LINES)))
-        for script, expected in SCRIPTS.items():
+        for number, (script, expected) in enumerate(SCRIPTS.items()):
+            served = f"served{number}.py"  # AutoGraph remembers source code by the name of its file
             (folder / "local.py").write_text(script)
             for arguments in (["local.py", "--output", "pipeline.toml"],
-                              ["pipeline.toml", "--output", "served.py", "--service", address]):
+                              ["pipeline.toml", "--output", served, "--service", address]):
                 subprocess.run([program, "convert", *arguments], cwd=folder, check=True, capture_output=True)
             with contextlib.chdir(folder):
-                numbers = [int(n) for batch in runpy.run_path("served.py")["ds"] for n in batch]
+                numbers = [int(n) for batch in runpy.run_path(served)["ds"] for n in batch]
             agrees = sorted(numbers) == list(expected)
             failures += not agrees
             print(f"{'each once' if agrees else 'DIFFERS'}: {len(numbers)} elements from {len(workers)} workers: {script}")

@@ -113,7 +113,11 @@ void defineDicts(const Definer& define) {
         return Value();
     });
     define.tolerant("dict.keys", "self", "The keys.", view([](const Value& key, const Value&) { return key; }));
-    define.tolerant("dict.values", "self", "The values.", view([](const Value&, const Value& value) { return value; }));
+    define.tolerant("dict.values", "self", "The values, as a view that is no list.", [](Call& call) {
+        return Fields::make("dict_values", {{"_items", view([](const Value&, const Value& value) { return value; })(call)}});
+    });
+    define.function("dict_values.__iter__", "self", "The values, one by one.",
+                    [](Call& call) { return Iterator::make({(*call[0].as<Fields>())["_items"].items()}); });
     define.tolerant("dict.items six.iteritems", "self", "The pairs of key and value.", [](Call& call) {
         if (!known(call, call[0]).is(Kind::Dict))
             throw unsupported("The items of " + call[0].description());

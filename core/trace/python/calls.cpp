@@ -16,16 +16,29 @@ bool isPositional(const syntax::Parameter& parameter) {
     return parameter.kind == ParameterKind::Ordinary || parameter.kind == ParameterKind::PositionalOnly;
 }
 
+bool isDictView(const Argument& argument) {
+    return argument.value.is(Kind::Object) && argument.value.typeName() == "dict_values";
+}
+
+/// It does with `dict.values()` what it does with a list.
+bool takesDictViews(const Op& op) {
+    return !op.name.starts_with("dict_values.") &&
+           !isAmong(op.name, "isinstance type tf.concat tf.stack tf.constant tf.convert_to_tensor tf.io.decode_csv "
+                             "tf.data.Dataset.from_tensor_slices");
+}
+
 /// Roughly what an op that gave this result has cost.
 Index workOf(const Op& op, const Arguments& arguments, const Value& result) {
+    // NumPy's draws are made of several ops each, and may give a Python number.
+    const Index fixed = op.name.starts_with("np.random.") || op.name.starts_with("RandomState.") ? 5 * opWork : 0;
     if (!result.hasSymbol())
-        return 0;
+        return fixed;
     const Tensor* values = result.symbol().constant();
     // Each item of a product is a sum along the last axis of the first factor.
     const bool isProduct = op.name.find("matmul") != std::string::npos || op.name.ends_with(".dot");
     const bool hasAxis = isProduct && arguments[0].value.hasSymbol() && arguments[0].value.symbol().rank() > 0;
     const Index terms = hasAxis ? arguments[0].value.symbol().shape()[-1].size : 1;
-    return opWork + (values ? values->size() * std::max<Index>(terms / 16, 1) : 0);
+    return fixed + opWork + (values ? values->size() * std::max<Index>(terms / 16, 1) : 0);
 }
 
 std::string titleOf(const UserFunction& function) {
@@ -135,18 +148,27 @@ Value Interpreter::State::callLibrary(std::string_view path, const Arguments& ar
 
 Value Interpreter::State::callOp(const Op& op, const Arguments& arguments, const CallSite& site) {
     spend(4);
+    if (std::ranges::any_of(arguments, isDictView) && takesDictViews(op)) {
+        Arguments listed = arguments;
+        for (Argument& argument : listed)
+            if (isDictView(argument))
+                argument.value = (*argument.value.as<Fields>())["_items"];
+        return callOp(op, listed, site);
+    }
     Value result;
     try {
         result = makesStage(op) ? callStage(op, arguments, site) : m_tracer.call(op, arguments, site);
     } catch (const Fault& fault) {
         // Only of TensorFlow's own ops are all the parameters known.
-        const bool isComplete =
-            (op.name.starts_with("tf.") && !op.name.starts_with("tf.keras.")) || op.name.starts_with("Dataset.");
+        const bool isComplete = (op.name.starts_with("tf.") && !op.name.starts_with("tf.keras.")) ||
+                                op.name.starts_with("Dataset.") || op.name.starts_with("Tensor.");
         if (fault.code != code::WrongArguments || isComplete || fault.span != site.span)
             throw;
         result = Opaque{site.span, op.name + " with these arguments is not supported"};
     }
     m_work += workOf(op, arguments, result);
+    if (result.isDataset() && !m_tracer.inFunction())
+        result = sourced(result, site.span);
     // `apply` makes its stage by itself.
     while (isJournaling() && journal.moments.size() < m_tracer.trace().stages.size())
         noteStage(static_cast<int>(journal.moments.size()) + 1);

@@ -1,4 +1,5 @@
 #include "core/base/text.h"
+#include "core/trace/python/python_calls.h"
 #include "core/trace/python/state.h"
 
 namespace shapescope {
@@ -22,7 +23,7 @@ Span between(const syntax::Expression& left, const syntax::Expression& right, st
 Value Interpreter::State::evaluate(const Expression& expression) {
     const std::int64_t unknownBefore = m_unknownValues;
     Value value = resolved(reference(expression), expression.span);
-    if (value.is(Kind::Opaque) && m_tracer.stage() != 0)
+    if (m_tracer.stage() != 0 && (value.is(Kind::Opaque) || callsPython(expression)))
         value = askedInStage(expression, std::move(value), m_unknownValues > unknownBefore);
     m_unknownValues += value.is(Kind::Opaque);
     if (!value.made)

@@ -2,6 +2,7 @@
 #include "core/trace/control_flow.h"
 #include "core/trace/convert.h"
 #include "core/trace/python/characters.h"
+#include "core/trace/python/described_tensor.h"
 #include "core/trace/python/state.h"
 
 #include <re2/re2.h>
@@ -86,8 +87,7 @@ Value Interpreter::State::text(const Value& value, const Span& span) {
         return (*exception)["args"].items().empty() ? Value("") : text((*exception)["args"].items()[0], span);
     const Value plain = scalarOf(value);
     if (std::ranges::any_of(leavesOf(plain), &Value::hasSymbol))
-        return Opaque{span,
-                      "Python's text for a tensor describes it, and is not its value; tf.strings works on values"};
+        return Opaque{span, std::string(describedTensor)};
     return plain.repr();
 }
 

@@ -32,7 +32,7 @@ std::vector<std::string> parameterNames(const Op& op, const Arguments& arguments
 }
 
 bool takesDatasets(const Op& op, std::string_view parameter) {
-    return parameter == "self" || std::ranges::any_of(op.stage->fields, [&](const Field& field) {
+    return parameter == "self" || (parameter == "args" && op.stage->op == "zip") || std::ranges::any_of(op.stage->fields, [&](const Field& field) {
                return field.parameter == parameter &&
                       (field.kind == Field::Kind::Input || field.kind == Field::Kind::Inputs);
            });
@@ -107,6 +107,11 @@ Value Interpreter::State::withoutData(const TensorType& type, const Span& span) 
 Value Interpreter::State::askedInStage(const Expression& expression, Value opaque, bool hasUnknownPart) {
     if (const Value* answer = answerFor(expression.span))
         return standIn(*answer, expression.span);
+    // A py_function has a type without an answer, but no values.
+    if (!opaque.is(Kind::Opaque)) {
+        questions.push_back({expression.span, Opaque{expression.span, "Python code is not run"}, m_tracer.stage(), true});
+        return opaque;
+    }
     const Expression* root = &expression;
     while (root->as<syntax::Attribute>() || root->as<syntax::Subscript>())
         root = root->as<syntax::Attribute>() ? root->to<syntax::Attribute>().object.get()
@@ -189,7 +194,13 @@ Value Interpreter::State::callStage(const Op& op, Arguments arguments, const Cal
     };
     bool dropsRemainder = false;
     for (std::size_t i = 0; i < names.size(); ++i) {
-        if (arguments[i].value.findOpaque() && !takesDatasets(op, names[i]))
+        if (names[i] == "generator") {
+            const Span& span = arguments[i].span;
+            if (const Value* answer = answerFor(span))
+                arguments[i].value = *answer;
+            else if (span)
+                questions.push_back({span, Opaque{span, "A generator is not run"}, number, true});
+        } else if (arguments[i].value.findOpaque() && !takesDatasets(op, names[i]))
             arguments[i].value = byPart(arguments[i].value, arguments[i].span, answered);
         dropsRemainder |= names[i] == "drop_remainder" && !holdsNothing(arguments[i].value);
     }
@@ -204,6 +215,11 @@ Value Interpreter::State::callStage(const Op& op, Arguments arguments, const Cal
         noteStage(number);
     Value result = m_tracer.call(op, arguments, site);
     TracedStage& stage = m_tracer.trace().stages.back();
+    // However zip got its datasets, and whether or not it was built, they are its one argument.
+    if (op.stage->op == "zip" && stage.arguments.size() == 1 && stage.arguments[0].keyword == "args") {
+        Argument& given = stage.arguments[0];
+        given = {"datasets", given.value.items().size() == 1 ? given.value.items()[0] : given.value, given.span};
+    }
     for (const Argument& original : replaced) {
         stage.isBuilt = false;
         if (const auto passed = std::ranges::find(stage.arguments, original.keyword, &Argument::keyword);

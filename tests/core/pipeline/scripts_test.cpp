@@ -50,6 +50,9 @@ private slots:
     void asksAndIsAnswered_data();
     void asksAndIsAnswered();
     void knowsTypesWithoutSomeArguments();
+    void showsShapesOfWholeScripts_data();
+    void showsShapesOfWholeScripts();
+    void keepsErrorsThatStagesNeed();
     void proposesTheModel();
     void readsNotebooks();
     void exportsOwnSources();
@@ -77,13 +80,13 @@ void ScriptsTest::survivesTheRoundTrip() {
 
 void ScriptsTest::keepsOnlyWhatStagesNeed() {
     const Pipeline pipeline = toPipeline(scriptOf(R"(
-import matplotlib.pyplot as plt
+import matplotlib.pyplot as plt, models
 SIZE = 4
 EPOCHS = 10
 def build(scale):
     return tf.data.Dataset.range(9).map(lambda x: x * scale).batch(SIZE)
 ds = build(3)
-model = make_model()
+model = models.make()
 plt.plot(model.fit(ds, epochs=EPOCHS).history)
 )"));
     QCOMPARE(pipeline.definitions, "SIZE = 4\n");
@@ -161,6 +164,18 @@ void ScriptsTest::asksAndIsAnswered_data() {
                                  << "other.load()"
                                  << "tf.data.TextLineDataset('a.txt')"
                                  << "string [?]";
+    QTest::newRow("a parameter that is renamed")
+        << "import other\ndef make(x):\n    return tf.data.Dataset.from_tensor_slices(dict(x))\n"
+           "train = other.load()\nds = make(train)"
+        << "dict(x)" << "{'a': tf.TensorSpec([None, 2], tf.int32)}" << "{\"a\": int32 [2]}";
+    QTest::newRow("a part of a zip") << "import other\n" + range + "\nds = tf.data.Dataset.zip(ds, other.load())"
+                                     << "other.load()" << "tf.TensorSpec([2], tf.uint8)" << "(int64 [], uint8 [2])";
+    QTest::newRow("a py_function") << range + ".map(lambda x: tf.py_function(abs, [x], tf.int64))"
+                                   << "tf.py_function(abs, [x], tf.int64)" << "tf.TensorSpec([3], tf.int64)" << "int64 [3]";
+    QTest::newRow("a generator") << "def rows():\n    yield 1\nds = tf.data.Dataset.from_generator(rows, tf.int64)"
+                                 << "rows" << "tf.data.Dataset.range(2)" << "int64 []";
+    QTest::newRow("a generator's type") << "def rows():\n    yield 1\nds = tf.data.Dataset.from_generator(rows, tf.int64)"
+                                        << "rows" << "tf.TensorSpec([5], tf.int64)" << "int64 [5]";
     QTest::newRow("a condition") << "def build(wide):\n    " + range +
                                         "\n    if wide:\n        ds = ds.batch(2)\n    return ds"
                                  << "wide"
@@ -182,6 +197,9 @@ void ScriptsTest::asksAndIsAnswered() {
         check(parsePipeline(pipelineText(withAnswer(*report.plan, questions[0], answer.toStdString()), ""), ""));
     QCOMPARE(typeOf(answered), type);
     QVERIFY(questionsOf(*answered.plan).empty());
+    // A type alone gives the code no data, so only TensorFlow's own placeholders keep it.
+    if (script.contains("from_generator") || script.contains("py_function"))
+        QCOMPARE(typeOf(check(Script{"", pythonCode(std::get<Pipeline>(answered.plan->subject()))})), type);
 }
 
 void ScriptsTest::knowsTypesWithoutSomeArguments() {
@@ -192,6 +210,52 @@ void ScriptsTest::knowsTypesWithoutSomeArguments() {
     QCOMPARE(report.count(Severity::Error), 0);
     QCOMPARE(questionsOf(*report.plan).size(), 3u);
     QVERIFY(!report.stages.back().canRun);
+}
+
+void ScriptsTest::showsShapesOfWholeScripts_data() {
+    QTest::addColumn<QString>("script");
+    QTest::addColumn<QString>("type");
+    const QString slices = "\nds = tf.data.Dataset.from_tensor_slices";
+    const QString range = "\nds = tf.data.Dataset.range(4)";
+    QTest::newRow("a file that the script fetches")
+        << "import other\nother.fetch()\nds = tf.data.Dataset.list_files('nowhere/*').batch(2)" << "string [?]";
+    QTest::newRow("a folder that is not known")
+        << "folder = tf.keras.utils.get_file('not downloaded', 'origin')\n"
+           "ds = tf.keras.utils.image_dataset_from_directory(folder, image_size=(8, 6))"
+        << "(float32 [?, 8, 6, 3], int32 [?])";
+    QTest::newRow("a fault beside the pipeline") << "import other\nother.fit()\ntf.zeros(1, 1)" + range << "int64 []";
+    QTest::newRow("a loop that computes for long")
+        << "x = tf.ones([900, 900])\nfor i in range(100000):\n    x = tf.transpose(x)" + range << "int64 []";
+    QTest::newRow("train_test_split")
+        << "from sklearn.model_selection import train_test_split\n"
+           "x, x_test, y, y_test = train_test_split(np.ones((10, 3)), list(range(10)), test_size=0.25)\n"
+           "ds = tf.data.Dataset.from_tensors((x, y_test))"
+        << "(float64 [7, 3], int32 [3])";
+    QTest::newRow("csv.reader") << "import csv\nrows = list(csv.reader(['a,\"b,c\"\\n', '1,2']))" + slices + "(rows)" << "string [2]";
+    QTest::newRow("TensorFlow 1's MNIST")
+        << "from tensorflow.examples.tutorials.mnist import input_data\n"
+           "mnist = input_data.read_data_sets('data', one_hot=True)" + slices + "((mnist.train.images, mnist.train.labels))"
+        << "(float32 [784], float64 [10])";
+    QTest::newRow("subsplit") << "import tensorflow_datasets as tfds\n"
+                                 "_, ds = tfds.load('mnist', split=list(tfds.Split.TRAIN.subsplit([8, 2])), as_supervised=True)\n"
+                                 "ds = ds.map(lambda x, y: y).batch(len(ds), True)"
+                              << "int64 [12000]";
+}
+
+void ScriptsTest::showsShapesOfWholeScripts() {
+    QFETCH(QString, script);
+    QFETCH(QString, type);
+    const Report report = check(scriptOf(script));
+    QCOMPARE(report.count(Severity::Error), 0);
+    QCOMPARE(typeOf(report), type);
+}
+
+void ScriptsTest::keepsErrorsThatStagesNeed() {
+    const QString start = "import other\nother.fit()\nx = tf.reshape(tf.range(4), [3])\n";
+    QCOMPARE(check(scriptOf(start + "tf.data.Dataset.from_tensors(x)")).count(Severity::Error), 1);
+    QCOMPARE(check(scriptOf(start + "ds = tf.data.Dataset.range(2).map(lambda n: x)")).count(Severity::Error), 1);
+    QCOMPARE(check(scriptOf("ds = tf.data.TextLineDataset('nowhere')")).count(Severity::Error), 1);
+    QCOMPARE(run(check(scriptOf("import other\nother.fit()\nds = tf.data.TextLineDataset('nowhere')")), {}).count(Severity::Error), 1);
 }
 
 void ScriptsTest::proposesTheModel() {

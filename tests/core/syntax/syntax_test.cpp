@@ -3,6 +3,7 @@
 #include "core/syntax/parse.h"
 #include "core/syntax/walk.h"
 
+#include <QDirIterator>
 #include <QFile>
 #include <QTest>
 
@@ -135,6 +136,24 @@ private slots:
             for (const SyntaxError& error : module.errors)
                 QVERIFY(error.span.begin <= error.span.end && error.span.end <= text.size());
         }
+    }
+
+    void readsPythonsOwnLibrary() {
+        const QStringList versions = QDir("/usr/lib").entryList({"python3.*"}, QDir::Dirs);
+        if (versions.isEmpty())
+            QSKIP("Python is not installed");
+        int count = 0;
+        for (QDirIterator files("/usr/lib/" + versions[0], {"*.py"}, QDir::Files, QDirIterator::Subdirectories); files.hasNext();) {
+            QFile file(files.next());
+            // Python's own tests hold files with deliberate errors.
+            if (file.fileName().contains("/test") || !file.open(QFile::ReadOnly))
+                continue;
+            const Module module = parseModule(std::make_shared<Source>(file.readAll().toStdString()));
+            QVERIFY2(module.errors.empty(), qPrintable(file.fileName() + ":" + describe(module.errors)));
+            ++count;
+        }
+        QVERIFY(count > 0);
+        qInfo("%d files", count);
     }
 
     void listsFreeNames() {
