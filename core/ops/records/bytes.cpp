@@ -2,8 +2,13 @@
 #include "core/formats/listing.h"
 #include "core/formats/npy.h"
 #include "core/formats/tensor_proto.h"
+#include "core/ops/array/support.h"
 #include "core/ops/python/support.h"
 #include "core/ops/records/records.h"
+#include "core/ops/strings/strings.h"
+#include "core/trace/python/described_tensor.h"
+
+#include <zlib.h>
 
 #include <cstring>
 
@@ -22,6 +27,12 @@ Value withPathsAsText(const Call& call, const Value& value) {
 }
 
 Value readWholeFile(Call& call) {
+    if (const Value* name = call["filename"].findOpaque(); name && name->opaque().reason == python::describedTensor)
+        return array::doomed(call, {}, {DType::String, {}},
+                             Error(code::FileMissing, "Python has put a description of a tensor into this file name, "
+                                                      "and not its value, so there is no such file")
+                                 .helping("Build the name with tf.strings.join and tf.strings.as_string")
+                                 .blaming(valueOf("filename")));
     const Symbol name = call.tensor("filename", DType::String);
     call.requireRank("filename", name, 0);
     return call.emit({name}, {DType::String, {}},
@@ -119,6 +130,41 @@ Value decodeRaw(Call& call) {
                      {.keepsHalves = true});
 }
 
+Bytes inflated(const Bytes& packed, const std::string& compression) {
+    z_stream zlib{.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(packed.data())),
+                  .avail_in = static_cast<uInt>(packed.size())};
+    if (inflateInit2(&zlib, compression == "GZIP" ? MAX_WBITS + 16 : MAX_WBITS) != Z_OK)
+        throw std::bad_alloc();
+    const std::unique_ptr<z_stream, int (*)(z_stream*)> ending(&zlib, inflateEnd);
+    std::string plain;
+    int status = Z_OK;
+    while (status == Z_OK) {
+        if (plain.size() > Buffer::maxSize / 4)
+            throw Error(code::LimitExceeded, "The string unpacks to more than {} GiB", Buffer::maxSize >> 32);
+        plain.resize(plain.size() * 2 + 4096);
+        zlib.next_out = reinterpret_cast<Bytef*>(plain.data()) + zlib.total_out;
+        zlib.avail_out = static_cast<uInt>(plain.size() - zlib.total_out);
+        status = inflate(&zlib, Z_NO_FLUSH);
+    }
+    if (status != Z_STREAM_END && status != Z_BUF_ERROR)
+        throw Error(code::WrongCompression, "{} is not compressed with {}", excerpt(packed.view(), 20), compression)
+            .blaming(valueOf("compression_type"));
+    return Bytes(std::string_view(plain).substr(0, zlib.total_out));
+}
+
+Value decodeCompressed(Call& call) {
+    const Symbol input = call.tensor("bytes", DType::String);
+    return call.emit({input}, {DType::String, input.shape()}, [compression = call.text("compression_type")](Frame& in) {
+        if (compression != "" && compression != "GZIP" && compression != "ZLIB")
+            throw Error(code::InvalidArgument, "compression_type must be 'GZIP', 'ZLIB' or '', but is {}",
+                        excerpt(compression))
+                .blaming(valueOf("compression_type"));
+        return compression.empty()
+                   ? in[0]
+                   : strings::eachString(in[0], [&](const Bytes& packed) { return inflated(packed, compression); });
+    });
+}
+
 Value parseTensor(Call& call) {
     const DType dtype = call.dtype("out_type");
     const TensorType type{dtype, StaticShape::unknownRank("The shape is stored in the string")};
@@ -158,13 +204,15 @@ Tensor matchingFiles(const Environment& environment, const Tensor& patterns) {
 }
 
 void defineBytes(const Definer& define) {
-    define.function("tf.io.read_file tf.compat.v1.read_file", "filename, name=None", "The bytes of a whole file.",
+    define.tolerant("tf.io.read_file tf.compat.v1.read_file", "filename, name=None", "The bytes of a whole file.",
                     readWholeFile);
     define.function("tf.io.matching_files tf.compat.v1.matching_files", "pattern, name=None",
                     "The paths that match a pattern.", matchFiles);
     define.function("tf.io.decode_raw tf.compat.v1.decode_raw",
                     "input_bytes, out_type, little_endian=True, fixed_length=None, name=None",
                     "Reads the bytes of each string as a vector of numbers.", decodeRaw);
+    define.function("tf.io.decode_compressed tf.compat.v1.decode_compressed", "bytes, compression_type='', name=None",
+                    "Unpacks each string, from GZIP or ZLIB.", decodeCompressed);
     define.function("tf.io.serialize_tensor tf.compat.v1.serialize_tensor", "tensor, name=None",
                     "A tensor with its dtype and shape, as one string.", [](Call& call) {
                         return call.emit({call.tensor("tensor")}, {DType::String, {}},

@@ -19,6 +19,9 @@ Error badDelimiter(const Call& call) {
 std::vector<Index> selectedColumns(const Call& call, std::size_t defaults) {
     if (!call.has("select_cols"))
         return {};
+    if (!call["select_cols"].isSequence())
+        throw Error(code::InvalidArgument, "select_cols must be a list, but is {}", call["select_cols"].description())
+            .blaming(valueOf("select_cols"));
     const std::vector<Index> columns = call.integers("select_cols");
     if (columns.empty() || columns[0] < 0 || std::ranges::adjacent_find(columns, std::greater_equal()) != columns.end())
         throw Error(code::InvalidArgument, "select_cols needs column numbers from 0 in rising order, but is {}",

@@ -98,6 +98,10 @@ void declare(Call& call, const Value& written, SpecUse use, DeclaredFeature& fea
     if (spec.kind == Kind::Ragged || spec.kind == Kind::Sparse)
         return;
     spec.shape = fullShape(feature.name, fields["shape"]);
+    // TensorFlow takes the dtype from a default that is a tensor, whatever was declared.
+    if (const Value fallback = fields["default_value"];
+        spec.kind == Kind::Fixed && fallback.is(Value::Kind::Tensor) && isStorable(fallback.symbol().dtype()))
+        spec.dtype = fallback.symbol().dtype();
     spec.mayBeMissing = fields["allow_missing"].isNumber() && fields["allow_missing"].real() != 0;
     if (spec.kind == Kind::Padded && !spec.mayBeMissing)
         throw Error(code::InvalidArgument,

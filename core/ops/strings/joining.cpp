@@ -25,12 +25,13 @@ Value join(Call& call) {
         throw Error(code::InvalidArgument, "join needs a list of tensors, but gets {}", call["inputs"].description())
             .blaming(structureOf("inputs"))
             .helping("To join the items of one tensor, use tf.strings.reduce_join");
+    if (std::ranges::count(call["inputs"].items(), "RaggedTensor", &Value::typeName) > 0)
+        return call.use("tf.ragged.map_flat_values",
+                        {Value::name("tf.strings.join"), call["inputs"], call["separator"]});
     std::vector<Symbol> parts;
     std::optional<StaticShape> shape;
     bool allScalar = true;
     for (const Value& item : call["inputs"].items()) {
-        if (item.typeName() == "RaggedTensor")
-            throw unsupported("tf.strings.join on ragged tensors");
         const Symbol& part = parts.emplace_back(call.convert(item, "inputs", DType::String));
         allScalar &= part.rank() == 0;
         if (part.rank() > 0 && shape && !shape->compatibleWith(part.shape()))
@@ -102,7 +103,13 @@ Value reduceRagged(Call& call, const Symbol& strings) {
         (call.has("axis") && checkedAxis(call.integer("axis"), strings.rank(), "axis", "inputs") != strings.rank() - 1))
         throw unsupported("reduce_join on a ragged tensor, other than along its last axis or all");
     if (call.has("axis"))
-        return emitJoinedRows(call, strings, [separator](const Tensor& row) { return joinedItems(row, separator); });
+        return emitJoinedRows(call, strings, [separator](const Tensor& row) {
+            // TensorFlow puts no separator after the empty strings at the start of a row.
+            Index first = 0;
+            while (first < row.size() && row.stringAt(first).empty())
+                ++first;
+            return joinedItems(row.rows(first, row.size()), separator);
+        });
     return call.emit({strings}, {DType::String, {}},
                      [separator](Frame& in) { return Tensor::string(joinedItems(storedValues(in[0]), separator)); });
 }
@@ -215,7 +222,9 @@ std::string printedItem(const Tensor& item) {
         for (const char c : item.stringAt()) {
             const std::size_t at = special.find(c);
             const bool isControl = (c >= 0 && c < ' ') || c == 127;
-            text += at != special.npos ? std::string{'\\', letters[at]} : isControl ? fmt::format("\\{:03o}", c) : std::string{c};
+            text += at != special.npos ? std::string{'\\', letters[at]}
+                    : isControl        ? fmt::format("\\{:03o}", c)
+                                       : std::string{c};
         }
         return text + '"';
     }

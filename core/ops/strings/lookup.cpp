@@ -69,7 +69,10 @@ Value fromTensors(Call& call) {
     const auto dtypeIn = [&](const char* parameter) {
         return call.has(parameter) ? std::optional(call.dtype(parameter)) : std::nullopt;
     };
-    return initializer(call.tensor("keys", dtypeIn("key_dtype")), call.tensor("values", dtypeIn("value_dtype")));
+    const Symbol keys = call.tensor("keys", dtypeIn("key_dtype"));
+    if (keys.shape().count() == 0)
+        throw Error(code::EmptyInput, "A table needs at least one key").blaming(valueOf("keys"));
+    return initializer(keys, call.tensor("values", dtypeIn("value_dtype")));
 }
 
 /// The keys or the values in a text file.
@@ -202,6 +205,10 @@ Value lookUp(Call& call) {
         throw Error(code::DTypeMismatch, "The table's keys are {}, but lookup gets {}",
                     nameOf(table["key_dtype"].dtype()), keys.type().text())
             .blaming(dtypeOf("keys"));
+    if (keys.kind() == TensorKind::Ragged && keys.type().raggedRank > 1)
+        throw Error(code::KindMismatch, "lookup takes one ragged axis at most, but gets {}", keys.type().text())
+            .blaming(rankOf("keys"))
+            .helping("Write tf.ragged.map_flat_values(table.lookup, keys)");
     return call.emit({table["resource_handle"].symbol(), keys, table["default_value"].symbol()},
                      keys.type().withDType(table["value_dtype"].dtype()),
                      [buckets = table["num_oov_buckets"].integer()](Frame& in) {

@@ -26,7 +26,8 @@ Splitter atSeparator(Index limit) {
         const auto skipSpaces = [&] {
             text.remove_prefix(atSpaces ? std::min(findSpace(text, false), text.size()) : 0);
         };
-        skipSpaces();
+        if (limit != 0)
+            skipSpaces();
         for (Index cuts = 0; !atSpaces || !text.empty() || cuts == limit; ++cuts) {
             const std::size_t end = cuts == limit ? npos : atSpaces ? findSpace(text, true) : text.find(separator);
             pieces.push_back(whole.part(text.substr(0, end)));
@@ -81,8 +82,10 @@ Dim rowCount(const Symbol& strings) {
 /// A tensor of unknown rank is taken for a vector.
 Value splitRagged(Call& call, const Symbol& strings, const Symbol& separator, Splitter splitter) {
     const bool isVector = strings.type().isDense() && (strings.rank() == 1 || strings.rank() < 0);
-    const TensorType type = isVector ? TensorType::ragged(DType::String, {rowCount(strings), pieceCount()}, 1)
-                                     : splitType(strings, DType::String, pieceCount());
+    const TensorType type =
+        isVector ? TensorType::ragged(DType::String,
+                                      {strings.staticValue() ? strings.shape()[0] : rowCount(strings), pieceCount()}, 1)
+                 : splitType(strings, DType::String, pieceCount());
     return call.emit({strings, separator}, type, [isVector, splitter = std::move(splitter)](Frame& in) {
         if (isVector)
             requireRank(0, in[0], 1);

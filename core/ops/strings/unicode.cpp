@@ -63,13 +63,18 @@ Value decodeText(Call& call) {
 
 Value splitText(Call& call) {
     const Symbol strings = denseOrRagged(call, "input", DType::String);
-    return call.emit({strings}, charactersType(call, strings, DType::String), [codec = Codec(call)](Frame& in) {
-        return codec.decode(in[0], false, [](char32_t point) {
+    const auto split = [codec = Codec(call)](const Tensor& texts) {
+        return codec.decode(texts, false, [](char32_t point) {
             std::string text;
             appendUtf8(text, point);
             return Bytes(text);
         });
-    });
+    };
+    const Tensor* known = strings.rank() == 0 && call.text("errors") != "strict" ? strings.staticValue() : nullptr;
+    return call.emit({strings},
+                     known ? TensorType{DType::String, split(*known).shape()}
+                           : charactersType(call, strings, DType::String),
+                     [split](Frame& in) { return split(in[0]); });
 }
 
 Value encodeText(Call& call) {

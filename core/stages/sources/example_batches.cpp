@@ -19,7 +19,16 @@ public:
         Tracer& tracer = interpreter.tracer();
         const Value parsed =
             tracer.call(*tracer.registry().find("tf.io.parse_example"), {arguments[0], m_features}, site);
-        const Value* found = parsed.is(Value::Kind::Dict) ? parsed.find(m_labelKey) : nullptr;
+        if (!parsed.is(Value::Kind::Dict))
+            return parsed;
+        // Unlike parse_example, these know how many rows a sparse feature has.
+        for (auto& entry : parsed.entries()) {
+            if (TensorType type = entry.second.symbol().type(); type.kind == TensorKind::Sparse && type.rank() == 2) {
+                type.shape.dims()[0] = arguments[0].value.symbol().shape()[0];
+                entry.second = entry.second.symbol().withType(std::move(type));
+            }
+        }
+        const Value* found = parsed.find(m_labelKey);
         if (!found)
             return parsed;
         const Value label = *found;
