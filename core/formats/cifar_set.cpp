@@ -15,7 +15,7 @@ std::string plainName(const std::string& path) {
     std::string name = lowered(fs::path(path).filename().string());
     for (const std::string_view ending : {".gz", ".bin"})
         if (name.ends_with(ending))
-            name.resize(name.size() - ending.size());
+            name.erase(name.size() - ending.size());
     return name;
 }
 
