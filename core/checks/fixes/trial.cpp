@@ -174,7 +174,7 @@ private:
                (!isSameCall || after.code == code::StaticSizeUnknown || after.code == code::DTypeMismatch ||
                 before.code == code::StaticSizeUnknown ||
                 (before.code == code::TensorAsPythonValue && after.message != before.message) ||
-                calls(after.fault->step, parsingVerbs));
+                (after.fault && calls(after.fault->step, parsingVerbs)));
     }
 
     bool isHiddenSoFar(const Trial& trial, const Diagnostic& next) const {
