@@ -68,7 +68,8 @@ std::string briefOf(const Fault& fault) {
 } // namespace
 
 Place surfacePlace(const Plan& plan, int stage, const Span& span, const Span& statement) {
-    const Span& anchor = statement ? statement : span;
+    // As in Python's traceback, that is the line of the call that fails, be it in a function that a loop calls back.
+    const Span& anchor = span && (!statement || span.source == statement.source) ? span : statement;
     return {stage, stage ? plan.lineOf(stage) : anchor.line(), span};
 }
 

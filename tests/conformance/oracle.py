@@ -128,7 +128,9 @@ def failing_line(stages: Stages, error: BaseException) -> int:
         except tf.errors.OpError as earlier:
             # Batch words its complaint in two ways, as the optimiser has or has not fused it with a map.
             both_batch = all(re.search(r"Cannot (add tensor to the )?batch", str(e)) for e in (earlier, error))
-            if both_batch or reason(earlier)[-60:] == reason(error)[-60:]:
+            # A wrong set_shape goes unnoticed until something after it fails.
+            is_misstated = "Incompatible shapes at component" in str(earlier)
+            if both_batch or is_misstated or reason(earlier)[-60:] == reason(error)[-60:]:
                 return line
     return stages[-1][0]
 

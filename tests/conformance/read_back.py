@@ -24,7 +24,8 @@ TABLE = """tf.data.Dataset.from_tensor_slices({
     "text": ['say "a,b"', "", "café\\nau lait"], "pair": np.uint8([[1, 2], [3, 4], [5, 255]]),
     "half": np.float16([0.1, 2, 3])})"""
 WIDE = """tf.data.Dataset.from_tensor_slices({
-    "double": [np.pi, 1e-300] * np.ones(2), "huge": np.uint64([2**64 - 1, 0]), "none": np.zeros((2, 0), np.int16)})"""
+    "double": [np.pi, 1e-300] * np.ones(2), "huge": np.int64([-1, 0]).astype(np.uint64),
+    "none": np.zeros((2, 0), np.int16)})"""
 LISTS = 'tf.data.Dataset.range(4).map(lambda n: {"tokens": tf.range(n), "label": n})'
 SPARSE = 'tf.data.Dataset.range(4).map(lambda n: {"tokens": tf.sparse.from_dense(tf.range(1, n + 1))})'
 PICTURES = """tf.data.Dataset.range(5).map(lambda n: {

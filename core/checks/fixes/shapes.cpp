@@ -3,6 +3,7 @@
 #include "core/checks/fixes/reshaping.h"
 
 #include <algorithm>
+#include <cmath>
 
 // Repairs of ranks and sizes, inside functions.
 
@@ -25,7 +26,7 @@ void surplusAxes(Trouble& trouble) {
                             std::string(dataOperand(*trouble.culprit)->span.text()));
     if (calls(trouble.culprit, "slice strided_slice __getitem__") &&
         trouble.is({code::PredicateNotScalar, code::RankMismatch}) && !trouble.accused.empty() &&
-        trouble.accused[0].type && trouble.accused[0].type->shape[-1].is(1))
+        trouble.accused[0].type && trouble.accused[0].type->rank() > 0 && trouble.accused[0].type->shape[-1].is(1))
         trouble.proposeText("Take the single item", trouble.culprit->span,
                             filledIn("$[0]", trouble.culprit->span.text()));
     for (const StepPtr& step : {trouble.culprit, trouble.call})
@@ -105,7 +106,7 @@ void reshapes(Trouble& trouble) {
     for (const StepPtr& decode : trouble.behind("decode_raw"))
         for (const DType dtype : {DType::UInt8, DType::Float32, DType::Int64, DType::Int16})
             trouble.proposeArgument(decode, "out_type", codeOf(dtype));
-    const Index held = !trouble.accused.empty() && trouble.accused[0].seen ? trouble.accused[0].seen->count() : 0;
+    const Index held = trouble.fault.seen.empty() ? 0 : trouble.fault.seen[0].second.size();
     if (count && calls(given.type->maker, "decode_raw") && held > *count && held - *count <= 4)
         trouble.proposeWrap(fmt::format("Start at item {}", held - *count), given, fmt::format("$[{}:]", held - *count),
                             "The items before it are left out");
@@ -154,6 +155,47 @@ void broadcasts(Trouble& trouble) {
                 missing > 0 && operand->type->rank() > 0)
                 trouble.proposeWrap(fmt::format("Line {} up with the first axes", labelOf(*operand)), *operand,
                                     fmt::format("$[..., {}]", joined(std::vector<std::string>(missing, "tf.newaxis"))));
+}
+
+void pictures(Trouble& trouble) {
+    const Operand* given = trouble.call ? dataOperand(*trouble.call) : nullptr;
+    if (!given)
+        return;
+    if (const Operand* width = passed(*trouble.call, "method"); numberOf(width) && passed(*trouble.call, "size")) {
+        const Span& height = trouble.call->operand("size")->span;
+        const Span both{height.source, height.begin, width->span.end};
+        trouble.proposeText("Give height and width as one list", both, fmt::format("[{}]", both.text()));
+    }
+    const Index count = given->type->rank() == 1 ? given->type->shape[0].size : 0;
+    for (const Index channels : {3, 1}) {
+        const auto side = static_cast<Index>(std::sqrt(std::max<Index>(count, 0) / channels));
+        if (!trouble.is({code::RankMismatch}) || !trouble.call->op.starts_with("tf.image.") || side < 8 ||
+            side * side * channels != count)
+            continue;
+        const std::string title = fmt::format("Reshape to a picture of {0} x {0}", side);
+        trouble.proposeWrap(title, *given, fmt::format("tf.reshape($, [{0}, {0}, {1}])", side, channels));
+        trouble.proposeWrap(title + ", from colour planes", *given,
+                            fmt::format("tf.transpose(tf.reshape($, [{1}, {0}, {0}]), [1, 2, 0])", side, channels));
+    }
+    const auto isResized = [](const Operand* one) {
+        return one->type->rank() >= 3 && calls(madeBy(one->type->shape[-2].origin), "resize");
+    };
+    const std::vector<const Operand*> operands = tensorOperands(*trouble.call);
+    if (operands.size() == 2 && trouble.is({code::BroadcastMismatch, code::ShapeMismatch}) &&
+        isResized(operands[0]) != isResized(operands[1])) {
+        const Operand& other = *operands[isResized(operands[0])];
+        trouble.proposeWrap(fmt::format("Resize {} too", labelOf(other)), other,
+                            fmt::format("tf.image.resize($, tf.shape({})[-3:-1], \"nearest\")",
+                                        spanOf(*operands[!isResized(operands[0])]).text()));
+    }
+    if (const Operand* widths = passed(*trouble.call, "paddings");
+        widths && trouble.is({code::RankMismatch, code::ShapeMismatch})) {
+        const int missing = given->type->rank() - isBatched(*given->type) - static_cast<int>(widths->items.size());
+        const std::string_view lead = isBatched(*given->type) ? "[0, 0], " : "";
+        trouble.proposeWrap("Leave the other axes as they are", *widths,
+                            given->type->rank() == 1 ? "[$]"
+                                                     : fmt::format("[{}*${}]", lead, missing > 0 ? ", [0, 0]" : ""));
+    }
 }
 
 void sizes(Trouble& trouble) {
@@ -211,11 +253,13 @@ void sizes(Trouble& trouble) {
             trouble.proposeArgument(trouble.call, "axis", axis);
     if (calls(trouble.call, "concat") && trouble.is({code::ShapeMismatch}))
         trouble.proposeArgument(trouble.call, "axis", "1");
+    if (calls(trouble.call, "matmul") && trouble.is({code::ShapeMismatch}))
+        trouble.proposeArgument(trouble.call, "transpose_b", "True");
     if (const Operand* size = passed(*trouble.call, "size");
         size && calls(trouble.call, "resize resize_images") && size->items.size() == 3)
         trouble.proposeWrap("Give only height and width", *size, "$[:2]");
     if (const Operand* size = passed(*trouble.call, "size");
-        size && calls(trouble.call, "random_crop") && size->items.size() == 2)
+        size && calls(trouble.call, "random_crop") && given->type->rank() > 0 && size->items.size() == 2)
         trouble.proposeWrap("Keep all channels", *size,
                             given->type->shape[-1].known() ? fmt::format("[*$, {}]", given->type->shape[-1].size)
                                                            : "[*$, 3]");
@@ -225,7 +269,7 @@ void ranks(Trouble& trouble) {
     if (!trouble.is({code::RankMismatch, code::AxisOutOfRange}) || !trouble.call ||
         stageAt(trouble.plan, trouble.call) || calls(trouble.call, assertingVerbs))
         return;
-    if (calls(trouble.call, "concat"))
+    if (calls(trouble.call, "concat") && dataOperand(*trouble.call) && dataOperand(*trouble.call)->type->rank() == 0)
         trouble.proposeText("Stack the values", trouble.call->span,
                             filledIn("tf.stack($)", trouble.call->operand(0)->span.text()));
     for (const Operand* operand : tensorOperands(*trouble.call)) {
@@ -251,8 +295,12 @@ void proposeForShapes(Trouble& trouble) {
     statedShapes(trouble);
     reshapes(trouble);
     broadcasts(trouble);
+    pictures(trouble);
     sizes(trouble);
     ranks(trouble);
+    if (trouble.is({code::RankMismatch}) && trouble.input() && trouble.input()->structure == Structure::flatTuple(2) &&
+        trouble.input()->components[0].rank() == 0 && trouble.input()->components[1].rank() > 0)
+        trouble.proposeMap("Swap the two components", "lambda x, y: (y, x)");
 }
 
 } // namespace shapescope::checks

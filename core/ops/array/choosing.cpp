@@ -165,7 +165,8 @@ Value withoutThose(Call& call) {
     const Term column = Term(call, x).apply("tf.expand_dims", {1});
     const Term places =
         column.apply("tf.not_equal", {y}).apply("tf.reduce_all", {1}).apply("tf.where").apply("tf.squeeze", {1});
-    return Value::tuple({call.use("tf.gather", {x, places}), places.cast(indexDType(call, "index_dtype"))},
+    const Value items = call.use("tf.ensure_shape", {x, StaticShape::ofRank(1)});
+    return Value::tuple({call.use("tf.gather", {items, places}), places.cast(indexDType(call, "index_dtype"))},
                         {"out", "idx"});
 }
 

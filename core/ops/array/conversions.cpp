@@ -33,9 +33,9 @@ Value constant(Call& call) {
         throw Error(code::TensorAsPythonValue, "constant needs Python values, but gets a traced tensor")
             .helping("Use tf.stack or tf.convert_to_tensor")
             .blaming(valueOf("value"));
-    if (!call.isEager() && (call["value"].is(Value::Kind::Shape) || call["value"].typeName() == "range"))
-        throw Error(code::InvalidArgument, "In a graph, constant takes a list but no {}", call["value"].typeName())
-            .helping("Wrap it in list(...)")
+    if (!call.isEager() && call["value"].is(Value::Kind::Shape))
+        throw Error(code::InvalidArgument, "In a graph, constant takes a list but no TensorShape")
+            .helping("Call as_list() on it")
             .blaming(valueOf("value"));
     if (!call.has("shape"))
         return value;

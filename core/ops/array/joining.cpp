@@ -78,6 +78,15 @@ Value stack(Call& call) {
     return withSizesOf(result, parts, 0);
 }
 
+Value parallelStack(Call& call) {
+    const Symbol result = call.apply("tf.stack", {call["values"]});
+    if (!result.shape().isFull())
+        throw Error(code::StaticSizeUnknown, "parallel_stack must know every size of {}", result.shape().text())
+            .helping("Use tf.stack")
+            .blaming(axisOf("values", -1, 0));
+    return result;
+}
+
 StaticShape concatenatedShape(const std::vector<StaticShape>& shapes, std::optional<Index> axis) {
     const auto ranked = std::ranges::find_if(shapes, &StaticShape::hasRank);
     if (ranked == shapes.end())
@@ -257,7 +266,7 @@ Value split(Call& call) {
 void defineJoining(const Definer& define) {
     define.function("tf.stack", "values, axis=0, name='stack'", "Joins tensors of one shape along a new axis.", stack);
     define.function("tf.parallel_stack", "values, name='parallel_stack'", "As tf.stack along the first axis.",
-                    [](Call& call) { return call.use("tf.stack", {call["values"]}); });
+                    parallelStack);
     define.function("tf.concat", "values, axis, name='concat'", "Joins tensors along an axis that they have.", concat);
     define.function("tf.unstack", "value, num=None, axis=0, name='unstack'", "A list of the slices along an axis.",
                     unstack);

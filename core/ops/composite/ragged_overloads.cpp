@@ -60,9 +60,7 @@ Value resize(Call& call) {
         const Value dense = image.type().raggedRank > 0 ? call.use("RaggedTensor.to_tensor", {image}) : image;
         return call.retrace(withFirst(call, dense));
     };
-    const Symbol all = call.apply("tf.vectorized_map", {python::NativeFunction::make(resizeOne), images});
-    const StaticShape shape = all.shape().replaced(0, array::decidedBy("the number of pictures"));
-    return call.isEager() ? all : all.withType(call.stamped(all.type().withShape(shape)));
+    return call.use("tf.vectorized_map", {python::NativeFunction::make(resizeOne), images});
 }
 
 } // namespace

@@ -54,8 +54,7 @@ Value resetShape(Call& call) {
     }
     const Symbol sizes = sizesOf(call, "new_shape", input.whole);
     call.use("tf.debugging.assert_less_equal", {input.sizes, sizes, "reset_shape cannot make a tensor smaller"});
-    const Symbol result = call.apply("tf.SparseTensor", {input.indices, input.values, sizes});
-    return input.whole.shape().isFull() ? result : withUnknownSizes(call, result);
+    return call.use("tf.SparseTensor", {input.indices, input.values, sizes});
 }
 
 void fillKernel(Frame& in) {

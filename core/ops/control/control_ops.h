@@ -15,6 +15,8 @@ void defineSessions(const Definer& define);
 /// Throws unless the value is something that can be called.
 const Value& callable(const Call& call, const ParameterRef& parameter, const Value& value);
 
+/// Calls a function that AutoGraph converts. Outside a stage, TensorFlow raises its errors at `call`.
+Value invokedAtCall(Call& call, const Value& function, const Arguments& arguments);
 /// As the condition of a branch or a loop in a graph, which TensorFlow builds of any dtype but runs only of bools.
 Symbol conditionFrom(Call& call, const Symbol& given, const char* parameter);
 

@@ -3,6 +3,7 @@
 #include "core/ops/control/control_ops.h"
 #include "core/ops/python/support.h"
 #include "core/trace/control_flow.h"
+#include "core/types/step.h"
 
 // tf.function, and Python code that runs inside a graph.
 
@@ -57,7 +58,7 @@ Value callTraced(Call& call) {
     std::vector<TensorType> types;
     {
         const auto scope = Tracer::Scope::function(call.tracer(), graph);
-        result = call.invoke(call["function"], arguments);
+        result = invokedAtCall(call, call["function"], arguments);
         leaves = leavesOf(result);
         for (Value& leaf : leaves) {
             if (leaf.isNumber() || leaf.isText() || leaf.is(Value::Kind::Array))
@@ -151,6 +152,16 @@ Value pythonFunction(Call& call) {
 }
 
 } // namespace
+
+Value invokedAtCall(Call& call, const Value& function, const Arguments& arguments) {
+    try {
+        return call.invoke(function, arguments);
+    } catch (Fault& fault) {
+        if (fault.stage == 0 && fault.code != code::Unsupported)
+            fault.span = call.site().span;
+        throw;
+    }
+}
 
 void defineFunctions(const Definer& define) {
     define.tolerant("tf.function", "func=None, input_signature=None, autograph=True, **kwargs",

@@ -161,7 +161,7 @@ Value mapRows(Call& call, bool knowsResults) {
     Value model;
     {
         const auto scope = Tracer::Scope::branch(call.tracer(), rows.graph);
-        const Value result = call.invoke(call["fn"], {rows.row});
+        const Value result = invokedAtCall(call, call["fn"], {rows.row});
         model = !knowsResults ? result : call.has(signature) ? call[signature] : rows.row;
         const std::vector<TensorType> expected =
             knowsResults ? expectedTypes(call, signature, rows) : std::vector<TensorType>();

@@ -127,6 +127,9 @@ Value run(Call& call, const Value& fetches) {
 }
 
 Value variable(Call& call) {
+    if (call.tracer().inFunction() && call.tracer().stage() != 0)
+        throw Error(code::InvalidArgument, "A variable cannot be made inside a function of a pipeline")
+            .helping("Make it outside the function, or use a plain tensor");
     const Value& given = call["initial_value"];
     const bool isMade = call.tracer().interpreter().isCallable(given);
     const Symbol value = call.convert(isMade ? call.invoke(given, {}) : given, "initial_value",

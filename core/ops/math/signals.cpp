@@ -1,3 +1,4 @@
+#include "core/ops/array/strided.h"
 #include "core/ops/math/broadcast.h"
 #include "core/ops/math/dtypes.h"
 #include "core/ops/math/math_ops.h"
@@ -5,7 +6,7 @@
 
 #include <bit>
 
-// Audio, Fourier transforms and complex numbers: shape rules only.
+// Audio, Fourier transforms and complex numbers. Apart from frames, they have shape rules only.
 
 namespace shapescope::math {
 namespace {
@@ -42,6 +43,36 @@ StaticShape framed(Call& call, const StaticShape& shape, Index given, const Dim&
     if (total.known() && step.size > 0 && (pads || length.known()))
         frames = std::max<Index>(0, (total.size + step.size - (pads ? 1 : length.size)) / step.size);
     return shape.replaced(axis, frames).inserted(axis + 1, inner);
+}
+
+Tensor frameKernel(Frame& in, Index given, bool pads) {
+    const int axis = checkedAxis(given, in[0].rank(), "axis", 0);
+    const Index total = in[0].dim(axis), length = in[1].integerAt(), step = in[2].integerAt();
+    if (length < 0 || step < 1)
+        throw Error(code::InvalidArgument, "There are no frames of length {} in steps of {}", length, step)
+            .blaming(valueOf(length < 0 ? "frame_length" : "frame_step"));
+    const Index last = total - (pads ? 1 : length), count = last < 0 ? 0 : last / step + 1;
+    Shape shape = in[0].shape();
+    shape[axis] = 1;
+    const Tensor padded = array::joinedAlong(std::array{in[0], filled(shape, in[3])}, axis);
+    Tensor positions = Tensor::allocate(DType::Int64, {count, length});
+    for (Index i = 0; i < positions.size(); ++i)
+        positions.mutableData<Index>()[i] = std::min(i / length * step + i % length, total);
+    shape[axis] = length;
+    return array::takenAlong(padded, axis, positions.values<Index>()).reshaped(shape.inserted(axis, count));
+}
+
+Value frame(Call& call) {
+    const Symbol x = signalIn(call, dtypes::any), length = call.indexTensor("frame_length"),
+                 step = call.indexTensor("frame_step");
+    call.requireRank("frame_length", length, 0);
+    call.requireRank("frame_step", step, 0);
+    const Index axis = call.integer("axis");
+    const bool pads = call.flag("pad_end");
+    const Symbol filler = pads ? call.tensor("pad_value", x.dtype()) : call.constant(Tensor::zeros(x.dtype(), {}));
+    return call.emit({x, length, step, filler},
+                     {x.dtype(), framed(call, x.shape(), axis, sizeFrom(call, "frame_length"))},
+                     [=](Frame& in) { return frameKernel(in, axis, pads); });
 }
 
 Value stft(Call& call) {
@@ -92,13 +123,9 @@ void defineSignals(const Definer& define) {
     define.function("tf.signal.stft",
                     "signals, frame_length, frame_step, fft_length=None, window_fn=None, pad_end=False, name=None",
                     "The short-time Fourier transform (shape only).", stft);
-    define.function(
-        "tf.signal.frame", "signal, frame_length, frame_step, pad_end=False, pad_value=0, axis=-1, name=None",
-        "Cuts a signal into overlapping frames (shape only).", [](Call& call) {
-            const Symbol x = signalIn(call, dtypes::any);
-            return emitShapeOnly(
-                call, {x}, {x.dtype(), framed(call, x.shape(), call.integer("axis"), sizeFrom(call, "frame_length"))});
-        });
+    define.function("tf.signal.frame",
+                    "signal, frame_length, frame_step, pad_end=False, pad_value=0, axis=-1, name=None",
+                    "Cuts a signal into overlapping frames.", frame);
     define.function("tf.signal.fft tf.signal.ifft", "input, name=None",
                     "The Fourier transform or its inverse (shape only).", keepingShape(complexNumbers, 1));
     define.function("tf.signal.fft2d tf.signal.ifft2d", "input, name=None",
