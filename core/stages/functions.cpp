@@ -21,6 +21,19 @@ bool isPlainTuple(const Structure& structure) {
     return structure.kind == Structure::Kind::Tuple && structure.keys.empty();
 }
 
+/// As a component, a list of like arrays keeps their dtype, which it would lose on its way to a tensor otherwise.
+std::optional<DType> dtypeOfArrays(const Value& value) {
+    if (!value.is(Value::Kind::List) || value.items().empty())
+        return std::nullopt;
+    const auto dtypeOfItem = [](const Value& item) {
+        return item.is(Value::Kind::Array) && item.symbol().rank() > 0 ? item.symbol().dtype() : dtypeOfArrays(item);
+    };
+    const std::optional<DType> dtype = dtypeOfItem(value.items()[0]);
+    return dtype && std::ranges::all_of(value.items(), [&](const Value& item) { return dtypeOfItem(item) == dtype; })
+               ? dtype
+               : std::nullopt;
+}
+
 } // namespace
 
 ElementType Components::type() const {
@@ -40,7 +53,8 @@ Components componentsOf(Call& call, const Value& nest, const ParameterRef& param
             .blaming(structureOf(parameter));
     Components components{std::move(flat.structure)};
     for (const Value& leaf : flat.leaves)
-        components.symbols.push_back(leaf.is(Value::Kind::Tensor) ? leaf.symbol() : call.convert(leaf, parameter));
+        components.symbols.push_back(leaf.is(Value::Kind::Tensor) ? leaf.symbol()
+                                                                  : call.convert(leaf, parameter, dtypeOfArrays(leaf)));
     return components;
 }
 
