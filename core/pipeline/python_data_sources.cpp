@@ -48,7 +48,8 @@ constexpr std::string_view idxRows = R"py(def idx_rows(*files):
 constexpr std::string_view pictureFiles = R"py(def picture_files(path, class_names=None):
     def pictures(folder, files):
         endings = (".bmp", ".gif", ".jpeg", ".jpg", ".png")
-        return [os.path.join(folder, file) for file in sorted(files) if file.lower().endswith(endings) and file[0] != "."]
+        names = [file for file in sorted(files) if file.lower().endswith(endings) and file[0] != "."]
+        return [os.path.join(folder, name) for name in names]
 
     if class_names is None:
         return tf.data.Dataset.from_tensor_slices(pictures(path, os.listdir(path)))
@@ -63,11 +64,12 @@ constexpr std::string_view pictureFiles = R"py(def picture_files(path, class_nam
 constexpr std::string_view csvRows = R"py(def csv_rows(path, columns, positions, label=None, classes=None, **layout):
     """`positions` tells where each of the columns stands in a row."""
     names = [name for _, name in sorted(zip(positions, columns))]
-    defaults = [tf.constant([np.nan] if columns[name].is_floating else [""] if columns[name] == tf.string else [], columns[name])
-                for name in names]
+    dtypes = [columns[name] for name in names]
+    defaults = [tf.constant([np.nan] if dtype.is_floating else [] if dtype.is_integer else [""], dtype)
+                for dtype in dtypes]
 
     def named(*values):
-        row = {name: tf.strings.strip(value) if value.dtype == tf.string else value for name, value in zip(names, values)}
+        row = dict(zip(names, [tf.strings.strip(value) if value.dtype == tf.string else value for value in values]))
         if classes:
             row[label] = tf.reshape(tf.where(tf.equal(classes, row[label])), [])
         return row if label is None else ({name: row[name] for name in names if name != label}, row[label])
@@ -75,8 +77,8 @@ constexpr std::string_view csvRows = R"py(def csv_rows(path, columns, positions,
     return tf.data.experimental.CsvDataset(path, defaults, select_cols=sorted(positions), **layout).map(named))py";
 
 constexpr std::string_view tableRows =
-    R"py(def table_rows(path, columns, positions, missing, label=None, classes=None, field_delim=",", header=True, skip=0,
-               decimal=".", use_quote_delim=True, compression_type=None):
+    R"py(def table_rows(path, columns, positions, missing, label=None, classes=None, field_delim=",", header=True,
+               skip=0, decimal=".", use_quote_delim=True, compression_type=None):
     """Unlike CsvDataset it reads past a byte order mark, a title, empty rows, and spaces around the values."""
     def value(name, text):
         if name == label and classes:

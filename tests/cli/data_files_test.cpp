@@ -201,6 +201,7 @@ void DataFilesTest::picturesByClass() {
     QCOMPARE(elementsOf(folder, "mes photos [été]"), "2 of 0 uint8 [null,null,3] = [10,20]; 1 int64 [] = [0,1]");
     QCOMPARE(classNamesOf(folder.path("mes photos [été]")), "cat dog ");
     VERIFY_HOLDS(runProgram(folder, {"check", "mes photos [été]/train"}).out, "Skipped 4 stray files");
+    QCOMPARE(elementsAsScript(folder, "mes photos [été]"), elementsOf(folder, "mes photos [été]"));
     for (const char* flat : {"mes photos [été]/test/cat", "mes photos [été]/test/cat/3.png"})
         QCOMPARE(elementsOf(folder, flat), "1 of uint8 [null,null,3] = [30]");
     for (const int label : {2, 10})
@@ -218,6 +219,7 @@ void DataFilesTest::aListOfPictures() {
     QCOMPARE(classNamesOf(folder.path("set/list.csv")), "collie pug ");
     folder.write("set/list.csv", "images\\a.png, 1\r\nimages\\b.png, 0\r\n");
     QCOMPARE(elementsOf(folder, "set/list.csv"), expected);
+    QCOMPARE(elementsAsScript(folder, "set/list.csv"), expected);
 }
 
 void DataFilesTest::tablesAsPeopleSaveThem_data() {

@@ -10,6 +10,17 @@ bool isCsvDType(DType dtype) {
            dtype == DType::String;
 }
 
+/// TensorFlow's readers take a default that equals a dtype for that dtype, and a dtype equals its name and its number.
+std::optional<DType> dtypeMeantBy(const Value& fallback) {
+    constexpr std::pair<double, DType> numbered[] = {
+        {1, DType::Float32}, {2, DType::Float64}, {3, DType::Int32}, {7, DType::String}, {9, DType::Int64}};
+    for (const auto& [number, dtype] : numbered)
+        if (fallback.isNumber() ? fallback.real() == number
+                                : fallback.is(Value::Kind::Str) && dtypeNamed(fallback.text()) == dtype)
+            return dtype;
+    return fallback.is(Value::Kind::DType) ? std::optional(fallback.dtype()) : std::nullopt;
+}
+
 Error badDelimiter(const Call& call) {
     return Error(code::InvalidArgument, "field_delim must be one character, but is {}",
                  excerpt(call.text("field_delim")))
@@ -109,8 +120,13 @@ std::vector<Symbol> csvDefaults(Call& call, const std::string& parameter, bool t
                 .blaming(valueOf(parameter, i))
                 .helping(
                     fmt::format("For a column that must be there, write tf.constant([], tf.{})", nameOf(item.dtype())));
-        defaults.push_back(item.is(Value::Kind::DType) ? call.constant(Tensor::allocate(item.dtype(), {0}))
-                                                       : call.convert(item, parameter));
+        const std::optional<DType> required = takesDTypes ? dtypeMeantBy(item) : std::nullopt;
+        if (required && item.isNumber())
+            call.note(code::CsvScalarDefault,
+                      fmt::format("TensorFlow takes the default {0} for tf.{1}, whose number it is, so the column is a "
+                                  "required {1}; write [{0}] for the value",
+                                  item.repr(), nameOf(*required)));
+        defaults.push_back(required ? call.constant(Tensor::allocate(*required, {0})) : call.convert(item, parameter));
         if (!isCsvDType(defaults.back().dtype()))
             throw Error(code::DTypeNotAllowed,
                         "A column can be int32, int64, float32, float64 or string, but {}[{}] is {}", parameter, i,

@@ -209,7 +209,7 @@ Value nGrams(Call& call) {
         }
         if (in[0].dtype() == DType::String)
             return Tensor::vector(all).reshaped(in[0].shape().slice(0, in[0].rank() - 1) +
-                                                Shape{ends.size() > 1 ? ends[1] : 0});
+                                                Shape{ends.size() > 1 ? ends[1] : 1});
         rows.splits.back() = Tensor::vector(ends);
         return rows.over(Tensor::vector(all));
     });
