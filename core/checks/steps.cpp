@@ -4,6 +4,7 @@
 #include "core/syntax/parse.h"
 
 #include <algorithm>
+#include <charconv>
 #include <set>
 
 namespace shapescope::checks {
@@ -88,11 +89,28 @@ std::vector<Index> integersOf(const Operand* operand) {
                                                                        : std::vector<Index>();
 }
 
+Span spanOf(const Operand& operand) {
+    const std::size_t open = operand.name.find('[');
+    std::size_t position = 0;
+    if (open == std::string::npos || !operand.span || operand.span == operand.made ||
+        std::from_chars(&operand.name[open + 1], &operand.name.back(), position).ptr != &operand.name.back())
+        return operand.span;
+    const syntax::ExpressionPtr expression = syntax::parseExpression(operand.span).expression;
+    const auto* list = expression ? expression->as<syntax::Collection>() : nullptr;
+    const auto isStarred = [](const syntax::ExpressionPtr& item) { return item->as<syntax::Starred>() != nullptr; };
+    return list && position < list->items.size() && std::ranges::none_of(list->items, isStarred)
+               ? list->items[position]->span
+               : operand.span;
+}
+
 std::string labelOf(const Operand& operand) {
-    const std::string_view text = operand.span.text();
+    const Span own = spanOf(operand);
+    const std::string_view text = own.text();
     const bool isShort = !text.empty() && text.size() <= 32 && text.find('\n') == std::string_view::npos;
-    const bool isItem = operand.name.ends_with(']') && operand.span != operand.made;
-    return isShort && !isItem && text != operand.text ? std::string(text) : operand.name;
+    const bool isOfList = operand.name.ends_with(']') && own == operand.span && own != operand.made;
+    if (isShort && !isOfList && text != operand.text)
+        return std::string(text);
+    return operand.name == "self" ? "the tensor" : operand.name;
 }
 
 std::vector<std::string> itemTexts(const Operand& operand) {

@@ -29,6 +29,8 @@ const Operand* passed(const Step& step, std::string_view parameter);
 std::optional<double> numberOf(const Operand* operand);
 /// The values of an operand that is a known list of integers.
 std::vector<Index> integersOf(const Operand* operand);
+/// Where it is written. An item that is a variable has its list's span, and this finds its own.
+Span spanOf(const Operand& operand);
 /// The user's own text if it is short, or else the parameter's name.
 std::string labelOf(const Operand& operand);
 

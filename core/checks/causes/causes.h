@@ -36,6 +36,8 @@ public:
 std::optional<Cause> causeInStructure(const Inquiry& inquiry);
 std::optional<Cause> causeInValues(const Inquiry& inquiry);
 std::optional<Cause> causeInShape(const Inquiry& inquiry, const Accused& accused);
+/// Of a value that has not the shape which is stated for it, with -1 for an open size.
+std::optional<Cause> causeOfMisfit(const Inquiry& inquiry, const Accused& accused, std::vector<Index> stated);
 std::optional<Cause> causeInType(const Inquiry& inquiry, const Accused& accused);
 
 /// What tells the elements of a joining stage's inputs apart.

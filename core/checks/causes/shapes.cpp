@@ -30,9 +30,10 @@ const TensorType* beforeBatching(const Step& batch, const TensorType& type) {
 
 class ShapeBlame {
 public:
-    ShapeBlame(const Inquiry& inquiry, const Accused& accused)
-        : m_inquiry(inquiry), m_accused(accused), m_type(*accused.type),
-          m_asserts(calls(inquiry.failed, assertingVerbs)), m_stated(statedShape(*inquiry.failed)) {}
+    /// `stated` is the shape that the call asserts, or else the one that it reshapes to.
+    ShapeBlame(const Inquiry& inquiry, const Accused& accused, bool asserts, std::optional<std::vector<Index>> stated)
+        : m_inquiry(inquiry), m_accused(accused), m_type(*accused.type), m_asserts(asserts),
+          m_stated(std::move(stated)) {}
 
     std::optional<Cause> rank() const {
         const StepPtr maker = madeBy(m_type.shape.rankOrigin);
@@ -50,8 +51,12 @@ public:
             const bool wasExpanded = m_type.rank() == 5 && m_type.shape[1].is(1) && !isBatchAxis(m_type.shape[1]);
             return wasExpanded ? addedAxis(1) : batchedInput();
         }
-        if (isPredicate && m_type.rank() > 0 && !calls(madeBy(m_type.shape[-1].origin), sizedByData))
-            return isFromData(madeBy(m_type.shape[-1].origin)) ? std::nullopt : addedAxis(m_type.rank() - 1);
+        if (isPredicate && m_type.rank() > 0) {
+            // An axis that the data has is one for the predicate to reduce.
+            const StepPtr last = madeBy(m_type.shape[-1].origin);
+            const bool isSurplus = calls(last, "one_hot") || (m_type.shape[-1].is(1) && !isFromData(last));
+            return isSurplus ? addedAxis(m_type.rank() - 1) : std::nullopt;
+        }
         // Slicing one picture gives its rows.
         if (calls(maker, "from_tensor_slices") && m_inquiry.failed->op.starts_with("tf.image.") && m_type.rank() == 2 &&
             m_type.shape[1].is(3))
@@ -132,14 +137,15 @@ private:
         return std::nullopt;
     }
 
-    /// Of the axes without which the stated shape would fit, the one that was made last. A shape that was written for
-    /// batches leaves one batch axis above suspicion.
+    /// Of the axes without which the stated shape would fit, one of size 1 or else the one that was made last. A shape
+    /// that was written for batches leaves one batch axis above suspicion.
     std::optional<Cause> surplusAxis() const {
         const StaticShape goal(std::vector<Dim>(m_stated->begin(), m_stated->end()));
-        const bool isBatchedTwice = m_type.rank() > 1 && isBatched(m_type) && isBatchAxis(m_type.shape[1]);
+        const bool isBatchedTwice = m_type.rank() > 1 && isBatched(m_type) && isBatchAxis(m_type.shape[1]) &&
+                                    madeBy(m_type.shape[0].origin) != madeBy(m_type.shape[1].origin);
         const auto depthOf = [&](int axis) {
             const StepPtr maker = madeBy(m_type.shape[axis].origin);
-            return maker ? maker->depth : 0;
+            return std::pair(m_type.shape[axis].is(1), maker ? maker->depth : 0);
         };
         int surplus = -1;
         for (int axis = isBatched(m_type) && !isBatchedTwice; axis < m_type.rank(); ++axis)
@@ -208,15 +214,24 @@ private:
         if (const TracedStage* join = stageAt(m_inquiry.plan, maker); join && join->inputs.size() > 1)
             return causeInSides(m_inquiry, *join);
 
+        // A batch inside flat_map holds as many items as its window has.
+        if (varies && calls(maker, "batch") && maker->stage != 0 && !stageAt(m_inquiry.plan, maker))
+            if (const TracedStage* window = inputOf(m_inquiry.plan, m_inquiry.plan.stage(maker->stage));
+                window && isStage(*window, "window") && numberOf(window->step->operand("drop_remainder")) != 1.0)
+                return blame(window->step, "ends with windows that are shorter than the others",
+                             "ends with short windows");
+
         const bool isPicture = calls(maker, decodingVerbs);
         const bool isChannels =
             axis == m_type.rank() - 1 && (isPicture || calls(maker, "rgb_to_grayscale grayscale_to_rgb"));
         const bool isDataSize = !dim.known() && (calls(maker, sizedByData) || calls(maker, parsingVerbs));
         const bool mustAgree = m_asserts || varies;
         // Where a call states sizes of its own, it is as likely to be wrong as the one that stated these.
-        const bool isOpen = isDataSize ? foundNothing(maker, axis)
-                                       : isChannels || (!dim.known() && !isPicture && !isBatchAxis(dim)) ||
-                                             calls(maker, "slice strided_slice __getitem__");
+        const bool isOpen =
+            isDataSize ? foundNothing(maker, axis)
+                       : isChannels || (!dim.known() && !isPicture && !isBatchAxis(dim)) ||
+                             calls(maker, "slice strided_slice __getitem__") ||
+                             (calls(maker, "resize") && m_inquiry.is({code::BroadcastMismatch, code::ShapeMismatch}));
         if (m_inquiry.isSource(maker) || calls(maker, reading) || (!mustAgree && !isOpen) ||
             m_inquiry.is({code::NegativeSize}) || (m_inquiry.is({code::CropTooLarge}) && !isChannels))
             return std::nullopt;
@@ -267,12 +282,16 @@ private:
 
 } // namespace
 
+std::optional<Cause> causeOfMisfit(const Inquiry& inquiry, const Accused& accused, std::vector<Index> stated) {
+    return ShapeBlame(inquiry, accused, true, std::move(stated)).axes();
+}
+
 std::optional<Cause> causeInShape(const Inquiry& inquiry, const Accused& accused) {
     // Padded shapes are there to describe the examples, whatever shape those have.
     const bool isPadding = inquiry.is({code::PaddedShapeMismatch}) && passed(*inquiry.failed, "padded_shapes");
     if (!accused.type || accused.type->dataset || inquiry.is({code::KindMismatch}) || isPadding)
         return std::nullopt;
-    const ShapeBlame blame(inquiry, accused);
+    const ShapeBlame blame(inquiry, accused, calls(inquiry.failed, assertingVerbs), statedShape(*inquiry.failed));
     return accused.aspect == Aspect::Rank ? blame.rank() : accused.aspect == Aspect::Axis ? blame.axes() : std::nullopt;
 }
 

@@ -51,7 +51,7 @@ std::optional<Cause> dtype(const Inquiry& inquiry, const Accused& accused) {
         return std::nullopt;
     if (maker->stage == 0 && accused.operand->constant && dtype == DType::Float64)
         return inquiry.blame(maker, deed, brief);
-    if ((!isChosen || isUsual) && !stageAt(inquiry.plan, inquiry.failed))
+    if ((!isChosen || isUsual) && accused.component < 0)
         return std::nullopt;
     if (accused.component >= 0 && inquiry.stage->inputs.size() == 1 && inquiry.accused.size() > 1)
         return std::nullopt;

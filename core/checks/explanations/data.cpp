@@ -6,7 +6,8 @@ namespace shapescope::checks {
 namespace {
 
 constexpr Entry entries[] = {
-    {code::FileMissing, "A file is not there", "No such file or directory|No files matched pattern|NotFoundError",
+    {code::FileMissing, "A file is not there",
+     "Is a directory|No such file or directory|No files matched pattern|NotFoundError",
      "A path in a script is relative to the working folder, and one in a pipeline file to that file. Paths that come "
      "from a table often lack their folder, or carry a space or a header line.",
      R"py(

@@ -92,7 +92,8 @@ ds = tf.data.Dataset.range(4)
 +ds = ds.batch(batch_size=2)
 )py"},
     {code::PythonError, "Python itself raises an error",
-     "KeyError|values to unpack|object is not callable|object is not subscriptable",
+     "The dataset length is|must be a callable|KeyError|values to unpack|object is not callable|object is not "
+     "subscriptable",
      "The code fails as plain Python would: a key that a dict lacks, too many values to unpack, or an exception that "
      "the script raises itself.",
      R"py(

@@ -7,7 +7,8 @@ namespace {
 
 constexpr Entry entries[] = {
     {code::RankMismatch, "A tensor has too many axes, or too few",
-     "Shape must be rank|must be equal rank|must have either 3 or 4 dimensions|Shape must be at least rank|Shape must "
+     "Dimension must be*but is|Can't concatenate scalars|Cannot unbatch an input with scalar|Shape must be rank|must "
+     "be equal rank|must have either 3 or 4 dimensions|Shape must be at least rank|Shape must "
      "be at most rank|only supported for rank >= 1|Index out of range using input dim|must have rank|must be a "
      "scalar|should be a scalar|must be at least three-dimensional",
      "The rank is the number of axes. Axes come from `batch`, from `tf.expand_dims`, from `tf.one_hot`, and from "
@@ -32,7 +33,8 @@ ds = tf.data.Dataset.from_tensors(png)
 ds = ds.map(lambda image: tf.image.resize(image, [4, 4]))
 )py"},
     {code::ShapeMismatch, "Two sizes that must agree do not",
-     "in both shapes must be equal|Shapes of all inputs must match|is not compatible with expected shape|Dimensions of "
+     "Last dimension of a grayscale image|must have 3 channels|in both shapes must be equal|Shapes of all inputs must "
+     "match|is not compatible with expected shape|Dimensions of "
      "inputs should match|Can not squeeze dim|Can't convert non-rectangular Python sequence|Matrix "
      "size-incompatible|ConcatOp*must be equal|Shapes*are incompatible",
      "`tf.stack` needs equal shapes, `tf.concat` needs them equal but for one axis, and `tf.ensure_shape` and "
@@ -84,7 +86,8 @@ ds = tf.data.Dataset.from_tensor_slices(tf.ones([4, 3]))
 +ds = ds.map(lambda row: tf.reduce_sum(row, axis=-1))
 )py"},
     {code::IndexOutOfRange, "An index lies beyond the end",
-     "slice index*of dimension*out of bounds|indices*is not in [0,|list index out of range|tuple index out of "
+     "must have at least k columns|slice index*of dimension*out of bounds|indices*is not in [0,|list index out of "
+     "range|tuple index out of "
      "range|Expected size[*] in|Expected begin[*] in|does not index into",
      "An axis of size n has the positions 0 to n - 1. Where the size depends on the data, the fault is often in what "
      "made the tensor: a split on a separator that the text does not hold gives one piece, and a misspelt feature "
@@ -95,7 +98,9 @@ ds = tf.data.Dataset.from_tensor_slices(["cats/1.png", "dogs/2.png"])
 +ds = ds.map(lambda path: tf.strings.split(path, "/")[-2])
 )py"},
     {code::DTypeMismatch, "Two dtypes that must agree do not",
-     "that does not match type*of argument|does not match expected type|Tensor conversion requested dtype|was expected "
+     "Dtype of argument*must be|must be scalar tf.int64 tensors|Invalid data types; op elements|must have compatible "
+     "element specs|that does not match type*of argument|does not match expected type|Tensor conversion requested "
+     "dtype|was expected "
      "to be a*tensor but is a|must have the same dtype|Incompatible dataset elements|that don't all match|Expected*but "
      "got*of type|Padding value should be|Can't convert Python sequence with mixed types|Cannot convert*to EagerTensor "
      "of dtype|Type mismatch between parsed tensor",
@@ -108,7 +113,8 @@ ds = tf.data.Dataset.from_tensor_slices(tf.ones([4, 2], tf.uint8))
 +ds = ds.map(lambda pixels: tf.cast(pixels, tf.float32) * 0.5)
 )py"},
     {code::DTypeNotAllowed, "The op does not work on this dtype",
-     "not in list of allowed values|Cast string to*is not supported|Could not find device for node|is not in the list "
+     "must be a 1-D int32 Tensor|not in list of allowed values|Cast string to*is not supported|Could not find device "
+     "for node|is not in the list "
      "of allowed values",
      "Many ops take only some dtypes: indices are integers, and roots and logarithms need floats. `tf.cast` converts "
      "between numbers; text becomes a number with `tf.strings.to_number`.",
@@ -118,7 +124,8 @@ ds = tf.data.Dataset.from_tensor_slices([0.0, 2.0, 1.0])
 +ds = ds.map(lambda label: tf.one_hot(tf.cast(label, tf.int32), 3))
 )py"},
     {code::KindMismatch, "A ragged or sparse tensor, or a dataset, stands where a dense tensor is needed",
-     "Failed to convert elements of SparseTensor|Failed to convert elements of tf.RaggedTensor|padded_batch is only "
+     "got <_VariantDataset|_VariantDataset object is not subscriptable|Failed to convert elements of "
+     "SparseTensor|Failed to convert elements of tf.RaggedTensor|padded_batch is only "
      "supported for datasets that produce tensor elements|Failed to convert*_VariantDataset|_VariantDataset "
      "object|Input must be a SparseTensor|Expected*but got SparseTensor",
      "`VarLenFeature` gives a sparse tensor, splitting a batch of strings gives a ragged one, and `window` gives "

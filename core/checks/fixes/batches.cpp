@@ -148,15 +148,20 @@ void padding(Trouble& trouble) {
                    return suspect.parameter.name == name;
                });
     };
+    if (passed(*trouble.call, "pad_to_bucket_boundary") && trouble.is({code::PaddedShapeMismatch}))
+        trouble.proposeArgument(trouble.call, "pad_to_bucket_boundary", "False");
     if (blames("padded_shapes") || trouble.is({code::PaddedShapeMismatch}))
         trouble.proposeArgument(trouble.call, "padded_shapes", "");
     if (const Operand* values = passed(*trouble.call, "padding_values"); values && trouble.is({code::DTypeMismatch})) {
         std::vector<std::string> casts;
         for (std::size_t i = 0; i < element.components.size(); ++i) {
-            const std::string own(values->items.size() == element.components.size() ? values->items[i].span.text()
-                                                                                    : values->span.text());
+            const std::string own(
+                spanOf(values->items.size() == element.components.size() ? values->items[i] : *values).text());
             const DType dtype = element.components[i].dtype;
-            casts.push_back(dtype == DType::String ? "\"\"" : fmt::format("tf.cast({}, {})", own, codeOf(dtype)));
+            const Operand& value = values->items.size() == element.components.size() ? values->items[i] : *values;
+            const bool isText = value.constant && value.constant->dtype() == DType::String;
+            casts.push_back(dtype == DType::String ? (isText ? own : "\"\"")
+                                                   : fmt::format("tf.cast({}, {})", isText ? "0" : own, codeOf(dtype)));
         }
         trouble.propose("Give the padding the dtypes of the data",
                         [step = trouble.call, code = element.structure.text(casts)](Rewrite& edit) {

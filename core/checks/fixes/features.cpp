@@ -87,7 +87,9 @@ void proposeForFeatures(Trouble& trouble) {
         if (!holds(record.view(), feature))
             if (std::optional<Proposal> proposal = respelling(*trouble.culprit, feature, record.view()))
                 trouble.proposals.push_back(std::move(*proposal));
-        if (integersOf(feature.field("shape")) == std::vector<Index>{1})
+        const bool wantsOne =
+            feature.isSparse() && trouble.is({code::KindMismatch}) && !stageAt(trouble.plan, trouble.call);
+        if (wantsOne || integersOf(feature.field("shape")) == std::vector<Index>{1})
             respecify(trouble, feature, fmt::format("FixedLenFeature([], {})", feature.field("dtype")->text));
     }
 }

@@ -49,6 +49,9 @@ void Trouble::proposeText(std::string title, const Span& span, std::string text,
 }
 
 void Trouble::proposeWrap(std::string title, const Operand& operand, std::string pattern, std::string cost) {
+    // A function of TensorFlow's that is given to a stage as it is has no operand to write around.
+    if (!operand.span && operand.type && input() && input()->components.size() == 1)
+        return proposeMap(std::move(title), mappingOf(*input(), 0, std::move(pattern)), std::move(cost));
     propose(
         std::move(title),
         [step = call, &operand, pattern = std::move(pattern)](Rewrite& edit) { edit.wrap(*step, operand, pattern); },

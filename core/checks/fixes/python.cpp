@@ -78,6 +78,36 @@ void subscripts(Trouble& trouble) {
     });
 }
 
+/// `ds[:n]` and `ds[n:]`
+void slicedDatasets(Trouble& trouble) {
+    if (!trouble.is({code::PythonError}) || trouble.stage)
+        return;
+    forEachAround(trouble.fault.span, [&](const syntax::Expression& expression) {
+        const auto* subscript = expression.span == trouble.fault.span ? expression.as<syntax::Subscript>() : nullptr;
+        const auto* slice = subscript ? subscript->index->as<syntax::Slice>() : nullptr;
+        if (slice && !slice->step && (slice->start || slice->stop))
+            trouble.proposeText("Cut it with take and skip", expression.span,
+                                fmt::format("{}{}{}", subscript->object->span.text(),
+                                            slice->stop ? fmt::format(".take({})", slice->stop->span.text()) : "",
+                                            slice->start ? fmt::format(".skip({})", slice->start->span.text()) : ""));
+    });
+}
+
+/// A list inside what a function returns is made one tensor.
+void returnedLists(Trouble& trouble) {
+    if (!trouble.is({code::DTypeMismatch, code::ShapeMismatch, code::RankMismatch}) || !trouble.atStage("map"))
+        return;
+    const Span& function = trouble.call->operand(1)->made;
+    forEachAround(function, [&](const syntax::Expression& expression) {
+        const auto* tuple = function.contains(expression.span) ? expression.as<syntax::Collection>() : nullptr;
+        for (std::size_t i = 0; tuple && i < tuple->items.size(); ++i)
+            if (const std::string_view text = tuple->items[i]->span.text();
+                tuple->items[i]->as<syntax::Collection>() && text.starts_with('['))
+                trouble.proposeText("Make the list a tuple of components", tuple->items[i]->span,
+                                    fmt::format("({})", text.substr(1, text.size() - 2)));
+    });
+}
+
 /// `a, b = tensor`
 void unpacking(Trouble& trouble) {
     const Span& place = trouble.fault.span;
@@ -206,6 +236,8 @@ void proposeForPython(Trouble& trouble) {
     staticSizes(trouble);
     subscripts(trouble);
     pythonOnTensors(trouble);
+    slicedDatasets(trouble);
+    returnedLists(trouble);
     calledFunctions(trouble);
     misspellings(trouble);
 }

@@ -121,7 +121,8 @@ void Rewrite::replace(const Span& span, std::string text) {
 
 void Rewrite::wrap(const Step& call, const Operand& operand, std::string_view pattern) {
     require(call.span && operand.span);
-    const std::string text = filledIn(pattern, operand.span.text());
+    const Span own = spanOf(operand);
+    const std::string text = filledIn(pattern, own.text());
     const std::string_view rest = spanIn(call.span, operand.span.end, std::max(operand.span.end, call.span.end)).text();
     const std::size_t equals = rest.find('=');
     const std::string_view symbol = trimmed(rest.substr(0, equals));
@@ -130,7 +131,7 @@ void Rewrite::wrap(const Step& call, const Operand& operand, std::string_view pa
         replace(spanIn(call.span, call.span.begin, operand.span.end + equals + 1),
                 fmt::format("{} = {} {}", operand.span.text(), text, symbol));
     else
-        replace(operand.span, text);
+        replace(own, text);
 }
 
 void Rewrite::wrap(const Step& call, std::string_view pattern) {

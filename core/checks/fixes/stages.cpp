@@ -27,7 +27,8 @@ void droppedComponents(Trouble& trouble) {
 
 void functionArguments(Trouble& trouble) {
     if (!trouble.is({code::WrongArguments, code::FunctionArguments}) ||
-        !trouble.atStage("map filter flat_map interleave take_while") || !trouble.input())
+        !trouble.atStage("map filter flat_map interleave take_while bucket_by_sequence_length group_by_window") ||
+        !trouble.input())
         return;
     const Operand& function = *trouble.call->operand(1);
     const Structure& structure = trouble.input()->structure;
@@ -55,7 +56,7 @@ void functionArguments(Trouble& trouble) {
     if (parameters.size() == 1 && names.size() > 3)
         trouble.proposeWrap("Pass the element as one tuple", function, "lambda *x: $(x)");
     for (std::size_t i = 0; parameters.size() == 1 && names.size() <= 3 && i < names.size(); ++i) {
-        const std::size_t chosen = calls(trouble.call, "map") ? i : names.size() - 1 - i;
+        const std::size_t chosen = calls(trouble.call, "map bucket_by_sequence_length") ? i : names.size() - 1 - i;
         std::vector<std::string> results = names;
         results[chosen] = "$(" + names[chosen] + ")";
         trouble.proposeWrap(fmt::format("Apply the function to component {}", chosen), function,
@@ -153,6 +154,33 @@ std::string bracketed(const Operand& operand, std::string_view constructor) {
                        constructor == "list" ? ']' : ')');
 }
 
+/// Arguments that the stage's call lacks, or that are meant for its function.
+void callArguments(Trouble& trouble) {
+    const TracedStage& stage = *trouble.stage;
+    const Span& call = stage.site.span;
+    if (!stage.step && stage.op && call.text().ends_with("()") && isAmong(stage.site.name.text(), "shuffle batch")) {
+        const DatasetType* input = stage.inputs.empty() ? nullptr : trouble.plan.typeOf(stage.inputs[0]);
+        const Index size = stage.site.name.text() == "batch"          ? 32
+                           : input && input->cardinality.expected > 0 ? input->cardinality.expected
+                                                                      : 1000;
+        trouble.proposeText(fmt::format("Give it the size {}", grouped(size)),
+                            {call.source, call.end - 1, call.end - 1}, std::to_string(size));
+    }
+    const Operand* extra = isStage(stage, "map") ? passed(*stage.step, "num_parallel_calls") : nullptr;
+    if (extra && trouble.is({code::FunctionArguments, code::DTypeMismatch}) &&
+        call.text().find("num_parallel_calls") == std::string_view::npos)
+        trouble.propose("Pass the argument to the function", [step = stage.step, extra](Rewrite& edit) {
+            edit.wrap(*step, *step->operand(1), fmt::format("lambda *x: $(*x, {})", extra->span.text()));
+            edit.setArgument(*step, extra->name, "");
+        });
+    const ElementType* input = trouble.input();
+    if (input && input->structure.kind == Structure::Kind::Dict && input->components[0].dataset &&
+        isStage(stage, "flat_map map"))
+        trouble.propose("Zip the components' windows", [step = stage.step](Rewrite& edit) {
+            edit.wrap(*step, *step->operand(1), "lambda x: $(tf.data.Dataset.zip(x))");
+        });
+}
+
 void unbatching(Trouble& trouble) {
     if (!trouble.atStage("unbatch") || !trouble.is({code::RankMismatch}) || !trouble.input())
         return;
@@ -193,6 +221,12 @@ void slicedData(Trouble& trouble) {
             trouble.proposeWrap("Make the rows ragged", item, "tf.ragged.constant($)");
     if (isList && data->items.size() <= 4)
         trouble.proposeText("Make the list a tuple of components", data->span, bracketed(*data, "tuple"));
+    if (isList && !data->items.empty() && data->items[0].text.starts_with('{'))
+        trouble.proposeWrap("Turn the rows into columns", *data, "{key: [row[key] for row in $] for key in $[0]}");
+    for (const Operand& item : data->items)
+        if (!isList && item.span != data->span && item.span.text().starts_with('[') && item.items.size() > 1 &&
+            item.items[0].type)
+            trouble.proposeText("Make the list a tuple of components", item.span, bracketed(item, "tuple"));
     if (isList && !data->items.empty() && data->items[0].text.starts_with('('))
         trouble.proposeWrap("Turn the rows into columns", *data, "tuple(map(list, zip(*$)))");
     const auto isDataset = [](const Operand& item) { return item.type && item.type->dataset; };
@@ -258,6 +292,7 @@ void proposeForStages(Trouble& trouble) {
     nestedDatasets(trouble);
     slicedData(trouble);
     joinedLanes(trouble);
+    callArguments(trouble);
     unbatching(trouble);
 }
 

@@ -16,7 +16,7 @@ int breadth(DType dtype) {
 
 void proposeCast(Trouble& trouble, const Operand& operand, DType to) {
     const DType from = operand.type->dtype;
-    if (from == to || to == DType::String || !operand.span)
+    if (from == to || to == DType::String)
         return;
     const std::string_view function = from == DType::String ? "tf.strings.to_number" : "tf.cast";
     trouble.proposeWrap(
@@ -37,6 +37,17 @@ void dtypes(Trouble& trouble) {
         for (const DType to : {DType::Float32, DType::Int32, DType::Int64, DType::UInt8, DType::String})
             trouble.proposeArgument(trouble.call, "fn_output_signature", codeOf(to));
         return;
+    }
+    if (calls(trouble.call, "join reduce_join format __add__ __radd__ __eq__ __ne__ equal not_equal")) {
+        const bool hasText = calls(trouble.call, "join reduce_join") ||
+                             std::ranges::any_of(trouble.call->operands, [](const Operand& one) {
+                                 return one.type ? one.type->dtype == DType::String
+                                                 : one.constant && one.constant->dtype() == DType::String;
+                             });
+        for (const Operand* operand : operands)
+            if (hasText && operand->type->dtype != DType::String)
+                trouble.proposeWrap(fmt::format("Write {} as text", labelOf(*operand)), *operand,
+                                    "tf.strings.as_string($)");
     }
     // The state of a scan keeps the dtype that it starts with.
     if (const Operand* start =
@@ -131,6 +142,19 @@ void branches(Trouble& trouble) {
                                 "Its values are not rescaled");
         else
             trouble.proposeWrap(title, *function, fmt::format("lambda: tf.cast($(), {})", codeOf(to)),
+                                "Its values are not rescaled");
+    }
+    for (const Operand* result : results) {
+        const ElementType* input = trouble.input();
+        for (int i = 0; input && i < std::ssize(input->components); ++i)
+            if (result->type->dtype != to && isSameValue(input->components[i], *result->type))
+                trouble.proposeMap(fmt::format("Cast {} to {} first", componentName(*input, i), nameOf(to)),
+                                   mappingOf(*input, i, fmt::format("tf.cast($, {})", codeOf(to))),
+                                   "Its values are not rescaled");
+        if (const StepPtr& maker = result->type->maker;
+            result->type->dtype != to && maker && maker->stage == trouble.fault.stage && !stageAt(trouble.plan, maker))
+            trouble.proposeText(fmt::format("Cast to {} in both cases", nameOf(to)), maker->span,
+                                filledIn(fmt::format("tf.cast($, {})", codeOf(to)), maker->span.text()),
                                 "Its values are not rescaled");
     }
     for (const Operand* result : results)

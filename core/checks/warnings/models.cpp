@@ -1,5 +1,5 @@
 #include "core/base/text.h"
-#include "core/checks/blame.h"
+#include "core/checks/causes/causes.h"
 #include "core/checks/fixes/reshaping.h"
 #include "core/checks/warnings/survey.h"
 
@@ -174,14 +174,9 @@ private:
                             });
             return false;
         }
-        OriginPtr origin = type.shape.rankOrigin;
-        if (type.rank() == stated.rank()) {
-            const auto fits = [](const Dim& a, const Dim& b) { return a.compatibleWith(b); };
-            origin = std::ranges::mismatch(type.shape.dims(), stated.dims(), fits).in1->origin;
-        } else if (type.rank() > 1 && !isBatchAxis(type.shape[1])) {
-            origin = type.shape[-1].origin;
-        }
-        blame(warning, origin, type);
+        const Fault fault(Error(code::ModelInput, warning->message), m_stage.step);
+        warning->cause = causeOfMisfit(Inquiry(m_survey.plan, fault),
+                                       {.type = &type, .name = componentName(m_element, component)}, wanted);
         if (const TracedStage* again = type.rank() > 1 && isBatchAxis(type.shape[1])
                                            ? stageAt(m_survey.plan, madeBy(type.shape[0].origin))
                                            : nullptr)

@@ -214,8 +214,9 @@ void scaledLabels(Survey& survey) {
             continue;
         const Spread values = Spread::of(survey.samplesOf(*step, given));
         const bool isLone = given->type->rank() == isBatched(*given->type) && isInteger(uncast(*given).type->dtype);
-        if (values.count > 0 && (isLone || (values.isWhole && values.least >= 0 && values.most >= 1 &&
-                                            values.most <= 40 && !given->type->shape[-1].is(3))))
+        if (values.count > 0 &&
+            (isLone || (values.isWhole && values.least >= 0 && values.most >= 1 && values.most <= 40 &&
+                        given->type->rank() > 1 && !given->type->shape[-1].is(3))))
             survey
                 .warn(code::LabelScaled, step,
                       fmt::format("{} holds class numbers, and is scaled as if they were pixels",
