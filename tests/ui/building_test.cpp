@@ -200,6 +200,14 @@ private slots:
         VERIFY_SAYS(m_user->card(5), "label int64 [?]");
     }
 
+    void aFixMayBringAnotherErrorToLight() {
+        m_user->addStage("model");
+        m_user->fill("num_classes", "3");
+        m_user->choose("loss", "categorical_crossentropy");
+        VERIFY_SAYS(m_user->text("Problems"), "the batch axis is missing");
+        QCOMPARE(m_user->window().inspection().failure(), "");
+    }
+
     void aWarningCanBeSilenced() {
         m_user->addStage("batch");
         m_user->fill("batch_size", "4");

@@ -87,7 +87,9 @@ class MonkeyTest : public QObject {
                          "Ctrl+Z", "Ctrl+Y", "F5",     "F5",     "Shift+F5", "F10",    "Ctrl+."}));
         while (QWidget* popup = QApplication::activePopupWidget())
             popup->close();
-        QTest::qWait(below(4) == 0 ? below(6) : 0);
+        // Many steps follow at once, before the panes have caught up.
+        if (below(3) == 0)
+            QTest::qWait(below(2) ? below(6) : 0);
     }
 
     /// What the window shows once it has settled is what a fresh look at the document gives.

@@ -261,6 +261,35 @@ model.compile(optimizer='adam', loss='categorical_crossentropy')
         VERIFY_SAYS(m_user->text(), "Sample: the first");
     }
 
+    void outlivesWhatNeverEnds_data() {
+        QTest::addColumn<QString>("stage");
+        QTest::addColumn<QString>("outcome");
+        QTest::newRow("huge") << "map(lambda x: tf.zeros([10**6, 10**6]))"
+                              << "limit-exceeded";
+        QTest::newRow("no match") << "repeat().filter(lambda x: x < 0)"
+                                  << "Sample: the first 0";
+    }
+    void outlivesWhatNeverEnds() {
+        QFETCH(QString, stage);
+        QFETCH(QString, outcome);
+        m_user->openText("a.py", "import tensorflow as tf\nds = tf.data.Dataset.range(5)." + stage.toStdString());
+        VERIFY_SAYS(m_user->text(), outcome);
+        m_user->clickCard(1);
+        m_user->addStage("take");
+        VERIFY_SAYS(m_user->titles(), "Range, Take, ");
+    }
+
+    void outlivesADataFileThatIsCutShort() {
+        const QString file = m_user->openText("test.bin", std::string(3074 * 50, '\x0b'));
+        m_user->addStage("batch");
+        QVERIFY(QFile::resize(file, 4000));
+        m_user->press("F10");
+        m_user->press("F5");
+        m_user->fill("batch_size", "4");
+        VERIFY_SAYS(m_user->text("Problems"), "cut off");
+        QCOMPARE(m_user->titles(), "CIFAR, Batch");
+    }
+
     void exportsDataCodeAndTheFlow() {
         m_user->openText("a.toml", numbers(3) + "[[stage]]\nop = 'repeat'\n");
         m_user->press("Ctrl+E");

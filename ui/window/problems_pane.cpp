@@ -104,7 +104,7 @@ void ProblemsPane::refresh() {
 
 void ProblemsPane::addAllClear() {
     const Report& report = m_inspection.report();
-    if (report.stages.empty())
+    if (report.stages.empty() && report.tensors.empty())
         return m_list->addLayout(iconRow({}, label("Problems and their fixes will appear here.", "muted")));
     const char* where = !report.elements || m_inspection.depth() == Inspection::Depth::Checked ? "in the shapes"
                         : report.evidence.complete                                             ? "in any element"

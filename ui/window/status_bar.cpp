@@ -57,7 +57,7 @@ QString StatusBar::summary() const {
     if (m_inspection.depth() < Inspection::Depth::Sampled)
         return "Checking…";
     if (report.stages.empty())
-        return "There is nothing to run yet.";
+        return report.tensors.empty() ? "There is nothing to run yet." : "The shapes of the tensors are checked.";
     if (!report.elements)
         return report.count(Severity::Error) > 0
                    ? "The shapes are checked. The pipeline cannot run until its error is mended."
