@@ -9,6 +9,7 @@
 #include <QDir>
 #include <QDropEvent>
 #include <QMimeData>
+#include <QProcess>
 #include <QProgressBar>
 #include <QSplitter>
 #include <QStandardPaths>
@@ -315,6 +316,19 @@ model.compile(optimizer='adam', loss='categorical_crossentropy')
             m_user->chooseFile(path(name));
             QVERIFY2(readFile(path(name).toStdString()).find(mark) != std::string::npos, name);
         }
+    }
+
+    void takesAScreenshotFromTheCommandLine() {
+        const auto start = [this](const QStringList& arguments) {
+            return QProcess::execute(SHAPESCOPE_BIN_DIR "/shapescope-gui",
+                                     arguments + QStringList{"--screenshot", path("window.png")});
+        };
+        QCOMPARE(start({path("missing.bin")}), 2);
+        const QString file = qs(m_user->scratch().write("a.toml", numbers(7)));
+        QCOMPARE(start({file, "--stage", "2"}), 2);
+        QVERIFY(!QFile::exists(path("window.png")));
+        QCOMPARE(start({file, "--stage", "1"}), 0);
+        QVERIFY(QImage(path("window.png")).width() >= 1280);
     }
 
     void aFailedDownloadSaysWhereToGetTheFile() {

@@ -24,7 +24,11 @@ constexpr std::size_t firstScreenful = 96;
 
 /// The GUI thread is the last to let go of a store, and giving that much memory back would hold it up.
 void releaseElsewhere(const uchar* store) {
-    QThreadPool::globalInstance()->start([store] { delete[] store; });
+    // There is no pool while the program ends and drops the previews that it never showed.
+    if (QThreadPool* pool = QThreadPool::globalInstance())
+        pool->start([store] { delete[] store; });
+    else
+        delete[] store;
 }
 
 class Collector {
