@@ -121,6 +121,12 @@ DatasetPtr batched(DatasetPtr source, Batching batching) {
         });
 }
 
+std::string_view opAbove(const Call& call, const Symbol& dataset) {
+    const int stage = dataset.type().dataset->stage;
+    const Op* op = stage > 0 ? call.tracer().trace().stages[stage - 1].op : nullptr;
+    return op && op->stage ? op->stage->op : "";
+}
+
 BatchCall::BatchCall(Call& call)
     : input(call), m_call(call), m_size(countArgument(call, "batch_size")),
       m_dropsRemainder(std::ranges::count(call.arguments(), "drop_remainder", &Argument::keyword) > 0
@@ -153,9 +159,7 @@ Value BatchCall::emit(ElementType examples, const std::vector<Symbol>& extras, M
         recounted(size > 0 && drops ? input.type.cardinality : Cardinality(), [&](Index length) {
             return length == Cardinality::infinite ? length : length / size + (length % size != 0 && *drops == 0);
         });
-    const int above = input.symbol.type().dataset->stage;
-    const bool isFused = m_call.op().name == "Dataset.batch" && above > 0 &&
-                         m_call.tracer().trace().stages[above - 1].op->name == "Dataset.map";
+    const bool isFused = m_call.op().name == "Dataset.batch" && opAbove(m_call, input.symbol) == "map";
     std::vector<Symbol> inputs{input.symbol, m_size, m_dropsRemainder};
     inputs.insert(inputs.end(), extras.begin(), extras.end());
     return emitDataset(m_call, inputs, {std::move(examples), cardinality, 0, input.type.batchAxes + 1},

@@ -21,6 +21,9 @@ struct Batching {
 std::vector<Joiner> joinersFor(const ElementType& element);
 DatasetPtr batched(DatasetPtr source, Batching batching);
 
+/// Of the stage that yields the dataset; empty inside a traced function.
+std::string_view opAbove(const Call& call, const Symbol& dataset);
+
 /// What the stages that take `batch_size` and `drop_remainder` have in common.
 class BatchCall {
 public:

@@ -9,11 +9,25 @@ namespace {
 
 using enum StageInfo::Group;
 
+/// TensorFlow keeps a fresh batch of ragged or sparse examples as a vector of them, and stacks only equal vectors.
+Joiner ofEqualLengths(Joiner join) {
+    return [join = std::move(join)](std::span<const Tensor> parts) {
+        for (std::size_t i = 1; i < parts.size(); ++i)
+            if (outerShape(parts[i])[0] != outerShape(parts[0])[0])
+                throw shapesDiffer(outerShape(parts[0]).slice(0, 1), outerShape(parts[i]).slice(0, 1), i);
+        return join(parts);
+    };
+}
+
 Value batch(Call& call) {
     BatchCall batches(call);
     requireParallelism(call, "num_parallel_calls");
     const ElementType& element = batches.input.type.element;
-    return batches.emit(element, {}, [joiners = joinersFor(element)](auto) { return joiners; });
+    std::vector<Joiner> joiners = joinersFor(element);
+    if (const std::string_view above = opAbove(call, batches.input.symbol); above == "batch" || above == "ragged_batch")
+        for (Joiner& join : joiners)
+            join = join ? ofEqualLengths(join) : nullptr;
+    return batches.emit(element, {}, [joiners](auto) { return joiners; });
 }
 
 Value raggedBatch(Call& call) {

@@ -59,13 +59,18 @@ RowsType rowsTypeOf(const Call& call, const ElementType& whole, const ParameterR
                         type.text())
                 .blaming(rankOf(parameter, i));
         const Dim count = type.shape[0];
-        if (!count.compatibleWith(rows.count))
+        // TensorFlow compares the rows of a sparse tensor only while running.
+        if (!count.compatibleWith(rows.count) && type.kind != TensorKind::Sparse &&
+            whole.components[counter].kind != TensorKind::Sparse)
             throw sizesDiffer(parameter, rows.count.size, counter, count.size, i);
         if (i == 0 || (count.known() && !rows.count.known())) {
             rows.count = count;
             counter = i;
         }
         type.shape = type.shape.slice(1);
+        // unbatch leaves a single ragged row to the run.
+        if (type.raggedRank == 0 && call.op().name == "Dataset.unbatch")
+            continue;
         if (type.kind == TensorKind::Ragged && type.raggedRank-- == 0)
             throw Error(code::KindMismatch, "{} cannot split a single row of a ragged tensor", call.title())
                 .helping("Pass the elements through map(lambda x: x), which makes them dense")
@@ -79,6 +84,9 @@ Rows::Rows(std::vector<Tensor> components, const ParameterRef& parameter) : m_co
         const Shape shape = outerShape(m_components[i]);
         if (shape.rank() == 0)
             throw Error(code::RankMismatch, "A scalar has no first axis to split along").blaming(rankOf(parameter, i));
+        if (shape.rank() == 1 && m_components[i].object<Sparse>())
+            throw Error(code::RankMismatch, "A sparse tensor needs at least 2 axes to be split into rows")
+                .blaming(rankOf(parameter, i));
         if (i > 0 && shape[0] != m_count)
             throw sizesDiffer(parameter, m_count, 0, shape[0], i);
         if (const auto* sparse = m_components[i].object<Sparse>())

@@ -57,9 +57,10 @@ Tensor stackKernel(Frame& in, Index axis) {
 Value stack(Call& call) {
     const Index axis = call.integer("axis");
     const Value& values = call["values"];
-    if (axis == 0 && !(values.isSequence() && std::ranges::any_of(values.items(), [](const Value& item) {
-                           return item.hasSymbol() || tensorDTypeIn(item);
-                       })))
+    const auto isPart = [&](const Value& item) {
+        return tensorDTypeIn(item) || (item.hasSymbol() && !(call.isEager() && item.symbol().constant()));
+    };
+    if (axis == 0 && !(values.isSequence() && std::ranges::any_of(values.items(), isPart)))
         return call.tensor("values");
     if (!values.isSequence())
         throw Error(code::InvalidArgument, "stack needs a list of tensors, but gets {}", values.description())

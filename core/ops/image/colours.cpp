@@ -128,7 +128,7 @@ Value fromGrey(Call& call) {
     const Symbol grey = call.tensor(0);
     const StaticShape& shape = grey.shape();
     call.requireRank(0, grey, 2, -1);
-    if (shape.isFull() && !shape[-1].is(1))
+    if (!shape[-1].compatibleWith(1))
         throw wrongChannels(call.title(), 1, shape);
     const auto kernel = [leastRank = shape.isFull() ? 2 : 3, title = call.title()](Frame& in) {
         requireRank(0, in[0], leastRank, -1);

@@ -49,6 +49,7 @@ Value emitWindow(Call& call, Window kind) {
     const Symbol pictures = picturesOf(call);
     std::vector inputs{pictures};
     std::array<Dim, 2> targets;
+    std::vector<Side> sides;
     bool isAllKnown = true;
     for (const int i : {0, 1}) {
         const Dim size = pictures.shape()[i - 3];
@@ -60,10 +61,19 @@ Value emitWindow(Call& call, Window kind) {
         call.requireRank(side.targetName(), target, 0);
         side.offset = array::constantInteger(offset);
         side.target = array::constantInteger(target);
-        check(kind, side);
+        sides.push_back(side);
         targets[i] = array::sizeFrom(target, side.targetName());
         inputs.insert(inputs.end(), {offset, target});
         isAllKnown &= side.size && side.offset && side.target;
+    }
+    for (Side side : sides) {
+        // TensorFlow checks tensors while building only if they leave nothing unknown.
+        const auto isDeferred = [&](const std::string& name) {
+            return kind == Window::Crop && !isAllKnown && !call.isEager() && call[name].is(Value::Kind::Tensor);
+        };
+        side.offset = isDeferred(side.offsetName()) ? std::nullopt : side.offset;
+        side.target = isDeferred(side.targetName()) ? std::nullopt : side.target;
+        check(kind, side);
     }
     for (const int i : {0, 1})
         if (kind == Window::Pad && !isAllKnown && call[3 + i].is(Value::Kind::Tensor) && targets[i].known())

@@ -98,10 +98,28 @@ struct Contracted {
     }
 };
 
+/// Over the last `count` axes of `a` and the first of `b`.
+Value dotOfAnyRanks(Call& call, const Symbol& a, const Symbol& b, Index count) {
+    Values matrices, free;
+    for (const bool isLeft : {true, false}) {
+        const Term x(call, isLeft ? a : b);
+        const Value cut = isLeft ? Value(x.apply("tf.rank") - count) : Value(count);
+        const Term front = x.apply("tf.shape").apply("Tensor.__getitem__", {Value::slice({}, cut, {})});
+        const Term back = x.apply("tf.shape").apply("Tensor.__getitem__", {Value::slice(cut, {}, {})});
+        const Values sizes{front.apply("tf.reduce_prod"), back.apply("tf.reduce_prod")};
+        matrices.push_back(x.apply("tf.reshape", {Value::list(sizes)}));
+        free.push_back(isLeft ? front : back);
+    }
+    return call.use("tf.reshape",
+                    {call.use("tf.matmul", {matrices[0], matrices[1]}), call.use("tf.concat", {Value::list(free), 0})});
+}
+
 Value tensordot(Call& call) {
     const auto [a, b] = call.matchedTensors("a", "b");
+    if ((!a.shape().hasRank() || !b.shape().hasRank()) && call["axes"].isInteger() && call.integer("axes") >= 0)
+        return dotOfAnyRanks(call, a, b, call.integer("axes"));
     if (!a.shape().hasRank() || !b.shape().hasRank())
-        throw unsupported("tensordot on a tensor of unknown rank");
+        throw unsupported("tensordot over listed axes of a tensor of unknown rank");
     std::array<std::vector<Index>, 2> axes;
     if (const Value& given = call["axes"]; given.isSequence() && given.items().size() == 2) {
         for (const int side : {0, 1})

@@ -60,7 +60,10 @@ Value reduceDense(Call& call, Reducer reducer, const DTypes& allowed) {
 
 Symbol reduceRaggedAxis(Call& call, Reducer reducer, const Symbol& x, int axis) {
     const int depth = x.type().raggedRank - (axis <= x.type().raggedRank);
-    const StaticShape shape = x.shape().removed(axis);
+    StaticShape shape = x.shape().removed(axis);
+    // The length of the longest row follows from constants.
+    if (axis == 0 && x.constant() && x.type().raggedRank == 1)
+        shape.dims()[0] = outerShape(*x.constant())[1];
     const TensorType type = depth > 0 ? TensorType::ragged(x.dtype(), shape, depth) : TensorType{x.dtype(), shape};
     if (isHalf(x.dtype()))
         throw unsupported("reducing a ragged tensor of 16-bit floats");
