@@ -170,14 +170,21 @@ private:
         const std::string made = op->name.starts_with("shapescope.") ? ownSource(stage, name)
                                  : stage.op == "from_generator"      ? generatorText(stage, *op, name + " = ")
                                                                      : call(stage, *op, inputs, "", name + " = ");
-        return commentText(stage.note) + saving + assignments(stage.bindings, {}) + made + "\n" + restoring;
+        const std::string unsplit =
+            !m_options.service.empty() && python::isAmong(stage.op, "CsvDataset table")
+                ? fmt::format("# The service cannot share out a CsvDataset, so one worker reads it.\n"
+                              "{0} = tf.data.Dataset.range(1).flat_map(lambda _, rows={0}: rows)\n",
+                              name)
+                : "";
+        return commentText(stage.note) + saving + assignments(stage.bindings, {}) + made + "\n" + restoring + unsplit;
     }
 
     /// An answer takes the place of the whole call, or, if it is a type, of the one that the call declares.
     std::string generatorText(Stage stage, const Op& op, const std::string& prefix) const {
         const Setting* generator = stage.arguments.find("generator");
         const std::string name = generator ? python::questionName(generator->code) : "";
-        const Setting* answer = m_pipeline.answers.find(name) ? m_pipeline.answers.find(name) : m_pipeline.parameters.find(name);
+        const Setting* answer =
+            m_pipeline.answers.find(name) ? m_pipeline.answers.find(name) : m_pipeline.parameters.find(name);
         if (answer && isTypeAlone(answer->code)) {
             stage.arguments.remove("output_types");
             stage.arguments.remove("output_shapes");
@@ -256,7 +263,10 @@ private:
         const bool isMethod = op.name.starts_with("Dataset.");
         if (function.empty())
             function = isMethod ? (inputs.empty() ? "None" : inputs[0]) + op.name.substr(op.name.find('.')) : op.name;
-        return callText(prefix + function, arguments);
+        // Of two datasets, the stage is the first.
+        const Setting* subset = stage.arguments.find("subset");
+        const bool givesBoth = subset && python::isAmong(subset->code, "'both' \"both\"");
+        return callText(prefix + function, arguments) + (givesBoth ? "[0]" : "");
     }
 
     std::string serviceText(const std::string& name) const {
@@ -305,7 +315,14 @@ private:
 } // namespace
 
 std::string pythonCode(const Pipeline& pipeline, const CodeOptions& options) {
-    return std::string(trimmed(Writer(pipeline, options).script())) + "\n";
+    Pipeline written = pipeline;
+    // After a shuffle, TensorFlow's sequential interleave lets every worker read all the files.
+    for (Stage& stage : written.stages) {
+        const Setting* calls = stage.arguments.find("num_parallel_calls");
+        if (!options.service.empty() && stage.op == "interleave" && (!calls || calls->code == "None"))
+            stage.arguments.set("num_parallel_calls", "tf.data.AUTOTUNE");
+    }
+    return std::string(trimmed(Writer(written, options).script())) + "\n";
 }
 
 } // namespace shapescope

@@ -7,6 +7,7 @@
 #include "core/trace/python/state.h"
 
 #include <algorithm>
+#include <map>
 
 namespace shapescope {
 namespace {
@@ -21,11 +22,46 @@ int assignedStage(const Interpreter& interpreter, std::string_view name) {
     return 0;
 }
 
+/// A dataset that came from one call together with others is no stage yet. This gives it as one, written at `span`.
+Value asStage(const Value& value, const Span& span, Interpreter& interpreter) {
+    Tracer& tracer = interpreter.tracer();
+    if (!value.isDataset() || tracer.stageOf(value) != 0)
+        return value;
+    const Op& source = *tracer.registry().findStage("dataset");
+    for (const TracedStage& stage : tracer.trace().stages)
+        if (stage.op == &source && stage.dataset && stage.arguments[0].value.identical(value))
+            return stage.dataset;
+    try {
+        return interpreter.state().callStage(source, {{value, span}}, {span, span});
+    } catch (const Fault& fault) {
+        return tracer.recover(fault);
+    }
+}
+
+/// Makes a stage of every dataset that a variable is left with, so that any of them can be the output.
+void stageVariables(Interpreter& interpreter) {
+    std::vector<Assignment>& assignments = interpreter.state().assignments;
+    std::map<std::string, const Assignment*> latest;
+    for (const Assignment& assignment : assignments)
+        latest[assignment.name] = &assignment;
+    for (Assignment& assignment : assignments) {
+        if (assignment.name == "_" || latest[assignment.name] != &assignment || !assignment.value.isDataset())
+            continue;
+        Span name = assignment.span;
+        if (const std::size_t at = name.text().find(assignment.name); at != std::string_view::npos) {
+            name.begin += at;
+            name.end = name.begin + assignment.name.size();
+        }
+        assignment.value = asStage(assignment.value, name, interpreter);
+    }
+}
+
 /// Gives the stage of the first dataset that it returns, else the last that it makes, else 0.
 int callBuilder(const Builder& builder, const Script& script, Interpreter& interpreter) {
     Tracer& tracer = interpreter.tracer();
     // The call is not the script's own text, so nothing may edit it there.
     const SourcePlace place{SourcePlace::Kind::ImportedModule, script.file, -1, "", builder.definition.line()};
+    const std::size_t firstFinding = tracer.trace().findings.size();
     interpreter.run(std::make_shared<Source>("_ = " + builder.call, place));
     Value result = interpreter.global("_").value_or(Value());
     // An estimator's input function is often made by another function.
@@ -36,10 +72,17 @@ int callBuilder(const Builder& builder, const Script& script, Interpreter& inter
         interpreter.run(std::make_shared<Source>("_ = _(" + joined(arguments) + ")", place));
         result = interpreter.global("_").value_or(Value());
     }
-    // The real caller may pass other values, and may have fetched the data.
+    // The real caller may have fetched the data, and may pass values where the defaults are None.
     interpreter.state().loseCertainty();
+    const std::string_view header = builder.definition.text().substr(0, builder.definition.text().find("):"));
+    for (Finding& finding : std::span(tracer.trace().findings).subspan(firstFinding)) {
+        const Code& kind = finding.fault.code;
+        if (finding.kind == Finding::Kind::Error && header.find("None") != std::string_view::npos &&
+            (kind == code::StructureMismatch || kind == code::InvalidArgument || kind == code::PythonError))
+            finding.kind = Finding::Kind::Warning;
+    }
     for (const Value& leaf : leavesOf(result))
-        if (const int stage = tracer.stageOf(leaf))
+        if (const int stage = tracer.stageOf(asStage(leaf, leaf.made ? leaf.made : builder.definition, interpreter)))
             return stage;
     return builder.lastStage(tracer.trace());
 }
@@ -83,7 +126,8 @@ void softenSideErrors(Interpreter& interpreter) {
 }
 
 int chooseOutput(const Script& script, const PlanOptions& options, Interpreter& interpreter) {
-    Tracer& tracer = interpreter.tracer();    if (const int stage = assignedStage(interpreter, options.output))
+    Tracer& tracer = interpreter.tracer();
+    if (const int stage = assignedStage(interpreter, options.output))
         return stage;
     if (options.output.empty() && !tracer.trace().stages.empty())
         return static_cast<int>(tracer.trace().stages.size());
@@ -120,6 +164,7 @@ int traceScript(const Script& script, const PlanOptions& options, Interpreter& i
     interpreter.state().journal.isKept = true;
     pinSettings(options.overrides, script.file, interpreter);
     interpreter.run(std::make_shared<Source>(script.text, SourcePlace{.file = script.file}));
+    stageVariables(interpreter);
     const int output = chooseOutput(script, options, interpreter);
     softenSideErrors(interpreter);
     return output;

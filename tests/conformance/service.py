@@ -20,6 +20,7 @@ SCRIPTS = {
     "ds = tf.data.Dataset.from_tensor_slices(np.arange(500)).shuffle(64).batch(7).prefetch(1)": range(500),
     "ds = tf.data.Dataset.list_files('part*.txt').interleave(tf.data.TextLineDataset)"
     ".map(lambda line: tf.strings.to_number(line, tf.int64)).batch(8)": range(FILES * LINES),
+    "ds = tf.data.experimental.CsvDataset('part0.txt', [0]).map(lambda n: n).batch(8)": range(LINES),
 }
 
 

@@ -25,6 +25,9 @@ std::vector<TfdsSpec> allSpecs() {
     return {
         {"mnist", {square(28, 1), labelFeature(mnistClassNames(false))}, halves(60'000, 10'000)},
         {"fashion_mnist", {square(28, 1), labelFeature(mnistClassNames(true))}, halves(60'000, 10'000)},
+        {"emnist/byclass", {square(28, 1), classes(62)}, halves(697'932, 116'323)},
+        {"emnist/letters", {square(28, 1), classes(37)}, halves(88'800, 14'800)},
+        {"emnist/digits", {square(28, 1), classes(10)}, halves(240'000, 40'000)},
         {"kmnist", {square(28, 1), classes(10)}, halves(60'000, 10'000)},
         {"cifar10", {square(32), labelFeature(usualCifar10Names()), text("id")}, halves(50'000, 10'000)},
         {"cifar100",

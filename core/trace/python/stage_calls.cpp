@@ -2,6 +2,7 @@
 #include "core/syntax/walk.h"
 #include "core/trace/control_flow.h"
 #include "core/trace/convert.h"
+#include "core/trace/python/assumed_items.h"
 #include "core/trace/python/library_names.h"
 #include "core/trace/python/state.h"
 
@@ -36,6 +37,15 @@ bool takesDatasets(const Op& op, std::string_view parameter) {
                return field.parameter == parameter &&
                       (field.kind == Field::Kind::Input || field.kind == Field::Kind::Inputs);
            });
+}
+
+/// The stage has a type only because the items of an unknown list were assumed, here or in a stage that it reads.
+bool restsOnAssumption(const std::vector<TracedStage>& stages) {
+    std::vector<bool> rests(stages.size() + 1);
+    for (const TracedStage& stage : stages)
+        rests[stage.number] = (stage.op->stage->op == "from_tensor_slices" && stage.dataset && !stage.isBuilt) ||
+                              std::ranges::any_of(stage.inputs, [&](int input) { return rests[input]; });
+    return rests.back();
 }
 
 bool holdsNothing(const Value& value) {
@@ -154,7 +164,7 @@ Value Interpreter::State::sourced(const Value& value, const Span& span) {
     const Op* source = m_tracer.registry().findStage("dataset");
     const bool needsSource = value.is(Kind::Opaque) ? !value.opaque().reported : value.isDataset();
     // The stages of a pipeline file are those that it lists.
-    if (!needsSource || !journal.isKept || m_tracer.stageOf(value) != 0 || !source)
+    if (!needsSource || !journal.isKept || m_tracer.stageOf(value) != 0 || !source || !makesStage(*source))
         return value;
     return callStage(*source, {{value, span}}, {span, span});
 }
@@ -211,8 +221,23 @@ Value Interpreter::State::callStage(const Op& op, Arguments arguments, const Cal
             replaced.emplace_back(names[i], std::exchange(arguments[i].value, *neutral));
     }
 
+    if (op.stage->op == "from_tensor_slices" && !arguments.empty() && arguments[0].value.findOpaque()) {
+        const Value assumed = byPart(arguments[0].value, arguments[0].span, [&](const Value& part, const Span& span) {
+            const Value* opaque = part.findOpaque();
+            const auto dtype = opaque && !opaque->opaque().reported ? assumedItems(span, m_modules) : std::nullopt;
+            return dtype ? withoutData({*dtype, {Dim::unknown("It is the length of a list that is not at hand")}}, span)
+                         : part;
+        });
+        if (!assumed.findOpaque()) {
+            replaced.emplace_back("tensors", std::exchange(arguments[0].value, assumed));
+            const Error note(code::AssumedSpec, "The data is not at hand: its type is assumed from the code that makes it");
+            m_tracer.report(Finding::Kind::Note, {note, arguments[0].span, number});
+        }
+    }
+
     if (isJournaling())
         noteStage(number);
+    const std::size_t firstFinding = m_tracer.trace().findings.size();
     Value result = m_tracer.call(op, arguments, site);
     TracedStage& stage = m_tracer.trace().stages.back();
     // However zip got its datasets, and whether or not it was built, they are its one argument.
@@ -228,6 +253,8 @@ Value Interpreter::State::callStage(const Op& op, Arguments arguments, const Cal
         if (const Opaque& opaque = original.value.findOpaque()->opaque(); !opaque.reported)
             m_tracer.report(Finding::Kind::Unsupported, {{code::Unsupported, opaque.reason}, opaque.span, number});
     }
+    if (m_tracer.trace().findings.size() > firstFinding && restsOnAssumption(stages))
+        softenFindings(firstFinding);
     if (!stage.isBuilt)
         loseCertainty();
     return result;

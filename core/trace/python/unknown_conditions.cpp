@@ -72,6 +72,15 @@ Value Interpreter::State::either(const Value& first, const Value& second, const 
             leaves[i] = either(leaves[i], others[i], opaque);
         return withLeaves(first, leaves);
     }
+    // Of two arrays of like rows, such as those for training and for testing, the type of a row is known.
+    if (first.is(Kind::Array) && first.symbol().rank() > 0 && second.symbol().rank() > 0) {
+        const auto anyRows = [](const Value& array) {
+            const TensorType& type = array.symbol().type();
+            return type.withShape(type.shape.slice(1).inserted(0, Dim::unknown("It depends on an unknown condition")));
+        };
+        if (anyRows(first).text() == anyRows(second).text() && m_tracer.isEager())
+            return withoutData(anyRows(first), first.made ? first.made : m_tracer.statement);
+    }
     const bool isInPipeline = first.isDataset() || (first.is(Kind::Tensor) && m_tracer.stage() != 0);
     if (isInPipeline && first.symbol().type().text() == second.symbol().type().text()) {
         m_tracer.reportNeeded(opaque.opaque());

@@ -236,6 +236,24 @@ void ScriptsTest::showsShapesOfWholeScripts_data() {
         << "from tensorflow.examples.tutorials.mnist import input_data\n"
            "mnist = input_data.read_data_sets('data', one_hot=True)" + slices + "((mnist.train.images, mnist.train.labels))"
         << "(float32 [784], float64 [10])";
+    QTest::newRow("lists of files and labels")
+        << "import os\ndef load(root):\n    numbers = {name: i for i, name in enumerate(os.listdir(root))}\n"
+           "    paths, labels = [], []\n    for name in os.listdir(root):\n"
+           "        paths.append(os.path.join(root, name))\n        labels.append(numbers[name[:3]])\n"
+           "    return paths, np.array(labels)\npaths, labels = load('nowhere')" + slices + "((paths[:9], labels))"
+        << "(string [], int64 [])";
+    QTest::newRow("a series") << "import csv\nvalues = [float(row[1]) for row in csv.reader(open('nowhere'))]\n"
+                                 "def windows(series):\n    return tf.data.Dataset.from_tensor_slices(series).batch(3, True)\n"
+                                 "ds = windows(np.array(values)[:50])"
+                              << "float64 [3]";
+    QTest::newRow("items that the code does not show")
+        << "import other\nx = [other.read(n) for n in other.names()]" + slices + "(x)" << "not known";
+    QTest::newRow("a fault that rests on an assumption")
+        << "import os" + slices + "(os.listdir('nowhere')).map(lambda x: x * 2.0)" << "not known";
+    QTest::newRow("one of two arrays")
+        << "import other\nx = np.ones((4, 2)) if other.trains else np.ones((3, 2))" + slices + "(x)" << "float64 [2]";
+    QTest::newRow("a default of None")
+        << "def make(x=None):\n    return tf.data.Dataset.from_tensor_slices(x)" << "not known";
     QTest::newRow("subsplit") << "import tensorflow_datasets as tfds\n"
                                  "_, ds = tfds.load('mnist', split=list(tfds.Split.TRAIN.subsplit([8, 2])), as_supervised=True)\n"
                                  "ds = ds.map(lambda x, y: y).batch(len(ds), True)"
@@ -248,6 +266,7 @@ void ScriptsTest::showsShapesOfWholeScripts() {
     const Report report = check(scriptOf(script));
     QCOMPARE(report.count(Severity::Error), 0);
     QCOMPARE(typeOf(report), type);
+    QCOMPARE(typeOf(check(toPipeline(scriptOf(script)))), type);
 }
 
 void ScriptsTest::keepsErrorsThatStagesNeed() {
