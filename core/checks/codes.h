@@ -53,6 +53,7 @@ inline constexpr Code ClassesUnused{"classes-unused"};
 inline constexpr Code FilterKeepsNothing{"filter-keeps-nothing"};
 inline constexpr Code FilterKeepsAll{"filter-keeps-all"};
 inline constexpr Code NothingLeft{"nothing-left"};
+inline constexpr Code RemainderDropped{"remainder-dropped"};
 inline constexpr Code ErrorsIgnored{"errors-ignored"};
 inline constexpr Code ResultUnused{"result-unused"};
 inline constexpr Code PythonRunsOnce{"python-runs-once"};

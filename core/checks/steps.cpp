@@ -110,7 +110,8 @@ std::string labelOf(const Operand& operand) {
     const bool isOfList = operand.name.ends_with(']') && own == operand.span && own != operand.made;
     if (isShort && !isOfList && text != operand.text)
         return std::string(text);
-    return operand.name == "self" ? "the tensor" : operand.name;
+    return operand.name == "self" || (operand.name.size() == 1 && operand.type && !text.empty()) ? "the tensor"
+                                                                                                 : operand.name;
 }
 
 std::vector<std::string> itemTexts(const Operand& operand) {

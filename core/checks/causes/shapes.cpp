@@ -57,11 +57,16 @@ public:
             const bool isSurplus = calls(last, "one_hot") || (m_type.shape[-1].is(1) && !isFromData(last));
             return isSurplus ? addedAxis(m_type.rank() - 1) : std::nullopt;
         }
+        // The number of an axis is as easily wrong as the rank, unless a call has dropped axes.
+        if (m_inquiry.is({code::AxisOutOfRange}) &&
+            !calls(maker, "squeeze unbatch reduce_mean reduce_sum reduce_max argmax"))
+            return std::nullopt;
         // Slicing one picture gives its rows.
         if (calls(maker, "from_tensor_slices") && m_inquiry.failed->op.starts_with("tf.image.") && m_type.rank() == 2 &&
             m_type.shape[1].is(3))
             return blame(maker, "cuts a single picture into its rows", "cuts a picture into rows");
-        return isFromData(maker) || calls(maker, decodingVerbs) ? std::nullopt : madeRank(maker);
+        const bool isAsStored = calls(maker, parsingVerbs) && m_type.rank() > 0 && m_type.shape[-1].size > 1;
+        return isFromData(maker) || isAsStored || calls(maker, decodingVerbs) ? std::nullopt : madeRank(maker);
     }
 
     std::optional<Cause> axes() const {
@@ -152,9 +157,11 @@ private:
             if (goal.compatibleWith(m_type.shape.removed(axis)) && (surplus < 0 || depthOf(axis) > depthOf(surplus)) &&
                 (!isBatched(m_type) || goal.rank() > 0))
                 surplus = axis;
-        if (surplus >= 0)
+        // A call such as gather makes its result of axes that others have made.
+        if (surplus >= 0 && (m_type.shape[surplus].is(1) || isBatchAxis(m_type.shape[surplus]) ||
+                             !calls(rankMaker(), "gather gather_nd")))
             return addedAxis(surplus);
-        const bool isForOne = isBatched(m_type) && (goal.rank() == 0 || goal[0].known());
+        const bool isForOne = surplus < 0 && isBatched(m_type) && (goal.rank() == 0 || goal[0].known());
         return isForOne ? batchedInput() : madeRank(rankMaker());
     }
 
@@ -181,6 +188,8 @@ private:
     /// The nearest transposition that moved this axis.
     StepPtr mover(int axis) const {
         const int fromEnd = axis - m_type.rank();
+        if (m_asserts && m_stated && std::ranges::count(m_type.shape.dims(), (*m_stated)[axis], &Dim::size) == 0)
+            return nullptr;
         for (const StepPtr& step : historyOf(m_type)) {
             const Operand* given = calls(step, "transpose") ? dataOperand(*step) : nullptr;
             if (given && given->type->rank() >= -fromEnd &&

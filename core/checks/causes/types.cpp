@@ -27,6 +27,12 @@ std::optional<Cause> kind(const Inquiry& inquiry, const Accused& accused) {
     const TensorType& type = *accused.type;
     if (type.isDense() || (type.kind == TensorKind::Dataset && type.dataset->stage != 0))
         return std::nullopt;
+    // A map whose function makes a dataset was meant to be a flat_map.
+    if (const TracedStage* map =
+            type.dataset && type.maker && type.maker->stage != 0 ? &inquiry.plan.stage(type.maker->stage) : nullptr;
+        map && map != inquiry.stage && isStage(*map, "map"))
+        return inquiry.blame(map->step, fmt::format("returns a dataset, and so makes {} one", accused.name),
+                             "returns a dataset");
     StepPtr maker;
     for (const StepPtr& step : historyOf(type)) {
         const Operand* given = dataOperand(*step);

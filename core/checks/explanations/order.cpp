@@ -177,6 +177,13 @@ ds = tf.data.Dataset.range(100)
 -ds = ds.batch(10).skip(20)
 +ds = ds.skip(20).batch(10)
 )py"},
+    {code::RemainderDropped, "drop_remainder drops more than a third of the data", "",
+     "The examples that fill no whole batch are dropped, and without a shuffle they are the same ones in every pass. "
+     "An evaluation then leaves them out.",
+     R"py(
+-ds = tf.data.Dataset.range(100).batch(64, drop_remainder=True)
++ds = tf.data.Dataset.range(100).batch(64)
+)py"},
     {code::ErrorsIgnored, "ignore_errors dropped elements", "",
      "`ignore_errors` drops every element that fails, for whatever reason. The diagnostic lists their records. It is a "
      "note for a few, and a warning from a third of the data on, when the fault is more likely in the pipeline than in "

@@ -52,6 +52,13 @@ std::string filledIn(std::string_view pattern, std::string_view text) {
             result += pattern[i];
             continue;
         }
+        // The items of a list that is written out need no star.
+        if (result.ends_with('*') && !result.ends_with("**") && text.starts_with('[') && is(Collection) &&
+            text.size() > 2 && !trimmed(text.substr(0, text.size() - 1)).ends_with(',') &&
+            (i + 1 == pattern.size() || pattern[i + 1] != '[')) {
+            result.replace(result.size() - 1, 1, text.substr(1, text.size() - 2));
+            continue;
+        }
         const std::string_view before = trimmed(pattern.substr(0, i));
         const bool opens = before.empty() || std::string_view("([,=").find(before.back()) != std::string_view::npos;
         const bool closes =

@@ -114,6 +114,9 @@ void Rewrite::replace(const Span& span, std::string text) {
     require(span && span.source->place().kind != SourcePlace::Kind::ImportedModule);
     // A stage of a pipeline has a span for its op's name, which is no text of the user's.
     require(span.source->place().kind != SourcePlace::Kind::Argument || !span.source->place().key.empty());
+    // Nothing is left of `x = x`.
+    if (trimmed(lead(span)) == text + " =" && endsLine(span))
+        return replace(linesOf(span), "");
     const auto isSame = [&](const Patch& patch) { return patch.span == span && patch.text == text; };
     if (std::ranges::none_of(m_patches, isSame))
         m_patches.push_back({span, std::move(text)});
@@ -199,6 +202,10 @@ void Rewrite::addLink(int number, const std::string& link, bool isAfter) {
     const Span own = linkOf(stage);
     const Span& call = stage.site.span;
     require(call && (isAfter || own));
+    // What a function returns to several callers changes for this one only.
+    if (isAfter && !stage.callers.empty() && trimmed(lead(call)) == "return" && endsLine(call) &&
+        std::ranges::count(m_plan.stages(), call, [](const TracedStage& other) { return other.site.span; }) > 1)
+        return replace(spanIn(call, stage.callers.back().end, stage.callers.back().end), link);
     const std::string_view target = targetOf(stage);
     if (isAfter ? !target.empty() : isOwnStatement(stage)) {
         const Span lines = linesOf(call);

@@ -215,7 +215,7 @@ void sizes(Trouble& trouble) {
     if (const StepPtr& crop = trouble.call; calls(crop, "crop_to_bounding_box") && trouble.is({code::CropTooLarge}))
         trouble.propose("Give the box's size, and not its far corner", [crop](Rewrite& edit) {
             for (const int side : {3, 4})
-                edit.wrap(*crop, *crop->operand(side), "$ - " + filledIn("($)", crop->operand(side - 2)->span.text()));
+                edit.wrap(*crop, *crop->operand(side), "$" + filledIn(" - $", crop->operand(side - 2)->span.text()));
         });
     if (const Operand* k = calls(trouble.call, "top_k") ? passed(*trouble.call, "k") : nullptr)
         trouble.proposeWrap("Take at most as many as there are", *k,
@@ -280,7 +280,10 @@ void ranks(Trouble& trouble) {
         if (rank > 1 && operand->type->shape[-1].is(1))
             trouble.proposeWrap(fmt::format("Drop the last axis of {}", labelOf(*operand)), *operand,
                                 "tf.squeeze($, -1)");
-        trouble.proposeWrap(fmt::format("Give {} a last axis", labelOf(*operand)), *operand, "tf.expand_dims($, -1)");
+        const bool hasChannels = rank == 3 && (operand->type->shape[-1].is(3) || operand->type->shape[-1].is(1));
+        if (!hasChannels)
+            trouble.proposeWrap(fmt::format("Give {} a last axis", labelOf(*operand)), *operand,
+                                "tf.expand_dims($, -1)");
         if (rank > 0)
             trouble.proposeWrap(fmt::format("Give {} a first axis", labelOf(*operand)), *operand,
                                 "tf.expand_dims($, 0)");

@@ -100,6 +100,10 @@ void functionResults(Trouble& trouble) {
     };
     if (result->type->dtype != DType::Bool) {
         rewrite("Keep what is not zero", "tf.cast($, tf.bool)");
+    } else if (const StepPtr test = result->type->maker;
+               calls(trouble.culprit, "one_hot") && test && dataOperand(*test)) {
+        trouble.propose("Compare the class number",
+                        [test](Rewrite& edit) { edit.wrap(*test, *dataOperand(*test), "tf.argmax($, -1)"); });
     } else if (result->type->shape.count() == 1) {
         rewrite("Take the single value", "tf.squeeze($)");
     } else {
@@ -117,12 +121,14 @@ void nestedDatasets(Trouble& trouble) {
     const auto isNested = [](const TensorType& type) { return type.kind == TensorKind::Dataset; };
     if (!trouble.input() || std::ranges::none_of(trouble.input()->components, isNested))
         return;
+    if (const TracedStage* map = calls(trouble.culprit, "map") ? stageAt(trouble.plan, trouble.culprit) : nullptr)
+        trouble.propose("Use Flat map", [=](Rewrite& edit) { edit.changeStage(map->number, "flat_map", "map_func"); });
     for (const TracedStage* stage = inputOf(trouble.plan, *trouble.stage); stage;
          stage = inputOf(trouble.plan, *stage)) {
         const DatasetType* before = stage->inputs.empty() ? nullptr : trouble.plan.typeOf(stage->inputs[0]);
         if (!before || std::ranges::any_of(before->element.components, isNested))
             continue;
-        if (isStage(*stage, "map"))
+        if (isStage(*stage, "map") && stage->step != trouble.culprit)
             trouble.propose("Use Flat map",
                             [=](Rewrite& edit) { edit.changeStage(stage->number, "flat_map", "map_func"); });
         if (const Operand* size = isStage(*stage, "window") ? passed(*stage->step, "size") : nullptr) {

@@ -1,6 +1,8 @@
 #include "core/base/text.h"
 #include "core/checks/fixes/proposals.h"
+#include "core/checks/probe.h"
 #include "core/syntax/parse.h"
+#include "core/tensor/composite.h"
 
 #include <algorithm>
 
@@ -106,6 +108,21 @@ void stageArguments(Trouble& trouble) {
         else if (given.name == "choice_dataset")
             trouble.proposeWrap("Cast the choices to int64", given, "$.map(lambda choice: tf.cast(choice, tf.int64))");
     }
+}
+
+/// map_fn needs the shape of a row for a result of no rows. The elements before the failure show it.
+void emptyMaps(Trouble& trouble) {
+    const Operand* function = calls(trouble.call, "map_fn") ? passed(*trouble.call, "fn") : nullptr;
+    if (!function || !trouble.is({code::EmptyInput}) || !trouble.stage)
+        return;
+    probe(trouble.plan, trouble.stage->number, 1, trouble.plan.options().cancel, [&](const Element& element) {
+        for (const Tensor& component : element.components)
+            if (const Shape shape = outerShape(component); shape.rank() > 0) {
+                const std::string row = codeOf(std::vector<Index>(shape.begin() + 1, shape.end()));
+                trouble.proposeWrap("State the shape " + row + " of a row", *function,
+                                    fmt::format("lambda x: tf.ensure_shape($(x), {})", row));
+            }
+    });
 }
 
 void loops(Trouble& trouble) {
@@ -221,6 +238,7 @@ void unknownRanks(Trouble& trouble) {
 void proposeForTypes(Trouble& trouble) {
     dtypes(trouble);
     stageArguments(trouble);
+    emptyMaps(trouble);
     loops(trouble);
     branches(trouble);
     kinds(trouble);

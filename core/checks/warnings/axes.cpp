@@ -32,7 +32,9 @@ void crossedOperands(Survey& survey, const StepPtr& call, const Operand& wide, c
         return;
     // The first axes are the same one, and yet `flat`'s meets a later axis of `wide`.
     const Dim met = a[a.rank() - b.rank()];
-    const bool isColumn = met.is(1) && a.rank() == b.rank() + 1 && !isDeliberate(met, *call);
+    const bool isColumn =
+        a.rank() == b.rank() + 1 && ((met.is(1) && !isDeliberate(met, *call)) ||
+                                     (a[-1].is(1) && !isDeliberate(a[-1], *call) && a.slice(0, b.rank()) == b));
     if (!isColumn && (met.is(1) || !isBatchAxis(b[0]) || isBatchAxis(met)))
         return;
     Warning warning =
@@ -96,6 +98,36 @@ void extraAxes(Survey& survey) {
                                   given->type->shape.text(), call->results[0].shape().text()))
                 .fixedBy("Drop that axis first",
                          [step = call->step, given](Rewrite& edit) { edit.wrap(*step, *given, "tf.squeeze($, -1)"); });
+    }
+}
+
+/// An axis of size 1 that was not meant to stay, and that leaves the pipeline.
+void leftOverAxes(Survey& survey) {
+    const DatasetType* output = survey.plan.typeOf(survey.plan.output());
+    for (std::size_t i = 0; output && survey.plan.canRun(survey.plan.output()) && i < output->element.components.size();
+         ++i) {
+        const TensorType& type = output->element.components[i];
+        const int axis =
+            isBatched(type) +
+            (calls(madeBy(type.rank() > 1 ? type.shape[isBatched(type)].origin : nullptr), "where") ? 1 : 0);
+        const StepPtr maker = axis < type.rank() && type.shape[axis].is(1) ? madeBy(type.shape[axis].origin) : nullptr;
+        const Operand* given = maker && maker->stage != 0 ? dataOperand(*maker) : nullptr;
+        if (given && calls(maker, "expand_dims __getitem__") && isBatched(type) && type.rank() == 5 &&
+            given->type->rank() == 3 && looksLikePicture(*given->type))
+            survey
+                .warn(code::ExtraAxis, maker,
+                      fmt::format("This adds a batch axis and the batching adds another, which gives {}",
+                                  type.shape.text()))
+                .fixedBy("Leave the axis to the batching",
+                         [=](Rewrite& edit) { edit.replace(maker->span, std::string(given->span.text())); });
+        else if (const StepPtr gather = calls(maker, "where") ? findInHistory(type, "gather") : nullptr;
+                 gather && passed(*gather, "indices"))
+            survey
+                .warn(code::ExtraAxis, gather,
+                      fmt::format("tf.where gives a column of positions, and its axis stays in the result, {}",
+                                  type.shape.text()))
+                .fixedBy("Take the positions as a vector",
+                         [=](Rewrite& edit) { edit.wrap(*gather, *gather->operand("indices"), "$[:, 0]"); });
     }
 }
 
@@ -190,6 +222,7 @@ void slicedBatches(Survey& survey) {
 void checkAxes(Survey& survey) {
     broadcasts(survey);
     extraAxes(survey);
+    leftOverAxes(survey);
     squeezedBatches(survey);
     lostBatchAxes(survey);
     slicedBatches(survey);

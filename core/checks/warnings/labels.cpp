@@ -12,6 +12,17 @@
 namespace shapescope::checks {
 namespace {
 
+/// In data that is sorted by class, the first few labels say little.
+constexpr Index labelsRead = 128;
+
+/// Every pixel is 0 or 255.
+bool isBlackAndWhite(const std::vector<Tensor>& masks) {
+    return !masks.empty() && std::ranges::all_of(masks, [](const Tensor& mask) {
+        return std::ranges::all_of(storedValues(mask).integers(),
+                                   [](Index value) { return value == 0 || value == 255; });
+    });
+}
+
 void beyondDepth(Survey& survey) {
     for (const TracedCall* call : survey.calls("one_hot")) {
         const StepPtr& step = call->step;
@@ -19,20 +30,23 @@ void beyondDepth(Survey& survey) {
         const std::optional<double> depth = numberOf(step->operand(1));
         if (!indices || !depth)
             continue;
-        Spread spread = Spread::of(survey.samplesOf(*step, indices));
+        const bool isLone = indices->type->rank() <= isBatched(*indices->type);
+        Spread spread;
         if (const ComponentObservation* seen = survey.observationOf(step->stage, *uncast(*indices).type);
             seen && seen->valuesSeen > 0)
             spread = {seen->valuesSeen, seen->least, seen->most};
+        else
+            spread = Spread::of(survey.samplesOf(*step, indices, isLone ? labelsRead : 0));
         if (spread.count >= 5 * *depth && *depth >= 10 && spread.most * 4 < *depth && spread.most > spread.least &&
-            indices->type->rank() <= isBatched(*indices->type) && survey.evidence.complete &&
+            isLone && survey.evidence.complete &&
             !anyIs(laneOf(survey.plan, survey.plan.stage(step->stage)), "filter take skip"))
             survey.warn(code::ClassesUnused, step,
                         fmt::format("{} spans only {}, but one_hot has places for {} classes", labelOf(*indices),
                                     spread.text(), *depth));
         // -1 in a sequence is padding, and 255 in a mask marks pixels to ignore.
-        const bool isLone = indices->type->rank() <= isBatched(*indices->type);
-        const bool isOutside = spread.count > 0 && ((spread.most >= *depth && (isLone || spread.most != 255)) ||
-                                                    (spread.least < 0 && isLone));
+        const bool isIgnored = !isLone && spread.most == 255 && !isBlackAndWhite(survey.samplesOf(*step, indices));
+        const bool isOutside =
+            spread.count > 0 && ((spread.most >= *depth && !isIgnored) || (spread.least < 0 && isLone));
         const ComponentObservation* rows = isLone && !passed(*step, "on_value") && !passed(*step, "off_value")
                                                ? survey.observationOf(step->stage, call->results[0].type())
                                                : nullptr;
@@ -111,12 +125,14 @@ void unmatchedNames(Survey& survey) {
         const auto asksAny = [&](const TracedCall* other) {
             return dataOperand(*other->step) && dataOperand(*other->step)->type->maker == call->step;
         };
-        const std::vector<Tensor> matches = survey.samplesOf(*call);
+        const std::vector<Tensor> matches = survey.samplesOf(*call, labelsRead);
         const auto missed = std::ranges::find_if(
             matches, [](const Tensor& match) { return Spread::of(std::array{castTo(match, DType::UInt8)}).most == 0; });
-        const std::vector<Tensor> names = survey.samplesOf(*call->step, name);
-        if (missed != matches.end() && names.size() == matches.size() &&
-            std::ranges::none_of(survey.calls("reduce_any"), asksAny))
+        if (missed == matches.end() || std::ranges::any_of(survey.calls("reduce_any"), asksAny))
+            continue;
+        // A shuffle above gives each short run the same order.
+        const std::vector<Tensor> names = survey.samplesOf(*call->step, name, labelsRead);
+        if (names.size() == matches.size())
             survey.warn(code::LookupMisses, call->step,
                         fmt::format("{} matches none of the names, so it gets no class, or class 0 from argmax",
                                     valuesText(names[missed - matches.begin()])));

@@ -71,9 +71,26 @@ void emptiedStages(Survey& survey) {
                           "makes skip count batches")
                 .fixedBy("Move Skip before " + titleOf(**batch),
                          [from = stage.number, to = (*batch)->number](Rewrite& edit) { edit.moveBefore(from, to); });
-        if (numberOf(stage.step->operand("drop_remainder")) == 1.0)
+        if (isStage(stage, batchingVerbs) && numberOf(stage.step->operand("drop_remainder")) == 1.0)
             warning.fixedBy("Keep the short batch",
                             [step = stage.step](Rewrite& edit) { edit.setArgument(*step, "drop_remainder", ""); });
+    }
+}
+
+/// Without a shuffle it is always the same examples that are dropped. A later stage may need full batches.
+void droppedRemainders(Survey& survey) {
+    for (const TracedStage* batch : survey.stages("batch padded_batch")) {
+        const auto size = static_cast<Index>(numberOf(batch->step->operand("batch_size")).value_or(0));
+        const Index length = survey.lengthOf(batch->inputs[0]).value_or(0);
+        if (numberOf(batch->step->operand("drop_remainder")) == 1.0 && size > 0 && length > size &&
+            length % size * 3 > length && !anyShuffles(laneOf(survey.plan, *batch)) &&
+            !anyIs(stagesAfter(survey.plan, *batch), "map batch zip model_expects"))
+            survey
+                .warn(code::RemainderDropped, batch->step,
+                      fmt::format("The last {} of {} never come, since they fill no whole batch",
+                                  grouped(length % size), counted(length, "element")))
+                .fixedBy("Keep the short batch",
+                         [step = batch->step](Rewrite& edit) { edit.setArgument(*step, "drop_remainder", ""); });
     }
 }
 
@@ -106,6 +123,7 @@ void ignoredErrors(Survey& survey) {
 void checkLosses(Survey& survey) {
     filters(survey);
     emptiedStages(survey);
+    droppedRemainders(survey);
     ignoredErrors(survey);
 }
 

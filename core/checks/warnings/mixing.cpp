@@ -62,6 +62,14 @@ std::vector<std::string> classesOf(const Survey& survey, int stage, Index record
     return classes;
 }
 
+/// How many classes there are, if each comes in one long run; else 0.
+Index sortedClasses(const std::vector<std::string>& classes) {
+    const Index count = std::ssize(std::set(classes.begin(), classes.end()));
+    std::vector<std::string> runs;
+    std::ranges::unique_copy(classes, std::back_inserter(runs));
+    return std::ssize(runs) == count && std::ssize(classes) >= shortestRun * count ? count : 0;
+}
+
 /// Where the classes of what the shuffle gets can be seen: above it, or below the maps that parse its records.
 int labelledStage(const Survey& survey, const TracedStage& shuffle) {
     const auto above = laneOf(survey.plan, shuffle);
@@ -90,7 +98,8 @@ void smallBuffer(Survey& survey, const TracedStage& shuffle, Index buffer) {
     const Index run =
         std::ranges::find_if(classes, [&](const std::string& one) { return one != classes[0]; }) - classes.begin();
     const Index others = std::ssize(classes) - std::ranges::count(classes, classes[0]);
-    if (run < std::max(buffer, shortestRun) || others * 5 < std::ssize(classes) * 2)
+    const bool outlastsBuffer = run >= std::max(buffer, shortestRun) && others * 5 >= std::ssize(classes) * 2;
+    if (!outlastsBuffer && (sortedClasses(classes) < 3 || buffer * 3 > std::ssize(classes)))
         return;
     const Index enough = length.value_or(std::ssize(classes));
     survey
@@ -120,19 +129,16 @@ void cutOfSortedData(Survey& survey, const TracedStage& take) {
         return;
     const std::vector<std::string> classes =
         classesOf(survey, input, survey.seen(input)->elements + (survey.evidence.complete ? recordsAhead : 0));
-    const std::set<std::string> all(classes.begin(), classes.end());
-    std::vector<std::string> runs;
-    std::ranges::unique_copy(classes, std::back_inserter(runs));
-    if (count >= std::ssize(classes) || all.size() < 2 || runs.size() != all.size() ||
-        std::ssize(classes) < shortestRun * std::ssize(all))
+    const Index all = sortedClasses(classes);
+    if (count >= std::ssize(classes) || all < 2)
         return;
     const bool isSplit = isStage(*other, "skip");
     const auto taken = std::ssize(std::set(classes.begin(), classes.begin() + count));
-    if (!isSplit && taken == std::ssize(all))
+    if (!isSplit && taken == all)
         return;
     Warning warning = survey.warn(
         code::CutByClass, take.step,
-        fmt::format("The input is sorted by class, so of its {} classes take gets {}{}", all.size(), taken,
+        fmt::format("The input is sorted by class, so of its {} classes take gets {}{}", all, taken,
                     isSplit ? fmt::format(" and skip {}", std::set(classes.begin() + count, classes.end()).size())
                             : ""));
     if (isSplit)

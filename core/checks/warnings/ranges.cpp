@@ -145,6 +145,29 @@ void constantsOfOtherRange(Survey& survey) {
     }
 }
 
+/// `1 - x` and `x * 2 - 1`
+void formulasForUnitPixels(Survey& survey) {
+    for (const TracedCall* call : survey.calls("__sub__ __rsub__ subtract")) {
+        const auto isOne = [](const Operand& operand) { return numberOf(&operand) == 1.0; };
+        const Operand* other = dataOperand(*call->step);
+        if (!other || !isFloating(other->type->dtype) || std::ranges::none_of(call->step->operands, isOne))
+            continue;
+        const StepPtr& doubling = other->type->maker;
+        const bool inverts = call->step->span.end == other->span.end;
+        const bool isDoubled =
+            calls(doubling, "__mul__ __rmul__ multiply") && doubling->stage == call->step->stage &&
+            std::ranges::any_of(doubling->operands, [](const Operand& factor) { return numberOf(&factor) == 2.0; });
+        const StepPtr& step = inverts ? call->step : doubling;
+        if (const Pixels given = inverts || isDoubled ? pixelsOf(survey, *step) : Pixels();
+            given.areBytes() && looksLikePicture(*other->type))
+            survey
+                .warn(code::RangeMismatch, call->step,
+                      fmt::format("{}, but this formula is meant for pixels from 0 to 1", given.text()))
+                .fixedBy("Scale the pixels to 0-1 first",
+                         [step, given](Rewrite& edit) { edit.wrap(*step, *given.operand, "($ / 255.0)"); });
+    }
+}
+
 void clippedHalves(Survey& survey) {
     for (const TracedCall* call : survey.calls("clip_by_value")) {
         const StepPtr& step = call->step;
@@ -234,6 +257,7 @@ void checkRanges(Survey& survey) {
     scaledTwice(survey);
     unscaledConversions(survey);
     constantsOfOtherRange(survey);
+    formulasForUnitPixels(survey);
     clippedHalves(survey);
     unitsOfImageOps(survey);
     scaledLabels(survey);

@@ -172,6 +172,35 @@ void cutCharacters(Survey& survey) {
     }
 }
 
+/// A dict gives a field the name that the header has for another one.
+void misnamedColumns(Survey& survey, const TracedCall& decode) {
+    const TracedStage& source = *laneOf(survey.plan, survey.plan.stage(decode.step->stage)).back();
+    const DatasetType* output = survey.plan.typeOf(decode.step->stage);
+    if (!output || !isStage(survey.plan.stage(decode.step->stage), "map") || !isStage(source, "TextLineDataset") ||
+        firstLineOf(survey.plan, source, *decode.step) != FirstLine::Header)
+        return;
+    std::vector<std::string> header;
+    try {
+        header = firstRows(pathOf(survey.plan, source), ',', 1).at(0);
+    } catch (const Error&) { // With another delimiter, its quotes may not stand where they must.
+        return;
+    }
+    const std::vector<Symbol>& results = survey.plan.stage(decode.step->stage).functions.at(0).results;
+    const std::vector<std::string> paths = output->element.structure.paths();
+    for (std::size_t i = 0; i < std::min(paths.size(), results.size()) && header.size() == decode.results.size(); ++i) {
+        const std::string name(split(paths[i], '/').back());
+        const std::size_t column = std::ranges::find(decode.results, results[i]) - decode.results.begin();
+        if (column < header.size() && header[column] != name && std::ranges::count(header, name) > 0) {
+            survey
+                .warn(code::HeaderMismatch, decode.step,
+                      fmt::format("Column {} is named {} here, but {} in the header", column, excerpt(name),
+                                  excerpt(header[column])))
+                .helping("The header is " + joined(header));
+            return;
+        }
+    }
+}
+
 void headers(Survey& survey) {
     constexpr std::string_view dropsData = "The first line is a row like the others, but is dropped as a header";
     constexpr std::string_view keepsHeader = "The first line is a header, but is read as a row";
@@ -228,6 +257,8 @@ void checkRecords(Survey& survey) {
         absurdFloats(survey, *decode);
     }
     cutCharacters(survey);
+    for (const TracedCall* decode : survey.calls("decode_csv"))
+        misnamedColumns(survey, *decode);
     headers(survey);
 }
 

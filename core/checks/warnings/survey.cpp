@@ -94,7 +94,7 @@ std::optional<Index> Survey::countOf(int stage) const {
     return counted.evidence.complete ? std::optional(counted.elements) : std::nullopt;
 }
 
-std::vector<Tensor> Survey::samplesOf(int number, const Symbol& symbol) const {
+std::vector<Tensor> Survey::samplesOf(int number, const Symbol& symbol, Index records) const {
     if (symbol.constant())
         return {*symbol.constant()};
     if (number == 0)
@@ -113,26 +113,33 @@ std::vector<Tensor> Survey::samplesOf(int number, const Symbol& symbol) const {
     }
     Runner runner(compiled.function, captures);
     std::vector<Tensor> samples;
-    for (const Witness& element : input->first) {
+    bool hasFailed = false;
+    const auto add = [&](std::vector<Tensor> values) {
         cancel.check();
-        std::vector<Tensor> values = element.components;
-        if (values.size() != compiled.function->parameters.size())
-            return {};
+        hasFailed = hasFailed || values.size() != compiled.function->parameters.size();
+        if (hasFailed)
+            return;
         try {
             runner.run(values, {&plan.environment(), samples.size()});
+            samples.push_back(values[0]);
         } catch (const Fault&) {
-            break;
+            hasFailed = true;
         }
-        samples.push_back(values[0]);
-    }
+    };
+    if (records > 0)
+        probe(plan, stage.inputs[0], std::min(records, input->elements), cancel,
+              [&](const Element& element) { add(element.components); });
+    else
+        for (const Witness& element : input->first)
+            add(element.components);
     return samples;
 }
 
-std::vector<Tensor> Survey::samplesOf(const TracedCall& call) const {
-    return samplesOf(call.step->stage, call.results.at(0));
+std::vector<Tensor> Survey::samplesOf(const TracedCall& call, Index records) const {
+    return samplesOf(call.step->stage, call.results.at(0), records);
 }
 
-std::vector<Tensor> Survey::samplesOf(const Step& call, const Operand* operand) const {
+std::vector<Tensor> Survey::samplesOf(const Step& call, const Operand* operand, Index records) const {
     if (operand && operand->constant)
         return {*operand->constant};
     if (!operand || !operand->type || evidence.observations.empty())
@@ -148,7 +155,7 @@ std::vector<Tensor> Survey::samplesOf(const Step& call, const Operand* operand) 
     for (const TracedCall& maker : plan.trace().calls)
         if (maker.step == operand->type->maker && maker.step->stage == call.stage)
             consider(maker.results);
-    return candidates.size() == 1 ? samplesOf(call.stage, candidates[0]) : std::vector<Tensor>();
+    return candidates.size() == 1 ? samplesOf(call.stage, candidates[0], records) : std::vector<Tensor>();
 }
 
 const ComponentObservation* Survey::observationOf(int stage, const TensorType& value) const {

@@ -61,8 +61,9 @@ public:
     /// The same, from a short run of its own. Empty for a long stage, and where only the plan may be read.
     std::optional<Index> countOf(int stage) const;
     /// What an operand of a call in a stage's function is for the first few elements. Empty if that cannot be told.
-    std::vector<Tensor> samplesOf(const Step& call, const Operand* operand) const;
-    std::vector<Tensor> samplesOf(const TracedCall& call) const;
+    /// With `records`, a short run of its own reads up to that many, and no more than the run under way has read.
+    std::vector<Tensor> samplesOf(const Step& call, const Operand* operand, Index records = 0) const;
+    std::vector<Tensor> samplesOf(const TracedCall& call, Index records = 0) const;
     /// What the whole run saw of a value that enters or leaves the stage as a component; null for any other.
     const ComponentObservation* observationOf(int stage, const TensorType& value) const;
 
@@ -71,7 +72,7 @@ public:
     std::deque<Diagnostic> found;
 
 private:
-    std::vector<Tensor> samplesOf(int stage, const Symbol& symbol) const;
+    std::vector<Tensor> samplesOf(int stage, const Symbol& symbol, Index records) const;
 };
 
 using Stages = std::vector<const TracedStage*>;

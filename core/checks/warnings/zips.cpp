@@ -109,6 +109,22 @@ bool misaligned(Survey& survey, const TracedStage& zip, const Side& first, const
     return true;
 }
 
+/// Both sides stem from one random change, which each of them draws for itself.
+void drawnTwice(Survey& survey, const TracedStage& zip, const Side& first, const Side& second) {
+    const auto drawOf = [](const Side& side) {
+        return findInHistory(side.element.components[0],
+                             "random_crop random_flip_left_right random_flip_up_down uniform normal");
+    };
+    const StepPtr draw = drawOf(first);
+    if (draw && draw == drawOf(second) && draw->stage != 0 && !arePeers(first, second) && !first.find("cache"))
+        survey
+            .warn(code::ZipMisaligned, zip.step,
+                  "Each side of this zip makes its own random choices, so they do not match")
+            .causedBy(draw, fmt::format("{} draws anew for each side", whereIs(survey.plan, draw)),
+                      "draws anew for each side")
+            .helping("Make both parts in one map, after the random choice");
+}
+
 void unequalLengths(Survey& survey, const TracedStage& zip, const Side& first, const Side& second) {
     const auto lengthOf = [&](const Side& side) {
         const std::optional<Index> known = survey.lengthOf(side.last().number);
@@ -153,8 +169,10 @@ void checkZips(Survey& survey) {
         const Side first(survey.plan, zip->inputs.at(0));
         for (const int input : std::span(zip->inputs).subspan(1)) {
             const Side other(survey.plan, input);
-            if (!isSupply(survey, first) && !isSupply(survey, other) && !misaligned(survey, *zip, first, other))
-                unequalLengths(survey, *zip, first, other);
+            if (isSupply(survey, first) || isSupply(survey, other) || misaligned(survey, *zip, first, other))
+                continue;
+            drawnTwice(survey, *zip, first, other);
+            unequalLengths(survey, *zip, first, other);
         }
     }
 }
