@@ -3,21 +3,81 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 
+#include <mutex>
 #include <new>
+#include <vector>
 
 namespace shapescope {
+namespace {
+
+/// Large blocks that were freed lately. One batch after another has the same size, and an allocator would hand their
+/// pages back to the system in between.
+class Spares {
+public:
+    static constexpr std::size_t leastSize = 256 << 10;
+    static constexpr std::size_t mostBytes = 64 << 20;
+
+    /// Never destroyed, since tensors in static objects may be freed after it.
+    static Spares& all() {
+        static Spares& spares = *new Spares;
+        return spares;
+    }
+
+    void* take(std::size_t size) {
+        if (size >= leastSize) {
+            const std::scoped_lock lock(m_mutex);
+            for (std::size_t i = m_spares.size(); i-- > 0;)
+                if (m_spares[i].size == size)
+                    return removed(i);
+        }
+        return ::operator new(size);
+    }
+
+    void give(void* memory, std::size_t size) {
+        if (size < leastSize || size > mostBytes)
+            return ::operator delete(memory);
+        const std::scoped_lock lock(m_mutex);
+        while (m_spares.size() == mostSpares || m_bytes + size > mostBytes)
+            ::operator delete(removed(0));
+        m_spares.push_back({memory, size});
+        m_bytes += size;
+    }
+
+private:
+    static constexpr std::size_t mostSpares = 16;
+    struct Spare {
+        void* memory;
+        std::size_t size;
+    };
+
+    Spares() { m_spares.reserve(mostSpares); }
+
+    void* removed(std::size_t i) {
+        const Spare spare = m_spares[i];
+        m_spares.erase(m_spares.begin() + static_cast<std::ptrdiff_t>(i));
+        m_bytes -= spare.size;
+        return spare.memory;
+    }
+
+    std::mutex m_mutex;
+    /// The oldest comes first.
+    std::vector<Spare> m_spares;
+    std::size_t m_bytes = 0;
+};
+
+} // namespace
 
 Buffer::Buffer(std::size_t size, Finaliser finaliser) {
     if (size > maxSize)
         throw Error(code::LimitExceeded, "This would take {} MiB in one piece, and the limit is {} MiB",
                     grouped(static_cast<std::int64_t>(size >> 20)), grouped(maxSize >> 20));
-    m_block = new (::operator new(sizeof(Block) + size)) Block{1, size, finaliser};
+    m_block = new (Spares::all().take(sizeof(Block) + size)) Block{1, size, finaliser};
 }
 
 void Buffer::destroy(Block* block) noexcept {
     if (block->finaliser)
         block->finaliser(block + 1, block->size);
-    ::operator delete(block);
+    Spares::all().give(block, sizeof(Block) + block->size);
 }
 
 Bytes::Bytes(std::string_view text) {

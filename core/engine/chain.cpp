@@ -10,6 +10,49 @@ namespace {
 /// One element in this many is timed, and stands for the others.
 constexpr Index timingStride = 61;
 
+// A shuffle or another thread leaves elements outside this core's cache. Asked for ahead, they arrive side by side.
+
+constexpr std::size_t cacheLine = 64;
+constexpr std::size_t fetchedTogether = 32;
+
+/// The bytes of a single string, or else the tensor's own memory.
+std::string_view contentsOf(const Tensor& tensor) {
+    const bool isText = tensor.dtype() == DType::String && tensor.rank() == 0;
+    return isText ? tensor.stringAt() : std::string_view(tensor.data<char>(), tensor.byteSize());
+}
+
+/// Asks for what copying or freeing some elements from `first` on touches, one level of pointers after another.
+void fetchOwners(std::span<const Element> all, std::size_t first) {
+    const auto elements = all.subspan(first, std::min(fetchedTogether, all.size() - first));
+    // A block counts its owners just before its data.
+    const auto fetchBlock = [](const char* data) {
+        __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(data) - cacheLine / 2));
+        __builtin_prefetch(data + cacheLine / 4);
+    };
+    for (const Element& element : elements) {
+        for (const Tensor& component : element.components) {
+            __builtin_prefetch(&component);
+            __builtin_prefetch(reinterpret_cast<const char*>(&component + 1) - 1);
+        }
+    }
+    for (const Element& element : elements)
+        for (const Tensor& component : element.components)
+            if (component.data<char>())
+                fetchBlock(component.data<char>());
+    for (const Element& element : elements)
+        for (const Tensor& component : element.components)
+            if (component.dtype() == DType::String && component.rank() == 0 && !component.stringAt().empty())
+                fetchBlock(component.stringAt().data());
+}
+
+void fetchContents(const Element& element) {
+    for (const Tensor& component : element.components) {
+        const std::string_view start = contentsOf(component).substr(0, 4 << 10);
+        for (std::size_t at = cacheLine; at < start.size(); at += cacheLine)
+            __builtin_prefetch(start.data() + at);
+    }
+}
+
 } // namespace
 
 Chain::Job::Job(const Chain& chain) : m_chain(chain), m_runners(chain.links.size()), m_tallies(chain.links.size()) {
@@ -31,6 +74,8 @@ Chain::Job::Outcome Chain::Job::process(std::size_t i) {
     }
     const Run& run = m_chain.m_run;
     run.cancel.check();
+    if (i % fetchedTogether == 0)
+        fetchOwners(elements, i);
     const Index index = m_firstIndex + static_cast<Index>(i);
     const bool isTimed = index < timingStride || index % timingStride == 0;
     double since = isTimed ? secondsNow() : 0;
@@ -57,6 +102,8 @@ Chain::Job::Outcome Chain::Job::process(std::size_t i) {
         failure = failureOf(fault, run, replay(i, at));
         return Outcome::Failed;
     }
+    if (i + 1 < elements.size())
+        fetchContents(elements[i + 1]);
     return Outcome::Kept;
 }
 
@@ -69,6 +116,11 @@ Element Chain::Job::replay(std::size_t i, std::size_t linkCount) {
 }
 
 void Chain::fill(Job& job, std::size_t count) {
+    for (std::size_t i = 0; i < job.elements.size(); ++i) {
+        if (i % fetchedTogether == 0)
+            fetchOwners(job.elements, i);
+        job.elements[i].components.clear();
+    }
     job.elements.clear();
     job.results.clear();
     job.regroupsFrom.reset();

@@ -10,7 +10,9 @@ namespace {
 constexpr std::size_t mostJobs = 16;
 /// What one job should weigh, so that it stays in the processor's cache.
 constexpr std::size_t jobWeight = std::size_t{1} << 20;
-constexpr std::size_t longestJob = 512;
+constexpr std::size_t longestJob = 128;
+/// Beyond a few jobs, no more elements are under way than the processor's cache can keep track of.
+constexpr std::size_t mostFlying = 1024;
 /// Elements lighter than this are not worth a job each.
 constexpr std::size_t heavyWeight = std::size_t{32} << 10;
 
@@ -76,6 +78,7 @@ private:
         const std::size_t ahead = std::max(wanted * m_groupSize, guess);
         while (!m_inputEnded && m_flyingCount + m_groupSize <= ahead &&
                m_flights.size() < std::min(mostJobs, 2 + m_landedJobs) &&
+               (m_flights.size() < 4 || m_flyingCount < mostFlying) &&
                (m_flights.size() < 3 || m_flyingCount * m_weight < chunkWeight)) {
             const std::size_t count = std::min(jobLength(ahead), (ahead - m_flyingCount) / m_groupSize) * m_groupSize;
             std::unique_ptr<Chain::Job> job = idleJob();

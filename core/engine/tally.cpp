@@ -30,7 +30,9 @@ bool isCounted(const Tensor& values, Index size) {
 
 template <typename Key>
 void addCount(std::map<Key, Index>& counts, const Key& key, Index count, std::size_t limit) {
-    if (const auto found = counts.lower_bound(key); found != counts.end() && found->first == key)
+    // Keys that rise, such as positions, need no search.
+    const auto found = !counts.empty() && counts.rbegin()->first < key ? counts.end() : counts.lower_bound(key);
+    if (found != counts.end() && found->first == key)
         found->second += count;
     else if (counts.size() < limit)
         counts.emplace_hint(found, key, count);

@@ -10,7 +10,8 @@ namespace {
 class ObservedIterator : public Iterator {
 public:
     ObservedIterator(Run& run, IteratorPtr input, int stage, StageObservation* observation)
-        : m_run(run), m_input(std::move(input)), m_stage(stage), m_observation(observation) {}
+        : m_run(run), m_input(std::move(input)), m_stage(stage), m_observation(observation),
+          m_earlier(observation ? observation->elements : 0) {}
 
     void pull(Chunk& out, std::size_t wanted) override {
         Run::State& state = m_run.state();
@@ -30,7 +31,7 @@ private:
     void observe(std::span<const Element> elements) {
         for (const Element& element : elements)
             if (!element.failure)
-                m_tally.see(m_run, element.components, element.lineage, m_count++);
+                m_tally.see(m_run, element.components, element.lineage, m_earlier + m_count++);
         m_tally.addTo(*m_observation);
         if (elements.empty() && !m_observation->passLength && !m_run.wasCutShort())
             m_observation->passLength = m_count;
@@ -40,6 +41,8 @@ private:
     IteratorPtr m_input;
     int m_stage;
     StageObservation* m_observation;
+    /// The elements of earlier passes, so that many short passes are sampled as one long one is.
+    Index m_earlier;
     Tally m_tally;
     Index m_count = 0;
 };

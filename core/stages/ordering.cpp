@@ -37,19 +37,23 @@ public:
 
     void pull(Chunk& out, std::size_t wanted) override {
         Element element;
+        // What leaves was in memory already, so a pull weighs what takes its place.
         for (std::size_t weight = 0; wanted > 0 && weight < chunkWeight; --wanted) {
             while (m_buffer.size() < m_capacity && !m_inputEnded) {
                 m_inputEnded = !m_input.next(element, m_capacity - m_buffer.size() + wanted - 1);
                 // A failure surfaces as soon as it is read, before the elements that wait in the buffer.
                 if (element.failure)
                     return out.push_back(std::move(element));
-                if (!m_inputEnded)
-                    m_buffer.push_back(detached(std::move(element)));
+                if (m_inputEnded)
+                    break;
+                weight += weightOf(element.components);
+                m_buffer.push_back(detached(std::move(element)));
             }
             if (m_buffer.empty())
                 return;
             std::swap(m_buffer[m_random.below(m_buffer.size())], m_buffer.back());
-            weight += weightOf(m_buffer.back().components);
+            // The place of the next draw is likely to be outside the processor's cache.
+            __builtin_prefetch(&m_buffer[Random(m_random).below(m_buffer.size())]);
             out.push_back(std::move(m_buffer.back()));
             m_buffer.pop_back();
         }

@@ -83,12 +83,23 @@ Tensor window(const Tensor& pictures, Index top, Index left, Index height, Index
     const Index firstRow = std::max<Index>(top, 0), endRow = std::min(top + height, from.height);
     const Index firstColumn = std::max<Index>(left, 0), columns = std::min(left + width, from.width) - firstColumn;
     const Shape shape = withSides(pictures.shape(), height, width);
-    Tensor result = endRow - firstRow == height && columns == width ? Tensor::allocate(pictures.dtype(), shape)
-                                                                    : Tensor::zeros(pictures.dtype(), shape);
-    for (Index i = 0; i < from.count && columns > 0; ++i)
-        for (Index y = firstRow; y < endRow; ++y)
-            copyItems(result, ((i * height + y - top) * width + firstColumn - left) * from.channels, pictures,
-                      ((i * from.height + y) * from.width + firstColumn) * from.channels, columns * from.channels);
+    if (columns <= 0 || endRow <= firstRow)
+        return Tensor::zeros(pictures.dtype(), shape);
+    Tensor result = Tensor::allocate(pictures.dtype(), shape);
+    visitStorage(pictures.dtype(), [&]<typename T>(T) {
+        T* const out = result.mutableData<T>();
+        T* written = out;
+        for (Index i = 0; i < from.count; ++i) {
+            for (Index y = firstRow; y < endRow; ++y) {
+                T* row = out + ((i * height + y - top) * width + firstColumn - left) * from.channels;
+                std::fill(written, row, T{});
+                written =
+                    std::copy_n(pictures.data<T>() + ((i * from.height + y) * from.width + firstColumn) * from.channels,
+                                columns * from.channels, row);
+            }
+        }
+        std::fill(written, out + result.size(), T{});
+    });
     return result;
 }
 
