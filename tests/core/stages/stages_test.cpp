@@ -189,7 +189,8 @@ private slots:
         const StageObservation& seen = result.observations.at(4);
         QCOMPARE(seen.droppedCount, 5);
         QCOMPARE(recordsOf(*seen.dropped[3]), std::vector<Index>{3000});
-        QCOMPARE(result.observations.at(2).elements, 4995);
+        // Each failure comes first in its batch, and the rest of that batch is lost with it.
+        QCOMPARE(result.observations.at(2).elements, 4950);
     }
 
     void observationsCountShapesAndValues() {
