@@ -1,6 +1,9 @@
 #include "tests/ui/driver.h"
+#include "ui/document/commands.h"
 #include "ui/editor/code_editor.h"
+#include "ui/flow/offers.h"
 
+#include <QClipboard>
 #include <QComboBox>
 #include <QListWidget>
 #include <QTest>
@@ -206,6 +209,24 @@ private slots:
         m_user->choose("loss", "categorical_crossentropy");
         VERIFY_SAYS(m_user->text("Problems"), "the batch axis is missing");
         QCOMPARE(m_user->window().inspection().failure(), "");
+    }
+
+    void aFunctionOfTheWrongKindIsExplained() {
+        m_user->addStage("flat_map");
+        m_user->fill("map_func", "lambda x: x");
+        QCOMPARE(m_user->window().inspection().failure(), "");
+        VERIFY_SAYS(m_user->text("Problems"), "function-arguments");
+    }
+
+    void everyStageOfThePaletteCanBeCopiedAndPasted() {
+        for (const Offer& offer : offersAfter(m_user->window().inspection(), 2)) {
+            Document document;
+            document.open(Pipeline{.stages = {offer.stage}}, {});
+            copyStage(document, 1);
+            QVERIFY(pasteStages(document, 0, QApplication::clipboard()->text()));
+            QCOMPARE(document.stage(1)->op, offer.stage.op);
+            QCOMPARE(document.stage(1)->arguments.size(), offer.stage.arguments.size());
+        }
     }
 
     void aWarningCanBeSilenced() {

@@ -1,4 +1,5 @@
 #include "core/inspect/inspect.h"
+#include "core/pipeline/pipeline_file.h"
 #include "tests/ui/driver.h"
 
 #include <QCheckBox>
@@ -85,11 +86,12 @@ class MonkeyTest : public QObject {
             press(oneOf({"Up",     "Down",   "End",    "End",    "?",        "Alt+Up", "Alt+Down",
                          "Ctrl+B", "Del",    "Ctrl+D", "Ctrl+X", "Ctrl+V",   "Ctrl+Z", "Ctrl+Z",
                          "Ctrl+Z", "Ctrl+Y", "F5",     "F5",     "Shift+F5", "F10",    "Ctrl+."}));
-        while (QWidget* popup = QApplication::activePopupWidget())
-            popup->close();
         // Many steps follow at once, before the panes have caught up.
         if (below(3) == 0)
             QTest::qWait(below(2) ? below(6) : 0);
+        while (QWidget* popup = QApplication::activePopupWidget())
+            popup->close();
+        QVERIFY2(!QApplication::activeModalWidget(), qUtf8Printable(m_user.text()));
     }
 
     /// What the window shows once it has settled is what a fresh look at the document gives.
@@ -98,7 +100,8 @@ class MonkeyTest : public QObject {
         m_user.settle();
         const Inspection& inspection = m_user.window().inspection();
         const Pipeline& pipeline = *m_user.window().document().pipeline();
-        QCOMPARE(inspection.failure(), "");
+        QVERIFY2(inspection.failure().isEmpty(),
+                 qUtf8Printable(inspection.failure() + "\n" + QString::fromStdString(pipelineText(pipeline, {}))));
         QVERIFY(std::get<Pipeline>(inspection.report().plan->subject()) == pipeline);
         QVERIFY(!inspection.isPreviewStale());
         const Report fresh = outline(pipeline);

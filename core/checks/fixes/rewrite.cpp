@@ -126,7 +126,9 @@ void Rewrite::wrap(const Step& call, const Operand& operand, std::string_view pa
     require(call.span && operand.span);
     const Span own = spanOf(operand);
     const std::string text = filledIn(pattern, own.text());
-    const std::string_view rest = spanIn(call.span, operand.span.end, std::max(operand.span.end, call.span.end)).text();
+    // In a pipeline, each argument of a stage is a text of its own.
+    const std::string_view rest =
+        call.span.contains(operand.span) ? spanIn(call.span, operand.span.end, call.span.end).text() : "";
     const std::size_t equals = rest.find('=');
     const std::string_view symbol = trimmed(rest.substr(0, equals));
     // `x /= 255` becomes `x = f(x) / 255`.
