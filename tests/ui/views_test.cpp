@@ -103,9 +103,9 @@ private slots:
             driver.fill("Show one label", typed);
             QCOMPARE(grid.count(), 100);
             QCOMPARE(grid.example(0).label, 14);
-            VERIFY_SAYS(driver.text("Inspector"), "14 owl  record");
             if (QApplication::activePopupWidget())
                 driver.press("Escape");
+            VERIFY_SAYS(driver.text("Inspector"), "14 owl  record");
         }
         driver.fill("Show one label", "zebra");
         VERIFY_SAYS(driver.text("Inspector"), "There is no such label");
@@ -229,9 +229,6 @@ private slots:
         QTest::addColumn<QString>("tensor");
         QTest::addColumn<QString>("cells");
         QTest::addColumn<QString>("said");
-        QTest::newRow("scalar") << "7"
-                                << "7"
-                                << "Mean 7";
         QTest::newRow("not a number") << "[1.0, float('nan'), 4.0]"
                                       << "1 / nan / 4"
                                       << "Minimum 1   Maximum 4   Mean 2.5   NaN 1";
@@ -260,6 +257,8 @@ private slots:
     void slicesAxes() {
         Driver driver;
         openDataset(driver, "Dataset.from_tensors({'a': 'text', 'b': tf.reshape(tf.range(8), [2, 2, 2])})");
+        clickRow(driver, "Components", 0);
+        QCOMPARE(cellsOf(driver, "The first elements").section('|', 0, 0), "\"text\"");
         clickRow(driver, "Components", 1);
         QCOMPARE(valuesOf(driver), "0|1 / 2|3");
         driver.find("Index on axis 0").setFocus();
@@ -267,6 +266,14 @@ private slots:
         QCOMPARE(valuesOf(driver), "4|5 / 6|7");
         driver.choose("Rows", "Rows: axis 2");
         QCOMPARE(valuesOf(driver), "4|6 / 5|7");
+    }
+
+    void listsRowsOfScalars() {
+        Driver driver;
+        openDataset(driver, "Dataset.range(3).map(lambda x: {'a': x, 'b': x * 10})");
+        QCOMPARE(cellsOf(driver, "The first elements"), "0|0 / 1|10 / 2|20");
+        clickRow(driver, "The first elements", 2);
+        QCOMPARE(cellsOf(driver, "Components"), "a|int64 []|2 / b|int64 []|20");
     }
 
     void stepsToTheEnd() {

@@ -72,7 +72,10 @@ void BadRecordsPage::addDiagnostic(QVBoxLayout& layout, const Diagnostic& diagno
                         proseHtml(qs(diagnostic.message))));
     layout.addWidget(witnessCards(inspection(), diagnostic.witnesses, stage));
     if (!diagnostic.shapeCounts.empty()) {
-        layout.addWidget(label("Records per shape", "heading"));
+        Index total = 0;
+        for (const auto& [shape, count] : diagnostic.shapeCounts)
+            total += count;
+        layout.addWidget(label("Shapes of " + amount(total, "record"), "heading"));
         auto* chart = new BarChart(Qt::Horizontal);
         chart->setAccessibleName("Records per shape");
         chart->setBars(shapeBars(diagnostic.shapeCounts, [](Index count) { return amount(count, "record"); }));

@@ -198,7 +198,7 @@ void Gallery::showLabelChart(const Preview& preview, bool wanted) {
         std::ranges::minmax_element(preview.labelCounts, {}, &std::pair<const Index, Index>::second);
     m_chartCaption->setFont(textFont(11));
     m_chartCaption->setText("Images per label: " + number(least->second) +
-                            (least->second == most->second ? "" : " to " + number(most->second)) +
+                            (least->second == most->second ? " each" : " to " + number(most->second)) +
                             ". Click a bar to show that label only.");
 }
 

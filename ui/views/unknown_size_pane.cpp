@@ -31,6 +31,7 @@ QString componentHtml(const QString& name) {
 }
 
 QString makerHtml(const Inspection& inspection, const Origin& origin, int stage) {
+    constexpr std::size_t longestQuote = 32;
     QString html;
     if (origin.step) {
         const Step& step = origin.step->written();
@@ -39,7 +40,7 @@ QString makerHtml(const Inspection& inspection, const Origin& origin, int stage)
                                    : "Made on line " + QString::number(step.span.line());
         if (step.span && !step.op.starts_with("Dataset.") && step.op.starts_with("tf.") &&
             step.op.find("data.") == std::string::npos)
-            html += ", in " + codeHtml(qs(step.span.text()).simplified().left(100));
+            html += ", in " + codeHtml(qs(step.span.text().size() <= longestQuote ? step.span.text() : step.op));
         html += ". ";
     }
     if (QString reason = qs(origin.reason); !reason.isEmpty()) {

@@ -4,6 +4,7 @@
 #include "ui/document/examples.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
+#include "ui/views/element_list.h"
 #include "ui/views/record_card.h"
 #include "ui/views/stepper.h"
 #include "ui/views/tensor_table.h"
@@ -13,6 +14,10 @@
 
 namespace shapescope::ui {
 namespace {
+
+bool isScalar(const Tensor& tensor) {
+    return outerShape(tensor).rank() == 0;
+}
 
 QString statisticsHtml(const Statistics& statistics) {
     const auto figure = [](const char* name, const QString& value) {
@@ -36,7 +41,8 @@ QString statisticsHtml(const Statistics& statistics) {
 ValuesPage::ValuesPage(Inspection& inspection)
     : m_inspection(inspection), m_components(new QTableWidget(0, 3)),
       m_toFailure(button("To the first failure", [this] { goToFailure(m_inspection); })), m_statistics(richLabel({})),
-      m_table(new TensorTable), m_found(new QWidget), m_otherwise(new QVBoxLayout) {
+      m_table(new TensorTable), m_elements(new ElementList(inspection)), m_found(new QWidget),
+      m_otherwise(new QVBoxLayout) {
     m_components->setAccessibleName("Components");
     m_components->setSelectionBehavior(QTableView::SelectRows);
     m_components->setSelectionMode(QTableView::SingleSelection);
@@ -54,6 +60,8 @@ ValuesPage::ValuesPage(Inspection& inspection)
     found->addWidget(m_components);
     found->addWidget(m_statistics);
     found->addWidget(m_table, 1);
+    found->addWidget(m_elements, 1);
+    m_elements->hide();
     found->addStretch();
     QVBoxLayout* layout = column(this, 0, 8);
     layout->setContentsMargins(16, 12, 16, 10);
@@ -97,7 +105,9 @@ void ValuesPage::listComponents() {
     const std::vector<Tensor>& tensors = m_shown->element.components;
     const QStringList names = componentNames(type.element);
     const auto count = static_cast<int>(tensors.size());
-    const int chosen = m_components->rowCount() == count ? std::max(m_components->currentRow(), 0) : 0;
+    const auto firstArray = std::ranges::find_if_not(tensors, isScalar);
+    const int usual = firstArray == tensors.end() ? 0 : static_cast<int>(firstArray - tensors.begin());
+    const int chosen = m_components->rowCount() == count ? std::max(m_components->currentRow(), 0) : usual;
     const int label = Roles::of(type).label;
     const QSignalBlocker quiet(m_components);
     m_components->setFont(codeFont());
@@ -111,17 +121,16 @@ void ValuesPage::listComponents() {
         for (int place = 0; place < cells.size(); ++place)
             m_components->setItem(i, place, new QTableWidgetItem(cells[place]));
         m_components->item(i, 1)->setForeground(colours().muted);
+        if (!declared.dataset && isScalar(tensors[i]))
+            m_components->item(i, 2)->setToolTip(plainHtml(qs(itemText(tensors[i], 0)).left(2000)));
     }
     m_components->verticalHeader()->setDefaultSectionSize(px(24));
     for (const int place : {0, 1}) {
         m_components->resizeColumnToContents(place);
         m_components->setColumnWidth(place, m_components->columnWidth(place) + px(12));
     }
-    // Scalars say all there is in their own rows, so they may take the room of the table.
-    const bool areScalars =
-        std::ranges::all_of(tensors, [](const Tensor& tensor) { return outerShape(tensor).rank() == 0; });
-    m_components->setMaximumHeight(px(24) * std::min(count, areScalars ? 12 : 5) + 2);
-    m_components->setMinimumHeight(px(24) * std::min(count, 5) + 2);
+    m_components->setMaximumHeight(px(24) * std::min(count, 6) + 2);
+    m_components->setMinimumHeight(px(24) * std::min(count, 2) + 2);
     m_components->setCurrentCell(chosen, 0);
     showComponent();
 }
@@ -129,9 +138,14 @@ void ValuesPage::listComponents() {
 void ValuesPage::showComponent() {
     const int i = m_components->currentRow();
     const bool hasValues = m_shown && i >= 0 && storedValues(m_shown->element.components[i]).dtype() != DType::Variant;
-    m_table->setVisible(hasValues);
+    const bool isSingle = hasValues && isScalar(m_shown->element.components[i]);
+    m_table->setVisible(hasValues && !isSingle);
+    m_statistics->setVisible(!isSingle);
+    m_elements->setVisible(isSingle);
     if (!hasValues)
         return m_statistics->setText(mutedHtml("Add Flat map or Interleave to see what a nested dataset holds."));
+    if (isSingle)
+        return;
     const DatasetType& type = *m_shown->plan->typeOf(m_shown->stage);
     const Tensor& tensor = m_shown->element.components[i];
     const bool isLabel = i == Roles::of(type).label && tensor.rank() <= type.batchAxes;

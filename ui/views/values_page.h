@@ -8,7 +8,8 @@ namespace shapescope::ui {
 
 class TensorTable;
 
-/// The Values tab: the components of the element under the cursor, and a table of the chosen one.
+/// The Values tab: the components of the element under the cursor, and a table of the chosen one. A scalar
+/// needs no table, and leaves its room to the first elements.
 class ValuesPage : public LazyPane {
 public:
     explicit ValuesPage(Inspection& inspection);
@@ -25,6 +26,7 @@ private:
     QPushButton* m_toFailure;
     QLabel* m_statistics;
     TensorTable* m_table;
+    QWidget* m_elements;
     QWidget* m_found;
     QVBoxLayout* m_otherwise;
     /// What is on show, which is not redrawn for every step of a preview.

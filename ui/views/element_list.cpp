@@ -1,0 +1,93 @@
+#include "ui/views/element_list.h"
+
+#include "ui/document/examples.h"
+#include "ui/look/text.h"
+#include "ui/look/theme.h"
+
+#include <QHeaderView>
+#include <QTableWidget>
+
+namespace shapescope::ui {
+namespace {
+
+constexpr Index mostRows = 100;
+constexpr int mostColumns = 40;
+
+std::vector<QStringList> firstRows(const Report& report, int stage, const Cancel& cancel) {
+    const DatasetType& type = *report.plan->typeOf(stage);
+    const int label = type.batchAxes == 0 ? Roles::of(type).label : -1;
+    const ClassNames names = classNamesAt(*report.plan, stage);
+    std::vector<QStringList> rows;
+    RunOptions options = sampleRun(stage, cancel);
+    options.limit = mostRows;
+    options.consume = [&](const Element& element, const Run&) {
+        QStringList& cells = rows.emplace_back();
+        for (int i = 0; i < std::ssize(element.components) && i < mostColumns; ++i)
+            cells << briefValues(element.components[i], i == label ? names : nullptr);
+    };
+    run(report, options);
+    return rows;
+}
+
+} // namespace
+
+ElementList::ElementList(Inspection& inspection)
+    : m_inspection(inspection), m_caption(label({}, "muted")), m_table(new QTableWidget) {
+    m_table->setAccessibleName("The first elements");
+    m_table->setSelectionBehavior(QTableView::SelectRows);
+    m_table->setSelectionMode(QTableView::SingleSelection);
+    m_table->setEditTriggers(QTableView::NoEditTriggers);
+    m_table->setWordWrap(false);
+    m_table->setTabKeyNavigation(false);
+    m_table->setHorizontalScrollMode(QTableView::ScrollPerPixel);
+    m_table->horizontalHeader()->setDefaultAlignment(Qt::AlignLeft | Qt::AlignVCenter);
+    m_table->horizontalHeader()->setStretchLastSection(true);
+    m_table->horizontalHeader()->setResizeContentsPrecision(12);
+    QVBoxLayout* layout = column(this, 0, 6);
+    layout->addWidget(m_caption);
+    layout->addWidget(m_table, 1);
+    connect(m_table, &QTableWidget::currentCellChanged, this, [this](int element) {
+        if (element >= 0 && m_table->hasFocus())
+            m_inspection.document().moveCursor({element});
+    });
+    connect(&inspection, &Inspection::currentChanged, this, &LazyPane::invalidate);
+}
+
+void ElementList::refresh() {
+    const Current* current = m_inspection.current();
+    if (!current || current->plan != m_inspection.unrun().plan)
+        return;
+    if (current->plan != m_plan || current->stage != m_stage)
+        startListing(*current);
+    m_table->setFont(codeFont());
+    m_table->verticalHeader()->setDefaultSectionSize(px(22));
+    const QSignalBlocker quiet(m_table);
+    m_table->setCurrentCell(static_cast<int>(current->index), std::max(m_table->currentColumn(), 0));
+}
+
+void ElementList::startListing(const Current& current) {
+    m_plan = current.plan;
+    m_stage = current.stage;
+    m_job.start([this, report = m_inspection.unrun(), stage = m_stage](const Job::Context& job) {
+        job.deliver([this, names = componentNames(report.plan->typeOf(stage)->element).mid(0, mostColumns),
+                     rows = firstRows(report, stage, job.cancel)] { fill(names, rows); });
+    });
+}
+
+void ElementList::fill(const QStringList& names, const std::vector<QStringList>& rows) {
+    const QSignalBlocker quiet(m_table);
+    m_caption->setText("The first " + amount(std::ssize(rows), "element") + ". Click one to go to it.");
+    m_table->setRowCount(static_cast<int>(rows.size()));
+    m_table->setColumnCount(static_cast<int>(names.size()));
+    m_table->setHorizontalHeaderLabels(names);
+    for (int element = 0; element < m_table->rowCount(); ++element)
+        for (int place = 0; place < names.size(); ++place)
+            m_table->setItem(element, place, new QTableWidgetItem(rows[element].value(place)));
+    for (int place = 0; place < names.size(); ++place) {
+        m_table->resizeColumnToContents(place);
+        m_table->setColumnWidth(place, std::min(m_table->columnWidth(place) + px(10), px(220)));
+    }
+    invalidate();
+}
+
+} // namespace shapescope::ui
