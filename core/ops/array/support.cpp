@@ -32,6 +32,12 @@ Dim sizeFrom(const Symbol& scalar, const ParameterRef& parameter) {
 
 StaticShape shapeFrom(Call& call, const Symbol& vector, const ParameterRef& parameter) {
     call.requireRank(parameter, vector, call.isEager() ? 0 : 1, 1);
+    const StepPtr& maker = vector.type().maker;
+    if (!call.isEager() && !vector.isEager() && vector.shape()[0].size > 0 && maker &&
+        maker->op == "Tensor.__getitem__" && maker->operand("key")->text == Value::slice({}, {}, -1).repr())
+        throw Error(code::InvalidArgument, "TensorFlow cannot work out a shape that is written with [::-1]")
+            .helping("Use tf.reverse(sizes, [0])")
+            .blaming(valueOf(parameter));
     if (const Tensor* sizes = vector.constant())
         for (const Index size : sizes->integers())
             if (size < -1)

@@ -1,4 +1,5 @@
 #include "core/base/text.h"
+#include "core/ops/array/support.h"
 #include "core/ops/control/control_ops.h"
 #include "core/trace/control_flow.h"
 #include "core/trace/convert.h"
@@ -71,6 +72,21 @@ void appendInvariants(const Value& variable, const Value& stated, std::vector<st
     }
 }
 
+/// TensorFlow builds a loop whose first value does not fit its invariant, and fails when that runs.
+Value entering(Call& call, const Loop::Variable& variable) {
+    if (!variable.initial.is(Value::Kind::Tensor) || variable.invariants.empty() || !variable.invariants[0])
+        return variable.initial;
+    const Symbol& given = variable.initial.symbol();
+    const StaticShape& stated = *variable.invariants[0];
+    if (stated.compatibleWith(given.shape()))
+        return variable.initial;
+    return array::doomed(call, {given}, given.type().withShape(stated),
+                         Error(code::LoopShapeChanges,
+                               "{} enters the loop as {}, which does not fit its shape invariant {}", variable.name,
+                               given.shape().text(), stated.text())
+                             .blaming(axisOf("loop_vars", -1)));
+}
+
 Values tracedLoop(Call& call, const Values& variables) {
     Loop loop{.parameter = "loop_vars",
               .test = [&](const Values& values) { return goesOn(call, values); },
@@ -88,6 +104,7 @@ Values tracedLoop(Call& call, const Values& variables) {
         loop.variables.push_back({fmt::format("Loop variable {}", i), variables[i]});
         if (!invariants.isNone())
             appendInvariants(variables[i], invariants.items()[i], loop.variables.back().invariants);
+        loop.variables.back().initial = entering(call, loop.variables.back());
     }
     if (call.has("maximum_iterations")) {
         loop.mostTurns = call.tensor("maximum_iterations", DType::Int32);
