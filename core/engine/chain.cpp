@@ -15,6 +15,12 @@ constexpr Index timingStride = 61;
 constexpr std::size_t cacheLine = 64;
 constexpr std::size_t fetchedTogether = 32;
 
+void fetch(const void* address) {
+    __builtin_prefetch(address);
+    // Without this GCC drops the calls of a function that only prefetches.
+    asm volatile("");
+}
+
 /// The bytes of a single string, or else the tensor's own memory.
 std::string_view contentsOf(const Tensor& tensor) {
     const bool isText = tensor.dtype() == DType::String && tensor.rank() == 0;
@@ -26,13 +32,13 @@ void fetchOwners(std::span<const Element> all, std::size_t first) {
     const auto elements = all.subspan(first, std::min(fetchedTogether, all.size() - first));
     // A block counts its owners just before its data.
     const auto fetchBlock = [](const char* data) {
-        __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(data) - cacheLine / 2));
-        __builtin_prefetch(data + cacheLine / 4);
+        fetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(data) - cacheLine / 2));
+        fetch(data + cacheLine / 4);
     };
     for (const Element& element : elements) {
         for (const Tensor& component : element.components) {
-            __builtin_prefetch(&component);
-            __builtin_prefetch(reinterpret_cast<const char*>(&component + 1) - 1);
+            fetch(&component);
+            fetch(reinterpret_cast<const char*>(&component + 1) - 1);
         }
     }
     for (const Element& element : elements)
@@ -45,11 +51,13 @@ void fetchOwners(std::span<const Element> all, std::size_t first) {
                 fetchBlock(component.stringAt().data());
 }
 
-void fetchContents(const Element& element) {
+/// Asks for one half of the start of each component. All of it at once would be more than a core can wait for.
+void fetchHalf(const Element& element, std::size_t half) {
     for (const Tensor& component : element.components) {
         const std::string_view start = contentsOf(component).substr(0, 4 << 10);
-        for (std::size_t at = cacheLine; at < start.size(); at += cacheLine)
-            __builtin_prefetch(start.data() + at);
+        const std::size_t lines = start.size() / cacheLine;
+        for (std::size_t line = lines * half / 2; line < lines * (half + 1) / 2; ++line)
+            fetch(start.data() + line * cacheLine);
     }
 }
 
@@ -80,6 +88,8 @@ Chain::Job::Outcome Chain::Job::process(std::size_t i) {
     const bool isTimed = index < timingStride || index % timingStride == 0;
     double since = isTimed ? secondsNow() : 0;
     values = element.components;
+    if (i + 1 < elements.size())
+        fetchHalf(elements[i + 1], 0);
     std::size_t at = 0;
     try {
         for (; at < m_runners.size(); ++at) {
@@ -103,7 +113,7 @@ Chain::Job::Outcome Chain::Job::process(std::size_t i) {
         return Outcome::Failed;
     }
     if (i + 1 < elements.size())
-        fetchContents(elements[i + 1]);
+        fetchHalf(elements[i + 1], 1);
     return Outcome::Kept;
 }
 
