@@ -39,6 +39,10 @@ if(SHAPESCOPE_GUI)
     target_link_libraries(window_driver PUBLIC test_support shapescope_ui QCustomPlotQt6::QCustomPlotQt6 Qt6::PrintSupport)
     target_precompile_headers(window_driver PRIVATE ${standard_headers} <QtWidgets> <QTest>)
     add_tests_in(ui window_driver)
+
+    add_executable(window_bench bench/window_bench.cpp)
+    target_link_libraries(window_bench PRIVATE ${MIMALLOC_LIBRARY} window_driver)
+    target_precompile_headers(window_bench REUSE_FROM window_driver)
 endif()
 
 if(NOT SHAPESCOPE_SANITIZE)
