@@ -99,7 +99,7 @@ PictureGrid& gridOf(const MainWindow& window) {
 bool showsNewPictures(MainWindow& window) {
     const Inspection& inspection = window.inspection();
     return !inspection.isPreviewStale() && gridOf(window).count() > 0 &&
-           &gridOf(window).example(0) == inspection.preview()->examples.data();
+           gridOf(window).example(0).picture.pixels == inspection.preview()->store.get();
 }
 
 /// Starts as shapescope-gui does, and ends the process once the file's pictures have been painted.
@@ -140,6 +140,7 @@ double timeEdit(Driver& driver, int digit, QWidget& widget, const std::function<
 
 void openStages(Driver& driver, const std::string& stages) {
     const std::string text = "format = 1\n[[stage]]\nop = 'cifar'\npath = 'train.bin'\n" + stages;
+    driver.window().document().history().setClean();
     driver.window().files().open(QString::fromStdString(driver.scratch().write("bench.toml", text)));
     driver.settle();
 }
