@@ -112,7 +112,8 @@ Status runCommand(const Request& request) {
     const bool wasDone = report.elements || (report.stages.empty() && request.output.empty());
     if (!wasDone && status == Status::Fine && !request.json)
         fmt::print(stderr, "Nothing was run: there is no dataset that Shapescope can compute.\n");
-    return wasDone ? status : Status::Faulty;
+    // A run that stops at something unsupported has no error to show, and yet has not given its elements.
+    return wasDone && report.evidence.failures.empty() ? status : Status::Faulty;
 }
 
 Status fixCommand(const Request& request) {

@@ -29,7 +29,7 @@ Error&& Error::helping(std::string text) && {
 }
 
 Error unsupported(std::string_view what) {
-    return {code::Unsupported, "Shapescope does not support {}", what};
+    return {code::Unsupported, "Not supported by Shapescope: {}", what};
 }
 
 } // namespace shapescope

@@ -175,6 +175,15 @@ private slots:
         QCOMPARE(runProgram(folder, {"check", "s.py", "--strict"}).status, 1);
     }
 
+    void failsWhereItCannotComputeTheElements() {
+        const Scratch folder;
+        folder.write("s.py", std::string(header) +
+                                 "from loader import rows\nds = tf.data.Dataset.from_generator(rows, tf.float32)\n");
+        QCOMPARE(runProgram(folder, {"check", "s.py"}).status, 0);
+        QCOMPARE(runProgram(folder, {"run", "s.py", "--output", "rows.npz"}).status, 1);
+        QVERIFY(!QFile::exists(QString::fromStdString(folder.path("rows.npz"))));
+    }
+
     void passesDisabledStagesOver() {
         const Scratch folder;
         folder.write("test.bin", cifarRecords(9));
