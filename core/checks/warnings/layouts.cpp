@@ -173,7 +173,8 @@ void blendedMasks(Survey& survey) {
     for (const TracedCall* call : survey.calls("resize resize_images resize_with_pad")) {
         const Operand* mask = dataOperand(*call->step);
         const Operand* method = call->step->operand("method");
-        if (!mask || !mask->type->shape[-1].is(1) || !method || method->text.find("nearest") != std::string::npos)
+        if (!mask || mask->type->rank() == 0 || !mask->type->shape[-1].is(1) || !method ||
+            method->text.find("nearest") != std::string::npos)
             continue;
         // Class numbers are few and small, and interpolation makes numbers between them.
         const Spread before = Spread::of(survey.samplesOf(*call->step, mask));

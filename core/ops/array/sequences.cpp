@@ -1,4 +1,6 @@
+#include "core/ops/array/strided.h"
 #include "core/ops/array/support.h"
+#include "core/ops/math/broadcast.h"
 #include "core/tensor/visit.h"
 
 #include <algorithm>
@@ -80,28 +82,33 @@ Value range(Call& call) {
     return call.emit(bounds, {*widest, {length}}, rangeKernel, {.keepsStaticValue = true});
 }
 
+/// The steps lie along a new first axis.
+Tensor evenSteps(const Tensor& first, const Tensor& last, Index count) {
+    Tensor result = Tensor::allocate(DType::Float64, first.shape().inserted(0, count));
+    for (Index item = 0; item < first.size(); ++item) {
+        const double start = first.realAt(item), stop = last.realAt(item);
+        const double step = (stop - start) / static_cast<double>(std::max<Index>(count - 1, 1));
+        for (Index i = 0; i < count; ++i)
+            result.mutableData<double>()[i * first.size() + item] =
+                i > 0 && i == count - 1 ? stop : start + static_cast<double>(i) * step;
+    }
+    return result;
+}
+
 Value linspace(Call& call) {
     const auto [first, last] = call.matchedTensors("start", "stop");
     const Symbol count = call.indexTensor("num");
     call.requireDType("start", first, isReal(first.dtype()), "numbers");
     call.requireRank("num", count, 0);
-    if (first.rank() > 0 || last.rank() > 0)
-        throw unsupported("linspace between vectors");
+    const Broadcasting rule{call.title()};
+    const StaticShape ends = rule.shape(first.shape(), last.shape());
+    if (ends.rank() != 0 && call.integer("axis") != 0)
+        throw unsupported("linspace between vectors along another axis than the first");
     const DType dtype = isInteger(first.dtype()) ? DType::Float64 : first.dtype();
-    const bool hasRank = first.rank() == 0 && last.rank() == 0;
-    const Dim length = sizeFrom(count, "num");
-    return call.emit(
-        {first, last, count}, {dtype, hasRank ? StaticShape{length} : StaticShape::unknownRank()}, [dtype](Frame& in) {
-            if (in[0].rank() > 0 || in[1].rank() > 0)
-                throw unsupported("linspace between vectors");
-            Tensor result = Tensor::allocate(DType::Float64, {integerIn(in[2], "num")});
-            const double start = in[0].realAt(),
-                         step = (in[1].realAt() - start) / static_cast<double>(std::max<Index>(result.size() - 1, 1));
-            for (Index i = 0; i < result.size(); ++i)
-                result.mutableData<double>()[i] =
-                    i > 0 && i == result.size() - 1 ? in[1].realAt() : start + static_cast<double>(i) * step;
-            return castTo(result, dtype);
-        });
+    return call.emit({first, last, count}, {dtype, ends.inserted(0, sizeFrom(count, "num"))}, [dtype, rule](Frame& in) {
+        const Shape shape = rule.shape(in[0].shape(), in[1].shape());
+        return castTo(evenSteps(broadcast(in[0], shape), broadcast(in[1], shape), integerIn(in[2], "num")), dtype);
+    });
 }
 
 Value meshgrid(Call& call) {

@@ -142,6 +142,16 @@ Value reduceSum(Call& call) {
     if (call.flag("output_is_sparse"))
         throw unsupported("output_is_sparse");
     const Symbol dense = call.apply("tf.sparse.to_dense", {call[0], Value(), false});
+    if (const Index rank = dense.rank(); call["axis"].isInteger() && rank > 0 && dense.shape().isFull()) {
+        if (const Index axis = call.integer("axis"); axis < -rank || axis >= rank) {
+            // TensorFlow's shape rule takes the remainder, and passes over an axis that is still negative.
+            const Index taken = axis % rank;
+            const Symbol built = taken < 0 ? dense : call.apply("tf.reduce_sum", {dense, taken, call.flag("keepdims")});
+            return array::doomed(call, {dense}, built.type(),
+                                 Error(code::AxisOutOfRange, "There is no axis {} in {}", axis, dense.shape().text())
+                                     .blaming(valueOf("axis")));
+        }
+    }
     const Symbol sum = call.apply("tf.reduce_sum", {dense, call["axis"], call.flag("keepdims")});
     return sum.withType(sum.type().withShape(
         dense.shape().isFull() || call.isEager() ? sum.shape() : array::allDecidedBy("a dense shape", -1)));
