@@ -230,6 +230,9 @@ Symbol toSymbol(Call& call, const Value& value, const Conversion& conversion) {
     if (needsStacking(value))
         return stackedItems(call, value, conversion);
     const Tensor tensor = toTensor(value, conversion);
+    // In a graph, TensorFlow takes NumPy's float64 in a list for Python's float.
+    if (!call.isEager() && tensor.dtype() == DType::Float64 && conversion.dtype != DType::Float64)
+        return call.constant(castTo(tensor, DType::Float32));
     // Eager TensorFlow reads a list number by number, and so forgets that its arrays held narrow integers.
     const bool widens = call.isEager() && value.isSequence() && !tensorDTypeIn(value) &&
                         conversion.dtype != tensor.dtype() && isInteger(tensor.dtype()) && itemSize(tensor.dtype()) < 4;

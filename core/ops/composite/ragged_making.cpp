@@ -1,5 +1,6 @@
 #include "core/ops/array/strided.h"
 #include "core/ops/composite/composite_ops.h"
+#include "core/ops/composite/partition.h"
 #include "core/trace/control_flow.h"
 
 #include <algorithm>
@@ -72,35 +73,6 @@ Value constant(Call& call) {
         values = values.reshaped(Shape(inner).inserted(0, 0));
     const Symbol result = call.constant(Ragged::make(std::move(splits), values)).withSizes(counts);
     return call.use("RaggedTensor.with_row_splits_dtype", {result, call["row_splits_dtype"]});
-}
-
-enum class Partition { Splits, Lengths, Starts, Limits, RowIds };
-
-/// `rowCount` is negative unless it is stated.
-Tensor splitsFrom(Partition how, const Tensor& given, Index valueCount, Index rowCount) {
-    requireRank(1, given, 1);
-    std::vector<Index> edges = given.integers();
-    if (how == Partition::RowIds) {
-        rowCount = rowCount >= 0 ? rowCount : edges.empty() ? 0 : edges.back() + 1;
-        if (!std::ranges::is_sorted(edges) || (!edges.empty() && (edges.front() < 0 || edges.back() >= rowCount)))
-            throw Error(code::InvalidArgument, "Row numbers rise from 0 and stay below nrows, but these are {}",
-                        valuesText(given))
-                .blaming(valueOf(1));
-        Tensor lengths = Tensor::zeros(DType::Int64, {rowCount});
-        for (const Index row : edges)
-            ++lengths.mutableData<Index>()[row];
-        edges = lengths.integers();
-    }
-    if (how == Partition::Lengths || how == Partition::RowIds)
-        edges = splitsFromLengths(edges).integers();
-    else if (how != Partition::Splits)
-        edges.insert(how == Partition::Starts ? edges.end() : edges.begin(), how == Partition::Starts ? valueCount : 0);
-    if (edges.empty() || edges.front() != 0 || !std::ranges::is_sorted(edges) || edges.back() != valueCount)
-        throw Error(code::InvalidArgument, "{} does not divide {} into rows", valuesText(given),
-                    counted(valueCount, "value"))
-            .blaming(valueOf(1))
-            .blaming(axisOf(0, 0));
-    return Tensor::vector(edges);
 }
 
 Symbol partitioned(Call& call, Partition how, const Symbol& values, const Value& partition) {
@@ -214,8 +186,9 @@ Value fromTensor(Call& call) {
 Value fromSparse(Call& call) {
     const Symbol input = tensorOfKind(call, "st_input", TensorKind::Sparse);
     call.requireRank("st_input", input, 2);
+    const Dim rows = input.constant() ? input.shape()[0] : array::decidedBy("a dense shape");
     return call.emit(
-        {input}, groupedType(array::decidedBy("a dense shape"), raggedSize(), denseLike(input, {Dim()})),
+        {input}, groupedType(rows, raggedSize(), denseLike(input, {Dim()})),
         [](Frame& in) {
             const Sparse& sparse = *in[0].object<Sparse>();
             std::vector<Index> lengths(sparse.denseShape[0]);

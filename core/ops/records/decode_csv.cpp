@@ -33,6 +33,12 @@ std::vector<Index> selectedColumns(const Call& call, std::size_t defaults) {
     if (!call["select_cols"].isSequence())
         throw Error(code::InvalidArgument, "select_cols must be a list, but is {}", call["select_cols"].description())
             .blaming(valueOf("select_cols"));
+    // While tracing a range is a list, so only the expression that made it tells them apart.
+    if (const std::string_view made = call["select_cols"].made.text();
+        made.starts_with("range(") && made.ends_with(')'))
+        throw Error(code::InvalidArgument, "select_cols must be a list, but is a range")
+            .blaming(valueOf("select_cols"))
+            .helping("Write list(...) around it");
     const std::vector<Index> columns = call.integers("select_cols");
     if (columns.empty() || columns[0] < 0 || std::ranges::adjacent_find(columns, std::greater_equal()) != columns.end())
         throw Error(code::InvalidArgument, "select_cols needs column numbers from 0 in rising order, but is {}",

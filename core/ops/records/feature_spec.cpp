@@ -35,12 +35,21 @@ Value raggedFeature(Call& call) {
     if (!call["partitions"].isSequence())
         throw Error(code::InvalidArgument, "partitions must be a list, but is {}", call["partitions"].description())
             .blaming(valueOf("partitions"));
+    for (const Value& partition : call["partitions"].items()) {
+        const auto fields = partition.as<Fields>();
+        if (!fields || !((*fields)["key"].isText() || partition.typeName() == "UniformRowLength"))
+            throw Error(code::InvalidArgument,
+                        "A partition is written as RaggedFeature.RowLengths('key') or the like, "
+                        "but one is {}",
+                        partition.description())
+                .blaming(valueOf("partitions"));
+    }
     return asFields(call);
 }
 
 Kind kindOf(const std::string& name, const Value& feature, SpecUse use) {
     const std::string type = feature.as<Fields>() ? feature.typeName() : "";
-    if (type == "VarLenFeature")
+    if (type == "VarLenFeature" || (type == "SparseFeature" && use == SpecUse::Example))
         return Kind::Sparse;
     if (type == "RaggedFeature")
         return Kind::Ragged;
@@ -78,6 +87,36 @@ Symbol fallbackOf(Call& call, const FeatureSpec& spec, const Value& written) {
                       {fallback, call.constant(integerVector({shape.begin(), shape.end()}, DType::Int64))});
 }
 
+void addGuide(DeclaredFeature& feature, const Value& key) {
+    if (!key.isText() || key.text().empty())
+        throw Error(code::InvalidArgument, "{} needs the name of a feature, but has {}", excerpt(feature.name),
+                    key.repr());
+    FeatureSpec& guide = feature.guides.emplace_back(feature.spec);
+    guide.key = key.text();
+    guide.dtype = DType::Int64;
+}
+
+void declareIndices(Call& call, const Fields& fields, DeclaredFeature& feature) {
+    const Value keys = fields["index_key"], sizes = fields["size"];
+    const auto listed = [](const Value& value) { return value.isSequence() ? value.items() : Values{value}; };
+    if (!fields["value_key"].isText())
+        throw Error(code::InvalidArgument, "{} needs the name of a feature as its value_key", excerpt(feature.name));
+    if (keys.isSequence() != sizes.isSequence() || listed(keys).size() != listed(sizes).size() || listed(keys).empty())
+        throw Error(code::InvalidArgument,
+                    "{} needs one index_key and one size, or two lists of one length, but has {} and {}",
+                    excerpt(feature.name), keys.repr(), sizes.repr());
+    for (const Value& key : listed(keys))
+        addGuide(feature, key);
+    for (const Value& written : listed(sizes)) {
+        const Symbol size = toSymbol(call, written);
+        if (size.rank() > 0 || !isInteger(size.dtype()))
+            throw Error(code::InvalidArgument, "A size of {} must be a whole number, but is {}", excerpt(feature.name),
+                        written.description());
+        feature.sizes.push_back(call.apply("tf.cast", {size, DType::Int64}));
+    }
+    feature.isSorted = fields["already_sorted"].isNumber() && fields["already_sorted"].real() != 0;
+}
+
 void declare(Call& call, const Value& written, SpecUse use, DeclaredFeature& feature, std::vector<Symbol>& inputs) {
     FeatureSpec& spec = feature.spec;
     spec.kind = kindOf(feature.name, written, use);
@@ -95,6 +134,11 @@ void declare(Call& call, const Value& written, SpecUse use, DeclaredFeature& fea
         spec.splitsDType = toDType(fields["row_splits_dtype"]).value();
         feature.partitions = fields["partitions"].items();
     }
+    for (const Value& partition : feature.partitions)
+        if (partition.typeName() != "UniformRowLength")
+            addGuide(feature, (*partition.as<Fields>())["key"]);
+    if (written.typeName() == "SparseFeature")
+        declareIndices(call, fields, feature);
     if (spec.kind == Kind::Ragged || spec.kind == Kind::Sparse)
         return;
     spec.shape = fullShape(feature.name, fields["shape"]);
@@ -170,6 +214,8 @@ void defineFeatureSpecs(const Definer& define) {
     define.function(names("FixedLenSequenceFeature"), "shape, dtype, allow_missing=False, default_value=None",
                     "A feature with any number of steps of one shape.", asFields);
     define.function(names("VarLenFeature"), "dtype", "A feature of any length, as a sparse tensor.", asFields);
+    define.function(names("SparseFeature"), "index_key, value_key, dtype, size, already_sorted=False",
+                    "A sparse tensor whose indices and values are features of their own.", asFields);
     define.function("tf.io.RaggedFeature",
                     "dtype, value_key=None, partitions=(), row_splits_dtype=tf.int32, validate=False",
                     "A feature of any length, as a vector or a ragged tensor.", raggedFeature);

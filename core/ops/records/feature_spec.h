@@ -38,6 +38,11 @@ struct DeclaredFeature {
     FeatureSpec spec;
     /// Of a RaggedFeature, outermost first.
     Values partitions;
+    /// The features that say where its values go: partitions that have a key, or the indices of a SparseFeature.
+    std::vector<FeatureSpec> guides;
+    /// Of a SparseFeature: an int64 scalar for each guide.
+    std::vector<Symbol> sizes;
+    bool isSorted = false;
 };
 
 enum class SpecUse { Example, Context, FeatureLists };
@@ -45,6 +50,10 @@ enum class SpecUse { Example, Context, FeatureLists };
 /// Reads a dict of features, which may be None. Defaults are appended to `inputs`.
 std::vector<DeclaredFeature> declaredFeatures(Call& call, const std::string& parameter, SpecUse use,
                                               std::vector<Symbol>& inputs);
+
+/// Cuts a RaggedFeature into rows, or puts the values of a SparseFeature in place. `parsed` holds its values and then
+/// its guides.
+Symbol assembled(Call& call, const DeclaredFeature& feature, std::vector<Symbol> parsed);
 
 /// The kernel: input 0 holds the records. It gives one output for each spec, and then the lengths of each Fixed one in
 /// a feature list.

@@ -1,7 +1,9 @@
+#include "core/base/text.h"
 #include "core/ops/records/feature_spec.h"
 #include "core/ops/records/records.h"
 
 #include <map>
+#include <utility>
 
 namespace shapescope::records {
 namespace {
@@ -29,38 +31,39 @@ Symbol serializedRecords(Call& call, bool isSingle) {
     });
 }
 
-/// Cuts the values of a RaggedFeature into rows, by other features of the same record.
-Value partitioned(Call& call, const Symbol& records, const DeclaredFeature& feature, Value values) {
-    static const std::map<std::string, std::string> makers = {{"RowSplits", "from_row_splits"},
-                                                              {"RowLengths", "from_row_lengths"},
-                                                              {"RowStarts", "from_row_starts"},
-                                                              {"RowLimits", "from_row_limits"},
-                                                              {"ValueRowIds", "from_value_rowids"}};
-    if (records.rank() != 0 || feature.spec.part == ExamplePart::FeatureLists)
-        throw unsupported("partitions of a RaggedFeature in a batch or a sequence");
-    for (auto partition = feature.partitions.rbegin(); partition != feature.partitions.rend(); ++partition) {
-        const auto fields = partition->as<Fields>();
-        const auto maker = makers.find(partition->typeName());
-        if (partition->typeName() == "UniformRowLength" && values.symbol().type().isDense()) {
-            Values sizes{-1, (*fields)["length"]};
-            for (const Dim& dim : std::span(values.symbol().shape().dims()).subspan(1))
-                sizes.emplace_back(dim.size);
-            values = call.use("tf.reshape", {values, Value::list(sizes)});
-        } else if (fields && maker != makers.end() && (*fields)["key"].isText()) {
-            const FeatureSpec spec{.kind = Kind::Ragged,
-                                   .key = (*fields)["key"].text(),
-                                   .dtype = DType::Int64,
-                                   .suspect = feature.spec.suspect};
-            const Symbol cuts = call.emitMany({records}, {spec.type({})}, [spec](Frame& in) {
-                parseRecords({&spec, 1}, in);
-            })[0];
-            values = call.use("tf.RaggedTensor." + maker->second,
-                              {values, call.use("tf.cast", {cuts, feature.spec.splitsDType})});
-        } else {
-            throw unsupported("the partition " + partition->repr() + " here");
-        }
+/// TensorFlow reads each feature of a record once, however many entries name it.
+void requireOneReading(const std::vector<FeatureSpec>& specs) {
+    const auto reading = [](const FeatureSpec& spec) {
+        if (spec.kind == Kind::Ragged)
+            return fmt::format("ragged {} with {} row splits", nameOf(spec.dtype), nameOf(spec.splitsDType));
+        return fmt::format("{} {}", spec.kind == Kind::Sparse ? "sparse" : "dense", nameOf(spec.dtype));
+    };
+    std::map<std::pair<ExamplePart, std::string_view>, const FeatureSpec*> firsts;
+    for (const FeatureSpec& spec : specs) {
+        const FeatureSpec& first = *firsts.try_emplace({spec.part, spec.key}, &spec).first->second;
+        if (first.kind != spec.kind || first.dtype != spec.dtype || first.splitsDType != spec.splitsDType)
+            throw Error(code::InvalidArgument, "{} is read both as {} and as {}", excerpt(spec.key), reading(first),
+                        reading(spec))
+                .blaming(spec.suspect)
+                .blaming(first.suspect);
     }
-    return values;
+}
+
+/// TensorFlow's result lists the sparse, then the dense, then the ragged features that it reads, each by name. Entries
+/// whose name is none of those come last.
+void sortAsParsed(std::vector<DeclaredFeature>& features) {
+    std::map<std::pair<ExamplePart, std::string>, int> groups;
+    for (const DeclaredFeature& feature : features) {
+        const FeatureSpec& spec = feature.spec;
+        const int group = spec.kind == Kind::Sparse ? 0 : spec.kind == Kind::Ragged ? 2 : 1;
+        groups[{spec.part, spec.key}] = group;
+        for (const FeatureSpec& guide : feature.guides)
+            groups[{spec.part, guide.key}] = group;
+    }
+    std::ranges::sort(features, {}, [&](const DeclaredFeature& feature) {
+        const auto found = groups.find({feature.spec.part, feature.name});
+        return std::tuple(feature.spec.part, found == groups.end() ? 3 : found->second, std::string_view(feature.name));
+    });
 }
 
 Parsed parse(Call& call, bool isSingle, bool isSequence) {
@@ -73,12 +76,7 @@ Parsed parse(Call& call, bool isSingle, bool isSequence) {
                           std::back_inserter(features));
     if (features.empty())
         throw Error(code::InvalidArgument, "{} needs at least one feature", call.title()).blaming(valueOf(1));
-    // TensorFlow's result lists sparse, then dense, then ragged features, each by name.
-    const auto order = [](const DeclaredFeature& feature) {
-        const int group = feature.spec.kind == Kind::Sparse ? 0 : feature.spec.kind == Kind::Ragged ? 2 : 1;
-        return std::tuple(feature.spec.part, group, std::string_view(feature.name));
-    };
-    std::ranges::sort(features, {}, order);
+    sortAsParsed(features);
 
     const StaticShape& batch = inputs[0].shape();
     const auto hasLengths = [](const FeatureSpec& spec) {
@@ -91,19 +89,23 @@ Parsed parse(Call& call, bool isSingle, bool isSequence) {
             throw Error(code::UnknownRank, "A RaggedFeature needs to know whether serialized is one record or a batch")
                 .blaming(rankOf("serialized"));
         specs.push_back(feature.spec);
-        types.push_back(feature.spec.type(batch));
+        specs.insert(specs.end(), feature.guides.begin(), feature.guides.end());
     }
+    requireOneReading(specs);
+    for (const FeatureSpec& spec : specs)
+        types.push_back(spec.type(batch));
     types.insert(types.end(), std::ranges::count_if(specs, hasLengths), {DType::Int64, batch});
     const std::vector<Symbol> results =
         call.emitMany(inputs, std::move(types), [specs](Frame& in) { parseRecords(specs, in); });
 
     Parsed parsed;
-    for (std::size_t i = 0, extra = features.size(); i < features.size(); ++i) {
-        const DeclaredFeature& feature = features[i];
-        const Value value = feature.partitions.empty() ? results[i] : partitioned(call, inputs[0], feature, results[i]);
+    auto next = results.begin(), lengths = next + std::ssize(specs);
+    for (const DeclaredFeature& feature : features) {
+        const auto first = std::exchange(next, next + 1 + std::ssize(feature.guides));
+        const Value value = assembled(call, feature, {first, next});
         (feature.spec.part == ExamplePart::Features ? parsed.features : parsed.lists).set(feature.name, value);
         if (hasLengths(feature.spec))
-            parsed.lengths.set(feature.name, results[extra++]);
+            parsed.lengths.set(feature.name, *lengths++);
     }
     return parsed;
 }

@@ -23,7 +23,7 @@ public:
             return parsed;
         // Unlike parse_example, these know how many rows a sparse feature has.
         for (auto& entry : parsed.entries()) {
-            if (TensorType type = entry.second.symbol().type(); type.kind == TensorKind::Sparse && type.rank() == 2) {
+            if (TensorType type = entry.second.symbol().type(); type.kind == TensorKind::Sparse && type.rank() >= 2) {
                 type.shape.dims()[0] = arguments[0].value.symbol().shape()[0];
                 entry.second = entry.second.symbol().withType(std::move(type));
             }
