@@ -4,6 +4,7 @@
 #include "core/ops/math/term.h"
 
 #include <algorithm>
+#include <map>
 
 // Reducing and counting by id.
 
@@ -56,33 +57,71 @@ Error negativeCount(Index count, const char* parameter) {
     return Error(code::NegativeSize, "{} cannot be {}", parameter, count).blaming(valueOf(parameter));
 }
 
+/// The type that has `count` rows in place of the axes of the ids.
+TensorType segmentsType(const Call& call, const Symbol& data, const Symbol& ids, const Symbol& count) {
+    call.requireRank("num_segments", count, 0);
+    if (!ids.shape().hasRank())
+        return {data.dtype(), StaticShape::unknownRank()};
+    if (data.shape().hasRank() &&
+        (ids.rank() > data.rank() || !data.shape().slice(0, ids.rank()).compatibleWith(ids.shape())))
+        throw idsMisfit(data.shape(), ids.shape());
+    if (count.constant() && count.constant()->integerAt() < 0)
+        throw negativeCount(count.constant()->integerAt(), "num_segments");
+    return {data.dtype(), data.shape().slice(ids.rank()).inserted(0, count.asShape()[0])};
+}
+
+Index segmentCount(const Tensor& count) {
+    requireRank("num_segments", count, 0);
+    if (count.integerAt() < 0)
+        throw negativeCount(count.integerAt(), "num_segments");
+    return count.integerAt();
+}
+
+Error noSegment(Index id, Index count) {
+    return Error(code::IndexOutOfRange, "There is no segment {} among {}", id, count)
+        .blaming(valueOf("segment_ids"))
+        .blaming(valueOf("num_segments"));
+}
+
 Value unsortedSegments(Call& call, Reducer reducer) {
     const Symbol data = dtypes::reals.tensor(call, "data"), ids = idsOf(call);
     const Symbol count = call.indexTensor("num_segments");
-    call.requireRank("num_segments", count, 0);
-    StaticShape shape = StaticShape::unknownRank();
-    if (ids.shape().hasRank()) {
-        if (data.shape().hasRank() &&
-            (ids.rank() > data.rank() || !data.shape().slice(0, ids.rank()).compatibleWith(ids.shape())))
-            throw idsMisfit(data.shape(), ids.shape());
-        if (count.constant() && count.constant()->integerAt() < 0)
-            throw negativeCount(count.constant()->integerAt(), "num_segments");
-        shape = data.shape().slice(ids.rank()).inserted(0, count.asShape()[0]);
-    }
-    return call.emit({data, ids, count}, {data.dtype(), shape}, [reducer](Frame& in) {
-        requireRank("num_segments", in[2], 0);
+    return call.emit({data, ids, count}, segmentsType(call, data, ids, count), [reducer](Frame& in) {
+        const Index limit = segmentCount(in[2]);
         const Tensor rows = rowsFor(in[0], in[1]);
-        const Index limit = in[2].integerAt();
-        if (limit < 0)
-            throw negativeCount(limit, "num_segments");
         const std::vector<Index> targets = in[1].integers();
         for (const Index id : targets)
             if (id >= limit && rows.size() > 0)
-                throw Error(code::IndexOutOfRange, "There is no segment {} among {}", id, limit)
-                    .blaming(valueOf("segment_ids"))
-                    .blaming(valueOf("num_segments"));
+                throw noSegment(id, limit);
         return reduceSegments(reducer, rows, rows.size() > 0 ? std::span(targets) : std::span<const Index>(), limit);
     });
+}
+
+Value joinSegments(Call& call) {
+    const Symbol strings = call.tensor("inputs", DType::String), ids = idsOf(call);
+    const Symbol count = call.indexTensor("num_segments");
+    const auto join = [separator = call.text("separator")](Frame& in) {
+        requireRank("segment_ids", in[1], 1, -1);
+        const Index limit = segmentCount(in[2]);
+        const Tensor rows = rowsFor(in[0], in[1]);
+        const Index width = rows.shape().slice(1).count();
+        Tensor result = Tensor::zeros(DType::String, rows.shape().slice(1).inserted(0, limit));
+        std::map<Index, std::string> texts;
+        for (Index row = 0; row < rows.dim(0); ++row) {
+            const Index id = in[1].integerAt(row);
+            if (id < 0 || id >= limit)
+                throw noSegment(id, limit);
+            // TensorFlow puts no separator after the empty strings at the start of a segment.
+            for (Index i = 0; i < width; ++i) {
+                std::string& text = texts[id * width + i];
+                text.append(text.empty() ? "" : separator).append(rows.stringAt(row * width + i));
+            }
+        }
+        for (const auto& [at, text] : texts)
+            result.mutableData<Bytes>()[at] = Bytes(text);
+        return result;
+    };
+    return call.emit({strings, ids, count}, segmentsType(call, strings, ids, count), join);
 }
 
 /// From the numbers, the number of bins and a weight for each number.
@@ -152,6 +191,8 @@ void defineSegments(const Definer& define) {
                         "data, segment_ids, num_segments, name=None", "Reduces the rows that share an id.",
                         [entry](Call& call) { return unsortedSegments(call, entry.second); });
     }
+    define.function("tf.strings.unsorted_segment_join", "inputs, segment_ids, num_segments, separator='', name=None",
+                    "Joins the strings of the rows that share an id.", joinSegments);
     define.function(
         "tf.math.bincount tf.compat.v1.bincount",
         "arr, weights=None, minlength=None, maxlength=None, dtype=tf.int32, name=None, axis=None, binary_output=False",
