@@ -39,6 +39,8 @@ std::vector<NamedOperand> operandsOf(const Plan& plan, const Fault& fault) {
         const Tensor* value = wasSeen ? &seen->second : operand.constant ? &*operand.constant : nullptr;
         if (operand.type && !operand.type->dataset)
             add(labelOf(operand), describe(*operand.type, value));
+        else if (!operand.type && value && operand.name.ends_with(']'))
+            add(operand.name, describe(TensorType::of(*value), value));
         else if (!operand.type && operand.span && labelOf(operand) != operand.name)
             add(labelOf(operand), operand.text);
     };

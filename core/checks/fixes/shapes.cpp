@@ -143,8 +143,9 @@ void broadcasts(Trouble& trouble) {
         return;
     for (const StepPtr& read : trouble.behind("__getitem__"))
         if (const Operand* whole = read->operand(0);
-            whole->type && calls(whole->type->maker, "shape") && numberOf(read->operand(1)) &&
-            (numberOf(read->operand(1)) != 0.0 || !calls(trouble.culprit, "uniform normal")))
+            whole->type && calls(whole->type->maker, "shape") && dataOperand(*whole->type->maker) &&
+            numberOf(read->operand(1)) &&
+            (numberOf(read->operand(1)) != 0.0 || !isBatched(*dataOperand(*whole->type->maker)->type)))
             for (const int axis : {-1, 1, 0})
                 trouble.proposeText(fmt::format("Read the size of axis {}", axis), read->operand(1)->span,
                                     std::to_string(axis));

@@ -60,7 +60,11 @@ void beyondDepth(Survey& survey) {
                         *depth - 1));
         if (isOutside && spread.least == 1 && spread.most == *depth)
             warning.fixedBy("Count classes from 0", [=](Rewrite& edit) { edit.wrap(*step, *indices, "$ - 1"); });
-        if (const auto needed = static_cast<Index>(spread.most) + 1; isOutside && spread.least >= 0)
+        if (!isLone && spread.most == 255)
+            warning.fixedBy("Turn 255 into class 1", [=](Rewrite& edit) { edit.wrap(*step, *indices, "$ // 255"); });
+        // Numbers far beyond the depth are no labels at all.
+        if (const auto needed = static_cast<Index>(spread.most) + 1;
+            isOutside && spread.least >= 0 && spread.most < *depth * 20)
             warning.fixedBy(fmt::format("Set the depth to {}", needed), [=](Rewrite& edit) {
                 edit.setArgument(*step, step->operand(1)->name, std::to_string(needed));
             });

@@ -71,7 +71,8 @@ void scaledTwice(Survey& survey) {
             survey.warn(code::ScaledTwice, step,
                         fmt::format("{} already{}, so scaling it as if it reached 255 leaves {}", given.text(),
                                     scaler ? ", after " + whereIs(survey.plan, scaler) : "", result.text()));
-        if (!isLayer)
+        // A division by 127.5 is a part of another formula.
+        if (!isLayer && std::abs(result.most) * 200 < std::abs(given.spread.most))
             warning.fixedBy("Scale only once", [step, operand = given.operand](Rewrite& edit) {
                 edit.replace(step->span, std::string(operand->span.text()));
             });

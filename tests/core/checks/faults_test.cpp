@@ -1,0 +1,172 @@
+// Faulty scripts beside their corrected twins, their diagnostics and their repairs. README.md has the tables' format.
+
+#include "core/base/files.h"
+#include "core/base/text.h"
+#include "core/inspect/repair.h"
+#include "core/inspect/report_text.h"
+#include "tests/support/fault_files.h"
+
+#include <QDir>
+#include <QTest>
+
+using namespace shapescope;
+using namespace shapescope::testing;
+
+namespace {
+
+const QString tables = SHAPESCOPE_SOURCE_DIR "/tests/core/checks/";
+
+QString textOf(const QString& name) {
+    return QString::fromStdString(readFile((tables + name).toStdString()));
+}
+
+struct Case {
+    QStringList faulty;
+    QStringList corrected;
+    QStringList expected;
+};
+
+Case caseOf(const QStringList& lines) {
+    Case parts;
+    parts.faulty = parts.corrected = textOf("prelude.py").split('\n');
+    for (const QString& line : lines) {
+        if (line.startsWith("=> ") || !parts.expected.isEmpty()) {
+            parts.expected << line;
+            continue;
+        }
+        const bool isMarked = line[0] == '-' || line[0] == '+';
+        if (line[0] != '+')
+            parts.faulty << line.mid(isMarked);
+        if (line[0] != '-')
+            parts.corrected << line.mid(isMarked);
+    }
+    parts.faulty << "";
+    parts.corrected << "";
+    return parts;
+}
+
+/// What the tables write after `=>`: the code, the best fix, and the lines that it takes out and puts in.
+QStringList outcomeOf(const Diagnostic& diagnostic, const QStringList& before) {
+    QStringList lines{"=> " + QString::fromStdString(std::string(diagnostic.code.name))};
+    if (diagnostic.fixes.empty())
+        return lines;
+    lines << "fix: " + QString::fromStdString(diagnostic.fixes[0].title);
+    const QStringList after = QString::fromStdString(std::get<Script>(diagnostic.fixes[0].result).text).split('\n');
+    const auto [firstOld, firstNew] = std::ranges::mismatch(before, after);
+    const auto [lastOld, lastNew] = std::mismatch(before.rbegin(), std::reverse_iterator(firstOld), after.rbegin(),
+                                                  std::reverse_iterator(firstNew));
+    for (QString line : QStringList(firstOld, lastOld.base()))
+        lines << "< " + line.remove("  # cause");
+    for (QString line : QStringList(firstNew, lastNew.base()))
+        lines << "> " + line.remove("  # cause");
+    return lines;
+}
+
+} // namespace
+
+class FaultsTest : public QObject {
+    Q_OBJECT
+
+    Report ran(const std::string& text, const RunOptions& options = {}) const {
+        Report report = checkForRun(Script{"s.py", text, m_folder.folder()});
+        if (!stopsBeforeRunning(report))
+            report = run(std::move(report), options);
+        std::erase_if(report.diagnostics, [](const Diagnostic& one) { return one.severity == Severity::Note; });
+        return report;
+    }
+
+    Report ran(const QStringList& lines) const { return ran(lines.join('\n').toStdString()); }
+
+    /// After the prelude.
+    Report ranScript(const std::string& text, const RunOptions& options = {}) const {
+        return ran(textOf("prelude.py").toStdString() + text, options);
+    }
+
+private slots:
+    void initTestCase() { writeFaultFiles(m_folder); }
+
+    void cases_data() {
+        QTest::addColumn<QStringList>("lines");
+        for (const QString& table : QDir(tables).entryList({"*.txt"})) {
+            for (const QString& entry : textOf(table).split("## ", Qt::SkipEmptyParts)) {
+                QStringList lines = entry.split('\n', Qt::SkipEmptyParts);
+                const QString name = lines.takeFirst();
+                QTest::newRow(qPrintable(name)) << lines;
+            }
+        }
+    }
+
+    void cases() {
+        QFETCH(QStringList, lines);
+        const Case parts = caseOf(lines);
+        const Report corrected = ran(parts.corrected);
+        QVERIFY2(corrected.diagnostics.empty(), reportText(corrected, {}).c_str());
+        QVERIFY(corrected.elements > 0);
+        if (parts.faulty == parts.corrected)
+            return;
+
+        Report faulty = ran(parts.faulty);
+        QVERIFY(!faulty.diagnostics.empty());
+        Diagnostic& first = faulty.diagnostics[0];
+        const auto isMarked = [&](int line) { return parts.faulty.value(line - 1).endsWith("# cause"); };
+        QVERIFY2(first.cause ? isMarked(first.cause->place.line)
+                             : isMarked(first.place.span.line()) || isMarked(first.place.line),
+                 reportText(faulty, {}).c_str());
+        first.fixes = findFixes(*faulty.plan, first, {});
+        const QStringList outcome = outcomeOf(first, parts.faulty);
+        QVERIFY2(outcome == parts.expected, qPrintable("\n" + outcome.join('\n') + "\n"));
+    }
+
+    void showsBothClashingRecordsAndTheChoices() {
+        Report report = ranScript("ds = files().map(lambda p: tf.io.decode_png(tf.io.read_file(p), 3)).batch(4)");
+        addFixes(report, {});
+        const Diagnostic& error = report.diagnostics.at(0);
+        QCOMPARE(error.witnesses.size(), 2U);
+        QCOMPARE(error.witnesses[0].components.at(0).shape(), Shape({24, 36, 3}));
+        QVERIFY(error.witnesses[1].records.at(0).text().ends_with("photos/bottle/1.png"));
+        QCOMPARE(error.shapeCounts.size(), 6U);
+        QCOMPARE(error.shapeCounts[0].second, 4);
+        QCOMPARE(error.fixes.size(), 3U);
+        QVERIFY(error.fixes[0].title.starts_with("Resize") && error.fixes[1].title.starts_with("Pad"));
+        QCOMPARE(error.fixes[2].title, "Make ragged batches");
+    }
+
+    void listsAllBadRecords() {
+        m_folder.write("some_bad.txt", "1\nx\n3\n4\n5\n6\ny\n8\n9\n10\n");
+        const std::string script = "ds = tf.data.TextLineDataset('some_bad.txt').map(tf.strings.to_number)";
+        const Report scanned = ranScript(script, {.scansAll = true});
+        QCOMPARE(scanned.elements, 8);
+        const Diagnostic dropped =
+            run(checkForRun(
+                    Script{"s.py", "import tensorflow as tf\n" + script + ".ignore_errors()", m_folder.folder()}),
+                {})
+                .diagnostics.at(0);
+        QCOMPARE(dropped.code.name, "errors-ignored");
+        for (const Diagnostic& diagnostic : {scanned.diagnostics.at(0), dropped}) {
+            QCOMPARE(diagnostic.badCount, 2);
+            QCOMPARE(diagnostic.badRecords.at(0).text(), "line 2 of some_bad.txt");
+            QCOMPARE(diagnostic.badRecords.at(1).text(), "line 7 of some_bad.txt");
+        }
+    }
+
+    void foreseesTheShortLastBatch() {
+        const std::string script = "import tensorflow as tf\n"
+                                   "ds = tf.data.Dataset.range(100003).batch(10).map(lambda x: tf.reshape(x, [10, 1]))";
+        const Diagnostic certain = check(Script{"s.py", script}).diagnostics.at(0);
+        QVERIFY(certain.foreseen && certain.severity == Severity::Error);
+        QCOMPARE(certain.cause.value().place.stage, 2);
+        QCOMPARE(check(Script{"s.py", script + ".take(2000)"}).count(Severity::Error), 0);
+    }
+
+    void aCommentSilencesAWarning() {
+        const std::string script = "ds = pairs().batch(10).shuffle(10)";
+        QCOMPARE(ranScript(script).diagnostics.size(), 1U);
+        QCOMPARE(ranScript(script + "  # shapescope: silence shuffle-after-batch").diagnostics.size(), 0U);
+    }
+
+private:
+    Scratch m_folder;
+};
+
+QTEST_GUILESS_MAIN(FaultsTest)
+#include "faults_test.moc"
