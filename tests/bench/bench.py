@@ -126,7 +126,7 @@ def growth(bench: Bench) -> Iterator[Finding]:
     none, few, many = bench.costs(*[[bench.program, "check", chain] for chain in chains])
     factor = (many.seconds - none.seconds) / (few.seconds - none.seconds)
     yield Finding("Checking 1,000 stages", f"{many.seconds * 1000:.0f} ms: {factor:.1f} times as long as 100",
-                  "15 times", factor <= 15)
+                  "15 times", 0 < factor <= 15)
 
 
 def observing(bench: Bench) -> Iterator[Finding]:
