@@ -109,7 +109,8 @@ void BarChart::draw() {
         auto* bars = upright ? new QCPBars(m_plot->xAxis, m_plot->yAxis) : new QCPBars(m_plot->yAxis, m_plot->xAxis);
         bars->setPen(Qt::NoPen);
         bars->setBrush(colour);
-        bars->setWidth(upright ? 0.74 : 0.56);
+        bars->setWidth(upright ? std::min(0.74, px(64) * static_cast<double>(m_bars.size()) / std::max(width(), 1))
+                               : 0.56);
         // The shortest bar stays visible.
         const double least = (upright ? m_plot->yAxis : m_plot->xAxis)->range().upper / (upright ? 50 : 120);
         for (int i = 0; i < std::ssize(m_bars); ++i)

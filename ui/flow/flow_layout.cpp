@@ -2,6 +2,7 @@
 
 #include "ui/look/text.h"
 
+#include <QCache>
 #include <QFontMetrics>
 #include <QRegularExpression>
 #include <QTextLayout>
@@ -15,12 +16,27 @@ constexpr int deepestLane = 3;
 constexpr int mostMarks = 3;
 constexpr int mostComponents = 6;
 
+/// Shaping text is most of the work of a layout, and an edit leaves most texts as they were. Each caller has a cache
+/// of its own.
+template <typename Measure>
+auto remembered(const QString& text, const QFont& font, QList<int> numbers, const Measure& measure) {
+    using Result = decltype(measure());
+    thread_local QCache<std::pair<QString, QList<int>>, Result> results(4'000);
+    numbers << font.pixelSize() << font.weight() << font.italic() << font.styleHint();
+    if (const Result* known = results.object({text, numbers}))
+        return *known;
+    const Result result = measure();
+    results.insert({text, numbers}, new Result(result));
+    return result;
+}
+
 int widthOf(const QString& text, const QFont& font) {
-    return QFontMetrics(font).horizontalAdvance(text);
+    return remembered(text, font, {}, [&] { return QFontMetrics(font).horizontalAdvance(text); });
 }
 
 QString elided(const QString& text, const QFont& font, int width) {
-    return QFontMetrics(font).elidedText(text, Qt::ElideRight, width + 1);
+    return remembered(text, font, {width},
+                      [&] { return QFontMetrics(font).elidedText(text, Qt::ElideRight, width + 1); });
 }
 
 QStringList wrapped(QString text, const QFont& font, int width, int mostLines) {
@@ -82,7 +98,8 @@ private:
     }
 
     void addParagraph(const QString& text, int x, const QFont& font, QColor Colours::*colour, int mostLines) {
-        for (const QString& line : wrapped(text.simplified(), font, m_right - x, mostLines)) {
+        const auto wrap = [&] { return wrapped(text.simplified(), font, m_right - x, mostLines); };
+        for (const QString& line : remembered(text, font, {m_right - x, mostLines}, wrap)) {
             m_layout.texts.push_back(textAt(x, line, font, colour));
             m_y += m_line;
         }

@@ -41,7 +41,6 @@ ElementList::ElementList(Inspection& inspection)
     m_table->setTabKeyNavigation(false);
     m_table->setHorizontalScrollMode(QTableView::ScrollPerPixel);
     m_table->horizontalHeader()->setDefaultAlignment(Qt::AlignLeft | Qt::AlignVCenter);
-    m_table->horizontalHeader()->setStretchLastSection(true);
     m_table->horizontalHeader()->setResizeContentsPrecision(12);
     QVBoxLayout* layout = column(this, 0, 6);
     layout->addWidget(m_caption);
@@ -85,7 +84,8 @@ void ElementList::fill(const QStringList& names, const std::vector<QStringList>&
             m_table->setItem(element, place, new QTableWidgetItem(rows[element].value(place)));
     for (int place = 0; place < names.size(); ++place) {
         m_table->resizeColumnToContents(place);
-        m_table->setColumnWidth(place, std::min(m_table->columnWidth(place) + px(10), px(220)));
+        m_table->setColumnWidth(place,
+                                std::min(m_table->columnWidth(place) + px(10), px(names.size() == 1 ? 500 : 220)));
     }
     invalidate();
 }
