@@ -229,6 +229,14 @@ private slots:
         }
     }
 
+    void aLateKeyDoesNotReachTheNextStage() {
+        QWidget& count = m_user->find("count");
+        moveStage(m_user->window().document(), 2, 1);
+        QTest::keyClicks(&count, "7");
+        m_user->settle();
+        QVERIFY2(!m_user->card(2).contains("count"), qUtf8Printable(m_user->card(2)));
+    }
+
     void aWarningCanBeSilenced() {
         m_user->addStage("batch");
         m_user->fill("batch_size", "4");

@@ -19,6 +19,22 @@ Stage detached(Stage stage) {
     return stage;
 }
 
+/// A form outlives its stage for a moment, and must not write to the stage that has taken its place.
+bool hasPlace(const Pipeline& pipeline, const SourcePlace& place) {
+    if (place.stage >= std::ssize(pipeline.stages))
+        return false;
+    if (place.stage < 0)
+        return true;
+    const Stage& stage = pipeline.stages[place.stage];
+    if (place.kind == SourcePlace::Kind::Binding)
+        return stage.bindings.find(place.key) != nullptr;
+    const Op* op = library().findStage(stage.op);
+    return stage.arguments.find(place.key) ||
+           (op && std::ranges::any_of(parametersOf(*op), [&](const Parameter& parameter) {
+                return parameter.name == place.key || parameter.kind == Parameter::Kind::ExtraKeywords;
+            }));
+}
+
 } // namespace
 
 QString titleOf(const Stage& stage) {
@@ -97,7 +113,7 @@ void setCodeAt(Document& document, const SourcePlace& place, const std::string& 
     if (place.kind == SourcePlace::Kind::Script) {
         if (const Script* script = document.script())
             document.edit(title, Script{script->file, code, script->base}, 0, gesture);
-    } else if (pipeline && place.stage < std::ssize(pipeline->stages)) {
+    } else if (pipeline && hasPlace(*pipeline, place)) {
         document.edit(title,
                       place.kind == SourcePlace::Kind::Argument
                           ? withArgument(*pipeline, place.stage, place.key, code)
