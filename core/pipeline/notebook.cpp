@@ -22,7 +22,8 @@ std::string sourceOf(const nlohmann::json& cell) {
 /// A cell magic such as `%%bash` makes the whole cell another language, unless it only times, hides or saves Python.
 bool isOtherLanguage(std::string_view code) {
     code = trimmed(code);
-    const bool savesPython = code.starts_with("%%writefile") && trimmed(code.substr(0, code.find('\n'))).ends_with(".py");
+    const bool savesPython =
+        code.starts_with("%%writefile") && trimmed(code.substr(0, code.find('\n'))).ends_with(".py");
     return code.starts_with("%%") && !savesPython &&
            !python::isAmong(code.substr(2, code.find_first_of(" \r\n") - 2), "time timeit capture prun");
 }

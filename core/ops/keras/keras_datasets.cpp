@@ -41,7 +41,8 @@ Value tutorialMnist(Call& call) {
     const auto part = [&](const SplitPart& rows) {
         const Feature pictures = pictureFeature(call.flag("reshape") ? StaticShape{28, 28} : StaticShape{28, 28, 1});
         Term images = Term(call, emitFeature(call, "mnist", pictures, {rows})).cast(DType::Float32) / 255.0;
-        Term labels(call, emitFeature(call, "mnist", stored(labelFeature(mnistClassNames(false)), DType::UInt8, {}), {rows}));
+        Term labels(call,
+                    emitFeature(call, "mnist", stored(labelFeature(mnistClassNames(false)), DType::UInt8, {}), {rows}));
         if (call.flag("reshape"))
             images = images.apply("tf.reshape", {Value::list(Values{-1, 784})});
         if (call.flag("one_hot"))
@@ -66,7 +67,8 @@ void defineKerasDatasets(const Definer& define) {
         define.tolerant(fmt::format("tf.keras.datasets.{}.load_data", name), std::move(parameters),
                         "The training and test arrays, with assumed shapes.", [trace](Call& call) {
                             for (const Argument& argument : call.arguments())
-                                if (argument.value.findOpaque() && argument.keyword != "path" && argument.keyword != "num_words")
+                                if (argument.value.findOpaque() && argument.keyword != "path" &&
+                                    argument.keyword != "num_words")
                                     return *argument.value.findOpaque();
                             return trace(call);
                         });

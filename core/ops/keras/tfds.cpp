@@ -124,16 +124,17 @@ Value subsplit(Call& call) {
     const Value& given = call.has("weighted") ? call["weighted"] : call.has("k") ? call["k"] : call["arg"];
     if (!given.isSequence() && !given.isInteger())
         throw unsupported("subsplit by " + given.description());
-    const std::vector<Index> weights =
-        given.isInteger() ? std::vector<Index>(std::clamp<Index>(given.integer(), 0, 100), 1)
-                          : call.integers(call.has("weighted") ? "weighted" : "arg");
+    const std::vector<Index> weights = given.isInteger()
+                                           ? std::vector<Index>(std::clamp<Index>(given.integer(), 0, 100), 1)
+                                           : call.integers(call.has("weighted") ? "weighted" : "arg");
     const Index total = std::reduce(weights.begin(), weights.end());
     if (total <= 0)
         throw unsupported("subsplit without weights");
     Values parts;
     Index before = 0;
     for (const Index weight : weights) {
-        parts.emplace_back(fmt::format("{}[{}%:{}%]", call.text(0), 100 * before / total, 100 * (before + weight) / total));
+        parts.emplace_back(
+            fmt::format("{}[{}%:{}%]", call.text(0), 100 * before / total, 100 * (before + weight) / total));
         before += weight;
     }
     return Value::tuple(std::move(parts));
@@ -162,7 +163,8 @@ void defineTfds(const Definer& define) {
     define.function("DatasetBuilder.as_dataset", fmt::format("self, split=None, *, {}, read_config=None", options),
                     "The splits of the dataset, with assumed shapes.",
                     [](Call& call) { return loaded(call, specIn(call, "name")); });
-    define.function("str.subsplit", "self, arg=None, k=None, weighted=None", "A split of tfds in parts, by their weights.", subsplit);
+    define.function("str.subsplit", "self, arg=None, k=None, weighted=None",
+                    "A split of tfds in parts, by their weights.", subsplit);
     define.function("SplitDict.__getitem__", "self, key", "The size of a split, or of a part of one.", splitInfo);
     define.ignored("DatasetBuilder.download_and_prepare tfds.disable_progress_bar tfds.ReadConfig",
                    "Has no effect: tfds is not run.");

@@ -114,7 +114,8 @@ void defineDicts(const Definer& define) {
     });
     define.tolerant("dict.keys", "self", "The keys.", view([](const Value& key, const Value&) { return key; }));
     define.tolerant("dict.values", "self", "The values, as a view that is no list.", [](Call& call) {
-        return Fields::make("dict_values", {{"_items", view([](const Value&, const Value& value) { return value; })(call)}});
+        return Fields::make("dict_values",
+                            {{"_items", view([](const Value&, const Value& value) { return value; })(call)}});
     });
     define.function("dict_values.__iter__", "self", "The values, one by one.",
                     [](Call& call) { return Iterator::make({(*call[0].as<Fields>())["_items"].items()}); });

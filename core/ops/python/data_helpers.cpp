@@ -1,12 +1,12 @@
-#include "core/ops/python/support.h"
-
 #include "core/formats/csv.h"
+#include "core/ops/math/arrays.h"
+#include "core/ops/python/support.h"
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
-// What scripts use between their files and their arrays: csv.reader, and scikit-learn's splitting and shuffling.
+// What scripts use between their files and their arrays: csv.reader, and scikit-learn's data and its preparing.
 
 namespace shapescope::python {
 namespace {
@@ -30,7 +30,8 @@ Index commonLength(Call& call) {
 std::vector<Index> rowOrder(Call& call, bool shuffles) {
     std::vector<Index> order(commonLength(call));
     std::iota(order.begin(), order.end(), 0);
-    const std::optional<Index> seed = call["random_state"].isInteger() ? call.optionalInteger("random_state") : std::nullopt;
+    const std::optional<Index> seed =
+        call["random_state"].isInteger() ? call.optionalInteger("random_state") : std::nullopt;
     Random random = seed ? Random(static_cast<std::uint64_t>(*seed)) : drawnWhileTracing(call);
     for (Index i = std::ssize(order); shuffles && i > 1; --i)
         std::swap(order[i - 1], order[random.below(i)]);
@@ -100,15 +101,69 @@ Value csvRows(Call& call) {
     return Iterator::make({std::move(rows)});
 }
 
+/// A scaler holds what it subtracts from each column, and what it then divides by.
+Value fitScaler(Call& call) {
+    const Value x = call.use("np.asarray", {call["X"]});
+    const bool isStandard = call[0].typeName() == "StandardScaler";
+    const auto ofColumns = [&](const char* op) { return call.use(op, {x, {"axis", 0}}); };
+    const Value offset = ofColumns(isStandard ? "np.mean" : "np.min");
+    const Value spread = isStandard ? ofColumns("np.std") : call.use("np.subtract", {ofColumns("np.max"), offset});
+    call[0].as()->setAttribute("_offset", offset);
+    call[0].as()->setAttribute("_scale", call.use("np.where", {call.use("np.equal", {spread, 0}), 1, spread}));
+    return call[0];
+}
+
+Value scaled(Call& call) {
+    const Fields& scaler = *call[0].as<Fields>();
+    if (scaler["_offset"].isNone())
+        throw unsupported("A scaler that is fitted to data which is not known");
+    return call.use("np.divide", {call.use("np.subtract", {call["X"], scaler["_offset"]}), scaler["_scale"]});
+}
+
+void defineScalers(const Definer& define) {
+    for (const std::string name : {"StandardScaler", "MinMaxScaler"}) {
+        define.function("sklearn.preprocessing." + name, "", "Rescales each column.", [name](Call&) {
+            return Fields::make(name, {{"_offset", Value()}, {"_scale", Value()}});
+        });
+        define.function(name + ".fit", "self, X", "Learns each column's offset and scale.", fitScaler);
+        define.function(name + ".transform", "self, X", "The rescaled columns.", scaled);
+        define.function(name + ".fit_transform", "self, X", "As fit, then transform.", [](Call& call) {
+            fitScaler(call);
+            return scaled(call);
+        });
+    }
+}
+
+void defineTables(const Definer& define) {
+    const auto add = [&](const std::string& name, Index rows, Index columns, DType target) {
+        define.function(
+            "sklearn.datasets." + name, "*, return_X_y=False", "The arrays' assumed shapes, without values.",
+            math::byNumPy([=](Call& call) {
+                call.note(code::AssumedSpec, "The shapes of " + name + " are assumed from its name");
+                const Value x = stateOf(call).withoutData({DType::Float64, {rows, columns}}, call.site().span);
+                const Value y = stateOf(call).withoutData({target, {rows}}, call.site().span);
+                return call.flag(0) ? Value::tuple({x, y}) : Fields::make("Bunch", {{"data", x}, {"target", y}});
+            }));
+    };
+    add("load_iris", 150, 4, DType::Int64);
+    add("load_digits", 1'797, 64, DType::Int64);
+    add("load_wine", 178, 13, DType::Int64);
+    add("load_breast_cancer", 569, 30, DType::Int64);
+    add("fetch_california_housing", 20'640, 8, DType::Float64);
+}
+
 } // namespace
 
 void defineDataHelpers(const Definer& define) {
+    defineScalers(define);
+    defineTables(define);
     define.function("csv.reader", "csvfile, *, delimiter=','", "The fields of each line, as text.", csvRows);
     define.function("sklearn.model_selection.train_test_split",
                     "*arrays, test_size=None, train_size=None, random_state=None, shuffle=True, stratify=None",
                     "Each array in two parts, of scikit-learn's sizes. The draw is another, and is not stratified.",
                     trainTestSplit);
-    define.function("sklearn.utils.shuffle", "*arrays, random_state=None", "The arrays, all in one random order.", shuffled);
+    define.function("sklearn.utils.shuffle", "*arrays, random_state=None", "The arrays, all in one random order.",
+                    shuffled);
 }
 
 } // namespace shapescope::python

@@ -75,6 +75,8 @@ Values matching(Call& call, const fs::path& pattern, bool isRecursive, int flags
     requireFolder(call, folder);
     Globber globber{call, isRecursive, flags};
     globber.walk(folder, part, pattern.end());
+    if (globber.found.empty())
+        throw Error(code::Unsupported, "No file here matches {}", excerpt(pattern.string()));
     return std::move(globber.found);
 }
 
@@ -139,7 +141,8 @@ fs::path expanded(const std::string& path) {
 Value cachedFile(Call& call) {
     // Whether the file is there, and where an archive is unpacked, depends on Keras.
     stateOf(call).loseCertainty();
-    const fs::path name = call.has("fname") ? pathText(call, call["fname"]) : fs::path(call.text("origin")).filename().string();
+    const fs::path name =
+        call.has("fname") ? pathText(call, call["fname"]) : fs::path(call.text("origin")).filename().string();
     const fs::path cache = expanded(call.has("cache_dir") ? pathText(call, call["cache_dir"]) : "~/.keras");
     const fs::path path = cache / call.text("cache_subdir") / name;
     if (!fs::exists(statusOf(call, path)))

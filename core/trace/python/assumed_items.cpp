@@ -46,7 +46,8 @@ const Expression* argumentOf(const Call& call, std::size_t position, std::string
     for (const Argument& argument : call.arguments)
         if (!keyword.empty() && argument.name == keyword)
             return argument.value.get();
-    const bool isThere = position < call.arguments.size() && call.arguments[position].kind == Argument::Kind::Positional;
+    const bool isThere =
+        position < call.arguments.size() && call.arguments[position].kind == Argument::Kind::Positional;
     return isThere ? call.arguments[position].value.get() : nullptr;
 }
 
@@ -74,7 +75,8 @@ public:
         forEachExpression(expression, [&](const Expression& part) {
             if (const auto* loops = part.as<Comprehension>())
                 for (const Comprehension::Clause& clause : loops->clauses)
-                    m_writes.push_back({Write::Kind::Iterates, clause.target.get(), clause.iterable.get(), part.span, owner});
+                    m_writes.push_back(
+                        {Write::Kind::Iterates, clause.target.get(), clause.iterable.get(), part.span, owner});
             const auto* call = part.as<Call>();
             if (!call)
                 return;
@@ -141,23 +143,25 @@ private:
             if (const auto written = ofLatestWrite(use, *function))
                 return *written;
             const auto& parameters = (*function)->parameters;
-            if (const auto found = std::ranges::find(parameters, use.text(), &Parameter::name); found != parameters.end())
+            if (const auto found = std::ranges::find(parameters, use.text(), &Parameter::name);
+                found != parameters.end())
                 return ofParameter(**function, found - parameters.begin());
         }
         return ofLatestWrite(use, nullptr).value_or(Sketch());
     }
 
     std::optional<Sketch> ofLatestWrite(const Span& use, const Function* owner) {
-        const bool isInFunction = std::ranges::any_of(m_functions, [&](const Function* each) { return each->span.contains(use); });
+        const bool isInFunction =
+            std::ranges::any_of(m_functions, [&](const Function* each) { return each->span.contains(use); });
         // A stage's argument in a pipeline file reads the variables of the definitions.
         const bool isArgument = use.source->place().kind == SourcePlace::Kind::Argument;
         std::optional<Sketch> grown;
         for (auto write = m_writes.rbegin(); write != m_writes.rend(); ++write) {
             const bool isNear = write->whole.source == use.source;
-            const bool isInSight = write->kind == Write::Kind::Iterates
-                                       ? write->whole.contains(use) && !write->value->span.contains(use)
-                                   : isNear ? write->whole.end <= use.begin || (!owner && isInFunction)
-                                            : isArgument && write->whole.source->place().kind == SourcePlace::Kind::Definitions;
+            const bool isInSight =
+                write->kind == Write::Kind::Iterates ? write->whole.contains(use) && !write->value->span.contains(use)
+                : isNear                             ? write->whole.end <= use.begin || (!owner && isInFunction)
+                         : isArgument && write->whole.source->place().kind == SourcePlace::Kind::Definitions;
             const auto place = isInSight && write->owner == owner ? placeIn(*write->target, use.text()) : std::nullopt;
             if (!place)
                 continue;
@@ -195,8 +199,8 @@ private:
             return whole.member(static_cast<std::size_t>(number->integer));
         if (subscript.index->as<Slice>() || whole.isText())
             return whole.kind == Sketch::Kind::Tuple ? Sketch() : whole;
-        const bool isOne = subscript.index->as<Unary>() || of(subscript.index.get()).kind == Sketch::Kind::Scalar;
-        return isOne ? whole.item() : Sketch();
+        const Sketch::Kind index = subscript.index->as<Unary>() ? Sketch::Kind::Scalar : of(subscript.index.get()).kind;
+        return index == Sketch::Kind::Scalar ? whole.item() : index == Sketch::Kind::List ? whole : Sketch();
     }
 
     Sketch ofBinary(const Binary& binary) {
@@ -235,15 +239,20 @@ private:
             return text;
         if (isAmong(word, "int len ord index float"))
             return word == "float" ? Sketch::scalar(DType::Float32) : integer;
-        if (isAmong(word, "glob iglob Glob listdir list_images matching_files readlines splitlines") ||
+        if (isAmong(word,
+                    "glob iglob Glob listdir list_images matching_files match_filenames_once readlines splitlines") ||
             (word == "split" && argumentOf(call, 0) && argumentOf(call, 0)->as<String>()))
             return Sketch::list(text);
         if (word == "range")
             return Sketch::list(integer);
-        if (isAmong(word, "list sorted reversed set tqdm permutation sample") || (word == "shuffle" && !argumentOf(call, 1)))
+        if (isAmong(word, "list sorted reversed set tqdm permutation sample") ||
+            (word == "shuffle" && !argumentOf(call, 1)))
             return Sketch::list(first().item());
         if (isAmong(word, "array asarray constant convert_to_tensor cast"))
             return converted(first(), argumentOf(call, 1, "dtype"), isAmong(word, "array asarray"));
+        if (const Expression* shape = isAmong(word, "zeros ones") ? argumentOf(call, 0) : nullptr;
+            shape && shape->as<Attribute>() && shape->to<Attribute>().name == "shape" && argumentOf(call, 1, "dtype"))
+            return converted(of(shape->to<Attribute>().object.get()), argumentOf(call, 1, "dtype"), false);
         if (word == "astype")
             return converted(receiver(), argumentOf(call, 0, "dtype"), true);
         if (isAmong(word, "concat concatenate"))
@@ -256,7 +265,8 @@ private:
         const bool pairsItems = isAmong(word, "enumerate zip");
         for (std::size_t i = 0; argumentOf(call, i); ++i) {
             const Sketch column = of(argumentOf(call, i));
-            tuple.parts.insert(tuple.parts.end(), word == "train_test_split" ? 2 : 1, pairsItems ? column.item() : column);
+            tuple.parts.insert(tuple.parts.end(), word == "train_test_split" ? 2 : 1,
+                               pairsItems ? column.item() : column);
         }
         return pairsItems ? Sketch::list(tuple) : tuple;
     }

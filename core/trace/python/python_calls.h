@@ -8,7 +8,8 @@ namespace shapescope::python {
 inline bool callsPython(const syntax::Expression& expression) {
     const auto* call = expression.as<syntax::Call>();
     const std::string_view function = call ? call->function->span.text() : "";
-    return function.ends_with(".py_function") || function.ends_with(".numpy_function") || function.ends_with(".py_func");
+    return function.ends_with(".py_function") || function.ends_with(".numpy_function") ||
+           function.ends_with(".py_func");
 }
 
 } // namespace shapescope::python

@@ -33,7 +33,8 @@ std::vector<std::string> parameterNames(const Op& op, const Arguments& arguments
 }
 
 bool takesDatasets(const Op& op, std::string_view parameter) {
-    return parameter == "self" || (parameter == "args" && op.stage->op == "zip") || std::ranges::any_of(op.stage->fields, [&](const Field& field) {
+    return parameter == "self" || (parameter == "args" && op.stage->op == "zip") ||
+           std::ranges::any_of(op.stage->fields, [&](const Field& field) {
                return field.parameter == parameter &&
                       (field.kind == Field::Kind::Input || field.kind == Field::Kind::Inputs);
            });
@@ -91,7 +92,10 @@ const Value* Interpreter::State::answerFor(const Span& span) const {
 }
 
 void Interpreter::State::ask(const Span& span, const Value& opaque, int stage) {
-    if (span && !opaque.opaque().reported)
+    const auto lacksFile = [&](const Finding& finding) {
+        return finding.fault.code == code::FileMissing && finding.fault.span == opaque.opaque().span;
+    };
+    if (span && (!opaque.opaque().reported || std::ranges::any_of(m_tracer.trace().findings, lacksFile)))
         questions.push_back({span, opaque, stage});
 }
 
@@ -119,7 +123,8 @@ Value Interpreter::State::askedInStage(const Expression& expression, Value opaqu
         return standIn(*answer, expression.span);
     // A py_function has a type without an answer, but no values.
     if (!opaque.is(Kind::Opaque)) {
-        questions.push_back({expression.span, Opaque{expression.span, "Python code is not run"}, m_tracer.stage(), true});
+        questions.push_back(
+            {expression.span, Opaque{expression.span, "Python code is not run"}, m_tracer.stage(), true});
         return opaque;
     }
     const Expression* root = &expression;
@@ -230,7 +235,8 @@ Value Interpreter::State::callStage(const Op& op, Arguments arguments, const Cal
         });
         if (!assumed.findOpaque()) {
             replaced.emplace_back("tensors", std::exchange(arguments[0].value, assumed));
-            const Error note(code::AssumedSpec, "The data is not at hand: its type is assumed from the code that makes it");
+            const Error note(code::AssumedSpec,
+                             "The data is not at hand: its type is assumed from the code that makes it");
             m_tracer.report(Finding::Kind::Note, {note, arguments[0].span, number});
         }
     }

@@ -167,15 +167,26 @@ void ScriptsTest::asksAndIsAnswered_data() {
     QTest::newRow("a parameter that is renamed")
         << "import other\ndef make(x):\n    return tf.data.Dataset.from_tensor_slices(dict(x))\n"
            "train = other.load()\nds = make(train)"
-        << "dict(x)" << "{'a': tf.TensorSpec([None, 2], tf.int32)}" << "{\"a\": int32 [2]}";
+        << "dict(x)"
+        << "{'a': tf.TensorSpec([None, 2], tf.int32)}"
+        << "{\"a\": int32 [2]}";
     QTest::newRow("a part of a zip") << "import other\n" + range + "\nds = tf.data.Dataset.zip(ds, other.load())"
-                                     << "other.load()" << "tf.TensorSpec([2], tf.uint8)" << "(int64 [], uint8 [2])";
+                                     << "other.load()"
+                                     << "tf.TensorSpec([2], tf.uint8)"
+                                     << "(int64 [], uint8 [2])";
     QTest::newRow("a py_function") << range + ".map(lambda x: tf.py_function(abs, [x], tf.int64))"
-                                   << "tf.py_function(abs, [x], tf.int64)" << "tf.TensorSpec([3], tf.int64)" << "int64 [3]";
+                                   << "tf.py_function(abs, [x], tf.int64)"
+                                   << "tf.TensorSpec([3], tf.int64)"
+                                   << "int64 [3]";
     QTest::newRow("a generator") << "def rows():\n    yield 1\nds = tf.data.Dataset.from_generator(rows, tf.int64)"
-                                 << "rows" << "tf.data.Dataset.range(2)" << "int64 []";
-    QTest::newRow("a generator's type") << "def rows():\n    yield 1\nds = tf.data.Dataset.from_generator(rows, tf.int64)"
-                                        << "rows" << "tf.TensorSpec([5], tf.int64)" << "int64 [5]";
+                                 << "rows"
+                                 << "tf.data.Dataset.range(2)"
+                                 << "int64 []";
+    QTest::newRow("a generator's type")
+        << "def rows():\n    yield 1\nds = tf.data.Dataset.from_generator(rows, tf.int64)"
+        << "rows"
+        << "tf.TensorSpec([5], tf.int64)"
+        << "int64 [5]";
     QTest::newRow("a condition") << "def build(wide):\n    " + range +
                                         "\n    if wide:\n        ds = ds.batch(2)\n    return ds"
                                  << "wide"
@@ -218,7 +229,8 @@ void ScriptsTest::showsShapesOfWholeScripts_data() {
     const QString slices = "\nds = tf.data.Dataset.from_tensor_slices";
     const QString range = "\nds = tf.data.Dataset.range(4)";
     QTest::newRow("a file that the script fetches")
-        << "import other\nother.fetch()\nds = tf.data.Dataset.list_files('nowhere/*').batch(2)" << "string [?]";
+        << "import other\nother.fetch()\nds = tf.data.Dataset.list_files('nowhere/*').batch(2)"
+        << "string [?]";
     QTest::newRow("a folder that is not known")
         << "folder = tf.keras.utils.get_file('not downloaded', 'origin')\n"
            "ds = tf.keras.utils.image_dataset_from_directory(folder, image_size=(8, 6))"
@@ -231,33 +243,52 @@ void ScriptsTest::showsShapesOfWholeScripts_data() {
            "x, x_test, y, y_test = train_test_split(np.ones((10, 3)), list(range(10)), test_size=0.25)\n"
            "ds = tf.data.Dataset.from_tensors((x, y_test))"
         << "(float64 [7, 3], int32 [3])";
-    QTest::newRow("csv.reader") << "import csv\nrows = list(csv.reader(['a,\"b,c\"\\n', '1,2']))" + slices + "(rows)" << "string [2]";
-    QTest::newRow("TensorFlow 1's MNIST")
-        << "from tensorflow.examples.tutorials.mnist import input_data\n"
-           "mnist = input_data.read_data_sets('data', one_hot=True)" + slices + "((mnist.train.images, mnist.train.labels))"
-        << "(float32 [784], float64 [10])";
+    QTest::newRow("csv.reader") << "import csv\nrows = list(csv.reader(['a,\"b,c\"\\n', '1,2']))" + slices + "(rows)"
+                                << "string [2]";
+    QTest::newRow("TensorFlow 1's MNIST") << "from tensorflow.examples.tutorials.mnist import input_data\n"
+                                             "mnist = input_data.read_data_sets('data', one_hot=True)" +
+                                                 slices + "((mnist.train.images, mnist.train.labels))"
+                                          << "(float32 [784], float64 [10])";
     QTest::newRow("lists of files and labels")
         << "import os\ndef load(root):\n    numbers = {name: i for i, name in enumerate(os.listdir(root))}\n"
            "    paths, labels = [], []\n    for name in os.listdir(root):\n"
            "        paths.append(os.path.join(root, name))\n        labels.append(numbers[name[:3]])\n"
-           "    return paths, np.array(labels)\npaths, labels = load('nowhere')" + slices + "((paths[:9], labels))"
+           "    return paths, np.array(labels)\npaths, labels = load('nowhere')" +
+               slices + "((paths[:9], labels))"
         << "(string [], int64 [])";
-    QTest::newRow("a series") << "import csv\nvalues = [float(row[1]) for row in csv.reader(open('nowhere'))]\n"
-                                 "def windows(series):\n    return tf.data.Dataset.from_tensor_slices(series).batch(3, True)\n"
-                                 "ds = windows(np.array(values)[:50])"
-                              << "float64 [3]";
+    QTest::newRow("a series")
+        << "import csv\nvalues = [float(row[1]) for row in csv.reader(open('nowhere'))]\n"
+           "def windows(series):\n    return tf.data.Dataset.from_tensor_slices(series).batch(3, True)\n"
+           "ds = windows(np.array(values)[:50])"
+        << "float64 [3]";
     QTest::newRow("items that the code does not show")
-        << "import other\nx = [other.read(n) for n in other.names()]" + slices + "(x)" << "not known";
+        << "import other\nx = [other.read(n) for n in other.names()]" + slices + "(x)"
+        << "not known";
     QTest::newRow("a fault that rests on an assumption")
-        << "import os" + slices + "(os.listdir('nowhere')).map(lambda x: x * 2.0)" << "not known";
-    QTest::newRow("one of two arrays")
-        << "import other\nx = np.ones((4, 2)) if other.trains else np.ones((3, 2))" + slices + "(x)" << "float64 [2]";
-    QTest::newRow("a default of None")
-        << "def make(x=None):\n    return tf.data.Dataset.from_tensor_slices(x)" << "not known";
-    QTest::newRow("subsplit") << "import tensorflow_datasets as tfds\n"
-                                 "_, ds = tfds.load('mnist', split=list(tfds.Split.TRAIN.subsplit([8, 2])), as_supervised=True)\n"
-                                 "ds = ds.map(lambda x, y: y).batch(len(ds), True)"
-                              << "int64 [12000]";
+        << "import os" + slices + "(os.listdir('nowhere')).map(lambda x: x * 2.0)"
+        << "not known";
+    QTest::newRow("one of two arrays") << "import other\nx = np.ones((4, 2)) if other.trains else np.ones((3, 2))" +
+                                              slices + "(x)"
+                                       << "float64 [2]";
+    QTest::newRow("a default of None") << "def make(x=None):\n    return tf.data.Dataset.from_tensor_slices(x)"
+                                       << "not known";
+    QTest::newRow("a pattern that matches nothing here")
+        << "import glob\npaths = np.array(glob.glob('*.nothing'))" + slices + "(paths).map(tf.io.read_file)"
+        << "string []";
+    QTest::newRow("scikit-learn's data and scaler")
+        << "from sklearn import datasets, preprocessing\nx = datasets.load_iris().data.astype(np.float32)\n"
+           "x = preprocessing.StandardScaler().fit_transform(x)" +
+               slices + "(x)"
+        << "float32 [4]";
+    QTest::newRow("the last of several datasets from one call")
+        << "import tensorflow_datasets as tfds\nother = tf.data.Dataset.range(3)\n"
+           "first, second = tfds.load('mnist', split=['train', 'test'], as_supervised=True)"
+        << "(uint8 [28, 28, 1], int64 [])";
+    QTest::newRow("subsplit")
+        << "import tensorflow_datasets as tfds\n"
+           "_, ds = tfds.load('mnist', split=list(tfds.Split.TRAIN.subsplit([8, 2])), as_supervised=True)\n"
+           "ds = ds.map(lambda x, y: y).batch(len(ds), True)"
+        << "int64 [12000]";
 }
 
 void ScriptsTest::showsShapesOfWholeScripts() {
@@ -274,7 +305,9 @@ void ScriptsTest::keepsErrorsThatStagesNeed() {
     QCOMPARE(check(scriptOf(start + "tf.data.Dataset.from_tensors(x)")).count(Severity::Error), 1);
     QCOMPARE(check(scriptOf(start + "ds = tf.data.Dataset.range(2).map(lambda n: x)")).count(Severity::Error), 1);
     QCOMPARE(check(scriptOf("ds = tf.data.TextLineDataset('nowhere')")).count(Severity::Error), 1);
-    QCOMPARE(run(check(scriptOf("import other\nother.fit()\nds = tf.data.TextLineDataset('nowhere')")), {}).count(Severity::Error), 1);
+    QCOMPARE(run(check(scriptOf("import other\nother.fit()\nds = tf.data.TextLineDataset('nowhere')")), {})
+                 .count(Severity::Error),
+             1);
 }
 
 void ScriptsTest::proposesTheModel() {

@@ -143,7 +143,8 @@ private slots:
         if (versions.isEmpty())
             QSKIP("Python is not installed");
         int count = 0;
-        for (QDirIterator files("/usr/lib/" + versions[0], {"*.py"}, QDir::Files, QDirIterator::Subdirectories); files.hasNext();) {
+        for (QDirIterator files("/usr/lib/" + versions[0], {"*.py"}, QDir::Files, QDirIterator::Subdirectories);
+             files.hasNext();) {
             QFile file(files.next());
             // Python's own tests hold files with deliberate errors.
             if (file.fileName().contains("/test") || !file.open(QFile::ReadOnly))
