@@ -29,6 +29,9 @@ bool takesDictViews(const Op& op) {
 
 /// Roughly what an op that gave this result has cost.
 Index workOf(const Op& op, const Arguments& arguments, const Value& result) {
+    // A session computes its whole graph again each time, however small the result.
+    if (op.name.ends_with("Session.run") || op.name == "Tensor.eval")
+        return maxLoopWork / 16;
     // NumPy's draws are made of several ops each, and may give a Python number.
     const Index fixed = op.name.starts_with("np.random.") || op.name.starts_with("RandomState.") ? 5 * opWork : 0;
     if (!result.hasSymbol())
