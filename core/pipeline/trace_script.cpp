@@ -144,6 +144,9 @@ int chooseOutput(const Script& script, const PlanOptions& options, Interpreter& 
         if (const int stage = made != 0 ? made : callBuilder(*named, script, interpreter))
             return stage;
         error = unsupported(fmt::format("Following {} as far as its dataset", options.output));
+    } else if (const Value held = interpreter.global(options.output).value_or(Value()); held.is(Value::Kind::Opaque)) {
+        tracer.reportNeeded(held.opaque());
+        return 0;
     } else {
         syntax::Names names;
         for (const Assignment& assignment : interpreter.assignments())
