@@ -96,8 +96,10 @@ void readEntries(std::string_view record, ExamplePart part, std::vector<NamedMes
             return example.skip();
         forEachField(viewOf(example), [&](pbf_reader& map) {
             NamedMessage& entry = entries.emplace_back();
-            forEachField(viewOf(map),
-                         [&](pbf_reader& pair) { std::string_view& part = pair.tag() == 1 ? entry.name : entry.message; part = viewOf(pair); });
+            forEachField(viewOf(map), [&](pbf_reader& pair) {
+                std::string_view& part = pair.tag() == 1 ? entry.name : entry.message;
+                part = viewOf(pair);
+            });
         });
     });
 }

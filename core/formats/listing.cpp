@@ -28,7 +28,8 @@ std::vector<std::string> matchingPaths(const std::string& base, const std::strin
     std::error_code ignored;
     const std::size_t wildcard = pattern.find_first_of(wildcards);
     if (wildcard == std::string::npos)
-        return !pattern.empty() && fs::exists(onDisk(pattern), ignored) ? std::vector{pattern} : std::vector<std::string>();
+        return !pattern.empty() && fs::exists(onDisk(pattern), ignored) ? std::vector{pattern}
+                                                                        : std::vector<std::string>();
     const std::size_t fixed = pattern.rfind('/', wildcard) + 1;
     std::vector<std::string> paths{fixed == 0 ? "./" : pattern.substr(0, fixed)};
     for (const fs::path& part : fs::path(pattern.substr(fixed))) {
@@ -36,7 +37,8 @@ std::vector<std::string> matchingPaths(const std::string& base, const std::strin
             continue;
         for (const std::string& folder : std::exchange(paths, {})) {
             std::error_code error;
-            for (fs::directory_iterator entry(onDisk(folder), error); !error && entry != fs::directory_iterator(); entry.increment(error))
+            for (fs::directory_iterator entry(onDisk(folder), error); !error && entry != fs::directory_iterator();
+                 entry.increment(error))
                 if (const fs::path name = entry->path().filename(); fnmatch(part.c_str(), name.c_str(), 0) == 0)
                     paths.push_back(folder / name);
             if (paths.size() > mostFiles)

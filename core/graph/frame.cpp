@@ -13,7 +13,8 @@ std::string Environment::resolve(std::string_view path) const {
 }
 
 Frame::Frame(const Node& node, Tensor* slots, const Execution& execution)
-    : m_node(node), m_inputs(node.inputs), m_slots(slots), m_outputs(slots + node.firstOutput), m_execution(execution) {}
+    : m_node(node), m_inputs(node.inputs), m_slots(slots), m_outputs(slots + node.firstOutput), m_execution(execution) {
+}
 
 std::vector<Tensor> Frame::rest(int from) const {
     std::vector<Tensor> inputs;

@@ -97,9 +97,10 @@ std::vector<std::pair<std::string_view, std::string>> details(const Diagnostic& 
         parts.clear();
         std::ranges::transform(witness.components, std::back_inserter(parts), valueText);
         // Of a batch, only the first few records are kept.
-        const std::string records = witness.records.size() > 4
-                                        ? recordsText({witness.records.begin(), witness.records.begin() + 3}, 0) + ", ..."
-                                        : recordsText(witness.records, 0);
+        const std::string records =
+            witness.records.size() > 4
+                ? recordsText({witness.records.begin(), witness.records.begin() + 3}, 0) + ", ..."
+                : recordsText(witness.records, 0);
         lines.emplace_back("record", records + (records.empty() || parts.empty() ? "" : ": ") + joined(parts, "; "));
     }
     parts.clear();

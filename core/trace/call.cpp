@@ -33,10 +33,10 @@ Value defaultValue(Tracer& tracer, std::string_view text) {
 
 std::string_view operatorNamed(std::string_view method) {
     constexpr std::pair<std::string_view, std::string_view> operators[] = {
-        {"add", "+"},   {"sub", "-"}, {"mul", "*"}, {"truediv", "/"}, {"floordiv", "//"},     {"mod", "%"},
-        {"pow", "**"},  {"and", "&"}, {"or", "|"},  {"xor", "^"},     {"matmul", "@"},        {"neg", "-"},
-        {"eq", "=="},   {"ne", "!="}, {"lt", "<"},  {"le", "<="},     {"gt", ">"},            {"ge", ">="},
-        {"invert", "~"}, {"getitem", "Indexing"}};
+        {"add", "+"},    {"sub", "-"},  {"mul", "*"}, {"truediv", "/"}, {"floordiv", "//"},
+        {"mod", "%"},    {"pow", "**"}, {"and", "&"}, {"or", "|"},      {"xor", "^"},
+        {"matmul", "@"}, {"neg", "-"},  {"eq", "=="}, {"ne", "!="},     {"lt", "<"},
+        {"le", "<="},    {"gt", ">"},   {"ge", ">="}, {"invert", "~"},  {"getitem", "Indexing"}};
     for (const auto& [name, symbol] : operators)
         if (method == name || (method.starts_with('r') && method.substr(1) == name))
             return symbol;
@@ -166,7 +166,9 @@ Value Call::retrace(Values values) {
         const Span& span = m_arguments[i].span;
         switch (parameters[i].kind) {
         case Parameter::Kind::Ordinary: arguments.emplace_back(std::move(values[i]), span); break;
-        case Parameter::Kind::KeywordOnly: arguments.emplace_back(m_arguments[i].keyword, std::move(values[i]), span); break;
+        case Parameter::Kind::KeywordOnly:
+            arguments.emplace_back(m_arguments[i].keyword, std::move(values[i]), span);
+            break;
         case Parameter::Kind::ExtraPositional:
             for (const Value& item : values[i].items())
                 arguments.emplace_back(item, span);

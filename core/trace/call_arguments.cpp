@@ -32,8 +32,9 @@ auto blaming(const ParameterRef& parameter, Convert convert) {
         throw NeedsOpaque(*opaque);
     const std::string& name = call.argument(parameter).keyword;
     if (value.isNone() && value.sizeOrigin)
-        throw Error(code::StaticSizeUnknown, "{} needs {} for {}, but a size that is unknown before running reads as None",
-                    call.title(), wanted, name)
+        throw Error(code::StaticSizeUnknown,
+                    "{} needs {} for {}, but a size that is unknown before running reads as None", call.title(), wanted,
+                    name)
             .blaming(valueOf(parameter));
     const bool isSymbolic = value.is(Kind::Tensor) && !value.symbol().isEager();
     throw Error(isSymbolic ? code::TensorAsPythonValue : code::InvalidArgument, "{} needs {} for {}, but gets {}{}",
@@ -219,7 +220,8 @@ void requireRank(const ParameterRef& parameter, const Tensor& tensor, int rank) 
 void requireRank(const ParameterRef& parameter, const Tensor& tensor, int least, int most) {
     if (!allows(least, most, tensor.rank()))
         throw Error(code::RankMismatch, "{} needs {}, but has the shape {}",
-                    parameter.name.empty() ? "An argument" : parameter.name, ranksText(least, most), tensor.shape().text())
+                    parameter.name.empty() ? "An argument" : parameter.name, ranksText(least, most),
+                    tensor.shape().text())
             .blaming(rankOf(parameter));
 }
 

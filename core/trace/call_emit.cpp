@@ -25,10 +25,12 @@ public:
     }
 
     TensorType result(TensorType type) {
-        inherit(type.dtypeOrigin, [&](const TensorType& input) { return input.dtype == type.dtype; },
-                [](const TensorType& input) { return input.dtypeOrigin; });
-        inherit(type.shape.rankOrigin, [&](const TensorType& input) { return input.rank() == type.rank(); },
-                [](const TensorType& input) { return input.shape.rankOrigin; });
+        inherit(
+            type.dtypeOrigin, [&](const TensorType& input) { return input.dtype == type.dtype; },
+            [](const TensorType& input) { return input.dtypeOrigin; });
+        inherit(
+            type.shape.rankOrigin, [&](const TensorType& input) { return input.rank() == type.rank(); },
+            [](const TensorType& input) { return input.shape.rankOrigin; });
         type.maker = nullptr;
         fill(type);
         return type;
@@ -143,16 +145,16 @@ std::vector<Symbol> Call::emitMany(const std::vector<Symbol>& inputs, std::vecto
         const auto converted = std::ranges::find(m_converted, input, &std::pair<Symbol, std::string>::first);
         node.inputNames.push_back(converted == m_converted.end() ? "" : converted->second);
     }
-    if (!options.keepsHalves && (std::ranges::any_of(inputs, isHalf, &Symbol::dtype) ||
-                                 std::ranges::any_of(types, isHalf, &TensorType::dtype)))
+    if (!options.keepsHalves &&
+        (std::ranges::any_of(inputs, isHalf, &Symbol::dtype) || std::ranges::any_of(types, isHalf, &TensorType::dtype)))
         node.kernel = computingHalvesWide(node, types);
 
     const bool isSmall = std::ranges::all_of(
         types, [](const TensorType& type) { return type.shape.count().value_or(0) <= mostFoldedItems; });
     std::optional<std::vector<Tensor>> values;
     // Among code that is passed over, a large array is more likely a model's than a pipeline's, so it waits for a run.
-    const bool isDue = isEager() ? isSmall || m_tracer.interpreter().state().isCertain()
-                                 : isSmall && options.effect == Effect::Pure;
+    const bool isDue =
+        isEager() ? isSmall || m_tracer.interpreter().state().isCertain() : isSmall && options.effect == Effect::Pure;
     if (isDue && std::ranges::all_of(inputs, &Symbol::constant)) {
         std::vector<Tensor> constants;
         for (const Symbol& input : inputs)
@@ -172,7 +174,8 @@ std::vector<Symbol> Call::emitMany(const std::vector<Symbol>& inputs, std::vecto
 
     Stamp stamp(node.step, inputs);
     for (std::size_t i = 0; i < types.size(); ++i)
-        types[i] = stamp.result(values && isEager() ? withSizesOf(std::move(types[i]), (*values)[i]) : std::move(types[i]));
+        types[i] =
+            stamp.result(values && isEager() ? withSizesOf(std::move(types[i]), (*values)[i]) : std::move(types[i]));
     if (!values)
         return m_tracer.graph()->add(std::move(node), inputs, std::move(types));
 

@@ -11,15 +11,18 @@ void Definer::add(std::string_view names, Op op) const {
     m_registry.add(std::move(op));
 }
 
-void Definer::function(std::string_view names, std::string parameters, std::string_view help, TraceFunction trace) const {
+void Definer::function(std::string_view names, std::string parameters, std::string_view help,
+                       TraceFunction trace) const {
     add(names, {.parameters = std::move(parameters), .help = help, .trace = std::move(trace)});
 }
 
-void Definer::elementwise(std::string_view names, std::string parameters, std::string_view help, TraceFunction trace) const {
+void Definer::elementwise(std::string_view names, std::string parameters, std::string_view help,
+                          TraceFunction trace) const {
     add(names, {.parameters = std::move(parameters), .help = help, .trace = std::move(trace), .elementwise = true});
 }
 
-void Definer::tolerant(std::string_view names, std::string parameters, std::string_view help, TraceFunction trace) const {
+void Definer::tolerant(std::string_view names, std::string parameters, std::string_view help,
+                       TraceFunction trace) const {
     add(names, {.parameters = std::move(parameters), .help = help, .trace = std::move(trace), .takesOpaque = true});
 }
 

@@ -7,11 +7,12 @@ namespace {
 
 /// Ops after which a label still names the same classes.
 constexpr std::string_view keepingClasses[] = {
-    "cast",       "reshape", "squeeze", "expand_dims",  "identity",          "one_hot",       "to_categorical",
-    "argmax",     "stack",   "gather",  "ensure_shape", "convert_to_tensor", "__getitem__",   "to_int32",
-    "to_int64",   "astype",  "flatten", "to_float",     "CategoryEncoding",  "stop_gradient", "ravel"};
+    "cast",     "reshape", "squeeze", "expand_dims",  "identity",          "one_hot",       "to_categorical",
+    "argmax",   "stack",   "gather",  "ensure_shape", "convert_to_tensor", "__getitem__",   "to_int32",
+    "to_int64", "astype",  "flatten", "to_float",     "CategoryEncoding",  "stop_gradient", "ravel"};
 /// Ops whose result is about their operand, and is no form of it.
-constexpr std::string_view measuring[] = {"shape", "size", "rank", "len", "zeros_like", "ones_like", "uniform", "normal"};
+constexpr std::string_view measuring[] = {"shape",      "size",      "rank",    "len",
+                                          "zeros_like", "ones_like", "uniform", "normal"};
 
 std::shared_ptr<const Meaning> firstMeaning(const std::vector<Operand>& operands) {
     for (const Operand& operand : operands)

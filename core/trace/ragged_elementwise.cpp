@@ -67,8 +67,9 @@ Value traceOnFlatValues(Call& call) {
         Value& value = values.emplace_back(argument.value);
         if (!value.hasSymbol() && !value.isSequence())
             continue;
-        const Symbol operand = isRagged(argument) || value.hasSymbol() ? call.anyTensor(argument.keyword)
-                                                                       : call.tensorLike(argument.keyword, model.dtype());
+        const Symbol operand = isRagged(argument) || value.hasSymbol()
+                                   ? call.anyTensor(argument.keyword)
+                                   : call.tensorLike(argument.keyword, model.dtype());
         const Error differ = rowsDiffer(call.title(), leader.keyword, argument.keyword);
         TensorType flat{operand.dtype(), operand.shape().slice(outer).inserted(0, count)};
         if (isRagged(argument)) {
@@ -97,8 +98,10 @@ Value traceOnFlatValues(Call& call) {
     if (outer == 1 || !result.is(Value::Kind::Tensor))
         return result;
     const Symbol& flat = result.symbol();
-    const TensorType type = model.type().withDType(flat.dtype()).withShape(model.shape().slice(0, outer) + flat.shape().slice(1));
-    return call.emit({model, flat}, type, [](Frame& in) { return Ragged::make(in[0].object<Ragged>()->splits, in[1]); }, moving);
+    const TensorType type =
+        model.type().withDType(flat.dtype()).withShape(model.shape().slice(0, outer) + flat.shape().slice(1));
+    return call.emit(
+        {model, flat}, type, [](Frame& in) { return Ragged::make(in[0].object<Ragged>()->splits, in[1]); }, moving);
 }
 
 } // namespace shapescope

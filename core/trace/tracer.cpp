@@ -112,7 +112,8 @@ void Tracer::record(Call& call, const Value& result) {
             results.push_back(leaf.symbol());
     });
     const bool takesTensor = std::ranges::any_of(call.arguments(), &Value::hasSymbol, &Argument::value);
-    if (results.empty() && !takesTensor && !call.op().name.starts_with("np.random.") && !call.op().name.starts_with("random."))
+    if (results.empty() && !takesTensor && !call.op().name.starts_with("np.random.") &&
+        !call.op().name.starts_with("random."))
         return;
     for (const Symbol& symbol : results) {
         if (symbol.type().maker == call.step() && symbol.kind() != TensorKind::Dataset) {
@@ -128,7 +129,8 @@ void Tracer::record(Call& call, const Value& result) {
 Value Tracer::callStage(const Op& op, const Arguments& arguments, const CallSite& site) {
     if (m_trace.stages.size() == mostStages)
         throw faultAt(site.span, Error(code::LimitExceeded, "There are more than {} stages", mostStages));
-    TracedStage added{.number = static_cast<int>(m_trace.stages.size()) + 1, .op = &op, .site = site, .callers = callers};
+    TracedStage added{
+        .number = static_cast<int>(m_trace.stages.size()) + 1, .op = &op, .site = site, .callers = callers};
     for (const Argument& argument : arguments)
         forEachLeaf(argument.value, [&](const Value& leaf) {
             if (const int input = stageOf(leaf))

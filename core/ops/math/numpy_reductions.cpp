@@ -1,6 +1,6 @@
-#include "core/ops/numpy/numpy_ops.h"
 #include "core/ops/math/dtypes.h"
 #include "core/ops/math/math_ops.h"
+#include "core/ops/numpy/numpy_ops.h"
 
 // NumPy's functions that work along axes.
 

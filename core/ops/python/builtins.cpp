@@ -13,7 +13,8 @@ Value tensorLength(Call& call, const Value& value) {
     if (symbol.rank() == 0)
         throw Error(code::RankMismatch, "A scalar has no length").blaming(rankOf(0));
     if (stateOf(call).isSymbolic(value) && !symbol.isEager() && !stateOf(call).isConverted(value))
-        throw Error(code::TensorAsPythonValue, "len does not work on a traced tensor here").helping("Use tf.shape(x)[0]");
+        throw Error(code::TensorAsPythonValue, "len does not work on a traced tensor here")
+            .helping("Use tf.shape(x)[0]");
     if (symbol.shape()[0].known())
         return Value::size(symbol.shape()[0]);
     if (!stateOf(call).isSymbolic(value))
@@ -55,7 +56,8 @@ bool isInstance(Call& call, const Value& value, const Value& type) {
         return std::ranges::any_of(type.items(), [&](const Value& each) { return isInstance(call, value, each); });
     const auto instance = value.as<Instance>();
     if (const auto own = known(call, type).as<UserClass>())
-        return instance ? instance->type->derivesFrom(*own) : value.is(Kind::Tuple) && !own->fields.empty() && value.fields() == own->fields;
+        return instance ? instance->type->derivesFrom(*own)
+                        : value.is(Kind::Tuple) && !own->fields.empty() && value.fields() == own->fields;
     const bool isForeign = instance && !instance->type->foreignBase.empty();
     if (const auto answer = type.is(Kind::Name) && !isForeign ? isInstanceOf(value, type.text()) : std::nullopt)
         return *answer;
@@ -68,7 +70,8 @@ std::optional<Value> attributeIfAny(Call& call) {
     const std::string name = known(call, call[1]).isText() ? call[1].text() : call.text(1);
     const std::optional<Value> found = stateOf(call).findAttribute(call.argument(0), name, call.site());
     const auto instance = object.as<Instance>();
-    const bool isSure = instance ? instance->type->foreignBase.empty() : object.as<Fields>() || surelyLacks(object, name);
+    const bool isSure =
+        instance ? instance->type->foreignBase.empty() : object.as<Fields>() || surelyLacks(object, name);
     if (found ? found->is(Kind::Name) && !stateOf(call).findOp(found->text()) : !isSure)
         throw unsupported("Asking " + object.description() + " for " + name);
     return found;
@@ -92,7 +95,8 @@ void defineBuiltins(const Definer& define) {
     define.ignored("print pprint.pprint tf.print", "Prints nothing in Shapescope.");
     define.tolerant("isinstance", "obj, class_or_tuple", "Whether a value is of a class.",
                     [](Call& call) { return isInstance(call, known(call, call[0]), call[1]); });
-    define.function("callable", "obj", "Whether a value can be called.", [](Call& call) { return stateOf(call).isCallable(call[0]); });
+    define.function("callable", "obj", "Whether a value can be called.",
+                    [](Call& call) { return stateOf(call).isCallable(call[0]); });
     define.tolerant("type", "obj", "The class of a value.", [](Call& call) {
         if (const auto instance = known(call, call[0]).as<Instance>())
             return Value::object(instance->type);
@@ -100,7 +104,8 @@ void defineBuiltins(const Definer& define) {
             throw unsupported("The class of " + call[0].description());
         return Value::name(call[0].typeName());
     });
-    define.tolerant("hasattr", "obj, name", "Whether an object has an attribute.", [](Call& call) { return attributeIfAny(call).has_value(); });
+    define.tolerant("hasattr", "obj, name", "Whether an object has an attribute.",
+                    [](Call& call) { return attributeIfAny(call).has_value(); });
     define.tolerant("getattr", "obj, name, default=None", "An attribute, by name.", [](Call& call) {
         if (call.wasPassed("default"))
             return attributeIfAny(call).value_or(call["default"]);
@@ -116,17 +121,19 @@ void defineBuiltins(const Definer& define) {
                     [](Call& call) { return stateOf(call).makeSuper(call.site().span); });
     define.function("staticmethod", "function", "A method without the object.", binding(UserFunction::Binding::Static));
     define.function("classmethod", "function", "A method of the class.", binding(UserFunction::Binding::Class));
-    define.function("property functools.cached_property abc.abstractproperty", "fget", "A method that reads as an attribute.",
-                    binding(UserFunction::Binding::Property));
+    define.function("property functools.cached_property abc.abstractproperty", "fget",
+                    "A method that reads as an attribute.", binding(UserFunction::Binding::Property));
     define.function("function.setter", "self, fset", "Gives a property its setter.", [](Call& call) {
         call[0].as<UserFunction>()->setter = call[1];
         return call[0];
     });
-    define.function("bool", "x=False", "Python's truth of a value.", [](Call& call) { return stateOf(call).truth(call[0], call.site().span); });
+    define.function("bool", "x=False", "Python's truth of a value.",
+                    [](Call& call) { return stateOf(call).truth(call[0], call.site().span); });
     define.function("str", "object='', encoding=None", "A value as text.", [](Call& call) {
         return call.has(1) && call[0].isText() ? Value(call[0].text()) : stateOf(call).text(call[0], call.site().span);
     });
-    define.function("repr", "obj", "A value as Python writes it.", [](Call& call) { return stateOf(call).formatted(call[0], 'r', "", call.site().span); });
+    define.function("repr", "obj", "A value as Python writes it.",
+                    [](Call& call) { return stateOf(call).formatted(call[0], 'r', "", call.site().span); });
     define.function("format", "value, format_spec=''", "A value as text, by a format.",
                     [](Call& call) { return stateOf(call).formatted(call[0], 0, call.text(1), call.site().span); });
     define.function("bytes", "source=b'', encoding=None", "Text or small numbers as bytes.", [](Call& call) {

@@ -5,9 +5,9 @@ namespace shapescope {
 
 void registerPythonOps(Registry& registry) {
     using namespace python;
-    for (const auto group :
-         {defineBuiltins, defineIteration, defineContainers, defineTextMethods, defineNumbers, defineModules,
-          definePaths, defineFiles, defineDataHelpers, defineFlags, definePatterns, defineTools, defineTypes, defineShapes})
+    for (const auto group : {defineBuiltins, defineIteration, defineContainers, defineTextMethods, defineNumbers,
+                             defineModules, definePaths, defineFiles, defineDataHelpers, defineFlags, definePatterns,
+                             defineTools, defineTypes, defineShapes})
         group(Definer(registry));
 }
 

@@ -20,7 +20,8 @@ std::string pathText(const Call& call, const Value& path) {
     if (path.typeName() == "Path")
         return (*path.as<Fields>())["_text"].text();
     if (path.is(Kind::Tensor))
-        throw Error(code::TensorAsPythonValue, "{} needs Python text, but gets a tensor, {}", call.title(), path.description())
+        throw Error(code::TensorAsPythonValue, "{} needs Python text, but gets a tensor, {}", call.title(),
+                    path.description())
             .helping("Use tf.strings and tf.io on tensors, or move this code into tf.py_function");
     const Value plain = plainValue(known(call, path));
     if (!plain.isText())

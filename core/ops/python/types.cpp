@@ -20,36 +20,53 @@ Value limitOf(Call& call, bool isHighest) {
 }
 
 void defineDTypes(const Definer& define) {
-    for (const std::string_view name : split("bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 half bfloat16 float32 "
-                                             "float64 double complex64 complex128 string variant", ' '))
-        define.constant(namesUnder("tf. tf.dtypes.", name), "A dtype.", [dtype = dtypeNamed(name).value()](Call&) { return dtype; });
-    define.function("tf.as_dtype tf.dtypes.as_dtype np.dtype", "type_value", "The dtype that a name stands for.", [](Call& call) { return call.dtype(0); });
+    for (const std::string_view name :
+         split("bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 half bfloat16 float32 "
+               "float64 double complex64 complex128 string variant",
+               ' '))
+        define.constant(namesUnder("tf. tf.dtypes.", name), "A dtype.",
+                        [dtype = dtypeNamed(name).value()](Call&) { return dtype; });
+    define.function("tf.as_dtype tf.dtypes.as_dtype np.dtype", "type_value", "The dtype that a name stands for.",
+                    [](Call& call) { return call.dtype(0); });
     define.property("DType.name", "A dtype's name.", [](Call& call) { return std::string(nameOf(call[0].dtype())); });
-    define.property("DType.size DType.itemsize", "The bytes in one item.", [](Call& call) { return static_cast<Index>(itemSize(call[0].dtype())); });
+    define.property("DType.size DType.itemsize", "The bytes in one item.",
+                    [](Call& call) { return static_cast<Index>(itemSize(call[0].dtype())); });
     define.property("DType.base_dtype", "The dtype itself.", [](Call& call) { return call[0]; });
-    define.property("DType.as_numpy_dtype", "NumPy's class for a dtype.", [](Call& call) { return Value::name(fmt::format("np.{}", nameOf(call[0].dtype()))); });
+    define.property("DType.as_numpy_dtype", "NumPy's class for a dtype.",
+                    [](Call& call) { return Value::name(fmt::format("np.{}", nameOf(call[0].dtype()))); });
     define.property("DType.min", "The least value.", [](Call& call) { return limitOf(call, false); });
     define.property("DType.max", "The greatest value.", [](Call& call) { return limitOf(call, true); });
     using Test = bool (*)(DType);
-    for (const auto& [name, test] : {std::pair<const char*, Test>("DType.is_integer", isInteger), {"DType.is_floating", isFloating},
-          {"DType.is_unsigned", isUnsigned}, {"DType.is_complex", isComplex}, {"DType.is_bool", [](DType dtype) { return dtype == DType::Bool; }}})
-        define.property(name, "Whether the dtype is of that family.", [test = test](Call& call) { return test(call[0].dtype()); });
+    for (const auto& [name, test] : {std::pair<const char*, Test>("DType.is_integer", isInteger),
+                                     {"DType.is_floating", isFloating},
+                                     {"DType.is_unsigned", isUnsigned},
+                                     {"DType.is_complex", isComplex},
+                                     {"DType.is_bool", [](DType dtype) { return dtype == DType::Bool; }}})
+        define.property(name, "Whether the dtype is of that family.",
+                        [test = test](Call& call) { return test(call[0].dtype()); });
 }
 
 void defineSpecs(const Definer& define) {
     define.function("tf.TensorSpec", "shape, dtype=tf.float32, name=None", "The type of a dense tensor.",
-                    [](Call& call) { return toSpec(TensorType{call.dtype("dtype"), call.shape("shape")}); });
+                    [](Call& call) {
+                        return toSpec(TensorType{call.dtype("dtype"), call.shape("shape")});
+                    });
     define.function("tf.SparseTensorSpec", "shape=None, dtype=tf.float32", "The type of a sparse tensor.",
                     [](Call& call) { return toSpec(TensorType::sparse(call.dtype("dtype"), call.shape("shape"))); });
-    define.function("tf.RaggedTensorSpec", "shape=None, dtype=tf.float32, ragged_rank=None, row_splits_dtype=tf.int64", "The type of a ragged tensor.", [](Call& call) {
-        const StaticShape shape = call.shape("shape");
-        if (!shape.hasRank() && !call.has("ragged_rank"))
-            throw Error(code::UnknownRank, "A ragged spec needs a shape or a ragged_rank").blaming(valueOf("shape"));
-        TensorType type = TensorType::ragged(call.dtype("dtype"), shape, static_cast<int>(call.optionalInteger("ragged_rank").value_or(shape.rank() - 1)));
-        type.splitsDType = call.dtype("row_splits_dtype");
-        return toSpec(type);
-    });
-    define.function("tf.type_spec_from_value tf.TensorSpec.from_tensor", "value", "The type of a tensor.", [](Call& call) { return toSpec(call.anyTensor(0).type()); });
+    define.function("tf.RaggedTensorSpec", "shape=None, dtype=tf.float32, ragged_rank=None, row_splits_dtype=tf.int64",
+                    "The type of a ragged tensor.", [](Call& call) {
+                        const StaticShape shape = call.shape("shape");
+                        if (!shape.hasRank() && !call.has("ragged_rank"))
+                            throw Error(code::UnknownRank, "A ragged spec needs a shape or a ragged_rank")
+                                .blaming(valueOf("shape"));
+                        TensorType type = TensorType::ragged(
+                            call.dtype("dtype"), shape,
+                            static_cast<int>(call.optionalInteger("ragged_rank").value_or(shape.rank() - 1)));
+                        type.splitsDType = call.dtype("row_splits_dtype");
+                        return toSpec(type);
+                    });
+    define.function("tf.type_spec_from_value tf.TensorSpec.from_tensor", "value", "The type of a tensor.",
+                    [](Call& call) { return toSpec(call.anyTensor(0).type()); });
 }
 
 Value numpyValue(Call& call) {
@@ -66,22 +83,29 @@ Value numpyValue(Call& call) {
 void defineTypes(const Definer& define) {
     defineDTypes(define);
     defineSpecs(define);
-    const auto ofTensors = [](std::string_view name) { return namesUnder("Tensor. RaggedTensor. SparseTensor.", name); };
+    const auto ofTensors = [](std::string_view name) {
+        return namesUnder("Tensor. RaggedTensor. SparseTensor.", name);
+    };
     const auto shapeOf = [](Call& call) { return call[0].symbol().shape(); };
     define.property(ofTensors("shape"), "The static shape: None for a size that is not known before running.", shapeOf);
     define.function(ofTensors("get_shape"), "self", "The static shape.", shapeOf);
-    define.property(ofTensors("dtype") + " ndarray.dtype", "The type of the items.", [](Call& call) { return call[0].symbol().dtype(); });
-    define.property("Tensor.ndim ndarray.ndim", "The number of axes.", [](Call& call) { return call.use("TensorShape.rank", {call[0].symbol().shape()}); });
+    define.property(ofTensors("dtype") + " ndarray.dtype", "The type of the items.",
+                    [](Call& call) { return call[0].symbol().dtype(); });
+    define.property("Tensor.ndim ndarray.ndim", "The number of axes.",
+                    [](Call& call) { return call.use("TensorShape.rank", {call[0].symbol().shape()}); });
     define.function("Tensor.numpy", "self", "The value of an eager tensor.", numpyValue);
     define.constant("tf.newaxis np.newaxis", "In an index, adds an axis of size 1.", [](Call&) { return Value(); });
-    define.function("tf.is_tensor", "x", "Whether it is a tensor.", [](Call& call) { return call[0].is(Kind::Tensor) && !call[0].isDataset(); });
-    define.function("tf.get_static_value", "tensor, partial=False", "A tensor's value if it is known before running, else None.", [](Call& call) {
-        if (!call[0].is(Kind::Tensor))
-            return call[0];
-        const Tensor* value = call[0].symbol().staticValue();
-        return value ? Value::array(Symbol::of(*value)) : Value();
-    });
-    define.constant("tf.__version__ tf.version.VERSION", "The version whose behaviour is followed.", [](Call&) { return "2.19.1"; });
+    define.function("tf.is_tensor", "x", "Whether it is a tensor.",
+                    [](Call& call) { return call[0].is(Kind::Tensor) && !call[0].isDataset(); });
+    define.function("tf.get_static_value", "tensor, partial=False",
+                    "A tensor's value if it is known before running, else None.", [](Call& call) {
+                        if (!call[0].is(Kind::Tensor))
+                            return call[0];
+                        const Tensor* value = call[0].symbol().staticValue();
+                        return value ? Value::array(Symbol::of(*value)) : Value();
+                    });
+    define.constant("tf.__version__ tf.version.VERSION", "The version whose behaviour is followed.",
+                    [](Call&) { return "2.19.1"; });
 }
 
 } // namespace shapescope::python

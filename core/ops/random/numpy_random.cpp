@@ -126,8 +126,7 @@ void defineNumPyRandom(const Definer& define) {
                         });
     };
     add("random random_sample", "size=None, dtype=None", "Numbers from 0 up to 1.", [](Call& call) {
-        return plainIfSingle(
-            drawUnits(call, call["size"]).cast(numpy::dtypeIn(call, "dtype", DType::Float64)));
+        return plainIfSingle(drawUnits(call, call["size"]).cast(numpy::dtypeIn(call, "dtype", DType::Float64)));
     });
     add("rand", "*sizes", "Numbers from 0 up to 1.",
         [](Call& call) { return plainIfSingle(drawUnits(call, call[0])); });

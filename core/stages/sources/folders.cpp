@@ -128,7 +128,8 @@ Value fromFolder(Call& call, const Content& content) {
         return subset == "both" ? Value::list({typed, typed}) : typed;
     };
     if (const Value& folder = call["directory"]; folder.is(Value::Kind::Array) && !folder.symbol().constant())
-        return withoutFiles(Finding::Kind::Note, Error(code::NeedsInput, "The folder is not known, so only shapes are shown"));
+        return withoutFiles(Finding::Kind::Note,
+                            Error(code::NeedsInput, "The folder is not known, so only shapes are shown"));
     LabelledFiles files;
     try {
         files = LabelledFiles::find(call, content.endings, mode != LabelMode::None);
