@@ -27,6 +27,10 @@ Plan::Plan(Subject subject, PlanOptions options) : m_subject(std::move(subject))
     } else {
         m_output = traceScript(std::get<Script>(m_subject), m_options, *m_interpreter);
     }
+    for (const TracedStage& stage : stages())
+        m_isBuiltThrough.push_back(stage.isBuilt && std::ranges::all_of(stage.inputs, [&](int input) -> bool {
+                                       return m_isBuiltThrough[input - 1];
+                                   }));
 }
 
 Plan::~Plan() = default;
@@ -62,8 +66,7 @@ const DatasetType* Plan::typeOf(int stage) const {
 }
 
 bool Plan::canRun(int stage) const {
-    return typeOf(stage) &&
-           std::ranges::all_of(ancestry(stage), [&](int number) { return this->stage(number).isBuilt; });
+    return typeOf(stage) && m_isBuiltThrough[stage - 1];
 }
 
 DatasetPtr Plan::dataset(int stage, const Environment& environment) const {

@@ -64,6 +64,8 @@ private:
     std::unique_ptr<Tracer> m_tracer;
     std::unique_ptr<Interpreter> m_interpreter;
     int m_output = 0;
+    /// For each stage: it and all that it reads were built.
+    std::vector<bool> m_isBuiltThrough;
 };
 using PlanPtr = std::shared_ptr<const Plan>;
 
