@@ -18,7 +18,7 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 # Records are written with designated initialisers that leave the optional fields out.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 # GCC 12 reports these inside libstdc++'s own string, vector and optional code once it is inlined.
-add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized;-Wno-stringop-overflow>")
+add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized;-Wno-stringop-overflow;-Wno-array-bounds>")
 if(SHAPESCOPE_WERROR)
     add_compile_options(-Werror)
 endif()
