@@ -18,7 +18,10 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 # Records are written with designated initialisers that leave the optional fields out.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 # GCC 12 reports these inside libstdc++'s own string, vector and optional code once it is inlined.
-add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized;-Wno-stringop-overflow;-Wno-array-bounds>")
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    add_compile_options(-Wno-restrict -Wno-maybe-uninitialized -Wno-array-bounds -Wno-stringop-overflow
+                        -Wno-stringop-overread)
+endif()
 if(SHAPESCOPE_WERROR)
     add_compile_options(-Werror)
 endif()
