@@ -1,5 +1,4 @@
 find_package(Qt6 REQUIRED COMPONENTS Test)
-find_package(rapidcheck REQUIRED)
 
 set(CMAKE_AUTOMOC ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
@@ -10,7 +9,7 @@ add_compile_definitions(QT_NO_EMIT SHAPESCOPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
 
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support})
-target_link_libraries(test_support PUBLIC shapescope_core Qt6::Test rapidcheck)
+target_link_libraries(test_support PUBLIC shapescope_core Qt6::Test)
 target_precompile_headers(test_support PRIVATE ${standard_headers} <QtCore> <QTest>)
 
 # Each NAME_test.cpp under the folder becomes the program and the test NAME_test.
@@ -29,6 +28,7 @@ endfunction()
 add_tests_in(core test_support)
 add_tests_in(cli test_support)
 add_tests_in(conformance test_support)
+add_tests_in(fuzz test_support)
 
 if(SHAPESCOPE_GUI)
     find_package(Qt6 REQUIRED COMPONENTS Network PrintSupport Widgets)
