@@ -7,6 +7,7 @@
 #include <fmt/color.h>
 
 #include <algorithm>
+#include <map>
 
 namespace shapescope {
 namespace {
@@ -246,8 +247,15 @@ std::string diagnosticText(const Diagnostic& diagnostic, std::string_view file, 
 std::string reportText(const Report& report, TextStyle style) {
     const std::string file = std::visit([](const auto& subject) { return subject.file; }, report.plan->subject());
     std::string text = shapesText(report, style) + samplesText(report);
+    // A loop, or a function that is called twice, makes the same finding again for each of its stages.
+    std::vector<std::string> findings;
+    std::map<std::string, int> times;
     for (const Diagnostic& diagnostic : report.diagnostics)
-        text += diagnosticText(diagnostic, file.empty() ? "pipeline" : file, style) + "\n";
+        if (std::string finding = diagnosticText(diagnostic, file.empty() ? "pipeline" : file, style);
+            ++times[finding] == 1)
+            findings.push_back(std::move(finding));
+    for (const std::string& finding : findings)
+        text += finding + (times[finding] > 1 ? fmt::format("      ({} times)\n\n", times[finding]) : "\n");
     return text + offersText(*report.plan) + summary(report) + "\n";
 }
 

@@ -93,7 +93,8 @@ void Call::bind(const Arguments& arguments) {
         if (at == count) {
             std::vector<std::string> names;
             for (const Parameter& parameter : parameters)
-                names.emplace_back(parameter.name);
+                if (parameter.name != "self")
+                    names.emplace_back(parameter.name);
             const std::optional<std::string> meant = closestSpelling(argument.keyword, names);
             throw Error(code::WrongArguments, "{} has no parameter named {}", title(), argument.keyword)
                 .helping(meant ? "Did you mean " + *meant + "?" : "Its parameters are " + joined(names));

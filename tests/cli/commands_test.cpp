@@ -175,6 +175,15 @@ private slots:
         QCOMPARE(runProgram(folder, {"check", "s.py", "--strict"}).status, 1);
     }
 
+    void printsARepeatedFindingOnce() {
+        const Scratch folder;
+        folder.write("s.py", std::string(header) + "for _ in range(3):\n"
+                                                   "    ds = tf.data.Dataset.range(9).take(2, colour='red')\n");
+        const QString text = runProgram(folder, {"check", "s.py"}).out;
+        QCOMPARE(text.count("has no parameter named colour"), 1);
+        QVERIFY2(text.contains("(3 times)") && text.contains("Its parameters are count, name"), qPrintable(text));
+    }
+
     void failsWhereItCannotComputeTheElements() {
         const Scratch folder;
         folder.write("s.py", std::string(header) +
