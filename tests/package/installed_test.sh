@@ -18,9 +18,11 @@ if [[ -e $build/bin/shapescope-gui ]]; then
 fi
 
 source usr/share/bash-completion/completions/shapescope
-COMP_WORDS=(shapescope c) COMP_CWORD=1 _shapescope
+COMP_WORDS=(shapescope c) COMP_CWORD=1
+_shapescope
 [[ ${COMPREPLY[*]} == "check convert" ]]
-COMP_WORDS=(shapescope run --sh) COMP_CWORD=2 _shapescope
+COMP_WORDS=(shapescope run --sh) COMP_CWORD=2
+_shapescope
 [[ ${COMPREPLY[*]} == "--show --shard" ]]
 
 for flag in $(for command in run convert; do shapescope $command --help; done | grep -oE -- '--[a-z]+' | grep -v help); do

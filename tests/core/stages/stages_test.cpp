@@ -147,7 +147,8 @@ private slots:
         for (const QString& path : testing::Recording::committed()) {
             const testing::Recording recording(path);
             for (const testing::RecordedCase& recorded : recording.cases()) {
-                if (recorded.tensorflow["outcome"] != "ok")
+                // As in TensorFlow, set_shape is believed, so a script can state a type that its elements do not have.
+                if (recorded.tensorflow["outcome"] != "ok" || recorded.script.contains(".set_shape("))
                     continue;
                 const Plan plan(Script{"test.py", recorded.script.toStdString(), recording.folder().folder()}, {});
                 if (!plan.canRun(plan.output()) || !recorded.differs.isEmpty())
