@@ -21,7 +21,7 @@ public:
         for (const Symbol& input : inputs)
             m_inputs.push_back(&input);
         // Data passes its rank and dtype on before the constants beside it do.
-        std::ranges::stable_partition(m_inputs, [](const Symbol* input) { return !input->constant(); });
+        std::stable_partition(m_inputs.begin(), m_inputs.end(), [](const Symbol* input) { return !input->constant(); });
     }
 
     TensorType result(TensorType type) {

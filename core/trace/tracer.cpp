@@ -50,8 +50,8 @@ bool keepsElementType(StageInfo::Group group) {
 
 } // namespace
 
-Tracer::Tracer(const Registry& registry, Environment environment)
-    : m_registry(registry), m_environment(std::move(environment)) {}
+Tracer::Tracer(const Registry& registry, const Environment& environment)
+    : m_registry(registry), m_environment(environment) {}
 
 Value Tracer::call(const Op& op, const Arguments& arguments, const CallSite& site) {
     m_environment.cancel.check();

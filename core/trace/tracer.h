@@ -67,7 +67,7 @@ struct Trace {
 /// Turns calls of library ops into graph nodes, stages and findings. The Interpreter drives it.
 class Tracer {
 public:
-    Tracer(const Registry& registry, Environment environment);
+    Tracer(const Registry& registry, const Environment& environment);
 
     const Registry& registry() const { return m_registry; }
     const Environment& environment() const { return m_environment; }

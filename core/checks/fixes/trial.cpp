@@ -73,7 +73,7 @@ public:
             if (const Diagnostic* next = newError(*first); next && isHiddenSoFar(*first, *next))
                 done.push_back(*first);
 
-        std::ranges::stable_partition(done, [&](const Trial& trial) { return !addsWarning(trial); });
+        std::stable_partition(done.begin(), done.end(), [&](const Trial& trial) { return !addsWarning(trial); });
         std::vector<Fix> found;
         for (Trial& trial : done) {
             trial.fix.effect = effectOf(trial);

@@ -166,8 +166,8 @@ public:
         if (m_roles.labels.empty() || m_roles.labels.size() > 2)
             throw Error(code::WriteFailed, "A CIFAR record has one label or two, but these elements have {}",
                         m_roles.labels.size());
-        std::ranges::stable_partition(
-            m_roles.labels, [&](std::size_t i) { return columns[i].name.find("coarse") != std::string::npos; });
+        std::stable_partition(m_roles.labels.begin(), m_roles.labels.end(),
+                              [&](std::size_t i) { return columns[i].name.find("coarse") != std::string::npos; });
     }
 
     void add(std::span<const Tensor> example) override {

@@ -80,7 +80,7 @@ Value sort(Call& call, bool givesPlaces) {
             .blaming(valueOf("direction"));
     const Symbol x = dtypes::reals.tensor(call, "values");
     const Index axis = call.integer("axis");
-    StaticShape shape = x.shape();
+    const StaticShape& shape = x.shape();
     if (shape.hasRank())
         checkedAxis(axis, x.rank(), "axis", "values");
     return call.emit({x}, {givesPlaces ? DType::Int32 : x.dtype(), shape}, [=](Frame& in) {

@@ -169,7 +169,7 @@ Value unique(Call& call) {
         std::iota(places.begin(), places.end(), 0);
         std::ranges::stable_sort(places, [&](Index a, Index b) {
             return in[0].dtype() == DType::String ? in[0].stringAt(a) < in[0].stringAt(b)
-                                                  : std::strong_order(in[0].realAt(a), in[0].realAt(b)) < 0;
+                                                  : std::is_lt(std::strong_order(in[0].realAt(a), in[0].realAt(b)));
         });
         return Tensor::vector(places);
     });

@@ -155,7 +155,7 @@ Bytes inflated(const Bytes& packed, const std::string& compression) {
 Value decodeCompressed(Call& call) {
     const Symbol input = call.tensor("bytes", DType::String);
     return call.emit({input}, {DType::String, input.shape()}, [compression = call.text("compression_type")](Frame& in) {
-        if (compression != "" && compression != "GZIP" && compression != "ZLIB")
+        if (!compression.empty() && compression != "GZIP" && compression != "ZLIB")
             throw Error(code::InvalidArgument, "compression_type must be 'GZIP', 'ZLIB' or '', but is {}",
                         excerpt(compression))
                 .blaming(valueOf("compression_type"));

@@ -106,7 +106,8 @@ Value Interpreter::State::call(const Value& callee, const Arguments& arguments, 
             return !given.keyword.empty() && std::ranges::count(arguments, given.keyword, &Argument::keyword) > 0;
         });
         all.insert(all.end(), arguments.begin(), arguments.end());
-        std::ranges::stable_partition(all, [](const Argument& argument) { return argument.keyword.empty(); });
+        std::stable_partition(all.begin(), all.end(),
+                              [](const Argument& argument) { return argument.keyword.empty(); });
         return call(bound->function, all, site, autoGraph);
     }
     if (const auto type = callee.as<UserClass>())

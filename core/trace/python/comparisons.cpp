@@ -15,10 +15,10 @@ Value negatedIf(bool negates, const Value& answer) {
 }
 
 bool satisfies(syntax::ComparisonOperator operation, std::partial_ordering order) {
-    return operation == Less        ? order < 0
-           : operation == LessEqual ? order <= 0
-           : operation == Greater   ? order > 0
-                                    : order >= 0;
+    return operation == Less        ? std::is_lt(order)
+           : operation == LessEqual ? std::is_lteq(order)
+           : operation == Greater   ? std::is_gt(order)
+                                    : std::is_gteq(order);
 }
 
 } // namespace
