@@ -1,5 +1,6 @@
 #include "ui/charts/bar_chart.h"
 
+#include "ui/look/metrics.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
 
@@ -70,20 +71,20 @@ void BarChart::drawAxes() {
         axis->setTickLabelFont(textFont(upright ? 10 : 12));
         axis->setTickLabelColor(upright ? colours().muted : colours().text);
     }
-    const QFontMetrics metrics(keys->tickLabelFont());
+    const QFont font = keys->tickLabelFont();
     double most = 0;
     int nameWidth = 0;
     int noteWidth = 0;
     for (const Bar& bar : m_bars) {
         most = std::max(most, bar.value);
-        nameWidth = std::max(nameWidth, metrics.horizontalAdvance(bar.name));
-        noteWidth = std::max(noteWidth, metrics.horizontalAdvance(bar.note));
+        nameWidth = std::max(nameWidth, widthOf(bar.name, font));
+        noteWidth = std::max(noteWidth, upright ? 0 : widthOf(bar.note, font));
     }
     most = most > 0 ? most : 1;
     const auto count = static_cast<int>(m_bars.size());
     const bool namesFit = !upright || (nameWidth + 6) * count < width();
     const auto names = QSharedPointer<QCPAxisTickerText>::create();
-    const bool numbersFit = metrics.horizontalAdvance(QString::number(count) + "0") * count < width();
+    const bool numbersFit = widthOf(QString::number(count) + "0", font) * count < width();
     for (int i = 0; i < count; i += namesFit || numbersFit ? 1 : std::max(1, count / 10))
         names->addTick(i, namesFit ? m_bars[i].name : m_bars[i].name.section(' ', 0, 0));
     keys->setTicker(names);

@@ -4,6 +4,8 @@
 
 #include <QObject>
 #include <QThreadPool>
+#include <sys/resource.h>
+#include <unistd.h>
 
 namespace shapescope::ui {
 namespace {
@@ -12,6 +14,13 @@ namespace {
 QObject& mailbox() {
     static QObject object;
     return object;
+}
+
+/// Lets the GUI thread go first when every core is busy. Linux keeps this for each thread, and the threads that a run
+/// starts inherit it; Qt's own priorities do nothing there.
+void giveWayToTheWindow() {
+    constexpr int nicer = 7;
+    setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, getpid()) + nicer);
 }
 
 } // namespace
@@ -34,6 +43,7 @@ void Job::start(std::function<void(const Context&)> work) {
     cancel();
     m_running = true;
     QThreadPool::globalInstance()->start([this, context = Context{m_cancel}, work = std::move(work)] {
+        giveWayToTheWindow();
         QString failure;
         try {
             context.cancel.check();

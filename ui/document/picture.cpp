@@ -126,16 +126,22 @@ QRectF paintPicture(QPainter& painter, const QImage& image, const QRectF& area) 
     QRectF target({}, QSizeF(image.size()).scaled(area.size(), Qt::KeepAspectRatio));
     target.moveCenter(area.center());
     const double zoom = target.width() / image.width();
-    QBrush brush(image);
-    brush.setTransform(QTransform::fromTranslate(target.x(), target.y()).scale(zoom, zoom));
+    // Small pictures come by the hundred, and rounding their corners would take longer than all the rest.
+    const bool isRounded = area.width() > 40;
     painter.save();
-    painter.setRenderHint(QPainter::Antialiasing);
+    painter.setRenderHint(QPainter::Antialiasing, isRounded);
     // Enlarged pixels stay square: they are the data.
     painter.setRenderHint(QPainter::SmoothPixmapTransform, zoom < 1);
-    painter.setPen(QColor(128, 128, 128, 50));
-    painter.setBrush(brush);
-    const double radius = std::min(6.0, target.width() / 12);
-    painter.drawRoundedRect(target, radius, radius);
+    if (isRounded) {
+        QBrush brush(image);
+        brush.setTransform(QTransform::fromTranslate(target.x(), target.y()).scale(zoom, zoom));
+        painter.setPen(QColor(128, 128, 128, 50));
+        painter.setBrush(brush);
+        const double radius = std::min(6.0, target.width() / 12);
+        painter.drawRoundedRect(target, radius, radius);
+    } else {
+        painter.drawImage(target, image);
+    }
     painter.restore();
     return target;
 }

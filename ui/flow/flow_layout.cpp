@@ -1,9 +1,8 @@
 #include "ui/flow/flow_layout.h"
 
+#include "ui/look/metrics.h"
 #include "ui/look/text.h"
 
-#include <QCache>
-#include <QFontMetrics>
 #include <QRegularExpression>
 #include <QTextLayout>
 
@@ -15,29 +14,6 @@ namespace {
 constexpr int deepestLane = 3;
 constexpr int mostMarks = 3;
 constexpr int mostComponents = 6;
-
-/// Shaping text is most of the work of a layout, and an edit leaves most texts as they were. Each caller has a cache
-/// of its own.
-template <typename Measure>
-auto remembered(const QString& text, const QFont& font, QList<int> numbers, const Measure& measure) {
-    using Result = decltype(measure());
-    thread_local QCache<std::pair<QString, QList<int>>, Result> results(4'000);
-    numbers << font.pixelSize() << font.weight() << font.italic() << font.styleHint();
-    if (const Result* known = results.object({text, numbers}))
-        return *known;
-    const Result result = measure();
-    results.insert({text, numbers}, new Result(result));
-    return result;
-}
-
-int widthOf(const QString& text, const QFont& font) {
-    return remembered(text, font, {}, [&] { return QFontMetrics(font).horizontalAdvance(text); });
-}
-
-QString elided(const QString& text, const QFont& font, int width) {
-    return remembered(text, font, {width},
-                      [&] { return QFontMetrics(font).elidedText(text, Qt::ElideRight, width + 1); });
-}
 
 QStringList wrapped(QString text, const QFont& font, int width, int mostLines) {
     // Code may break after a bracket or a dot, and so need not within a name.

@@ -1,5 +1,6 @@
 #include "ui/look/widgets.h"
 
+#include "ui/look/metrics.h"
 #include "ui/look/theme.h"
 
 #include <QAbstractItemView>
@@ -59,6 +60,32 @@ private:
     std::vector<std::unique_ptr<QLayoutItem>> m_items;
 };
 
+/// A layout asks a label that wraps for its size many times over, and each answer lays the whole text out.
+class WrappingLabel : public QLabel {
+public:
+    QSize sizeHint() const override {
+        return measured(0, [this] { return QLabel::sizeHint(); });
+    }
+    QSize minimumSizeHint() const override {
+        return measured(0, [this] { return QLabel::minimumSizeHint(); });
+    }
+    int heightForWidth(int width) const override {
+        return measured(width, [&] { return QLabel::heightForWidth(width); });
+    }
+
+private:
+    template <typename Measure>
+    std::invoke_result_t<Measure> measured(int width, const Measure& measure) const {
+        ensurePolished();
+        const QMargins edges = contentsMargins();
+        return remembered(text(), font(),
+                          {width, textFormat(), wordWrap(), hasHeightForWidth(), static_cast<int>(alignment().toInt()),
+                           indent(), minimumWidth(), minimumHeight(), maximumWidth(), edges.left(), edges.top(),
+                           edges.right(), edges.bottom()},
+                          measure);
+    }
+};
+
 class UndoFilter : public QObject {
 public:
     using QObject::QObject;
@@ -72,7 +99,7 @@ public:
 } // namespace
 
 QLabel* label(const QString& text, const char* role) {
-    auto* result = new QLabel;
+    auto* result = new WrappingLabel;
     result->setTextFormat(Qt::PlainText);
     result->setText(text);
     result->setWordWrap(true);

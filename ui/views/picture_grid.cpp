@@ -1,5 +1,6 @@
 #include "ui/views/picture_grid.h"
 
+#include "ui/look/metrics.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
 
@@ -171,7 +172,7 @@ void PictureGrid::paintCell(QPainter& painter, int cell) const {
     painter.setFont(textFont(11));
     painter.setPen(isSelected ? colours().accent : colours().muted);
     painter.drawText(area.adjusted(0, m_side + 3, 0, 0), Qt::AlignTop | Qt::AlignHCenter,
-                     painter.fontMetrics().elidedText(caption, Qt::ElideRight, area.width()));
+                     elided(caption, painter.font(), area.width()));
 }
 
 void PictureGrid::paintEvent(QPaintEvent*) {
