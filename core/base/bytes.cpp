@@ -1,5 +1,6 @@
 #include "core/base/bytes.h"
 
+#include "core/base/copying.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 
@@ -84,7 +85,7 @@ Bytes::Bytes(std::string_view text) {
     if (text.empty())
         return;
     m_owner = Buffer(text.size());
-    text.copy(m_owner.data(), text.size());
+    copyBytes(m_owner.data(), text.data(), text.size());
     m_view = {m_owner.data(), text.size()};
 }
 

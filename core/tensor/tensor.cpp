@@ -1,5 +1,6 @@
 #include "core/tensor/tensor.h"
 
+#include "core/base/copying.h"
 #include "core/tensor/visit.h"
 
 #include <cstring>
@@ -94,7 +95,7 @@ void copyItems(Tensor& target, Index at, const Tensor& source, Index from, Index
         std::copy_n(source.data<ObjectPtr>() + from, count, target.mutableData<ObjectPtr>() + at);
     } else {
         const auto size = static_cast<Index>(itemSize(source.dtype()));
-        std::memcpy(target.mutableData<char>() + at * size, source.data<char>() + from * size, count * size);
+        copyBytes(target.mutableData<char>() + at * size, source.data<char>() + from * size, count * size);
     }
 }
 

@@ -95,8 +95,8 @@ template <Pairwise operation, typename T>
 void loop(const char* first, Index xStep, const char* second, Index yStep, char* target, Index count) {
     const auto *x = reinterpret_cast<const T*>(first), *y = reinterpret_cast<const T*>(second);
     auto* out = reinterpret_cast<decltype(combine<operation>(*x, *y))*>(target);
-    // Only the type of most large tensors is worth loops that the compiler can vectorise.
-    if constexpr (std::is_same_v<T, float>) {
+    // Only the types of most large tensors are worth loops that the compiler can vectorise.
+    if constexpr (std::is_same_v<T, float> || std::is_same_v<T, std::uint8_t>) {
         if (xStep && !yStep)
             return vectorised([=, constant = *y] {
                 for (Index i = 0; i < count; ++i)

@@ -1,0 +1,13 @@
+// A shuffle buffer is read all over, and with large pages far fewer of those reads miss the table of addresses.
+#include <mimalloc.h>
+
+namespace {
+
+void askForLargePages(int, char**, char**) {
+    mi_option_set_default(mi_option_large_os_pages, 1);
+}
+
+// The allocator maps its first memory while the libraries start, so `main` would be too late.
+[[gnu::section(".preinit_array"), gnu::used]] constexpr auto beforeLibraries = askForLargePages;
+
+} // namespace

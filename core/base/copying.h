@@ -1,0 +1,10 @@
+#pragma once
+
+#include <cstddef>
+
+namespace shapescope {
+
+/// As memcpy, and faster for pieces of a picture's size.
+void copyBytes(char* target, const char* source, std::size_t count);
+
+} // namespace shapescope
