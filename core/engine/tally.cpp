@@ -1,9 +1,11 @@
 #include "core/engine/tally.h"
 
+#include "core/base/vectorised.h"
 #include "core/tensor/composite.h"
 #include "core/tensor/visit.h"
 
 #include <cmath>
+#include <cstring>
 #include <limits>
 
 namespace shapescope {
@@ -47,7 +49,56 @@ void widenRange(ComponentObservation& seen, Index finiteCount, double least, dou
 }
 
 template <typename T>
+struct Extent {
+    T least = std::numeric_limits<T>::max();
+    T most = std::numeric_limits<T>::lowest();
+    std::conditional_t<std::is_floating_point_v<T>, double, Index> sum = 0;
+
+    void add(T value) {
+        least = value < least ? value : least;
+        most = value > most ? value : most;
+        sum += value;
+    }
+};
+
+/// For the dtypes of pictures, in loops that the compiler vectorises. Adds nothing unless every value is finite.
+template <typename T>
+bool addIfFinite(ComponentObservation& seen, std::span<const T> values) {
+    const Extent<T> extent = vectorised([values] {
+        Extent<T> all;
+        std::size_t at = 0;
+        if constexpr (std::is_same_v<T, float>) {
+            constexpr std::size_t lanes = 8;
+            using Floats [[gnu::vector_size(lanes * sizeof(float))]] = float;
+            using Doubles [[gnu::vector_size(lanes * sizeof(double))]] = double;
+            Floats least = Floats{} + all.least, most = Floats{} + all.most, next;
+            Doubles sums{};
+            for (; at + lanes <= values.size(); at += lanes) {
+                std::memcpy(&next, &values[at], sizeof next);
+                least = next < least ? next : least;
+                most = next > most ? next : most;
+                sums += __builtin_convertvector(next, Doubles);
+            }
+            for (std::size_t lane = 0; lane < lanes; ++lane)
+                all = {std::min(all.least, +least[lane]), std::max(all.most, +most[lane]), all.sum + sums[lane]};
+        }
+        for (; at < values.size(); ++at)
+            all.add(values[at]);
+        return all;
+    });
+    if (!std::isfinite(extent.sum))
+        return false;
+    widenRange(seen, std::ssize(values), extent.least, extent.most);
+    seen.valuesSeen += std::ssize(values);
+    seen.sum += static_cast<double>(extent.sum);
+    return true;
+}
+
+template <typename T>
 void addStatistics(ComponentObservation& seen, std::span<const T> values) {
+    if constexpr (std::is_same_v<T, float> || std::is_same_v<T, std::uint8_t>)
+        if (std::ssize(values) > smallTensor && addIfFinite(seen, values))
+            return;
     T least = std::numeric_limits<T>::max();
     T most = std::numeric_limits<T>::lowest();
     double sum = 0;

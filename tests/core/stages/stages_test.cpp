@@ -162,6 +162,19 @@ private slots:
         QVERIFY(runCount > 50);
     }
 
+    void observesTheRangeOfLongTensors() {
+        const auto seenIn = [](const std::string& tensor) {
+            return ran(planOf("ds = D.from_tensors(" + tensor + ")")).observations.at(1).components.at(0);
+        };
+        for (const std::string dtype : {"uint8", "float32"}) {
+            const ComponentObservation seen = seenIn("tf.cast(tf.range(3, 204), tf." + dtype + ")");
+            QCOMPARE((QList{seen.least, seen.most, seen.sum}), (QList{3.0, 203.0, 20703.0}));
+        }
+        const ComponentObservation seen = seenIn("tf.sqrt(tf.range(-2.0, 101.0))");
+        QCOMPARE(seen.nanCount, 2);
+        QCOMPARE((QList{seen.least, seen.most}), (QList{0.0, 10.0}));
+    }
+
     void failuresNameTheirRecords_data() {
         QTest::addColumn<QString>("code");
         QTest::addColumn<std::vector<Index>>("records");
