@@ -9,12 +9,14 @@
 #include <QProcess>
 #include <QRandomGenerator>
 #include <QTest>
+#include <QThread>
 #include <QTimer>
 #include <fmt/format.h>
 #include <sys/resource.h>
 
 #include <algorithm>
 #include <cstdlib>
+#include <thread>
 
 using namespace shapescope;
 using namespace shapescope::ui;
@@ -56,40 +58,62 @@ QString writeCifar(const testing::Scratch& scratch) {
 /// Runs the event loop until a widget has been painted while a condition held.
 class PaintWatch : public QObject {
 public:
-    PaintWatch(QWidget& widget, std::function<bool()> condition) : m_condition(std::move(condition)) {
+    PaintWatch(QWidget& widget, std::function<bool()> condition) : m_widget(widget), m_condition(std::move(condition)) {
         widget.installEventFilter(this);
+        widget.window()->installEventFilter(this);
         QTimer::singleShot(60'000, this, [] { qFatal("What the benchmark waits for was never painted"); });
+        m_clock.start();
     }
-    void wait() { m_loop.exec(); }
+    /// The milliseconds from the start of the watch to the end of that frame of the window.
+    double wait() {
+        m_loop.exec();
+        return *m_milliseconds;
+    }
 
-    bool eventFilter(QObject*, QEvent* event) override {
-        if (event->type() == QEvent::Paint && m_condition())
-            QMetaObject::invokeMethod(&m_loop, &QEventLoop::quit, Qt::QueuedConnection);
-        return false;
+    bool eventFilter(QObject* target, QEvent* event) override {
+        if (target == &m_widget && event->type() == QEvent::Paint && !m_isPainted && m_condition()) {
+            m_isPainted = true;
+            // For a frame that is drawn without a request.
+            QMetaObject::invokeMethod(this, &PaintWatch::stop, Qt::QueuedConnection);
+        }
+        if (target == &m_widget || event->type() != QEvent::UpdateRequest)
+            return false;
+        target->event(event);
+        if (m_isPainted)
+            stop();
+        return true;
     }
 
 private:
+    void stop() {
+        m_milliseconds = m_milliseconds.value_or(millisecondsOf(m_clock));
+        m_loop.quit();
+    }
+
+    QWidget& m_widget;
     std::function<bool()> m_condition;
+    QElapsedTimer m_clock;
+    bool m_isPainted = false;
+    std::optional<double> m_milliseconds;
     QEventLoop m_loop;
 };
 
-/// The longest time for which the GUI thread did not get to a timer that is always due.
-class StallWatch : public QTimer {
+/// The longest time for which an event waited for the GUI thread, of those that arrive every millisecond.
+class StallWatch : public QObject {
 public:
-    StallWatch() {
-        setTimerType(Qt::PreciseTimer);
-        callOnTimeout([this] {
-            m_longest = std::max(m_longest, millisecondsOf(m_clock));
-            m_clock.start();
-        });
-        m_clock.start();
-        start(1);
-    }
     double longest() const { return m_longest; }
 
 private:
-    QElapsedTimer m_clock;
+    void sendEvents(const std::stop_token& stop) {
+        for (; !stop.stop_requested(); QThread::msleep(1)) {
+            QElapsedTimer sent;
+            sent.start();
+            QMetaObject::invokeMethod(this, [this, sent] { m_longest = std::max(m_longest, millisecondsOf(sent)); });
+        }
+    }
+
     double m_longest = 0;
+    std::jthread m_sender{[this](const std::stop_token& stop) { sendEvents(stop); }};
 };
 
 PictureGrid& gridOf(const MainWindow& window) {
@@ -129,11 +153,8 @@ double timeEdit(Driver& driver, int digit, QWidget& widget, const std::function<
     driver.press("Ctrl+A");
     const PlanPtr before = driver.window().inspection().report().plan;
     PaintWatch watch(widget, [&] { return driver.window().inspection().report().plan != before && shows(); });
-    QElapsedTimer clock;
-    clock.start();
     QTest::keyClick(&field, static_cast<char>('0' + digit));
-    watch.wait();
-    const double milliseconds = millisecondsOf(clock);
+    const double milliseconds = watch.wait();
     driver.settle();
     return milliseconds;
 }
@@ -210,7 +231,7 @@ int main(int argc, char** argv) {
     Driver driver;
     const QString file = writeCifar(driver.scratch());
     const double launching = medianOf([&](int) { return timeLaunch(file); });
-    const StallWatch stalls;
+    StallWatch stalls;
     driver.window().files().open(file);
     driver.settle();
     lookAround(driver);

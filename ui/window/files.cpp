@@ -50,9 +50,11 @@ Files::Files(QWidget& window, Document& document, Notices& notices)
             m_settling.start();
     });
     connect(&m_settling, &QTimer::timeout, this, &Files::reread);
+    m_remembering.setMaxThreadCount(1);
 }
 
 QStringList Files::recent() {
+    m_remembering.waitForDone();
     return QSettings().value("files/recent").toStringList();
 }
 
@@ -152,9 +154,12 @@ void Files::adopt(const Subject& subject, const QString& file) {
         return;
     if (isPipelineFile(file) || std::holds_alternative<Script>(subject))
         m_watcher.addPaths({file, QFileInfo(file).path()});
-    QStringList files = QStringList{file} + recent();
-    files.removeDuplicates();
-    QSettings().setValue("files/recent", files.mid(0, mostRecent));
+    m_remembering.start([file] {
+        QSettings settings;
+        QStringList files = QStringList{file} + settings.value("files/recent").toStringList();
+        files.removeDuplicates();
+        settings.setValue("files/recent", files.mid(0, mostRecent));
+    });
 }
 
 void Files::reread() {

@@ -4,6 +4,7 @@
 #include "ui/window/notices.h"
 
 #include <QFileSystemWatcher>
+#include <QThreadPool>
 #include <QTimer>
 
 namespace shapescope::ui {
@@ -31,7 +32,7 @@ public:
     void saveAs(const std::function<void()>& then = {});
 
     /// The latest first.
-    static QStringList recent();
+    QStringList recent();
 
 signals:
     void saved();
@@ -53,6 +54,8 @@ private:
     QTimer m_settling;
     Job m_opening;
     Job m_reloading;
+    /// Writes the recent files, so that opening one does not wait for the disk.
+    QThreadPool m_remembering;
 };
 
 } // namespace shapescope::ui

@@ -65,7 +65,7 @@ void MainWindow::addFileMenu() {
     QMenu* recent = menu->addMenu("Open &recent");
     connect(menu, &QMenu::aboutToShow, recent, [this, recent] {
         recent->clear();
-        for (const QString& file : Files::recent())
+        for (const QString& file : m_files.recent())
             recent->addAction(QString(file).replace("&", "&&"), [this, file] { m_files.open(file); });
         recent->setEnabled(!recent->isEmpty());
     });

@@ -28,6 +28,7 @@ Recovery::Recovery(Document& document, Files& files, Notices& notices)
     : m_document(document), m_files(files), m_notices(notices),
       m_copy(folder().filePath(QUuid::createUuid().toString(QUuid::Id128) + ".ini")), m_lock(lockOf(m_copy)) {
     m_lock.tryLock();
+    m_writer.setMaxThreadCount(1);
     m_pause.setSingleShot(true);
     m_pause.setInterval(1000);
     connect(&m_pause, &QTimer::timeout, this, &Recovery::keep);
@@ -36,19 +37,23 @@ Recovery::Recovery(Document& document, Files& files, Notices& notices)
 }
 
 Recovery::~Recovery() {
+    m_writer.waitForDone();
     QFile::remove(m_copy);
 }
 
 void Recovery::keep() {
     if (!m_document.isModified()) {
-        QFile::remove(m_copy);
+        m_writer.start([path = m_copy] { QFile::remove(path); });
         return;
     }
     const Script* script = m_document.script();
-    QSettings copy(m_copy, QSettings::IniFormat);
-    copy.setValue("file", m_document.file());
-    copy.setValue("isScript", script != nullptr);
-    copy.setValue("text", qs(script ? script->text : pipelineText(*m_document.pipeline(), m_copy.toStdString())));
+    const QString text = qs(script ? script->text : pipelineText(*m_document.pipeline(), m_copy.toStdString()));
+    m_writer.start([path = m_copy, file = m_document.file(), isScript = script != nullptr, text] {
+        QSettings copy(path, QSettings::IniFormat);
+        copy.setValue("file", file);
+        copy.setValue("isScript", isScript);
+        copy.setValue("text", text);
+    });
 }
 
 void Recovery::offer() {
@@ -84,6 +89,7 @@ void Recovery::restore(const QString& copy) {
         m_files.show(subject, qs(file));
         m_document.history().resetClean();
         keep();
+        m_writer.waitForDone();
         QFile::remove(copy);
     });
 }
