@@ -71,26 +71,30 @@ def essence(result: Json) -> Json:
     return kept | {"spec": list(result["specs"].values())[-1]} if result["outcome"] == "ok" else kept
 
 
-def own_result(program: Path, subject: Path, data: Path, detail: Detail, limit: int = recording.LIMIT) -> Json:
-    """What Shapescope does with it, in the form of `essence`."""
+def spec_in(report: Json) -> str:
     def spec(component: Json) -> str:
         sizes = "*" if component["shape"] is None else ",".join(str("?" if n is None else n) for n in component["shape"])
         kind = "" if component["kind"] == "dense" else component["kind"] + "-"
         return f"{component['path']}:{kind}{component['dtype']}[{sizes}]"
 
+    return " ".join(sorted(map(spec, report["stages"][report["output"] - 1]["components"])))
+
+
+def own_result(program: Path, subject: Path, data: Path, detail: Detail) -> Json:
+    """What Shapescope does with it, in the form of `essence`."""
     def sample(component: Json) -> list[Any]:
         values = component["values"][::max(1, math.ceil(len(component["values"]) / recording.VALUES))]
         return [component["shape"]] if detail is Detail.SHAPES else [component["shape"], values]
 
-    done = subprocess.run([program, "run", subject, "--json", f"--limit={limit}", f"--show={recording.SHOWN}"],
-                          cwd=data, capture_output=True, text=True)
+    done = subprocess.run([program, "run", subject, "--json", f"--limit={recording.LIMIT}",
+                           f"--show={recording.SHOWN}"], cwd=data, capture_output=True, text=True)
     if done.returncode != 0:
         return {"outcome": f"status {done.returncode}"}
     report = json.loads(done.stdout)
     samples = [] if detail is Detail.COUNT else report["samples"]
     return {"outcome": "ok", "elements": report["elements"],
             "samples": [{component["path"]: sample(component) for component in element} for element in samples],
-            "spec": " ".join(sorted(map(spec, report["stages"][report["output"] - 1]["components"])))}
+            "spec": spec_in(report)}
 
 
 def same(one: Any, other: Any) -> bool:
@@ -119,8 +123,8 @@ def survivors(program: Path, subjects: list[Path], data: Path, folder: Path) -> 
         if not is_script:
             after["read back"] = own_result(program, code, data, detail)
         if "read back" in after and "from_generator" in code.read_text():  # which only TensorFlow runs
-            checked = own_result(program, code, data, detail, limit=0)
-            after["read back"] = before | {"spec": checked.get("spec")}
+            checked = subprocess.run([program, "check", code, "--json"], cwd=data, capture_output=True, check=True)
+            after["read back"] = before | {"spec": spec_in(json.loads(checked.stdout))}
         differing = {how: result for how, result in after.items() if before["outcome"] != "ok" or not same(before, result)}
         for how, result in differing.items():
             print(f"{subject.name}\n    before: {str(before)[-300:]}\n    {how}: {str(result)[-300:]}")
