@@ -19,7 +19,7 @@ struct ComponentObservation {
     double sum = 0;
     Index nanCount = 0;
     Index infinityCount = 0;
-    /// Of small integer tensors, such as labels: how often each value came, for the first 4,096 different values.
+    /// Of single integers, such as labels: how often each value came, for the first 4,096 different values.
     std::map<Index, Index> valueCounts;
 };
 

@@ -20,12 +20,10 @@ constexpr Index smallTensor = 16;
 /// Sampling starts once a pass has shown this many items of a component.
 constexpr Index unsampledItems = Index{1} << 19;
 
-/// A scalar, a vector or a column of integers, as labels are.
-bool isCounted(const Tensor& values, Index size) {
+/// A vector or a column of integers. Its range is never taken from a sample.
+bool mayBeLabels(const Tensor& values, Index size) {
     if (!isInteger(values.dtype()) && values.dtype() != DType::Bool)
         return false;
-    if (size <= smallTensor)
-        return true;
     const Index most = values.dtype() == DType::UInt8 ? 512 : Index{maxValues};
     return size <= most && values.dim(0) == size;
 }
@@ -143,8 +141,8 @@ void Tally::Component::seeValues(const Tensor& values, Index index) {
     if (!isReal(values.dtype()) && values.dtype() != DType::Bool)
         return;
     const Index size = values.size();
-    const bool counted = isCounted(values, size);
-    if (!counted && size > smallTensor && index > unsampledItems / size && index % (std::min<Index>(size / 4, 250) | 1))
+    if (size > smallTensor && !mayBeLabels(values, size) && index > unsampledItems / size &&
+        index % (std::min<Index>(size / 4, 250) | 1))
         return;
     if (isHalf(values.dtype())) {
         addStatistics(seen, castTo(values, DType::Float32).values<float>());
@@ -154,9 +152,8 @@ void Tally::Component::seeValues(const Tensor& values, Index index) {
         const std::span<const T> items(values.data<T>(), size);
         addStatistics(seen, items);
         if constexpr (std::is_integral_v<T>)
-            if (counted)
-                for (const T item : items)
-                    count(static_cast<Index>(item));
+            if (size == 1)
+                count(static_cast<Index>(items[0]));
     });
 }
 
