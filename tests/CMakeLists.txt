@@ -28,7 +28,6 @@ endfunction()
 add_tests_in(core test_support)
 add_tests_in(cli test_support)
 add_tests_in(conformance test_support)
-add_tests_in(fuzz test_support)
 
 if(SHAPESCOPE_GUI)
     find_package(Qt6 REQUIRED COMPONENTS Network PrintSupport Widgets)

@@ -2,8 +2,7 @@
 """Fuzzes the parsers, and checking and running, under the address and undefined-behaviour sanitizers.
 
 First: cmake --preset fuzz && cmake --build --preset fuzz --target shapescope-fuzz
-An input that fails is left in build-fuzz/TARGET/. Once the fault is mended, copy it to tests/fuzz/findings/TARGET/,
-where the tests replay it.
+An input that fails is left in build-fuzz/TARGET/. Once the fault is mended, make a test of it.
 """
 import argparse
 import io
