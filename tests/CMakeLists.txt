@@ -5,7 +5,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 # The time goes into compiling tests, not into their own code.
 add_compile_options(-O0)
 add_compile_definitions(QT_NO_EMIT SHAPESCOPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-                        SHAPESCOPE_BIN_DIR="${PROJECT_BINARY_DIR}/bin")
+                        SHAPESCOPE_BIN_DIR="${PROJECT_BINARY_DIR}/bin" SHAPESCOPE_SANITIZED=$<BOOL:${SHAPESCOPE_SANITIZE}>)
 
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support})

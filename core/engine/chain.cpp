@@ -64,9 +64,12 @@ void fetchHalf(const Element& element, std::size_t half) {
 } // namespace
 
 Chain::Job::Job(const Chain& chain) : m_chain(chain), m_runners(chain.links.size()), m_tallies(chain.links.size()) {
-    for (std::size_t i = 0; i < chain.links.size(); ++i)
+    for (std::size_t i = 0; i < chain.links.size(); ++i) {
         if (chain.links[i].kind != Link::Kind::Observe)
             m_runners[i].emplace(chain.links[i].function.runner());
+        if (chain.links[i].kind == Link::Kind::Map)
+            m_lastMap = i;
+    }
 }
 
 Execution Chain::Job::executionOf(const Link& link, std::size_t i) const {
@@ -74,7 +77,7 @@ Execution Chain::Job::executionOf(const Link& link, std::size_t i) const {
     return {&run, mixed(mixed(link.pass, run.state().settings.shard.index), m_firstIndex + i)};
 }
 
-Chain::Job::Outcome Chain::Job::process(std::size_t i) {
+Chain::Job::Outcome Chain::Job::process(std::size_t i, std::span<const Tensor> rooms) {
     const Element& element = elements[i];
     if (element.failure) {
         failure = element.failure;
@@ -95,7 +98,9 @@ Chain::Job::Outcome Chain::Job::process(std::size_t i) {
         for (; at < m_runners.size(); ++at) {
             const Link& link = m_chain.links[at];
             if (link.kind == Link::Kind::Map) {
-                m_runners[at]->run(values, executionOf(link, i));
+                // The first elements are kept to be shown, and should not keep a whole batch in memory.
+                const bool hasRooms = at == m_lastMap && index >= Tally::keptElements;
+                m_runners[at]->run(values, executionOf(link, i), rooms.first(hasRooms ? rooms.size() : 0));
             } else if (link.kind == Link::Kind::Filter) {
                 m_verdict = values;
                 m_runners[at]->run(m_verdict, executionOf(link, i));

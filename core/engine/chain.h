@@ -39,7 +39,8 @@ public:
         explicit Job(const Chain& chain);
 
         /// Leaves what becomes of `elements[i]` in `values`, or in `failure`. The element itself stays as it is.
-        Outcome process(std::size_t i);
+        /// The last map may write its results into `rooms`, as in Runner::run.
+        Outcome process(std::size_t i, std::span<const Tensor> rooms = {});
         /// What `elements[i]` is after the first `linkCount` links, which it is known to pass. Nothing observes this.
         Element replay(std::size_t i, std::size_t linkCount);
         Element replay(std::size_t i) { return replay(i, m_runners.size()); }
@@ -58,6 +59,7 @@ public:
 
         const Chain& m_chain;
         Index m_firstIndex = 0;
+        std::size_t m_lastMap = 0;
         /// One of each for every link.
         std::vector<std::optional<Runner>> m_runners;
         std::vector<Tally> m_tallies;

@@ -13,7 +13,6 @@ namespace {
 
 constexpr std::size_t maxShapes = 256;
 constexpr std::size_t maxValues = 4096;
-constexpr Index keptElements = 4;
 constexpr std::size_t keptWeight = std::size_t{8} << 20;
 /// A tensor with no more items than this is never skipped.
 constexpr Index smallTensor = 16;

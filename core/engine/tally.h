@@ -7,6 +7,9 @@ namespace shapescope {
 /// Gathers what leaves a stage, on any one thread, until it is added to the stage's observation.
 class Tally {
 public:
+    /// How many of the first elements an observation keeps.
+    static constexpr Index keptElements = 4;
+
     /// `index` counts the stage's elements within the pass, and decides which of the large ones are sampled.
     void see(const Run& run, std::span<const Tensor> components, const Lineage& lineage, Index index);
     /// Gives the number of elements that it held, and is empty again.

@@ -36,11 +36,12 @@ struct Execution {
 };
 
 struct Node;
+class Selection;
 
 /// What a kernel sees: its inputs in the order given to Call::emit, and where its outputs go.
 class Frame {
 public:
-    Frame(const Node& node, Tensor* slots, const Execution& execution);
+    Frame(const Node& node, Tensor* slots, const Execution& execution, const Tensor* room);
 
     const Tensor& operator[](int input) const { return m_slots[m_inputs[input]]; }
     int size() const { return static_cast<int>(m_inputs.size()); }
@@ -49,6 +50,8 @@ public:
     /// The input, moved out if nothing reads it later; if it then `isUnique()`, the kernel may overwrite it.
     Tensor take(int input);
     void set(int output, Tensor value) { m_outputs[output] = std::move(value); }
+    /// Where a single output would be copied next, for `placed`; often null.
+    const Tensor* room() const { return m_room; }
 
     const Execution& execution() const { return m_execution; }
     const Environment& environment() const { return *m_execution.environment; }
@@ -61,11 +64,15 @@ private:
     Tensor* m_slots;
     Tensor* m_outputs;
     const Execution& m_execution;
+    const Tensor* m_room;
 };
 
 /// Kernels run on many threads at once, so they change nothing that they capture. They never capture a Symbol or a
 /// Value. They check whatever the shape rule could not know, and throw Error.
 using Kernel = std::function<Tensor(Frame&)>;
 using MultiKernel = std::function<void(Frame&)>;
+/// In place of a kernel, for an op that a Selection can express: it turns the selection of input 0, which it must not
+/// read from the frame, into that of its output. It throws before it changes anything.
+using Selector = std::function<void(Selection&, Frame&)>;
 
 } // namespace shapescope

@@ -18,6 +18,40 @@ Fault faultOf(const Error& error, const Node& node, const Tensor* slots) {
     return fault;
 }
 
+void select(const Node& node, Frame& frame, Selection& selection, Tensor& input) {
+    try {
+        node.selector(selection, frame);
+    } catch (const Error&) {
+        // A fault shows the operands that the op got.
+        input = selection.take();
+        throw;
+    }
+    if (node.closesSelection)
+        frame.set(0, selection.take(frame.room()));
+}
+
+void execute(const Node& node, Tensor* slots, const Execution& execution, Selection* selections, const Tensor* room) {
+    Frame frame(node, slots, execution, room);
+    try {
+        if (node.kernel) {
+            node.kernel(frame);
+        } else if (node.selection < 0) {
+            Selection selection(frame.take(0));
+            select(node, frame, selection, slots[node.inputs[0]]);
+        } else {
+            if (node.opensSelection)
+                selections[node.selection].start(frame.take(0));
+            select(node, frame, selections[node.selection], slots[node.inputs[0]]);
+        }
+    } catch (const Fault&) {
+        throw;
+    } catch (const Error& error) {
+        throw faultOf(error, node, slots);
+    } catch (const std::bad_alloc&) {
+        throw faultOf(Error(code::LimitExceeded, "There is not enough memory for the result"), node, slots);
+    }
+}
+
 } // namespace
 
 Effect Function::effect() const {
@@ -32,20 +66,11 @@ bool Function::isRandom() const {
 }
 
 void runNode(const Node& node, Tensor* slots, const Execution& execution) {
-    Frame frame(node, slots, execution);
-    try {
-        node.kernel(frame);
-    } catch (const Fault&) {
-        throw;
-    } catch (const Error& error) {
-        throw faultOf(error, node, slots);
-    } catch (const std::bad_alloc&) {
-        throw faultOf(Error(code::LimitExceeded, "There is not enough memory for the result"), node, slots);
-    }
+    execute(node, slots, execution, nullptr, nullptr);
 }
 
 Runner::Runner(FunctionPtr function, std::span<const Tensor> captures)
-    : m_function(std::move(function)), m_slots(m_function->slotCount) {
+    : m_function(std::move(function)), m_slots(m_function->slotCount), m_selections(m_function->selectionCount) {
     std::vector<bool> keep(m_slots.size());
     for (const auto& [value, slot] : m_function->constants) {
         m_slots[slot] = value;
@@ -63,15 +88,16 @@ Runner::Runner(FunctionPtr function, std::span<const Tensor> captures)
     }
 }
 
-void Runner::run(std::vector<Tensor>& values, const Execution& execution) {
+void Runner::run(std::vector<Tensor>& values, const Execution& execution, std::span<const Tensor> rooms) {
     const Function& function = *m_function;
     for (std::size_t i = 0; i < function.parameters.size(); ++i)
         m_slots[function.parameters[i]] = std::move(values[i]);
     for (const Node& node : function.nodes) {
-        runNode(node, m_slots.data(), execution);
+        execute(node, m_slots.data(), execution, m_selections.data(),
+                node.result >= 0 && !rooms.empty() ? &rooms[node.result] : nullptr);
         // So that a later op finds itself the only owner of a view, and may write in place.
         for (const int slot : node.lastUses)
-            m_slots[slot] = Tensor();
+            m_slots[slot].release();
     }
     values.resize(function.results.size());
     for (std::size_t i = 0; i < values.size(); ++i) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/graph/graph.h"
+#include "core/tensor/selection.h"
 
 namespace shapescope {
 
@@ -13,6 +14,7 @@ public:
     std::vector<std::pair<Tensor, int>> constants;
     std::vector<int> results;
     int slotCount = 0;
+    int selectionCount = 0;
 
     /// The strongest effect among the nodes, for the node of an op that calls this function.
     Effect effect() const;
@@ -25,16 +27,18 @@ public:
     Runner(FunctionPtr function, std::span<const Tensor> captures);
 
     /// Replaces the arguments in `values` by the results. Throws Fault, with the step that failed.
-    void run(std::vector<Tensor>& values, const Execution& execution);
+    /// `rooms` is empty, or has one for each result, which the op that makes the result may write it into.
+    void run(std::vector<Tensor>& values, const Execution& execution, std::span<const Tensor> rooms = {});
 
 private:
     FunctionPtr m_function;
     std::vector<Tensor> m_slots;
+    std::vector<Selection> m_selections;
     /// For each result: this is the last time that its slot is read.
     std::vector<bool> m_movable;
 };
 
-/// Runs one node on the slots. Throws Fault.
+/// Runs a node that stands alone on the slots. Throws Fault.
 void runNode(const Node& node, Tensor* slots, const Execution& execution);
 
 } // namespace shapescope

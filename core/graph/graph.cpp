@@ -6,6 +6,41 @@
 #include <algorithm>
 
 namespace shapescope {
+namespace {
+
+/// Joins each selector to the selector before it, where nothing else reads what lies between them.
+void fuseSelectors(Function& function) {
+    std::vector<int> readers(function.slotCount);
+    std::vector<Node*> selecting(function.slotCount);
+    for (const int slot : function.results)
+        ++readers[slot];
+    for (const Node& node : function.nodes)
+        for (const int slot : node.inputs)
+            ++readers[slot];
+    for (Node& node : function.nodes) {
+        if (!node.selector)
+            continue;
+        selecting[node.firstOutput] = &node;
+        Node* before = selecting[node.inputs[0]];
+        if (!before || readers[node.inputs[0]] > 1)
+            continue;
+        if (before->selection < 0)
+            before->selection = function.selectionCount++;
+        node.selection = before->selection;
+        before->closesSelection = node.opensSelection = false;
+    }
+}
+
+void markResults(Function& function) {
+    std::vector<int> resultIn(function.slotCount, -1);
+    for (int i = 0; i < std::ssize(function.results); ++i)
+        resultIn[function.results[i]] = i;
+    for (Node& node : function.nodes)
+        if (node.outputCount == 1)
+            node.result = resultIn[node.firstOutput];
+}
+
+} // namespace
 
 Symbol Graph::addParameter(TensorType type) {
     m_parameters.push_back(m_slotCount);
@@ -85,6 +120,10 @@ TracedFunction Graph::compile(std::span<const Symbol> results) {
     }
     function->parameters = m_parameters;
     function->slotCount = m_slotCount;
+    markResults(*function);
+    // At the top of a script, a session may feed any slot.
+    if (m_parent)
+        fuseSelectors(*function);
     traced.function = std::move(function);
     return traced;
 }

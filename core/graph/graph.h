@@ -69,7 +69,9 @@ enum class Effect {
 };
 
 struct Node {
+    /// A node has one of these two.
     MultiKernel kernel;
+    Selector selector;
     std::vector<int> inputs;
     int firstOutput = 0;
     int outputCount = 0;
@@ -78,8 +80,18 @@ struct Node {
     StepPtr step;
     /// For each input, the parameter of `step` that it stands for; empty if none.
     std::vector<std::string> inputNames;
-    /// Set by compiling: the slots that nothing reads after this node.
+
+    // Set by compiling.
+
+    /// The slots that nothing reads after this node.
     std::vector<int> lastUses;
+    /// Which of the function's results its single output is; -1 if none.
+    int result = -1;
+    /// Selectors that feed only each other pass a selection on, and leave the slots between them empty. This says which
+    /// of the function's selections; -1 for a node that stands alone.
+    int selection = -1;
+    bool opensSelection = true;
+    bool closesSelection = true;
 };
 
 /// A function as the ops that use it hold it. `captures` become inputs of their node, and are passed after the

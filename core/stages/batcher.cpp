@@ -15,6 +15,21 @@ public:
     BatchMaker(const Batching& batching, Index count)
         : m_batching(batching), m_count(count), m_stacks(batching.joiners.size()), m_parts(batching.joiners.size()) {}
 
+    /// The example's place in each stack, once the first example has decided their shapes. Empty unless one is worth
+    /// it.
+    std::span<const Tensor> roomsFor(Index example) {
+        if (example == 0 || m_error)
+            return {};
+        for (std::size_t i = 0; i < m_stacks.size(); ++i) {
+            const Tensor& stack = m_stacks[i];
+            if (m_batching.joiners[i] || !isPlain(stack.dtype()) || stack.byteSize() < leastRoom * m_count)
+                continue;
+            m_rooms.resize(m_stacks.size());
+            m_rooms[i] = stack.row(example);
+        }
+        return m_rooms;
+    }
+
     void add(std::vector<Tensor>& components, Index example) {
         forEachComponent([&](std::size_t i) { place(i, std::move(components[i]), example); });
     }
@@ -31,6 +46,9 @@ public:
     const std::optional<Clash>& error() const { return m_error; }
 
 private:
+    /// Fewer bytes are copied faster than a room is made.
+    static constexpr std::size_t leastRoom = 1 << 10;
+
     template <typename Action>
     void forEachComponent(Action action) {
         std::size_t i = 0;
@@ -59,12 +77,14 @@ private:
         else if (!std::equal(part.shape().begin(), part.shape().end(), stack.shape().begin() + 1, stack.shape().end()))
             throw shapesDiffer(stack.shape().slice(1), part.shape(), example);
         const Index size = part.size();
-        copyItems(stack, example * size, part, 0, size);
+        if (part.data<char>() != stack.data<char>() + example * part.byteSize())
+            copyItems(stack, example * size, part, 0, size);
     }
 
     const Batching& m_batching;
     Index m_count;
     std::vector<Tensor> m_stacks;
+    std::vector<Tensor> m_rooms;
     std::vector<std::vector<Tensor>> m_parts;
     std::optional<Clash> m_error;
 };
@@ -77,7 +97,7 @@ void makeBatches(const Batching& batching, const Run& run, Chain::Job& job) {
         std::vector<Lineage> lineages;
         lineages.reserve(count);
         for (Index i = from; i < from + count; ++i) {
-            if (job.process(i) == Chain::Job::Outcome::Failed) {
+            if (job.process(i, maker.roomsFor(i - from)) == Chain::Job::Outcome::Failed) {
                 job.results.push_back({{}, job.elements[i].lineage, std::move(job.failure)});
                 if (batching.isFused)
                     break;

@@ -53,8 +53,8 @@ To converted(From value) {
 }
 
 template <typename To, typename From, typename Convert>
-Tensor each(const Tensor& tensor, DType dtype, Convert convert) {
-    Tensor result = Tensor::allocate(dtype, tensor.shape());
+Tensor each(const Tensor& tensor, DType dtype, Convert convert, const Tensor* room = nullptr) {
+    Tensor result = placed(room, dtype, tensor.shape());
     const From* in = tensor.data<From>();
     To* out = result.mutableData<To>();
     const auto loop = [=, size = tensor.size()] {
@@ -87,7 +87,7 @@ Tensor castComplex(const Tensor& tensor, DType dtype) {
 
 } // namespace
 
-Tensor castTo(const Tensor& tensor, DType dtype) {
+Tensor castTo(const Tensor& tensor, DType dtype, const Tensor* room) {
     const DType from = tensor.dtype();
     if (from == dtype)
         return tensor;
@@ -102,7 +102,8 @@ Tensor castTo(const Tensor& tensor, DType dtype) {
                                           dtype == DType::Float16 ? toFloat16 : toBFloat16);
     return visitNumberOrBool(from, [&]<typename From>(From) {
         return visitNumberOrBool(dtype, [&]<typename To>(To) {
-            return each<To, From>(tensor, dtype, [](From value) { return converted<To>(value); });
+            return each<To, From>(
+                tensor, dtype, [](From value) { return converted<To>(value); }, room);
         });
     });
 }

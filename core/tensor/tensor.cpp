@@ -20,6 +20,15 @@ Buffer bufferOf(std::size_t size) {
     return buffer;
 }
 
+template <typename Result>
+Result numberAt(const Tensor& tensor, Index i) {
+    if (isHalf(tensor.dtype()))
+        return numberAt<Result>(castTo(tensor.view(i, {}), DType::Float32), 0);
+    return visitNumberOrBool(tensor.dtype(), [&]<typename T>(T) { return static_cast<Result>(tensor.data<T>()[i]); });
+}
+
+} // namespace
+
 std::size_t checkedByteSize(DType dtype, const Shape& shape) {
     auto bytes = static_cast<Index>(itemSize(dtype));
     bool overflows = false;
@@ -33,15 +42,6 @@ std::size_t checkedByteSize(DType dtype, const Shape& shape) {
                     shape.text(), Buffer::maxSize >> 30);
     return static_cast<std::size_t>(bytes);
 }
-
-template <typename Result>
-Result numberAt(const Tensor& tensor, Index i) {
-    if (isHalf(tensor.dtype()))
-        return numberAt<Result>(castTo(tensor.view(i, {}), DType::Float32), 0);
-    return visitNumberOrBool(tensor.dtype(), [&]<typename T>(T) { return static_cast<Result>(tensor.data<T>()[i]); });
-}
-
-} // namespace
 
 Tensor Tensor::allocate(DType dtype, const Shape& shape) {
     const std::size_t size = checkedByteSize(dtype, shape);

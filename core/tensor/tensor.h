@@ -78,6 +78,10 @@ public:
         return {m_dtype, shape, m_buffer, m_data + static_cast<std::size_t>(offset) * itemSize(m_dtype)};
     }
     Tensor reshaped(const Shape& shape) const { return view(0, shape); }
+    /// As `reshaped`, in place.
+    void reshape(const Shape& shape) { m_shape = shape; }
+    /// Lets go of the memory, as moving from the tensor does.
+    void release() { m_buffer = {}; }
     /// x[i]
     Tensor row(Index i) const { return view(i * m_shape.count(1, rank()), m_shape.slice(1)); }
     /// x[from:to]
@@ -93,6 +97,22 @@ private:
     DType m_dtype = DType::Float32;
 };
 
+/// Throws as Tensor::allocate does.
+std::size_t checkedByteSize(DType dtype, const Shape& shape);
+/// A room is memory for a result, such as an example's place in its batch. Null fits nothing.
+inline bool fits(const Tensor* room, DType dtype, const Shape& shape) {
+    return room && room->dtype() == dtype && room->shape() == shape;
+}
+/// `room` if it fits, or else new memory.
+inline Tensor placed(const Tensor* room, DType dtype, const Shape& shape) {
+    return fits(room, dtype, shape) ? *room : Tensor::allocate(dtype, shape);
+}
+/// For a result that is computed item by item: `room` if it fits, or else `operand` if that fits and nobody else sees
+/// it, or else new memory.
+inline Tensor placedOver(const Tensor& operand, const Tensor* room, DType dtype, const Shape& shape) {
+    return placed(!fits(room, dtype, shape) && operand.isUnique() ? &operand : room, dtype, shape);
+}
+
 /// Copies `count` items of any dtype, by row-major position.
 void copyItems(Tensor& target, Index at, const Tensor& source, Index from, Index count);
 /// A tensor of `shape` in which every item is the first of `value`.
@@ -103,7 +123,7 @@ Tensor stacked(std::span<const Tensor> parts);
 Tensor concatenated(std::span<const Tensor> parts);
 
 /// As tf.cast, between bools and real numbers; the tensor itself if it has that dtype.
-Tensor castTo(const Tensor& tensor, DType dtype);
+Tensor castTo(const Tensor& tensor, DType dtype, const Tensor* room = nullptr);
 /// A vector of an integer dtype.
 Tensor integerVector(std::span<const Index> values, DType dtype);
 

@@ -96,6 +96,9 @@ public:
     Symbol emit(const std::vector<Symbol>& inputs, TensorType type, Kernel kernel, const EmitOptions& options = {});
     std::vector<Symbol> emitMany(const std::vector<Symbol>& inputs, std::vector<TensorType> types, MultiKernel kernel,
                                  const EmitOptions& options = {});
+    /// For an op that only rearranges or casts the items of its first input, so that neighbours of that kind are fused.
+    Symbol emitSelection(const std::vector<Symbol>& inputs, TensorType type, Selector selector,
+                         const EmitOptions& options = {});
     /// A constant that this call makes.
     Symbol constant(Tensor value);
     /// Gives whatever has no origin yet this call as its origin, for results that are not emitted.
@@ -116,6 +119,8 @@ public:
 
 private:
     void bind(const Arguments& arguments);
+    std::vector<Symbol> emitNode(Node node, const std::vector<Symbol>& inputs, std::vector<TensorType> types,
+                                 const EmitOptions& options);
     Symbol named(Symbol symbol, const ParameterRef& parameter);
 
     Tracer& m_tracer;

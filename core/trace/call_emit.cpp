@@ -137,7 +137,18 @@ Symbol Call::emit(const std::vector<Symbol>& inputs, TensorType type, Kernel ker
 
 std::vector<Symbol> Call::emitMany(const std::vector<Symbol>& inputs, std::vector<TensorType> types, MultiKernel kernel,
                                    const EmitOptions& options) {
-    Node node{.kernel = std::move(kernel), .outputCount = static_cast<int>(types.size()), .effect = options.effect};
+    return emitNode({.kernel = std::move(kernel)}, inputs, std::move(types), options);
+}
+
+Symbol Call::emitSelection(const std::vector<Symbol>& inputs, TensorType type, Selector selector,
+                           const EmitOptions& options) {
+    return emitNode({.selector = std::move(selector)}, inputs, {std::move(type)}, options)[0];
+}
+
+std::vector<Symbol> Call::emitNode(Node node, const std::vector<Symbol>& inputs, std::vector<TensorType> types,
+                                   const EmitOptions& options) {
+    node.outputCount = static_cast<int>(types.size());
+    node.effect = options.effect;
     node.step = step();
     if (options.effect == Effect::Random)
         node.randomIdentity = options.seed ? mixed(~std::uint64_t{0}, *options.seed) : m_tracer.nextRandomIdentity();
@@ -145,7 +156,7 @@ std::vector<Symbol> Call::emitMany(const std::vector<Symbol>& inputs, std::vecto
         const auto converted = std::ranges::find(m_converted, input, &std::pair<Symbol, std::string>::first);
         node.inputNames.push_back(converted == m_converted.end() ? "" : converted->second);
     }
-    if (!options.keepsHalves &&
+    if (node.kernel && !options.keepsHalves &&
         (std::ranges::any_of(inputs, isHalf, &Symbol::dtype) || std::ranges::any_of(types, isHalf, &TensorType::dtype)))
         node.kernel = computingHalvesWide(node, types);
 

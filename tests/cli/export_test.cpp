@@ -48,6 +48,19 @@ struct Earlier {
     std::string bytes;
 };
 
+/// Starts an export over the earlier one that would go on for hours, and stops it once it writes.
+void stopHalfWay(const Earlier& earlier, void (QProcess::*stop)()) {
+    earlier.folder.write("p.py", pictures + "ds = ds.repeat()");
+    QProcess program;
+    program.setWorkingDirectory(QString::fromStdString(earlier.folder.folder()));
+    program.start(SHAPESCOPE_BIN_DIR "/shapescope",
+                  {"run", "p.py", "--output", earlier.output, "--limit", "1000000000"});
+    QTRY_VERIFY_WITH_TIMEOUT(namesIn(earlier.folder).size() > 2, 60'000);
+    (program.*stop)();
+    QVERIFY(program.waitForFinished(120'000));
+    QVERIFY(program.exitCode() != 0);
+}
+
 void addEveryFormat() {
     QTest::addColumn<QString>("output");
     for (const char* output : {"out.npz", "out.tfrecord", "out.csv", "out.jsonl", "out.bin", "out"})
@@ -195,15 +208,17 @@ private slots:
     void interruptKeepsTheEarlierOutput() {
         QFETCH(QString, output);
         const Earlier earlier(output);
-        earlier.folder.write("p.py", pictures + "ds = ds.repeat()");
-        QProcess program;
-        program.setWorkingDirectory(QString::fromStdString(earlier.folder.folder()));
-        program.start(SHAPESCOPE_BIN_DIR "/shapescope", {"run", "p.py", "--output", output, "--limit", "1000000000"});
-        QTRY_VERIFY_WITH_TIMEOUT(namesIn(earlier.folder).size() > 2, 60'000);
-        program.terminate();
-        QVERIFY(program.waitForFinished(120'000));
-        QVERIFY(program.exitCode() != 0);
+        stopHalfWay(earlier, &QProcess::terminate);
         QVERIFY(earlier.isIntact());
+    }
+
+    void killKeepsTheEarlierOutput_data() { addEveryFormat(); }
+    void killKeepsTheEarlierOutput() {
+        QFETCH(QString, output);
+        const Earlier earlier(output);
+        stopHalfWay(earlier, &QProcess::kill);
+        QCOMPARE(readFile(earlier.folder.path(earlier.file)), earlier.bytes);
+        QCOMPARE(exported(earlier.folder, pictures, output).status, 0);
     }
 };
 

@@ -1,4 +1,4 @@
-// Input past a limit of docs/limits.md is refused by name, under a cap on processor time.
+// Input past a limit of docs/limits.md is refused by name, under caps on processor time and memory.
 #include "tests/support/program.h"
 
 #include <QProcess>
@@ -8,12 +8,14 @@ using namespace shapescope::testing;
 
 namespace {
 
-/// What a shell command prints. The cap stops a program that would never end.
+/// What a shell command prints. The caps stop a program that would never end, or would take 2 GB.
 QString capped(const Scratch& folder, const QString& command) {
     QProcess shell;
     shell.setWorkingDirectory(QString::fromStdString(folder.folder()));
     shell.setProcessChannelMode(QProcess::MergedChannels);
-    shell.start("sh", {"-c", "ulimit -t 120; " + command, SHAPESCOPE_BIN_DIR "/shapescope"});
+    // A sanitizer maps terabytes for itself.
+    const QString caps = SHAPESCOPE_SANITIZED ? "ulimit -t 600; " : "ulimit -t 120; ulimit -d 2000000; ";
+    shell.start("sh", {"-c", caps + command, SHAPESCOPE_BIN_DIR "/shapescope"});
     shell.waitForFinished(-1);
     return QString::fromUtf8(shell.readAll());
 }
@@ -42,6 +44,10 @@ private slots:
         row("range", mapping("tf.range(i * 10**12)"), "limit of 4 GiB");
         row("tile", mapping("tf.tile([i, i], [2 * 10**9])"), "limit of 4 GiB");
         row("resize", mapping("tf.image.resize(tf.fill([2, 2, 3], i), [10**9, 10**9])"), "limit of 4 GiB");
+        row("padded, then cropped",
+            mapping("tf.slice(tf.pad(tf.fill([1, 1], i), [[0, 10**6], [0, 10**6]]), [0, 0], [1, 1])"),
+            "limit of 4 GiB");
+        row("endless while", "n = 0\nwhile True:\n    n += 1\nds = tf.data.Dataset.range(n)", "steps");
         row("traced loop", mapping("tf.while_loop(lambda j: j, lambda j: [j], [i > 0])"), "after 1,000,000 turns");
         row("eager loop",
             "ds = tf.data.Dataset.from_tensors(tf.while_loop(lambda j: j, lambda j: [j], [tf.constant(True)]))",

@@ -1,5 +1,6 @@
 #include "core/ops/array/support.h"
 #include "core/tensor/composite.h"
+#include "core/tensor/selection.h"
 
 #include <cmath>
 
@@ -55,9 +56,7 @@ Value convertToTensor(Call& call) {
     return call.tensor("value", optionalDType(call, "dtype"));
 }
 
-Tensor castKeepingKind(const Tensor& tensor, DType dtype) {
-    if (tensor.dtype() != DType::Variant)
-        return castTo(tensor, dtype);
+Tensor castComposite(const Tensor& tensor, DType dtype) {
     const Tensor values = castTo(storedValues(tensor), dtype);
     if (const auto* sparse = tensor.object<Sparse>())
         return Sparse::make(sparse->indices, values, sparse->denseShape);
@@ -75,8 +74,11 @@ Value cast(Call& call, DType dtype) {
                           .helping(dtype == DType::String ? "tf.strings.as_string writes numbers as text"
                                                           : "tf.strings.to_number reads numbers from text")
                           .blaming(dtypeOf("x")));
-    const Symbol result = call.emit(
-        {x}, type, [dtype](Frame& in) { return castKeepingKind(in[0], dtype); }, movingVisibly);
+    if (!type.isDense())
+        return call.emit(
+            {x}, type, [dtype](Frame& in) { return castComposite(in[0], dtype); }, movingVisibly);
+    const Symbol result = call.emitSelection(
+        {x}, type, [dtype](Selection& items, Frame&) { items.cast(dtype); }, movingVisibly);
     return x.data().sizes && isInteger(dtype) ? result.withSizes(*x.data().sizes) : result;
 }
 

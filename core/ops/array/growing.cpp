@@ -1,5 +1,6 @@
 #include "core/ops/array/strided.h"
 #include "core/ops/array/support.h"
+#include "core/tensor/selection.h"
 
 #include <algorithm>
 
@@ -137,23 +138,23 @@ Tensor mirrored(Tensor tensor, const Tensor& widths, Padding mode) {
     return tensor;
 }
 
-Tensor padKernel(Frame& in, Padding mode) {
-    const Tensor& tensor = in[0];
+void selectPadded(Selection& tensor, Frame& in, Padding mode, bool isZero) {
     if (in[1].shape() != Shape{tensor.rank(), 2})
         requirePairPerAxis(tensor.shape(), in[1].shape());
     if (mode != Padding::Constant)
-        return mirrored(tensor, in[1], mode);
+        return tensor.start(mirrored(tensor.read(), in[1], mode));
     requireRank("constant_values", in[2], 0);
-    Shape shape = tensor.shape(), corner = shape;
+    Shape shape = tensor.shape(), before = shape, corner = shape;
     for (int axis = 0; axis < shape.rank(); ++axis) {
-        corner[axis] = checkedWidth(in[1].integerAt(Index{2} * axis));
-        shape[axis] += corner[axis] + checkedWidth(in[1].integerAt(2 * axis + 1));
+        before[axis] = checkedWidth(in[1].integerAt(Index{2} * axis));
+        corner[axis] = -before[axis];
+        shape[axis] += before[axis] + checkedWidth(in[1].integerAt(2 * axis + 1));
     }
-    if (shape == tensor.shape())
-        return tensor;
+    if (isZero || shape == tensor.shape())
+        return tensor.window(corner, shape);
     Tensor result = filled(shape, in[2]);
-    paste(result, corner, tensor);
-    return result;
+    paste(result, before, tensor.read());
+    tensor.start(std::move(result));
 }
 
 /// What an axis gains, where its pair in a Python list is made of constants.
@@ -198,9 +199,8 @@ Value pad(Call& call) {
                                  : size.known() ? Dim(size.size + *gain)
                                                 : Dim::unknown("It is an unknown size with padding added", *gain);
     }
-    return call.emit(
-        {tensor, paddings, filler}, denseLike(tensor, shape), [mode](Frame& in) { return padKernel(in, mode); },
-        moving);
+    return call.emitSelection({tensor, paddings, filler}, denseLike(tensor, shape),
+                              [=](Selection& items, Frame& in) { selectPadded(items, in, mode, isZero); });
 }
 
 } // namespace

@@ -1,5 +1,6 @@
 #include "core/ops/array/strided.h"
 #include "core/ops/array/support.h"
+#include "core/tensor/selection.h"
 
 #include <algorithm>
 
@@ -14,17 +15,17 @@ Error notAnOrder(const std::string& order, const StaticShape& shape) {
         .blaming(valueOf("perm"));
 }
 
-Tensor transposeKernel(Frame& in) {
-    const int rank = in[0].rank();
+void selectTransposed(Selection& a, Frame& in) {
+    const int rank = a.rank();
     Shape order;
     if (in.size() == 1) {
         for (int axis = rank - 1; axis >= 0; --axis)
             order.append(axis);
-        return transposed(in[0], order);
+        return a.transpose(order);
     }
     requireRank("perm", in[1], 1);
     if (in[1].size() != rank)
-        throw notAnOrder(valuesText(in[1]), in[0].shape());
+        throw notAnOrder(valuesText(in[1]), a.shape());
     unsigned seen = 0;
     for (int i = 0; i < rank; ++i) {
         const Index axis = in[1].integerAt(i);
@@ -32,8 +33,8 @@ Tensor transposeKernel(Frame& in) {
         seen |= order[i] >= 0 && order[i] < rank ? 1U << order[i] : 0;
     }
     if (seen + 1 != 1U << rank)
-        throw notAnOrder(valuesText(in[1]), in[0].shape());
-    return transposed(in[0], order);
+        throw notAnOrder(valuesText(in[1]), a.shape());
+    a.transpose(order);
 }
 
 StaticShape transposedShape(const StaticShape& shape, const Symbol& order) {
@@ -56,11 +57,11 @@ Value transpose(Call& call) {
     if (!call.has("perm")) {
         const std::vector<Dim>& dims = a.shape().dims();
         const StaticShape shape = a.rank() < 0 ? a.shape() : std::vector<Dim>(dims.rbegin(), dims.rend());
-        return call.emit({a}, denseLike(a, shape), transposeKernel, moving);
+        return call.emitSelection({a}, denseLike(a, shape), selectTransposed);
     }
     const Symbol order = call.indexTensor("perm");
     call.requireRank("perm", order, 1);
-    return call.emit({a, order}, denseLike(a, transposedShape(a.shape(), order)), transposeKernel, moving);
+    return call.emitSelection({a, order}, denseLike(a, transposedShape(a.shape(), order)), selectTransposed);
 }
 
 std::vector<bool> reversedAxes(const Tensor& axes, int rank) {
@@ -77,22 +78,14 @@ Value reverse(Call& call) {
     call.requireRank("axis", axes, 1);
     if (axes.constant() && tensor.rank() >= 0)
         reversedAxes(*axes.constant(), tensor.rank());
-    return call.emit(
-        {tensor, axes}, tensor.type(),
-        [](Frame& in) {
-            if (in[0].rank() == 0 || in[0].size() == 0)
-                return in[0];
-            const std::vector<bool> named = reversedAxes(in[1], in[0].rank());
-            const Shape strides = stridesOf(in[0].shape());
-            Loops loops;
-            Index from = 0;
-            for (int axis = 0; axis < in[0].rank(); ++axis) {
-                loops.add(in[0].dim(axis), named[axis] ? -strides[axis] : strides[axis]);
-                from += named[axis] ? (in[0].dim(axis) - 1) * strides[axis] : 0;
-            }
-            return loops.read(in[0], from, in[0].shape());
-        },
-        moving);
+    return call.emitSelection({tensor, axes}, tensor.type(), [](Selection& items, Frame& in) {
+        if (items.rank() == 0 || items.shape().count() == 0)
+            return;
+        const std::vector<bool> named = reversedAxes(in[1], items.rank());
+        for (int axis = 0; axis < items.rank(); ++axis)
+            if (named[axis])
+                items.reverse(axis);
+    });
 }
 
 void requireShiftPerAxis(const StaticShape& shifts, const StaticShape& axes) {

@@ -1,5 +1,6 @@
 #include "core/ops/array/strided.h"
 #include "core/ops/array/support.h"
+#include "core/tensor/selection.h"
 
 #include <algorithm>
 
@@ -51,7 +52,7 @@ StaticShape reshapedShape(const StaticShape& from, const StaticShape& to) {
     return have.count == want.count ? to.replaced(want.open[0], from[have.open[0]]) : to;
 }
 
-Tensor reshapeKernel(Frame& in) {
+void selectReshaped(Selection& tensor, Frame& in) {
     const Tensor& sizes = in[1];
     if (sizes.rank() > 1)
         requireRank("shape", sizes, 1);
@@ -71,20 +72,20 @@ Tensor reshapeKernel(Frame& in) {
         else if (shape[axis] > 0 && __builtin_mul_overflow(wanted, shape[axis], &wanted))
             throw Error(code::LimitExceeded, "The shape {} holds more items than can be counted", valuesText(sizes));
     }
-    Index count = in[0].size();
+    Index count = tensor.shape().count();
     if (open >= 0) {
         // Empty axes on both sides cancel out.
         if (hasZero && count == 0) {
             count = 1;
-            for (const Index size : in[0].shape())
+            for (const Index size : tensor.shape())
                 count *= std::max<Index>(size, 1);
         }
         shape[open] = count / wanted;
     }
-    if (shape.count() != in[0].size())
-        throw cannotReshape(in[0].shape(), in[0].size(), valuesText(sizes), hasZero ? 0 : wanted,
+    if (shape.count() != tensor.shape().count())
+        throw cannotReshape(tensor.shape(), tensor.shape().count(), valuesText(sizes), hasZero ? 0 : wanted,
                             open >= 0 && !hasZero);
-    return in.take(0).reshaped(shape);
+    tensor.reshape(shape);
 }
 
 Value reshape(Call& call) {
@@ -97,7 +98,7 @@ Value reshape(Call& call) {
     if (sizes.constant() && std::ranges::count(sizes.constant()->integers(), -1) > 1)
         return doomed(call, {tensor, sizes}, type,
                       Error(code::NegativeSize, "Only one size can be -1").blaming(valueOf("shape")));
-    return call.emit({tensor, sizes}, type, reshapeKernel, moving);
+    return call.emitSelection({tensor, sizes}, type, selectReshaped);
 }
 
 Index soleAxis(const Tensor& axis, const char* parameter) {

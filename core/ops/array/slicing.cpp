@@ -1,6 +1,6 @@
-#include "core/ops/array/strided.h"
 #include "core/ops/array/subscripts.h"
 #include "core/ops/array/support.h"
+#include "core/tensor/selection.h"
 
 #include <algorithm>
 
@@ -120,25 +120,20 @@ Error boundsPerAxis(const StaticShape& shape, Index count) {
         .blaming(valueOf("begin"));
 }
 
-Tensor sliceKernel(Frame& in) {
-    const Tensor& input = in[0];
+void selectSlice(Selection& input, Frame& in) {
     if (in[1].shape() != in[2].shape() || in[1].rank() != 1)
         commonLength(in[1].shape(), in[2].shape(), "size");
     if (in[1].size() != input.rank())
         throw boundsPerAxis(input.shape(), in[1].size());
-    const Shape strides = stridesOf(input.shape());
-    Shape shape;
-    Loops loops;
-    Index from = 0;
+    Shape corner, shape;
     for (int axis = 0; axis < input.rank(); ++axis) {
         const Index begin = in[1].integerAt(axis), size = in[2].integerAt(axis);
+        corner.append(begin);
         shape.append(size == -1 ? input.dim(axis) - begin : size);
         if (begin < 0 || shape[axis] < 0 || shape[axis] > input.dim(axis) - begin)
             throw outsideAxis(axis, input.dim(axis), begin, size);
-        loops.add(shape[axis], strides[axis]);
-        from += begin * strides[axis];
     }
-    return loops.read(input, from, shape);
+    input.window(corner, shape);
 }
 
 StaticShape sliceShape(Call& call, const StaticShape& input, const Symbol& begin, const Symbol& size) {
@@ -180,7 +175,7 @@ Value slice(Call& call) {
             input.shape()[axis].known() && from + shape[axis].size > input.shape()[axis].size)
             return doomed(call, {input, begin, size}, denseLike(input, shape),
                           outsideAxis(axis, input.shape()[axis].size, from, shape[axis].size));
-    return call.emit({input, begin, size}, denseLike(input, shape), sliceKernel, moving);
+    return call.emitSelection({input, begin, size}, denseLike(input, shape), selectSlice);
 }
 
 } // namespace

@@ -1,37 +1,12 @@
 #pragma once
 
-#include "core/tensor/tensor.h"
+#include "core/tensor/loops.h"
 
-#include <array>
 #include <span>
 
-// Copying items in a regular pattern: the kernel of transposing, slicing, tiling, broadcasting and padding.
+// Whole tensors made by copying the items of others in a regular pattern.
 
 namespace shapescope::array {
-
-/// How many items lie between neighbours along each axis.
-Shape stridesOf(const Shape& shape);
-
-/// Nested loops over a source and a target, outermost first.
-class Loops {
-public:
-    struct Loop {
-        Index count = 1;
-        Index sourceStep = 0;
-        Index targetStep = 0;
-    };
-
-    /// Adds a loop inside the others. One that continues the last is merged with it.
-    void add(Index count, Index sourceStep, Index targetStep = 0);
-    /// Runs them, from these positions.
-    void copy(Tensor& target, Index at, const Tensor& source, Index from) const;
-    /// The items that they read from `from` on, in order, as `shape`: a view if they lie side by side.
-    Tensor read(const Tensor& source, Index from, const Shape& shape);
-
-private:
-    std::array<Loop, std::size_t{2} * Shape::maxRank> m_loops;
-    int m_depth = 0;
-};
 
 /// `order` holds each axis once.
 Tensor transposed(const Tensor& tensor, const Shape& order);

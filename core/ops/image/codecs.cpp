@@ -165,7 +165,7 @@ Value decodeAny(Call& call) {
 }
 
 void checkEncodable(const Tensor& picture, ImageFormat format) {
-    const Index channels = layoutOf(picture, 3).channels;
+    const Index channels = layoutOf(picture.shape(), 3).channels;
     if (channels > 4 || (format == ImageFormat::Jpeg && channels % 2 == 0))
         throw Error(code::ShapeMismatch, "A {} cannot hold {} channels", nameOf(format), channels)
             .blaming(axisOf(0, 2));
@@ -192,7 +192,7 @@ Value toPng(Call& call) {
     call.requireRank("image", picture, 3, -1);
     const int level = static_cast<int>(std::clamp<Index>(call.integer("compression"), -1, 9));
     return call.emit({picture}, {DType::String, picture.shape().slice(0, picture.rank() - 3)}, [level](Frame& in) {
-        const Layout layout = layoutOf(in[0], -1);
+        const Layout layout = layoutOf(in[0].shape(), -1);
         Tensor files = Tensor::allocate(DType::String, in[0].shape().slice(0, in[0].rank() - 3));
         for (Index i = 0; i < layout.count; ++i) {
             const Tensor one = in[0].view(i * layout.pictureSize(), in[0].shape().slice(files.rank()));

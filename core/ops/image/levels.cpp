@@ -57,9 +57,9 @@ double sumOf(const float* items, Index count, Function function) {
 }
 
 Tensor standardised(Frame& in) {
-    const Layout layout = layoutOf(in[0], -1);
-    Tensor pictures = castTo(in.take(0), DType::Float32);
-    Tensor result = pictures.isUnique() ? pictures : Tensor::allocate(DType::Float32, pictures.shape());
+    const Layout layout = layoutOf(in[0].shape(), -1);
+    const Tensor pictures = castTo(in.take(0), DType::Float32);
+    Tensor result = placedOver(pictures, in.room(), DType::Float32, pictures.shape());
     const Index size = layout.pictureSize();
     const auto count = static_cast<double>(size);
     for (Index i = 0; i < layout.count; ++i) {

@@ -1,9 +1,8 @@
 #include "core/ops/image/pictures.h"
 
-#include "core/tensor/visit.h"
+#include "core/tensor/loops.h"
 
 #include <algorithm>
-#include <cstring>
 
 namespace shapescope::image {
 namespace {
@@ -13,27 +12,6 @@ void refuseEmpty(const Shape& sizes) {
         if (sizes[axis] == 0)
             throw Error(code::EmptyInput, "A picture cannot have the empty shape {}", StaticShape(sizes).text())
                 .blaming(axisOf(0, axis));
-}
-
-template <typename T>
-void reverseRow(T* __restrict out, const T* __restrict in, Index width, Index channels) {
-    if constexpr (std::is_arithmetic_v<T>) {
-        if (channels == 3) {
-            // Four items move in one instruction, and the next pixel overwrites the fourth.
-            T* last = out + 3 * (width - 1);
-            const T* pixel = in + 3 * (width - 1);
-            std::memcpy(out, pixel, 3 * sizeof(T));
-#pragma GCC unroll 4
-            for (out += 3; out < last; out += 3)
-                std::memcpy(out, pixel -= 3, 4 * sizeof(T));
-            std::memcpy(last, in, 3 * sizeof(T));
-            return;
-        }
-    }
-    in += (width - 1) * channels;
-    for (Index x = 0; x < width; ++x, in -= channels)
-        for (Index c = 0; c < channels; ++c)
-            *out++ = in[c];
 }
 
 } // namespace
@@ -63,65 +41,48 @@ Symbol picturesOf(Call& call, int mostRank) {
     return pictures;
 }
 
-Layout layoutOf(const Tensor& pictures, int mostRank) {
+Layout layoutOf(const Shape& pictures, int mostRank) {
     if (pictures.rank() < 3 || (mostRank > 0 && pictures.rank() > mostRank))
         throw Error(code::RankMismatch, "A picture needs the axes [height, width, channels], but has the shape {}",
-                    pictures.shape().text())
+                    pictures.text())
             .blaming(rankOf(0));
-    refuseEmpty(pictures.shape());
-    return Layout(pictures.shape());
+    refuseEmpty(pictures);
+    return Layout(pictures);
 }
 
 int mostRankOf(const Symbol& pictures) {
     return pictures.shape().hasRank() ? 4 : 3;
 }
 
+void selectWindow(Selection& pictures, Index top, Index left, Index height, Index width) {
+    Shape origin;
+    while (origin.rank() < pictures.rank())
+        origin.append(0);
+    pictures.window(withSides(origin, top, left), withSides(pictures.shape(), height, width));
+}
+
 Tensor window(const Tensor& pictures, Index top, Index left, Index height, Index width) {
-    const Layout from(pictures.shape());
-    if (top == 0 && left == 0 && height == from.height && width == from.width)
-        return pictures;
-    const Index firstRow = std::max<Index>(top, 0), endRow = std::min(top + height, from.height);
-    const Index firstColumn = std::max<Index>(left, 0), columns = std::min(left + width, from.width) - firstColumn;
-    const Shape shape = withSides(pictures.shape(), height, width);
-    if (columns <= 0 || endRow <= firstRow)
-        return Tensor::zeros(pictures.dtype(), shape);
-    Tensor result = Tensor::allocate(pictures.dtype(), shape);
-    visitStorage(pictures.dtype(), [&]<typename T>(T) {
-        T* const out = result.mutableData<T>();
-        T* written = out;
-        for (Index i = 0; i < from.count; ++i) {
-            for (Index y = firstRow; y < endRow; ++y) {
-                T* row = out + ((i * height + y - top) * width + firstColumn - left) * from.channels;
-                std::fill(written, row, T{});
-                written =
-                    std::copy_n(pictures.data<T>() + ((i * from.height + y) * from.width + firstColumn) * from.channels,
-                                columns * from.channels, row);
-            }
-        }
-        std::fill(written, out + result.size(), T{});
-    });
-    return result;
+    Selection selection(pictures);
+    selectWindow(selection, top, left, height, width);
+    return selection.take();
 }
 
 Tensor mirrored(const Tensor& pictures, bool upDown, const std::function<bool()>& isChosen) {
     const Layout layout(pictures.shape());
     if (layout.count == 1 && !isChosen())
         return pictures;
+    const Index row = layout.rowSize(), size = layout.pictureSize();
+    Loops loops;
+    loops.add(layout.height, upDown ? -row : row, row);
+    loops.add(layout.width, upDown ? layout.channels : -layout.channels, layout.channels);
+    loops.add(layout.channels, 1, 1);
+    const Index corner = upDown ? size - row : row - layout.channels;
     Tensor result = Tensor::allocate(pictures.dtype(), pictures.shape());
-    const Index row = layout.rowSize();
     for (Index i = 0; i < layout.count; ++i) {
-        const Index start = i * layout.pictureSize();
-        if (layout.count > 1 && !isChosen()) {
-            copyItems(result, start, pictures, start, layout.pictureSize());
-        } else if (upDown) {
-            for (Index y = 0; y < layout.height; ++y)
-                copyItems(result, start + y * row, pictures, start + (layout.height - 1 - y) * row, row);
-        } else {
-            visitStorage(pictures.dtype(), [&]<typename T>(T) {
-                for (Index at = start; at < start + layout.pictureSize(); at += row)
-                    reverseRow(result.mutableData<T>() + at, pictures.data<T>() + at, layout.width, layout.channels);
-            });
-        }
+        if (layout.count == 1 || isChosen())
+            loops.copy(result, i * size, pictures, i * size + corner);
+        else
+            copyItems(result, i * size, pictures, i * size, size);
     }
     return result;
 }

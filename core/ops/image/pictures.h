@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/tensor/selection.h"
 #include "core/trace/definer.h"
 
 // What the ops on pictures have in common.
@@ -28,11 +29,12 @@ StaticShape withSides(const StaticShape& shape, Dim height, Dim width);
 /// The call's first argument: one picture or a batch, or with `mostRank` -1 any number of batches, and not empty.
 Symbol picturesOf(Call& call, int mostRank = 4);
 /// The kernel's side of `picturesOf`.
-Layout layoutOf(const Tensor& pictures, int mostRank = 4);
+Layout layoutOf(const Shape& pictures, int mostRank = 4);
 /// The kernel's side for an op that takes an unknown rank to be that of one picture.
 int mostRankOf(const Symbol& pictures);
 
 /// The part of each picture that starts at (top, left), with zeros where that lies outside.
+void selectWindow(Selection& pictures, Index top, Index left, Index height, Index width);
 Tensor window(const Tensor& pictures, Index top, Index left, Index height, Index width);
 /// Mirrors the pictures for which `isChosen()`, asked in turn, is true.
 Tensor mirrored(const Tensor& pictures, bool upDown, const std::function<bool()>& isChosen);

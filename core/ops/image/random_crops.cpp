@@ -1,4 +1,3 @@
-#include "core/ops/array/strided.h"
 #include "core/ops/array/support.h"
 #include "core/ops/image/pictures.h"
 #include "core/ops/random/draws.h"
@@ -27,20 +26,16 @@ std::optional<Error> misfit(const Shape& shape, const Shape& size) {
     return std::nullopt;
 }
 
-Tensor cropAtRandom(Frame& in, Draws& draws) {
-    const Shape &shape = in[0].shape(), size = array::shapeIn(in[1], "size");
+void cropAtRandom(Selection& value, Frame& in, Draws& draws) {
+    const Shape &shape = value.shape(), size = array::shapeIn(in[1], "size");
     if (shape.rank() != size.rank())
         checkRanks(shape, size);
     if (const std::optional<Error> error = misfit(shape, size))
         throw Error(*error);
-    const Shape strides = array::stridesOf(shape);
-    array::Loops loops;
-    Index start = 0;
-    for (int axis = 0; axis < shape.rank(); ++axis) {
-        start += static_cast<Index>(draws.below(INT32_MAX)) % (shape[axis] - size[axis] + 1) * strides[axis];
-        loops.add(size[axis], strides[axis]);
-    }
-    return loops.read(in[0], start, size);
+    Shape corner;
+    for (int axis = 0; axis < shape.rank(); ++axis)
+        corner.append(static_cast<Index>(draws.below(INT32_MAX)) % (shape[axis] - size[axis] + 1));
+    value.window(corner, size);
 }
 
 Value randomCrop(Call& call) {
@@ -53,7 +48,7 @@ Value randomCrop(Call& call) {
     if (value.shape().hasRank() && !call.isEager())
         if (const std::optional<Error> error = misfit(value.shape().sizes(), shape.sizes()))
             call.foresee(*error);
-    return emitDrawing(call, {value, size}, array::denseLike(value, shape), cropAtRandom);
+    return emitDrawnSelection(call, {value, size}, array::denseLike(value, shape), cropAtRandom);
 }
 
 /// In pixels.

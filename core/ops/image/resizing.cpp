@@ -90,7 +90,7 @@ Value emitResize(Call& call, const Resampling& resampling, bool keepsProportions
         return pictures;
     resizable.require(call, 0, pictures);
     return call.emit({pictures, size}, resizedType(pictures, resampling, sides[0], sides[1]), [=](Frame& in) {
-        const Layout from = layoutOf(in[0]);
+        const Layout from = layoutOf(in[0].shape());
         Shape to = positiveSides(in[1], "size");
         if (keepsProportions && (to = fitted(from.height, from.width, to)).count() == 0)
             throw badSize(to.text());
@@ -123,7 +123,7 @@ Value resizeWithPad(Call& call, bool isVersion1) {
     if (std::ranges::min(known) > 0)
         sidesWithin(known[0], known[1], known.slice(2));
     return call.emit({pictures, height, width}, type, [resampling, mostRank = mostRankOf(pictures)](Frame& in) {
-        const Layout from = layoutOf(in[0], mostRank);
+        const Layout from = layoutOf(in[0].shape(), mostRank);
         const Shape box{array::integerIn(in[1], "target_height"), array::integerIn(in[2], "target_width")};
         if (box[0] <= 0 || box[1] <= 0)
             throw badSize(box.text(), box[0] <= 0 ? 1 : 2);
@@ -161,7 +161,7 @@ struct BoxCropper {
 
     Tensor operator()(Frame& in) const {
         requireRank("image", in[0], 4);
-        const Layout from = layoutOf(in[0]);
+        const Layout from = layoutOf(in[0].shape());
         const Shape sides = positiveSides(in[3], "crop_size");
         if (in[2].rank() != 1 || in[1].shape() != Shape{in[2].size(), 4})
             throw Error(code::ShapeMismatch,

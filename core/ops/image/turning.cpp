@@ -1,4 +1,3 @@
-#include "core/ops/array/strided.h"
 #include "core/ops/array/support.h"
 #include "core/ops/image/pictures.h"
 #include "core/ops/math/dtypes.h"
@@ -9,41 +8,43 @@
 namespace shapescope::image {
 namespace {
 
-Tensor flipped(const Tensor& pictures, bool upDown) {
-    layoutOf(pictures);
-    return mirrored(pictures, upDown, [] { return true; });
+void flip(Selection& pictures, bool upDown) {
+    layoutOf(pictures.shape());
+    pictures.reverse(pictures.rank() - (upDown ? 3 : 2));
 }
 
-Tensor swappedSides(const Tensor& pictures) {
-    layoutOf(pictures);
-    return array::transposed(pictures, pictures.rank() == 3 ? Shape{1, 0, 2} : Shape{0, 2, 1, 3});
+void swapSides(Selection& pictures) {
+    layoutOf(pictures.shape());
+    pictures.transpose(pictures.rank() == 3 ? Shape{1, 0, 2} : Shape{0, 2, 1, 3});
 }
 
-Value flip(Call& call, bool upDown) {
+Value flipAlways(Call& call, bool upDown) {
     const Symbol pictures = picturesOf(call);
-    return call.emit(
-        {pictures}, array::denseLike(pictures, pictures.shape()),
-        [upDown](Frame& in) { return flipped(in[0], upDown); }, array::moving);
+    return call.emitSelection({pictures}, array::denseLike(pictures, pictures.shape()),
+                              [upDown](Selection& items, Frame&) { flip(items, upDown); });
 }
 
 Value flipAtRandom(Call& call, bool upDown) {
     const Symbol pictures = picturesOf(call);
     if (pictures.rank() != 3)
         dtypes::numbers.require(call, 0, pictures);
-    return emitDrawing(
-        call, {pictures}, array::denseLike(pictures, pictures.shape()), [upDown](Frame& in, Draws& draws) {
-            layoutOf(in[0]);
-            // TensorFlow flips one picture on a low number, and those of a batch on a high one.
-            return mirrored(in[0], upDown, [&] { return in[0].rank() == 3 ? draws.unit() < 0.5 : draws.unit() > 0.5; });
-        });
+    const auto selector = [upDown](Selection& items, Frame&, Draws& draws) {
+        layoutOf(items.shape());
+        // TensorFlow flips one picture on a low number, and those of a batch on a high one.
+        if (items.rank() > 3)
+            items.start(mirrored(items.read(), upDown, [&] { return draws.unit() > 0.5; }));
+        else if (draws.unit() < 0.5)
+            flip(items, upDown);
+    };
+    return emitDrawnSelection(call, {pictures}, array::denseLike(pictures, pictures.shape()), selector);
 }
 
 Value transpose(Call& call) {
     const Symbol pictures = picturesOf(call);
     const StaticShape& shape = pictures.shape();
-    return call.emit(
+    return call.emitSelection(
         {pictures}, array::denseLike(pictures, shape.hasRank() ? withSides(shape, shape[-2], shape[-3]) : shape),
-        [](Frame& in) { return swappedSides(in[0]); }, array::moving);
+        [](Selection& items, Frame&) { swapSides(items); });
 }
 
 Value rotate(Call& call) {
@@ -59,27 +60,25 @@ Value rotate(Call& call) {
         };
         shape = withSides(shape, side(), side());
     }
-    return call.emit(
-        {pictures, turns}, array::denseLike(pictures, shape),
-        [](Frame& in) {
-            layoutOf(in[0]);
-            switch (array::integerIn(in[1], "k") & 3) {
-            case 1: return flipped(swappedSides(in[0]), true);
-            case 2: return flipped(flipped(in[0], true), false);
-            case 3: return flipped(swappedSides(in[0]), false);
-            default: return in[0];
-            }
-        },
-        array::moving);
+    return call.emitSelection({pictures, turns}, array::denseLike(pictures, shape), [](Selection& items, Frame& in) {
+        layoutOf(items.shape());
+        const Index quarters = array::integerIn(in[1], "k") & 3;
+        if (quarters % 2 == 1)
+            swapSides(items);
+        if (quarters == 1 || quarters == 2)
+            flip(items, true);
+        if (quarters >= 2)
+            flip(items, false);
+    });
 }
 
 } // namespace
 
 void defineTurning(const Definer& define) {
     define.function("tf.image.flip_left_right", "image", "Mirrors a picture from left to right.",
-                    [](Call& call) { return flip(call, false); });
+                    [](Call& call) { return flipAlways(call, false); });
     define.function("tf.image.flip_up_down", "image", "Turns a picture upside down.",
-                    [](Call& call) { return flip(call, true); });
+                    [](Call& call) { return flipAlways(call, true); });
     defineRandom(define, "flip_left_right", "image", "Mirrors half of the pictures from left to right.",
                  [](Call& call) { return flipAtRandom(call, false); });
     defineRandom(define, "flip_up_down", "image", "Turns half of the pictures upside down.",

@@ -79,20 +79,20 @@ Value emitWindow(Call& call, Window kind) {
         if (kind == Window::Pad && !isAllKnown && call[3 + i].is(Value::Kind::Tensor) && targets[i].known())
             targets[i] = Dim::unknown("TensorFlow takes a target from a tensor only if it knows all the padding",
                                       targets[i].size, targets[i].size);
-    const auto kernel = [kind, mostRank = mostRankOf(pictures)](Frame& in) {
-        layoutOf(in[0], mostRank);
+    const auto selector = [kind, mostRank = mostRankOf(pictures)](Selection& items, Frame& in) {
+        layoutOf(items.shape(), mostRank);
         std::array<Index, 2> starts{}, sizes{};
         for (const int i : {0, 1}) {
-            const int axis = in[0].rank() + i - 3;
-            const Index size = in[0].dim(axis), offset = array::integerIn(in[2 * i + 1], 1 + i);
+            const int axis = items.rank() + i - 3;
+            const Index size = items.dim(axis), offset = array::integerIn(in[2 * i + 1], 1 + i);
             sizes[i] = array::integerIn(in[2 * i + 2], (kind == Window::Centre ? 1 : 3) + i);
             check(kind, {axis, size, offset, sizes[i], sideNames[i]});
             starts[i] = kind == Window::Centre ? (size - sizes[i]) / 2 : kind == Window::Crop ? offset : -offset;
         }
-        return window(in[0], starts[0], starts[1], sizes[0], sizes[1]);
+        selectWindow(items, starts[0], starts[1], sizes[0], sizes[1]);
     };
-    return call.emit(inputs, array::denseLike(pictures, withSides(pictures.shape(), targets[0], targets[1])), kernel,
-                     array::moving);
+    return call.emitSelection(inputs, array::denseLike(pictures, withSides(pictures.shape(), targets[0], targets[1])),
+                              selector);
 }
 
 Index marginOf(Index size, double fraction) {
@@ -118,15 +118,14 @@ Value centralCrop(Call& call) {
                    : Dim::unknown("It is a share of a size, and one of the two is not known before running");
     };
     const StaticShape& shape = pictures.shape();
-    return call.emit(
+    return call.emitSelection(
         {pictures, fraction}, array::denseLike(pictures, withSides(shape, kept(shape[-3]), kept(shape[-2]))),
-        [](Frame& in) {
-            const Layout layout(in[0].shape());
+        [](Selection& items, Frame& in) {
+            const Layout layout(items.shape());
             requireRank("central_fraction", in[1], 0);
             const Index top = marginOf(layout.height, in[1].realAt()), left = marginOf(layout.width, in[1].realAt());
-            return window(in[0], top, left, layout.height - 2 * top, layout.width - 2 * left);
-        },
-        array::moving);
+            selectWindow(items, top, left, layout.height - 2 * top, layout.width - 2 * left);
+        });
 }
 
 } // namespace

@@ -33,7 +33,7 @@ Fitting fittingOf(const Call& call) {
 
 Layout layoutOfInputs(const Tensor& pictures) {
     try {
-        return image::layoutOf(pictures);
+        return image::layoutOf(pictures.shape());
     } catch (Error& error) {
         error.suspects.at(0).parameter = "inputs";
         throw;

@@ -4,12 +4,12 @@
 
 namespace shapescope {
 
-/// `function` of each item of `x`, which holds T. It writes over `x` if nobody else sees that.
+/// `function` of each item of `x`, which holds T. It writes into `room`, or over `x`, if it can.
 template <typename T, typename Function>
-Tensor eachItem(Tensor x, Function function) {
+Tensor eachItem(const Tensor& x, Function function, const Tensor* room = nullptr) {
     using Result = std::conditional_t<std::is_same_v<decltype(function(T{})), bool>, bool, T>;
     const T* in = x.data<T>();
-    Tensor result = std::is_same_v<Result, T> && x.isUnique() ? x : Tensor::allocate(dtypeFor<Result>(), x.shape());
+    Tensor result = placedOver(x, room, dtypeFor<Result>(), x.shape());
     auto* out = result.mutableData<Result>();
     for (Index i = 0, count = x.size(); i < count; ++i)
         out[i] = static_cast<Result>(function(in[i]));
@@ -20,7 +20,8 @@ Tensor eachItem(Tensor x, Function function) {
 template <typename Function>
 Kernel onFloats(Function function) {
     return [function](Frame& in) {
-        return visitFloating(in[0].dtype(), [&]<typename T>(T) { return eachItem<T>(in.take(0), function); });
+        return visitFloating(in[0].dtype(),
+                             [&]<typename T>(T) { return eachItem<T>(in.take(0), function, in.room()); });
     };
 }
 
@@ -29,10 +30,11 @@ template <typename Function>
 Kernel onNumbers(Function function) {
     return [function](Frame& in) {
         const DType dtype = in[0].dtype();
-        return castTo(
-            visitWide(wideOf(dtype),
-                      [&]<typename T>(T) { return eachItem<T>(castTo(in.take(0), wideOf(dtype)), function); }),
-            dtype);
+        return castTo(visitWide(wideOf(dtype),
+                                [&]<typename T>(T) {
+                                    return eachItem<T>(castTo(in.take(0), wideOf(dtype)), function, in.room());
+                                }),
+                      dtype);
     };
 }
 

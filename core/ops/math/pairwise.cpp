@@ -159,7 +159,7 @@ Kernel pairwiseKernel(const Call& call, Pairwise operation, DType dtype) {
         Tensor x = isFloating(made) ? in.take(0) : in[0];
         if (x.dtype() != working)
             x = castTo(x, working);
-        Tensor result = made == working && x.isUnique() && x.shape() == shape ? x : Tensor::allocate(made, shape);
+        Tensor result = placedOver(x, in.room(), made, shape);
         // A constant is shared by all threads, which would contend for its count if they copied it.
         if (in[1].dtype() == working)
             forEachPair(pairLoop, x, in[1], result);

@@ -20,6 +20,43 @@ Error badSeed(const StaticShape& shape) {
         .blaming(shape.rank() == 1 ? axisOf("seed", 0) : rankOf("seed"));
 }
 
+Draws runDraws(Frame& in) {
+    return {in.random().bits(), 0};
+}
+
+/// The seed is the last input.
+Draws statelessDraws(Frame& in) {
+    const Tensor& seed = in[in.size() - 1];
+    if (seed.shape() != Shape{2})
+        throw badSeed(seed.shape());
+    return {static_cast<std::uint64_t>(seed.integerAt(0)), static_cast<std::uint64_t>(seed.integerAt(1))};
+}
+
+/// Where an op with a parameter `seed` gets its numbers.
+struct Drawing {
+    Draws (*start)(Frame&);
+    EmitOptions options;
+};
+
+/// A stateless op's seed is appended to `inputs`.
+Drawing drawingOf(Call& call, std::vector<Symbol>& inputs) {
+    if (!isStateless(call))
+        return {runDraws, {Effect::Random, call.optionalInteger("seed")}};
+    const Symbol& seed = inputs.emplace_back(call.indexTensor("seed"));
+    if (!seed.shape().admits({2}))
+        throw badSeed(seed.shape());
+    return {statelessDraws, {}};
+}
+
+std::vector<Symbol> emitWith(const Drawing& drawing, Call& call, const std::vector<Symbol>& inputs,
+                             std::vector<TensorType> types, DrawingMultiKernel kernel) {
+    const auto draw = [start = drawing.start, kernel = std::move(kernel)](Frame& in) {
+        Draws draws = start(in);
+        kernel(in, draws);
+    };
+    return call.emitMany(inputs, std::move(types), draw, drawing.options);
+}
+
 } // namespace
 
 Draws::Draws(std::uint64_t first, std::uint64_t second)
@@ -80,27 +117,22 @@ bool isStateless(const Call& call) {
 
 std::vector<Symbol> emitSeeded(Call& call, std::optional<Index> seed, const std::vector<Symbol>& inputs,
                                std::vector<TensorType> types, DrawingMultiKernel kernel) {
-    const auto drawing = [kernel = std::move(kernel)](Frame& in) {
-        Draws draws(in.random().bits(), 0);
-        kernel(in, draws);
-    };
-    return call.emitMany(inputs, std::move(types), drawing, {Effect::Random, seed});
+    return emitWith({runDraws, {Effect::Random, seed}}, call, inputs, std::move(types), std::move(kernel));
 }
 
 std::vector<Symbol> emitDrawingMany(Call& call, std::vector<Symbol> inputs, std::vector<TensorType> types,
                                     DrawingMultiKernel kernel) {
-    if (!isStateless(call))
-        return emitSeeded(call, call.optionalInteger("seed"), inputs, std::move(types), std::move(kernel));
-    const Symbol& seed = inputs.emplace_back(call.indexTensor("seed"));
-    if (!seed.shape().admits({2}))
-        throw badSeed(seed.shape());
-    return call.emitMany(inputs, std::move(types), [kernel = std::move(kernel)](Frame& in) {
-        const Tensor& given = in[in.size() - 1];
-        if (given.shape() != Shape{2})
-            throw badSeed(given.shape());
-        Draws draws(given.integerAt(0), given.integerAt(1));
-        kernel(in, draws);
-    });
+    const Drawing drawing = drawingOf(call, inputs);
+    return emitWith(drawing, call, inputs, std::move(types), std::move(kernel));
+}
+
+Symbol emitDrawnSelection(Call& call, std::vector<Symbol> inputs, TensorType type, DrawingSelector selector) {
+    const Drawing drawing = drawingOf(call, inputs);
+    const auto draw = [start = drawing.start, selector = std::move(selector)](Selection& items, Frame& in) {
+        Draws draws = start(in);
+        selector(items, in, draws);
+    };
+    return call.emitSelection(inputs, std::move(type), draw, drawing.options);
 }
 
 Symbol emitDrawing(Call& call, std::vector<Symbol> inputs, TensorType type, DrawingKernel kernel) {

@@ -34,6 +34,7 @@ private:
 
 using DrawingKernel = std::function<Tensor(Frame&, Draws&)>;
 using DrawingMultiKernel = std::function<void(Frame&, Draws&)>;
+using DrawingSelector = std::function<void(Selection&, Frame&, Draws&)>;
 
 /// Draws from the run's seed. Ops with one `seed` draw the same numbers for an element.
 std::vector<Symbol> emitSeeded(Call& call, std::optional<Index> seed, const std::vector<Symbol>& inputs,
@@ -44,6 +45,7 @@ bool isStateless(const Call& call);
 Symbol emitDrawing(Call& call, std::vector<Symbol> inputs, TensorType type, DrawingKernel kernel);
 std::vector<Symbol> emitDrawingMany(Call& call, std::vector<Symbol> inputs, std::vector<TensorType> types,
                                     DrawingMultiKernel kernel);
+Symbol emitDrawnSelection(Call& call, std::vector<Symbol> inputs, TensorType type, DrawingSelector selector);
 /// tf.random.uniform with this call's `seed`, stateless if the call is.
 Value drawUniform(Call& call, const Value& shape, const Value& low, const Value& high, DType dtype = DType::Float32);
 

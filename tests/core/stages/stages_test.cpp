@@ -1,9 +1,7 @@
 // What holds for every pipeline, and what the engine keeps about a run. Values are compared in tests/conformance.
-#include "core/engine/run.h"
-#include "core/pipeline/plan.h"
 #include "core/stages/sharding.h"
-#include "core/tensor/composite.h"
 #include "tests/support/recording.h"
+#include "tests/support/running.h"
 
 #include <QTemporaryFile>
 #include <QTest>
@@ -12,40 +10,9 @@
 #include <numeric>
 
 using namespace shapescope;
+using namespace shapescope::testing;
 
 namespace {
-
-const std::string prelude = "import tensorflow as tf\nD = tf.data.Dataset\n";
-
-Plan planOf(const std::string& code) {
-    return {Script{"test.py", prelude + code + "\n"}, {}};
-}
-
-struct Result {
-    /// Each element's shapes and values, or its failure's code.
-    std::vector<std::string> texts;
-    std::vector<FaultPtr> failures;
-    Observations observations;
-    bool ended = false;
-    bool wasCutShort = false;
-};
-
-Result ran(const Plan& plan, RunSettings settings = {}, std::optional<Index> limit = {}) {
-    Run run(plan.environment(), std::move(settings));
-    Result result;
-    result.ended = run.drain(*plan.dataset(plan.output(), run), limit, [&](const Element& element) {
-        std::string& text = result.texts.emplace_back(element.failure ? element.failure->code.name : "");
-        for (const Tensor& component : element.components)
-            if (storedValues(component).dtype() != DType::Variant)
-                text += outerShape(component).text() + valuesText(storedValues(component), 10'000);
-        if (element.failure)
-            result.failures.push_back(element.failure);
-        return true;
-    });
-    result.observations = run.observations();
-    result.wasCutShort = run.wasCutShort();
-    return result;
-}
 
 /// Empty if every element that leaves a stage fits that stage's type, and every pass is as long as its type says.
 std::string misfitIn(const Plan& plan) {
@@ -110,6 +77,11 @@ std::string randomPipeline(std::uint64_t seed) {
     return code;
 }
 
+/// As in TensorFlow, set_shape is believed. These cases show that by giving ranges of every length the shape [1].
+bool statesAFalseShape(const RecordedCase& recorded) {
+    return recorded.script.contains("(v.set_shape([1]), v)[1])(tf.range(n))");
+}
+
 std::vector<Index> recordsOf(const Fault& fault) {
     std::vector<Index> records;
     for (const Witness& witness : fault.witnesses)
@@ -144,11 +116,10 @@ private slots:
     void recordedPipelinesFitTheirTypes() {
         int runCount = 0;
         QStringList problems;
-        for (const QString& path : testing::Recording::committed()) {
-            const testing::Recording recording(path);
-            for (const testing::RecordedCase& recorded : recording.cases()) {
-                // As in TensorFlow, set_shape is believed, so a script can state a type that its elements do not have.
-                if (recorded.tensorflow["outcome"] != "ok" || recorded.script.contains(".set_shape("))
+        for (const QString& path : Recording::committed()) {
+            const Recording recording(path);
+            for (const RecordedCase& recorded : recording.cases()) {
+                if (recorded.tensorflow["outcome"] != "ok" || statesAFalseShape(recorded))
                     continue;
                 const Plan plan(Script{"test.py", recorded.script.toStdString(), recording.folder().folder()}, {});
                 if (!plan.canRun(plan.output()) || !recorded.differs.isEmpty())

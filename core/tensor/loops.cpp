@@ -1,0 +1,126 @@
+#include "core/tensor/loops.h"
+
+#include "core/base/vectorised.h"
+#include "core/tensor/pixel_rows.h"
+#include "core/tensor/visit.h"
+
+#include <algorithm>
+
+namespace shapescope {
+namespace {
+
+using Loop = Loops::Loop;
+
+constexpr Loop once{1, 0, 0};
+
+template <typename T>
+void copyLine(T* __restrict target, const T* __restrict source, const Loop loop) {
+    if (loop.targetStep == 1 && loop.sourceStep == 1) {
+        std::copy_n(source, loop.count, target);
+    } else if (loop.targetStep == 1 && loop.sourceStep == 0) {
+        std::fill_n(target, loop.count, *source);
+    } else {
+#pragma GCC unroll 4
+        for (Index i = 0; i < loop.count; ++i)
+            target[i * loop.targetStep] = source[i * loop.sourceStep];
+    }
+}
+
+/// Rows of pixels that have three colours. False if the loops do something else.
+template <typename T>
+bool copyPixels(T* target, const T* source, const Loop rows, const Loop colours, const Loop pixels) {
+    if (colours.count != 3 || pixels.count < PixelRows<T>::lanes)
+        return false;
+    const auto eachRow = [=](auto copyRow) {
+        vectorised([=] {
+            for (Index y = 0; y < rows.count; ++y)
+                copyRow(target + y * rows.targetStep, source + y * rows.sourceStep);
+        });
+        return true;
+    };
+    const bool writesPixels = colours.targetStep == 1 && pixels.targetStep == 3;
+    const bool readsPixels = colours.sourceStep == 1 && std::abs(pixels.sourceStep) == 3;
+    const PixelRows<T> row{pixels.count, writesPixels ? colours.sourceStep : colours.targetStep};
+    if (writesPixels && pixels.sourceStep == 1)
+        return eachRow([row](T* to, const T* from) { row.template weave<1>(to, from); });
+    if (writesPixels && pixels.sourceStep == -1)
+        return eachRow([row](T* to, const T* from) { row.template weave<-1>(to, from); });
+    if (writesPixels && readsPixels && pixels.sourceStep < 0)
+        return eachRow([row](T* to, const T* from) { row.mirror(to, from); });
+    if (readsPixels && pixels.sourceStep > 0 && pixels.targetStep == 1)
+        return eachRow([row](T* to, const T* from) { row.unweave(to, from); });
+    return false;
+}
+
+template <typename T>
+void copyNested(T* target, const T* source, std::span<const Loop> loops) {
+    if constexpr (std::is_same_v<T, std::uint8_t> || std::is_same_v<T, std::uint32_t>) {
+        if (loops.size() == 2 && copyPixels(target, source, once, loops[0], loops[1]))
+            return;
+        if (loops.size() == 3 && copyPixels(target, source, loops[0], loops[1], loops[2]))
+            return;
+    }
+    const Loop outer = loops[0];
+    if (loops.size() == 1)
+        return copyLine(target, source, outer);
+    for (Index i = 0; i < outer.count; ++i) {
+        if (loops.size() == 2)
+            copyLine(target + i * outer.targetStep, source + i * outer.sourceStep, loops[1]);
+        else
+            copyNested(target + i * outer.targetStep, source + i * outer.sourceStep, loops.subspan(1));
+    }
+}
+
+} // namespace
+
+Shape stridesOf(const Shape& shape) {
+    Shape strides = shape;
+    Index stride = 1;
+    for (int axis = shape.rank() - 1; axis >= 0; --axis) {
+        strides[axis] = stride;
+        stride *= shape[axis];
+    }
+    return strides;
+}
+
+void Loops::add(Index count, Index sourceStep, Index targetStep) {
+    if (count == 1)
+        return;
+    Loop* outer = m_depth > 0 ? &m_loops[m_depth - 1] : nullptr;
+    if (outer && outer->sourceStep == count * sourceStep && outer->targetStep == count * targetStep)
+        *outer = {outer->count * count, sourceStep, targetStep};
+    else
+        m_loops[m_depth++] = {count, sourceStep, targetStep};
+}
+
+void Loops::copy(Tensor& target, Index at, const Tensor& source, Index from) const {
+    Nest loops;
+    loops[0] = once;
+    for (int i = 0; i < m_depth; ++i) {
+        if (m_loops[i].count == 0)
+            return;
+        loops[i] = m_loops[i];
+    }
+    const int depth = std::max(m_depth, 1);
+    // A short innermost loop, as over three colours, would be all overhead.
+    if (depth > 1 && loops[depth - 1].count < 8 && loops[depth - 2].count > loops[depth - 1].count)
+        std::swap(loops[depth - 1], loops[depth - 2]);
+    visitStorage(source.dtype(), [&]<typename T>(T) {
+        copyNested(target.mutableData<T>() + at, source.data<T>() + from, std::span<const Loop>(loops.data(), depth));
+    });
+}
+
+Tensor Loops::read(const Tensor& source, Index from, const Shape& shape) {
+    if (shape.count() > 0 && readsInOrder())
+        return source.view(from, shape);
+    Tensor result = Tensor::allocate(source.dtype(), shape);
+    Index step = 1;
+    for (int i = m_depth - 1; i >= 0; --i) {
+        m_loops[i].targetStep = step;
+        step *= m_loops[i].count;
+    }
+    copy(result, 0, source, from);
+    return result;
+}
+
+} // namespace shapescope

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "core/tensor/tensor.h"
+
+#include <array>
+
+namespace shapescope {
+
+/// A tensor as transposing, reversing, cropping, padding with zeros and casting would leave it. Nothing is copied until
+/// it is read, so any number of those steps cost one pass over the items that remain. A step that throws changes
+/// nothing.
+class Selection {
+public:
+    Selection() = default;
+    explicit Selection(Tensor source) : m_shape(source.shape()), m_dtype(source.dtype()), m_source(std::move(source)) {}
+    /// Selects all of another tensor.
+    void start(Tensor source) {
+        m_shape = source.shape();
+        m_dtype = source.dtype();
+        m_source = std::move(source);
+        m_isArranged = false;
+    }
+
+    const Shape& shape() const { return m_shape; }
+    int rank() const { return m_shape.rank(); }
+    Index dim(int axis) const { return m_shape[axis]; }
+
+    /// `order` holds each axis once.
+    void transpose(const Shape& order);
+    void reverse(int axis);
+    /// Keeps the block of `shape` that starts at `corner`, with zeros where that lies outside.
+    void window(const Shape& corner, const Shape& shape);
+    /// `shape` holds as many items.
+    void reshape(const Shape& shape);
+    /// As `castTo`.
+    void cast(DType dtype);
+
+    /// A view if the items lie side by side. Otherwise they are written into `room`, if that fits.
+    Tensor read(const Tensor* room = nullptr) const;
+    /// The same, after which the selection holds nothing.
+    Tensor take(const Tensor* room = nullptr);
+
+private:
+    /// Positions [first, end) lie in the source, `step` items apart; the others are zeros.
+    struct Axis {
+        Index step;
+        Index first;
+        Index end;
+    };
+
+    void startArranging();
+    Tensor arranged(const Tensor* room) const;
+
+    Shape m_shape;
+    DType m_dtype = DType::Float32;
+    Tensor m_source;
+    /// Until then the items are those of the source, in order, and the members below mean nothing.
+    bool m_isArranged = false;
+    std::array<Axis, Shape::maxRank> m_axes;
+    /// Where in the source the item lies that is `first` on every axis.
+    Index m_start = 0;
+};
+
+} // namespace shapescope
