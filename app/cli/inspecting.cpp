@@ -10,7 +10,6 @@
 #include "core/stages/sharding.h"
 
 #include <charconv>
-#include <filesystem>
 
 namespace shapescope::cli {
 namespace {
@@ -71,10 +70,6 @@ Report ran(Report report, const Request& request) {
     return runInto(request.output, std::move(report), std::move(options));
 }
 
-std::string extensionOf(const std::string& path) {
-    return lowered(std::filesystem::path(path).extension().string());
-}
-
 /// In the form that the name's ending asks for.
 void save(const Subject& subject, const Request& request, const PlanOptions& options) {
     const auto* script = std::get_if<Script>(&subject);
@@ -83,7 +78,7 @@ void save(const Subject& subject, const Request& request, const PlanOptions& opt
     else if (script)
         writeFile(request.output, script->text);
     else
-        saveCode(std::get<Pipeline>(subject), request.output, {.service = request.service});
+        saveCode(toPipeline(subject, options), request.output, {.service = request.service});
 }
 
 void requireOutputForm(const Request& request) {

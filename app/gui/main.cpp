@@ -3,6 +3,7 @@
 
 #include <QApplication>
 #include <QCommandLineParser>
+#include <QSaveFile>
 #include <QThreadPool>
 
 #include <cstdio>
@@ -56,7 +57,9 @@ int showWindow(const QString& file, int stage, const QString& screenshot) {
     whenSettled(window, [&] {
         if (stage > 0 && !window.inspection().stage(stage))
             return QApplication::exit(refuse(QString("There is no stage %1").arg(stage)));
-        QApplication::exit(window.grab().save(screenshot, "PNG") ? 0 : refuse("Cannot write " + screenshot));
+        QSaveFile output(screenshot);
+        const bool isSaved = output.open(QIODevice::WriteOnly) && window.grab().save(&output, "PNG") && output.commit();
+        QApplication::exit(isSaved ? 0 : refuse("Cannot write " + screenshot));
     });
     return QApplication::exec();
 }

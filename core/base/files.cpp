@@ -1,6 +1,7 @@
 #include "core/base/files.h"
 
 #include "core/base/error.h"
+#include "core/base/text.h"
 
 #include <unistd.h>
 
@@ -12,6 +13,10 @@
 #include <utility>
 
 namespace shapescope {
+
+std::string extensionOf(const std::string& path) {
+    return lowered(std::filesystem::path(path).extension().string());
+}
 
 std::string readFile(const std::string& path) {
     std::ifstream file(path, std::ios::binary);

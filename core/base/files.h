@@ -6,6 +6,9 @@
 
 namespace shapescope {
 
+/// ".csv" for "Rows.CSV".
+std::string extensionOf(const std::string& path);
+
 /// The whole file. Throws code::FileMissing, with the system's reason.
 std::string readFile(const std::string& path);
 

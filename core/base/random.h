@@ -22,7 +22,6 @@ public:
     std::uint64_t below(std::uint64_t limit) { return static_cast<std::uint64_t>((__uint128_t{bits()} * limit) >> 64); }
     /// In [0, 1).
     double unit() { return static_cast<double>(bits() >> 11) * 0x1p-53; }
-    float unitFloat() { return static_cast<float>(bits() >> 40) * 0x1p-24F; }
     /// Mean 0, deviation 1.
     double normal();
 

@@ -1,6 +1,7 @@
 #include "core/base/source.h"
 
 #include "core/base/text.h"
+#include "core/base/utf8.h"
 
 #include <algorithm>
 

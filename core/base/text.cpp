@@ -1,5 +1,7 @@
 #include "core/base/text.h"
 
+#include "core/base/utf8.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,10 +9,6 @@
 
 namespace shapescope {
 namespace {
-
-bool continuesCharacter(char byte) {
-    return (static_cast<unsigned char>(byte) & 0xC0) == 0x80;
-}
 
 std::size_t editDistance(std::string_view a, std::string_view b) {
     std::vector<std::size_t> row(b.size() + 1);
@@ -74,29 +72,14 @@ std::string lowered(std::string_view text) {
     return result;
 }
 
-bool isUtf8(std::string_view bytes) {
-    constexpr char32_t leastOfLength[] = {0, 0x80, 0x800, 0x10000};
-    for (std::size_t i = 0; i < bytes.size();) {
-        const auto lead = static_cast<unsigned char>(bytes[i++]);
-        if (lead < 0x80)
-            continue;
-        if (lead < 0xC0 || lead >= 0xF8)
-            return false;
-        const int more = lead >= 0xF0 ? 3 : lead >= 0xE0 ? 2 : 1;
-        char32_t point = lead & (0x3F >> more);
-        for (int k = 0; k < more; ++k, ++i) {
-            if (i == bytes.size() || !continuesCharacter(bytes[i]))
-                return false;
-            point = point << 6 | (bytes[i] & 0x3F);
-        }
-        if (point < leastOfLength[more] || point > 0x10FFFF || (point >= 0xD800 && point <= 0xDFFF))
-            return false;
+bool isAmong(std::string_view name, std::string_view names) {
+    for (std::size_t at = names.find(name); at != std::string_view::npos && !name.empty();
+         at = names.find(name, at + 1)) {
+        const std::size_t end = at + name.size();
+        if ((at == 0 || names[at - 1] == ' ') && (end == names.size() || names[end] == ' '))
+            return true;
     }
-    return true;
-}
-
-int characterCount(std::string_view utf8) {
-    return static_cast<int>(utf8.size() - std::count_if(utf8.begin(), utf8.end(), continuesCharacter));
+    return false;
 }
 
 std::string pythonQuoted(std::string_view text) {

@@ -17,9 +17,8 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 std::string_view trimmed(std::string_view text);
 /// Lowers ASCII letters only.
 std::string lowered(std::string_view text);
-
-bool isUtf8(std::string_view bytes);
-int characterCount(std::string_view utf8);
+/// `names` are separated by spaces.
+bool isAmong(std::string_view name, std::string_view names);
 
 /// A Python string literal that reads back as `text`.
 std::string pythonQuoted(std::string_view text);

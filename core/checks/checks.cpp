@@ -7,7 +7,7 @@
 #include "core/checks/probe.h"
 #include "core/checks/steps.h"
 #include "core/checks/warnings/survey.h"
-#include "core/pipeline/trace_script.h"
+#include "core/pipeline/scripts/trace_script.h"
 
 #include <algorithm>
 
@@ -21,7 +21,16 @@ constexpr Index firstRecords = 48;
 /// How many records are measured when a run meets a batch that cannot be stacked.
 constexpr Index measuredRecords = 1'000;
 
-int rankOf(const Diagnostic& diagnostic) {
+Severity severityOf(Finding::Kind kind) {
+    switch (kind) {
+    case Finding::Kind::Warning: return Severity::Warning;
+    case Finding::Kind::Note: return Severity::Note;
+    case Finding::Kind::Unsupported: return Severity::Unsupported;
+    default: return Severity::Error;
+    }
+}
+
+int listingOrder(const Diagnostic& diagnostic) {
     switch (diagnostic.severity) {
     case Severity::Error: return diagnostic.foreseen ? 1 : 0;
     case Severity::Unsupported: return 2;
@@ -60,18 +69,16 @@ std::vector<Diagnostic> withWarnings(const Plan& plan, std::vector<Diagnostic> a
     for (Diagnostic& warning : warningsOf(plan, evidence, cancel))
         addOrReplace(all, std::move(warning));
     std::erase_if(all, [&](const Diagnostic& diagnostic) { return isSilenced(plan, diagnostic); });
-    std::ranges::stable_sort(all, {}, rankOf);
+    std::ranges::stable_sort(all, {}, listingOrder);
     return all;
 }
 
 std::vector<Diagnostic> findingsOf(const Plan& plan) {
-    constexpr Severity severities[] = {Severity::Error, Severity::Error, Severity::Warning, Severity::Note,
-                                       Severity::Unsupported};
     const std::vector<int> running = plan.output() ? plan.ancestry(plan.output()) : std::vector<int>();
     std::vector<Diagnostic> all;
     for (const Finding& finding : plan.trace().findings) {
-        Diagnostic& diagnostic = all.emplace_back(
-            diagnosticOf(plan, finding.fault, severities[static_cast<int>(finding.kind)], finding.statement));
+        Diagnostic& diagnostic =
+            all.emplace_back(diagnosticOf(plan, finding.fault, severityOf(finding.kind), finding.statement));
         diagnostic.foreseen = finding.kind == Finding::Kind::Foreseen;
         if (diagnostic.foreseen && diagnostic.place.stage != 0 &&
             std::ranges::count(running, diagnostic.place.stage) == 0)

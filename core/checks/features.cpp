@@ -19,12 +19,9 @@ std::vector<DeclaredFeature> declaredFeatures(const Step& parsing) {
     for (const Operand& argument : parsing.operands) {
         const ExamplePart part =
             argument.name == "sequence_features" ? ExamplePart::FeatureLists : ExamplePart::Features;
-        // An item is named as in features['key'].
         for (const Operand& spec : argument.items)
-            if (argument.name.ends_with("features") && spec.name.ends_with("']"))
-                features.push_back(
-                    {&spec, spec.name.substr(argument.name.size() + 2, spec.name.size() - argument.name.size() - 4),
-                     part});
+            if (argument.name.ends_with("features") && spec.key)
+                features.push_back({&spec, *spec.key, part});
     }
     std::ranges::sort(features, {}, [](const DeclaredFeature& feature) {
         return std::tuple(feature.part, !feature.isSparse(), feature.isRagged(), feature.key);

@@ -4,7 +4,6 @@
 #include "core/syntax/parse.h"
 
 #include <algorithm>
-#include <charconv>
 #include <set>
 
 namespace shapescope::checks {
@@ -24,16 +23,6 @@ bool isNumeric(const Operand* operand) {
 }
 
 } // namespace
-
-bool isAmong(std::string_view name, std::string_view names) {
-    for (std::size_t at = names.find(name); at != std::string_view::npos && !name.empty();
-         at = names.find(name, at + 1)) {
-        const std::size_t end = at + name.size();
-        if ((at == 0 || names[at - 1] == ' ') && (end == names.size() || names[end] == ' '))
-            return true;
-    }
-    return false;
-}
 
 std::string_view verbOf(const Step& step) {
     std::string_view name = step.op;
@@ -90,16 +79,14 @@ std::vector<Index> integersOf(const Operand* operand) {
 }
 
 Span spanOf(const Operand& operand) {
-    const std::size_t open = operand.name.find('[');
-    std::size_t position = 0;
-    if (open == std::string::npos || !operand.span || operand.span == operand.made ||
-        std::from_chars(&operand.name[open + 1], &operand.name.back(), position).ptr != &operand.name.back())
+    const bool isInner = std::ranges::count(operand.name, '[') > 1;
+    if (!operand.position || isInner || !operand.span || operand.span == operand.made)
         return operand.span;
     const syntax::ExpressionPtr expression = syntax::parseExpression(operand.span).expression;
     const auto* list = expression ? expression->as<syntax::Collection>() : nullptr;
     const auto isStarred = [](const syntax::ExpressionPtr& item) { return item->as<syntax::Starred>() != nullptr; };
-    return list && position < list->items.size() && std::ranges::none_of(list->items, isStarred)
-               ? list->items[position]->span
+    return list && *operand.position < list->items.size() && std::ranges::none_of(list->items, isStarred)
+               ? list->items[*operand.position]->span
                : operand.span;
 }
 

@@ -1,13 +1,12 @@
 #pragma once
 
+#include "core/base/text.h"
 #include "core/pipeline/plan.h"
 
 // Reading the record that tracing leaves: calls, their operands, and what lies behind them.
 
 namespace shapescope::checks {
 
-/// `names` are separated by spaces.
-bool isAmong(std::string_view name, std::string_view names);
 /// The last part of the op's name: "reshape", "__add__", "batch".
 std::string_view verbOf(const Step& step);
 /// The call that the user wrote has one of these verbs. False for null.

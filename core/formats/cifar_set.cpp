@@ -1,8 +1,8 @@
 #include "core/base/text.h"
+#include "core/base/utf8.h"
 #include "core/formats/cifar.h"
 #include "core/formats/file_memo.h"
 #include "core/formats/pickle.h"
-#include "core/formats/utf8.h"
 
 // Finding CIFAR's files, and the names of its classes, in a folder or an archive.
 

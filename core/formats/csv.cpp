@@ -1,8 +1,8 @@
 #include "core/formats/csv.h"
 
 #include "core/base/text.h"
+#include "core/base/utf8.h"
 #include "core/formats/number_text.h"
-#include "core/formats/utf8.h"
 
 namespace shapescope {
 namespace {

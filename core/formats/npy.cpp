@@ -2,8 +2,8 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/base/utf8.h"
 #include "core/formats/archive.h"
-#include "core/formats/utf8.h"
 
 #include <charconv>
 

@@ -2,8 +2,8 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/base/utf8.h"
 #include "core/formats/npy.h"
-#include "core/formats/utf8.h"
 
 #include <deque>
 #include <unordered_map>

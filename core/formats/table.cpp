@@ -1,9 +1,9 @@
 #include "core/formats/table.h"
 
 #include "core/base/text.h"
+#include "core/base/utf8.h"
 #include "core/formats/archive.h"
 #include "core/formats/number_text.h"
-#include "core/formats/utf8.h"
 
 #include <set>
 

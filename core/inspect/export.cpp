@@ -1,5 +1,6 @@
 #include "core/inspect/export.h"
 
+#include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/inspect/writers/writers.h"
 
@@ -33,7 +34,7 @@ WriterPtr writerFor(const std::string& path, const DatasetType& type) {
         {".tfrecord", tfRecordWriter}, {".tfrecords", tfRecordWriter}, {".tfrec", tfRecordWriter},
         {".csv", csvWriter},           {".jsonl", jsonLinesWriter},    {".ndjson", jsonLinesWriter},
         {".bin", cifarWriter},         {"", pictureFolderWriter}};
-    const std::string ending = lowered(std::filesystem::path(path).extension().string());
+    const std::string ending = extensionOf(path);
     if (ending == ".npz")
         return npzWriter(path, columnsOf(type.element), type.batchAxes > 0);
     for (const auto& [known, make] : byEnding)
@@ -64,6 +65,16 @@ bool mayNeverEnd(const Plan& plan, int stage) {
            std::ranges::any_of(plan.ancestry(stage), isEndless);
 }
 
+std::optional<std::string> whyUnwritten(const Report& report) {
+    if (report.elements && report.evidence.failureCount == 0 && report.count(Severity::Error) == 0)
+        return std::nullopt;
+    for (const Severity severity : {Severity::Error, Severity::Unsupported})
+        if (const auto found = std::ranges::find(report.diagnostics, severity, &Diagnostic::severity);
+            found != report.diagnostics.end())
+            return found->message;
+    return "The pipeline cannot run";
+}
+
 Report runInto(const std::string& path, Report checked, RunOptions options) {
     const Plan& plan = *checked.plan;
     const int stage = options.stage != 0 ? options.stage : plan.output();
@@ -92,7 +103,7 @@ Report runInto(const std::string& path, Report checked, RunOptions options) {
     Report report = run(std::move(checked), options);
     if (failure)
         std::rethrow_exception(failure);
-    if (report.evidence.failureCount == 0 && report.count(Severity::Error) == 0)
+    if (!whyUnwritten(report))
         writing(path, [&] { writer->commit(); });
     return report;
 }

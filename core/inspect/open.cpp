@@ -1,11 +1,11 @@
 #include "core/base/error.h"
 #include "core/base/files.h"
-#include "core/base/text.h"
 #include "core/inspect/inspect.h"
-#include "core/pipeline/lift.h"
-#include "core/pipeline/notebook.h"
 #include "core/pipeline/pipeline_file.h"
 #include "core/pipeline/propose.h"
+#include "core/pipeline/scripts/lift.h"
+#include "core/pipeline/scripts/notebook.h"
+#include "core/syntax/lexer.h"
 
 #include <filesystem>
 
@@ -26,7 +26,7 @@ std::string textOf(const std::string& path, std::uintmax_t limit) {
 } // namespace
 
 Subject openSubject(const std::string& path) {
-    const std::string extension = lowered(std::filesystem::path(path).extension().string());
+    const std::string extension = extensionOf(path);
     if (extension == ".toml")
         return parsePipeline(textOf(path, longestScript), path);
     if (extension == ".py")
@@ -37,9 +37,14 @@ Subject openSubject(const std::string& path) {
 }
 
 Pipeline toPipeline(const Subject& subject, const PlanOptions& options) {
-    if (const auto* pipeline = std::get_if<Pipeline>(&subject))
-        return *pipeline;
-    return liftScript(Plan(subject, options));
+    if (std::holds_alternative<Script>(subject))
+        return liftScript(Plan(subject, options));
+    Pipeline pipeline = std::get<Pipeline>(subject);
+    for (const Setting& setting : options.overrides) {
+        const bool isAnswer = pipeline.answers.find(setting.name) || !syntax::isIdentifier(setting.name);
+        (isAnswer ? pipeline.answers : pipeline.parameters).set(setting.name, setting.code);
+    }
+    return pipeline;
 }
 
 } // namespace shapescope

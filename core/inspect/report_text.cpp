@@ -1,6 +1,7 @@
 #include "core/inspect/report_text.h"
 
 #include "core/base/text.h"
+#include "core/base/utf8.h"
 #include "core/pipeline/questions.h"
 #include "core/tensor/composite.h"
 

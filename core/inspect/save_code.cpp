@@ -2,7 +2,7 @@
 
 #include "core/base/files.h"
 #include "core/inspect/export.h"
-#include "core/pipeline/python_sources.h"
+#include "core/pipeline/to_code/python_sources.h"
 
 #include <filesystem>
 
@@ -10,10 +10,13 @@ namespace shapescope {
 
 void saveCode(const Pipeline& pipeline, const std::string& file, const CodeOptions& options) {
     const std::string code = pythonCode(pipeline, options);
-    for (const Stage& stage : pipeline.stages)
-        if (stage.op == "sample" && stage.enabled)
-            runInto(std::filesystem::path(file).replace_filename(sampleFileName(pipeline, stage)),
-                    outline(withStageAlone(pipeline, stage)), {});
+    for (const Stage& stage : pipeline.stages) {
+        if (stage.op != "sample" || !stage.enabled)
+            continue;
+        const std::string pictures = std::filesystem::path(file).replace_filename(sampleFileName(pipeline, stage));
+        if (const auto reason = whyUnwritten(runInto(pictures, outline(withStageAlone(pipeline, stage)), {})))
+            throw Error(code::WriteFailed, "Cannot write {}: {}", pictures, *reason);
+    }
     writeFile(file, code);
 }
 

@@ -228,7 +228,7 @@ Pipeline withTextReplaced(Pipeline pipeline, const Span& span, std::string_view 
     if (place.kind == SourcePlace::Kind::Definitions)
         pipeline.definitions = std::move(code);
     else if (place.stage < 0)
-        pipeline.parameters.set(place.key, std::move(code));
+        (pipeline.answers.find(place.key) ? pipeline.answers : pipeline.parameters).set(place.key, std::move(code));
     else if (place.kind == SourcePlace::Kind::Binding)
         pipeline.stages.at(place.stage).bindings.set(place.key, std::move(code));
     else

@@ -3,16 +3,8 @@
 #include "core/syntax/parse.h"
 
 namespace shapescope {
-namespace {
-
-syntax::ExpressionPtr parsed(std::string_view code) {
-    return syntax::parseExpression(std::make_shared<Source>(std::string(code))).expression;
-}
-
-} // namespace
-
 std::optional<Index> integerLiteral(std::string_view code) {
-    const syntax::ExpressionPtr expression = parsed(code);
+    const syntax::ExpressionPtr expression = syntax::expressionIn(code);
     if (!expression)
         return {};
     const auto* sign = expression->as<syntax::Unary>();
@@ -25,7 +17,7 @@ std::optional<Index> integerLiteral(std::string_view code) {
 
 std::optional<bool> flagLiteral(std::string_view code) {
     using Word = syntax::Constant::Word;
-    const syntax::ExpressionPtr expression = parsed(code);
+    const syntax::ExpressionPtr expression = syntax::expressionIn(code);
     const auto* constant = expression ? expression->as<syntax::Constant>() : nullptr;
     if (!constant || (constant->word != Word::True && constant->word != Word::False))
         return {};
@@ -33,7 +25,7 @@ std::optional<bool> flagLiteral(std::string_view code) {
 }
 
 std::optional<std::string> textLiteral(std::string_view code) {
-    const syntax::ExpressionPtr expression = parsed(code);
+    const syntax::ExpressionPtr expression = syntax::expressionIn(code);
     const auto* text = expression ? expression->as<syntax::String>() : nullptr;
     if (!text || text->isBytes)
         return {};

@@ -1,5 +1,6 @@
 #include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/base/utf8.h"
 #include "core/pipeline/pipeline_file.h"
 #include "core/syntax/parse.h"
 
@@ -82,7 +83,7 @@ std::optional<std::string> plainText(const syntax::Expression& expression) {
 }
 
 std::string valueText(const std::string& code) {
-    const syntax::ExpressionPtr expression = syntax::parseExpression(std::make_shared<Source>(code)).expression;
+    const syntax::ExpressionPtr expression = syntax::expressionIn(code);
     const std::optional<std::string> plain = expression ? plainText(*expression) : std::nullopt;
     return plain ? *plain : "{ expr = " + tomlString(code) + " }";
 }

@@ -2,8 +2,8 @@
 
 #include "core/graph/function.h"
 #include "core/pipeline/library.h"
+#include "core/pipeline/scripts/trace_script.h"
 #include "core/pipeline/trace_pipeline.h"
-#include "core/pipeline/trace_script.h"
 #include "core/stages/emit_dataset.h"
 
 #include <algorithm>

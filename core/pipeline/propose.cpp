@@ -1,6 +1,6 @@
 #include "core/pipeline/propose.h"
 
-#include "core/pipeline/proposals/proposals.h"
+#include "core/pipeline/from_data/proposals.h"
 
 namespace shapescope {
 

@@ -2,9 +2,9 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/pipeline/code_text.h"
 #include "core/pipeline/library.h"
-#include "core/pipeline/python_sources.h"
+#include "core/pipeline/to_code/code_text.h"
+#include "core/pipeline/to_code/python_sources.h"
 #include "core/syntax/names.h"
 #include "core/syntax/parse.h"
 #include "core/trace/python/library_names.h"
@@ -42,18 +42,17 @@ int lastOnWorkers(const Pipeline& pipeline) {
         };
         if (stage.enabled && inputs.size() > 1)
             refuse("it needs several inputs in their own order");
-        if (stage.enabled && python::isAmong(stage.op, "take skip take_while enumerate shard window scan"))
+        if (stage.enabled && isAmong(stage.op, "take skip take_while enumerate shard window scan"))
             refuse("its result depends on the order of the elements, which the workers do not keep");
-        if (stage.enabled && python::isAmong(stage.op, "from_generator counter random"))
+        if (stage.enabled && isAmong(stage.op, "from_generator counter random"))
             refuse("its elements cannot be shared out among workers");
         line.insert(line.begin(), position);
         position = inputs.empty() ? -1 : inputs[0];
     }
     std::size_t last = 0;
-    while (last + 1 < line.size() &&
-           (!pipeline.stages[line[last + 1]].enabled ||
-            python::isAmong(pipeline.stages[line[last + 1]].op,
-                            "map filter flat_map interleave unbatch shuffle ignore_errors prefetch")))
+    while (last + 1 < line.size() && (!pipeline.stages[line[last + 1]].enabled ||
+                                      isAmong(pipeline.stages[line[last + 1]].op,
+                                              "map filter flat_map interleave unbatch shuffle ignore_errors prefetch")))
         ++last;
     return line.empty() ? -1 : line[last];
 }
@@ -111,7 +110,7 @@ private:
                 m_names[position] = m_names[users[0]];
                 continue;
             }
-            const bool isUsable = syntax::isIdentifier(stage.id) && !python::isAmong(stage.id, "ds tf np os") &&
+            const bool isUsable = syntax::isIdentifier(stage.id) && !isAmong(stage.id, "ds tf np os") &&
                                   !stage.id.starts_with(stage.op) && !library().find(stage.id) &&
                                   !python::isBuiltinName(stage.id);
             std::string name = position == output && position == count - 1 ? "ds" : isUsable ? stage.id : "";
@@ -171,7 +170,7 @@ private:
                                  : stage.op == "from_generator"      ? generatorText(stage, *op, name + " = ")
                                                                      : call(stage, *op, inputs, "", name + " = ");
         const std::string unsplit =
-            !m_options.service.empty() && python::isAmong(stage.op, "CsvDataset table")
+            !m_options.service.empty() && isAmong(stage.op, "CsvDataset table")
                 ? fmt::format("# The service cannot share out a CsvDataset, so one worker reads it.\n"
                               "{0} = tf.data.Dataset.range(1).flat_map(lambda _, rows={0}: rows)\n",
                               name)
@@ -249,7 +248,7 @@ private:
             if (parameter.name == "self" || (isRange && parameter.name == "start" && !given.find("start")))
                 continue;
             const bool isOptional =
-                !parameter.defaultText.empty() && !(isRange && python::isAmong(parameter.name, "stop step"));
+                !parameter.defaultText.empty() && !(isRange && isAmong(parameter.name, "stop step"));
             const Setting* argument = given.find(parameter.name);
             const bool isList = parameter.kind == Parameter::Kind::ExtraPositional;
             if (!argument ||
@@ -265,7 +264,7 @@ private:
             function = isMethod ? (inputs.empty() ? "None" : inputs[0]) + op.name.substr(op.name.find('.')) : op.name;
         // Of two datasets, the stage is the first.
         const Setting* subset = stage.arguments.find("subset");
-        const bool givesBoth = subset && python::isAmong(subset->code, "'both' \"both\"");
+        const bool givesBoth = subset && isAmong(subset->code, "'both' \"both\"");
         return callText(prefix + function, arguments) + (givesBoth ? "[0]" : "");
     }
 

@@ -1,7 +1,7 @@
 #include "core/pipeline/questions.h"
 
-#include "core/pipeline/builders.h"
-#include "core/pipeline/lift.h"
+#include "core/pipeline/scripts/builders.h"
+#include "core/pipeline/scripts/lift.h"
 #include "core/trace/python/state.h"
 
 #include <algorithm>

@@ -1,6 +1,7 @@
 #include "core/syntax/lexer.h"
 
 #include "core/base/text.h"
+#include "core/base/utf8.h"
 #include "core/syntax/literals.h"
 
 #include <algorithm>

@@ -1,6 +1,7 @@
 #include "core/syntax/literals.h"
 
 #include "core/base/text.h"
+#include "core/base/utf8.h"
 
 #include <algorithm>
 #include <charconv>
@@ -99,14 +100,6 @@ std::optional<std::size_t> stringLength(std::string_view text) {
 
 std::size_t fieldExpressionEnd(std::string_view text, std::size_t position) {
     return expressionEnd(text, position, 0);
-}
-
-void appendUtf8(std::string& text, char32_t code) {
-    const int following = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-    constexpr unsigned leads[] = {0x00, 0xC0, 0xE0, 0xF0};
-    text += static_cast<char>(leads[following] | code >> (6 * following));
-    for (int remaining = following - 1; remaining >= 0; --remaining)
-        text += static_cast<char>(0x80 | (code >> (6 * remaining) & 0x3F));
 }
 
 std::optional<std::string> unescaped(std::string_view body, const Quoting& quoting) {

@@ -24,6 +24,5 @@ std::optional<std::size_t> stringLength(std::string_view text);
 std::size_t fieldExpressionEnd(std::string_view text, std::size_t position);
 /// The value of the text between the quotes; nothing if an escape is malformed.
 std::optional<std::string> unescaped(std::string_view body, const Quoting& quoting);
-void appendUtf8(std::string& text, char32_t code);
 
 } // namespace shapescope::syntax

@@ -22,16 +22,11 @@ struct ParsedExpression {
     std::vector<SyntaxError> errors;
 };
 
-struct ParsedParameters {
-    std::vector<Parameter> parameters;
-    std::vector<SyntaxError> errors;
-};
-
 Module parseModule(const SourcePtr& source);
 /// The text may span lines without brackets. `a, b` is a tuple.
 ParsedExpression parseExpression(const SourcePtr& source);
 ParsedExpression parseExpression(const Span& text);
-/// A list such as "a, perm=None, *, name=None".
-ParsedParameters parseParameters(const SourcePtr& source);
+/// Null unless the code is one expression.
+ExpressionPtr expressionIn(std::string_view code);
 
 } // namespace shapescope::syntax

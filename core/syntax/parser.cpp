@@ -129,17 +129,6 @@ ParsedExpression Parser::wholeExpression() {
     return {nullptr, takeErrors()};
 }
 
-ParsedParameters Parser::wholeParameters() {
-    try {
-        std::vector<Parameter> result = parameters(")");
-        if (!at(TokenKind::End))
-            failExpecting("`,`");
-        return {std::move(result), takeErrors()};
-    } catch (const Abandoned&) {
-        return {{}, takeErrors()};
-    }
-}
-
 Module parseModule(const SourcePtr& source) {
     return Parser(whole(source), Layout::Statements).wholeModule();
 }
@@ -152,8 +141,8 @@ ParsedExpression parseExpression(const Span& text) {
     return Parser(text, Layout::Bracketed).wholeExpression();
 }
 
-ParsedParameters parseParameters(const SourcePtr& source) {
-    return Parser(whole(source), Layout::Bracketed).wholeParameters();
+ExpressionPtr expressionIn(std::string_view code) {
+    return parseExpression(std::make_shared<Source>(std::string(code))).expression;
 }
 
 } // namespace shapescope::syntax

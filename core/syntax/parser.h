@@ -20,7 +20,6 @@ public:
 
     Module wholeModule();
     ParsedExpression wholeExpression();
-    ParsedParameters wholeParameters();
 
 private:
     /// Thrown to give up the current statement, once its error has been recorded.

@@ -67,23 +67,30 @@ Operand describe(std::string name, const Value& value, const Span& span, int lev
             operand.constant = *constant;
         return operand;
     }
-    const auto addItem = [&](const std::string& key, const Value& item) {
-        if (levels > 0 && operand.items.size() < mostItems)
-            operand.items.push_back(describe(operand.name + "[" + key + "]", item,
-                                             span.contains(item.made) ? item.made : span, levels - 1));
+    const auto addItem = [&](const std::string& label, const Value& item) -> Operand* {
+        if (levels == 0 || operand.items.size() == mostItems)
+            return nullptr;
+        return &operand.items.emplace_back(
+            describe(operand.name + "[" + label + "]", item, span.contains(item.made) ? item.made : span, levels - 1));
+    };
+    const auto addNext = [&](const Value& item) {
+        const std::size_t position = operand.items.size();
+        if (Operand* added = addItem(std::to_string(position), item))
+            added->position = position;
     };
     bool isShort = true;
     if (value.isSequence() || value.is(Kind::Slice)) {
         isShort = value.items().size() <= 12;
         for (std::size_t i = 0; i < std::min(value.items().size(), mostItems); ++i)
-            addItem(std::to_string(i), value.items()[i]);
+            addNext(value.items()[i]);
     } else if (value.is(Kind::Dict)) {
         isShort = value.entries().size() <= 6;
         for (const auto& [key, item] : value.entries())
-            addItem(key.repr(), item);
+            if (Operand* added = addItem(key.repr(), item); added && key.isText())
+                added->key = key.text();
     } else if (value.is(Kind::Shape)) {
         for (const Dim& dim : value.shape().dims())
-            addItem(std::to_string(operand.items.size()), Value::size(dim));
+            addNext(Value::size(dim));
     } else if (const auto fields = value.as<Fields>()) {
         for (const auto& [key, item] : fields->entries())
             addItem(key, item);

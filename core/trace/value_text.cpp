@@ -1,4 +1,5 @@
 #include "core/base/text.h"
+#include "core/base/utf8.h"
 #include "core/trace/value.h"
 
 #include <fmt/core.h>

@@ -8,14 +8,16 @@ namespace shapescope {
 
 /// An argument of a Step, as it was when the call was traced.
 struct Operand {
-    std::string name;               ///< The parameter; for an item, "record_defaults[0]".
-    Span span;                      ///< Where it was passed. Nowhere for a default.
-    Span made;                      ///< Where a Python value was written or computed.
-    std::optional<TensorType> type; ///< Of a tensor, an array or a dataset.
-    std::optional<Tensor> constant; ///< Of a constant tensor, or of plain numbers or strings and lists of them.
-    std::string text;               ///< Of a Python value: as Python prints it, cut short.
-    OriginPtr size;                 ///< Of a number or None that was read from a static shape: that axis.
-    std::vector<Operand> items;     ///< Of a list, a tuple or a dict: the first few.
+    std::string name;                    ///< The parameter; for an item, "record_defaults[0]".
+    Span span;                           ///< Where it was passed. Nowhere for a default.
+    Span made;                           ///< Where a Python value was written or computed.
+    std::optional<TensorType> type;      ///< Of a tensor, an array or a dataset.
+    std::optional<Tensor> constant;      ///< Of a constant tensor, or of plain numbers or strings and lists of them.
+    std::string text;                    ///< Of a Python value: as Python prints it, cut short.
+    OriginPtr size;                      ///< Of a number or None that was read from a static shape: that axis.
+    std::vector<Operand> items;          ///< Of a list, a tuple or a dict: the first few.
+    std::optional<std::size_t> position; ///< Of an item of a list, a tuple or a shape.
+    std::optional<std::string> key;      ///< Of an item of a dict whose key is a string.
 };
 
 /// One call in the user's code. Types point to the steps that made them, and steps to their operands' types:

@@ -133,6 +133,17 @@ private slots:
         QTEST(outcome.json()["elements"].toInt(-1), "elements");
     }
 
+    void writesWhatWasSet() {
+        const Scratch folder;
+        folder.write("p.toml", "format = 1\n[parameters]\nn = 3\n[[stage]]\nop = 'range'\nstop = { expr = 'n' }\n");
+        for (const char* command : {"convert", "fix"}) {
+            for (const char* output : {"out.toml", "out.py"}) {
+                QCOMPARE(runProgram(folder, {command, "p.toml", "--set", "n=7", "--output", output}).status, 0);
+                QCOMPARE(runProgram(folder, {"run", output, "--json"}).json()["elements"].toInt(), 7);
+            }
+        }
+    }
+
     void keepsTextParametersText() {
         const Scratch folder;
         folder.write("p.toml", "format = 1\n[parameters]\nword = 'a'\n[[stage]]\nop = 'from_tensors'\n"

@@ -9,7 +9,9 @@ namespace {
 /// A layer may include itself and those before it.
 const QStringList layers = {"core/base/",     "core/tensor/", "core/syntax/",  "core/formats/", "core/types/",
                             "core/graph/",    "core/trace/",  "core/ops/",     "core/engine/",  "core/stages/",
-                            "core/pipeline/", "core/checks/", "core/inspect/", "ui/",           "app/"};
+                            "core/pipeline/", "core/checks/", "core/inspect/", "ui/look/",      "ui/charts/",
+                            "ui/document/",   "ui/editor/",   "ui/views/",     "ui/forms/",     "ui/flow/",
+                            "ui/learn/",      "ui/window/",   "app/"};
 
 /// -1 for a path outside every layer.
 qsizetype layerOf(const QString& path) {
@@ -48,7 +50,7 @@ private slots:
         QCOMPARE(forbiddenIncludes("core/types/a.cpp", source),
                  QStringList({"core/types/a.cpp includes core/ops/b.h", "core/types/a.cpp includes a.h",
                               "core/types/a.cpp includes QString"}));
-        QCOMPARE(forbiddenIncludes("ui/a.cpp", source), QStringList({"ui/a.cpp includes a.h"}));
+        QCOMPARE(forbiddenIncludes("ui/look/a.cpp", source), QStringList({"ui/look/a.cpp includes a.h"}));
     }
 
     void includesPointOneWay() {

@@ -1,5 +1,6 @@
 #include "tests/ui/driver.h"
 
+#include "ui/look/preferences.h"
 #include "ui/look/theme.h"
 
 #include <QAbstractItemView>
@@ -28,7 +29,8 @@ void useOwnHome(bool remembers) {
         qputenv(variable, home.path().toUtf8());
     QApplication::setOrganizationName("Shapescope");
     if (!remembers)
-        QSettings().clear();
+        diskWriter().waitForDone();
+    QSettings().clear();
 }
 
 /// The offscreen platform warns at every popup of what it cannot do.

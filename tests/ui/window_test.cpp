@@ -138,6 +138,17 @@ private slots:
         QCOMPARE(m_user->titles(), "Range, Batch");
     }
 
+    void keptEditsStayUnsavedWhenUndone() {
+        const std::string file = m_user->openText("a.toml", numbers(7)).toStdString();
+        m_user->addStage("batch");
+        writeFile(file, numbers(9));
+        QTRY_VERIFY_WITH_TIMEOUT(m_user->text().contains("changed on disk"), 60'000);
+        m_user->click("Keep my edits");
+        m_user->click("Undo");
+        QCOMPARE(m_user->titles(), "Range");
+        QVERIFY(m_user->window().isWindowModified());
+    }
+
     void remembersItsLook() {
         m_user->press("Ctrl+Shift+D");
         const int height = m_user->flow().placeOf(1).box.height();
@@ -289,6 +300,16 @@ model.compile(optimizer='adam', loss='categorical_crossentropy')
         m_user->fill("batch_size", "4");
         VERIFY_SAYS(m_user->text("Problems"), "cut off");
         QCOMPARE(m_user->titles(), "CIFAR, Batch");
+    }
+
+    void anExportThatStopsAtSomethingUnsupportedSaysSo() {
+        m_user->openText("a.toml", numbers(3) +
+                                       "[[stage]]\nop = 'map'\n"
+                                       "map_func = 'lambda i: tf.signal.dct(tf.ones([4]) * tf.cast(i, tf.float32))'\n");
+        m_user->press("Ctrl+E");
+        m_user->click("Choose a name and export…");
+        m_user->chooseFile(path("none"));
+        VERIFY_SAYS(m_user->text(), "Nothing was written");
     }
 
     void exportsDataCodeAndTheFlow() {

@@ -56,7 +56,6 @@ public:
     void cancelRun();
     bool canRunAll() const;
     bool isRunningAll() const { return m_running.isRunning(); }
-    bool isCheckRunning() const { return m_checking.isRunning(); }
     bool isIdle() const;
     /// Why the last piece of work broke off, if it did.
     const QString& failure() const { return m_failure; }

@@ -1,5 +1,6 @@
 #include "ui/editor/live_editor.h"
 
+#include "core/base/utf8.h"
 #include "ui/document/commands.h"
 #include "ui/document/examples.h"
 #include "ui/look/text.h"

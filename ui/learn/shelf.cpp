@@ -1,10 +1,10 @@
 #include "ui/learn/shelf.h"
 
 #include "core/pipeline/pipeline_file.h"
+#include "ui/look/preferences.h"
 #include "ui/look/text.h"
 
 #include <QDir>
-#include <QSettings>
 
 namespace shapescope::ui {
 namespace {
@@ -38,12 +38,11 @@ const std::vector<ShelfItem>& examples() {
 }
 
 bool wasSolved(const QString& title) {
-    return QSettings().value(solvedKey).toStringList().contains(title);
+    return recalled(solvedKey).toStringList().contains(title);
 }
 
 void rememberSolved(const QString& title) {
-    if (QSettings settings; !wasSolved(title))
-        settings.setValue(solvedKey, settings.value(solvedKey).toStringList() << title);
+    amend(solvedKey, [title](QStringList solved) { return solved.contains(title) ? solved : solved << title; });
 }
 
 } // namespace shapescope::ui

@@ -1,5 +1,6 @@
 #include "ui/look/dialogs.h"
 
+#include "ui/look/preferences.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
 #include "ui/look/widgets.h"
@@ -7,18 +8,17 @@
 #include <QFileDialog>
 #include <QMessageBox>
 #include <QRegularExpression>
-#include <QSettings>
 
 namespace shapescope::ui {
 namespace {
 
 QFileDialog* fileDialog(QWidget* parent, const QString& title, const QString& filters, FileChosen then) {
-    auto* dialog = new QFileDialog(parent, title, QSettings().value("files/folder").toString(), filters);
+    auto* dialog = new QFileDialog(parent, title, recalled("files/folder").toString(), filters);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->resize(px(820), px(520));
     QObject::connect(dialog, &QDialog::accepted, parent, [dialog, then = std::move(then)] {
         const QString path = dialog->selectedFiles().value(0);
-        QSettings().setValue("files/folder", QFileInfo(path).absolutePath());
+        remember("files/folder", QFileInfo(path).absolutePath());
         then(path);
     });
     return dialog;

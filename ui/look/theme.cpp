@@ -1,15 +1,11 @@
 #include "ui/look/theme.h"
 
+#include "ui/look/preferences.h"
 #include "ui/look/text.h"
 
 #include <QApplication>
-#include <QIconEngine>
-#include <QPainter>
 #include <QPalette>
-#include <QPixmapCache>
 #include <QRegularExpression>
-#include <QSettings>
-#include <QSvgRenderer>
 
 #include <algorithm>
 
@@ -83,41 +79,6 @@ QPalette paletteOf(const Colours& c) {
     return palette;
 }
 
-class ThemedIcon : public QIconEngine {
-public:
-    /// No colour means white, for use on a filled button.
-    ThemedIcon(QString name, QColor Colours::*colour) : m_name(std::move(name)), m_colour(colour) {}
-
-    void paint(QPainter* painter, const QRect& area, QIcon::Mode mode, QIcon::State) override {
-        // What a wide area has to spare is the gap before a button's text.
-        const QRect square(area.topLeft(), QSize(std::min(area.width(), area.height()), area.height()));
-        paintIcon(*painter, m_name, square, colourFor(mode));
-    }
-    QPixmap pixmap(const QSize& size, QIcon::Mode mode, QIcon::State state) override {
-        const QString key =
-            QString("%1 %2 %3 %4").arg(m_name, colourFor(mode).name()).arg(size.width()).arg(size.height());
-        QPixmap result;
-        if (QPixmapCache::find(key, &result))
-            return result;
-        result = QPixmap(size);
-        result.fill(Qt::transparent);
-        QPainter painter(&result);
-        paint(&painter, result.rect(), mode, state);
-        painter.end();
-        QPixmapCache::insert(key, result);
-        return result;
-    }
-    QIconEngine* clone() const override { return new ThemedIcon(m_name, m_colour); }
-
-private:
-    QColor colourFor(QIcon::Mode mode) const {
-        return !m_colour ? QColor(Qt::white) : mode == QIcon::Disabled ? colours().faint : colours().*m_colour;
-    }
-
-    QString m_name;
-    QColor Colours::*m_colour;
-};
-
 QFont fontOf(const QStringList& families, QFont::StyleHint fallback, double size, QFont::Weight weight) {
     QFont font(families);
     font.setStyleHint(fallback);
@@ -141,21 +102,20 @@ Theme& Theme::instance() {
 }
 
 Theme::Theme() {
-    const QSettings settings;
-    m_dark = settings.value("look/dark", QApplication::palette().window().color().lightness() < 128).toBool();
-    m_textSize = std::clamp(settings.value("look/textSize", 100).toInt(), smallestText, largestText);
+    m_dark = recalled("look/dark", QApplication::palette().window().color().lightness() < 128).toBool();
+    m_textSize = std::clamp(recalled("look/textSize", 100).toInt(), smallestText, largestText);
     QApplication::setStyle("Fusion");
 }
 
 void Theme::setDark(bool dark) {
     m_dark = dark;
-    QSettings().setValue("look/dark", dark);
+    remember("look/dark", dark);
     apply();
 }
 
 void Theme::setTextSize(int percent) {
     m_textSize = std::clamp(percent, smallestText, largestText);
-    QSettings().setValue("look/textSize", m_textSize);
+    remember("look/textSize", m_textSize);
     apply();
 }
 
@@ -212,15 +172,6 @@ QFont codeFont(double size, QFont::Weight weight) {
     // Ligatures would draw `==` and `!=` as signs that nobody can type.
     font.setStyleStrategy(QFont::PreferNoShaping);
     return font;
-}
-
-QIcon icon(const QString& name, QColor Colours::*colour) {
-    return QIcon(new ThemedIcon(name, colour));
-}
-
-void paintIcon(QPainter& painter, const QString& name, const QRectF& area, const QColor& colour) {
-    QSvgRenderer(resourceText(":/icons/" + name + ".svg").replace("currentColor", colour.name()).toUtf8())
-        .render(&painter, area);
 }
 
 } // namespace shapescope::ui

@@ -4,6 +4,7 @@
 #include "ui/look/theme.h"
 #include "ui/views/record_card.h"
 #include "ui/views/shape_counts.h"
+#include "ui/views/view_text.h"
 
 #include <QListWidget>
 

@@ -3,6 +3,7 @@
 #include "ui/document/examples.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
+#include "ui/views/view_text.h"
 
 #include <QHeaderView>
 #include <QTableWidget>
@@ -50,6 +51,10 @@ ElementList::ElementList(Inspection& inspection)
             m_inspection.document().moveCursor({element});
     });
     connect(&inspection, &Inspection::currentChanged, this, &LazyPane::invalidate);
+    connect(&inspection.document(), &Document::subjectChanged, this, [this] {
+        m_job.cancel();
+        m_plan.reset();
+    });
 }
 
 void ElementList::refresh() {

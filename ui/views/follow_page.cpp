@@ -6,6 +6,7 @@
 #include "ui/look/theme.h"
 #include "ui/views/record_card.h"
 #include "ui/views/stepper.h"
+#include "ui/views/view_text.h"
 
 namespace shapescope::ui {
 namespace {
@@ -38,6 +39,10 @@ FollowPage::FollowPage(Inspection& inspection)
       }) {
     setHeader(new Stepper(inspection, true));
     connect(&inspection, &Inspection::currentChanged, this, &LazyPane::invalidate);
+    connect(&inspection.document(), &Document::subjectChanged, this, [this] {
+        m_job.cancel();
+        m_plan.reset();
+    });
 }
 
 void FollowPage::startFollowing(const Current& current) {

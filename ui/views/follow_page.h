@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/views/parts.h"
+#include "ui/views/page.h"
 
 namespace shapescope::ui {
 

@@ -10,6 +10,7 @@
 #include "ui/views/label_filter.h"
 #include "ui/views/picture_grid.h"
 #include "ui/views/pixel_view.h"
+#include "ui/views/view_text.h"
 
 #include <QComboBox>
 #include <QKeyEvent>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ui/views/inspector.h"
-#include "ui/views/parts.h"
+#include "ui/views/page.h"
 
 class QSlider;
 class QStackedWidget;

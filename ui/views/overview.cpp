@@ -2,6 +2,7 @@
 
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
+#include "ui/views/view_text.h"
 
 #include <QScrollBar>
 #include <QTextBrowser>
@@ -56,7 +57,7 @@ Overview::Overview(Inspection& inspection) : m_inspection(inspection), m_table(n
     connect(m_table, &QTextBrowser::anchorClicked, this,
             [this](const QUrl& link) { openLink(m_inspection.document(), link.toString()); });
     column(this, 0, 0)->addWidget(m_table);
-    follow(*this, inspection);
+    invalidateOnChange(*this, inspection);
 }
 
 QStringList Overview::rowOf(const StageReport& stage) const {

@@ -3,6 +3,7 @@
 #include "ui/document/examples.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
+#include "ui/views/view_text.h"
 
 #include <algorithm>
 

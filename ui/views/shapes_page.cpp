@@ -2,6 +2,7 @@
 
 #include "ui/look/text.h"
 #include "ui/views/shape_counts.h"
+#include "ui/views/view_text.h"
 
 #include <algorithm>
 

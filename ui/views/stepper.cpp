@@ -2,6 +2,7 @@
 
 #include "ui/document/examples.h"
 #include "ui/look/text.h"
+#include "ui/views/view_text.h"
 
 #include <QSpinBox>
 
@@ -35,7 +36,7 @@ Stepper::Stepper(Inspection& inspection, bool choosesExample)
     line->setStretch(4, 1);
     m_status->setIndent(6);
     column(this, 0, 0)->addLayout(line);
-    follow(*this, inspection);
+    invalidateOnChange(*this, inspection);
     connect(&inspection, &Inspection::currentChanged, this, &LazyPane::invalidate);
     connect(&document, &Document::cursorChanged, this, &LazyPane::invalidate);
 }

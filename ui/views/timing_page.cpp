@@ -2,6 +2,7 @@
 
 #include "ui/charts/bar_chart.h"
 #include "ui/look/text.h"
+#include "ui/views/view_text.h"
 
 #include <algorithm>
 

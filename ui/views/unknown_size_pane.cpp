@@ -2,8 +2,9 @@
 
 #include "ui/charts/bar_chart.h"
 #include "ui/look/text.h"
-#include "ui/views/parts.h"
+#include "ui/views/page.h"
 #include "ui/views/shape_counts.h"
+#include "ui/views/view_text.h"
 
 #include <algorithm>
 
@@ -109,7 +110,7 @@ std::vector<BarChart::Bar> sizeBars(const ComponentObservation& seen, int axis, 
 
 UnknownSizePane::UnknownSizePane(Inspection& inspection) : m_inspection(inspection), m_layout(column(this, 0, 6)) {
     setAccessibleName("Why a size is unknown");
-    follow(*this, inspection);
+    invalidateOnChange(*this, inspection);
 }
 
 void UnknownSizePane::refresh() {

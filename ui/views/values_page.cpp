@@ -8,6 +8,7 @@
 #include "ui/views/record_card.h"
 #include "ui/views/stepper.h"
 #include "ui/views/tensor_table.h"
+#include "ui/views/view_text.h"
 
 #include <QHeaderView>
 #include <QTableWidget>
@@ -70,7 +71,7 @@ ValuesPage::ValuesPage(Inspection& inspection)
     layout->addLayout(top);
     layout->addWidget(m_found, 1);
     layout->addLayout(m_otherwise);
-    follow(*this, inspection);
+    invalidateOnChange(*this, inspection);
     connect(&inspection, &Inspection::currentChanged, this, &LazyPane::invalidate);
     connect(&Theme::instance(), &Theme::changed, this, [this] { m_shown.reset(); });
 }

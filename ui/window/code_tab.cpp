@@ -70,6 +70,8 @@ void CodeTab::showLine(int line) {
 void CodeTab::saveScript() {
     askForTarget(this, "Save as a script", "Python scripts (*.py)", "pipeline.py", [this](const QString& path) {
         attempt(this, "The script was not saved.", [&] {
+            if (extensionOf(path.toStdString()) != ".py")
+                throw Error(code::InvalidArgument, "The name of a script must end in .py");
             if (const Script* script = m_document.script())
                 writeFile(path.toStdString(), script->text);
             else

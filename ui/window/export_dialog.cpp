@@ -80,10 +80,9 @@ void ExportDialog::start(const QString& path) {
         const Report report = runInto(path.toStdString(), checked,
                                       {.limit = limit, .cancel = job.cancel, .consume = progressTo(job, progress)});
         job.deliver([this, path, report] {
-            const auto error = std::ranges::find(report.diagnostics, Severity::Error, &Diagnostic::severity);
-            finish(error != report.diagnostics.end()
-                       ? failureHtml(qs(error->message))
-                       : "Wrote " + amount(report.elements.value_or(0), "element") + " to " + plainHtml(path));
+            const std::optional<std::string> reason = whyUnwritten(report);
+            finish(reason ? failureHtml(qs(*reason))
+                          : "Wrote " + amount(report.elements.value_or(0), "element") + " to " + plainHtml(path));
         });
     });
 }

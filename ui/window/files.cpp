@@ -2,13 +2,13 @@
 
 #include "core/inspect/inspect.h"
 #include "ui/look/dialogs.h"
+#include "ui/look/preferences.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
 
 #include <QDir>
 #include <QMessageBox>
 #include <QPushButton>
-#include <QSettings>
 
 namespace shapescope::ui {
 namespace {
@@ -50,12 +50,10 @@ Files::Files(QWidget& window, Document& document, Notices& notices)
             m_settling.start();
     });
     connect(&m_settling, &QTimer::timeout, this, &Files::reread);
-    m_remembering.setMaxThreadCount(1);
 }
 
 QStringList Files::recent() {
-    m_remembering.waitForDone();
-    return QSettings().value("files/recent").toStringList();
+    return recalled("files/recent").toStringList();
 }
 
 void Files::guard(const std::function<void()>& then) {
@@ -154,11 +152,10 @@ void Files::adopt(const Subject& subject, const QString& file) {
         return;
     if (isPipelineFile(file) || std::holds_alternative<Script>(subject))
         m_watcher.addPaths({file, QFileInfo(file).path()});
-    m_remembering.start([file] {
-        QSettings settings;
-        QStringList files = QStringList{file} + settings.value("files/recent").toStringList();
+    amend("files/recent", [file](QStringList files) {
+        files.prepend(file);
         files.removeDuplicates();
-        settings.setValue("files/recent", files.mid(0, mostRecent));
+        return files.mid(0, mostRecent);
     });
 }
 
@@ -172,6 +169,8 @@ void Files::reread() {
                 return m_document.isModified() ? void() : m_notices.dismiss(Notices::Topic::ChangedOnDisk);
             if (!m_document.isModified())
                 return reload(subject);
+            // No step in the history is what the file holds now.
+            m_document.history().resetClean();
             m_notices.post(Notices::Topic::ChangedOnDisk, "The file changed on disk, and you have unsaved edits here.",
                            {{"Reload it", [this, subject] { reload(subject); }}, {"Keep my edits", [] {}}});
         });

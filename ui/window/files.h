@@ -4,7 +4,6 @@
 #include "ui/window/notices.h"
 
 #include <QFileSystemWatcher>
-#include <QThreadPool>
 #include <QTimer>
 
 namespace shapescope::ui {
@@ -32,7 +31,7 @@ public:
     void saveAs(const std::function<void()>& then = {});
 
     /// The latest first.
-    QStringList recent();
+    static QStringList recent();
 
 signals:
     void saved();
@@ -54,8 +53,6 @@ private:
     QTimer m_settling;
     Job m_opening;
     Job m_reloading;
-    /// Writes the recent files, so that opening one does not wait for the disk.
-    QThreadPool m_remembering;
 };
 
 } // namespace shapescope::ui

@@ -9,6 +9,7 @@
 #include "ui/learn/shelf.h"
 #include "ui/learn/shelf_dialog.h"
 #include "ui/look/dialogs.h"
+#include "ui/look/preferences.h"
 #include "ui/look/text.h"
 #include "ui/views/inspector.h"
 #include "ui/window/code_tab.h"
@@ -21,7 +22,6 @@
 #include <QMimeData>
 #include <QScreen>
 #include <QScrollArea>
-#include <QSettings>
 #include <QSplitter>
 
 #include <algorithm>
@@ -63,10 +63,9 @@ MainWindow::MainWindow()
     });
     connect(&m_document, &Document::subjectChanged, statusBar(), &QStatusBar::clearMessage);
 
-    const QSettings settings;
-    if (!restoreGeometry(settings.value("window/geometry").toByteArray()))
+    if (!restoreGeometry(recalled("window/geometry").toByteArray()))
         resize(QSize(1440, 880).boundedTo(screen()->availableSize().expandedTo({1280, 720})));
-    if (!m_splitter->restoreState(settings.value("window/panes").toByteArray()))
+    if (!m_splitter->restoreState(recalled("window/panes").toByteArray()))
         m_splitter->setSizes(usualPanes(width()));
     m_files.show(examples().front().pipeline, {});
     m_flow->setFocus();
@@ -182,9 +181,8 @@ void MainWindow::pasteText(const QString& text) {
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
-    QSettings settings;
-    settings.setValue("window/geometry", saveGeometry());
-    settings.setValue("window/panes", m_splitter->saveState());
+    remember("window/geometry", saveGeometry());
+    remember("window/panes", m_splitter->saveState());
     event->setAccepted(m_mayClose || !m_document.isModified());
     if (!event->isAccepted())
         m_files.guard([this] {

@@ -2,6 +2,7 @@
 
 #include "core/pipeline/pipeline_file.h"
 #include "ui/look/dialogs.h"
+#include "ui/look/preferences.h"
 #include "ui/look/text.h"
 
 #include <QDir>
@@ -28,7 +29,6 @@ Recovery::Recovery(Document& document, Files& files, Notices& notices)
     : m_document(document), m_files(files), m_notices(notices),
       m_copy(folder().filePath(QUuid::createUuid().toString(QUuid::Id128) + ".ini")), m_lock(lockOf(m_copy)) {
     m_lock.tryLock();
-    m_writer.setMaxThreadCount(1);
     m_pause.setSingleShot(true);
     m_pause.setInterval(1000);
     connect(&m_pause, &QTimer::timeout, this, &Recovery::keep);
@@ -37,18 +37,18 @@ Recovery::Recovery(Document& document, Files& files, Notices& notices)
 }
 
 Recovery::~Recovery() {
-    m_writer.waitForDone();
+    diskWriter().waitForDone();
     QFile::remove(m_copy);
 }
 
 void Recovery::keep() {
     if (!m_document.isModified()) {
-        m_writer.start([path = m_copy] { QFile::remove(path); });
+        diskWriter().start([path = m_copy] { QFile::remove(path); });
         return;
     }
     const Script* script = m_document.script();
     const QString text = qs(script ? script->text : pipelineText(*m_document.pipeline(), m_copy.toStdString()));
-    m_writer.start([path = m_copy, file = m_document.file(), isScript = script != nullptr, text] {
+    diskWriter().start([path = m_copy, file = m_document.file(), isScript = script != nullptr, text] {
         QSettings copy(path, QSettings::IniFormat);
         copy.setValue("file", file);
         copy.setValue("isScript", isScript);
@@ -78,6 +78,8 @@ void Recovery::offer() {
 void Recovery::restore(const QString& copy) {
     attempt(nullptr, "The unsaved work cannot be restored from " + copy, [&] {
         const QSettings kept(copy, QSettings::IniFormat);
+        if (!kept.contains("text"))
+            throw Error(code::FileMissing, "Another window has restored or discarded it");
         const std::string file = kept.value("file").toString().toStdString();
         const std::string text = kept.value("text").toString().toStdString();
         Subject subject = Script{file, text};
@@ -88,9 +90,10 @@ void Recovery::restore(const QString& copy) {
         }
         m_files.show(subject, qs(file));
         m_document.history().resetClean();
-        keep();
-        m_writer.waitForDone();
-        QFile::remove(copy);
+        // Renamed rather than written again, so that a full disk cannot lose it.
+        diskWriter().waitForDone();
+        QFile::remove(m_copy);
+        QFile::rename(copy, m_copy);
     });
 }
 

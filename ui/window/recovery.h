@@ -3,7 +3,6 @@
 #include "ui/window/files.h"
 
 #include <QLockFile>
-#include <QThreadPool>
 
 namespace shapescope::ui {
 
@@ -26,8 +25,6 @@ private:
     QString m_copy;
     QLockFile m_lock;
     QTimer m_pause;
-    /// Writing waits for the disk, which can take a good part of a second. One thread keeps the writes in order.
-    QThreadPool m_writer;
 };
 
 } // namespace shapescope::ui

@@ -2,7 +2,8 @@
 
 #include "ui/look/text.h"
 #include "ui/look/widgets.h"
-#include "ui/views/parts.h"
+#include "ui/views/page.h"
+#include "ui/views/view_text.h"
 
 #include <QProgressBar>
 

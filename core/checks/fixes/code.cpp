@@ -9,10 +9,6 @@
 namespace shapescope::checks {
 namespace {
 
-syntax::ExpressionPtr parsed(std::string_view text) {
-    return syntax::parseExpression(std::make_shared<Source>(std::string(text))).expression;
-}
-
 /// The text of a part of an element, with the patterns applied to its leaves from `leaf` on.
 std::string rebuilt(const Structure& part, const std::string& text, const std::vector<std::string>& patterns,
                     int leaf) {
@@ -41,7 +37,7 @@ std::string rebuilt(const Structure& part, const std::string& text, const std::v
 
 std::string filledIn(std::string_view pattern, std::string_view text) {
     using enum syntax::ExpressionKind;
-    const syntax::ExpressionPtr expression = parsed(text);
+    const syntax::ExpressionPtr expression = syntax::expressionIn(text);
     const auto is = [&](syntax::ExpressionKind kind) { return expression && expression->kind == kind; };
     const bool isBareTuple =
         is(Collection) && !text.starts_with('(') && !text.starts_with('[') && !text.starts_with('{');
@@ -77,7 +73,8 @@ std::string mappingOf(const ElementType& element, const std::vector<std::string>
     std::vector<std::string> results;
     int leaf = 0;
     for (const Structure& item : structure.items) {
-        const syntax::ExpressionPtr name = item.kind == Structure::Kind::Leaf ? parsed(names[leaf]) : nullptr;
+        const syntax::ExpressionPtr name =
+            item.kind == Structure::Kind::Leaf ? syntax::expressionIn(names[leaf]) : nullptr;
         const std::size_t i = parameters.size();
         parameters.push_back(name && name->as<syntax::Name>() ? names[leaf]
                              : structure.items.size() <= 3    ? std::string(1, "xyz"[i])

@@ -232,15 +232,28 @@ int Rewrite::positionOf(int stage) const {
     return m_order.empty() ? stage - 1 : static_cast<int>(std::ranges::find(m_order, stage) - m_order.begin());
 }
 
-void Rewrite::insert(int position, std::string_view op, const Settings& arguments) {
-    m_steps.emplace_back([position, stage = Stage{.op = std::string(op), .arguments = arguments}](Pipeline pipeline) {
-        return withStageInserted(std::move(pipeline), position, stage);
-    });
+std::vector<int>& Rewrite::order() {
     if (m_order.empty()) {
         m_order.resize(m_plan.stages().size());
         std::iota(m_order.begin(), m_order.end(), 1);
     }
-    m_order.insert(m_order.begin() + position, 0);
+    return m_order;
+}
+
+void Rewrite::insert(int position, std::string_view op, const Settings& arguments) {
+    m_steps.emplace_back([position, stage = Stage{.op = std::string(op), .arguments = arguments}](Pipeline pipeline) {
+        return withStageInserted(std::move(pipeline), position, stage);
+    });
+    std::vector<int>& stages = order();
+    stages.insert(stages.begin() + position, 0);
+}
+
+void Rewrite::move(int from, int to) {
+    m_steps.emplace_back([=](Pipeline pipeline) { return withStageMoved(std::move(pipeline), from, to); });
+    std::vector<int>& stages = order();
+    const int stage = stages[from];
+    stages.erase(stages.begin() + from);
+    stages.insert(stages.begin() + to, stage);
 }
 
 void Rewrite::insertAfter(int stage, std::string_view op, const Settings& arguments) {
@@ -263,6 +276,7 @@ void Rewrite::remove(int number) {
         m_steps.emplace_back([position = positionOf(number)](Pipeline pipeline) {
             return withStageRemoved(std::move(pipeline), position);
         });
+        std::erase(order(), number);
         return;
     }
     const TracedStage& stage = m_plan.stage(number);
@@ -279,10 +293,8 @@ void Rewrite::remove(int number) {
 
 void Rewrite::moveBefore(int stage, int other) {
     if (isPipeline()) {
-        m_steps.emplace_back([from = positionOf(stage), to = positionOf(other)](Pipeline pipeline) {
-            return withStageMoved(std::move(pipeline), from, from < to ? to - 1 : to);
-        });
-        return;
+        const int from = positionOf(stage), to = positionOf(other);
+        return move(from, from < to ? to - 1 : to);
     }
     remove(stage);
     addLink(other, std::string(linkOf(m_plan.stage(stage)).text()), false);
@@ -290,10 +302,8 @@ void Rewrite::moveBefore(int stage, int other) {
 
 void Rewrite::moveAfter(int stage, int other) {
     if (isPipeline()) {
-        m_steps.emplace_back([from = positionOf(stage), to = positionOf(other)](Pipeline pipeline) {
-            return withStageMoved(std::move(pipeline), from, from < to ? to : to + 1);
-        });
-        return;
+        const int from = positionOf(stage), to = positionOf(other);
+        return move(from, from < to ? to : to + 1);
     }
     remove(stage);
     addLink(other, std::string(linkOf(m_plan.stage(stage)).text()), true);

@@ -40,7 +40,9 @@ private:
 
     bool isPipeline() const { return std::holds_alternative<Pipeline>(m_plan.subject()); }
     void addLink(int stage, const std::string& link, bool isAfter);
+    std::vector<int>& order();
     void insert(int position, std::string_view op, const Settings& arguments);
+    void move(int from, int to);
     /// Where the stage is once the steps so far are done.
     int positionOf(int stage) const;
 

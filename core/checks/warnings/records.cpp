@@ -1,4 +1,5 @@
 #include "core/base/text.h"
+#include "core/base/utf8.h"
 #include "core/checks/features.h"
 #include "core/checks/files.h"
 #include "core/checks/warnings/survey.h"

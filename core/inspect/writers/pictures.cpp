@@ -4,7 +4,7 @@
 #include "core/inspect/writers/writers.h"
 #include "core/ops/array/strided.h"
 
-#include <unistd.h>
+#include <fcntl.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -104,6 +104,10 @@ void requireReplaceable(const fs::path& folder) {
             .helping("Name a new folder");
 }
 
+fs::filesystem_error lastFailure() {
+    return {"", std::error_code(errno, std::generic_category())};
+}
+
 class PictureFolder : public Writer {
 public:
     PictureFolder(const std::string& path, const Columns& columns)
@@ -116,8 +120,10 @@ public:
         if (const auto& meaning = columns[m_roles.labels.empty() ? 0 : m_roles.labels[0]].type.meaning)
             m_classNames = meaning->classNames;
         requireReplaceable(m_target);
-        m_work = fmt::format("{}.{}.partial", m_target.string(), getpid());
-        fs::create_directory(m_work);
+        std::string work = m_target.string() + ".partial-XXXXXX";
+        if (!mkdtemp(work.data()))
+            throw lastFailure();
+        m_work = work;
         fs::create_directory(m_work / "new");
     }
     PictureFolder(const PictureFolder&) = delete;
@@ -135,10 +141,13 @@ public:
         fs::create_directory(folder);
         std::ofstream file(folder / fmt::format("{}{:07}.png", picturePrefix, m_count++), std::ios::binary);
         if (!(file << encodePng(pixelsOf(example[*m_roles.picture]))).flush())
-            throw fs::filesystem_error("", std::error_code(errno, std::generic_category()));
+            throw lastFailure();
     }
     void commit() override {
         requireReplaceable(m_target);
+        // One step, which a kill cannot cut in two. It needs an earlier folder, and network file systems refuse it.
+        if (renameat2(AT_FDCWD, (m_work / "new").c_str(), AT_FDCWD, m_target.c_str(), RENAME_EXCHANGE) == 0)
+            return;
         if (fs::exists(m_target))
             fs::rename(m_target, m_work / "earlier");
         fs::rename(m_work / "new", m_target);

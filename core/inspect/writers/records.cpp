@@ -1,5 +1,6 @@
 #include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/base/utf8.h"
 #include "core/formats/example.h"
 #include "core/formats/tfrecord.h"
 #include "core/inspect/writers/writers.h"

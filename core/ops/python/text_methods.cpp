@@ -1,3 +1,4 @@
+#include "core/base/utf8.h"
 #include "core/ops/python/support.h"
 #include "core/trace/python/characters.h"
 

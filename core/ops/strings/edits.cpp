@@ -1,5 +1,5 @@
 #include "core/base/text.h"
-#include "core/formats/utf8.h"
+#include "core/base/utf8.h"
 #include "core/ops/math/broadcast.h"
 #include "core/ops/strings/strings.h"
 
@@ -47,7 +47,7 @@ Value changeCase(Call& call, bool toUpper) {
 }
 
 bool startsCharacter(char byte) {
-    return (byte & 0xC0) != 0x80;
+    return !continuesCharacter(byte);
 }
 
 Value length(Call& call) {

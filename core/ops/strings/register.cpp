@@ -8,6 +8,8 @@ void registerStringOps(Registry& registry) {
     strings::defineEdits(define);
     strings::defineConversions(define);
     strings::defineJoining(define);
+    strings::defineNGrams(define);
+    strings::defineFormatting(define);
     strings::defineSplitting(define);
     strings::defineUnicode(define);
     strings::defineLookup(define);

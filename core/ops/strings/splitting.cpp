@@ -1,4 +1,5 @@
 #include "core/base/text.h"
+#include "core/ops/array/support.h"
 #include "core/ops/strings/strings.h"
 #include "core/tensor/composite.h"
 
@@ -150,7 +151,7 @@ Value splitAtAny(Call& call) {
 
 Value splitBytes(Call& call) {
     const Symbol strings = denseOrRagged(call, "input", DType::String);
-    requireKnownRank(call, "input", strings);
+    array::requireKnownRank(call, "input", strings);
     return splitRagged(call, strings, call.constant(Tensor::string("")), atAnyOf(false));
 }
 

@@ -33,14 +33,6 @@ Symbol denseOrRagged(Call& call, const ParameterRef& parameter, DType dtype) {
     return call.anyTensor(parameter);
 }
 
-void requireKnownRank(const Call& call, const ParameterRef& parameter, const Symbol& symbol) {
-    if (!symbol.shape().hasRank())
-        throw Error(code::UnknownRank, "{} needs to know how many axes {} has", call.title(),
-                    call.argument(parameter).keyword)
-            .blaming(rankOf(parameter))
-            .helping("State them with tf.ensure_shape");
-}
-
 Rows::Rows(const Tensor& tensor) {
     if (const auto* ragged = tensor.object<Ragged>())
         splits = ragged->splits;

@@ -7,6 +7,8 @@ namespace shapescope::strings {
 void defineEdits(const Definer& define);
 void defineConversions(const Definer& define);
 void defineJoining(const Definer& define);
+void defineNGrams(const Definer& define);
+void defineFormatting(const Definer& define);
 void defineSplitting(const Definer& define);
 void defineUnicode(const Definer& define);
 void defineLookup(const Definer& define);
@@ -37,7 +39,6 @@ bool countsCharacters(const Call& call);
 Symbol scalarString(Call& call, const ParameterRef& parameter);
 /// Dense or ragged, of that dtype. Lists of differing lengths become ragged.
 Symbol denseOrRagged(Call& call, const ParameterRef& parameter, DType dtype);
-void requireKnownRank(const Call& call, const ParameterRef& parameter, const Symbol& symbol);
 
 /// A dense or ragged tensor with every axis but the first cut into rows.
 struct Rows {

@@ -1,5 +1,6 @@
 #include "core/base/text.h"
-#include "core/formats/utf8.h"
+#include "core/base/utf8.h"
+#include "core/ops/array/support.h"
 #include "core/ops/strings/strings.h"
 #include "core/tensor/composite.h"
 
@@ -121,7 +122,7 @@ private:
 };
 
 TensorType charactersType(const Call& call, const Symbol& strings, DType dtype) {
-    requireKnownRank(call, "input", strings);
+    array::requireKnownRank(call, "input", strings);
     return splitType(strings, dtype, Dim::unknown("Each string has its own number of characters"));
 }
 
@@ -153,7 +154,7 @@ Value splitText(Call& call) {
 
 Value encodeText(Call& call) {
     const Symbol points = denseOrRagged(call, "input", DType::Int32);
-    requireKnownRank(call, "input", points);
+    array::requireKnownRank(call, "input", points);
     call.requireRank("input", points, 1, -1);
     if (points.type().isDense() && points.rank() > 2 && !points.shape().slice(0, points.rank() - 1).isFull())
         throw Error(code::StaticSizeUnknown, "unicode_encode needs to know all sizes but the last of {}",

@@ -1,5 +1,6 @@
 #include "core/trace/python/assumed_items.h"
 
+#include "core/base/text.h"
 #include "core/syntax/walk.h"
 #include "core/trace/python/library_names.h"
 

@@ -1,5 +1,7 @@
 #include "core/trace/python/characters.h"
 
+#include "core/base/utf8.h"
+
 namespace shapescope::python {
 
 Values charactersOf(const Value& text) {
@@ -11,7 +13,7 @@ Values charactersOf(const Value& text) {
             characters.emplace_back(int{static_cast<unsigned char>(bytes[first])});
             continue;
         }
-        while (at < bytes.size() && (bytes[at] & 0xC0) == 0x80)
+        while (at < bytes.size() && continuesCharacter(bytes[at]))
             ++at;
         characters.emplace_back(bytes.substr(first, at - first));
     }

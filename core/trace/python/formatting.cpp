@@ -1,4 +1,5 @@
 #include "core/base/text.h"
+#include "core/base/utf8.h"
 #include "core/trace/control_flow.h"
 #include "core/trace/convert.h"
 #include "core/trace/python/characters.h"

@@ -7,11 +7,6 @@
 
 namespace shapescope::python {
 
-bool isAmong(std::string_view word, std::string_view words) {
-    const auto all = split(words, ' ');
-    return std::ranges::find(all, word) != all.end();
-}
-
 std::string canonicalPath(std::string path) {
     constexpr std::pair<std::string_view, std::string_view> renamed[] = {
         {"tensorflow", "tf"},

@@ -10,8 +10,6 @@
 
 namespace shapescope::python {
 
-/// `words` has spaces between them.
-bool isAmong(std::string_view word, std::string_view words);
 /// The path under which the registry knows an imported one: "tensorflow.compat.v2.image" is "tf.image".
 std::string canonicalPath(std::string path);
 /// A module of Python's own or a well-known library, which no file of the project can stand for.

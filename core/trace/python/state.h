@@ -93,7 +93,7 @@ struct ModelCall {
 
 } // namespace python
 
-/// The interpreter's workings, for this folder and for the builtins in core/ops.
+/// The interpreter's workings, for this folder, the builtins in core/ops, and tracing and lifting in core/pipeline.
 class Interpreter::State {
 public:
     State(Interpreter& owner, Tracer& tracer);

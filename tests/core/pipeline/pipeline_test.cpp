@@ -89,6 +89,16 @@ private slots:
         QCOMPARE(readFile(path), "kept");
     }
 
+    void editsAnAnswerWhereItStands() {
+        Pipeline pipeline;
+        pipeline.answers.set("df.values", "[1, 2]");
+        const auto code =
+            std::make_shared<Source>("[1, 2]", SourcePlace{SourcePlace::Kind::Binding, "", -1, "df.values"});
+        pipeline = withTextReplaced(pipeline, {code, 1, 2}, "5");
+        QCOMPARE(pipeline.answers.find("df.values")->code, "[5, 2]");
+        QVERIFY(!pipeline.parameters.find("df.values"));
+    }
+
     void keepsTheFlowConnected() {
         const Pipeline pipeline = parsePipeline(everyKey(), "p.toml");
         const Pipeline inserted = withStageInserted(pipeline, 2, newStage(*library().findStage("take")));

@@ -2,9 +2,9 @@
 #include "core/inspect/inspect.h"
 #include "core/inspect/report_json.h"
 #include "core/inspect/save_code.h"
-#include "core/pipeline/notebook.h"
 #include "core/pipeline/pipeline_file.h"
 #include "core/pipeline/questions.h"
+#include "core/pipeline/scripts/notebook.h"
 #include "tests/support/scratch.h"
 
 #include <QJsonArray>

@@ -84,10 +84,11 @@ private slots:
     }
 
     void readsParameterLists() {
-        const auto parsed = parseParameters(sourceOf("a, perm=None, *, name=None"));
-        QCOMPARE(parsed.parameters.size(), 3U);
-        QVERIFY(!parsed.parameters[0].defaultValue && parsed.parameters[1].defaultValue);
-        QCOMPARE(parsed.parameters[2].kind, Parameter::Kind::KeywordOnly);
+        const ExpressionPtr function = expressionIn("lambda a, perm=None, *, name=None: 0");
+        const std::vector<Parameter>& parameters = function->as<Lambda>()->function.parameters;
+        QCOMPARE(parameters.size(), 3U);
+        QVERIFY(!parameters[0].defaultValue && parameters[1].defaultValue);
+        QCOMPARE(parameters[2].kind, Parameter::Kind::KeywordOnly);
     }
 
     void goesOnAfterErrors_data() {

@@ -1,0 +1,197 @@
+#include "core/pipeline/scripts/lift.h"
+
+#include "core/base/text.h"
+#include "core/pipeline/scripts/script_slice.h"
+#include "core/syntax/walk.h"
+#include "core/trace/convert.h"
+
+#include <algorithm>
+#include <filesystem>
+
+namespace shapescope {
+namespace {
+
+using Code = ScriptSlice::Code;
+
+[[noreturn]] void refuse(const TracedStage& stage, std::string_view reason) {
+    throw Error(code::Unsupported, "A pipeline file cannot hold the stage {} on line {}: {}", stage.op->stage->op,
+                stage.site.name.line(), reason);
+}
+
+Field::Kind kindOf(const Op& op, std::string_view parameter) {
+    const auto field = std::ranges::find(op.stage->fields, parameter, &Field::parameter);
+    return parameter == "self"               ? Field::Kind::Input
+           : field == op.stage->fields.end() ? Field::Kind::Expression
+                                             : field->kind;
+}
+
+class Lifter {
+public:
+    explicit Lifter(const Plan& plan) : m_plan(plan), m_state(plan.interpreter().state()), m_slice(m_state) {}
+
+    Pipeline lift() {
+        m_pipeline.stages.resize(m_plan.stages().size());
+        for (const TracedStage& stage : m_plan.stages())
+            addStage(stage);
+        for (const Finding& finding : m_plan.trace().findings)
+            if (finding.kind == Finding::Kind::Error && finding.fault.stage == 0)
+                m_slice.needStatementAt(finding.statement);
+        m_slice.settle();
+        for (const Pending& argument : m_arguments) {
+            m_pipeline.stages[argument.stage - 1].arguments.set(argument.name, m_slice.text(argument.code));
+            renameAnswers(argument.code);
+        }
+        for (const TracedStage& stage : m_plan.stages())
+            m_pipeline.stages[stage.number - 1].bindings = m_slice.bindings(stage.number);
+        m_pipeline.definitions = m_slice.definitions();
+        if (m_plan.output() != 0 && m_plan.output() != std::ssize(m_plan.stages()))
+            m_pipeline.output = idOf(m_plan.output());
+        return std::move(m_pipeline);
+    }
+
+private:
+    struct Pending {
+        int stage;
+        std::string name;
+        Code code;
+    };
+
+    /// An answer is named by its expression, whose variables may have other names in the pipeline.
+    void renameAnswers(const Code& code) {
+        const Settings& given = m_plan.options().overrides;
+        const syntax::ExpressionPtr written =
+            code.span && !given.empty() ? syntax::parseExpression(code.span).expression : nullptr;
+        if (!written)
+            return;
+        syntax::forEachExpression(*written, [&](const syntax::Expression& part) {
+            const Setting* answer = given.find(python::questionName(part.span.text()));
+            const std::string name = answer ? python::questionName(m_slice.text({"", part.span, code.scope})) : "";
+            if (answer && name != answer->name)
+                m_pipeline.answers.set(name, answer->code);
+        });
+    }
+
+    void addStage(const TracedStage& traced) {
+        if (!traced.step)
+            refuse(traced, "its arguments do not fit its parameters");
+        Stage& stage = m_pipeline.stages[traced.number - 1];
+        stage.op = traced.op->stage->op;
+        stage.line = traced.site.name.line();
+        Structure nest;
+        std::vector<int> inputs;
+        for (const Argument& argument : traced.arguments) {
+            const Field::Kind kind = kindOf(*traced.op, argument.keyword);
+            const Flattened flat = flatten(argument.value, Lists::AreTuples);
+            const auto stageOf = [&](const Value& leaf) { return m_plan.interpreter().tracer().stageOf(leaf); };
+            if ((kind != Field::Kind::Input && kind != Field::Kind::Inputs) ||
+                !std::ranges::all_of(flat.leaves, stageOf)) {
+                addArgument(traced, argument);
+                continue;
+            }
+            for (const Value& leaf : flat.leaves)
+                inputs.push_back(stageOf(leaf));
+            if (kind == Field::Kind::Inputs)
+                nest = flat.structure;
+        }
+        const bool isNested = nest.kind != Structure::Kind::Leaf && nest.leafCount() == std::ssize(inputs);
+        if (!isNested && (inputs.empty() || inputs == std::vector{traced.number - 1}))
+            return;
+        std::vector<std::string> ids;
+        for (const int input : inputs)
+            ids.push_back(idOf(input));
+        stage.inputs = isNested ? StageInputs{nest, ids} : StageInputs::list(ids);
+    }
+
+    void addArgument(const TracedStage& stage, const Argument& argument) {
+        const std::vector<Parameter> parameters = parametersOf(*stage.op);
+        const Parameter::Kind kind = std::ranges::find(parameters, argument.keyword, &Parameter::name)->kind;
+        if (kind != Parameter::Kind::ExtraKeywords)
+            return add(stage, argument.keyword, codeOf(stage, argument, kind == Parameter::Kind::ExtraPositional));
+        const syntax::ExpressionPtr call = syntax::parseExpression(stage.site.span).expression;
+        for (const auto& entry : argument.value.entries()) {
+            Argument extra{entry.first.text(), entry.second};
+            if (call && call->as<syntax::Call>())
+                for (const syntax::Argument& written : call->to<syntax::Call>().arguments)
+                    if (written.name == extra.keyword)
+                        extra.span = written.value->span;
+            add(stage, extra.keyword, codeOf(stage, extra, false));
+        }
+    }
+
+    void add(const TracedStage& stage, const std::string& name, const Code& code) {
+        m_slice.needForStage(stage.number, code);
+        m_arguments.push_back({stage.number, name, code});
+    }
+
+    /// The script's own words, unless they stand for a plain value that only a longer story would explain.
+    Code codeOf(const TracedStage& stage, const Argument& argument, bool isList) const {
+        const std::string_view text = argument.span.text();
+        Code written{"", argument.span, m_state.journal.moments.at(stage.number).scope.get()};
+        const bool isWritten = stage.site.span.contains(argument.span) && (isList || !text.starts_with('*'));
+        const auto isConstant = [&](const auto& variable) { return m_slice.index().isConstant(variable); };
+        if (const auto literal = python::literalOf(argument.value);
+            literal && (!isWritten || isList || !std::ranges::all_of(m_slice.index().reads(written), isConstant)))
+            return {*literal};
+        if (isWritten)
+            return isList ? Code{"[", written.span, written.scope, "]"} : written;
+        if (text.starts_with("**")) {
+            written.span.begin += 2;
+            written.after = "['" + argument.keyword + "']";
+            return written;
+        }
+        if (const auto literal = python::literalOf(argument.value, python::maxTextBytes))
+            return {*literal};
+        refuse(stage, argument.keyword + " is not written in the call");
+    }
+
+    /// The script's own name for the dataset, where it has one.
+    std::string idOf(int number) {
+        Stage& stage = m_pipeline.stages[number - 1];
+        if (!stage.id.empty())
+            return stage.id;
+        std::string stem(m_plan.stage(number).op->stage->op);
+        for (const Assignment& assignment : m_plan.interpreter().assignments())
+            if (assignment.name != "_" && m_plan.interpreter().tracer().stageOf(assignment.value) == number)
+                stem = assignment.name;
+        std::string id = stem;
+        for (int suffix = 2; std::ranges::count(m_pipeline.stages, id, &Stage::id) > 0; ++suffix)
+            id = fmt::format("{}_{}", stem, suffix);
+        return stage.id = id;
+    }
+
+    const Plan& m_plan;
+    const Interpreter::State& m_state;
+    ScriptSlice m_slice;
+    Pipeline m_pipeline;
+    std::vector<Pending> m_arguments;
+};
+
+/// Taking code out of its place can change its meaning, so the result is traced, and compared.
+void requireSameTypes(const Plan& script, const Pipeline& pipeline) {
+    const Plan lifted(pipeline, {.seed = script.options().seed, .cancel = script.options().cancel});
+    for (const TracedStage& stage : script.stages()) {
+        const DatasetType* before = script.typeOf(stage.number);
+        const DatasetType* after = lifted.typeOf(stage.number);
+        if (!before || (after && before->element.text() == after->element.text()))
+            continue;
+        const std::vector<Finding>& findings = lifted.trace().findings;
+        refuse(stage, "its code gives other shapes once it is taken out of the script" +
+                          (findings.empty() ? "" : " (" + findings.back().fault.message + ")"));
+    }
+}
+
+} // namespace
+
+Pipeline liftScript(const Plan& plan) {
+    const Script& script = std::get<Script>(plan.subject());
+    Pipeline pipeline = plan.stages().empty() ? Pipeline{.definitions = script.text} : Lifter(plan).lift();
+    const std::string& base = plan.environment().base;
+    pipeline.base = base.empty() ? std::filesystem::current_path().string() : base;
+    const Interpreter::State& state = plan.interpreter().state();
+    for (const Setting& setting : plan.options().overrides)
+        (state.pinned.contains(setting.name) ? pipeline.parameters : pipeline.answers).set(setting.name, setting.code);
+    requireSameTypes(plan, pipeline);
+    return pipeline;
+}
+
+} // namespace shapescope

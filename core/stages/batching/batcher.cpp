@@ -1,0 +1,203 @@
+#include "core/stages/batching/batcher.h"
+
+#include "core/base/text.h"
+#include "core/engine/chain.h"
+#include "core/stages/holding.h"
+#include "core/stages/rows.h"
+#include "core/trace/tracer.h"
+
+namespace shapescope {
+namespace {
+
+/// Makes one batch from elements of a job.
+class BatchMaker {
+public:
+    BatchMaker(const Batching& batching, Index count)
+        : m_batching(batching), m_count(count), m_stacks(batching.joiners.size()), m_parts(batching.joiners.size()) {}
+
+    /// The example's place in each stack, once the first example has decided their shapes. Empty unless one is worth
+    /// it.
+    std::span<const Tensor> roomsFor(Index example) {
+        if (example == 0 || m_error)
+            return {};
+        for (std::size_t i = 0; i < m_stacks.size(); ++i) {
+            const Tensor& stack = m_stacks[i];
+            if (m_batching.joiners[i] || !isPlain(stack.dtype()) || stack.byteSize() < leastRoom * m_count)
+                continue;
+            m_rooms.resize(m_stacks.size());
+            m_rooms[i] = stack.row(example);
+        }
+        return m_rooms;
+    }
+
+    void add(std::vector<Tensor>& components, Index example) {
+        forEachComponent([&](std::size_t i) { place(i, std::move(components[i]), example); });
+    }
+
+    /// Empty after an error.
+    std::vector<Tensor> finish() {
+        forEachComponent([&](std::size_t i) {
+            if (const Joiner& join = m_batching.joiners[i])
+                m_stacks[i] = join(m_parts[i]);
+        });
+        return m_error ? std::vector<Tensor>() : std::move(m_stacks);
+    }
+
+    const std::optional<Clash>& error() const { return m_error; }
+
+private:
+    /// Fewer bytes are copied faster than a room is made.
+    static constexpr std::size_t leastRoom = 1 << 10;
+
+    template <typename Action>
+    void forEachComponent(Action action) {
+        std::size_t i = 0;
+        try {
+            for (; !m_error && i < m_stacks.size(); ++i)
+                action(i);
+            return;
+        } catch (const Clash& clash) {
+            m_error = clash;
+        } catch (const Error& error) {
+            m_error.emplace(error, std::vector<std::size_t>{0});
+        }
+        for (Suspect& suspect : m_error->suspects)
+            if (suspect.parameter.name == "self")
+                suspect.item = static_cast<int>(i);
+    }
+
+    void place(std::size_t i, Tensor part, Index example) {
+        if (m_batching.joiners[i]) {
+            m_parts[i].reserve(m_count);
+            return m_parts[i].push_back(std::move(part));
+        }
+        Tensor& stack = m_stacks[i];
+        if (example == 0)
+            stack = Tensor::allocate(part.dtype(), part.shape().inserted(0, m_count));
+        else if (!std::equal(part.shape().begin(), part.shape().end(), stack.shape().begin() + 1, stack.shape().end()))
+            throw shapesDiffer(stack.shape().slice(1), part.shape(), example);
+        const Index size = part.size();
+        if (part.data<char>() != stack.data<char>() + example * part.byteSize())
+            copyItems(stack, example * size, part, 0, size);
+    }
+
+    const Batching& m_batching;
+    Index m_count;
+    std::vector<Tensor> m_stacks;
+    std::vector<Tensor> m_rooms;
+    std::vector<std::vector<Tensor>> m_parts;
+    std::optional<Clash> m_error;
+};
+
+void makeBatches(const Batching& batching, const Run& run, Chain::Job& job) {
+    const Index total = std::ssize(job.elements);
+    for (Index from = 0, count = 0; from < total; from += count) {
+        count = std::min(batching.size, total - from);
+        BatchMaker maker(batching, count);
+        std::vector<Lineage> lineages;
+        lineages.reserve(count);
+        for (Index i = from; i < from + count; ++i) {
+            if (job.process(i, maker.roomsFor(i - from)) == Chain::Job::Outcome::Failed) {
+                job.results.push_back({{}, job.elements[i].lineage, std::move(job.failure)});
+                if (batching.isFused)
+                    break;
+                // The examples before it are lost with it, and the next batch starts after it.
+                job.regroupsFrom = i + 1;
+                return;
+            }
+            maker.add(job.values, i - from);
+            lineages.push_back(job.elements[i].lineage);
+        }
+        if (std::ssize(lineages) < count)
+            continue;
+        if (count < batching.size && batching.dropsRemainder)
+            return;
+        Element& batch = job.results.emplace_back(Element{maker.finish(), joinedLineage(std::move(lineages), true)});
+        if (const std::optional<Clash>& clash = maker.error()) {
+            Fault fault(*clash, batching.step);
+            for (const std::size_t example : clash->examples)
+                fault.witnesses.push_back(witnessOf(run, job.replay(from + example)));
+            batch.failure = std::make_shared<Fault>(std::move(fault));
+        }
+    }
+}
+
+} // namespace
+
+std::vector<Joiner> joinersFor(const ElementType& element) {
+    std::vector<Joiner> joiners;
+    for (const TensorType& type : element.components)
+        joiners.emplace_back(type.kind == TensorKind::Ragged   ? stackedRagged
+                             : type.kind == TensorKind::Sparse ? stackedSparse
+                                                               : nullptr);
+    return joiners;
+}
+
+DatasetPtr batched(DatasetPtr source, Batching batching) {
+    return datasetOf(
+        [source = std::move(source), shared = std::make_shared<const Batching>(std::move(batching))](Run& run) {
+            return inGroups(run, source->iterate(run), shared->size,
+                            [shared, &run](Chain::Job& job) { makeBatches(*shared, run, job); });
+        });
+}
+
+std::string_view opAbove(const Call& call, const Symbol& dataset) {
+    const int stage = dataset.type().dataset->stage;
+    const Op* op = stage > 0 ? call.tracer().trace().stages[stage - 1].op : nullptr;
+    return op && op->stage ? op->stage->op : "";
+}
+
+BatchCall::BatchCall(Call& call)
+    : input(call), m_call(call), m_size(countArgument(call, "batch_size")),
+      m_dropsRemainder(std::ranges::count(call.arguments(), "drop_remainder", &Argument::keyword) > 0
+                           ? flagArgument(call, "drop_remainder")
+                           : Symbol::of(Tensor::scalar(false))) {}
+
+Dim BatchCall::batchAxis() const {
+    const Index size = m_size.staticValue() ? *knownValue(m_size) : 0;
+    if (size <= 0)
+        return Dim::unknown("The batch size is not known before running", 1);
+    if (m_dropsRemainder.staticValue() && knownValue(m_dropsRemainder) == 1)
+        return size;
+    const Index length = input.type.cardinality.expected;
+    if (length == Cardinality::unknown)
+        return Dim::unknown(fmt::format("The last batch may hold fewer than {}", grouped(size)), 1, size);
+    if (length == Cardinality::infinite || length % size == 0)
+        return Dim::unknown(fmt::format("Every batch holds {}, but only drop_remainder promises that", grouped(size)),
+                            size, size);
+    return Dim::unknown(fmt::format("The last batch holds {}, not {}", grouped(length % size), grouped(size)),
+                        length % size, std::min(size, length));
+}
+
+Value BatchCall::emit(ElementType examples, const std::vector<Symbol>& extras, MakeJoiners makeJoiners) {
+    const Dim axis = batchAxis();
+    for (TensorType& component : examples.components)
+        component = batchedType(std::move(component), axis);
+    const Index size = knownValue(m_size).value_or(0);
+    const std::optional<Index> drops = knownValue(m_dropsRemainder);
+    const Cardinality cardinality =
+        recounted(size > 0 && drops ? input.type.cardinality : Cardinality(), [&](Index length) {
+            return length == Cardinality::infinite ? length : length / size + (length % size != 0 && *drops == 0);
+        });
+    const bool isFused = m_call.op().name == "Dataset.batch" && opAbove(m_call, input.symbol) == "map";
+    std::vector<Symbol> inputs{input.symbol, m_size, m_dropsRemainder};
+    inputs.insert(inputs.end(), extras.begin(), extras.end());
+    return emitDataset(m_call, inputs, {std::move(examples), cardinality, 0, input.type.batchAxes + 1},
+                       [makeJoiners = std::move(makeJoiners), isFused, length = input.type.cardinality.expected,
+                        step = m_call.step()](Frame& in) {
+                           return batched(datasetIn(in[0]),
+                                          {step, makeJoiners(in.rest(3)),
+                                           checkedHolding(checkedCount(in[1], "batch_size", 1), length, "batch_size"),
+                                           in[2].integerAt() != 0, isFused});
+                       });
+}
+
+Field batchSizeField() {
+    return {"batch_size", Field::Kind::Integer, "How many examples go into each batch.", "32"};
+}
+
+Field dropRemainderField() {
+    return {"drop_remainder", Field::Kind::Flag, "Drops a last batch that is short, so that the batch axis is known."};
+}
+
+} // namespace shapescope
