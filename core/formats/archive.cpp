@@ -9,66 +9,6 @@
 namespace shapescope {
 namespace {
 
-/// Reads as the member that it stands at.
-class Archive {
-public:
-    explicit Archive(const std::string& path) : m_path(path) {
-        fileSize(path);
-        archive_read_support_filter_gzip(m_handle.get());
-        archive_read_support_format_tar(m_handle.get());
-        archive_read_support_format_zip(m_handle.get());
-        if (archive_read_open_filename(m_handle.get(), path.c_str(), 1 << 16) != ARCHIVE_OK)
-            fail();
-    }
-
-    /// False after the last.
-    bool nextMember() {
-        for (archive_entry* entry = nullptr;;) {
-            const int status = archive_read_next_header(m_handle.get(), &entry);
-            if (status == ARCHIVE_EOF)
-                return false;
-            if (status < ARCHIVE_WARN)
-                fail();
-            const char* name = archive_entry_pathname(entry);
-            if (archive_entry_filetype(entry) == AE_IFREG && name) {
-                member = name;
-                size = archive_entry_size(entry);
-                return true;
-            }
-        }
-    }
-
-    std::size_t read(char* target, std::size_t most) {
-        const la_ssize_t count = archive_read_data(m_handle.get(), target, most);
-        if (count < 0)
-            fail();
-        return static_cast<std::size_t>(count);
-    }
-
-    std::string member;
-    std::int64_t size = 0;
-
-private:
-    [[noreturn]] void fail() const {
-        throw Error(code::FileCorrupt, "The archive {} is cut off or damaged{}", m_path,
-                    member.empty() ? "" : ", in or after " + member)
-            .helping("Download or copy it again");
-    }
-
-    std::string m_path;
-    std::unique_ptr<archive, int (*)(archive*)> m_handle{archive_read_new(), archive_read_free};
-};
-
-class MemberStream : public ByteStream {
-public:
-    explicit MemberStream(std::shared_ptr<Archive> archive) : m_archive(std::move(archive)) {}
-
-    std::size_t read(char* target, std::size_t most) override { return m_archive->read(target, most); }
-
-private:
-    std::shared_ptr<Archive> m_archive;
-};
-
 /// Unlike TensorFlow's readers, it does not take a file that is cut off for a short one.
 class GzipStream : public ByteStream {
 public:
@@ -96,7 +36,91 @@ ByteReader openUnzipped(const std::string& path) {
     return ByteReader(path);
 }
 
+/// Reads as the member that it stands at.
+class Archive {
+public:
+    explicit Archive(const std::string& path) : m_path(path) {
+        fileSize(path);
+        archive_read_support_format_tar(m_handle.get());
+        archive_read_support_format_zip(m_handle.get());
+        // libarchive could unpack gzip itself, but does not verify its checksum.
+        if (compressionOf(path) == Compression::Gzip)
+            m_unzipped.emplace(openUnzipped(path));
+        if ((m_unzipped ? archive_read_open(m_handle.get(), this, nullptr, nextBlock, nullptr)
+                        : archive_read_open_filename(m_handle.get(), path.c_str(), blockSize)) != ARCHIVE_OK)
+            fail();
+    }
+
+    /// False after the last.
+    bool nextMember() {
+        const Utf8Names names;
+        for (archive_entry* entry = nullptr;;) {
+            const int status = archive_read_next_header(m_handle.get(), &entry);
+            if (status == ARCHIVE_EOF && m_unzipped)
+                m_unzipped->skip(SIZE_MAX);
+            if (status == ARCHIVE_EOF)
+                return false;
+            if (status < ARCHIVE_WARN)
+                fail();
+            const char* name = archive_entry_pathname(entry);
+            if (archive_entry_filetype(entry) == AE_IFREG && name) {
+                member = name;
+                size = archive_entry_size(entry);
+                return true;
+            }
+        }
+    }
+
+    std::size_t read(char* target, std::size_t most) {
+        const la_ssize_t count = archive_read_data(m_handle.get(), target, most);
+        if (count < 0)
+            fail();
+        return static_cast<std::size_t>(count);
+    }
+
+    std::string member;
+    std::int64_t size = 0;
+
+private:
+    static constexpr std::size_t blockSize = 1 << 16;
+
+    static la_ssize_t nextBlock(archive*, void* opened, const void** block) try {
+        Archive& self = *static_cast<Archive*>(opened);
+        self.m_block = self.m_unzipped->take(std::min(blockSize, self.m_unzipped->ahead(1).size()));
+        *block = self.m_block.data();
+        return std::ssize(self.m_block);
+    } catch (const Error&) {
+        return ARCHIVE_FATAL;
+    }
+
+    [[noreturn]] void fail() const {
+        throw Error(code::FileCorrupt, "The archive {} is cut off or damaged{}", m_path,
+                    member.empty() ? "" : ", in or after " + member)
+            .helping("Download or copy it again");
+    }
+
+    std::string m_path;
+    std::optional<ByteReader> m_unzipped;
+    Bytes m_block;
+    std::unique_ptr<archive, int (*)(archive*)> m_handle{archive_read_new(), archive_read_free};
+};
+
+class MemberStream : public ByteStream {
+public:
+    explicit MemberStream(std::shared_ptr<Archive> archive) : m_archive(std::move(archive)) {}
+
+    std::size_t read(char* target, std::size_t most) override { return m_archive->read(target, most); }
+
+private:
+    std::shared_ptr<Archive> m_archive;
+};
+
 } // namespace
+
+Utf8Names::Utf8Names() {
+    static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+    m_before = uselocale(utf8);
+}
 
 ByteReader StoredFile::open() const {
     if (member.empty())

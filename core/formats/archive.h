@@ -2,9 +2,22 @@
 
 #include "core/formats/byte_reader.h"
 
+#include <clocale>
 #include <functional>
 
 namespace shapescope {
+
+/// libarchive reads and writes the UTF-8 names of zip members only in a UTF-8 locale. This thread has one meanwhile.
+class Utf8Names {
+public:
+    Utf8Names();
+    Utf8Names(const Utf8Names&) = delete;
+    Utf8Names& operator=(const Utf8Names&) = delete;
+    ~Utf8Names() { uselocale(m_before); }
+
+private:
+    locale_t m_before;
+};
 
 /// A file on disk, or one inside a tar or zip archive.
 struct StoredFile {

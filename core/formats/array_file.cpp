@@ -33,6 +33,9 @@ std::vector<StoredArray> arraysIn(const std::string& path) {
     } else {
         forEachMember(path, [&](const std::string& member, Index, ByteReader& content) {
             try {
+                // Of members with one name, NumPy reads the last and an archive's reader the first.
+                if (std::ranges::any_of(arrays, [&](const StoredArray& array) { return array.file.member == member; }))
+                    throw Error(code::FileCorrupt, "{} holds two members called {}", path, excerpt(member));
                 if (member.ends_with(memberEnding))
                     arrays.push_back({{path, member}, readNpyHeader(content)});
             } catch (const Error& error) {

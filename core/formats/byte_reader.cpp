@@ -1,6 +1,7 @@
 #include "core/formats/byte_reader.h"
 
 #include "core/base/error.h"
+#include "core/base/utf8.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -170,13 +171,13 @@ Bytes ByteReader::rest() {
 }
 
 Compression compressionOf(const std::string& path) {
-    char head[2] = {};
-    FileStream(path).read(head, sizeof head);
-    const std::string_view magic(head, sizeof head);
+    char block[64] = {};
+    const std::string_view head(block, FileStream(path).read(block, sizeof block)), magic = head.substr(0, 2);
     if (magic == "\x1f\x8b")
         return Compression::Gzip;
-    // "x^" is zlib's too, but may as well start a text.
-    const bool isZlib = magic == "\x78\x01" || magic == "\x78\x9c" || magic == "\x78\xda";
+    // "x^" may as well start a text.
+    const bool isZlib =
+        magic == "\x78\x01" || magic == "\x78\x9c" || magic == "\x78\xda" || (magic == "x^" && !isUtf8(head));
     return isZlib ? Compression::Zlib : Compression::None;
 }
 

@@ -17,6 +17,8 @@ using protozero::pbf_wire_type;
 /// By the number of the field that holds the list.
 constexpr DType listDTypes[] = {DType::String, DType::Float32, DType::Int64};
 
+constexpr unsigned valuesField = 1;
+
 Error malformed(std::string_view message) {
     return {code::FileCorrupt, "{} is not a serialized tf.train.Example, or a part of one", excerpt(message, 30)};
 }
@@ -53,11 +55,13 @@ std::string_view numbersIn(pbf_reader& reader, DType dtype) {
 Feature::Feature(std::string_view message) {
     forEachField(message, [&](pbf_reader& reader) {
         if (reader.tag() > std::size(listDTypes))
-            throw malformed(message);
+            return m_dtype ? reader.skip() : throw malformed(message);
         m_dtype = listDTypes[reader.tag() - 1];
         m_list = viewOf(reader);
     });
     forEachField(m_list, [&](pbf_reader& reader) {
+        if (reader.tag() != valuesField)
+            return reader.skip();
         const std::string_view bytes = m_dtype == DType::String ? viewOf(reader) : numbersIn(reader, *m_dtype);
         if (m_dtype == DType::String)
             ++m_size;
@@ -70,6 +74,8 @@ Feature::Feature(std::string_view message) {
 
 void Feature::copyTo(Tensor& target, Index at, const Bytes& record) const {
     forEachField(m_list, [&](pbf_reader& reader) {
+        if (reader.tag() != valuesField)
+            return reader.skip();
         const std::string_view bytes = m_dtype == DType::String ? viewOf(reader) : numbersIn(reader, *m_dtype);
         if (m_dtype == DType::String) {
             target.mutableData<Bytes>()[at++] = record.part(bytes);
@@ -95,8 +101,12 @@ void readEntries(std::string_view record, ExamplePart part, std::vector<NamedMes
         if (example.tag() != static_cast<unsigned>(part) || example.wire_type() != pbf_wire_type::length_delimited)
             return example.skip();
         forEachField(viewOf(example), [&](pbf_reader& map) {
+            if (map.tag() != valuesField)
+                throw malformed(record);
             NamedMessage& entry = entries.emplace_back();
             forEachField(viewOf(map), [&](pbf_reader& pair) {
+                if (pair.tag() > 2)
+                    throw malformed(record);
                 std::string_view& part = pair.tag() == 1 ? entry.name : entry.message;
                 part = viewOf(pair);
             });

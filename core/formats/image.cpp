@@ -29,8 +29,9 @@ Tensor decodeBmp(std::string_view bytes, const Decoding& decoding) {
         throw damagedImage(ImageFormat::Bmp, "its header gives no valid size");
     const Index channels = decoding.channels == 0 ? stored : decoding.channels, rowSize = (width * stored + 3) / 4 * 4;
     Tensor image = allocatePixels(DType::UInt8, {height, width, channels});
-    if (start + (height - 1) * rowSize + width * stored > std::ssize(bytes))
-        throw damagedImage(ImageFormat::Bmp, "it is cut short");
+    if (const Index extra = std::ssize(bytes) - start - height * rowSize; extra != 0)
+        throw damagedImage(ImageFormat::Bmp,
+                           extra < 0 ? "it is cut short" : "bytes follow its pixels, which TensorFlow refuses");
     auto* out = image.mutableData<char>();
     for (Index y = 0; y < height; ++y) {
         const char* pixel = bytes.data() + start + (signedHeight < 0 ? y : height - 1 - y) * rowSize;
@@ -83,7 +84,7 @@ Tensor decodeImage(std::string_view bytes, const Decoding& decoding) {
                     isWebP ? "it is a WebP picture" : "it starts with " + excerpt(bytes, 24));
     }
     const int channels = decoding.channels;
-    if ((format == ImageFormat::Jpeg && channels == 4) ||
+    if ((format == ImageFormat::Jpeg && channels == 4) || (format == ImageFormat::Bmp && channels == 1) ||
         (format == ImageFormat::Gif && channels != 0 && channels != 3))
         throw Error(code::InvalidArgument, "A {} cannot be decoded to {}", nameOf(*format),
                     counted(channels, "channel"));

@@ -42,16 +42,19 @@ void paint(Tensor canvas, GifFileType* file, int index) {
 } // namespace
 
 Tensor decodeGif(std::string_view bytes, const Decoding& decoding) {
+    // Like TensorFlow, this keeps the whole frames of a file that lacks its closing mark, or has junk in its place.
+    const std::string closed = std::string(bytes) + ';';
+    bytes = closed;
     int error = 0;
     const std::unique_ptr<GifFileType, void (*)(GifFileType*)> file(
         DGifOpen(&bytes, readFromView, &error), [](GifFileType* open) { DGifCloseFile(open, nullptr); });
     if (!file)
         throw damaged(error);
-    if (DGifSlurp(file.get()) != GIF_OK || file->ImageCount == 0)
+    if ((DGifSlurp(file.get()) != GIF_OK && file->Error != D_GIF_ERR_WRONG_RECORD) || file->ImageCount == 0)
         throw damaged(file->Error);
     // TensorFlow takes the size of the largest frame, not that of the screen.
     Shape shape{decoding.allFrames ? file->ImageCount : 1, 0, 0, 3};
-    for (const SavedImage& frame : std::span(file->SavedImages, shape[0])) {
+    for (const SavedImage& frame : std::span(file->SavedImages, file->ImageCount)) {
         shape[1] = std::max<Index>(shape[1], frame.ImageDesc.Height);
         shape[2] = std::max<Index>(shape[2], frame.ImageDesc.Width);
     }

@@ -50,10 +50,11 @@ Tensor decodePng(std::string_view bytes, const Decoding& decoding) {
     const int channels = decoding.channels == 0 ? own : decoding.channels;
 
     png_set_expand(png);
+    // TensorFlow's added alpha is the highest value of the file's own depth, even where that is below 8 bits.
     if (channels % 2 == 1)
         png_set_strip_alpha(png);
     else
-        png_set_add_alpha(png, 0xffff, PNG_FILLER_AFTER);
+        png_set_add_alpha(png, (1 << png_get_bit_depth(png, reader.info)) - 1, PNG_FILLER_AFTER);
     if (channels >= 3)
         png_set_gray_to_rgb(png);
     else if ((type & PNG_COLOR_MASK_COLOR) != 0)
@@ -72,6 +73,7 @@ Tensor decodePng(std::string_view bytes, const Decoding& decoding) {
     for (int pass = 0; pass < passes; ++pass)
         for (Index y = 0; y < image.dim(0); ++y)
             png_read_row(png, image.row(y).mutableData<png_byte>(), nullptr);
+    png_set_crc_action(png, PNG_CRC_QUIET_USE, PNG_CRC_QUIET_USE);
     png_read_end(png, reader.info);
     if (decoding.sixteenBits && !staysWide) {
         image = castTo(image, DType::UInt16);

@@ -130,6 +130,8 @@ Tensor readArray(ByteReader& reader, const ArrayLayout& layout) {
         throw Error(code::FileCorrupt, "{} is cut off: {} {} needs {}, and there are {}", reader.name(),
                     nameOf(layout.dtype), layout.shape.text(), counted(static_cast<Index>(layout.byteSize()), "byte"),
                     grouped(std::ssize(bytes)));
+    // An archive verifies its checksum on reaching the end of a member.
+    reader.peek(1);
     return layout.decode(bytes);
 }
 
@@ -138,11 +140,19 @@ Tensor readNpy(const std::string& path) {
     return readArray(reader, readNpyHeader(reader));
 }
 
-std::vector<std::pair<std::string, Tensor>> readNpz(const std::string& path) {
+std::vector<std::pair<std::string, Tensor>> readNpz(const std::string& path, const SkippedArray& skipped) {
     std::vector<std::pair<std::string, Tensor>> arrays;
     forEachMember(path, [&](const std::string& member, Index, ByteReader& content) {
-        if (member.ends_with(".npy"))
-            arrays.emplace_back(member.substr(0, member.size() - 4), readArray(content, readNpyHeader(content)));
+        if (!member.ends_with(".npy"))
+            return;
+        const std::string name = member.substr(0, member.size() - 4);
+        try {
+            arrays.emplace_back(name, readArray(content, readNpyHeader(content)));
+        } catch (const Error& error) {
+            if (error.code != code::Unsupported || !skipped)
+                throw;
+            skipped(name, error.message);
+        }
     });
     return arrays;
 }

@@ -3,6 +3,8 @@
 #include "core/formats/byte_reader.h"
 #include "core/tensor/tensor.h"
 
+#include <functional>
+
 // NumPy's files. Readers throw code::FileMissing or code::FileCorrupt, and code::Unsupported for arrays of Python
 // objects or of records.
 
@@ -31,8 +33,9 @@ ArrayLayout readNpyHeader(ByteReader& reader);
 Tensor readArray(ByteReader& reader, const ArrayLayout& layout);
 
 Tensor readNpy(const std::string& path);
-/// The arrays by name, in the order in which they were saved.
-std::vector<std::pair<std::string, Tensor>> readNpz(const std::string& path);
+using SkippedArray = std::function<void(const std::string& name, const std::string& reason)>;
+/// The arrays by name, in the order in which they were saved. With `skipped`, one that is unsupported is left out.
+std::vector<std::pair<std::string, Tensor>> readNpz(const std::string& path, const SkippedArray& skipped = {});
 
 /// What precedes the items in a .npy file. Its length depends on the rank alone, so it can be written again once the
 /// sizes are known. Strings are `stringBytes` long each, padded with zeros. The dtype is not bfloat16 or variant.

@@ -120,7 +120,8 @@ private:
         const bool isNumPy = (from == "numpy" || from.starts_with("numpy.core.") || from.starts_with("numpy._core.")) &&
                              (what == "ndarray" || what == "dtype" || what == "_reconstruct" || what == "_frombuffer" ||
                               what == "scalar");
-        if (!isNumPy && !(from == "_codecs" && what == "encode"))
+        const bool makesBytes = (from == "_codecs" && what == "encode") || (from == "__builtin__" && what == "bytes");
+        if (!isNumPy && !makesBytes)
             refuse(excerpt(fmt::format("{}.{}", from, what)));
         push({.kind = Kind::Global, .text = name});
     }
@@ -128,8 +129,11 @@ private:
     void reduce(const std::vector<Item*>& call) {
         const std::string_view function = call[0]->text.view();
         const std::vector<Item*>& arguments = call[1]->items;
-        require(call[0]->kind == Kind::Global && arguments.size() >= (function == "_frombuffer" ? 4 : 2));
-        if (function == "dtype") {
+        require(call[0]->kind == Kind::Global &&
+                (function == "bytes" ? arguments.empty() : arguments.size() >= (function == "_frombuffer" ? 4 : 2)));
+        if (function == "bytes") {
+            push({Kind::Text});
+        } else if (function == "dtype") {
             push({.kind = Kind::DType, .text = arguments[0]->text});
         } else if (function == "encode") {
             // Python 3 writes bytes as Latin-1 text under protocol 2.
@@ -248,6 +252,10 @@ std::map<std::string, Tensor> readPickledArrays(ByteReader& reader) {
         const Item& value = *dict.items[i + 1];
         if (value.array)
             arrays[key] = *value.array;
+        else if (value.kind == Kind::Text)
+            arrays[key] = Tensor::scalar(value.text);
+        else if (value.kind == Kind::Integer)
+            arrays[key] = Tensor::scalar(value.integer);
         else if (value.kind != Kind::Sequence)
             continue;
         else if (const auto integers = vectorOf(value, Kind::Integer, &Item::integer))

@@ -12,7 +12,10 @@ namespace {
 /// TensorFlow's number for each DType.
 constexpr int dtypeNumbers[] = {10, 6, 5, 3, 9, 4, 17, 22, 23, 19, 14, 1, 2, 8, 18, 7};
 
-constexpr int dtypeField = 1, shapeField = 2, versionField = 3, contentField = 4, stringField = 8;
+/// The field that lists the items of each DType, where they are not given as one run of bytes.
+constexpr unsigned listFields[] = {11, 7, 7, 7, 10, 7, 7, 16, 17, 13, 13, 5, 6, 9, 12, 8};
+
+constexpr int dtypeField = 1, shapeField = 2, contentField = 4, stringField = 8;
 constexpr int axisField = 2, sizeField = 1;
 
 Shape decodeShape(protozero::pbf_reader message) {
@@ -22,6 +25,55 @@ Shape decodeShape(protozero::pbf_reader message) {
         shape.append(axis.next(sizeField, protozero::pbf_wire_type::varint) ? axis.get_int64() : 0);
     }
     return shape;
+}
+
+/// The bytes of the numbers in a field, which may be packed or single.
+void appendNumbers(std::string& items, protozero::pbf_reader& reader, DType dtype) {
+    const char* next = reader.data().data();
+    if (reader.wire_type() == protozero::pbf_wire_type::length_delimited)
+        next = reader.get_view().data();
+    else
+        reader.skip();
+    const char* end = reader.data().data();
+    if (dtype == DType::Float32 || dtype == DType::Float64 || isComplex(dtype)) {
+        items.append(next, end);
+        return;
+    }
+    while (next != end) {
+        const std::uint64_t read = protozero::decode_varint(&next, end),
+                            number = dtype == DType::Bool ? read != 0 : read;
+        items.append(reinterpret_cast<const char*>(&number), itemSize(dtype));
+    }
+}
+
+Tensor listedItems(const Bytes& message, DType dtype) {
+    std::vector<Bytes> strings;
+    std::string numbers;
+    for (protozero::pbf_reader reader(message.data(), message.size());
+         reader.next(listFields[static_cast<int>(dtype)]);) {
+        if (dtype != DType::String) {
+            appendNumbers(numbers, reader, dtype);
+        } else if (reader.wire_type() == protozero::pbf_wire_type::length_delimited) {
+            const protozero::data_view view = reader.get_view();
+            strings.push_back(message.part({view.data(), view.size()}));
+        } else {
+            reader.skip();
+        }
+    }
+    if (dtype == DType::String)
+        return Tensor::vector(strings);
+    return Tensor::over(dtype, {static_cast<Index>(numbers.size() / itemSize(dtype))}, Bytes(numbers));
+}
+
+/// The last item repeats to fill the shape, and no item means zeros.
+Tensor spread(const Tensor& items, const Shape& shape) {
+    if (items.size() >= shape.count())
+        return items.reshaped(shape);
+    if (items.size() == 0)
+        return Tensor::zeros(items.dtype(), shape);
+    Tensor result = filled(shape, items.row(items.size() - 1));
+    copyItems(result, 0, items, 0, items.size());
+    return result;
 }
 
 } // namespace
@@ -47,46 +99,39 @@ std::string encodeTensor(const Tensor& tensor) {
     return message;
 }
 
-std::optional<Tensor> decodeTensor(const Bytes& message) {
+std::optional<Tensor> decodeTensor(const Bytes& message) try {
     using protozero::pbf_wire_type, protozero::tag_and_type;
     const int* number = std::end(dtypeNumbers);
     Shape shape;
     Bytes content;
-    std::vector<Bytes> strings;
-    bool hasListedNumbers = false;
-    try {
-        for (protozero::pbf_reader reader(message.data(), message.size()); reader.next();) {
-            const auto bytes = [&] {
-                const protozero::data_view view = reader.get_view();
-                return message.part({view.data(), view.size()});
-            };
-            switch (reader.tag_and_type()) {
-            case tag_and_type(dtypeField, pbf_wire_type::varint):
-                number = std::ranges::find(dtypeNumbers, reader.get_enum());
-                break;
-            case tag_and_type(shapeField, pbf_wire_type::length_delimited):
-                shape = decodeShape(reader.get_message());
-                break;
-            case tag_and_type(contentField, pbf_wire_type::length_delimited): content = bytes(); break;
-            case tag_and_type(stringField, pbf_wire_type::length_delimited): strings.push_back(bytes()); break;
-            default: hasListedNumbers |= reader.tag() > versionField; reader.skip();
-            }
+    for (protozero::pbf_reader reader(message.data(), message.size()); reader.next();) {
+        switch (reader.tag_and_type()) {
+        case tag_and_type(dtypeField, pbf_wire_type::varint):
+            number = std::ranges::find(dtypeNumbers, reader.get_enum());
+            break;
+        case tag_and_type(shapeField, pbf_wire_type::length_delimited):
+            shape = decodeShape(reader.get_message());
+            break;
+        case tag_and_type(contentField, pbf_wire_type::length_delimited): {
+            const protozero::data_view view = reader.get_view();
+            content = message.part({view.data(), view.size()});
+            break;
         }
-    } catch (const protozero::exception&) {
-        return std::nullopt;
+        default: reader.skip();
+        }
     }
     if (number == std::end(dtypeNumbers))
         return std::nullopt;
-    if (hasListedNumbers)
-        throw unsupported("a tensor that make_tensor_proto wrote as a list of numbers");
     const auto dtype = static_cast<DType>(number - dtypeNumbers);
-    auto size = static_cast<Index>(dtype == DType::String ? 1 : itemSize(dtype));
+    auto size = static_cast<Index>(itemSize(dtype));
     for (const Index length : shape)
         if (length < 0 || __builtin_mul_overflow(size, length, &size))
             return std::nullopt;
-    if (size != (dtype == DType::String ? std::ssize(strings) : std::ssize(content)))
-        return std::nullopt;
-    return dtype == DType::String ? Tensor::vector(strings).reshaped(shape) : Tensor::over(dtype, shape, content);
+    if (content.empty() || dtype == DType::String)
+        return spread(listedItems(message, dtype), shape);
+    return size == std::ssize(content) ? std::optional(Tensor::over(dtype, shape, content)) : std::nullopt;
+} catch (const protozero::exception&) {
+    return std::nullopt;
 }
 
 } // namespace shapescope

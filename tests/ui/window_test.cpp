@@ -303,9 +303,10 @@ model.compile(optimizer='adam', loss='categorical_crossentropy')
     }
 
     void anExportThatStopsAtSomethingUnsupportedSaysSo() {
-        m_user->openText("a.toml", numbers(3) +
-                                       "[[stage]]\nop = 'map'\n"
-                                       "map_func = 'lambda i: tf.signal.dct(tf.ones([4]) * tf.cast(i, tf.float32))'\n");
+        m_user->openText("a.toml",
+                         numbers(3) +
+                             "[[stage]]\nop = 'map'\n"
+                             "map_func = 'lambda i: tf.abs(tf.signal.rfft(tf.fill([4], tf.cast(i, tf.float32))))'\n");
         m_user->press("Ctrl+E");
         m_user->click("Choose a name and export…");
         m_user->chooseFile(path("none"));

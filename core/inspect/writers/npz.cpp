@@ -1,6 +1,7 @@
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/formats/archive.h"
 #include "core/formats/npy.h"
 #include "core/inspect/writers/writers.h"
 
@@ -8,7 +9,6 @@
 #include <archive_entry.h>
 #include <unistd.h>
 
-#include <clocale>
 #include <cstring>
 #include <exception>
 
@@ -61,16 +61,11 @@ public:
 
     void begin(const std::string& name, std::size_t size) {
         const std::unique_ptr<archive_entry, void (*)(archive_entry*)> entry(archive_entry_new(), archive_entry_free);
-        // Python reads a name as UTF-8 only if the entry says so, which libarchive does only in a UTF-8 locale.
-        const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr), before = uselocale(utf8);
+        const Utf8Names names;
         archive_entry_set_pathname(entry.get(), name.c_str());
         archive_entry_set_mode(entry.get(), AE_IFREG | 0644);
         archive_entry_set_size(entry.get(), static_cast<la_int64_t>(size));
-        const int status = archive_write_header(m_archive.get(), entry.get());
-        uselocale(before);
-        if (utf8)
-            freelocale(utf8);
-        require(status);
+        require(archive_write_header(m_archive.get(), entry.get()));
     }
     void write(std::string_view bytes) { require(archive_write_data(m_archive.get(), bytes.data(), bytes.size())); }
     void commit() {

@@ -18,12 +18,17 @@ Value load(Call& call) {
     const std::string path = pathIn(call);
     if (!isArchive(path))
         return call.constant(readNpy(path));
-    const Value arrays = Value::dict(), names = Value::list(Values());
-    for (auto& [name, array] : readNpz(path)) {
+    const Value arrays = Value::dict(), refusals = Value::dict(), names = Value::list(Values());
+    // NumPy reads an array only when it is asked for.
+    const auto skipped = [&](const std::string& name, const std::string& reason) {
+        refusals.set(name, reason);
+        names.items().emplace_back(name);
+    };
+    for (auto& [name, array] : readNpz(path, skipped)) {
         arrays.set(name, Value::array(call.constant(std::move(array))));
         names.items().emplace_back(name);
     }
-    return Fields::make("NpzFile", {{"files", names}, {"arrays", arrays}});
+    return Fields::make("NpzFile", {{"files", names}, {"arrays", arrays}, {"refusals", refusals}});
 }
 
 Value archived(const Call& call, const char* field) {
@@ -34,9 +39,17 @@ Value arrayNamed(Call& call) {
     const Value arrays = archived(call, "arrays");
     if (const Value* found = arrays.find(call[1]))
         return Value::array(found->symbol().withType(found->symbol().type()));
+    if (const Value refusals = archived(call, "refusals"); const Value* reason = refusals.find(call[1]))
+        throw Error(code::Unsupported, "{}", reason->text());
     throw Error(code::PythonError, "The archive has no array named {}", call[1].repr())
         .helping("It holds " + archived(call, "files").repr())
         .blaming(valueOf(1));
+}
+
+Value allArrays(const Call& call) {
+    if (const Value refusals = archived(call, "refusals"); !refusals.entries().empty())
+        throw Error(code::Unsupported, "{}", refusals.entries().front().second.text());
+    return archived(call, "arrays");
 }
 
 Value fromBytes(Call& call, std::string_view bytes) {
@@ -72,7 +85,7 @@ void defineFiles(const Definer& define) {
                     [](Call& call) { return archived(call, "files"); });
     for (const std::string name : {"items", "values"})
         define.function("NpzFile." + name, "self", "As a dict's.",
-                        [name](Call& call) { return call.use("dict." + name, {archived(call, "arrays")}); });
+                        [name](Call& call) { return call.use("dict." + name, {allArrays(call)}); });
     define.ignored("NpzFile.close np.set_printoptions", "Changes nothing that a pipeline can see.");
     define.function("np.frombuffer", "buffer, dtype=None, count=-1, offset=0", "The items that some bytes spell.",
                     byNumPy([](Call& call) { return fromBytes(call, call.text(0)); }));

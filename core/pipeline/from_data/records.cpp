@@ -15,6 +15,14 @@
 namespace shapescope::proposals {
 namespace {
 
+/// A BMP's mark is only two bytes long, so raw bytes may well start with it.
+bool isPicture(std::string_view bytes) try {
+    const std::optional<ImageFormat> format = imageFormatOf(bytes);
+    return format == ImageFormat::Bmp ? decodeImage(bytes, {}).size() > 0 : format.has_value();
+} catch (const Error&) {
+    return false;
+}
+
 constexpr Index surveyedRecords = 2'000;
 constexpr std::size_t surveyedBytes = 16 << 20;
 constexpr std::size_t mostFeatures = 2'000;
@@ -150,7 +158,7 @@ std::optional<std::string> decoding(const RecordSurvey& survey, const std::strin
         (isUtf8(feature.first->stringAt()) && feature.first->stringAt().find('\0') == std::string_view::npos))
         return std::nullopt;
     const Bytes& bytes = *feature.first->data<Bytes>();
-    if (imageFormatOf(bytes.view()))
+    if (isPicture(bytes.view()))
         return decodingCode(code);
     if (const auto shape = pictureShape(survey, name, std::ssize(bytes)))
         return fmt::format("tf.reshape(tf.io.decode_raw({}, tf.uint8), {})", code, *shape);
