@@ -12,7 +12,7 @@ constexpr Index timingStride = 61;
 
 // A shuffle or another thread leaves elements outside this core's cache. Asked for ahead, they arrive side by side.
 
-constexpr std::size_t cacheLine = 64;
+constexpr std::size_t cacheLine = Lookahead::cacheLine;
 constexpr std::size_t fetchedTogether = 32;
 
 void fetch(const void* address) {
@@ -51,22 +51,14 @@ void fetchOwners(std::span<const Element> all, std::size_t first) {
                 fetchBlock(component.stringAt().data());
 }
 
-/// Asks for one half of the start of each component. All of it at once would be more than a core can wait for.
-void fetchHalf(const Element& element, std::size_t half) {
-    for (const Tensor& component : element.components) {
-        const std::string_view start = contentsOf(component).substr(0, 4 << 10);
-        const std::size_t lines = start.size() / cacheLine;
-        for (std::size_t line = lines * half / 2; line < lines * (half + 1) / 2; ++line)
-            fetch(start.data() + line * cacheLine);
-    }
-}
-
 } // namespace
 
 Chain::Job::Job(const Chain& chain) : m_chain(chain), m_runners(chain.links.size()), m_tallies(chain.links.size()) {
     for (std::size_t i = 0; i < chain.links.size(); ++i) {
-        if (chain.links[i].kind != Link::Kind::Observe)
-            m_runners[i].emplace(chain.links[i].function.runner());
+        if (chain.links[i].kind == Link::Kind::Observe)
+            continue;
+        m_runners[i].emplace(chain.links[i].function.runner());
+        m_nodeCount += chain.links[i].function.function->nodes.size();
         if (chain.links[i].kind == Link::Kind::Map)
             m_lastMap = i;
     }
@@ -75,6 +67,18 @@ Chain::Job::Job(const Chain& chain) : m_chain(chain), m_runners(chain.links.size
 Execution Chain::Job::executionOf(const Link& link, std::size_t i) const {
     const Run& run = m_chain.m_run;
     return {&run, mixed(mixed(link.pass, run.state().settings.shard.index), m_firstIndex + i)};
+}
+
+void Chain::Job::lookPast(std::size_t i, std::span<const Tensor> rooms) {
+    m_lookahead.restart(m_nodeCount);
+    if (i + 1 == elements.size())
+        return;
+    for (const Tensor& component : elements[i + 1].components)
+        m_lookahead.want(contentsOf(component).substr(0, 4 << 10));
+    for (const Tensor& room : rooms)
+        m_lookahead.want({room.data<char>() + room.byteSize(), room.byteSize()});
+    if (m_nodeCount == 0)
+        m_lookahead.step();
 }
 
 Chain::Job::Outcome Chain::Job::process(std::size_t i, std::span<const Tensor> rooms) {
@@ -91,8 +95,7 @@ Chain::Job::Outcome Chain::Job::process(std::size_t i, std::span<const Tensor> r
     const bool isTimed = index < timingStride || index % timingStride == 0;
     double since = isTimed ? secondsNow() : 0;
     values = element.components;
-    if (i + 1 < elements.size())
-        fetchHalf(elements[i + 1], 0);
+    lookPast(i, rooms);
     std::size_t at = 0;
     try {
         for (; at < m_runners.size(); ++at) {
@@ -100,10 +103,11 @@ Chain::Job::Outcome Chain::Job::process(std::size_t i, std::span<const Tensor> r
             if (link.kind == Link::Kind::Map) {
                 // The first elements are kept to be shown, and should not keep a whole batch in memory.
                 const bool hasRooms = at == m_lastMap && index >= Tally::keptElements;
-                m_runners[at]->run(values, executionOf(link, i), rooms.first(hasRooms ? rooms.size() : 0));
+                m_runners[at]->run(values, executionOf(link, i), rooms.first(hasRooms ? rooms.size() : 0),
+                                   &m_lookahead);
             } else if (link.kind == Link::Kind::Filter) {
                 m_verdict = values;
-                m_runners[at]->run(m_verdict, executionOf(link, i));
+                m_runners[at]->run(m_verdict, executionOf(link, i), {}, &m_lookahead);
                 if (!*m_verdict[0].data<bool>())
                     return Outcome::Dropped;
             } else {
@@ -117,8 +121,6 @@ Chain::Job::Outcome Chain::Job::process(std::size_t i, std::span<const Tensor> r
         failure = failureOf(fault, run, replay(i, at));
         return Outcome::Failed;
     }
-    if (i + 1 < elements.size())
-        fetchHalf(elements[i + 1], 1);
     return Outcome::Kept;
 }
 

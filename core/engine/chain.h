@@ -39,7 +39,7 @@ public:
         explicit Job(const Chain& chain);
 
         /// Leaves what becomes of `elements[i]` in `values`, or in `failure`. The element itself stays as it is.
-        /// The last map may write its results into `rooms`, as in Runner::run.
+        /// The last map may write its results into `rooms`, as in Runner::run. Those of the next element follow them.
         Outcome process(std::size_t i, std::span<const Tensor> rooms = {});
         /// What `elements[i]` is after the first `linkCount` links, which it is known to pass. Nothing observes this.
         Element replay(std::size_t i, std::size_t linkCount);
@@ -56,10 +56,13 @@ public:
     private:
         friend class Chain;
         Execution executionOf(const Link& link, std::size_t i) const;
+        void lookPast(std::size_t i, std::span<const Tensor> rooms);
 
         const Chain& m_chain;
         Index m_firstIndex = 0;
         std::size_t m_lastMap = 0;
+        std::size_t m_nodeCount = 0;
+        Lookahead m_lookahead;
         /// One of each for every link.
         std::vector<std::optional<Runner>> m_runners;
         std::vector<Tally> m_tallies;

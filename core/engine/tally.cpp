@@ -49,77 +49,93 @@ template <typename T>
 struct Extent {
     T least = std::numeric_limits<T>::max();
     T most = std::numeric_limits<T>::lowest();
-    std::conditional_t<std::is_floating_point_v<T>, double, Index> sum = 0;
+    std::conditional_t<std::is_integral_v<T> && sizeof(T) < 8, Index, double> sum = 0;
 
     void add(T value) {
         least = value < least ? value : least;
         most = value > most ? value : most;
-        sum += value;
+        sum += static_cast<decltype(sum)>(value);
     }
 };
 
-/// For the dtypes of pictures, in loops that the compiler vectorises. Adds nothing unless every value is finite.
 template <typename T>
-bool addIfFinite(ComponentObservation& seen, std::span<const T> values) {
-    const Extent<T> extent = vectorised([values] {
-        Extent<T> all;
-        std::size_t at = 0;
-        if constexpr (std::is_same_v<T, float>) {
-            constexpr std::size_t lanes = 8;
-            using Floats [[gnu::vector_size(lanes * sizeof(float))]] = float;
-            using Doubles [[gnu::vector_size(lanes * sizeof(double))]] = double;
-            Floats least = Floats{} + all.least, most = Floats{} + all.most, next;
-            Doubles sums{};
-            for (; at + lanes <= values.size(); at += lanes) {
-                std::memcpy(&next, &values[at], sizeof next);
-                least = next < least ? next : least;
-                most = next > most ? next : most;
-                sums += __builtin_convertvector(next, Doubles);
-            }
-            for (std::size_t lane = 0; lane < lanes; ++lane)
-                all = {std::min(all.least, +least[lane]), std::max(all.most, +most[lane]), all.sum + sums[lane]};
-        }
-        for (; at < values.size(); ++at)
-            all.add(values[at]);
-        return all;
-    });
-    if (!std::isfinite(extent.sum))
-        return false;
-    widenRange(seen, std::ssize(values), extent.least, extent.most);
-    seen.valuesSeen += std::ssize(values);
-    seen.sum += static_cast<double>(extent.sum);
-    return true;
+Extent<T> extentOf(std::span<const T> values, Extent<T> extent = {}) {
+    for (const T value : values)
+        extent.add(value);
+    return extent;
+}
+
+/// The compiler does not vectorise comparisons and sums of floats by itself.
+Extent<float> extentInLanes(std::span<const float> values) {
+    constexpr std::size_t lanes = 8;
+    using Floats [[gnu::vector_size(lanes * sizeof(float))]] = float;
+    using Doubles [[gnu::vector_size(lanes * sizeof(double))]] = double;
+    Extent<float> all;
+    Floats least = Floats{} + all.least, most = Floats{} + all.most, next;
+    Doubles sums{};
+    for (; values.size() >= lanes; values = values.subspan(lanes)) {
+        std::memcpy(&next, values.data(), sizeof next);
+        least = next < least ? next : least;
+        most = next > most ? next : most;
+        sums += __builtin_convertvector(next, Doubles);
+    }
+    for (std::size_t lane = 0; lane < lanes; ++lane)
+        all = {std::min(all.least, +least[lane]), std::max(all.most, +most[lane]), all.sum + sums[lane]};
+    return extentOf(values, all);
+}
+
+/// With wide vectors for the dtypes of pictures.
+template <typename T>
+Extent<T> quickExtentOf(std::span<const T> values) {
+    if (std::ssize(values) > smallTensor) {
+        if constexpr (std::is_same_v<T, float>)
+            return vectorised([values] { return extentInLanes(values); });
+        if constexpr (std::is_same_v<T, std::uint8_t>)
+            return vectorised([values] { return extentOf(values); });
+    }
+    return extentOf(values);
 }
 
 template <typename T>
 void addStatistics(ComponentObservation& seen, std::span<const T> values) {
-    if constexpr (std::is_same_v<T, float> || std::is_same_v<T, std::uint8_t>)
-        if (std::ssize(values) > smallTensor && addIfFinite(seen, values))
-            return;
-    T least = std::numeric_limits<T>::max();
-    T most = std::numeric_limits<T>::lowest();
-    double sum = 0;
-    Index nans = 0;
-    Index infinities = 0;
-    for (const T value : values) {
-        if constexpr (std::is_floating_point_v<T>) {
-            if (!std::isfinite(value)) {
+    Extent<T> extent = quickExtentOf(values);
+    Index nans = 0, infinities = 0;
+    if (std::is_floating_point_v<T> && !std::isfinite(extent.sum)) {
+        extent = {};
+        for (const T value : values) {
+            if (std::isfinite(value))
+                extent.add(value);
+            else
                 ++(std::isnan(value) ? nans : infinities);
-                continue;
-            }
         }
-        least = std::min(least, value);
-        most = std::max(most, value);
-        sum += static_cast<double>(value);
     }
-    widenRange(seen, std::ssize(values) - nans - infinities, static_cast<double>(least), static_cast<double>(most));
+    widenRange(seen, std::ssize(values) - nans - infinities, static_cast<double>(extent.least),
+               static_cast<double>(extent.most));
     seen.valuesSeen += std::ssize(values);
-    seen.sum += sum;
+    seen.sum += static_cast<double>(extent.sum);
     seen.nanCount += nans;
     seen.infinityCount += infinities;
 }
 
+void countAt(std::vector<Index>& counts, Index position) {
+    if (position >= std::ssize(counts))
+        counts.resize(position + 1);
+    ++counts[position];
+}
+
 } // namespace
+
+void Tally::Component::seeShape(const Shape& shape) {
+    const bool isShortVector = shape.rank() == 1 && shape[0] < Index{maxShapes};
+    if (isShortVector || shape != seen.lastShape) {
+        closeShape();
+        seen.lastShape = shape;
+    }
+    if (isShortVector)
+        countAt(lengths, shape[0]);
+    else
+        ++repeats;
+}
 
 void Tally::Component::closeShape() {
     if (repeats > 0)
@@ -127,13 +143,10 @@ void Tally::Component::closeShape() {
 }
 
 void Tally::Component::count(Index value) {
-    if (value < 0 || value >= Index{maxValues}) {
+    if (value < 0 || value >= Index{maxValues})
         addCount(seen.valueCounts, value, 1, maxValues);
-        return;
-    }
-    if (value >= std::ssize(counts))
-        counts.resize(value + 1);
-    ++counts[value];
+    else
+        countAt(counts, value);
 }
 
 void Tally::Component::seeValues(const Tensor& values, Index index) {
@@ -158,6 +171,9 @@ void Tally::Component::seeValues(const Tensor& values, Index index) {
 
 void Tally::Component::addTo(ComponentObservation& total) {
     closeShape();
+    for (Index length = 0; length < std::ssize(lengths); ++length)
+        if (lengths[length] > 0)
+            addCount(total.shapes, Shape{length}, lengths[length], maxShapes);
     for (const auto& [shape, times] : seen.shapes)
         addCount(total.shapes, shape, times, maxShapes);
     total.lastShape = seen.lastShape;
@@ -173,6 +189,7 @@ void Tally::Component::addTo(ComponentObservation& total) {
         addCount(total.valueCounts, value, times, maxValues);
     seen = {};
     counts.clear();
+    lengths.clear();
 }
 
 void Tally::see(const Run& run, std::span<const Tensor> components, const Lineage& lineage, Index index) {
@@ -183,11 +200,7 @@ void Tally::see(const Run& run, std::span<const Tensor> components, const Lineag
     for (std::size_t i = 0; i < components.size(); ++i) {
         Component& component = m_components[i];
         const auto seeTensor = [&](const Shape& shape, const Tensor& values) {
-            if (shape != component.seen.lastShape) {
-                component.closeShape();
-                component.seen.lastShape = shape;
-            }
-            ++component.repeats;
+            component.seeShape(shape);
             component.seeValues(values, index);
         };
         if (components[i].dtype() == DType::Variant)

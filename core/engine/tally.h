@@ -24,7 +24,10 @@ private:
         Index repeats = 0;
         /// By value, for small values that are not negative.
         std::vector<Index> counts;
+        /// By length, for short vectors, whose shape may well change with every element.
+        std::vector<Index> lengths;
 
+        void seeShape(const Shape& shape);
         void closeShape();
         void seeValues(const Tensor& values, Index index);
         void count(Index value);

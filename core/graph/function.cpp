@@ -88,11 +88,14 @@ Runner::Runner(FunctionPtr function, std::span<const Tensor> captures)
     }
 }
 
-void Runner::run(std::vector<Tensor>& values, const Execution& execution, std::span<const Tensor> rooms) {
+void Runner::run(std::vector<Tensor>& values, const Execution& execution, std::span<const Tensor> rooms,
+                 Lookahead* lookahead) {
     const Function& function = *m_function;
     for (std::size_t i = 0; i < function.parameters.size(); ++i)
         m_slots[function.parameters[i]] = std::move(values[i]);
     for (const Node& node : function.nodes) {
+        if (lookahead)
+            lookahead->step();
         execute(node, m_slots.data(), execution, m_selections.data(),
                 node.result >= 0 && !rooms.empty() ? &rooms[node.result] : nullptr);
         // So that a later op finds itself the only owner of a view, and may write in place.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/lookahead.h"
 #include "core/graph/graph.h"
 #include "core/tensor/selection.h"
 
@@ -28,7 +29,8 @@ public:
 
     /// Replaces the arguments in `values` by the results. Throws Fault, with the step that failed.
     /// `rooms` is empty, or has one for each result, which the op that makes the result may write it into.
-    void run(std::vector<Tensor>& values, const Execution& execution, std::span<const Tensor> rooms = {});
+    void run(std::vector<Tensor>& values, const Execution& execution, std::span<const Tensor> rooms = {},
+             Lookahead* lookahead = nullptr);
 
 private:
     FunctionPtr m_function;

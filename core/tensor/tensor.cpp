@@ -68,7 +68,8 @@ Tensor Tensor::over(DType dtype, const Shape& shape, const Bytes& bytes) {
 }
 
 Index Tensor::integerAt(Index i) const {
-    return numberAt<Index>(*this, i);
+    // Sizes and positions are read for every element, and nearly all of them are int32.
+    return m_dtype == DType::Int32 ? data<std::int32_t>()[i] : numberAt<Index>(*this, i);
 }
 
 double Tensor::realAt(Index i) const {

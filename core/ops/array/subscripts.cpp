@@ -12,12 +12,17 @@ using Kind = Subscript::Kind;
 
 /// As `untouchedAxes`, but negative if there are too few.
 int axesLeft(std::span<const Subscript> subscripts, int rank) {
-    if (std::ranges::count(subscripts, Kind::Ellipsis, &Subscript::kind) > 1)
-        throw Error(code::InvalidArgument, "An index can hold only one ellipsis").blaming(valueOf(1));
-    if (std::ranges::count(subscripts, 0, &Subscript::step) > 0)
-        throw Error(code::InvalidArgument, "A slice cannot step by 0").blaming(valueOf(1));
-    for (const Subscript& subscript : subscripts)
+    int ellipses = 0;
+    bool standsStill = false;
+    for (const Subscript& subscript : subscripts) {
+        ellipses += subscript.kind == Kind::Ellipsis;
+        standsStill |= subscript.step == 0;
         rank -= subscript.kind == Kind::Item || subscript.kind == Kind::Range;
+    }
+    if (ellipses > 1)
+        throw Error(code::InvalidArgument, "An index can hold only one ellipsis").blaming(valueOf(1));
+    if (standsStill)
+        throw Error(code::InvalidArgument, "A slice cannot step by 0").blaming(valueOf(1));
     return rank;
 }
 

@@ -6,7 +6,7 @@
 #include "core/ops/random/draws.h"
 #include "core/trace/convert.h"
 
-#include <numeric>
+#include <cstring>
 
 // The range, brightness and contrast of pictures.
 
@@ -36,23 +36,42 @@ Value convertDType(Call& call) {
                                            : narrowed(image) * factor;
 }
 
-/// Sums in several lanes, which the compiler may then add side by side.
-template <typename Function>
-double sumOf(const float* items, Index count, Function function) {
-    constexpr Index lanes = 16, block = 64 * lanes;
+constexpr Index lanes = 16, block = 64 * lanes;
+
+/// Adds neighbouring blocks of `length` items to `total`. Each is summed in lanes, and all of them side by side, so
+/// that no addition waits for the one before it.
+template <int blocks, typename Add>
+void addBlocks(double& total, const float* items, Index length, Add add) {
+    using Half [[gnu::vector_size(lanes / 2 * sizeof(float))]] = float;
+    Half sums[2 * blocks]{}, next;
+    for (const float* end = items + length; items != end; items += lanes) {
+#pragma GCC unroll 6
+        for (int i = 0; i < 2 * blocks; ++i) {
+            std::memcpy(&next, items + i / 2 * block + i % 2 * lanes / 2, sizeof next);
+            add(sums[i], next);
+        }
+    }
+#pragma GCC unroll 6
+    for (int i = 0; i < 2 * blocks; ++i) {
+        next = sums[i];
+        for (int lane = 0; lane < lanes / 2; ++lane)
+            total += next[lane];
+    }
+}
+
+/// `add(sum, items)` takes floats and vectors of them.
+template <typename Add>
+double sumOf(const float* items, Index count, Add add) {
     double total = 0;
     Index i = 0;
-    while (count - i >= lanes) {
-        std::array<float, lanes> sums{};
-        const float* next = items + i;
-        for (i += std::min(count - i, block) / lanes * lanes; next != items + i; next += lanes)
-#pragma GCC unroll 16
-            for (Index lane = 0; lane < lanes; ++lane)
-                sums[lane] += function(next[lane]);
-        total = std::accumulate(sums.begin(), sums.end(), total);
+    for (; count - i >= 3 * block; i += 3 * block)
+        addBlocks<3>(total, items + i, block, add);
+    for (Index length = 0; count - i >= lanes; i += length) {
+        length = std::min(count - i, block) / lanes * lanes;
+        addBlocks<1>(total, items + i, length, add);
     }
     for (; i < count; ++i)
-        total += function(items[i]);
+        add(total, items[i]);
     return total;
 }
 
@@ -66,9 +85,12 @@ Tensor standardised(Frame& in) {
         const float* items = pictures.data<float>() + i * size;
         float* out = result.mutableData<float>() + i * size;
         vectorised([=] {
-            const auto mean = static_cast<float>(sumOf(items, size, [](float x) { return x; }) / count);
-            const double variance = sumOf(items, size, [mean](float x) { return (x - mean) * (x - mean); }) / count;
+            const auto addItem = [](auto& sum, const auto& x) { sum += x; };
+            const auto mean = static_cast<float>(sumOf(items, size, addItem) / count);
+            const auto addSquare = [mean](auto& sum, const auto& x) { sum += (x - mean) * (x - mean); };
+            const double variance = sumOf(items, size, addSquare) / count;
             const auto scale = static_cast<float>(1 / std::sqrt(larger(variance, 1 / count)));
+#pragma GCC unroll 4
             for (Index at = 0; at < size; ++at)
                 out[at] = (items[at] - mean) * scale;
         });
