@@ -23,6 +23,11 @@ target_compile_options(shapescope_core PRIVATE -ffp-contract=off -fno-math-errno
 # Loops that choose between results are vectorised only if they may compute what they then discard.
 set_source_files_properties(ops/image/colours.cpp PROPERTIES
                             COMPILE_OPTIONS -fno-trapping-math SKIP_PRECOMPILE_HEADERS ON)
+# The parsers are what a fuzzer should spend its time in. Optimising everything would more than double the build.
+if(SHAPESCOPE_FUZZ)
+    file(GLOB parsers base/*.cpp tensor/*.cpp syntax/*.cpp formats/*.cpp)
+    set_source_files_properties(${parsers} PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
+endif()
 target_link_libraries(shapescope_core
     PUBLIC fmt::fmt
     PRIVATE CURL::libcurl GIF::GIF JPEG::JPEG LibArchive::LibArchive $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>

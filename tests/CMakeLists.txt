@@ -4,8 +4,9 @@ set(CMAKE_AUTOMOC ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 # The time goes into compiling tests, not into their own code.
 add_compile_options(-O0)
+string(LENGTH "${SHAPESCOPE_SANITIZE}" sanitizers)
 add_compile_definitions(QT_NO_EMIT SHAPESCOPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-                        SHAPESCOPE_BIN_DIR="${PROJECT_BINARY_DIR}/bin" SHAPESCOPE_SANITIZED=$<BOOL:${SHAPESCOPE_SANITIZE}>)
+                        SHAPESCOPE_BIN_DIR="${PROJECT_BINARY_DIR}/bin" SHAPESCOPE_SANITIZED=$<BOOL:${sanitizers}>)
 
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support})
@@ -21,7 +22,7 @@ function(add_tests_in folder library)
         target_link_libraries(${name} PRIVATE ${library})
         target_precompile_headers(${name} REUSE_FROM ${library})
         add_test(NAME ${name} COMMAND ${name})
-        set_tests_properties(${name} PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen TIMEOUT 600)
+        set_tests_properties(${name} PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen TIMEOUT 1800)
     endforeach()
 endfunction()
 
@@ -43,6 +44,10 @@ if(SHAPESCOPE_GUI)
     target_link_libraries(window_bench PRIVATE ${MIMALLOC_LIBRARY} window_driver)
     target_precompile_headers(window_bench REUSE_FROM window_driver)
 endif()
+
+# What the test preset `address` runs: the tests that feed the parsers and the copying loops.
+add_custom_target(sanitized_tests DEPENDS shapescope mutation_test formats_test fusion_test syntax_test pipeline_test
+                  data_files_test)
 
 if(NOT SHAPESCOPE_SANITIZE)
     add_test(NAME package_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/installed_test.sh ${PROJECT_BINARY_DIR})

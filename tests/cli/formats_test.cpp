@@ -19,7 +19,7 @@ bool made(const Scratch& folder, const QString& code) {
                             "from sample_files import example, tfrecord\n"
                             "def flip(name, at):\n"
                             "    b = bytearray(open(name, 'rb').read()); b[at] ^= 1; open(name, 'wb').write(b)\n";
-    python.start("/usr/bin/python3", {"-c", prelude + code});
+    python.start("/usr/bin/python3", {"-Wignore", "-c", prelude + code});
     return python.waitForFinished(120'000) && python.exitCode() == 0;
 }
 
@@ -67,7 +67,7 @@ private slots:
         row("empty bytes in a pickle", batch, "data_batch_1", "2 elements");
         row("a text in a pickle",
             batch + script("pickle.load(open(\"data_batch_1\", \"rb\"), encoding=\"bytes\")[b\"batch_label\"]"), "s.py",
-            "'first'");
+            "\"first\"");
     }
 
     void reads() {

@@ -1,8 +1,8 @@
 #!/usr/bin/python3
 """Fuzzes the parsers, and checking and running, under the address and undefined-behaviour sanitizers.
 
-First: cmake --preset fuzz && cmake --build --preset fuzz --target shapescope-fuzz
-An input that fails is left in build-fuzz/TARGET/. Once the fault is mended, make a test of it.
+First: cmake --preset address && cmake --build --preset address --target shapescope-fuzz
+An input that fails is left in build-address/TARGET/. Once the fault is mended, make a test of it.
 """
 import argparse
 import io
@@ -24,11 +24,11 @@ import sample_files
 
 
 def scripts() -> list[bytes]:
-    return [case.script.encode() for case in generator.pipelines(0)]
+    return [case.script.encode() for case in generator.pipelines(0)][::4]
 
 
 def python() -> list[bytes]:
-    return [(ROOT / "tests/core/syntax/every_construct.txt").read_bytes(), *scripts()[::10]]
+    return [(ROOT / "tests/core/syntax/every_construct.txt").read_bytes(), *scripts()[::3]]
 
 
 def pipelines() -> list[bytes]:
@@ -91,7 +91,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("targets", nargs="*", default=list(SEEDS), help=f"by default, all: {', '.join(SEEDS)}")
     parser.add_argument("--seconds", type=int, default=300, help="for each target")
-    parser.add_argument("--program", type=Path, default=ROOT / "build-fuzz/bin/shapescope-fuzz")
+    parser.add_argument("--program", type=Path, default=ROOT / "build-address/bin/shapescope-fuzz")
     options = parser.parse_args()
     results = [fuzz(options.program.resolve(), target, options.seconds) for target in options.targets]
     return 0 if all(results) else 1

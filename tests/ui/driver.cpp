@@ -29,7 +29,7 @@ void useOwnHome(bool remembers) {
         qputenv(variable, home.path().toUtf8());
     QApplication::setOrganizationName("Shapescope");
     if (!remembers)
-        diskWriter().waitForDone();
+        ui::diskWriter().waitForDone();
     QSettings().clear();
 }
 

@@ -5,6 +5,7 @@ namespace {
 
 /// Rows shorter than this are lengthened by repeating the operand that they share.
 constexpr Index shortestRow = 32;
+constexpr Index mostRepeats = 256;
 
 Index sizeFromEnd(const Shape& shape, int back) {
     return back > shape.rank() ? 1 : shape[shape.rank() - back];
@@ -87,9 +88,10 @@ void forEachPair(PairLoop loop, const Tensor& x, const Tensor& y, Tensor& result
     char* out = result.mutableData<char>();
     if (count == 2 && row.size < shortestRow && row.xStep && row.yStep && !stretches[1].yStep &&
         stretches[1].size > shortestRow) {
-        Tensor repeated = Tensor::allocate(y.dtype(), {shortestRow * row.size});
-        for (Index i = 0; i < shortestRow; ++i)
-            copyItems(repeated, i * row.size, y, 0, row.size);
+        Tensor repeated = Tensor::allocate(y.dtype(), {std::min(stretches[1].size, mostRepeats) * row.size});
+        copyItems(repeated, 0, y, 0, row.size);
+        for (Index done = row.size; done < repeated.size(); done *= 2)
+            copyItems(repeated, done, repeated, 0, std::min(done, repeated.size() - done));
         for (Index at = 0, length = repeated.size(); at < total; at += length)
             loop(x.data<char>() + at * inSize, 1, repeated.data<char>(), 1, out + at * outSize,
                  std::min(length, total - at));
