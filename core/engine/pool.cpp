@@ -4,6 +4,7 @@
 #include <tbb/task_arena.h>
 
 #include <algorithm>
+#include <thread>
 
 namespace shapescope {
 
@@ -45,9 +46,15 @@ Pool::~Pool() = default;
 void Pool::offer(std::shared_ptr<Task> task) {
     if (m_threads == 1)
         return;
+    auto work = [task = std::move(task)] { task->tryRun(); };
+#ifdef __SANITIZE_THREAD__
+    // The sanitizer cannot see how the system's TBB orders memory, and would report all that a task touches.
+    std::thread(std::move(work)).detach();
+#else
     if (!m_arena)
         m_arena = std::make_unique<Arena>(m_threads);
-    m_arena->enqueue([task = std::move(task)] { task->tryRun(); });
+    m_arena->enqueue(std::move(work));
+#endif
 }
 
 } // namespace shapescope

@@ -79,8 +79,9 @@ def fuzz(program: Path, target: str, seconds: int) -> bool:
     for number, seed in enumerate(SEEDS[target]()):
         (folder / "corpus" / f"seed-{number}").write_bytes(seed)
     with (folder / "log").open("w") as log:
+        # With this much code, the default "entropic" schedule spends nine tenths of the time on its own books.
         done = subprocess.run([program, "corpus", f"-max_total_time={seconds}", "-max_len=8192", "-timeout=60",
-                               "-rss_limit_mb=6000", "-malloc_limit_mb=6000"],
+                               "-rss_limit_mb=6000", "-malloc_limit_mb=6000", "-entropic=0"],
                               cwd=folder, env=os.environ | {"FUZZ_TARGET": target}, stdout=log, stderr=log)
     summary = re.findall(r"(?m)^(?:Done \d+ runs|SUMMARY).*", (folder / "log").read_text(errors="replace"))
     print(f"{target}: {'; '.join(summary)}", flush=True)

@@ -29,7 +29,7 @@ void useOwnHome(bool remembers) {
         qputenv(variable, home.path().toUtf8());
     QApplication::setOrganizationName("Shapescope");
     if (!remembers)
-        ui::diskWriter().waitForDone();
+        ui::finishWriting();
     QSettings().clear();
 }
 

@@ -1,5 +1,6 @@
 #include "ui/document/job.h"
 
+#include "ui/look/handover.h"
 #include "ui/look/text.h"
 
 #include <QObject>
@@ -10,9 +11,13 @@
 namespace shapescope::ui {
 namespace {
 
+Handover toWorkers;
+
+struct Mailbox : QObject, Handover {};
+
 /// Lives on the GUI thread, and for longer than any work.
-QObject& mailbox() {
-    static QObject object;
+Mailbox& mailbox() {
+    static Mailbox object;
     return object;
 }
 
@@ -25,14 +30,18 @@ void giveWayToTheWindow() {
 
 } // namespace
 
+void startElsewhere(std::function<void()> work) {
+    toWorkers.put(std::move(work));
+    QThreadPool::globalInstance()->start([] { toWorkers.runOldest(); });
+}
+
 void Job::Context::deliver(std::function<void()> receive) const {
+    mailbox().put([cancel = cancel, receive = std::move(receive)] {
+        if (!cancel.requested())
+            receive();
+    });
     QMetaObject::invokeMethod(
-        &mailbox(),
-        [cancel = cancel, receive = std::move(receive)] {
-            if (!cancel.requested())
-                receive();
-        },
-        Qt::QueuedConnection);
+        &mailbox(), [] { mailbox().runOldest(); }, Qt::QueuedConnection);
 }
 
 void Job::start(std::function<void(const Context&)> work) {
@@ -42,7 +51,7 @@ void Job::start(std::function<void(const Context&)> work) {
     mailbox();
     cancel();
     m_running = true;
-    QThreadPool::globalInstance()->start([this, context = Context{m_cancel}, work = std::move(work)] {
+    startElsewhere([this, context = Context{m_cancel}, work = std::move(work)] {
         giveWayToTheWindow();
         QString failure;
         try {

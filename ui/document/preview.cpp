@@ -1,6 +1,7 @@
 #include "ui/document/preview.h"
 
 #include "ui/document/examples.h"
+#include "ui/document/job.h"
 
 #include <QElapsedTimer>
 #include <QThreadPool>
@@ -25,8 +26,8 @@ constexpr std::size_t firstScreenful = 96;
 /// The GUI thread is the last to let go of a store, and giving that much memory back would hold it up.
 void releaseElsewhere(const uchar* store) {
     // There is no pool while the program ends and drops the previews that it never showed.
-    if (QThreadPool* pool = QThreadPool::globalInstance())
-        pool->start([store] { delete[] store; });
+    if (QThreadPool::globalInstance())
+        startElsewhere([store] { delete[] store; });
     else
         delete[] store;
 }

@@ -1,26 +1,43 @@
 #include "ui/look/preferences.h"
 
+#include "ui/look/handover.h"
+
 #include <QSettings>
+#include <QThreadPool>
 
 namespace shapescope::ui {
+namespace {
 
-QThreadPool& diskWriter() {
-    static QThreadPool writer;
-    writer.setMaxThreadCount(1);
-    return writer;
+Handover writes;
+
+QThreadPool& writer() {
+    static QThreadPool pool;
+    return pool;
+}
+
+} // namespace
+
+void writeLater(std::function<void()> write) {
+    writes.put(std::move(write));
+    writer().setMaxThreadCount(1);
+    writer().start([] { writes.runOldest(); });
+}
+
+void finishWriting() {
+    writer().waitForDone();
 }
 
 QVariant recalled(const QString& key, const QVariant& otherwise) {
-    diskWriter().waitForDone();
+    finishWriting();
     return QSettings().value(key, otherwise);
 }
 
 void remember(const QString& key, const QVariant& value) {
-    diskWriter().start([key, value] { QSettings().setValue(key, value); });
+    writeLater([key, value] { QSettings().setValue(key, value); });
 }
 
 void amend(const QString& key, const std::function<QStringList(QStringList)>& change) {
-    diskWriter().start([key, change] {
+    writeLater([key, change] {
         QSettings settings;
         settings.setValue(key, change(settings.value(key).toStringList()));
     });

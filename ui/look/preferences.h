@@ -1,6 +1,5 @@
 #pragma once
 
-#include <QThreadPool>
 #include <QVariant>
 
 #include <functional>
@@ -9,8 +8,9 @@
 
 namespace shapescope::ui {
 
-/// For small writes, which can wait for the disk for a good part of a second. Its one thread keeps them in order.
-QThreadPool& diskWriter();
+/// Even a small write can wait for the disk for a good part of a second. These run in order, on another thread.
+void writeLater(std::function<void()> write);
+void finishWriting();
 
 QVariant recalled(const QString& key, const QVariant& otherwise = {});
 void remember(const QString& key, const QVariant& value);

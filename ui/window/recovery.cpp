@@ -37,18 +37,18 @@ Recovery::Recovery(Document& document, Files& files, Notices& notices)
 }
 
 Recovery::~Recovery() {
-    diskWriter().waitForDone();
+    finishWriting();
     QFile::remove(m_copy);
 }
 
 void Recovery::keep() {
     if (!m_document.isModified()) {
-        diskWriter().start([path = m_copy] { QFile::remove(path); });
+        writeLater([path = m_copy] { QFile::remove(path); });
         return;
     }
     const Script* script = m_document.script();
     const QString text = qs(script ? script->text : pipelineText(*m_document.pipeline(), m_copy.toStdString()));
-    diskWriter().start([path = m_copy, file = m_document.file(), isScript = script != nullptr, text] {
+    writeLater([path = m_copy, file = m_document.file(), isScript = script != nullptr, text] {
         QSettings copy(path, QSettings::IniFormat);
         copy.setValue("file", file);
         copy.setValue("isScript", isScript);
@@ -91,7 +91,7 @@ void Recovery::restore(const QString& copy) {
         m_files.show(subject, qs(file));
         m_document.history().resetClean();
         // Renamed rather than written again, so that a full disk cannot lose it.
-        diskWriter().waitForDone();
+        finishWriting();
         QFile::remove(m_copy);
         QFile::rename(copy, m_copy);
     });
