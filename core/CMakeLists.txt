@@ -23,6 +23,9 @@ target_compile_options(shapescope_core PRIVATE -ffp-contract=off -fno-math-errno
 # Loops that choose between results are vectorised only if they may compute what they then discard.
 set_source_files_properties(ops/image/colours.cpp PROPERTIES
                             COMPILE_OPTIONS -fno-trapping-math SKIP_PRECOMPILE_HEADERS ON)
+if(SHAPESCOPE_SANITIZE)
+    set_source_files_properties(engine/pool.cpp PROPERTIES COMPILE_DEFINITIONS SHAPESCOPE_SANITIZED)
+endif()
 # The parsers are what a fuzzer should spend its time in. Optimising everything would more than double the build.
 if(SHAPESCOPE_FUZZ)
     file(GLOB parsers base/*.cpp tensor/*.cpp syntax/*.cpp formats/*.cpp)

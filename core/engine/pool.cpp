@@ -47,8 +47,8 @@ void Pool::offer(std::shared_ptr<Task> task) {
     if (m_threads == 1)
         return;
     auto work = [task = std::move(task)] { task->tryRun(); };
-#ifdef __SANITIZE_THREAD__
-    // The sanitizer cannot see how the system's TBB orders memory, and would report all that a task touches.
+#ifdef SHAPESCOPE_SANITIZED
+    // Sanitizers cannot see into the system's TBB: they take its queue for a leak, and all that it passes for a race.
     std::thread(std::move(work)).detach();
 #else
     if (!m_arena)

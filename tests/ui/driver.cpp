@@ -28,9 +28,9 @@ void useOwnHome(bool remembers) {
     for (const char* variable : {"HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"})
         qputenv(variable, home.path().toUtf8());
     QApplication::setOrganizationName("Shapescope");
+    ui::finishWriting();
     if (!remembers)
-        ui::finishWriting();
-    QSettings().clear();
+        QSettings().clear();
 }
 
 /// The offscreen platform warns at every popup of what it cannot do.
