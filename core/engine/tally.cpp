@@ -119,7 +119,7 @@ void addStatistics(ComponentObservation& seen, std::span<const T> values) {
 
 void countAt(std::vector<Index>& counts, Index position) {
     if (position >= std::ssize(counts))
-        counts.resize(position + 1);
+        counts.resize(2 * position + 1);
     ++counts[position];
 }
 

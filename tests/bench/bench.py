@@ -11,7 +11,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -74,6 +74,10 @@ class Bench:
         return [Cost(statistics.median(cost.seconds for cost in column), max(cost.megabytes for cost in column))
                 for column in zip(*rounds)]
 
+    def finer(self) -> "Bench":
+        """For a small difference between two short times, which noise would otherwise decide."""
+        return replace(self, runs=self.runs * 3)
+
     def passes(self, pipeline: Path, *variants: Command) -> list[Cost]:
         """A whole run with each of these lists of flags, less the time that starting takes."""
         run: Command = [self.program, "run", pipeline]
@@ -123,7 +127,7 @@ def growth(bench: Bench) -> Iterator[Finding]:
                   "200 MB, and a tenth more", short.megabytes < 200 and long.megabytes <= 1.1 * short.megabytes)
     stages = "ds = ds.map(lambda x: x + 1)\nds = ds.filter(lambda x: x > 0)\n"
     chains = [script(f"chain{pairs}", "ds = tf.data.Dataset.range(9)\n" + stages * pairs) for pairs in (0, 50, 500)]
-    none, few, many = bench.costs(*[[bench.program, "check", chain] for chain in chains])
+    none, few, many = bench.finer().costs(*[[bench.program, "check", chain] for chain in chains])
     factor = (many.seconds - none.seconds) / (few.seconds - none.seconds)
     yield Finding("Checking 1,000 stages", f"{many.seconds * 1000:.0f} ms: {factor:.1f} times as long as 100",
                   "15 times", 0 < factor <= 15)
@@ -132,7 +136,7 @@ def growth(bench: Bench) -> Iterator[Finding]:
 def observing(bench: Bench) -> Iterator[Finding]:
     shares: dict[str, float] = {}
     for pipeline in PIPELINES.glob("*.py"):
-        observed, plain = bench.passes(pipeline, [], ["--no-observe"])
+        observed, plain = bench.finer().passes(pipeline, [], ["--no-observe"])
         shares[pipeline.stem] = observed.seconds / plain.seconds - 1
     worst = max(shares, key=shares.__getitem__)
     yield Finding("Collecting what the window shows",
