@@ -95,7 +95,5 @@ int main(int argc, char** argv) {
     if (!hasDisplay && !parser.isSet("screenshot"))
         return refuse("There is no display. The command shapescope works without one.");
 
-    const int status = showWindow(parser.positionalArguments().value(0), stage, parser.value("screenshot"));
-    QThreadPool::globalInstance()->waitForDone();
-    return status;
+    return showWindow(parser.positionalArguments().value(0), stage, parser.value("screenshot"));
 }

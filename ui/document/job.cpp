@@ -3,7 +3,7 @@
 #include "ui/look/handover.h"
 #include "ui/look/text.h"
 
-#include <QObject>
+#include <QCoreApplication>
 #include <QThreadPool>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -28,9 +28,16 @@ void giveWayToTheWindow() {
     setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, getpid()) + nicer);
 }
 
+void awaitWorkers() {
+    QThreadPool::globalInstance()->waitForDone();
+    toWorkers.catchUp();
+}
+
 } // namespace
 
 void startElsewhere(std::function<void()> work) {
+    static std::once_flag first;
+    std::call_once(first, qAddPostRoutine, awaitWorkers);
     toWorkers.put(std::move(work));
     QThreadPool::globalInstance()->start([] { toWorkers.runOldest(); });
 }

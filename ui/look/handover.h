@@ -3,6 +3,7 @@
 #include <deque>
 #include <functional>
 #include <mutex>
+#include <utility>
 
 namespace shapescope::ui {
 
@@ -13,8 +14,10 @@ public:
     Handover() = default;
     Handover(const Handover&) = delete;
     Handover& operator=(const Handover&) = delete;
-    /// The lock shows the sanitizer that the other threads have finished with it.
-    ~Handover() { const std::scoped_lock lock(m_mutex); }
+    ~Handover() { catchUp(); }
+
+    /// After Qt has waited for the other threads, this shows the sanitizer that their work is over.
+    void catchUp() { const std::scoped_lock lock(m_mutex); }
 
     void put(std::function<void()> work) {
         const std::scoped_lock lock(m_mutex);
@@ -24,10 +27,11 @@ public:
     /// Call it once for each `put`.
     void runOldest() {
         std::unique_lock lock(m_mutex);
-        const std::function<void()> work = std::move(m_waiting.front());
+        std::function<void()> work = std::move(m_waiting.front());
         m_waiting.pop_front();
         lock.unlock();
-        work();
+        std::exchange(work, nullptr)();
+        catchUp();
     }
 
 private:
