@@ -45,7 +45,7 @@ public:
         archive_read_support_format_zip(m_handle.get());
         // libarchive could unpack gzip itself, but does not verify its checksum.
         if (compressionOf(path) == Compression::Gzip)
-            m_unzipped.emplace(openUnzipped(path));
+            m_unzipped.emplace(std::make_unique<GzipStream>(path), path);
         if ((m_unzipped ? archive_read_open(m_handle.get(), this, nullptr, nextBlock, nullptr)
                         : archive_read_open_filename(m_handle.get(), path.c_str(), blockSize)) != ARCHIVE_OK)
             fail();
