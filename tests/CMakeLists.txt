@@ -46,8 +46,9 @@ if(SHAPESCOPE_GUI)
 endif()
 
 # What the test preset `address` runs: the tests that feed the parsers and the copying loops.
-add_custom_target(sanitized_tests DEPENDS shapescope mutation_test formats_test fusion_test syntax_test pipeline_test
-                  data_files_test)
+set(sanitized mutation_test formats_test fusion_test syntax_test pipeline_test data_files_test)
+set_tests_properties(${sanitized} PROPERTIES LABELS sanitized)
+add_custom_target(sanitized_tests DEPENDS shapescope ${sanitized})
 
 if(NOT SHAPESCOPE_SANITIZE)
     add_test(NAME package_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/installed_test.sh ${PROJECT_BINARY_DIR})

@@ -1,6 +1,5 @@
 #include "core/base/files.h"
 
-#include "core/base/error.h"
 #include "core/base/text.h"
 
 #include <unistd.h>
@@ -27,6 +26,10 @@ std::string readFile(const std::string& path) {
     return std::move(text).str();
 }
 
+Error cannotWrite(const std::string& path, const std::string& reason) {
+    return {code::WriteFailed, "Cannot write {}: {}", path, reason};
+}
+
 AtomicFile::AtomicFile(std::string path) : m_path(std::move(path)) {
     static std::atomic<int> opened;
     // Through a link, the file that it points to is replaced.
@@ -35,7 +38,7 @@ AtomicFile::AtomicFile(std::string path) : m_path(std::move(path)) {
     errno = error.value();
     m_partial = fmt::format("{}.{}-{}.partial", m_target, getpid(), ++opened);
     if (error || !(m_file = std::fopen(m_partial.c_str(), "wb")))
-        fail();
+        throw cannotWrite(m_path);
     if (const auto earlier = std::filesystem::status(m_target, error); !error)
         std::filesystem::permissions(m_partial, earlier.permissions(), error);
 }
@@ -48,17 +51,13 @@ AtomicFile::~AtomicFile() {
 
 void AtomicFile::write(std::string_view bytes) {
     if (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), m_file) != bytes.size())
-        fail();
+        throw cannotWrite(m_path);
 }
 
 void AtomicFile::commit() {
     if (std::fflush(m_file) != 0 || fsync(fileno(m_file)) != 0 || std::fclose(std::exchange(m_file, nullptr)) != 0 ||
         std::rename(m_partial.c_str(), m_target.c_str()) != 0)
-        fail();
-}
-
-void AtomicFile::fail() const {
-    throw Error(code::WriteFailed, "Cannot write {}: {}", m_path, std::strerror(errno));
+        throw cannotWrite(m_path);
 }
 
 void writeFile(const std::string& path, std::string_view bytes) {

@@ -23,6 +23,8 @@ struct Cause {
     std::string brief;
     /// The call that is blamed, if it is one.
     StepPtr step;
+
+    const std::string& shortText() const { return brief.empty() ? message : brief; }
 };
 
 /// A value that took part, for "records is [1]; record_defaults[0] is []".
@@ -76,6 +78,9 @@ struct Diagnostic {
     /// For `findFixes`: the fault behind an error, and what the check behind a warning has in mind.
     FaultPtr fault;
     std::vector<Proposal> proposals;
+
+    const std::string& shortText() const { return brief.empty() ? message : brief; }
+    bool hasRecords() const { return !witnesses.empty() || !badRecords.empty() || !shapeCounts.empty(); }
 };
 
 } // namespace shapescope

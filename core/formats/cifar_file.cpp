@@ -1,6 +1,8 @@
 #include "core/base/text.h"
+#include "core/base/vectorised.h"
 #include "core/formats/cifar.h"
 #include "core/formats/pickle.h"
+#include "core/tensor/pixel_rows.h"
 
 // One file of CIFAR records.
 
@@ -53,14 +55,11 @@ PickledBatch readBatch(ByteReader& reader) {
             hasCoarse ? std::optional(labels("coarse_labels")) : std::nullopt};
 }
 
-Tensor interleaved(const char* __restrict planes) {
+Tensor interleaved(const char* planes) {
     Tensor image = Tensor::allocate(DType::UInt8, {32, 32, 3});
-    char* __restrict pixel = image.mutableData<char>();
-    for (Index i = 0; i < planeBytes; ++i, pixel += 3) {
-        pixel[0] = planes[i];
-        pixel[1] = planes[planeBytes + i];
-        pixel[2] = planes[2 * planeBytes + i];
-    }
+    vectorised([planes, pixels = image.mutableData<char>()] {
+        PixelRows<char>(planeBytes, planeBytes).weave<1>(pixels, planes);
+    });
     return image;
 }
 

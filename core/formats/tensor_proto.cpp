@@ -65,17 +65,6 @@ Tensor listedItems(const Bytes& message, DType dtype) {
     return Tensor::over(dtype, {static_cast<Index>(numbers.size() / itemSize(dtype))}, Bytes(numbers));
 }
 
-/// The last item repeats to fill the shape, and no item means zeros.
-Tensor spread(const Tensor& items, const Shape& shape) {
-    if (items.size() >= shape.count())
-        return items.reshaped(shape);
-    if (items.size() == 0)
-        return Tensor::zeros(items.dtype(), shape);
-    Tensor result = filled(shape, items.row(items.size() - 1));
-    copyItems(result, 0, items, 0, items.size());
-    return result;
-}
-
 } // namespace
 
 std::string encodeTensor(const Tensor& tensor) {

@@ -93,6 +93,8 @@ void Runner::run(std::vector<Tensor>& values, const Execution& execution, std::s
     const Function& function = *m_function;
     for (std::size_t i = 0; i < function.parameters.size(); ++i)
         m_slots[function.parameters[i]] = std::move(values[i]);
+    for (const int slot : function.unusedParameters)
+        m_slots[slot].release();
     for (const Node& node : function.nodes) {
         if (lookahead)
             lookahead->step();

@@ -11,6 +11,8 @@ class Function {
 public:
     std::vector<Node> nodes;
     std::vector<int> parameters;
+    /// Those of their slots that nothing reads.
+    std::vector<int> unusedParameters;
     std::vector<int> captures;
     std::vector<std::pair<Tensor, int>> constants;
     std::vector<int> results;

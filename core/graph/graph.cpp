@@ -119,6 +119,8 @@ TracedFunction Graph::compile(std::span<const Symbol> results) {
         }
     }
     function->parameters = m_parameters;
+    std::ranges::copy_if(m_parameters, std::back_inserter(function->unusedParameters),
+                         [&](int slot) { return !needed[slot]; });
     function->slotCount = m_slotCount;
     markResults(*function);
     // At the top of a script, a session may feed any slot.

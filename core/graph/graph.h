@@ -22,6 +22,8 @@ public:
         bool isStatic = false;
         /// Of an integer vector or scalar that is no constant: its items as sizes, some of them known.
         std::optional<std::vector<Dim>> sizes;
+        /// Of a NumPy array that is a part of another: where assignments to it go too.
+        ObjectPtr viewed;
     };
 
     /// Null, to be assigned later.
@@ -53,6 +55,8 @@ public:
 
     /// Another object for the same value.
     Symbol withType(TensorType type) const;
+    /// As that, and no part of another array.
+    Symbol copy() const;
     Symbol withSizes(std::vector<Dim> sizes) const;
     /// As `set_shape`: changes this object.
     void refine(TensorType type) const { m_data->type = std::move(type); }

@@ -32,6 +32,12 @@ Symbol Symbol::withType(TensorType type) const {
     return Symbol(std::move(data));
 }
 
+Symbol Symbol::copy() const {
+    Data data = *m_data;
+    data.viewed.reset();
+    return Symbol(std::move(data));
+}
+
 Symbol Symbol::withSizes(std::vector<Dim> sizes) const {
     Data data = *m_data;
     data.sizes = std::move(sizes);

@@ -97,4 +97,10 @@ void addFixes(Report& report, const Cancel& cancel) {
             diagnostic.fixes = findFixes(*report.plan, diagnostic, cancel);
 }
 
+bool stopsBeforeRunning(const Report& checked) {
+    return std::ranges::any_of(checked.diagnostics, [](const Diagnostic& diagnostic) {
+        return diagnostic.severity == Severity::Error && !diagnostic.foreseen;
+    });
+}
+
 } // namespace shapescope

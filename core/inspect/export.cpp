@@ -45,24 +45,37 @@ WriterPtr writerFor(const std::string& path, const DatasetType& type) {
                  "folder of pictures");
 }
 
+bool takesSome(const TracedStage& stage) {
+    const auto count = std::ranges::find(stage.arguments, "count", &Argument::keyword);
+    return stage.op->stage->op == "take" && count != stage.arguments.end() &&
+           !(count->value.isInteger() && count->value.integer() < 0);
+}
+
 /// Says a failure of the file system as the other failures to write are said.
 template <typename Action>
 auto writing(const std::string& path, Action action) {
     try {
         return action();
     } catch (const std::filesystem::filesystem_error& error) {
-        throw Error(code::WriteFailed, "Cannot write {}: {}", path, error.code().message());
+        throw cannotWrite(path, error.code().message());
     }
 }
 
 } // namespace
 
 bool mayNeverEnd(const Plan& plan, int stage) {
-    const auto isEndless = [&](int each) {
-        return plan.typeOf(each) && plan.typeOf(each)->cardinality.expected == Cardinality::infinite;
-    };
-    return plan.typeOf(stage) && plan.typeOf(stage)->cardinality.expected < 0 &&
-           std::ranges::any_of(plan.ancestry(stage), isEndless);
+    if (!plan.typeOf(stage))
+        return false;
+    std::vector<bool> isEndless(stage + 1);
+    for (const int number : plan.ancestry(stage)) {
+        const TracedStage& traced = plan.stage(number);
+        const Index length = plan.typeOf(number) ? plan.typeOf(number)->cardinality.expected : Cardinality::unknown;
+        const Index endlessInputs = std::ranges::count_if(traced.inputs, [&](int input) { return isEndless[input]; });
+        const bool endsWithShortest = traced.op->stage->op == "zip" && endlessInputs < std::ssize(traced.inputs);
+        isEndless[number] = length == Cardinality::infinite ||
+                            (length < 0 && endlessInputs > 0 && !endsWithShortest && !takesSome(traced));
+    }
+    return isEndless[stage];
 }
 
 std::optional<std::string> whyUnwritten(const Report& report) {

@@ -77,4 +77,7 @@ struct RunOptions {
 /// Computes the elements of a checked plan. A stage that cannot run gives the report back as it was.
 Report run(Report checked, const RunOptions& options);
 
+/// TensorFlow fails while building it, so nothing runs.
+bool stopsBeforeRunning(const Report& checked);
+
 } // namespace shapescope

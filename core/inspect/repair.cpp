@@ -27,12 +27,6 @@ std::optional<Fix> bestFix(const Report& report, const Cancel& cancel) {
 
 } // namespace
 
-bool stopsBeforeRunning(const Report& checked) {
-    return std::ranges::any_of(checked.diagnostics, [](const Diagnostic& diagnostic) {
-        return diagnostic.severity == Severity::Error && !diagnostic.foreseen;
-    });
-}
-
 Repair repair(Subject subject, const PlanOptions& options) {
     Repair result{.report = tried(std::move(subject), options)};
     while (result.applied.size() < mostFixes) {

@@ -14,7 +14,4 @@ struct Repair {
 /// Applies the best fix for one error after another, until none is left that has a fix.
 Repair repair(Subject subject, const PlanOptions& options = {});
 
-/// TensorFlow fails while building it, so nothing runs.
-bool stopsBeforeRunning(const Report& checked);
-
 } // namespace shapescope

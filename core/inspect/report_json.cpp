@@ -2,11 +2,11 @@
 
 #include "core/base/text.h"
 #include "core/base/utf8.h"
+#include "core/inspect/json_values.h"
 #include "core/pipeline/questions.h"
 #include "core/tensor/composite.h"
 
 #include <nlohmann/json.hpp>
-#include <openssl/evp.h>
 
 #include <cmath>
 
@@ -131,11 +131,7 @@ Json listOf(const std::vector<Item>& items) {
 Json stringJson(std::string_view bytes) {
     if (isUtf8(bytes))
         return bytes;
-    std::string encoded(bytes.size() / 3 * 4 + 5, '\0');
-    encoded.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(encoded.data()),
-                                   reinterpret_cast<const unsigned char*>(bytes.data()),
-                                   static_cast<int>(bytes.size())));
-    return {{"base64", encoded}};
+    return {{"base64", base64(bytes)}};
 }
 
 Json itemJson(const Tensor& tensor, Index i) {
@@ -153,7 +149,7 @@ Json itemJson(const Tensor& tensor, Index i) {
     const double real = tensor.realAt(i);
     if (std::isfinite(real))
         return real;
-    return std::isnan(real) ? "NaN" : real > 0 ? "Infinity" : "-Infinity";
+    return nonFiniteName(real);
 }
 
 Json sampleJson(const Element& element, const std::vector<std::string>& paths) {

@@ -15,7 +15,7 @@ void saveCode(const Pipeline& pipeline, const std::string& file, const CodeOptio
             continue;
         const std::string pictures = std::filesystem::path(file).replace_filename(sampleFileName(pipeline, stage));
         if (const auto reason = whyUnwritten(runInto(pictures, outline(withStageAlone(pipeline, stage)), {})))
-            throw Error(code::WriteFailed, "Cannot write {}: {}", pictures, *reason);
+            throw cannotWrite(pictures, *reason);
     }
     writeFile(file, code);
 }

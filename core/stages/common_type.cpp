@@ -1,7 +1,5 @@
 #include "core/stages/common_type.h"
 
-#include "core/trace/tracer.h"
-
 namespace shapescope {
 
 ElementType commonType(const ElementType& first, const ElementType& second, const ParameterRef& firstParameter,
@@ -27,34 +25,6 @@ ElementType commonType(const ElementType& first, const ElementType& second, cons
                 commonType(type.dataset->element, other.dataset->element, firstParameter, secondParameter)});
     }
     return common;
-}
-
-Fold tracedFold(Call& call, const std::string& parameter, ElementType state, const ElementType& element,
-                bool hasOutput) {
-    for (;;) {
-        FunctionTrace function(call, parameter, ElementType::tuple({state, element}));
-        Components results = function.components();
-        ElementType next = results.type();
-        if (hasOutput) {
-            if (next.structure.kind != Structure::Kind::Tuple || next.structure.items.size() != 2)
-                throw function.faultOf(Error(code::StructureMismatch,
-                                             "{} must return the next state and a result, but returns {}", parameter,
-                                             next.text())
-                                           .blaming(structureOf("result")));
-            next.structure = Structure(next.structure.items[0]);
-            next.components.resize(next.structure.leafCount());
-        }
-        try {
-            next = commonType(state, next, "initial_state", "result");
-        } catch (Error& error) {
-            error.message =
-                fmt::format("The state starts as {}, but {} turns it into {}", state.text(), parameter, next.text());
-            throw function.faultOf(std::move(error));
-        }
-        if (std::ranges::equal(state.components, next.components, {}, &TensorType::shape, &TensorType::shape))
-            return {std::move(function), std::move(results), std::move(state)};
-        state = std::move(next);
-    }
 }
 
 } // namespace shapescope

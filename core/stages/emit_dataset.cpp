@@ -41,8 +41,9 @@ Symbol datasetArgument(Call& call, const ParameterRef& parameter) {
 Symbol observedStage(Call& call, const Symbol& dataset) {
     DatasetType type = *dataset.type().dataset;
     const int stage = type.stage = call.tracer().stage();
-    // A source that reads a dataset of file names is sharded through those names.
-    const bool isCut = isSource(call) && call.tracer().trace().stages[stage - 1].inputs.empty();
+    // A source that reads a dataset of file names is sharded through those names. One that lists datasets is not.
+    const bool listsDatasets = std::ranges::count(type.element.components, TensorKind::Dataset, &TensorType::kind) > 0;
+    const bool isCut = isSource(call) && (listsDatasets || call.tracer().trace().stages[stage - 1].inputs.empty());
     return emitted(call, {dataset}, std::move(type), [stage, isCut](Frame& in) {
         return datasetOf([input = datasetIn(in[0]), stage, isCut](Run& run) {
             IteratorPtr elements = input->iterate(run);

@@ -25,8 +25,6 @@ public:
     /// `arguments` is one element. A plain tuple is spread over the function's parameters.
     FunctionTrace(Call& call, std::string parameter, const ElementType& arguments);
 
-    /// What the function returned.
-    const Value& result() const { return m_result; }
     /// The result as an element. A list counts as a tuple.
     Components components();
     /// The result, which must be one scalar of this dtype. `wanted` completes "must return ...".

@@ -1,5 +1,5 @@
 #include "core/engine/run_state.h"
-#include "core/stages/common_type.h"
+#include "core/stages/fold.h"
 #include "core/stages/functions.h"
 #include "core/stages/support.h"
 #include "core/trace/tracer.h"

@@ -1,5 +1,5 @@
-#include "core/stages/common_type.h"
 #include "core/stages/declared.h"
+#include "core/stages/fold.h"
 #include "core/stages/support.h"
 #include "core/trace/convert.h"
 #include "core/trace/definer.h"

@@ -132,8 +132,11 @@ IteratorPtr remembering(Run& run, const DatasetPtr& source, const DatasetPtr& ke
         for (const Element& element : std::span(out).subspan(before))
             if (!element.failure)
                 seen->push_back(detached(element));
-        if (std::ssize(out) == before)
-            run.state().caches.emplace(key, std::move(seen));
+        if (std::ssize(out) > before)
+            return;
+        // Those of inner datasets that have ended can never be asked for again.
+        std::erase_if(run.state().caches, [](const auto& cache) { return cache.first.use_count() == 1; });
+        run.state().caches.emplace(key, std::move(seen));
     });
 }
 

@@ -158,18 +158,4 @@ Tensor stackedSparse(std::span<const Tensor> parts) {
                         concatenated(values), largest.inserted(0, std::ssize(parts)));
 }
 
-Tensor raggedFromDense(const Tensor& dense, int raggedRank) {
-    if (raggedRank == 0)
-        return dense;
-    const Shape& shape = dense.shape();
-    std::vector<Tensor> splits;
-    for (int axis = 1; axis <= raggedRank; ++axis) {
-        Tensor& edges = splits.emplace_back(Tensor::allocate(DType::Int64, {shape.count(0, axis) + 1}));
-        for (Index row = 0; row < edges.size(); ++row)
-            edges.mutableData<Index>()[row] = row * shape[axis];
-    }
-    return Ragged::make(std::move(splits),
-                        dense.reshaped(shape.slice(raggedRank + 1).inserted(0, shape.count(0, raggedRank + 1))));
-}
-
 } // namespace shapescope

@@ -45,7 +45,5 @@ Clash shapesDiffer(const Shape& first, const Shape& other, std::size_t example);
 Tensor stackedRagged(std::span<const Tensor> parts);
 /// The dense shape holds the largest of the parts. Throws Clash.
 Tensor stackedSparse(std::span<const Tensor> parts);
-/// As RaggedTensor.from_tensor: the `raggedRank` axes after the first become ragged.
-Tensor raggedFromDense(const Tensor& dense, int raggedRank);
 
 } // namespace shapescope

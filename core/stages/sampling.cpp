@@ -1,5 +1,6 @@
 #include "core/engine/run_state.h"
 #include "core/stages/common_type.h"
+#include "core/stages/functions.h"
 #include "core/stages/support.h"
 #include "core/trace/definer.h"
 #include "core/trace/tracer.h"

@@ -4,9 +4,9 @@ namespace shapescope {
 
 class Registry;
 
-/// The methods of Dataset, and the sources that read no file.
+/// The methods of Dataset, and its own makers such as `range`.
 void registerTransformations(Registry& registry);
-/// The sources that read files.
+/// The sources of core/stages/sources.
 void registerSources(Registry& registry);
 
 } // namespace shapescope

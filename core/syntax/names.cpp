@@ -105,7 +105,8 @@ private:
             m_use.bound.push_back(named->name);
         const auto* call = pattern.as<Call>();
         forEachChild(pattern, [&](const Expression& child) {
-            call&&& child == call->function.get() ? add(child) : addPattern(child);
+            const bool isCallee = call != nullptr && call->function.get() == &child;
+            isCallee ? add(child) : addPattern(child);
         });
     }
 

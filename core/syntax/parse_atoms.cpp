@@ -19,6 +19,14 @@ void appendText(FormattedString& into, std::string_view text) {
     into.parts.back().text += text;
 }
 
+/// The text ends with the `\N` of `\N{BULLET}`, and not with an escaped backslash before an N.
+bool opensCharacterName(std::string_view text) {
+    if (!text.ends_with('N'))
+        return false;
+    text.remove_suffix(1);
+    return (text.size() - (text.find_last_not_of('\\') + 1)) % 2 == 1;
+}
+
 } // namespace
 
 ExpressionPtr Parser::atom() {
@@ -115,7 +123,7 @@ std::size_t Parser::formattedParts(FormattedString& into, const Span& body, std:
     const auto offset = [&](std::size_t index) { return body.begin + static_cast<std::uint32_t>(index); };
     while (position < text.size()) {
         std::size_t brace = std::min(text.find_first_of("{}", position), text.size());
-        if (!quoting.isRaw && text.substr(position, brace - position).ends_with("\\N"))
+        if (!quoting.isRaw && opensCharacterName(text.substr(position, brace - position)))
             brace = std::min(text.find('}', brace), text.size() - 1) + 1;
         if (brace > position) {
             const auto literal = unescaped(text.substr(position, brace - position), quoting);
@@ -139,7 +147,9 @@ std::size_t Parser::formattedParts(FormattedString& into, const Span& body, std:
         const std::string_view field = text.substr(position + 1, end - position - 1);
         const bool showsItself = trimmed(field).ends_with('=');
         const Span code{m_source, opening.end, offset(showsItself ? position + 1 + field.rfind('=') : end)};
-        ParsedExpression parsed = Parser(code, Layout::Bracketed, m_depth).wholeExpression();
+        Parser inner(code, Layout::Bracketed, m_depth);
+        ParsedExpression parsed = inner.wholeExpression();
+        nesting.reach(inner.m_deepest);
         if (!parsed.expression)
             fail(code.begin == code.end ? opening : code, parsed.errors.front().message);
         appendText(into, showsItself ? field : "");

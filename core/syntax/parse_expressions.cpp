@@ -172,7 +172,7 @@ ExpressionPtr Parser::operation(int loosest) {
         if (found == std::end(binaryOperators) || found->second < loosest)
             break;
         advance();
-        nesting.deepen();
+        nesting.wrap();
         auto node = std::make_unique<Binary>();
         node->operation = found->first;
         node->left = std::move(left);
@@ -223,7 +223,7 @@ ExpressionPtr Parser::comparison(ExpressionPtr left, std::uint32_t begin) {
 ExpressionPtr Parser::primary() {
     Nesting nesting(*this);
     const auto begin = here();
-    for (ExpressionPtr value = atom();; nesting.deepen()) {
+    for (ExpressionPtr value = atom();; nesting.wrap()) {
         if (accept(".")) {
             auto node = std::make_unique<Attribute>();
             node->object = std::move(value);

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace shapescope::syntax {
 namespace {
@@ -13,14 +14,25 @@ Span whole(const SourcePtr& source) {
 
 } // namespace
 
-Parser::Nesting::Nesting(Parser& parser) : m_parser(parser), m_outerDepth(parser.m_depth) {}
+Parser::Nesting::Nesting(Parser& parser)
+    : m_parser(parser), m_outerDepth(parser.m_depth), m_outerDeepest(std::exchange(parser.m_deepest, parser.m_depth)) {}
 
 Parser::Nesting::~Nesting() {
     m_parser.m_depth = m_outerDepth;
+    m_parser.m_deepest = std::max(m_parser.m_deepest, m_outerDeepest);
 }
 
 void Parser::Nesting::deepen() {
-    if (++m_parser.m_depth > maxNesting)
+    reach(++m_parser.m_depth);
+}
+
+void Parser::Nesting::wrap() {
+    reach(m_parser.m_deepest + 1);
+}
+
+void Parser::Nesting::reach(int depth) {
+    m_parser.m_deepest = std::max(m_parser.m_deepest, depth);
+    if (depth > maxNesting)
         m_parser.fail({m_parser.m_source, m_parser.here(), m_parser.peek().end},
                       "This is nested or chained more than " + std::to_string(maxNesting) + " levels deep.");
 }

@@ -31,11 +31,16 @@ private:
         explicit Nesting(Parser& parser);
         Nesting(const Nesting&) = delete;
         ~Nesting();
+        /// What is parsed next lies one level deeper.
         void deepen();
+        /// What has been parsed lies one level deeper, since it became the first operand of a link in a chain.
+        void wrap();
+        void reach(int depth);
 
     private:
         Parser& m_parser;
         int m_outerDepth;
+        int m_outerDeepest;
     };
 
     const Token& peek(std::size_t ahead = 0) const;
@@ -116,6 +121,8 @@ private:
     std::size_t m_next = 0;
     std::uint32_t m_previousEnd = 0;
     int m_depth = 0;
+    /// Of all that the innermost Nesting has seen.
+    int m_deepest = 0;
     bool m_sawYield = false;
     bool m_inPattern = false;
 };

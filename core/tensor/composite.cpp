@@ -44,6 +44,13 @@ Shape outerShape(const Tensor& tensor) {
     return sparse ? sparse->denseShape : tensor.shape();
 }
 
+Tensor withStoredValues(const Tensor& tensor, Tensor values) {
+    if (const auto* ragged = tensor.object<Ragged>())
+        return Ragged::make(ragged->splits, std::move(values));
+    const auto* sparse = tensor.object<Sparse>();
+    return sparse ? Sparse::make(sparse->indices, std::move(values), sparse->denseShape) : values;
+}
+
 const Tensor& storedValues(const Tensor& tensor) {
     if (const auto* ragged = tensor.object<Ragged>())
         return ragged->values;

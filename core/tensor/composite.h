@@ -35,5 +35,7 @@ struct Sparse : Object {
 Shape outerShape(const Tensor& tensor);
 /// A dense tensor itself, the flat values of a ragged one, the stored values of a sparse one.
 const Tensor& storedValues(const Tensor& tensor);
+/// The same rows or positions over other values.
+Tensor withStoredValues(const Tensor& tensor, Tensor values);
 
 } // namespace shapescope

@@ -107,6 +107,16 @@ Tensor filled(const Shape& shape, const Tensor& value) {
     return result;
 }
 
+Tensor spread(const Tensor& items, const Shape& shape) {
+    if (items.size() >= shape.count())
+        return items.reshaped(shape);
+    if (items.size() == 0)
+        return Tensor::zeros(items.dtype(), shape);
+    Tensor result = filled(shape, items.view(items.size() - 1, {}));
+    copyItems(result, 0, items, 0, items.size());
+    return result;
+}
+
 Tensor stacked(std::span<const Tensor> parts) {
     const Index each = parts[0].size();
     Tensor result = Tensor::allocate(parts[0].dtype(), parts[0].shape().inserted(0, std::ssize(parts)));

@@ -63,6 +63,11 @@ public:
     double realAt(Index i = 0) const;
     std::vector<Index> integers() const;
     std::string_view stringAt(Index i = 0) const { return data<Bytes>()[i].view(); }
+    /// The bytes that tell item `i` from others of its dtype, which is plain or string.
+    std::string_view keyAt(Index i) const {
+        const std::size_t size = itemSize(m_dtype);
+        return m_dtype == DType::String ? stringAt(i) : std::string_view(m_data + i * size, size);
+    }
     /// What a variant scalar holds; null if this is none, or holds something else.
     template <typename T>
     const T* object() const {
@@ -117,6 +122,8 @@ inline Tensor placedOver(const Tensor& operand, const Tensor* room, DType dtype,
 void copyItems(Tensor& target, Index at, const Tensor& source, Index from, Index count);
 /// A tensor of `shape` in which every item is the first of `value`.
 Tensor filled(const Shape& shape, const Tensor& value);
+/// As many of the items as `shape` holds. The last repeats to fill it, and no item means zeros.
+Tensor spread(const Tensor& items, const Shape& shape);
 /// Along a new first axis. There is at least one part, and all have one dtype and shape.
 Tensor stacked(std::span<const Tensor> parts);
 /// Along the first axis. There is at least one part, and they agree in dtype and in the other axes.

@@ -78,6 +78,9 @@ public:
     bool flag(const ParameterRef& parameter) const;
     std::string text(const ParameterRef& parameter) const;
     DType dtype(const ParameterRef& parameter) const;
+    std::optional<DType> optionalDType(const ParameterRef& parameter) const {
+        return has(parameter) ? std::optional(dtype(parameter)) : std::nullopt;
+    }
     /// As tf.TensorShape(argument): None is an unknown rank, and None in a list an unknown size.
     StaticShape shape(const ParameterRef& parameter) const;
 

@@ -2,6 +2,7 @@
 
 #include "core/trace/value.h"
 
+#include <algorithm>
 #include <deque>
 #include <functional>
 #include <unordered_map>
@@ -43,6 +44,12 @@ struct StageInfo {
     std::string_view title; ///< On a card: "Padded batch".
     Group group = Group::Transform;
     std::vector<Field> fields;
+
+    /// Null if the parameter has none.
+    const Field* field(std::string_view parameter) const {
+        const auto found = std::ranges::find(fields, parameter, &Field::parameter);
+        return found == fields.end() ? nullptr : &*found;
+    }
 };
 
 /// One function, method, property or constant of a library. The tracer, the palette, forms, completion, the file

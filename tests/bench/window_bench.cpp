@@ -123,7 +123,7 @@ PictureGrid& gridOf(const MainWindow& window) {
 bool showsNewPictures(MainWindow& window) {
     const Inspection& inspection = window.inspection();
     return !inspection.isPreviewStale() && gridOf(window).count() > 0 &&
-           gridOf(window).example(0).picture.pixels == inspection.preview()->store.get();
+           gridOf(window).cellAt(0).picture.pixels == inspection.preview()->store.get();
 }
 
 /// Starts as shapescope-gui does, and ends the process once the file's pictures have been painted.

@@ -1,5 +1,6 @@
 // Runs what the manual shows: each pipeline, and each command of a console block.
 #include "core/base/files.h"
+#include "core/pipeline/library.h"
 #include "tests/support/program.h"
 
 #include <QDir>
@@ -69,6 +70,14 @@ private slots:
         const QRegularExpression link(R"(\]\(([\w./-]+\.(?:md|png|cpp))[#)])");
         for (const QRegularExpressionMatch& match : link.globalMatch(textOf(path)))
             QVERIFY2(QFileInfo(path).dir().exists(match.captured(1)), qPrintable(match.captured(1)));
+    }
+
+    void noNameHasTwoOps() {
+        for (const Op& op : library().ops()) {
+            QVERIFY2(library().find(op.name) == &op, op.name.c_str());
+            for (const std::string& alias : op.aliases)
+                QVERIFY2(library().find(alias) == &op, alias.c_str());
+        }
     }
 
     void referenceIsUpToDate() {

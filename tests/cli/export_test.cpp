@@ -130,6 +130,16 @@ private slots:
         }
     }
 
+    void pipelineThatCutsAnEndlessOneNeedsNoLimit() {
+        const Scratch folder;
+        for (const std::string ending : {"r.take(3).filter(keep)", "r.filter(keep).take(2)",
+                                         "D.zip(D.range(3).filter(keep), r).map(lambda n, _: n)"}) {
+            const std::string script = "D = tf.data.Dataset\nr = D.range(3).repeat()\nkeep = lambda n: n > 0\nds = ";
+            QCOMPARE(exported(folder, script + ending, "out.csv").errors, "");
+            QCOMPARE(readFile(folder.path("out.csv")).c_str(), "\"value\"\n1\n2\n");
+        }
+    }
+
     void ignoredErrorsDoNotStopTheExport() {
         const Scratch folder;
         const std::string script =

@@ -1,4 +1,5 @@
 // Input past a limit of docs/limits.md is refused by name, under caps on processor time and memory.
+#include "core/formats/npy.h"
 #include "tests/support/program.h"
 
 #include <QProcess>
@@ -38,6 +39,10 @@ private slots:
         };
         row("size", QString(5 << 20, '#'), "limit of 4 MiB");
         row("nesting", "x = " + QString(400, '(') + "1" + QString(400, ')'), "more than 300 levels");
+        QString chains = "x";
+        for (int level = 0; level < 100; ++level)
+            chains = "(" + chains + QString(".a").repeated(90) + QString(" + 1").repeated(90) + ")";
+        row("chains in chains", "y = " + chains, "more than 300 levels");
         row("recursion", "def f(n):\n    return f(n)\nds = tf.data.Dataset.range(f(1))", "nested");
         row("list", "ds = tf.data.Dataset.from_tensors([0] * 10**12)", "too long");
         row("zeros", mapping("tf.zeros([10**6, 10**6])"), "limit of 4 GiB");
@@ -54,6 +59,11 @@ private slots:
             "more than 10,000 turns");
         row("shuffle", "ds = tf.data.Dataset.range(10**12).shuffle(10**12)", "more than 100,000,000 elements");
         row("batch", "ds = tf.data.Dataset.range(3).repeat().batch(10**9)", "more than 100,000,000 elements");
+        row("rebatch", "ds = tf.data.Dataset.range(3).repeat().batch(2).rebatch(10**9)",
+            "more than 100,000,000 elements");
+        row("window", "ds = tf.data.Dataset.range(3).repeat().window(10**9)", "more than 100,000,000 elements");
+        row("Reshape", "x = tf.keras.layers.Reshape((2**32, 2**32, -1))(tf.zeros([1, 4]))", "than can be counted");
+        row("another class's method", "ds = tf.data.Dataset.range(set.add([], 1))", "set.add on");
     }
 
     void refusesScripts() {
@@ -69,6 +79,25 @@ private slots:
         const Scratch folder;
         folder.write("s.py", "import tensorflow as tf\nds = tf.data.Dataset.range(5).shuffle(10**12).batch(10**9)");
         QCOMPARE(runProgram(folder, {"run", "s.py", "--json"}).json()["elements"].toInt(), 1);
+    }
+
+    void forgetsTheCachesOfInnerDatasets() {
+        const Scratch folder;
+        folder.write("s.py", "import tensorflow as tf\nD = tf.data.Dataset\n"
+                             "ds = D.range(1000).flat_map(lambda i: D.from_tensors(tf.fill([10**6], i)).cache())");
+        const QString output = capped(folder, "\"$0\" run s.py --threads 1");
+        QVERIFY2(output.contains("1,000 elements in") && !output.contains("error"), qPrintable(output));
+    }
+
+    void writesMoreColumnsThanFilesMayBeOpen() {
+        const Scratch folder;
+        folder.write("s.py", "import tensorflow as tf\n"
+                             "ds = tf.data.Dataset.range(600).map(lambda i: {f'c{n}': i + n for n in range(300)})");
+        const QString output = capped(folder, "ulimit -n 100; \"$0\" run s.py --output wide.npz");
+        const auto arrays = shapescope::readNpz(folder.path("wide.npz"));
+        QVERIFY2(arrays.size() == 300, qPrintable(output));
+        for (const auto& [name, values] : arrays)
+            QCOMPARE(values.integerAt(599), 599 + std::stoi(name.substr(1)));
     }
 
     void checksAFilterThatNeverMatches() {

@@ -1,7 +1,8 @@
 #include "tests/ui/driver.h"
 
-#include "ui/look/preferences.h"
+#include "ui/base/preferences.h"
 #include "ui/look/theme.h"
+#include "ui/views/inspector.h"
 
 #include <QAbstractItemView>
 #include <QComboBox>
@@ -12,6 +13,7 @@
 #include <QMenuBar>
 #include <QScrollArea>
 #include <QSettings>
+#include <QTabBar>
 #include <QTest>
 #include <QTextDocumentFragment>
 #include <QThreadPool>
@@ -174,6 +176,14 @@ void Driver::choose(const QString& box, const QString& item) {
     combo.view()->setCurrentIndex(index);
     QTest::keyClick(combo.view(), Qt::Key_Return);
     settle();
+}
+
+void Driver::showTab(const QString& title) {
+    QTabBar& bar = *find<ui::Inspector>().tabBar();
+    for (int tab = 0; tab < bar.count(); ++tab)
+        if (bar.tabText(tab).startsWith(title))
+            return click(bar, bar.tabRect(tab).center());
+    fail("There is no tab " + title);
 }
 
 void Driver::chooseMenu(const QString& path) {

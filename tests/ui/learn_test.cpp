@@ -130,12 +130,12 @@ private slots:
         VERIFY_SAYS(driver.text("Lesson"), "Solved");
     }
 
-    void everyExampleRuns_data() { addTitles(examples()); }
+    void everyExampleRuns_data() { addTitles(examplePipelines()); }
     void everyExampleRuns() {
         QFETCH(const QString, title);
         Driver driver;
         openFromShelf(driver, title, "Open the example");
-        if (title == examples().front().title)
+        if (title == examplePipelines().front().title)
             driver.click("Move Filter before Batch");
         const Report& report = driver.window().inspection().report();
         for (const Diagnostic& diagnostic : report.diagnostics)

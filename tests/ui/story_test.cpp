@@ -41,7 +41,7 @@ class StoryTest : public QObject {
     int shown(Index label) {
         int count = 0;
         for (int cell = 0; cell < gallery().count(); ++cell)
-            count += gallery().example(cell).label == label;
+            count += gallery().cellAt(cell).label == label;
         return count;
     }
 
@@ -61,7 +61,7 @@ private slots:
         VERIFY_SAYS(m_user.card(1), "image uint8 [32, 32, 3]\nlabel int64 []");
         QVERIFY(!m_user.text().contains("draws itself"));
         QCOMPARE(gallery().count(), 10'000);
-        QCOMPARE(gallery().example(1).picture.image().pixelColor(2, 0), QColor(7, 16, 200));
+        QCOMPARE(gallery().cellAt(1).picture.image().pixelColor(2, 0), QColor(7, 16, 200));
     }
 
     void showsOneLabel() {
@@ -162,7 +162,7 @@ private slots:
         m_user.choose("Ready-made choices", choice);
         VERIFY_SAYS(m_user.card(after + 1), type);
         QCOMPARE(shown(camel), 100);
-        const QImage picture = gallery().example(0).picture.image();
+        const QImage picture = gallery().cellAt(0).picture.image();
         QCOMPARE(picture.size(), QSize(side, side));
         QCOMPARE(qGreen(picture.pixel(8, 12)) > qGreen(picture.pixel(18, 12)), choice.startsWith("Flip"));
         m_user.click("Delete");
@@ -196,7 +196,7 @@ private slots:
         const auto arrays = readNpz(m_user.scratch().path("camels.npz"));
         QCOMPARE(arrays.at(0).first, "image");
         QCOMPARE(arrays[0].second.shape().text(), "[100, 32, 32, 3]");
-        QCOMPARE(qRound(arrays[0].second.realAt(4) * 255), qGreen(gallery().example(0).picture.image().pixel(1, 0)));
+        QCOMPARE(qRound(arrays[0].second.realAt(4) * 255), qGreen(gallery().cellAt(0).picture.image().pixel(1, 0)));
         QCOMPARE(arrays.at(1).second.integers(), std::vector<Index>(100, camel));
     }
 };

@@ -29,11 +29,6 @@ std::string stage(const std::string& op, const std::string& argument) {
     return "[[stage]]\nop = '" + op + "'\n" + argument + "\n";
 }
 
-void showTab(Driver& driver, Inspector::Tab tab) {
-    QTabBar& bar = *driver.find<Inspector>().tabBar();
-    driver.click(bar, bar.tabRect(static_cast<int>(tab)).center());
-}
-
 /// Rows are joined by " / ".
 QString cellsOf(Driver& driver, const QString& table) {
     const QAbstractItemModel& model = *driver.find<QTableView>(table).model();
@@ -95,14 +90,14 @@ private slots:
 
         clickBar(driver, "Images per label", 15);
         VERIFY_SAYS(driver.text("Inspector"), "100 of 2,400 images leaving stage 1");
-        QCOMPARE(grid.example(99).label, 15);
+        QCOMPARE(grid.cellAt(99).label, 15);
         clickBar(driver, "Images per label", 15);
         QCOMPARE(grid.count(), 2400);
 
         for (const char* typed : {"Owl ", "14", "14 owl"}) {
             driver.fill("Show one label", typed);
             QCOMPARE(grid.count(), 100);
-            QCOMPARE(grid.example(0).label, 14);
+            QCOMPARE(grid.cellAt(0).label, 14);
             if (QApplication::activePopupWidget())
                 driver.press("Escape");
             VERIFY_SAYS(driver.text("Inspector"), "14 owl  record");
@@ -173,11 +168,11 @@ private slots:
         openSample(driver, stage("shuffle", "buffer_size = 500") +
                                stage("map", "map_func = 'lambda x, y: (tf.image.flip_up_down(x), y)'"));
         driver.click("Compare");
-        const Example& flipped = driver.find<PictureGrid>().example(700);
+        const GalleryCell& flipped = driver.find<PictureGrid>().cellAt(700);
         QCOMPARE(flipped.picture.image(), flipped.before.image().mirrored());
         QVERIFY(flipped.picture.image() != flipped.before.image());
         driver.clickCard(2);
-        const Example& shuffled = driver.find<PictureGrid>().example(700);
+        const GalleryCell& shuffled = driver.find<PictureGrid>().cellAt(700);
         QCOMPARE(shuffled.picture.image(), shuffled.before.image());
     }
 
@@ -202,11 +197,11 @@ private slots:
         Driver driver;
         openSample(driver, stage("batch", "batch_size = 128") +
                                stage("map", "map_func = 'lambda image, label: (tf.cast(image, tf.float32), label)'"));
-        showTab(driver, Inspector::Tab::Shapes);
+        driver.showTab("Shapes");
         VERIFY_SAYS(driver.text("Inspector"), "[?, 32, 32, 3]\n[96–128, 32, 32, 3]");
         VERIFY_SAYS(driver.text("Why a size is unknown"), "Made by stage 2, Batch");
 
-        showTab(driver, Inspector::Tab::Overview);
+        driver.showTab("Overview");
         auto& overview = driver.find<QTextBrowser>("Shapes after every stage");
         VERIFY_SAYS(overview.toPlainText(), "adds axis 0");
         VERIFY_SAYS(overview.toPlainText(), "was uint8");
@@ -295,7 +290,7 @@ private slots:
         VERIFY_SAYS(driver.text("Inspector"), "It fails in stage 2");
         VERIFY_SAYS(driver.text("Inspector"), "row 2");
         QVERIFY(!driver.find("Next element").isEnabled());
-        showTab(driver, Inspector::Tab::BadRecords);
+        driver.showTab("Bad records");
         driver.click("Scan all records");
         VERIFY_SAYS(driver.text("Inspector"), "2 bad records");
         clickRow(driver, "Bad records", 1);
@@ -305,7 +300,7 @@ private slots:
     void listsWhatWasIgnored() {
         Driver driver;
         openDataset(driver, "Dataset.from_tensor_slices(['1', 'two']).map(tf.strings.to_number).ignore_errors()");
-        showTab(driver, Inspector::Tab::BadRecords);
+        driver.showTab("Bad records");
         VERIFY_SAYS(driver.text("Inspector"), "1 element dropped by stage 3");
         VERIFY_SAYS(driver.find<QListWidget>("Bad records").item(0)->text(), "row 1");
     }
@@ -313,7 +308,7 @@ private slots:
     void showsBothRecordsThatClash() {
         Driver driver;
         openDataset(driver, "Dataset.from_tensor_slices([8, 8, 9, 8]).map(lambda n: tf.ones([8, n, 3])).batch(4)");
-        showTab(driver, Inspector::Tab::BadRecords);
+        driver.showTab("Bad records");
         for (const char* part : {"row 0", "[8, 8, 3]", "row 2", "[8, 9, 3]"})
             VERIFY_SAYS(driver.text("Inspector"), part);
         QVERIFY(driver.look("Picture of the record"));
@@ -324,7 +319,7 @@ private slots:
         Driver driver;
         openDataset(driver, "Dataset.range(10).filter(lambda x: x % 3 > 0).map(lambda x: x * 10).batch(2)");
         driver.clickCard(1);
-        showTab(driver, Inspector::Tab::Follow);
+        driver.showTab("Follow");
         VERIFY_SAYS(driver.text("Inspector"), "2 Filter  Dropped here");
         driver.fill("Element", "6");
         driver.press("Return");
@@ -335,7 +330,7 @@ private slots:
     void timesAnEndlessPipeline() {
         Driver driver;
         openDataset(driver, "Dataset.range(10).repeat().batch(1000)");
-        showTab(driver, Inspector::Tab::Timing);
+        driver.showTab("Timing");
         VERIFY_SAYS(driver.text("Inspector"), "sample");
         QCOMPARE(barsOf(driver, "Time per stage").count("the slowest"), 1);
         clickBar(driver, "Time per stage", 0);
@@ -345,7 +340,7 @@ private slots:
     void countsEverythingInAFullRun() {
         Driver driver;
         openDataset(driver, "Dataset.range(80000).batch(1000)");
-        showTab(driver, Inspector::Tab::Timing);
+        driver.showTab("Timing");
         VERIFY_SAYS(driver.text("Inspector"), "sample");
         driver.click("Time a full run");
         VERIFY_SAYS(driver.text("Inspector"), "all data");
@@ -363,8 +358,8 @@ private slots:
         QFETCH(const QString, stages);
         Driver driver;
         driver.openText("odd.toml", "format = 1\n" + stages.toStdString());
-        for (int tab = 0; tab <= static_cast<int>(Inspector::Tab::BadRecords); ++tab) {
-            showTab(driver, static_cast<Inspector::Tab>(tab));
+        for (const char* tab : {"Images", "Values", "Shapes", "Overview", "Follow", "Timing", "Bad records"}) {
+            driver.showTab(tab);
             const auto* overview = driver.look<QTextBrowser>("Shapes after every stage");
             const QString said = overview ? overview->toPlainText() : driver.text("Inspector");
             QVERIFY2(said.size() > 20 && !said.contains("Working"), qUtf8Printable(said));

@@ -189,6 +189,52 @@ private slots:
         VERIFY_SAYS(qs(readFile(path("input.toml").toStdString())), "batch_size = 2");
     }
 
+    void typingIsUndoneLineByLine() {
+        const std::string code = "import tensorflow as tf\nds = tf.data.Dataset.from_tensors('a\u00a0b')\n";
+        m_user->openText("input.py", code);
+        m_user->showTab("Code");
+        m_user->click(m_user->find<CodeEditor>("Script"));
+        m_user->press("Ctrl+End");
+        m_user->type("# one");
+        m_user->press("Return");
+        m_user->type("# two");
+        m_user->press("Ctrl+Z");
+        QCOMPARE(m_user->find<CodeEditor>("Script").code(), qs(code) + "# one\n");
+        m_user->press("Ctrl+Z");
+        QVERIFY(!m_user->window().isWindowModified());
+    }
+
+    void exportingOverTheOpenScriptIsNoConflict() {
+        const QString file = m_user->openText("input.py", brokenScript);
+        m_user->click("Move Filter before Batch");
+        m_user->showTab("Code");
+        writeFile(file.toStdString(), m_user->find<CodeEditor>("Script").code().toStdString());
+        QTRY_VERIFY_WITH_TIMEOUT(!m_user->window().isWindowModified(), 60'000);
+        QVERIFY(!m_user->text().contains("changed on disk"));
+    }
+
+    void forgetsAChosenPipelineThatIsGone() {
+        const std::string second = "import tensorflow as tf\nb = tf.data.Dataset.range(5).take(2)\n";
+        const QString file = m_user->openText("two.py", second + "a = tf.data.Dataset.range(3)\nc = a.skip(1)\n");
+        m_user->choose("Pipeline", "a, line 3");
+        writeFile(file.toStdString(), second);
+        QTRY_COMPARE_WITH_TIMEOUT(m_user->titles(), "Range, Take", 60'000);
+        m_user->settle();
+        VERIFY_SAYS(m_user->text("Problems"), "No problems");
+    }
+
+    void recipesFollowComponentsThatChangePlaces() {
+        const auto pipeline = [](const char* result) {
+            return numbers(3) + fmt::format("[[stage]]\nop = 'map'\nmap_func = 'lambda i: {}'\n", result) +
+                   "[[stage]]\nop = 'filter'\npredicate = 'lambda features: True'\n";
+        };
+        const QString file = m_user->openText("a.toml", pipeline("dict(a=tf.ragged.constant([[1]]), n=i)"));
+        writeFile(file.toStdString(), pipeline("dict(n=i)"));
+        QTRY_VERIFY_WITH_TIMEOUT(!m_user->card(2).contains("ragged"), 60'000);
+        m_user->choose("Ready-made choices", "n is below");
+        VERIFY_SAYS(m_user->card(3), "features[\"n\"] < 10");
+    }
+
     void picksAmongPipelinesAndAsksForWhatIsMissing() {
         m_user->openText("two.py", R"(import tensorflow as tf
 import somewhere

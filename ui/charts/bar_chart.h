@@ -16,7 +16,7 @@ public:
     struct Bar {
         QString name;
         double value = 0;
-        /// At the end of a horizontal bar, and in the tooltip of any.
+        /// At the end of a horizontal bar, or in the tooltip of a vertical one.
         QString note;
         Tone tone = Tone::Plain;
     };

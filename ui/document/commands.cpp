@@ -35,6 +35,10 @@ bool hasPlace(const Pipeline& pipeline, const SourcePlace& place) {
             }));
 }
 
+Index firstChangedLine(const std::string& before, const std::string& after) {
+    return std::count(after.begin(), std::ranges::mismatch(after, before).in1, '\n');
+}
+
 } // namespace
 
 QString titleOf(const Stage& stage) {
@@ -72,8 +76,10 @@ void toggleStage(Document& document, int number) {
                     [](Stage& changed) { changed.enabled = !changed.enabled; });
 }
 
-void silenceWarning(Document& document, int number, std::string_view code) {
-    changeStage(document, number, "Silence " + qs(code), [&](Stage& stage) { stage.silence.emplace_back(code); });
+void silenceWarning(const Inspection& inspection, int number, std::string_view code) {
+    if (inspection.depth() >= Inspection::Depth::Checked)
+        changeStage(inspection.document(), number, "Silence " + qs(code),
+                    [&](Stage& stage) { stage.silence.emplace_back(code); });
 }
 
 void makeOutput(Document& document, int number) {
@@ -108,7 +114,8 @@ std::string codeAt(const Document& document, const SourcePlace& place) {
 
 void setCodeAt(Document& document, const SourcePlace& place, const std::string& code, bool typing) {
     const QString title = place.key.empty() ? "Change the code" : "Change " + qs(place.key);
-    const QString gesture = typing ? QString::number(place.stage) + title : QString();
+    const QString gesture =
+        typing ? QString("%1 %2 ").arg(place.stage).arg(firstChangedLine(codeAt(document, place), code)) + title : "";
     const Pipeline* pipeline = document.pipeline();
     if (place.kind == SourcePlace::Kind::Script) {
         if (const Script* script = document.script())
@@ -133,7 +140,7 @@ void changeStage(Document& document, int number, const QString& title, const std
 
 void applyFix(const Inspection& inspection, const Fix& fix) {
     if (inspection.depth() >= Inspection::Depth::Checked)
-        inspection.document().edit(qs(fix.title).remove('`'), fix.result);
+        inspection.document().edit(proseText(fix.title), fix.result);
 }
 
 void copyStage(const Document& document, int number) {
@@ -142,9 +149,9 @@ void copyStage(const Document& document, int number) {
 }
 
 bool pasteStages(Document& document, int after, const QString& text) {
-    if (!text.contains("[[stage]]") || !document.pipeline())
+    if (!text.contains("[[stage]]"))
         return false;
-    Pipeline pipeline = *document.pipeline();
+    Pipeline pipeline = document.requirePipeline();
     int position = std::min(after, static_cast<int>(pipeline.stages.size()));
     for (const Stage& stage : parsePipeline(text.toStdString(), {}).stages)
         pipeline = withStageInserted(std::move(pipeline), position++, detached(stage));

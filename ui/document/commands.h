@@ -16,7 +16,7 @@ void removeStage(Document& document, int number);
 void moveStage(Document& document, int from, int to);
 void duplicateStage(Document& document, int number);
 void toggleStage(Document& document, int number);
-void silenceWarning(Document& document, int number, std::string_view code);
+void silenceWarning(const Inspection& inspection, int number, std::string_view code);
 /// The stage that a run and an export compute.
 void makeOutput(Document& document, int number);
 /// The Python at that place: an argument, a binding, a parameter, the definitions or the script. Empty if there is

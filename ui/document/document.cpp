@@ -43,6 +43,14 @@ const Pipeline* Document::pipeline() const {
     return m_converted ? &*m_converted : std::get_if<Pipeline>(&m_subject);
 }
 
+const Pipeline& Document::requirePipeline() const {
+    if (const Pipeline* stages = pipeline())
+        return *stages;
+    if (isConverting())
+        throw Error(code::InvalidArgument, "The script is still being read").helping("Try again in a moment");
+    throw Error(code::InvalidArgument, "This script cannot become a pipeline. {}", m_whyNoPipeline.toStdString());
+}
+
 const Stage* Document::stage(int number) const {
     const Pipeline* stages = pipeline();
     return stages && number >= 1 && number <= std::ssize(stages->stages) ? &stages->stages[number - 1] : nullptr;
@@ -65,17 +73,15 @@ void Document::open(Subject subject, const QString& file) {
 }
 
 void Document::save(const QString& file) {
-    if (!pipeline())
-        throw Error(code::WriteFailed, "This script cannot be saved as a pipeline. " + m_whyNoPipeline.toStdString());
-    savePipeline(*pipeline(), file.toStdString());
+    savePipeline(requirePipeline(), file.toStdString());
     if (script())
-        edit("Convert to a pipeline", *pipeline());
+        m_history.push(new Edit(*this, "Convert to a pipeline", *pipeline(), m_selected, {}));
     m_file = file;
     m_history.setClean();
 }
 
 void Document::edit(const QString& title, Subject subject, int selection, const QString& gesture) {
-    const auto* before = std::get_if<Pipeline>(&m_subject);
+    const Pipeline* before = pipeline();
     const auto* after = std::get_if<Pipeline>(&subject);
     if (!before || !after || *before != *after)
         m_history.push(new Edit(*this, title, std::move(subject), selection > 0 ? selection : m_selected, gesture));

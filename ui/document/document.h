@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/pipeline/plan.h"
-#include "ui/document/job.h"
+#include "ui/base/job.h"
 
 #include <QObject>
 #include <QUndoStack>
@@ -38,6 +38,8 @@ public:
     /// The stages in the form that can be edited. For a script it is null until `pipelineChanged`, or for good if
     /// `whyNoPipeline` says so.
     const Pipeline* pipeline() const;
+    /// The same, but it throws Error with the reason.
+    const Pipeline& requirePipeline() const;
     const QString& whyNoPipeline() const { return m_whyNoPipeline; }
     bool isConverting() const { return m_converting.isRunning(); }
     /// Null unless that stage can be edited.
@@ -45,6 +47,8 @@ public:
     const PlanOptions& options() const { return m_options; }
     /// Of a script: the variable or function to inspect.
     void chooseOutput(std::string name);
+    /// After a change to the files that it reads.
+    void inspectAgain() { become(m_subject, m_selected); }
 
     /// The file that was opened or last saved; empty if none.
     const QString& file() const { return m_file; }
@@ -56,7 +60,7 @@ public:
     /// Throws Error, and leaves the file as it was.
     void save(const QString& file);
     /// One undo step, which selects the stage `selection` if that is not 0. Steps in a row that have the same
-    /// `gesture` merge, as the keys typed into one field do.
+    /// `gesture` merge, as the keys typed into one line of a field do.
     void edit(const QString& title, Subject subject, int selection = 0, const QString& gesture = {});
 
     /// A stage's number; 0 if there is none.

@@ -1,7 +1,6 @@
 #include "ui/document/inspection.h"
 
 #include "core/inspect/export.h"
-#include "ui/document/examples.h"
 
 #include <QElapsedTimer>
 
@@ -147,6 +146,8 @@ void Inspection::receive(Report report, Depth depth) {
 void Inspection::startPreview() {
     if (m_depth == Depth::Stale)
         return;
+    if (m_depth >= Depth::Sampled)
+        m_failure.clear();
     m_fetching.cancel();
     m_previewing.start(
         [this, report = m_unrun, stage = m_document.selected(), withBefore = m_comparing](const Job::Context& job) {
@@ -184,6 +185,7 @@ void Inspection::startFetch() {
 void Inspection::runAll() {
     if (!canRunAll())
         return;
+    m_failure.clear();
     m_running.start([this, checked = m_unrun, isEndless = mayNeverEnd()](const Job::Context& job) {
         const Index total = checked.plan->typeOf(checked.plan->output())->cardinality.expected;
         RunOptions options{.show = 1, .scansAll = true, .cancel = job.cancel};

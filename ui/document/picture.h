@@ -31,7 +31,7 @@ struct Picture {
     Scaling scaling = Scaling::None;
     bool channelsFirst = false;
 
-    /// "Floats from 0 to 1, scaled for display"; empty if the values are shown as they are.
+    /// "values from 0 to 1 are scaled for display"; empty if the values are shown as they are.
     QString remark() const;
 };
 

@@ -1,7 +1,8 @@
 #include "ui/document/preview.h"
 
+#include "ui/base/job.h"
 #include "ui/document/examples.h"
-#include "ui/document/job.h"
+#include "ui/document/plan_queries.h"
 
 #include <QElapsedTimer>
 #include <QThreadPool>
@@ -100,24 +101,24 @@ private:
     void add(const Element& element) {
         const Examples examples(m_type, m_roles, element);
         for (Index i = 0; i < examples.count(); ++i) {
-            Example example{.label = examples.label(i), .cursor = {m_preview.elementCount, i}};
-            if (example.label &&
-                (m_preview.labelCounts.size() < mostLabels || m_preview.labelCounts.contains(*example.label)))
-                ++m_preview.labelCounts[*example.label];
+            GalleryCell cell{.label = examples.label(i), .cursor = {m_preview.elementCount, i}};
+            if (cell.label &&
+                (m_preview.labelCounts.size() < mostLabels || m_preview.labelCounts.contains(*cell.label)))
+                ++m_preview.labelCounts[*cell.label];
             const Picture picture = m_bytes > pictureBytes ? Picture() : pictureOf(examples.picture(i), thumbnailSide);
             if (picture.image.isNull())
                 continue;
-            if (m_preview.examples.empty() || picture.scaling > m_scaling) {
+            if (m_preview.cells.empty() || picture.scaling > m_scaling) {
                 m_scaling = picture.scaling;
                 m_preview.remark = picture.remark();
             }
-            example.picture = keep(picture.image);
+            cell.picture = keep(picture.image);
             if (m_preview.hasBefore)
-                example.before = keep(recall(examples.record(i)));
-            m_preview.examples.push_back(example);
+                cell.before = keep(recall(examples.record(i)));
+            m_preview.cells.push_back(cell);
         }
         ++m_preview.elementCount;
-        if (m_preview.isFirst ? m_preview.examples.size() >= firstScreenful || m_clock.elapsed() > 40
+        if (m_preview.isFirst ? m_preview.cells.size() >= firstScreenful || m_clock.elapsed() > 40
                               : m_clock.elapsed() > 250) {
             m_publish(std::make_shared<Preview>(m_preview));
             m_preview.isFirst = false;

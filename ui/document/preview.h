@@ -20,8 +20,7 @@ struct StoredPicture {
     QImage image() const { return pixels ? QImage(pixels, size.width(), size.height(), format) : QImage(); }
 };
 
-/// One cell of the gallery.
-struct Example {
+struct GalleryCell {
     StoredPicture picture;
     /// The same record as it entered the stage, if that was asked for.
     StoredPicture before;
@@ -32,10 +31,10 @@ struct Example {
 /// What leaves one stage, as far as it has been computed.
 struct Preview {
     PlanPtr plan;
-    /// The selected stage, or the nearest above it that gives data; 0 if none does.
+    /// The selected stage. If that cannot run or fails at once, the nearest above it that gives data, or else 0.
     int stage = 0;
     int requestedStage = 0;
-    std::vector<Example> examples;
+    std::vector<GalleryCell> cells;
     /// One block for all pictures, which goes back to the system at once, as thousands of small ones would not.
     std::shared_ptr<uchar[]> store;
     /// How the pictures were put on the screen.

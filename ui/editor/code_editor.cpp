@@ -31,7 +31,7 @@ CodeEditor::CodeEditor(const QString& name, Form form)
     connect(m_completer, qOverload<const QString&>(&QCompleter::activated), this,
             [this](const QString& chosen) { insertPlainText(chosen.mid(m_completer->completionPrefix().size())); });
     connect(this, &CodeEditor::textChanged, this, [this] {
-        if (const QString text = toPlainText(); std::exchange(m_known, text) != text)
+        if (const QString text = code(); std::exchange(m_known, text) != text)
             edited();
     });
     connect(this, &CodeEditor::cursorPositionChanged, this, [this] {
@@ -45,15 +45,19 @@ CodeEditor::CodeEditor(const QString& name, Form form)
     fit();
 }
 
-void CodeEditor::showCode(const QString& code) {
-    if (code == m_known)
+QString CodeEditor::code() const {
+    return document()->toRawText().replace(QChar::ParagraphSeparator, '\n').replace(QChar::LineSeparator, '\n');
+}
+
+void CodeEditor::showCode(const QString& text) {
+    if (text == m_known)
         return;
     const int position = textCursor().position();
     const int scrolled = verticalScrollBar()->value();
     {
         const QSignalBlocker quiet(this);
-        setPlainText(code);
-        m_known = toPlainText();
+        setPlainText(text);
+        m_known = code();
     }
     QTextCursor cursor = textCursor();
     cursor.setPosition(std::min(position, static_cast<int>(m_known.size())));

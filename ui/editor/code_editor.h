@@ -19,8 +19,10 @@ public:
 
     CodeEditor(const QString& name, Form form);
 
+    /// As it was typed: `toPlainText` would turn no-break spaces into others.
+    QString code() const;
     /// Without `edited`, and with the cursor left where it is.
-    void showCode(const QString& code);
+    void showCode(const QString& text);
     /// Lines count from 1.
     void goToLine(int line);
 

@@ -2,7 +2,7 @@
 
 #include "core/base/utf8.h"
 #include "ui/document/commands.h"
-#include "ui/document/examples.h"
+#include "ui/editor/expressions.h"
 #include "ui/look/text.h"
 #include "ui/look/tone.h"
 #include "ui/look/widgets.h"
@@ -18,7 +18,7 @@ QString valueHtml(const Tensor& value, const TensorType& type, Index element) {
     if (type.meaning && type.meaning->classNames && value.rank() == 0 && isInteger(value.dtype()))
         text = labelText(value.integerAt(), type.meaning->classNames);
     const QString shape = type.isDense() && !type.shape.isFull() ? ", shape " + qs(value.shape().text()) : "";
-    return "<p>" + colouredHtml("For element " + number(element) + shape, colours().muted) + "<br>" + codeHtml(text);
+    return "<p>" + mutedHtml("For element " + number(element) + shape) + "<br>" + codeHtml(text);
 }
 
 /// A lambda's parameter is no expression, so its first use stands for it. Any other position stands for itself.
@@ -51,7 +51,7 @@ LiveEditor::LiveEditor(Inspection& inspection, SourcePlace place, const QString&
     follow();
     connect(&document, &Document::pipelineChanged, this, follow);
     connect(this, &CodeEditor::edited, this,
-            [this, &document] { setCodeAt(document, m_place, toPlainText().toStdString(), true); });
+            [this, &document] { setCodeAt(document, m_place, code().toStdString(), true); });
     connect(&inspection, &Inspection::reportChanged, this, &LiveEditor::underline);
     connect(&Theme::instance(), &Theme::changed, this, &LiveEditor::underline);
     QMetaObject::invokeMethod(this, &LiveEditor::underline, Qt::QueuedConnection);
@@ -92,8 +92,7 @@ void LiveEditor::underline() {
     for (const Diagnostic& diagnostic : m_inspection.report().diagnostics) {
         if (diagnostic.severity == Severity::Note)
             continue;
-        mark(spanToUnderline(diagnostic), toneOf(diagnostic.severity),
-             diagnostic.brief.empty() ? diagnostic.message : diagnostic.brief);
+        mark(spanToUnderline(diagnostic), toneOf(diagnostic.severity), diagnostic.shortText());
         if (diagnostic.cause && diagnostic.cause->place.span != spanToUnderline(diagnostic))
             mark(diagnostic.cause->place.span, causeTone, "Cause: " + diagnostic.cause->message);
     }
@@ -125,7 +124,7 @@ void LiveEditor::explain(const QPoint& point) {
         QToolTip::showText(where, html + complaints, this);
     };
 
-    const QString before = toPlainText().left(useOfParameterAt(cursor));
+    const QString before = code().left(useOfParameterAt(cursor));
     const bool hasReturns = codeAt(m_inspection.document(), m_place).find("\r\n") != std::string::npos;
     const auto offset = static_cast<std::uint32_t>(before.toUtf8().size() + (hasReturns ? before.count('\n') : 0));
     const auto* expression = expressionAt(*plan, m_place, offset);

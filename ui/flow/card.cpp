@@ -14,11 +14,8 @@ namespace shapescope::ui {
 namespace {
 
 Field::Kind kindOf(const Op* op, std::string_view parameter) {
-    if (op && op->stage)
-        for (const Field& field : op->stage->fields)
-            if (field.parameter == parameter)
-                return field.kind;
-    return Field::Kind::Expression;
+    const Field* field = op && op->stage ? op->stage->field(parameter) : nullptr;
+    return field ? field->kind : Field::Kind::Expression;
 }
 
 /// Empty for an argument that says nothing.
@@ -147,16 +144,14 @@ void addMarks(std::vector<Card>& cards, std::vector<Diagnostic> diagnostics) {
             continue;
         if (card->marks.empty() && !diagnostic.fixes.empty())
             card->fix = diagnostic.fixes.front();
-        const std::string& text = diagnostic.brief.empty() ? diagnostic.message : diagnostic.brief;
-        card->marks.push_back({toneOf(diagnostic.severity), qs(text).remove('`')});
+        card->marks.push_back({toneOf(diagnostic.severity), proseText(diagnostic.shortText())});
     }
     for (const Diagnostic& diagnostic : diagnostics) {
         Card* surface = cardAt(diagnostic.place.stage);
         Card* cause = diagnostic.cause ? cardAt(diagnostic.cause->place.stage) : nullptr;
         if (!cause || cause == surface || diagnostic.severity > Severity::Warning)
             continue;
-        const std::string& text = diagnostic.cause->brief.empty() ? diagnostic.cause->message : diagnostic.cause->brief;
-        cause->marks.push_back({causeTone, "Cause: " + qs(text).remove('`')});
+        cause->marks.push_back({causeTone, "Cause: " + proseText(diagnostic.cause->shortText())});
         if (surface)
             surface->causes.push_back(cause->number);
     }
@@ -176,8 +171,11 @@ QString Card::spoken() const {
     QStringList lines{QString::number(number) + " " + title, count, code, classes, note};
     for (const Mark& mark : marks)
         lines << mark.text;
-    for (const Component& component : components)
+    constexpr std::size_t mostSpoken = 30;
+    for (const Component& component : std::span(components).first(std::min(components.size(), mostSpoken)))
         lines << (component.name + " " + component.dtype + " " + qs(component.shape.text())).trimmed();
+    if (components.size() > mostSpoken)
+        lines << QString("and %1 more").arg(components.size() - mostSpoken);
     lines.removeAll(QString());
     return lines.join('\n');
 }

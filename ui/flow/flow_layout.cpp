@@ -75,7 +75,7 @@ private:
 
     void addParagraph(const QString& text, int x, const QFont& font, QColor Colours::*colour, int mostLines) {
         const auto wrap = [&] { return wrapped(text.simplified(), font, m_right - x, mostLines); };
-        for (const QString& line : remembered(text, font, {m_right - x, mostLines}, wrap)) {
+        for (const QString& line : cachedMeasure(text, font, {m_right - x, mostLines}, wrap)) {
             m_layout.texts.push_back(textAt(x, line, font, colour));
             m_y += m_line;
         }
@@ -115,7 +115,7 @@ private:
         }
         if (m_card.fix) {
             const QFont font = textFont(12, QFont::Medium);
-            const QString title = elided(qs(m_card.fix->title).remove('`'), font, m_right - m_left - px(20));
+            const QString title = elided(proseText(m_card.fix->title), font, m_right - m_left - px(20));
             m_y += px(10);
             m_layout.texts.push_back(textAt(m_left + px(10), title, font, &Colours::accent));
             m_layout.fixButton = m_layout.texts.back().area.adjusted(-px(10), -px(4), px(10), px(4));

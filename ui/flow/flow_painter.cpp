@@ -1,13 +1,7 @@
 #include "ui/flow/flow_painter.h"
 
-#include "core/base/files.h"
-
-#include <QBuffer>
-#include <QFileInfo>
 #include <QPainter>
 #include <QPainterPath>
-#include <QPdfWriter>
-#include <QSvgGenerator>
 
 #include <algorithm>
 
@@ -123,44 +117,6 @@ void FlowPainter::paintTexts(QPainter& painter, const std::vector<CardLayout::Te
         painter.setPen(colours.*text.colour);
         painter.drawText(text.area, Qt::AlignVCenter | Qt::TextDontClip | Qt::TextSingleLine, text.text);
     }
-}
-
-void exportFlow(const std::vector<Card>& cards, const QString& file) {
-    std::vector<Card> printed = cards;
-    for (Card& card : printed)
-        card.fix.reset();
-    const FlowLayout layout = FlowLayout::of(printed, px(460));
-    const QRect area({}, layout.size);
-    const auto paintOn = [&](QPaintDevice& device) {
-        QPainter painter(&device);
-        painter.fillRect(area, Qt::white);
-        FlowPainter{printed, layout, lightColours()}.paint(painter, area);
-    };
-    QBuffer bytes;
-    bytes.open(QIODevice::WriteOnly);
-    const QString extension = QFileInfo(file).suffix().toLower();
-    if (extension == "svg") {
-        QSvgGenerator svg;
-        svg.setOutputDevice(&bytes);
-        svg.setViewBox(area);
-        svg.setTitle("Input pipeline");
-        paintOn(svg);
-    } else if (extension == "pdf") {
-        QPdfWriter pdf(&bytes);
-        pdf.setResolution(72);
-        pdf.setPageSize(QPageSize(layout.size, {}, QPageSize::ExactMatch));
-        pdf.setPageMargins({});
-        paintOn(pdf);
-    } else if (extension == "png") {
-        constexpr int sharpness = 3;
-        QImage image(layout.size * sharpness, QImage::Format_RGB32);
-        image.setDevicePixelRatio(sharpness);
-        paintOn(image);
-        image.save(&bytes, "PNG");
-    } else {
-        throw Error(code::WriteFailed, "The name of a picture of the flow must end in .png, .svg or .pdf");
-    }
-    writeFile(file.toStdString(), bytes.data().toStdString());
 }
 
 } // namespace shapescope::ui

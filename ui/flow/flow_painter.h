@@ -28,7 +28,4 @@ private:
     void paintTexts(QPainter& painter, const std::vector<CardLayout::Text>& texts) const;
 };
 
-/// Writes a PNG, SVG or PDF file, by its extension. Throws Error, and leaves an earlier file as it was.
-void exportFlow(const std::vector<Card>& cards, const QString& file);
-
 } // namespace shapescope::ui

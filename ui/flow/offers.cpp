@@ -3,6 +3,7 @@
 #include "core/pipeline/edits.h"
 #include "core/pipeline/library.h"
 #include "ui/document/examples.h"
+#include "ui/document/plan_queries.h"
 #include "ui/forms/recipes.h"
 #include "ui/look/text.h"
 
@@ -67,7 +68,7 @@ std::vector<Offer> offersAfter(const Inspection& inspection, int after) {
     for (const Op& op : library().ops()) {
         if (!op.stage || library().findStage(op.stage->op) != &op)
             continue;
-        Offer offer{.title = qs(op.stage->title), .help = qs(op.help).remove('`'), .stage = newStage(op)};
+        Offer offer{.title = qs(op.stage->title), .help = proseText(op.help), .stage = newStage(op)};
         if (op.stage->group == StageInfo::Group::Source)
             offer.section = Offer::Section::Source;
         else if (after > 0 && std::ranges::count(likely, op.stage->op) > 0)
@@ -94,18 +95,17 @@ std::vector<Offer> offersAfter(const Inspection& inspection, int after) {
 }
 
 std::vector<Offer> matching(const std::vector<Offer>& offers, const QString& query) {
-    const auto plain = [](QString text) { return text.replace('_', ' ').replace('-', ' ').simplified().toLower(); };
-    const QString wanted = plain(query);
+    const QString wanted = searchText(query);
     const QStringList words = wanted.split(' ');
     const auto hasWords = [&](const QString& text) {
         return std::ranges::all_of(words, [&](const QString& word) { return text.contains(word); });
     };
     std::vector<Offer> found;
     std::ranges::copy_if(offers, std::back_inserter(found), [&](const Offer& offer) {
-        return hasWords(plain(offer.title + " " + qs(offer.stage.op) + " " + offer.help));
+        return hasWords(searchText(offer.title + " " + qs(offer.stage.op) + " " + offer.help));
     });
     std::ranges::stable_sort(found, {}, [&](const Offer& offer) {
-        const QString title = plain(offer.title);
+        const QString title = searchText(offer.title);
         return title == wanted ? 0 : title.startsWith(wanted) ? 1 : hasWords(title) ? 2 : 3;
     });
     return found;

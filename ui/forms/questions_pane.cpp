@@ -39,7 +39,10 @@ void QuestionsPane::refresh() {
     const std::vector<Question> before = std::exchange(m_questions, questionsOf(*m_inspection.report().plan));
     const auto* pipeline = std::get_if<Pipeline>(&m_inspection.report().plan->subject());
     const Settings answeredBefore = std::exchange(m_answers, pipeline ? pipeline->answers : Settings());
-    if (std::ranges::equal(before, m_questions, {}, &Question::name, &Question::name) && answeredBefore == m_answers)
+    const auto shown = [](const Question& question) {
+        return std::tie(question.name, question.stage, question.reason);
+    };
+    if (std::ranges::equal(before, m_questions, {}, shown, shown) && answeredBefore == m_answers)
         return;
     const bool hadFocus = isAncestorOf(QApplication::focusWidget());
     if (hadFocus)

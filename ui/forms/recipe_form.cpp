@@ -1,7 +1,7 @@
 #include "ui/forms/recipe_form.h"
 
 #include "ui/document/commands.h"
-#include "ui/document/examples.h"
+#include "ui/document/plan_queries.h"
 #include "ui/look/text.h"
 #include "ui/look/widgets.h"
 
@@ -14,16 +14,6 @@
 #include <QStyledItemDelegate>
 
 namespace shapescope::ui {
-
-QFormLayout* formLayout(QWidget* owner) {
-    auto* form = new QFormLayout(owner);
-    form->setContentsMargins({});
-    form->setRowWrapPolicy(QFormLayout::WrapLongRows);
-    form->setFieldGrowthPolicy(QFormLayout::AllNonFixedFieldsGrow);
-    form->setHorizontalSpacing(12);
-    form->setVerticalSpacing(8);
-    return form;
-}
 
 RecipeForm::RecipeForm(Inspection& inspection, SourcePlace place)
     : m_inspection(inspection), m_place(std::move(place)), m_choice(comboBox("Ready-made choices")),
@@ -51,7 +41,8 @@ void RecipeForm::listRecipes() {
     m_input = input ? std::optional(*input) : std::nullopt;
     std::vector<RecipeUse> uses = input ? recipesFor(stage->op, *input, classes) : std::vector<RecipeUse>();
     const bool sameClasses = classes && m_classes ? *classes == *m_classes : classes == m_classes;
-    if (!sameClasses || !std::ranges::equal(uses, m_uses, {}, &RecipeUse::title, &RecipeUse::title)) {
+    const auto identity = [](const RecipeUse& use) { return std::pair(use.title, use.component); };
+    if (!sameClasses || !std::ranges::equal(uses, m_uses, {}, identity, identity)) {
         showOptions(-1);
         m_uses = std::move(uses);
         m_classes = classes;

@@ -36,7 +36,4 @@ private:
     std::vector<std::function<void(const QString&)>> m_showValue;
 };
 
-/// Labels beside their fields, or above them where there is no room.
-QFormLayout* formLayout(QWidget* owner);
-
 } // namespace shapescope::ui

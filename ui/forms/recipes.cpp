@@ -66,10 +66,9 @@ const std::vector<Recipe>& recipes() {
     return all;
 }
 
-bool fits(Needs needs, const DatasetType& input, int component) {
+bool fits(Needs needs, const DatasetType& input, const Roles& roles, int component) {
     const TensorType& type = input.element.components[component];
     const int rank = type.rank() - input.batchAxes;
-    const Roles roles = Roles::of(input);
     const bool isNumeric = type.isDense() && isReal(type.dtype);
     const bool isPicture = isNumeric && rank == 3;
     switch (needs) {
@@ -161,11 +160,12 @@ private:
 
 std::vector<RecipeUse> recipesFor(std::string_view op, const DatasetType& input, const ClassNames& classes) {
     const std::vector<std::string> names = input.element.names();
+    const Roles roles = Roles::of(input);
     constexpr int mostComponents = 24;
     std::vector<RecipeUse> uses;
     for (const Recipe& recipe : recipes()) {
         for (int i = 0; i < std::min<int>(std::ssize(names), mostComponents) && recipe.op == op; ++i) {
-            if (!fits(recipe.needs, input, i))
+            if (!fits(recipe.needs, input, roles, i))
                 continue;
             const bool isNamed = !names[i].empty() && !std::isdigit(static_cast<unsigned char>(names[i].front()));
             const QString name = isNamed ? qs(names[i]) : Signature(input.element).path(i);

@@ -17,16 +17,12 @@
 namespace shapescope::ui {
 namespace {
 
-Field fieldOf(const Op* op, std::string_view parameter) {
-    if (op)
-        for (const Field& field : op->stage->fields)
-            if (field.parameter == parameter)
-                return field;
-    return {parameter};
+bool isListed(const Op* op, std::string_view parameter) {
+    return op && op->stage->field(parameter);
 }
 
-bool isListed(const Op* op, std::string_view parameter) {
-    return op && std::ranges::count(op->stage->fields, parameter, &Field::parameter) > 0;
+Field fieldOf(const Op* op, std::string_view parameter) {
+    return isListed(op, parameter) ? *op->stage->field(parameter) : Field{parameter};
 }
 
 } // namespace

@@ -137,10 +137,10 @@ void StagePane::showShapes() {
     for (int i = 0; i < std::min<int>(std::ssize(names), mostRows); ++i) {
         const TensorType& component = type->element.components[i];
         rows += "<tr><td style=\"padding:3px 10px 0 0\">" + (names[i].empty() ? "" : codeHtml(qs(names[i]).left(24))) +
-                "<td style=\"padding-top:3px\">" + colouredHtml(codeHtml(dtypeText(component) + " "), colours().muted) +
+                "<td style=\"padding-top:3px\">" + mutedHtml(codeHtml(dtypeText(component) + " ")) +
                 shapeHtml(component.shape);
     }
-    m_shapes->setText("<b>Shapes</b> " + colouredHtml("before running", colours().muted) +
+    m_shapes->setText("<b>Shapes</b> " + mutedHtml("before running") +
                       "<table cellspacing=0 style=\"margin-top:4px\">" + rows + "</table>");
 }
 

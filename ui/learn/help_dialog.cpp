@@ -39,7 +39,7 @@ QString scriptHtml(const std::string& script, const std::string& other, const QC
 void describe(const Explanation& explanation, QVBoxLayout& page, HelpDialog& dialog) {
     page.addWidget(richLabel(QString("<span style=\"font-size:%1px; font-weight:600\">").arg(px(17)) +
                              qs(explanation.title).toHtmlEscaped() + "</span><br>" +
-                             colouredHtml(codeHtml(qs(explanation.code.name)), colours().muted)));
+                             mutedHtml(codeHtml(qs(explanation.code.name)))));
     page.addWidget(richLabel(proseHtml(qs(explanation.text).trimmed())));
     for (const bool fails : {true, false}) {
         const std::string& script = fails ? explanation.failing : explanation.corrected;

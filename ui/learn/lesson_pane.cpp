@@ -83,7 +83,7 @@ void LessonPane::refresh() {
         rememberSolved(qs(lesson.title));
 
     const QString prefix = place > 0 ? QString("Lesson %1 of %2").arg(place).arg(lessons().size()) : "Lesson";
-    m_title->setText(colouredHtml(prefix, colours().muted) + "<br><b>" + qs(lesson.title).toHtmlEscaped() + "</b>");
+    m_title->setText(mutedHtml(prefix) + "<br><b>" + qs(lesson.title).toHtmlEscaped() + "</b>");
     m_text->setText(proseHtml(qs(lesson.text).trimmed()));
     m_text->setVisible(m_showsText && !lesson.text.empty());
     m_fold->setIcon(icon(m_showsText ? "up" : "down", &Colours::muted));
@@ -93,8 +93,8 @@ void LessonPane::refresh() {
     m_hintButton->setVisible(!isSolved && !lesson.hint.empty());
     m_next->setVisible(isSolved && place > 0 && place < std::ssize(lessons()));
     m_status->setText(isSolved   ? colouredHtml("<b>✓ Solved</b>", colours().good)
-                      : isJudged ? colouredHtml("<b>Not yet.</b> " + proseHtml(missing), colours().muted)
-                                 : colouredHtml("Checking…", colours().muted));
+                      : isJudged ? mutedHtml("<b>Not yet.</b> " + proseHtml(missing))
+                                 : mutedHtml("Checking…"));
 }
 
 } // namespace shapescope::ui

@@ -1,7 +1,7 @@
 #include "ui/learn/shelf.h"
 
 #include "core/pipeline/pipeline_file.h"
-#include "ui/look/preferences.h"
+#include "ui/base/preferences.h"
 #include "ui/look/text.h"
 
 #include <QDir>
@@ -32,7 +32,7 @@ const std::vector<ShelfItem>& lessons() {
     return items;
 }
 
-const std::vector<ShelfItem>& examples() {
+const std::vector<ShelfItem>& examplePipelines() {
     static const std::vector<ShelfItem> items = itemsIn(QDir(":/examples"));
     return items;
 }

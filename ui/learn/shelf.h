@@ -17,7 +17,7 @@ struct ShelfItem {
 /// In teaching order.
 const std::vector<ShelfItem>& lessons();
 /// The first is what the window opens with.
-const std::vector<ShelfItem>& examples();
+const std::vector<ShelfItem>& examplePipelines();
 
 /// Solved lessons are remembered between starts, by title.
 bool wasSolved(const QString& title);

@@ -26,7 +26,7 @@ QString descriptionHtml(const ShelfItem& item) {
     QStringList ops;
     for (const Stage& stage : item.pipeline.stages)
         ops << qs(stage.op);
-    return html + "<p>" + colouredHtml(codeHtml(ops.join(" → ")), colours().muted) + "</p>";
+    return html + "<p>" + mutedHtml(codeHtml(ops.join(" → "))) + "</p>";
 }
 
 } // namespace
@@ -52,7 +52,7 @@ ShelfDialog::ShelfDialog(QWidget* parent) : QDialog(parent) {
     }
     addHeading(*list, "Examples");
     items.push_back(nullptr);
-    for (const ShelfItem& example : examples()) {
+    for (const ShelfItem& example : examplePipelines()) {
         new QListWidgetItem(icon("run", &Colours::faint), example.title, list);
         items.push_back(&example);
     }

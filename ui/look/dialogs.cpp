@@ -1,6 +1,6 @@
 #include "ui/look/dialogs.h"
 
-#include "ui/look/preferences.h"
+#include "ui/base/preferences.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
 #include "ui/look/widgets.h"

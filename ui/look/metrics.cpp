@@ -5,12 +5,12 @@
 namespace shapescope::ui {
 
 int widthOf(const QString& text, const QFont& font) {
-    return remembered(text, font, {}, [&] { return QFontMetrics(font).horizontalAdvance(text); });
+    return cachedMeasure(text, font, {}, [&] { return QFontMetrics(font).horizontalAdvance(text); });
 }
 
 QString elided(const QString& text, const QFont& font, int width) {
-    return remembered(text, font, {width},
-                      [&] { return QFontMetrics(font).elidedText(text, Qt::ElideRight, width + 1); });
+    return cachedMeasure(text, font, {width},
+                         [&] { return QFontMetrics(font).elidedText(text, Qt::ElideRight, width + 1); });
 }
 
 } // namespace shapescope::ui

@@ -9,7 +9,7 @@ namespace shapescope::ui {
 
 /// What `measure` gives, which must depend on the other arguments alone. Each caller has a cache of its own.
 template <typename Measure>
-auto remembered(const QString& text, const QFont& font, QList<int> numbers, const Measure& measure) {
+auto cachedMeasure(const QString& text, const QFont& font, QList<int> numbers, const Measure& measure) {
     using Result = decltype(measure());
     thread_local QCache<std::pair<QString, QList<int>>, Result> results(4'000);
     numbers << font.pixelSize() << font.weight() << font.italic() << font.styleHint();

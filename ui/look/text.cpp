@@ -1,7 +1,6 @@
 #include "ui/look/text.h"
 
 #include "core/base/text.h"
-#include "core/types/step.h"
 #include "ui/look/theme.h"
 
 #include <QFile>
@@ -53,15 +52,13 @@ QString dtypeText(const TensorType& type) {
     return (type.isDense() ? "" : qs(nameOf(type.kind)) + " ") + qs(nameOf(type.dtype));
 }
 
-QString describe(const std::exception& exception) {
-    QString text = qs(exception.what());
-    if (const auto* fault = dynamic_cast<const Fault*>(&exception); fault && fault->span)
-        text = QString("Line %1: %2\n\n    %3")
-                   .arg(QString::number(fault->span.line()), text,
-                        qs(fault->span.source->lineText(fault->span.begin)).left(200));
-    if (const auto* error = dynamic_cast<const Error*>(&exception); error && !error->help.empty())
-        text += "\n\n" + qs(error->help);
-    return text;
+QString proseText(std::string_view text) {
+    return qs(text).remove('`');
+}
+
+QString searchText(QString text) {
+    static const QRegularExpression joints(R"(_|(?<=\w)-)");
+    return text.replace(joints, " ").simplified().toLower();
 }
 
 QString plainHtml(const QString& text) {
@@ -70,6 +67,10 @@ QString plainHtml(const QString& text) {
 
 QString colouredHtml(const QString& html, const QColor& colour) {
     return "<span style=\"color:" + colour.name() + "\">" + html + "</span>";
+}
+
+QString mutedHtml(const QString& html) {
+    return colouredHtml(html, colours().muted);
 }
 
 QString codeHtml(const QString& text) {

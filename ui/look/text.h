@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/types/tensor_type.h"
+#include "ui/base/core_text.h"
 
 #include <QColor>
 #include <QString>
@@ -9,9 +10,6 @@
 
 namespace shapescope::ui {
 
-inline QString qs(std::string_view text) {
-    return QString::fromUtf8(text.data(), static_cast<qsizetype>(text.size()));
-}
 QString resourceText(const QString& path);
 
 /// "10,000"
@@ -24,12 +22,15 @@ QString duration(double seconds);
 QString labelText(Index label, const ClassNames& names);
 /// "uint8", "ragged int32", "dataset"
 QString dtypeText(const TensorType& type);
-/// The message, with the place and the help where it has them.
-QString describe(const std::exception& exception);
+/// A sentence from the core, without the backticks around its code.
+QString proseText(std::string_view text);
+/// As searches compare it: "Padded_batch" and "padded-batch" are both "padded batch".
+QString searchText(QString text);
 
 /// Shows plain text as it is, in a tooltip too.
 QString plainHtml(const QString& text);
 QString colouredHtml(const QString& html, const QColor& colour);
+QString mutedHtml(const QString& html);
 QString codeHtml(const QString& text);
 /// A sentence from the core or a lesson: `code` between backticks, and shapes with their `?` marked.
 QString proseHtml(const QString& text);

@@ -5,6 +5,7 @@
 
 #include <QAbstractItemView>
 #include <QComboBox>
+#include <QFormLayout>
 #include <QKeyEvent>
 #include <QProgressBar>
 #include <QScrollArea>
@@ -78,11 +79,11 @@ private:
     std::invoke_result_t<Measure> measured(int width, const Measure& measure) const {
         ensurePolished();
         const QMargins edges = contentsMargins();
-        return remembered(text(), font(),
-                          {width, textFormat(), wordWrap(), hasHeightForWidth(), static_cast<int>(alignment().toInt()),
-                           indent(), minimumWidth(), minimumHeight(), maximumWidth(), edges.left(), edges.top(),
-                           edges.right(), edges.bottom()},
-                          measure);
+        return cachedMeasure(text(), font(),
+                             {width, textFormat(), wordWrap(), hasHeightForWidth(),
+                              static_cast<int>(alignment().toInt()), indent(), minimumWidth(), minimumHeight(),
+                              maximumWidth(), edges.left(), edges.top(), edges.right(), edges.bottom()},
+                             measure);
     }
 };
 
@@ -192,6 +193,16 @@ QHBoxLayout* row(std::initializer_list<QWidget*> widgets, int spacing) {
     for (QWidget* widget : widgets)
         layout->addWidget(widget);
     return layout;
+}
+
+QFormLayout* formLayout(QWidget* owner) {
+    auto* form = new QFormLayout(owner);
+    form->setContentsMargins({});
+    form->setRowWrapPolicy(QFormLayout::WrapLongRows);
+    form->setFieldGrowthPolicy(QFormLayout::AllNonFixedFieldsGrow);
+    form->setHorizontalSpacing(12);
+    form->setVerticalSpacing(8);
+    return form;
 }
 
 QLayout* wrappingRow(int spacing) {

@@ -9,6 +9,7 @@
 #include <functional>
 
 class QComboBox;
+class QFormLayout;
 class QProgressBar;
 class QScrollArea;
 
@@ -36,6 +37,8 @@ QScrollArea* scrolling(QWidget* content);
 
 QVBoxLayout* column(QWidget* owner, int margin, int spacing);
 QHBoxLayout* row(std::initializer_list<QWidget*> widgets = {}, int spacing = 8);
+/// Labels beside their fields, or above them where there is no room.
+QFormLayout* formLayout(QWidget* owner);
 /// A row that continues on the next line when it is full.
 QLayout* wrappingRow(int spacing = 8);
 /// Takes everything out. It is safe from within a signal of one of the widgets.

@@ -13,10 +13,6 @@
 namespace shapescope::ui {
 namespace {
 
-bool showsRecords(const Diagnostic& diagnostic) {
-    return !diagnostic.witnesses.empty() || !diagnostic.badRecords.empty() || !diagnostic.shapeCounts.empty();
-}
-
 bool dropsRecords(const Seen& seen) {
     return seen && seen->droppedCount > 0;
 }
@@ -31,7 +27,7 @@ QString placeOf(const Fault& fault) {
 
 bool BadRecordsPage::hasRecords(const Inspection& inspection) {
     const Report& report = inspection.report();
-    return std::ranges::any_of(report.diagnostics, showsRecords) ||
+    return std::ranges::any_of(report.diagnostics, &Diagnostic::hasRecords) ||
            std::ranges::any_of(report.stages,
                                [&](const StageReport& stage) { return dropsRecords(inspection.seen(stage.number)); });
 }
@@ -45,7 +41,7 @@ void BadRecordsPage::build(QVBoxLayout& layout) {
         else if (!inspection().canRunAll())
             layout.addWidget(
                 emptyHint("No record has been tried", "Records that fail are listed here once the pipeline can run."));
-        else if (isScanned && report.evidence.complete)
+        else if (report.evidence.complete)
             layout.addWidget(emptyHint("No bad records", "Every record went through the whole pipeline."));
         else
             layout.addWidget(emptyHint("No bad records in the sample", "Only the first part of the data has been run.",
@@ -53,7 +49,7 @@ void BadRecordsPage::build(QVBoxLayout& layout) {
         return;
     }
     for (const Diagnostic& diagnostic : report.diagnostics)
-        if (showsRecords(diagnostic))
+        if (diagnostic.hasRecords())
             addDiagnostic(layout, diagnostic);
     for (const StageReport& stage : report.stages)
         if (const Seen seen = inspection().seen(stage.number); dropsRecords(seen))

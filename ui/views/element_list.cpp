@@ -1,6 +1,7 @@
 #include "ui/views/element_list.h"
 
 #include "ui/document/examples.h"
+#include "ui/document/plan_queries.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
 #include "ui/views/view_text.h"
@@ -33,7 +34,11 @@ std::vector<QStringList> firstRows(const Report& report, int stage, const Cancel
 } // namespace
 
 ElementList::ElementList(Inspection& inspection)
-    : m_inspection(inspection), m_caption(label({}, "muted")), m_table(new QTableWidget) {
+    : m_inspection(inspection), m_caption(label({}, "muted")), m_table(new QTableWidget),
+      m_job([this](const QString& failure) {
+          if (!failure.isEmpty())
+              m_caption->setText(failure);
+      }) {
     m_table->setAccessibleName("The first elements");
     m_table->setSelectionBehavior(QTableView::SelectRows);
     m_table->setSelectionMode(QTableView::SingleSelection);
@@ -71,7 +76,9 @@ void ElementList::refresh() {
 
 void ElementList::startListing(const Current& current) {
     m_plan = current.plan;
-    m_stage = current.stage;
+    m_caption->setText("Working…");
+    if (std::exchange(m_stage, current.stage) != current.stage)
+        m_table->setRowCount(0);
     m_job.start([this, report = m_inspection.unrun(), stage = m_stage](const Job::Context& job) {
         job.deliver([this, names = componentNames(report.plan->typeOf(stage)->element).mid(0, mostColumns),
                      rows = firstRows(report, stage, job.cancel)] { fill(names, rows); });

@@ -1,7 +1,7 @@
 #include "ui/views/follow_page.h"
 
 #include "core/tensor/composite.h"
-#include "ui/document/examples.h"
+#include "ui/document/plan_queries.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
 #include "ui/views/record_card.h"

@@ -5,6 +5,7 @@
 #include "ui/charts/bar_chart.h"
 #include "ui/document/commands.h"
 #include "ui/document/examples.h"
+#include "ui/document/plan_queries.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
 #include "ui/views/label_filter.h"
@@ -122,7 +123,7 @@ QWidget* Gallery::makeFooter() {
 
 void Gallery::refresh() {
     const PreviewPtr& preview = m_inspection.preview();
-    const bool hasPictures = preview && !preview->examples.empty();
+    const bool hasPictures = preview && !preview->cells.empty();
     m_controls->setVisible(hasPictures);
     if (hasPictures)
         return showPictures(preview);
@@ -148,8 +149,8 @@ void Gallery::showPictures(const PreviewPtr& preview) {
     showLabelKinds();
 
     std::vector<int> cells;
-    for (int i = 0; i < std::ssize(preview->examples); ++i)
-        if (const auto& label = preview->examples[i].label; !chosen || (label && chosen->contains(*label)))
+    for (int i = 0; i < std::ssize(preview->cells); ++i)
+        if (const auto& label = preview->cells[i].label; !chosen || (label && chosen->contains(*label)))
             cells.push_back(i);
     const auto asked = static_cast<PictureGrid::Grouping>(m_grouping->currentIndex());
     const bool byBatch = asked == PictureGrid::Grouping::ByBatch;
@@ -160,7 +161,7 @@ void Gallery::showPictures(const PreviewPtr& preview) {
         m_grid->pickRelative(0);
 
     QStringList notes = {(chosen ? number(m_grid->count()) + " of " : "") +
-                         amount(std::ssize(preview->examples), "image") + " " + leavingHtml(m_inspection)};
+                         amount(std::ssize(preview->cells), "image") + " " + leavingHtml(m_inspection)};
     if (m_compare->isChecked() && !isLarge)
         notes << (preview->hasBefore ? "before on the left, after on the right" : "a source has nothing before it");
     if (!canGroup)

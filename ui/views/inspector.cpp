@@ -66,7 +66,7 @@ void Inspector::stepToFailure() {
 void Inspector::showElement() {
     const auto tab = static_cast<Tab>(currentIndex());
     const PreviewPtr& preview = m_inspection.preview();
-    const bool picturesWillDo = preview && !preview->examples.empty() && preview->evidence.failureCount == 0;
+    const bool picturesWillDo = preview && !preview->cells.empty() && preview->evidence.failureCount == 0;
     if (tab != Tab::Follow && !(tab == Tab::Images && picturesWillDo))
         showTab(Tab::Values);
 }
@@ -78,7 +78,7 @@ void Inspector::chooseTab() {
     if (m_inspection.report().stages.empty() && m_inspection.report().tensors.empty())
         showTab(Tab::Images);
     else
-        showTab(!preview.examples.empty() ? Tab::Images : preview.elementCount > 0 ? Tab::Values : Tab::Shapes);
+        showTab(!preview.cells.empty() ? Tab::Images : preview.elementCount > 0 ? Tab::Values : Tab::Shapes);
 }
 
 } // namespace shapescope::ui

@@ -10,15 +10,11 @@
 namespace shapescope::ui {
 namespace {
 
-QString normalised(QString name) {
-    return name.replace('_', ' ').simplified().toLower();
-}
-
 /// The label of that number or name; failing that, all whose names contain the text.
 std::set<Index> labelsMatching(const QString& text, const std::map<Index, Index>& labels, const ClassNames& names) {
     std::set<Index> containing;
     for (const auto& [label, count] : labels) {
-        const QString whole = normalised(labelText(label, names));
+        const QString whole = searchText(labelText(label, names));
         const QString name = whole.section(' ', 1);
         if (text == whole || text == name || text == QString::number(label))
             return {label};
@@ -51,7 +47,7 @@ std::optional<std::set<Index>> LabelFilter::apply(const Preview& preview) {
     // A class that no longer comes keeps its place, so that the gap shows.
     for (Index label = 0; preview.classNames && label < std::ssize(*preview.classNames); ++label)
         counts.emplace(label, 0);
-    const QString wanted = normalised(text());
+    const QString wanted = searchText(text());
     std::optional<std::set<Index>> chosen;
     if (!wanted.isEmpty())
         chosen = labelsMatching(wanted, counts, preview.classNames);

@@ -35,14 +35,14 @@ void PictureGrid::setPictures(PreviewPtr preview, std::vector<int> cells, Groupi
     m_cells = std::move(cells);
     m_grouping = grouping;
     if (grouping == Grouping::ByLabel)
-        std::ranges::stable_sort(m_cells, {}, [&](int i) { return m_preview->examples[i].label.value_or(-1); });
-    const auto together = [&](const Example& a, const Example& b) {
+        std::ranges::stable_sort(m_cells, {}, [&](int i) { return m_preview->cells[i].label.value_or(-1); });
+    const auto together = [&](const GalleryCell& a, const GalleryCell& b) {
         return grouping == Grouping::None ||
                (grouping == Grouping::ByLabel ? a.label == b.label : a.cursor.element == b.cursor.element);
     };
     m_groups.clear();
     for (int cell = 0; cell < count(); ++cell) {
-        if (cell == 0 || !together(example(cell - 1), example(cell)))
+        if (cell == 0 || !together(cellAt(cell - 1), cellAt(cell)))
             m_groups.push_back({cell});
         m_groups.back().end = cell + 1;
     }
@@ -74,11 +74,11 @@ void PictureGrid::setSelected(const Cursor& cursor) {
 
 void PictureGrid::pickRelative(int cells) {
     if (const int cell = selectedCell(); count() > 0)
-        picked(example(std::clamp(cell < 0 ? 0 : cell + cells, 0, count() - 1)).cursor);
+        picked(cellAt(std::clamp(cell < 0 ? 0 : cell + cells, 0, count() - 1)).cursor);
 }
 
 int PictureGrid::selectedCell() const {
-    const auto found = std::ranges::find(m_cells, m_selected, [&](int i) { return m_preview->examples[i].cursor; });
+    const auto found = std::ranges::find(m_cells, m_selected, [&](int i) { return m_preview->cells[i].cursor; });
     return found == m_cells.end() ? -1 : static_cast<int>(found - m_cells.begin());
 }
 
@@ -139,7 +139,7 @@ int PictureGrid::cellAt(const QPoint& point) const {
 }
 
 QString PictureGrid::titleOf(const Group& group) const {
-    const Example& first = example(group.begin);
+    const GalleryCell& first = cellAt(group.begin);
     const QString name = m_grouping == Grouping::ByBatch ? "Batch " + number(first.cursor.element + 1)
                          : first.label                   ? labelText(*first.label, m_preview->classNames)
                                                          : "No label";
@@ -155,7 +155,7 @@ QStringList PictureGrid::groupTitles() const {
 }
 
 void PictureGrid::paintCell(QPainter& painter, int cell) const {
-    const Example& shown = example(cell);
+    const GalleryCell& shown = cellAt(cell);
     const QRect area = cellRect(cell);
     if (shown.before.pixels)
         paintPicture(painter, shown.before.image(), QRect(area.topLeft(), QSize(m_side, m_side)));
@@ -197,7 +197,7 @@ void PictureGrid::resizeEvent(QResizeEvent*) {
 
 void PictureGrid::mousePressEvent(QMouseEvent* event) {
     if (const int cell = cellAt(event->pos()); cell >= 0)
-        picked(example(cell).cursor);
+        picked(cellAt(cell).cursor);
 }
 
 void PictureGrid::mouseDoubleClickEvent(QMouseEvent* event) {

@@ -15,7 +15,7 @@ public:
 
     PictureGrid();
 
-    /// `cells` are positions in the preview's examples.
+    /// `cells` are positions in the preview's cells.
     void setPictures(PreviewPtr preview, std::vector<int> cells, Grouping grouping);
     /// Fades the pictures.
     void setStale(bool stale);
@@ -26,7 +26,7 @@ public:
     void pickRelative(int cells);
 
     int count() const { return static_cast<int>(m_cells.size()); }
-    const Example& example(int cell) const { return m_preview->examples[m_cells[cell]]; }
+    const GalleryCell& cellAt(int cell) const { return m_preview->cells[m_cells[cell]]; }
     /// -1 if the selected picture is not among the cells.
     int selectedCell() const;
     /// In the viewport, with the caption.

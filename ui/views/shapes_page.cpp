@@ -72,10 +72,13 @@ void ShapesPage::addStage(QVBoxLayout& layout, int stage, const DatasetType& typ
     std::vector<std::string> leaves;
     std::vector<QStringList> rows;
     bool hasUnknown = false;
+    constexpr int mostRows = 200;
     for (int i = 0; i < names.size(); ++i) {
         const TensorType& component = type.element.components[i];
         leaves.push_back(names[i].toStdString());
         hasUnknown |= !component.shape.isFull();
+        if (i >= mostRows)
+            continue;
         QStringList cells = {codeHtml(names[i]), mutedHtml(codeHtml(dtypeText(component))),
                              linkedShapeHtml(inspection(), stage, i)};
         if (wasSeen && !component.dataset)
@@ -89,6 +92,8 @@ void ShapesPage::addStage(QVBoxLayout& layout, int stage, const DatasetType& typ
                                mutedHtml(codeHtml(qs(type.element.structure.text(leaves)).left(400)))));
     layout.addWidget(linkedLabel(inspection().document(),
                                  tableHtml({"Component", "Type", "Before running", "While running", "Values"}, rows)));
+    if (names.size() > mostRows)
+        layout.addWidget(label("and " + number(names.size() - mostRows) + " more", "muted"));
     QString basis = inspection().stage(stage)->canRun ? "" : "This stage cannot run. ";
     if (seen)
         basis = basisHtml(basisOf(inspection(), seen)) + "&nbsp; Seen in " + elementCount(seen->elements, &type) + ". ";

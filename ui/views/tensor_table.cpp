@@ -48,6 +48,12 @@ public:
         endResetModel();
     }
 
+    void showSlice(const Slice& slice) {
+        beginResetModel();
+        m_slice = slice;
+        endResetModel();
+    }
+
     int rowCount(const QModelIndex& = {}) const override { return sectionsOf(m_slice.rowAxis); }
     int columnCount(const QModelIndex& = {}) const override { return sectionsOf(m_slice.columnAxis); }
 
@@ -128,7 +134,7 @@ TensorTable::TensorTable()
     layout->addWidget(m_note);
 }
 
-void TensorTable::setTensor(const Tensor& tensor, ClassNames names, Index position) {
+void TensorTable::setTensor(const Tensor& tensor, const ClassNames& names, Index position) {
     const Shape shape = outerShape(tensor);
     const bool isNewRank = shape.rank() != m_slice.index.rank();
     if (isNewRank || !(usualSlice(shape).rowAxis == usualSlice(outerShape(m_tensor)).rowAxis))
@@ -138,7 +144,7 @@ void TensorTable::setTensor(const Tensor& tensor, ClassNames names, Index positi
     for (int axis = 0; axis < shape.rank(); ++axis)
         m_slice.index[axis] = std::max<Index>(0, std::min(m_slice.index[axis], shape[axis] - 1));
     m_tensor = tensor;
-    m_names = std::move(names);
+    m_model->show(tensor, m_slice, names);
     buildControls();
     showSlice();
 }
@@ -181,7 +187,7 @@ void TensorTable::buildControls() {
 }
 
 void TensorTable::showSlice() {
-    m_model->show(m_tensor, m_slice, m_names);
+    m_model->showSlice(m_slice);
     m_view->setFont(codeFont());
     m_view->verticalHeader()->setDefaultSectionSize(px(22));
     m_view->horizontalHeader()->setStretchLastSection(m_model->columnCount() == 1 && !isReal(m_tensor.dtype()));

@@ -25,7 +25,7 @@ public:
 
     /// Keeps the slice if the rank stays. `names` stand beside the numbers of a label. `position` is the example
     /// to show, if the first axis is not among the two.
-    void setTensor(const Tensor& tensor, ClassNames names, Index position);
+    void setTensor(const Tensor& tensor, const ClassNames& names, Index position);
 
 private:
     class Model;
@@ -34,7 +34,6 @@ private:
     void showSlice();
 
     Tensor m_tensor;
-    ClassNames m_names;
     Slice m_slice;
     Index m_position = 0;
     Model* m_model;

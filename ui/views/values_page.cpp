@@ -2,6 +2,7 @@
 
 #include "core/tensor/composite.h"
 #include "ui/document/examples.h"
+#include "ui/document/plan_queries.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
 #include "ui/views/element_list.h"

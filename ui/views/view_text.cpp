@@ -30,10 +30,6 @@ QString leavingHtml(const Inspection& inspection) {
     return html;
 }
 
-QString mutedHtml(const QString& html) {
-    return colouredHtml(html, colours().muted);
-}
-
 QStringList componentNames(const ElementType& type) {
     QStringList names;
     for (const std::string& name : type.names())

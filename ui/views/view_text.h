@@ -15,7 +15,6 @@ QString recordName(RecordPlace record);
 QString elementCount(Index count, const DatasetType* type);
 /// "leaving stage 3, Batch", and why, if that is not the selected one.
 QString leavingHtml(const Inspection& inspection);
-QString mutedHtml(const QString& html);
 /// The name of each component; "element" for a lone tensor that has none.
 QStringList componentNames(const ElementType& type);
 /// The first few values, or the class name of a single label, one-hot or not.

@@ -19,6 +19,10 @@ CodeTab::CodeTab(Inspection& inspection)
       m_writing([this](const QString& failure) {
           if (!failure.isEmpty())
               m_hint->setText(failure);
+      }),
+      m_saving([this](const QString& failure) {
+          if (!failure.isEmpty())
+              showFailure(this, "The script was not saved.", failure);
       }) {
     const auto addLive = [&](SourcePlace::Kind kind, const QString& name, const QString& placeholder) {
         auto* live = new LiveEditor(inspection, {.kind = kind}, name, CodeEditor::Form::Page);
@@ -39,7 +43,7 @@ CodeTab::CodeTab(Inspection& inspection)
     m_choice->setMinimumContentsLength(11);
     QHBoxLayout* bar = row({m_choice}, 10);
     bar->addStretch();
-    bar->addWidget(button("Copy", [this] { QApplication::clipboard()->setText(editor()->toPlainText()); }));
+    bar->addWidget(button("Copy", [this] { QApplication::clipboard()->setText(editor()->code()); }));
     bar->addWidget(button("Save as .py", [this] { saveScript(); }));
     QVBoxLayout* layout = column(this, 16, 10);
     layout->addLayout(bar);
@@ -69,13 +73,13 @@ void CodeTab::showLine(int line) {
 
 void CodeTab::saveScript() {
     askForTarget(this, "Save as a script", "Python scripts (*.py)", "pipeline.py", [this](const QString& path) {
-        attempt(this, "The script was not saved.", [&] {
-            if (extensionOf(path.toStdString()) != ".py")
+        m_saving.start([subject = m_document.subject(), file = path.toStdString()](const Job::Context&) {
+            if (extensionOf(file) != ".py")
                 throw Error(code::InvalidArgument, "The name of a script must end in .py");
-            if (const Script* script = m_document.script())
-                writeFile(path.toStdString(), script->text);
+            if (const auto* script = std::get_if<Script>(&subject))
+                writeFile(file, script->text);
             else
-                saveCode(*m_document.pipeline(), path.toStdString());
+                saveCode(std::get<Pipeline>(subject), file);
         });
     });
 }

@@ -34,6 +34,7 @@ private:
     QLabel* m_hint = label({}, "muted");
     QStackedWidget* m_pages;
     Job m_writing;
+    Job m_saving;
 };
 
 } // namespace shapescope::ui

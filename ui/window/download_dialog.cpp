@@ -35,10 +35,9 @@ DownloadDialog::DownloadDialog(QWidget* parent, FileChosen then)
         get->setAccessibleName(get->text() + " " + qs(dataset.title));
         get->setMinimumWidth(px(100));
         QHBoxLayout* line = row();
-        line->addWidget(
-            richLabel("<b>" + plainHtml(qs(dataset.title)) + "</b> &nbsp;" +
-                      colouredHtml(found ? "on this computer" : megabytes(dataset.size()), colours().muted)),
-            1);
+        line->addWidget(richLabel("<b>" + plainHtml(qs(dataset.title)) + "</b> &nbsp;" +
+                                  mutedHtml(found ? "on this computer" : megabytes(dataset.size()))),
+                        1);
         line->addWidget(get);
         list->addLayout(line);
     }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/formats/catalogue.h"
-#include "ui/document/job.h"
+#include "ui/base/job.h"
 #include "ui/look/dialogs.h"
 #include "ui/look/widgets.h"
 

@@ -1,8 +1,8 @@
 #include "ui/window/files.h"
 
 #include "core/inspect/inspect.h"
+#include "ui/base/preferences.h"
 #include "ui/look/dialogs.h"
-#include "ui/look/preferences.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
 
@@ -85,7 +85,7 @@ void Files::open(const QString& path) {
         m_opening.start([this, file, before = m_document.subject()](const Job::Context& job) {
             job.deliver([this, file, before, subject = openSubject(file.toStdString())] {
                 // The person may have gone on editing while a large file was read.
-                const auto replace = [this, file, subject] { show(subject, file); };
+                const auto replace = [this, file, subject] { replaceDocument(subject, file); };
                 isSame(before, m_document.subject()) ? replace() : guard(replace);
             });
         });
@@ -93,10 +93,10 @@ void Files::open(const QString& path) {
 }
 
 void Files::openUntitled(const Subject& subject) {
-    guard([this, subject] { show(subject, {}); });
+    guard([this, subject] { replaceDocument(subject, {}); });
 }
 
-void Files::show(const Subject& subject, const QString& file) {
+void Files::replaceDocument(const Subject& subject, const QString& file) {
     m_opening.cancel();
     m_window.unsetCursor();
     m_document.open(subject, file);
@@ -167,7 +167,7 @@ void Files::reread() {
         job.deliver([this, subject = openSubject(file)] {
             if (isSame(std::exchange(m_onDisk, subject), subject))
                 return m_document.isModified() ? void() : m_notices.dismiss(Notices::Topic::ChangedOnDisk);
-            if (!m_document.isModified())
+            if (!m_document.isModified() || isSame(subject, m_document.subject()))
                 return reload(subject);
             // No step in the history is what the file holds now.
             m_document.history().resetClean();

@@ -21,7 +21,7 @@ public:
     void open(const QString& path);
     void openUntitled(const Subject& subject);
     /// Replaces the document without asking.
-    void show(const Subject& subject, const QString& file);
+    void replaceDocument(const Subject& subject, const QString& file);
     void askToOpen();
     void askToOpenFolder();
     bool isReading() const { return m_opening.isRunning() || m_reloading.isRunning(); }

@@ -1,5 +1,6 @@
 #include "ui/window/main_window.h"
 
+#include "ui/base/preferences.h"
 #include "ui/document/commands.h"
 #include "ui/flow/flow_view.h"
 #include "ui/flow/palette.h"
@@ -9,7 +10,6 @@
 #include "ui/learn/shelf.h"
 #include "ui/learn/shelf_dialog.h"
 #include "ui/look/dialogs.h"
-#include "ui/look/preferences.h"
 #include "ui/look/text.h"
 #include "ui/views/inspector.h"
 #include "ui/window/code_tab.h"
@@ -67,7 +67,7 @@ MainWindow::MainWindow()
         resize(QSize(1440, 880).boundedTo(screen()->availableSize().expandedTo({1280, 720})));
     if (!m_splitter->restoreState(recalled("window/panes").toByteArray()))
         m_splitter->setSizes(usualPanes(width()));
-    m_files.show(examples().front().pipeline, {});
+    m_files.replaceDocument(examplePipelines().front().pipeline, {});
     m_flow->setFocus();
 }
 

@@ -1,5 +1,5 @@
 #include "ui/document/commands.h"
-#include "ui/flow/flow_painter.h"
+#include "ui/flow/flow_export.h"
 #include "ui/flow/flow_view.h"
 #include "ui/forms/stage_pane.h"
 #include "ui/look/dialogs.h"

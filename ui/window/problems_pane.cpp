@@ -120,7 +120,7 @@ void ProblemsPane::addHeadline(const Diagnostic& diagnostic, int index, bool isO
                                                       : QString();
     const QString small = QString(" &nbsp;<span style=\"font-size:%1px; white-space:nowrap\">%2</span>")
                               .arg(px(11))
-                              .arg(colouredHtml(where, colours().muted));
+                              .arg(mutedHtml(where));
     const QString link = "<a href=\"open\" style=\"text-decoration:none; color:" + colours().text.name() + "\">";
     QLabel* headline = richLabel(
         (isOpen ? "<b>" + colouredHtml(message, colours().*tone.colour) + "</b>" : link + message + "</a>") + small);
@@ -155,13 +155,13 @@ void ProblemsPane::addDetails(const Diagnostic& diagnostic) {
             lines << quotedHtml(cause->place.span, colours().warning);
     }
     if (!diagnostic.help.empty())
-        lines << colouredHtml(sentenceHtml(diagnostic.help), colours().muted);
+        lines << mutedHtml(sentenceHtml(diagnostic.help));
     for (const QString& line : lines)
         details->addWidget(richLabel(line));
 
     for (const Fix& fix : diagnostic.fixes) {
         QPushButton* apply = button(
-            qs(fix.title).remove('`'), [this, fix] { applyFix(m_inspection, fix); },
+            proseText(fix.title), [this, fix] { applyFix(m_inspection, fix); },
             &fix == &diagnostic.fixes.front() ? "primary" : nullptr);
         apply->setAccessibleDescription(qs(fix.effect));
         apply->setToolTip(proseHtml(qs(fix.title)));
@@ -186,7 +186,7 @@ void ProblemsPane::addLinks(const Diagnostic& diagnostic, QLayout& links) {
     };
     Document& document = m_inspection.document();
     add("Explain", [this, code = qs(diagnostic.code.name)] { explanationWanted(code); });
-    if (!diagnostic.witnesses.empty() || !diagnostic.badRecords.empty() || !diagnostic.shapeCounts.empty())
+    if (diagnostic.hasRecords())
         add("Show the records", [this] { recordsWanted(); });
     const Place& place = diagnostic.cause ? diagnostic.cause->place : diagnostic.place;
     if (isInPage(place.span))
@@ -194,9 +194,9 @@ void ProblemsPane::addLinks(const Diagnostic& diagnostic, QLayout& links) {
             [this, line = place.span.line() - place.span.source->place().firstLine + 1] { lineWanted(line); });
     if (m_inspection.stage(place.stage) && place.stage != document.selected())
         add(QString("Go to stage %1").arg(place.stage), [&document, stage = place.stage] { document.select(stage); });
-    if (diagnostic.severity == Severity::Warning && diagnostic.place.stage > 0)
-        add("Silence this warning", [&document, stage = diagnostic.place.stage, code = diagnostic.code] {
-            silenceWarning(document, stage, code.name);
+    if (diagnostic.severity == Severity::Warning && diagnostic.place.stage > 0 && document.whyNoPipeline().isEmpty())
+        add("Silence this warning", [this, stage = diagnostic.place.stage, code = diagnostic.code] {
+            silenceWarning(m_inspection, stage, code.name);
         });
 }
 

@@ -1,8 +1,8 @@
 #include "ui/window/recovery.h"
 
 #include "core/pipeline/pipeline_file.h"
+#include "ui/base/preferences.h"
 #include "ui/look/dialogs.h"
-#include "ui/look/preferences.h"
 #include "ui/look/text.h"
 
 #include <QDir>
@@ -88,7 +88,7 @@ void Recovery::restore(const QString& copy) {
             pipeline.file = file;
             subject = std::move(pipeline);
         }
-        m_files.show(subject, qs(file));
+        m_files.replaceDocument(subject, qs(file));
         m_document.history().resetClean();
         // Renamed rather than written again, so that a full disk cannot lose it.
         finishWriting();

@@ -2,6 +2,7 @@
 
 #include "core/pipeline/questions.h"
 #include "ui/document/commands.h"
+#include "ui/look/dialogs.h"
 #include "ui/look/text.h"
 #include "ui/look/widgets.h"
 #include "ui/window/download_dialog.h"
@@ -31,6 +32,11 @@ ScriptNotices::ScriptNotices(Inspection& inspection, Notices& notices)
 
 void ScriptNotices::offerPipelines(const Plan& plan) {
     const std::vector<FoundPipeline> found = pipelinesIn(plan);
+    // The chosen one may have been deleted from the text.
+    if (const std::string& chosen = plan.options().output;
+        !chosen.empty() && !found.empty() && std::ranges::count(found, chosen, &FoundPipeline::name) == 0)
+        QMetaObject::invokeMethod(
+            this, [this] { m_document.chooseOutput({}); }, Qt::QueuedConnection);
     QStringList titles;
     for (const FoundPipeline& pipeline : found)
         titles << qs(pipeline.name) + QString(", line %1").arg(pipeline.line);
@@ -53,9 +59,14 @@ void ScriptNotices::offerModel(const Plan& plan) {
         return;
     if (!model)
         return m_notices.dismiss(Notices::Topic::Model);
-    const auto add = [this, stage = *model] {
-        if (const Pipeline* pipeline = m_document.pipeline())
-            insertStage(m_document, pipeline->outputPosition() + 1, stage);
+    postModel(*model);
+}
+
+void ScriptNotices::postModel(const Stage& model) {
+    const auto add = [this, model] {
+        const auto insert = [&] { insertStage(m_document, m_document.requirePipeline().outputPosition() + 1, model); };
+        if (!attempt(m_notices.window(), "The model was not added.", insert))
+            postModel(model);
     };
     m_notices.post(Notices::Topic::Model, "The script states its model.", {{"Check against it", add}});
 }
@@ -71,7 +82,7 @@ void ScriptNotices::offerDownload(const Report& report) {
         return;
     if (missing.isEmpty())
         return m_notices.dismiss(Notices::Topic::Download);
-    const auto inspectAgain = [this](const QString&) { m_document.chooseOutput(m_document.options().output); };
+    const auto inspectAgain = [this](const QString&) { m_document.inspectAgain(); };
     m_notices.post(
         Notices::Topic::Download, missing + " is not on this computer.", {},
         button(

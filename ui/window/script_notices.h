@@ -14,6 +14,7 @@ public:
 private:
     void offerPipelines(const Plan& plan);
     void offerModel(const Plan& plan);
+    void postModel(const Stage& model);
     void offerDownload(const Report& report);
 
     Document& m_document;

@@ -12,7 +12,7 @@
 #include <cstring>
 #include <exception>
 
-// A zip archive holds one array after another, so each column waits in a file of its own until the run has ended.
+// A zip archive holds one array after another, so the columns wait in a file, in blocks, until the run has ended.
 
 namespace shapescope::writers {
 namespace {
@@ -28,24 +28,32 @@ public:
         require(m_file != nullptr);
     }
 
-    void write(std::string_view bytes) {
-        require(bytes.empty() || std::fwrite(bytes.data(), bytes.size(), 1, m_file.get()) == 1);
-    }
-    void rewind() { require(std::fseek(m_file.get(), 0, SEEK_SET) == 0); }
-    void read(void* target, std::size_t size) { require(size == 0 || std::fread(target, size, 1, m_file.get()) == 1); }
-
-private:
-    struct Closer {
-        void operator()(std::FILE* file) const { std::fclose(file); }
+    struct Block {
+        Index offset;
+        std::size_t size;
     };
 
+    /// All blocks are written before the first is read.
+    Block write(std::string_view bytes) {
+        require(std::fwrite(bytes.data(), 1, bytes.size(), m_file.get()) == bytes.size());
+        return {std::exchange(m_size, m_size + std::ssize(bytes)), bytes.size()};
+    }
+    std::string read(const Block& block) {
+        std::string bytes(block.size, '\0');
+        require(std::fseek(m_file.get(), block.offset, SEEK_SET) == 0 &&
+                std::fread(bytes.data(), 1, block.size, m_file.get()) == block.size);
+        return bytes;
+    }
+
+private:
     void require(bool succeeded) const {
         if (!succeeded)
-            throw Error(code::WriteFailed, "Cannot write {}: {}", m_output, std::strerror(errno));
+            throw cannotWrite(m_output);
     }
 
     std::string m_output;
-    std::unique_ptr<std::FILE, Closer> m_file;
+    FilePtr m_file;
+    Index m_size = 0;
 };
 
 /// Entries that are stored as they are, as np.savez writes them.
@@ -98,9 +106,9 @@ private:
 
 class Array {
 public:
-    Array(const std::string& path, const Column& column, bool isBatch)
+    Array(Spool& spool, std::size_t blockSize, const Column& column, bool isBatch)
         : m_name(column.name), m_dtype(column.type.dtype == DType::BFloat16 ? DType::Float32 : column.type.dtype),
-          m_joins(isBatch && column.type.rank() != 0), m_spool(path) {
+          m_joins(isBatch && column.type.rank() != 0), m_spool(spool), m_blockSize(blockSize) {
         if (!column.type.isDense())
             throw Error(code::WriteFailed, "A .npz file holds dense arrays, but {} is {}", m_name, column.type.text())
                 .helping("Pad it with padded_batch, to_tensor() or tf.sparse.to_dense, or write .tfrecord or .jsonl");
@@ -118,38 +126,58 @@ public:
                 .helping("Pad all elements to one fixed shape, or write .tfrecord or .jsonl");
         m_row = row;
         m_rows += joins ? tensor.dim(0) : 1;
-        if (m_dtype != DType::String)
-            return m_spool.write(tensor.bytes().view());
+        if (m_dtype != DType::String) {
+            for (std::size_t at = 0; at < tensor.byteSize(); at += m_blockSize)
+                append(tensor.bytes().view().substr(at, m_blockSize));
+            return;
+        }
+        // Each string follows its size, in one block.
         for (const Bytes& text : tensor.values<Bytes>()) {
             const std::size_t size = text.size();
             m_longest = std::max(m_longest, size);
-            m_spool.write({reinterpret_cast<const char*>(&size), sizeof size});
-            m_spool.write(text.view());
+            m_waiting.append(reinterpret_cast<const char*>(&size), sizeof size);
+            append(text.view());
         }
     }
 
     void moveInto(Zip& zip) {
         const Shape shape = m_row.inserted(0, m_rows);
         const std::string header = npyHeader(m_dtype, shape, m_longest);
-        std::size_t left = shape.count() * (m_dtype == DType::String ? m_longest : itemSize(m_dtype));
-        zip.begin(m_name + ".npy", header.size() + left);
+        const std::size_t size = shape.count() * (m_dtype == DType::String ? m_longest : itemSize(m_dtype));
+        zip.begin(m_name + ".npy", header.size() + size);
         zip.write(header);
-        m_spool.rewind();
-        for (std::string piece; left > 0; left -= piece.size()) {
-            std::size_t size = std::min<std::size_t>(left, 1 << 20);
-            piece.assign(m_dtype == DType::String ? m_longest : size, '\0');
-            if (m_dtype == DType::String)
-                m_spool.read(&size, sizeof size);
-            m_spool.read(piece.data(), size);
-            zip.write(piece);
-        }
+        for (const Spool::Block& block : m_blocks)
+            writeItems(zip, m_spool.read(block));
+        writeItems(zip, m_waiting);
     }
 
 private:
+    void append(std::string_view bytes) {
+        m_waiting += bytes;
+        if (m_waiting.size() < m_blockSize)
+            return;
+        m_blocks.push_back(m_spool.write(m_waiting));
+        m_waiting.clear();
+    }
+
+    void writeItems(Zip& zip, std::string_view block) const {
+        if (m_dtype != DType::String)
+            return zip.write(block);
+        std::string padded;
+        for (std::size_t size = 0; !block.empty(); block.remove_prefix(sizeof size + size)) {
+            std::memcpy(&size, block.data(), sizeof size);
+            padded.assign(block.substr(sizeof size, size)).resize(m_longest);
+            zip.write(padded);
+        }
+    }
+
     std::string m_name;
     DType m_dtype;
     bool m_joins;
-    Spool m_spool;
+    Spool& m_spool;
+    std::size_t m_blockSize;
+    std::vector<Spool::Block> m_blocks;
+    std::string m_waiting;
     Shape m_row;
     Index m_rows = 0;
     std::size_t m_longest = 1;
@@ -157,9 +185,10 @@ private:
 
 class NpzWriter : public Writer {
 public:
-    NpzWriter(const std::string& path, const Columns& columns, bool areBatches) : m_zip(path) {
+    NpzWriter(const std::string& path, const Columns& columns, bool areBatches) : m_zip(path), m_spool(path) {
+        const std::size_t blockSize = std::max<std::size_t>((1 << 20) / columns.size(), 2 << 10);
         for (const Column& column : columns)
-            m_arrays.emplace_back(path, column, areBatches);
+            m_arrays.emplace_back(m_spool, blockSize, column, areBatches);
     }
 
     void add(std::span<const Tensor> components) override {
@@ -174,6 +203,7 @@ public:
 
 private:
     Zip m_zip;
+    Spool m_spool;
     std::vector<Array> m_arrays;
 };
 

@@ -3,11 +3,10 @@
 #include "core/base/utf8.h"
 #include "core/formats/example.h"
 #include "core/formats/tfrecord.h"
+#include "core/inspect/json_values.h"
 #include "core/inspect/writers/writers.h"
 #include "core/ops/composite/ragged.h"
 #include "core/tensor/visit.h"
-
-#include <openssl/evp.h>
 
 #include <algorithm>
 #include <cmath>
@@ -103,10 +102,7 @@ private:
 
 void appendJsonText(std::string& json, std::string_view text) {
     if (!isUtf8(text)) {
-        std::vector<unsigned char> encoded((text.size() + 2) / 3 * 4 + 1);
-        const int size = EVP_EncodeBlock(encoded.data(), reinterpret_cast<const unsigned char*>(text.data()),
-                                         static_cast<int>(text.size()));
-        json.append(R"({"base64":")").append(encoded.begin(), encoded.begin() + size).append("\"}");
+        json += R"({"base64":")" + base64(text) + "\"}";
         return;
     }
     json += '"';
@@ -124,7 +120,7 @@ void appendJsonItem(std::string& json, const Tensor& tensor, Index i) {
     else if (tensor.dtype() == DType::Bool)
         json += tensor.data<bool>()[i] ? "true" : "false";
     else if (isFloating(tensor.dtype()) && !std::isfinite(tensor.realAt(i)))
-        json += std::isnan(tensor.realAt(i)) ? "\"NaN\"" : tensor.realAt(i) > 0 ? "\"Infinity\"" : "\"-Infinity\"";
+        json += fmt::format("\"{}\"", nonFiniteName(tensor.realAt(i)));
     else
         appendNumber(json, tensor, i);
 }

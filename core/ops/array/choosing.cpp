@@ -1,12 +1,13 @@
 #include "core/ops/array/strided.h"
 #include "core/ops/array/support.h"
+#include "core/ops/common/term.h"
 #include "core/ops/math/broadcast.h"
-#include "core/ops/math/term.h"
 #include "core/tensor/visit.h"
 
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <unordered_set>
 
 // Keeping items by their values: masks, where and unique.
 
@@ -162,10 +163,9 @@ Value withoutThose(Call& call) {
     const auto [x, y] = call.matchedTensors("x", "y");
     call.requireRank("x", x, 1);
     call.requireRank("y", y, 1);
-    const Term column = Term(call, x).apply("tf.expand_dims", {1});
+    const Symbol items = call.apply("tf.ensure_shape", {x, StaticShape::ofRank(1)});
     const Term places =
-        column.apply("tf.not_equal", {y}).apply("tf.reduce_all", {1}).apply("tf.where").apply("tf.squeeze", {1});
-    const Value items = call.use("tf.ensure_shape", {x, StaticShape::ofRank(1)});
+        Term(call, emitMembership(call, items, y)).apply("tf.logical_not").apply("tf.where").apply("tf.squeeze", {1});
     return Value::tuple({call.use("tf.gather", {items, places}), places.cast(indexDType(call, "index_dtype"))},
                         {"out", "idx"});
 }
@@ -203,6 +203,25 @@ Value dynamicPartition(Call& call) {
 }
 
 } // namespace
+
+Symbol emitMembership(Call& call, const Symbol& items, const Symbol& others) {
+    return call.emit({items, others}, {DType::Bool, items.shape()}, [](Frame& in) {
+        Tensor result = Tensor::allocate(DType::Bool, in[0].shape());
+        const auto look = [&](auto keyAt) {
+            std::unordered_set<decltype(keyAt(in[1], 0))> keys;
+            for (Index i = 0; i < in[1].size(); ++i)
+                keys.insert(keyAt(in[1], i));
+            for (Index i = 0; i < result.size(); ++i)
+                result.mutableData<bool>()[i] = keys.contains(keyAt(in[0], i));
+        };
+        // Two zeros are equal in other bytes, and two NaNs are not in the same.
+        if (isFloating(in[0].dtype()))
+            look([](const Tensor& tensor, Index i) { return tensor.realAt(i); });
+        else
+            look([](const Tensor& tensor, Index i) { return tensor.keyAt(i); });
+        return result;
+    });
+}
 
 void defineChoosing(const Definer& define) {
     define.function("tf.boolean_mask", "tensor, mask, axis=None, name='boolean_mask'",

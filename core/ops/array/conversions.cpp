@@ -9,10 +9,6 @@
 namespace shapescope::array {
 namespace {
 
-std::optional<DType> optionalDType(const Call& call, const char* parameter) {
-    return call.has(parameter) ? std::optional(call.dtype(parameter)) : std::nullopt;
-}
-
 /// TensorFlow 1 fills a shape that has room left with the last value.
 Tensor spreadOver(const Tensor& value, const Shape& shape, bool repeatsLast) {
     if (value.size() == shape.count())
@@ -22,13 +18,11 @@ Tensor spreadOver(const Tensor& value, const Shape& shape, bool repeatsLast) {
                     counted(value.size(), "value"), shape.text(), grouped(shape.count()))
             .blaming(valueOf("shape"))
             .blaming(valueOf("value"));
-    Tensor result = filled(shape, value.view(value.size() - 1, {}));
-    copyItems(result, 0, value, 0, std::min(value.size(), result.size()));
-    return result;
+    return spread(value, shape);
 }
 
 Value constant(Call& call) {
-    const std::optional<DType> dtype = optionalDType(call, "dtype");
+    const std::optional<DType> dtype = call.optionalDType("dtype");
     const Symbol value = call.tensor("value", dtype);
     if (tensorDTypeIn(call["value"]) && !call.isEager() && !(call["value"].hasSymbol() && value.isEager()))
         throw Error(code::TensorAsPythonValue, "constant needs Python values, but gets a traced tensor")
@@ -53,14 +47,11 @@ Value convertToTensor(Call& call) {
     const char* hint = eitherName(call, "dtype_hint", "preferred_dtype");
     if (!call.has("dtype") && call.has(hint))
         return call.tensorLike("value", call.dtype(hint));
-    return call.tensor("value", optionalDType(call, "dtype"));
+    return call.tensor("value", call.optionalDType("dtype"));
 }
 
 Tensor castComposite(const Tensor& tensor, DType dtype) {
-    const Tensor values = castTo(storedValues(tensor), dtype);
-    if (const auto* sparse = tensor.object<Sparse>())
-        return Sparse::make(sparse->indices, values, sparse->denseShape);
-    return Ragged::make(tensor.object<Ragged>()->splits, values);
+    return withStoredValues(tensor, castTo(storedValues(tensor), dtype));
 }
 
 Value cast(Call& call, DType dtype) {

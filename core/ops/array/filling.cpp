@@ -77,7 +77,7 @@ Value oneHot(Call& call) {
                       given == DType::UInt8 || given == DType::Int8 || given == DType::Int32 || given == DType::Int64,
                       "whole numbers (uint8, int8, int32 or int64)");
     call.requireRank("depth", depth, 0, depth.constant() ? 0 : -1);
-    std::optional<DType> dtype = call.has("dtype") ? std::optional(call.dtype("dtype")) : std::nullopt;
+    std::optional<DType> dtype = call.optionalDType("dtype");
     const std::optional<DType> hint = dtype;
     const auto valueFor = [&](const char* parameter) {
         if (!call.has(parameter))

@@ -3,6 +3,7 @@
 #include "core/tensor/selection.h"
 
 #include <algorithm>
+#include <numeric>
 
 // The same items in another order.
 
@@ -119,6 +120,21 @@ Value roll(Call& call) {
 }
 
 } // namespace
+
+Value withAxesReordered(Call& call, const Symbol& x, bool swaps) {
+    if (!x.shape().hasRank())
+        throw unsupported(call.title() + " on a tensor of unknown rank");
+    const int from = checkedAxis(call.integer(1), x.rank(), 1, 0), to = checkedAxis(call.integer(2), x.rank(), 2, 0);
+    std::vector<Index> order(x.rank());
+    std::iota(order.begin(), order.end(), 0);
+    if (swaps) {
+        std::swap(order[from], order[to]);
+    } else {
+        order.erase(order.begin() + from);
+        order.insert(order.begin() + to, from);
+    }
+    return call.use("tf.transpose", {x, Value::list(order)});
+}
 
 void defineReordering(const Definer& define) {
     define.function("tf.transpose", "a, perm=None, conjugate=False, name='transpose'",

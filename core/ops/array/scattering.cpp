@@ -1,4 +1,5 @@
 #include "core/ops/array/support.h"
+#include "core/ops/common/dtypes.h"
 #include "core/tensor/visit.h"
 
 #include <algorithm>
@@ -72,8 +73,7 @@ Tensor scattered(Tensor target, const Tensor& indices, const Tensor& updates, Co
 Value scatterNd(Call& call) {
     const auto [indices, sizes] = call.matchedTensors("indices", "shape");
     const Symbol updates = call.tensor("updates");
-    call.requireDType("indices", indices, indices.dtype() == DType::Int32 || indices.dtype() == DType::Int64,
-                      "int32 or int64");
+    dtypes::indices.require(call, "indices", indices);
     call.requireRank("indices", indices, 1, -1);
     call.requireRank("updates", updates, 1, -1);
     const StaticShape shape = shapeFrom(call, sizes, "shape");

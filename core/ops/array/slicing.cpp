@@ -1,5 +1,6 @@
 #include "core/ops/array/subscripts.h"
 #include "core/ops/array/support.h"
+#include "core/ops/common/dtypes.h"
 #include "core/tensor/selection.h"
 
 #include <algorithm>
@@ -168,7 +169,7 @@ Value slice(Call& call) {
     const auto [begin, size] = call["begin"].isSequence() && call["begin"].items().empty()
                                    ? std::pair(call.indexTensor("begin"), call.indexTensor("size"))
                                    : call.matchedTensors("begin", "size");
-    call.requireDType("begin", begin, begin.dtype() == DType::Int32 || begin.dtype() == DType::Int64, "int32 or int64");
+    dtypes::indices.require(call, "begin", begin);
     const StaticShape shape = sliceShape(call, input.shape(), begin, size);
     for (int axis = 0; axis < input.rank() && begin.constant(); ++axis)
         if (const Index from = begin.constant()->integerAt(axis);

@@ -46,6 +46,11 @@ std::vector<bool> namedAxes(const std::vector<Index>& axes, int rank, const Para
 Error shapesDiffer(std::string_view need, const StaticShape& first, const Suspect& firstSuspect,
                    const StaticShape& second, const Suspect& secondSuspect);
 
+/// Whether each item is among the others, which have its dtype.
+Symbol emitMembership(Call& call, const Symbol& items, const Symbol& others);
+/// As NumPy's swapaxes or moveaxis, with the two axes in parameters 1 and 2.
+Value withAxesReordered(Call& call, const Symbol& x, bool swaps);
+
 /// A result that TensorFlow builds, and that fails whenever it is computed.
 Symbol doomed(Call& call, const std::vector<Symbol>& inputs, TensorType type, const Error& error);
 /// 0, false or the empty string; 1 or true.

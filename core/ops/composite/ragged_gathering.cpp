@@ -1,3 +1,4 @@
+#include "core/ops/common/dtypes.h"
 #include "core/ops/composite/composite_ops.h"
 
 // tf.gather, where params or indices is ragged.
@@ -64,8 +65,7 @@ Symbol gathered(Call& call, const Symbol& params, const Symbol& indices, int axi
 Value gather(Call& call) {
     const Symbol params = denseOrRagged(call, call["params"], "params");
     const Symbol indices = denseOrRagged(call, call["indices"], "indices");
-    call.requireDType("indices", indices, indices.dtype() == DType::Int32 || indices.dtype() == DType::Int64,
-                      "int32 or int64");
+    dtypes::indices.require(call, "indices", indices);
     const Index given = call.integer("batch_dims");
     if (given == 0 && call.optionalInteger("axis").value_or(0) == 0)
         return gatheredRows(call, params, indices);

@@ -1,4 +1,5 @@
 #include "core/ops/array/strided.h"
+#include "core/ops/common/dtypes.h"
 #include "core/ops/composite/composite_ops.h"
 #include "core/ops/composite/partition.h"
 #include "core/trace/control_flow.h"
@@ -44,7 +45,7 @@ Value constant(Call& call) {
     if (raggedRank < 0 || raggedRank >= Shape::maxRank)
         throw Error(code::InvalidArgument, "A tensor cannot have {} ragged axes", raggedRank)
             .blaming(valueOf("ragged_rank"));
-    const Conversion conversion{call.has("dtype") ? std::optional(call.dtype("dtype")) : std::nullopt};
+    const Conversion conversion{call.optionalDType("dtype")};
     if (raggedRank == 0)
         return call.constant(toTensor(call["pylist"], conversion));
     std::vector<Tensor> splits;
@@ -78,7 +79,7 @@ Value constant(Call& call) {
 Symbol partitioned(Call& call, Partition how, const Symbol& values, const Value& partition) {
     const Symbol given = call.convert(
         partition, 1, partition.hasSymbol() || tensorDTypeIn(partition) ? std::nullopt : std::optional(DType::Int64));
-    call.requireDType(1, given, given.dtype() == DType::Int32 || given.dtype() == DType::Int64, "int32 or int64");
+    dtypes::indices.require(call, 1, given);
     call.requireRank(1, given, 1);
     call.requireRank(0, values, 1, -1);
     const Symbol stated =
@@ -117,6 +118,8 @@ Value uniform(Call& call) {
     const Symbol values = denseOrRagged(call, call[0], 0), length = call.indexTensor("uniform_row_length");
     call.requireRank(0, values, 1, -1);
     const Dim width = array::sizeFrom(length, "uniform_row_length"), total = values.shape()[0];
+    if (call.has("nrows") && width.size <= 0)
+        throw unsupported("from_uniform_row_length with nrows, for rows that may be empty");
     const Dim rows =
         total.known() && width.size > 0 ? Dim(total.size / width.size) : array::decidedBy("uniform_row_length");
     return madeOf(call.emit(
@@ -277,6 +280,15 @@ Value mapFlatValues(Call& call) {
     return model && !result.findOpaque() ? withFlatValues(call, model, denseOrRagged(call, result, "op")) : result;
 }
 
+TraceFunction withSplitsDType(Value (*make)(Call&)) {
+    return [make](Call& call) {
+        const Value rows = make(call);
+        return call.wasPassed("row_splits_dtype")
+                   ? call.use("RaggedTensor.with_row_splits_dtype", {rows, call["row_splits_dtype"]})
+                   : rows;
+    };
+}
+
 } // namespace
 
 void defineRaggedMaking(const Definer& define) {
@@ -304,12 +316,12 @@ void defineRaggedMaking(const Definer& define) {
                     "Divides values into rows of one length.", uniform);
     define.function("tf.RaggedTensor.from_tensor",
                     "tensor, lengths=None, padding=None, ragged_rank=1, name=None, row_splits_dtype=tf.int64",
-                    "The rows of a dense tensor, without their padding.", fromTensor);
+                    "The rows of a dense tensor, without their padding.", withSplitsDType(fromTensor));
     define.function("tf.RaggedTensor.from_sparse", "st_input, name=None, row_splits_dtype=tf.int64",
-                    "The rows of a sparse matrix.", fromSparse);
+                    "The rows of a sparse matrix.", withSplitsDType(fromSparse));
     define.function("tf.ragged.range",
                     "starts, limits=None, deltas=1, dtype=None, name=None, row_splits_dtype=tf.int64",
-                    "One range in each row.", range);
+                    "One range in each row.", withSplitsDType(range));
     define.function("tf.ragged.map_flat_values", "op, *args, **kwargs",
                     "Applies a function to the values, and keeps the rows.", mapFlatValues);
     define.function("RaggedTensor.with_values", "self, new_values", "The same rows over other values.",

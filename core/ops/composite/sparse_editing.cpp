@@ -1,7 +1,7 @@
 #include "core/ops/array/strided.h"
+#include "core/ops/common/term.h"
 #include "core/ops/composite/composite_ops.h"
 #include "core/ops/composite/sparse.h"
-#include "core/ops/math/term.h"
 
 #include <algorithm>
 

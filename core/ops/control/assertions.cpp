@@ -1,6 +1,6 @@
 #include "core/ops/array/support.h"
+#include "core/ops/common/term.h"
 #include "core/ops/control/control_ops.h"
-#include "core/ops/math/term.h"
 #include "core/tensor/composite.h"
 #include "core/trace/control_flow.h"
 

@@ -132,8 +132,8 @@ Value variable(Call& call) {
             .helping("Make it outside the function, or use a plain tensor");
     const Value& given = call["initial_value"];
     const bool isMade = call.tracer().interpreter().isCallable(given);
-    const Symbol value = call.convert(isMade ? call.invoke(given, {}) : given, "initial_value",
-                                      call.has("dtype") ? std::optional(call.dtype("dtype")) : std::nullopt);
+    const Symbol value =
+        call.convert(isMade ? call.invoke(given, {}) : given, "initial_value", call.optionalDType("dtype"));
     return call.emit({value}, value.type(), [](Frame& in) { return in[0]; },
                      {.effect = Effect::Deferred, .keepsHalves = true});
 }
@@ -185,7 +185,7 @@ void defineSessions(const Definer& define) {
     define.ignored("tf.name_scope tf.device tf.control_dependencies tf.init_scope " + version1("variable_scope"),
                    "Scopes change no value, and are passed over.");
     define.ignored(
-        "tf.print tf.no_op tf.group Session.close Session.as_default " +
+        "tf.no_op tf.group Session.close Session.as_default " +
             version1(
                 "global_variables_initializer local_variables_initializer tables_initializer initialize_all_variables "
                 "reset_default_graph enable_eager_execution ConfigProto"),

@@ -12,7 +12,7 @@ namespace {
 
 constexpr Index mostItems = 1'000'000;
 
-/// The list while running. Each write makes a new one.
+/// The list while running. A write makes a new one, unless nothing else sees the old.
 struct Items : Object {
     std::vector<std::optional<Tensor>> all;
 
@@ -71,16 +71,22 @@ Error noSuchItem(Index index, std::size_t size) {
         .blaming(valueOf("index"));
 }
 
-/// An item that was never written is zeros, of the shape that the others have.
-std::vector<Tensor> writtenItems(const Items& items, const TensorType& type) {
+/// What an item that was never written reads as: zeros, of the shape that the others have.
+Tensor unwrittenItem(const Items& items, const TensorType& type) {
     const auto first = std::ranges::find_if(items.all, [](const auto& item) { return item.has_value(); });
-    if (first == items.all.end() && !items.all.empty() && !type.shape.isFull())
+    if (first == items.all.end() && !type.shape.isFull())
         throw Error(code::EmptyInput, "Nothing was written to the TensorArray, so the shape of its items is not known");
+    return Tensor::zeros(type.dtype, first == items.all.end() ? type.shape.sizes() : (*first)->shape());
+}
+
+std::vector<Tensor> allItems(const Items& items, const TensorType& type) {
+    std::optional<Tensor> zeros;
     std::vector<Tensor> all;
-    for (const std::optional<Tensor>& item : items.all)
-        all.push_back(
-            item ? *item
-                 : Tensor::zeros(type.dtype, first == items.all.end() ? type.shape.sizes() : (*first)->shape()));
+    for (const std::optional<Tensor>& item : items.all) {
+        if (!item && !zeros)
+            zeros = unwrittenItem(items, type);
+        all.push_back(item ? *item : *zeros);
+    }
     return all;
 }
 
@@ -124,11 +130,17 @@ Value write(Call& call) {
     return self.withCargo(call.emit(
         {self.cargo(), index, value}, {DType::Variant, {}},
         [grows = self.layout->grows](Frame& in) {
-            auto all = in[0].object<Items>()->all;
-            const Index at = array::integerIn(in[1], "index");
-            if (at < 0 || (at >= std::ssize(all) && !grows))
-                throw noSuchItem(at, all.size());
-            all.resize(checkedSize(std::max(std::ssize(all), at + 1)));
+            const Index at = array::integerIn(in[1], "index"), size = std::ssize(in[0].object<Items>()->all);
+            if (at < 0 || (at >= size && !grows))
+                throw noSuchItem(at, size);
+            const Tensor list = in.take(0);
+            auto& earlier = const_cast<Items*>(list.object<Items>())->all;
+            std::vector<std::optional<Tensor>> all;
+            if (list.isUnique() && list.data<ObjectPtr>()->use_count() == 1)
+                all.swap(earlier);
+            else
+                all = earlier;
+            all.resize(checkedSize(std::max(size, at + 1)));
             all[at] = in[2];
             return Items::make(std::move(all));
         },
@@ -161,7 +173,7 @@ Value read(Call& call) {
             const Index at = array::integerIn(in[1], "index");
             if (at < 0 || at >= std::ssize(items.all))
                 throw noSuchItem(at, items.all.size());
-            return items.all[at] ? *items.all[at] : writtenItems(items, type)[at];
+            return items.all[at] ? *items.all[at] : unwrittenItem(items, type);
         },
         onList);
 }
@@ -171,9 +183,7 @@ Symbol stack(Call& call) {
     const TensorType item = self.layout->item, type = item.withShape(item.shape.inserted(0, self.layout->size));
     return call.emit(
         {self.cargo()}, type,
-        [item, type](Frame& in) {
-            return composite::stackedAs(type, writtenItems(*in[0].object<Items>(), item), "self");
-        },
+        [item, type](Frame& in) { return composite::stackedAs(type, allItems(*in[0].object<Items>(), item), "self"); },
         onList);
 }
 
@@ -187,7 +197,7 @@ Value concat(Call& call) {
         {self.cargo()},
         item.withShape(item.shape.replaced(0, Dim::unknown("It is the sum over the items of a TensorArray"))),
         [item](Frame& in) {
-            const std::vector<Tensor> parts = writtenItems(*in[0].object<Items>(), item);
+            const std::vector<Tensor> parts = allItems(*in[0].object<Items>(), item);
             if (parts.empty())
                 return composite::stackedAs(item, {}, "self");
             for (const Tensor& part : parts)

@@ -205,9 +205,7 @@ Value toPng(Call& call) {
 
 Value adjustQuality(Call& call) {
     const Term picture(call, call.tensor("image"));
-    if (!picture.symbol().shape().hasRank())
-        throw Error(code::UnknownRank, "{} needs to know the rank of its picture before running", call.title())
-            .blaming(rankOf(0));
+    array::requireKnownRank(call, 0, picture.symbol());
     const Symbol bytes = picture.apply("tf.image.convert_image_dtype", {DType::UInt8, true}).symbol();
     const Term file(call, emitJpeg(call, bytes, "jpeg_quality", {}));
     return file.apply("tf.io.decode_jpeg", {Value::size(bytes.shape()[-1]), {"dct_method", call["dct_method"]}})

@@ -1,9 +1,9 @@
 #include "core/base/vectorised.h"
 #include "core/ops/array/strided.h"
 #include "core/ops/array/support.h"
+#include "core/ops/common/dtypes.h"
 #include "core/ops/image/levels.h"
 #include "core/ops/image/pictures.h"
-#include "core/ops/math/dtypes.h"
 
 #include <algorithm>
 

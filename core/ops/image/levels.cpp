@@ -1,8 +1,8 @@
 #include "core/ops/image/levels.h"
 
 #include "core/base/vectorised.h"
+#include "core/ops/common/dtypes.h"
 #include "core/ops/image/pictures.h"
-#include "core/ops/math/dtypes.h"
 #include "core/ops/random/draws.h"
 #include "core/trace/convert.h"
 

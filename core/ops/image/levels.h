@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/ops/math/term.h"
+#include "core/ops/common/term.h"
 
 // How tf.image's adjust_ and random_ ops are built. The picture is the call's first argument.
 

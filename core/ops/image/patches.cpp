@@ -1,9 +1,9 @@
 #include "core/ops/image/patches.h"
 
 #include "core/ops/array/support.h"
+#include "core/ops/common/dtypes.h"
+#include "core/ops/common/term.h"
 #include "core/ops/image/pictures.h"
-#include "core/ops/math/dtypes.h"
-#include "core/ops/math/term.h"
 
 // The ops that look at each pixel's neighbours.
 

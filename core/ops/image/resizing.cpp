@@ -1,7 +1,7 @@
 #include "core/ops/array/support.h"
+#include "core/ops/common/dtypes.h"
 #include "core/ops/image/pictures.h"
 #include "core/ops/image/resample.h"
-#include "core/ops/math/dtypes.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "core/ops/array/support.h"
+#include "core/ops/common/dtypes.h"
 #include "core/ops/image/pictures.h"
-#include "core/ops/math/dtypes.h"
 #include "core/ops/random/draws.h"
 
 // Flipping, transposing and rotating by right angles.

@@ -108,9 +108,7 @@ Value centralCrop(Call& call) {
     if (known && known->realAt() == 1)
         return call.tensor(0);
     const Symbol pictures = picturesOf(call);
-    if (!pictures.shape().hasRank())
-        throw Error(code::UnknownRank, "central_crop needs to know the rank of its picture before running")
-            .blaming(rankOf(0));
+    array::requireKnownRank(call, 0, pictures);
     const auto kept = [&](const Dim& side) {
         const Index margin = known ? marginOf(side.size, known->realAt()) : 0;
         return known && side.known()
@@ -121,7 +119,7 @@ Value centralCrop(Call& call) {
     return call.emitSelection(
         {pictures, fraction}, array::denseLike(pictures, withSides(shape, kept(shape[-3]), kept(shape[-2]))),
         [](Selection& items, Frame& in) {
-            const Layout layout(items.shape());
+            const Layout layout = layoutOf(items.shape());
             requireRank("central_fraction", in[1], 0);
             const Index top = marginOf(layout.height, in[1].realAt()), left = marginOf(layout.width, in[1].realAt());
             selectWindow(items, top, left, layout.height - 2 * top, layout.width - 2 * left);

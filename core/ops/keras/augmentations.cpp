@@ -1,8 +1,8 @@
 #include "core/base/text.h"
+#include "core/ops/common/shape_only.h"
 #include "core/ops/image/pictures.h"
 #include "core/ops/keras/image_layers.h"
 #include "core/ops/math/reduce.h"
-#include "core/ops/math/shape_only.h"
 
 #include <algorithm>
 #include <cmath>

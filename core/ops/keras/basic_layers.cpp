@@ -119,7 +119,8 @@ Behaviour reshaping(const Value& shape) {
         const std::vector<Index> wanted = toTensor(shape, {DType::Int64}).integers();
         Index others = 1;
         for (const Index size : wanted)
-            others *= std::max<Index>(size, 1);
+            if (__builtin_mul_overflow(others, std::max<Index>(size, 1), &others))
+                throw Error(code::LimitExceeded, "The shape {} holds more items than can be counted", shape.repr());
         for (const Index size : wanted)
             target.emplace_back(size == -1 && count && *count % others == 0 ? *count / others : size);
         return call.use("tf.reshape", {x, Value::list(std::move(target))});

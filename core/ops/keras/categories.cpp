@@ -1,7 +1,7 @@
 #include "core/ops/keras/categories.h"
 
 #include "core/ops/array/support.h"
-#include "core/ops/math/shape_only.h"
+#include "core/ops/common/shape_only.h"
 #include "core/tensor/composite.h"
 
 // The layers that number and encode categories without a vocabulary.

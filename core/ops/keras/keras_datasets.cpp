@@ -1,7 +1,7 @@
 #include "core/formats/cifar.h"
+#include "core/ops/common/term.h"
 #include "core/ops/keras/layer.h"
 #include "core/ops/keras/public_datasets.h"
-#include "core/ops/math/term.h"
 
 // keras.datasets.
 

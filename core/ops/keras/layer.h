@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/ops/math/term.h"
+#include "core/ops/common/term.h"
 #include "core/trace/definer.h"
 
 namespace shapescope::keras {

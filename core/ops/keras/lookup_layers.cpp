@@ -1,3 +1,4 @@
+#include "core/ops/array/support.h"
 #include "core/ops/keras/vocabulary.h"
 #include "core/trace/needs_opaque.h"
 
@@ -77,10 +78,9 @@ Term toLength(Call& call, const Term& numbers, const Value& length) {
     if (length.isNone())
         return numbers;
     call.requireRank(1, symbol, 1, -1);
-    if (!symbol.shape().hasRank())
-        throw Error(code::UnknownRank, "TextVectorization needs to know the rank of its input before running")
-            .blaming(rankOf(1));
+    array::requireKnownRank(call, 1, symbol);
     const auto fit = [size = length.integer()](Frame& in) {
+        requireRank(1, in[0], 1, -1);
         const Shape outer = in[0].shape().slice(0, in[0].rank() - 1);
         const Index own = in[0].shape().back();
         Tensor result = Tensor::zeros(DType::Int64, outer + Shape{size});

@@ -1,6 +1,7 @@
 #include "core/base/text.h"
+#include "core/ops/array/support.h"
 #include "core/ops/keras/layer.h"
-#include "core/ops/math/arrays.h"
+#include "core/ops/numpy/array_terms.h"
 #include "core/trace/convert.h"
 
 #include <numeric>
@@ -92,7 +93,7 @@ DType sharedDType(Call& call, const Value& a, const Value& b) {
         return isFloating(first) ? first : second;
     if (a.isNumber() != b.isNumber() && first != DType::Bool && second != DType::Bool)
         return a.isNumber() ? second : first;
-    return math::promoted(first, second);
+    return numpy::promoted(first, second);
 }
 
 Value respelt(Call& call, const std::string& op, Promotion promotion) {
@@ -122,7 +123,7 @@ Value shapeOf(Call& call) {
 }
 
 Term alongOrFlat(Call& call) {
-    return call.has("axis") ? tensorOf(call, call[0]) : math::flattened(tensorOf(call, call[0]));
+    return call.has("axis") ? tensorOf(call, call[0]) : numpy::flattened(tensorOf(call, call[0]));
 }
 
 Value axisOrFirst(const Call& call) {
@@ -136,23 +137,6 @@ Value splitAt(Call& call) {
     std::adjacent_difference(sizes.begin(), sizes.end(), sizes.begin());
     sizes.push_back(-1);
     return call.use("tf.split", {call[0], Value::list(sizes), call[2]});
-}
-
-/// Swaps two axes, or moves the first to the place of the second.
-Value reordered(Call& call, bool swaps) {
-    const Symbol x = call.tensor(0);
-    if (!x.shape().hasRank())
-        throw unsupported(call.title() + " on a tensor of unknown rank");
-    const int from = checkedAxis(call.integer(1), x.rank(), 1, 0), to = checkedAxis(call.integer(2), x.rank(), 2, 0);
-    std::vector<Index> order(x.rank());
-    std::iota(order.begin(), order.end(), 0);
-    if (swaps) {
-        std::swap(order[from], order[to]);
-    } else {
-        order.erase(order.begin() + from);
-        order.insert(order.begin() + to, from);
-    }
-    return call.use("tf.transpose", {x, Value::list(order)});
 }
 
 void defineOwnRules(const Definer& define) {
@@ -196,9 +180,11 @@ void defineOwnRules(const Definer& define) {
         return call.use("tf.pad", {call[0], call[1], call[2], call[3]});
     });
     add("ops.split", "x, indices_or_sections, axis=0", splitAt);
-    add("ops.swapaxes", "x, axis1, axis2", [](Call& call) { return reordered(call, true); });
-    add("ops.moveaxis", "x, source, destination", [](Call& call) { return reordered(call, false); });
-    add("ops.ravel", "x", [](Call& call) { return math::flattened(tensorOf(call, call[0])); });
+    add("ops.swapaxes", "x, axis1, axis2",
+        [](Call& call) { return array::withAxesReordered(call, call.tensor(0), true); });
+    add("ops.moveaxis", "x, source, destination",
+        [](Call& call) { return array::withAxesReordered(call, call.tensor(0), false); });
+    add("ops.ravel", "x", [](Call& call) { return numpy::flattened(tensorOf(call, call[0])); });
     add("ops.full_like", "x, fill_value, dtype=None", [](Call& call) {
         const Term ones = tensorOf(call, call[0]).apply("tf.ones_like", {call["dtype"]});
         return ones * tensorOf(call, call[1]).cast(ones.dtype());

@@ -1,7 +1,7 @@
 #include "core/base/text.h"
+#include "core/ops/common/shape_only.h"
 #include "core/ops/keras/image_layers.h"
-#include "core/ops/math/arrays.h"
-#include "core/ops/math/shape_only.h"
+#include "core/ops/numpy/array_terms.h"
 #include "core/trace/convert.h"
 #include "core/trace/interpreter.h"
 
@@ -17,7 +17,7 @@ TraceFunction ofTensorOrArray(std::function<Term(Call&, const Term&)> function) 
     return [function = std::move(function)](Call& call) -> Value {
         if (call[0].is(Value::Kind::Tensor))
             return function(call, {call, call.tensor(0)});
-        return math::byNumPy([&](Call&) { return function(call, math::arrayOf(call, 0)); })(call);
+        return numpy::byNumPy([&](Call&) { return function(call, numpy::arrayOf(call, 0)); })(call);
     };
 }
 
@@ -122,7 +122,7 @@ void defineUtilities(const Definer& define) {
                     "One-hot vectors from class numbers.", ofTensorOrArray(toCategorical));
     define.function("tf.keras.utils.pad_sequences tf.keras.preprocessing.sequence.pad_sequences",
                     "sequences, maxlen=None, dtype='int32', padding='pre', truncating='pre', value=0.0",
-                    "Pads and cuts sequences to one length.", math::byNumPy(padSequences));
+                    "Pads and cuts sequences to one length.", numpy::byNumPy(padSequences));
     define.function("tf.keras.utils.normalize", "x, axis=-1, order=2", "Scales vectors to length 1.",
                     ofTensorOrArray([](Call& call, const Term& given) {
                         const Term x = isFloating(given.dtype()) ? given : given.cast(DType::Float64);

@@ -12,19 +12,13 @@
 namespace shapescope::keras {
 namespace {
 
-/// The bytes of a string or of an int64.
-std::string_view keyAt(const Tensor& tokens, Index i) {
-    return tokens.dtype() == DType::String ? tokens.stringAt(i)
-                                           : std::string_view(tokens.data<char>() + i * sizeof(Index), sizeof(Index));
-}
-
 struct Table : Object {
     Tensor tokens;
     std::unordered_map<std::string_view, Index> places;
 
     explicit Table(Tensor all) : tokens(std::move(all)) {
         for (Index i = 0; i < tokens.size(); ++i)
-            if (!places.emplace(keyAt(tokens, i), i).second)
+            if (!places.emplace(tokens.keyAt(i), i).second)
                 throw Error(code::InvalidArgument, "The vocabulary holds {} twice", itemText(tokens, i));
     }
 };
@@ -37,17 +31,17 @@ Tensor commonest(const Tensor& all, const Tensor& excluded, Index most) {
     };
     std::unordered_map<std::string_view, Seen> seen;
     for (Index i = 0; i < all.size(); ++i) {
-        Seen& entry = seen[keyAt(all, i)];
+        Seen& entry = seen[all.keyAt(i)];
         entry = {entry.count + 1, i};
     }
     for (Index i = 0; i < excluded.size(); ++i)
-        seen.erase(keyAt(excluded, i));
+        seen.erase(excluded.keyAt(i));
     std::vector<Index> places;
     for (const auto& entry : seen)
         places.push_back(entry.second.place);
     std::ranges::sort(places, std::greater(), [&](Index i) {
         const bool isText = all.dtype() == DType::String;
-        return std::tuple(seen[keyAt(all, i)].count, isText ? 0 : all.integerAt(i), keyAt(all, i));
+        return std::tuple(seen[all.keyAt(i)].count, isText ? 0 : all.integerAt(i), all.keyAt(i));
     });
     places.resize(std::clamp<Index>(most, 0, std::ssize(places)));
     return array::takenAlong(all.reshaped({all.size()}), 0, places);
@@ -134,9 +128,9 @@ Term Vocabulary::lookUp(Call& call, const Term& given) const {
         Tensor numbers = Tensor::allocate(DType::Int64, keys.shape());
         for (Index i = 0; i < keys.size(); ++i) {
             Index& number = numbers.mutableData<Index>()[i];
-            if (mask.size() > 0 && keyAt(keys, i) == keyAt(mask, 0))
+            if (mask.size() > 0 && keys.keyAt(i) == mask.keyAt(0))
                 number = firstUnknown - 1;
-            else if (const auto found = places.find(keyAt(keys, i)); found != places.end())
+            else if (const auto found = places.find(keys.keyAt(i)); found != places.end())
                 number = first + found->second;
             else if (first > firstUnknown)
                 number = firstUnknown + (in.size() > 2 ? storedValues(in[2]).integerAt(i) : 0);
@@ -145,8 +139,7 @@ Term Vocabulary::lookUp(Call& call, const Term& given) const {
                             itemText(keys, i))
                     .blaming(valueOf("inputs"));
         }
-        const Ragged* rows = in[0].object<Ragged>();
-        return rows ? Ragged::make(rows->splits, numbers) : numbers;
+        return withStoredValues(in[0], numbers);
     };
     const Term numbers(call, call.emit(inputs, tokens.symbol().type().withDType(DType::Int64), kernel));
     return encoded(call, numbers, m_encoding,

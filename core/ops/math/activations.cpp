@@ -1,7 +1,7 @@
+#include "core/ops/common/term.h"
 #include "core/ops/math/itemwise.h"
 #include "core/ops/math/math_ops.h"
 #include "core/ops/math/reduce.h"
-#include "core/ops/math/term.h"
 
 #include <numbers>
 

@@ -1,7 +1,7 @@
+#include "core/ops/common/dtypes.h"
+#include "core/ops/common/shape_only.h"
 #include "core/ops/image/patches.h"
-#include "core/ops/math/dtypes.h"
 #include "core/ops/math/math_ops.h"
-#include "core/ops/math/shape_only.h"
 
 // Convolution and pooling. Only convolutions over two axes have values.
 

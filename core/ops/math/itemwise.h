@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/ops/math/dtypes.h"
+#include "core/ops/common/dtypes.h"
 
 namespace shapescope {
 

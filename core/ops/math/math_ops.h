@@ -21,7 +21,5 @@ void defineProducts(const Definer& define);
 void defineMatrices(const Definer& define);
 void defineSignals(const Definer& define);
 void defineConvolutions(const Definer& define);
-void defineNumPyArithmetic(const Definer& define);
-void defineNumPyReductions(const Definer& define);
 
 } // namespace shapescope::math

@@ -1,7 +1,7 @@
 #include "core/ops/array/support.h"
-#include "core/ops/math/dtypes.h"
+#include "core/ops/common/dtypes.h"
+#include "core/ops/common/term.h"
 #include "core/ops/math/math_ops.h"
-#include "core/ops/math/term.h"
 
 #include <opencv2/core.hpp>
 

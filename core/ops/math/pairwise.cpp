@@ -1,8 +1,8 @@
 #include "core/ops/math/pairwise.h"
 
 #include "core/base/vectorised.h"
+#include "core/ops/common/dtypes.h"
 #include "core/ops/math/broadcast.h"
-#include "core/ops/math/dtypes.h"
 
 #include <cmath>
 

@@ -1,8 +1,8 @@
 #include "core/base/text.h"
+#include "core/ops/common/dtypes.h"
+#include "core/ops/common/term.h"
 #include "core/ops/math/broadcast.h"
-#include "core/ops/math/dtypes.h"
 #include "core/ops/math/math_ops.h"
-#include "core/ops/math/term.h"
 #include "core/trace/convert.h"
 
 #include <algorithm>

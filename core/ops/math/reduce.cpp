@@ -1,6 +1,6 @@
 #include "core/ops/math/reduce.h"
 
-#include "core/ops/math/dtypes.h"
+#include "core/ops/common/dtypes.h"
 #include "core/tensor/composite.h"
 
 #include <limits>

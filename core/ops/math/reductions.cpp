@@ -1,7 +1,7 @@
-#include "core/ops/math/dtypes.h"
+#include "core/ops/common/dtypes.h"
+#include "core/ops/common/term.h"
 #include "core/ops/math/math_ops.h"
 #include "core/ops/math/reduce.h"
-#include "core/ops/math/term.h"
 #include "core/tensor/composite.h"
 
 // tf.reduce_sum and its kind, on dense and ragged tensors.

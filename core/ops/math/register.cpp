@@ -18,8 +18,6 @@ void registerMathOps(Registry& registry) {
     defineMatrices(define);
     defineSignals(define);
     defineConvolutions(define);
-    defineNumPyArithmetic(define);
-    defineNumPyReductions(define);
 }
 
 } // namespace shapescope

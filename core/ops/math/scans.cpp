@@ -1,4 +1,4 @@
-#include "core/ops/math/dtypes.h"
+#include "core/ops/common/dtypes.h"
 #include "core/ops/math/math_ops.h"
 #include "core/ops/math/reduce.h"
 

@@ -1,7 +1,7 @@
-#include "core/ops/math/dtypes.h"
+#include "core/ops/common/dtypes.h"
+#include "core/ops/common/term.h"
 #include "core/ops/math/math_ops.h"
 #include "core/ops/math/reduce.h"
-#include "core/ops/math/term.h"
 
 #include <algorithm>
 #include <map>
@@ -28,7 +28,7 @@ Tensor rowsFor(const Tensor& data, const Tensor& ids) {
 /// An empty list is read as floats, and so refused.
 Symbol idsOf(Call& call) {
     const Symbol ids = call.tensor("segment_ids");
-    call.requireDType("segment_ids", ids, ids.dtype() == DType::Int32 || ids.dtype() == DType::Int64, "int32 or int64");
+    dtypes::indices.require(call, "segment_ids", ids);
     return ids;
 }
 
@@ -148,8 +148,7 @@ Tensor countBins(Frame& in) {
 Value bincount(Call& call) {
     Term numbers(call, call.tensor("arr"));
     numbers = numbers.cast(isInteger(numbers.dtype()) ? numbers.dtype() : DType::Int32);
-    call.requireDType("arr", numbers.symbol(), numbers.dtype() == DType::Int32 || numbers.dtype() == DType::Int64,
-                      "int32 or int64");
+    dtypes::indices.require(call, "arr", numbers.symbol());
     const Index axis = call.optionalInteger("axis").value_or(0);
     if (axis != 0 && axis != -1)
         throw Error(code::AxisOutOfRange, "bincount counts along the axis 0 or -1, not {}", axis)

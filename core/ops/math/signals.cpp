@@ -1,8 +1,8 @@
 #include "core/ops/array/strided.h"
+#include "core/ops/common/dtypes.h"
+#include "core/ops/common/shape_only.h"
 #include "core/ops/math/broadcast.h"
-#include "core/ops/math/dtypes.h"
 #include "core/ops/math/math_ops.h"
-#include "core/ops/math/shape_only.h"
 
 #include <bit>
 
@@ -18,7 +18,7 @@ DType complexOf(DType dtype) {
     return dtype == DType::Float64 ? DType::Complex128 : DType::Complex64;
 }
 
-Dim sizeFrom(Call& call, const char* parameter) {
+Dim firstSizeIn(Call& call, const char* parameter) {
     return call.indexTensor(parameter).asShape()[0];
 }
 
@@ -37,7 +37,7 @@ StaticShape framed(Call& call, const StaticShape& shape, Index given, const Dim&
     if (!shape.hasRank())
         return shape;
     const int axis = checkedAxis(given, shape.rank(), 0, 0);
-    const Dim length = sizeFrom(call, "frame_length"), step = sizeFrom(call, "frame_step"), total = shape[axis];
+    const Dim length = firstSizeIn(call, "frame_length"), step = firstSizeIn(call, "frame_step"), total = shape[axis];
     const bool pads = call.flag("pad_end");
     Dim frames = Dim::unknown("The number of frames depends on the length of the signal");
     if (total.known() && step.size > 0 && (pads || length.known()))
@@ -71,13 +71,13 @@ Value frame(Call& call) {
     const bool pads = call.flag("pad_end");
     const Symbol filler = pads ? call.tensor("pad_value", x.dtype()) : call.constant(Tensor::zeros(x.dtype(), {}));
     return call.emit({x, length, step, filler},
-                     {x.dtype(), framed(call, x.shape(), axis, sizeFrom(call, "frame_length"))},
+                     {x.dtype(), framed(call, x.shape(), axis, firstSizeIn(call, "frame_length"))},
                      [=](Frame& in) { return frameKernel(in, axis, pads); });
 }
 
 Value stft(Call& call) {
     const Symbol signals = signalIn(call, wideFloats);
-    Dim length = sizeFrom(call, call.has("fft_length") ? "fft_length" : "frame_length");
+    Dim length = firstSizeIn(call, call.has("fft_length") ? "fft_length" : "frame_length");
     if (!call.has("fft_length") && length.known())
         length = static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(length.size)));
     return emitShapeOnly(call, {signals},
@@ -88,7 +88,7 @@ Value realTransform(Call& call, bool isInverse) {
     const Symbol x = signalIn(call, isInverse ? complexNumbers : wideFloats);
     Dim length = x.shape()[-1];
     if (call.has("fft_length"))
-        length = sizeFrom(call, "fft_length");
+        length = firstSizeIn(call, "fft_length");
     else if (isInverse && length.known())
         length = std::max<Index>(0, 2 * (length.size - 1));
     return emitShapeOnly(call, {x},
@@ -140,7 +140,7 @@ void defineSignals(const Definer& define) {
     define.function("tf.signal.hann_window tf.signal.hamming_window",
                     "window_length, periodic=True, dtype=tf.float32, name=None", "A raised cosine window (shape only).",
                     [](Call& call) {
-                        return emitShapeOnly(call, {}, {call.dtype("dtype"), {sizeFrom(call, "window_length")}});
+                        return emitShapeOnly(call, {}, {call.dtype("dtype"), {firstSizeIn(call, "window_length")}});
                     });
     define.function(
         "tf.signal.linear_to_mel_weight_matrix",
@@ -149,7 +149,7 @@ void defineSignals(const Definer& define) {
         "The matrix that turns a spectrogram into mel bins (shape only).", [](Call& call) {
             return emitShapeOnly(
                 call, {},
-                {call.dtype("dtype"), {sizeFrom(call, "num_spectrogram_bins"), sizeFrom(call, "num_mel_bins")}});
+                {call.dtype("dtype"), {firstSizeIn(call, "num_spectrogram_bins"), firstSizeIn(call, "num_mel_bins")}});
         });
     define.function("tf.complex tf.dtypes.complex", "real, imag, name=None",
                     "Complex numbers from their parts (shape only).", [](Call& call) {

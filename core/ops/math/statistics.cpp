@@ -1,6 +1,6 @@
-#include "core/ops/math/dtypes.h"
+#include "core/ops/common/dtypes.h"
+#include "core/ops/common/term.h"
 #include "core/ops/math/math_ops.h"
-#include "core/ops/math/term.h"
 
 // Norms, moments and histograms, written in terms of the reductions.
 

@@ -1,6 +1,6 @@
+#include "core/ops/common/term.h"
 #include "core/ops/math/itemwise.h"
 #include "core/ops/math/math_ops.h"
-#include "core/ops/math/term.h"
 
 // Operators and functions of one tensor.
 

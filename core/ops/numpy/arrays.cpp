@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <numbers>
 
 // From Python values to arrays and back, and what an array says of itself.
 
@@ -39,7 +38,7 @@ void survey(const Value& value, Survey& found) {
     if (mixesText || own == DType::Variant ||
         (!value.hasSymbol() && !value.isNumber() && !value.isText() && !value.is(Kind::Shape)))
         throw unsupported("An array of Python objects");
-    found.dtype = found.dtype && found.dtype != own ? math::promoted(*found.dtype, own) : own;
+    found.dtype = found.dtype && found.dtype != own ? promoted(*found.dtype, own) : own;
 }
 
 Symbol stackedArrays(Call& call, const Value& value, DType dtype) {
@@ -57,7 +56,7 @@ Symbol stackedArrays(Call& call, const Value& value, DType dtype) {
 Value converted(Call& call, const ParameterRef& parameter, std::optional<DType> dtype) {
     const Symbol array = toArray(call, call[parameter], parameter);
     if (!dtype || dtype == array.dtype())
-        return array.withType(array.type());
+        return array.copy();
     if (array.dtype() == DType::String)
         return call.use(
             "tf.cast",
@@ -99,7 +98,8 @@ Value withText(Value value) {
 const Tensor& valuesOf(const Call& call) {
     const Tensor* values = call[0].symbol().constant();
     if (!values || values->size() > 1'000'000)
-        throw unsupported(values ? "A Python list of more than a million items" : "Reading data that is not at hand");
+        throw unsupported(values ? "Turning more than a million items into Python values"
+                                 : "Reading data that is not at hand");
     return *values;
 }
 
@@ -186,11 +186,6 @@ void defineArrays(const Definer& define) {
         define.function(
             namesUnder("np.", name), "value", "A number or an array of the dtype in its name.",
             byNumPy([dtype = toDType(std::string(name))](Call& call) { return converted(call, 0, dtype); }));
-    for (const auto& [name, value] : {std::pair("np.pi", std::numbers::pi),
-                                      {"np.e", std::numbers::e},
-                                      {"np.inf", std::numeric_limits<double>::infinity()},
-                                      {"np.nan", std::numeric_limits<double>::quiet_NaN()}})
-        define.constant(name, "A floating-point constant.", [value = value](Call&) { return value; });
     define.property("ndarray.shape", "The sizes, as a tuple.", shapeOf);
     define.function("np.shape", "a", "The sizes, as a tuple.", byNumPy(shapeOf));
     define.property("ndarray.size", "The number of items.", countOf);

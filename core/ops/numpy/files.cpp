@@ -74,7 +74,7 @@ std::string pathIn(const Call& call) {
                     call.title())
             .helping("Move this code into tf.numpy_function")
             .blaming(valueOf(0));
-    return call.environment().resolve(python::pathText(call, call[0]));
+    return call.environment().resolve(python::pythonText(call, call[0]));
 }
 
 void defineFiles(const Definer& define) {

@@ -2,6 +2,7 @@
 #include "core/ops/array/subscripts.h"
 #include "core/ops/math/broadcast.h"
 #include "core/ops/numpy/numpy_ops.h"
+#include "core/trace/array_view.h"
 
 #include <algorithm>
 #include <numeric>
@@ -103,22 +104,40 @@ Symbol indexed(Call& call, const Symbol& array, const Value& key) {
     return takenAt(call, call.apply("tf.transpose", {rest, Value::list(order)}), 0, positions);
 }
 
+bool picksView(const Value& key) {
+    return std::ranges::none_of(key.is(Kind::Tuple) ? key.items() : Values{key}, [](const Value& item) {
+        return item.isSequence() || item.is(Kind::Object) || (item.hasSymbol() && item.symbol().rank() != 0);
+    });
+}
+
+/// An array is the one kind of Symbol whose value changes: every name for it sees the assignment.
+void overwrite(const Symbol& array, const Symbol& values) {
+    Symbol::Data data = values.data();
+    data.viewed = array.data().viewed;
+    const_cast<Symbol::Data&>(array.data()) = std::move(data);
+}
+
 Value getItem(Call& call) {
     if (call[1].is(Kind::Tensor))
         toArray(call, call[1], 1);
     const Symbol result = indexed(call, call.tensor(0), call[1]);
     const bool isText = result.dtype() == DType::String && result.rank() == 0 && result.constant();
-    return isText ? Value(std::string(result.constant()->stringAt())) : result;
+    if (isText)
+        return std::string(result.constant()->stringAt());
+    return call[0].is(Kind::Array) && picksView(call[1]) ? asView(result, call[0], call[1]) : result;
 }
 
-/// Each assignment makes a copy, which the record of the calls keeps.
+/// Each assignment numbers all the items and makes a copy, which the record of the calls keeps.
 bool isTooCostly(const Symbol& array, const Step& step) {
-    const Index bytes = array.shape().count().value_or(0) * static_cast<Index>(itemSize(array.dtype()));
-    return bytes * step.depth > (Index{1} << 29) || (bytes > 16'384 && step.depth > 300);
+    const Index count = array.shape().count().value_or(0), bytes = count * static_cast<Index>(itemSize(array.dtype()));
+    return bytes * step.depth + count * Index{sizeof(Index)} > (Index{1} << 29) || (bytes > 16'384 && step.depth > 300);
 }
 
 Value setItem(Call& call) {
     const Symbol array = call[0].symbol();
+    const auto view = std::dynamic_pointer_cast<const ArrayView>(array.data().viewed);
+    if (view)
+        overwrite(array, call.apply("ndarray.__getitem__", {view->whole, view->key}));
     Symbol changed;
     if (!array.constant() || isTooCostly(array, *call.step())) {
         changed = call.emit({}, array.type(),
@@ -143,8 +162,9 @@ Value setItem(Call& call) {
             },
             array::moving);
     }
-    // An array is the one kind of Symbol whose value changes: every name for it sees the assignment.
-    const_cast<Symbol::Data&>(array.data()) = changed.data();
+    overwrite(array, changed);
+    if (view)
+        call.use("ndarray.__setitem__", {view->whole, view->key, call[0]});
     return {};
 }
 

@@ -1,15 +1,11 @@
 #pragma once
 
 #include "core/ops/array/support.h"
-#include "core/ops/math/arrays.h"
+#include "core/ops/numpy/array_terms.h"
 
 // NumPy's arrays are constants with TensorFlow's dtypes, and its functions are written in terms of TensorFlow's.
 
 namespace shapescope::numpy {
-
-using math::arrayOf;
-using math::byNumPy;
-using math::flattened;
 
 /// As np.asarray.
 Symbol toArray(Call& call, const Value& value, const ParameterRef& parameter);
@@ -25,6 +21,8 @@ int knownRank(const Symbol& array);
 std::string pathIn(const Call& call);
 Value asArrays(const Values& tensors);
 
+void defineArithmetic(const Definer& define);
+void defineReductions(const Definer& define);
 void defineArrays(const Definer& define);
 void defineCreation(const Definer& define);
 void defineIndexing(const Definer& define);

@@ -20,21 +20,6 @@ Value reshaped(Call& call, const Value& sizes) {
     return arrayOf(call, 0).apply("tf.reshape", {sizesIn(call, sizes, 1)});
 }
 
-Value reordered(Call& call, bool swaps) {
-    const Term array = arrayOf(call, 0);
-    std::vector<Index> order(knownRank(array.symbol()));
-    std::iota(order.begin(), order.end(), 0);
-    const int rank = array.symbol().rank(), from = checkedAxis(call.integer(1), rank, 1, 0),
-              to = checkedAxis(call.integer(2), rank, 2, 0);
-    if (swaps) {
-        std::swap(order[from], order[to]);
-    } else {
-        order.erase(order.begin() + from);
-        order.insert(order.begin() + to, from);
-    }
-    return array.apply("tf.transpose", {Value::list(order)});
-}
-
 Value expandDims(Call& call) {
     Term array = arrayOf(call, 0);
     const std::vector<Index> axes = call.integers("axis");
@@ -143,8 +128,9 @@ void defineRearranging(const Definer& define) {
     define.property("ndarray.T", "The array with its axes reversed.",
                     [](Call& call) { return call.use("np.transpose", {call[0]}); });
     add("np.swapaxes ndarray.swapaxes", "a, axis1, axis2", "Exchanges two axes.",
-        [](Call& call) { return reordered(call, true); });
-    add("np.moveaxis", "a, source, destination", "Moves one axis.", [](Call& call) { return reordered(call, false); });
+        [](Call& call) { return array::withAxesReordered(call, arrayOf(call, 0).symbol(), true); });
+    add("np.moveaxis", "a, source, destination", "Moves one axis.",
+        [](Call& call) { return array::withAxesReordered(call, arrayOf(call, 0).symbol(), false); });
     add("np.expand_dims", "a, axis", "Adds axes of size 1.", expandDims);
     add("np.squeeze ndarray.squeeze", "a, axis=None", "Removes axes of size 1.",
         [](Call& call) { return arrayOf(call, 0).apply("tf.squeeze", {call[1]}); });

@@ -5,8 +5,8 @@ namespace shapescope {
 
 void registerNumPyOps(Registry& registry) {
     using namespace numpy;
-    for (const auto group :
-         {defineArrays, defineCreation, defineIndexing, defineRearranging, defineEditing, defineTables, defineFiles})
+    for (const auto group : {defineArithmetic, defineReductions, defineArrays, defineCreation, defineIndexing,
+                             defineRearranging, defineEditing, defineTables, defineFiles})
         group(Definer(registry));
 }
 

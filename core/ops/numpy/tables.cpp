@@ -12,9 +12,9 @@ namespace {
 /// Without a delimiter, any run of blanks separates.
 std::vector<std::string_view> fieldsOf(std::string_view line, std::optional<char> delimiter) {
     if (delimiter)
-        return split(line, *delimiter);
+        return split(delimiter == ' ' ? trimmed(line) : line, *delimiter);
     std::vector<std::string_view> fields;
-    for (; !line.empty(); line = trimmed(line.substr(fields.back().size())))
+    for (line = trimmed(line); !line.empty(); line = trimmed(line.substr(fields.back().size())))
         fields.push_back(line.substr(0, line.find_first_of(" \t")));
     return fields;
 }
@@ -40,8 +40,8 @@ Value readTable(Call& call, const char* skipped, bool allowsGaps) {
     std::vector<double> numbers;
     Index rows = 0, width = 0;
     for (Index at = std::max<Index>(call.integer(skipped), 0); at < std::ssize(lines); ++at) {
-        const std::string_view line = trimmed(lines[at].substr(0, lines[at].find('#')));
-        if (line.empty())
+        const std::string_view line = lines[at].substr(0, lines[at].find('#'));
+        if (trimmed(line).empty())
             continue;
         const std::vector<std::string_view> fields = fieldsOf(line, delimiter);
         const Index count = columns.empty() ? std::ssize(fields) : std::ssize(columns);

@@ -108,10 +108,17 @@ void defineDicts(const Definer& define) {
                         update(call, dict);
                         return dict;
                     });
-    define.tolerant("dict.update", "self, other=None, **kwargs", "Sets several keys.", [](Call& call) {
-        update(call, call[0]);
-        return Value();
-    });
+    define.tolerant("dict.update", "self, other=None, **kwargs", "Sets several keys, or adds to a Counter.",
+                    [](Call& call) {
+                        if (!stateOf(call).isCounter(call[0])) {
+                            update(call, call[0]);
+                            return Value();
+                        }
+                        for (const Value& more : {call["other"], call["kwargs"]})
+                            if (!more.isNone())
+                                countInto(call, call[0], more);
+                        return Value();
+                    });
     define.tolerant("dict.keys", "self", "The keys.", view([](const Value& key, const Value&) { return key; }));
     define.tolerant("dict.values", "self", "The values, as a view that is no list.", [](Call& call) {
         return Fields::make("dict_values",
@@ -187,7 +194,7 @@ void defineNamedTuples(const Definer& define) {
             const Value names =
                 call[1].isText() ? call.use("str.split", {call.use("str.replace", {call[1], ",", " "})}) : call[1];
             for (const Value& name : itemsOf(call, names))
-                type->fields.push_back(pathText(call, name));
+                type->fields.push_back(pythonText(call, name));
             return Value::object(type);
         });
     define.property("tuple._fields", "The names of a named tuple's fields.",

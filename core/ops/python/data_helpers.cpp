@@ -1,5 +1,5 @@
 #include "core/formats/csv.h"
-#include "core/ops/math/arrays.h"
+#include "core/ops/numpy/array_terms.h"
 #include "core/ops/python/support.h"
 
 #include <algorithm>
@@ -86,7 +86,7 @@ Value csvRows(Call& call) {
     Values rows;
     CsvFields fields;
     for (const Value& item : itemsOf(call, call[0])) {
-        std::string line = pathText(call, item);
+        std::string line = pythonText(call, item);
         line.erase(line.find_last_not_of("\r\n") + 1);
         try {
             splitCsvLine(line, dialect, SIZE_MAX, fields);
@@ -138,7 +138,7 @@ void defineTables(const Definer& define) {
     const auto add = [&](const std::string& name, Index rows, Index columns, DType target) {
         define.function(
             "sklearn.datasets." + name, "*, return_X_y=False", "The arrays' assumed shapes, without values.",
-            math::byNumPy([=](Call& call) {
+            numpy::byNumPy([=](Call& call) {
                 call.note(code::AssumedSpec, "The shapes of " + name + " are assumed from its name");
                 const Value x = stateOf(call).withoutData({DType::Float64, {rows, columns}}, call.site().span);
                 const Value y = stateOf(call).withoutData({target, {rows}}, call.site().span);

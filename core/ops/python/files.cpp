@@ -37,10 +37,10 @@ struct File : PythonObject {
     std::size_t position = 0;
 };
 
-Value open(Call& call, const std::string& mode) {
+Value open(Call& call, const std::string& mode, const Value* encoding = nullptr) {
     if (mode.find_first_of("wax+") != std::string::npos)
         throw Error(code::Unsupported, "Shapescope does not write a script's files");
-    const std::string name = pathText(call, call[0]);
+    const std::string name = pythonText(call, call[0]);
     const std::string path = call.environment().resolve(name);
     std::error_code error;
     const std::uintmax_t size = std::filesystem::file_size(path, error);
@@ -51,8 +51,11 @@ Value open(Call& call, const std::string& mode) {
     if (size > maxTextBytes)
         return Value::object(file);
     file->text = Value::bytes(readFile(path));
-    if (mode.find('b') == std::string::npos)
-        file->text = call.use("str.replace", {call.use("bytes.decode", {file->text}), "\r\n", "\n"});
+    if (mode.find('b') == std::string::npos) {
+        const Value text =
+            call.use("bytes.decode", {file->text, encoding && !encoding->isNone() ? *encoding : "utf-8"});
+        file->text = call.use("str.replace", {text, "\r\n", "\n"});
+    }
     stateOf(call).spend(static_cast<Index>(size / 256));
     return Value::object(file);
 }
@@ -104,9 +107,9 @@ Value fromJson(const nlohmann::ordered_json& json, int depth) {
 void defineFiles(const Definer& define) {
     define.function("open io.open Path.open tf.io.gfile.GFile tf.compat.v1.gfile.GFile tf.compat.v1.gfile.Open",
                     "file, mode='r', **kwargs", "A file, for reading.",
-                    [](Call& call) { return open(call, call.text(1)); });
+                    [](Call& call) { return open(call, call.text(1), call["kwargs"].find("encoding")); });
     define.function("Path.read_text", "self, encoding=None", "A file's text.",
-                    [](Call& call) { return open(call, "r").as<File>()->take(std::string::npos); });
+                    [](Call& call) { return open(call, "r", &call["encoding"]).as<File>()->take(std::string::npos); });
     define.function("file.read", "self, size=-1", "The rest of a file.",
                     [](Call& call) { return call[0].as<File>()->take(call.integer(1)); });
     define.function("file.readline file.__next__", "self", "The next line.",

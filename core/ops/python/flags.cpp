@@ -42,7 +42,7 @@ Value addArgument(Call& call) {
     std::string name;
     for (const Value& spelling : call["names"].items())
         if (!name.starts_with("--"))
-            name = pathText(call, spelling);
+            name = pythonText(call, spelling);
     name = call.has("dest") ? call.text("dest") : name.erase(0, name.find_first_not_of('-'));
     std::ranges::replace(name, '-', '_');
     Value fallback = call["default"];
@@ -75,7 +75,7 @@ void defineFlags(const Definer& define) {
     define.tolerant(
         namesUnder("absl.flags.DEFINE_", "string integer float bool boolean enum list multi_string multi_integer"),
         "name, default=None, *args, **kwargs", "Defines a flag.", [](Call& call) {
-            const std::string name = pathText(call, call[0]);
+            const std::string name = pythonText(call, call[0]);
             const Value value = flagValue(call, name, call[1]);
             sharedFlags(call).as<Flags>()->values[name] = value;
             return Fields::make("FlagHolder", {{"value", value}});

@@ -39,26 +39,27 @@ Value range(Call& call) {
     return Value::list(std::move(numbers));
 }
 
-/// Tuples of the iterables' items, as far as the shortest goes.
-Contents zipped(Call& call, const Values& iterables) {
-    std::vector<Contents> columns;
-    std::size_t shortest = iterables.empty() ? 0 : SIZE_MAX;
-    std::size_t knownRows = shortest;
-    for (const Value& iterable : iterables) {
-        const Contents& column = columns.emplace_back(contentsOf(call, iterable));
-        knownRows = std::min(knownRows, column.items.size());
-        shortest = column.rest ? shortest : std::min(shortest, column.items.size());
-    }
+/// Tuples of the iterables' items, as far as the shortest goes. An iterator loses only the items that are read.
+Contents zipped(Call& call, Values iterables) {
+    for (Value& iterable : iterables)
+        if (!iterable.as<Iterator>())
+            iterable = Iterator::make(contentsOf(call, iterable));
     Contents rows;
-    for (std::size_t row = 0; row < knownRows; ++row) {
+    while (!iterables.empty()) {
         Values cells;
-        for (const Contents& column : columns)
-            cells.push_back(column.items[row]);
+        for (const Value& iterable : iterables) {
+            const auto [items, rest] = contentsOf(call, iterable, 1);
+            if (!items.empty())
+                cells.push_back(items[0]);
+            else if (!rest)
+                return {std::move(rows.items)};
+            else if (!rows.rest)
+                rows.rest = rest;
+        }
+        if (rows.rest)
+            break;
         rows.items.push_back(Value::tuple(std::move(cells)));
     }
-    if (knownRows < shortest)
-        rows.rest =
-            std::ranges::find(columns, knownRows, [](const Contents& column) { return column.items.size(); })->rest;
     return rows;
 }
 

@@ -87,7 +87,9 @@ void defineModules(const Definer& define) {
                     [](Call& call) { return stateOf(call).isCallable(call[0]) ? call[0] : identityDecorator(); });
     define.tolerant("dataclasses.dataclass", "cls=None, **kwargs", "Makes a class of its annotated fields.", dataclass);
     define.tolerant("dataclasses.field", "default=None, default_factory=None, **kwargs", "A field's default.",
-                    [](Call& call) { return call.has(1) ? call.invoke(call[1], {}) : call[0]; });
+                    [](Call& call) {
+                        return call.has(1) ? Fields::make("Field", {{"default_factory", call[1]}}) : call[0];
+                    });
     define.tolerant("types.SimpleNamespace argparse.Namespace", "**kwargs", "An object with these attributes.",
                     [](Call& call) { return namespaceOf(call[0]); });
     define.tolerant("InstanceDict.update", "self, other=None, **kwargs", "Sets an object's attributes from a dict.",
@@ -98,14 +100,18 @@ void defineModules(const Definer& define) {
                                 instance->missing = given;
                             else if (!given.isNone())
                                 for (const Value dict = call.use("dict", {given}); const auto& entry : dict.entries())
-                                    instance->members->variables[pathText(call, entry.first)] = entry.second;
+                                    instance->members->variables[pythonText(call, entry.first)] = entry.second;
                         }
                         return Value();
                     });
     define.tolerant("copy.copy copy.deepcopy", "x", "A copy of nested lists and dicts.", [](Call& call) {
         if (call[0].is(Kind::Object))
             throw unsupported("Copying " + call[0].description());
-        return withLeaves(call[0], leavesOf(call[0]));
+        Values leaves = leavesOf(call[0]);
+        for (Value& leaf : leaves)
+            if (leaf.is(Kind::Array))
+                leaf = Value::array(leaf.symbol().copy());
+        return withLeaves(call[0], leaves);
     });
     define.tolerant("tqdm.tqdm tqdm.auto.tqdm tqdm.notebook.tqdm", "iterable, **kwargs",
                     "The items, without a progress bar.", [](Call& call) { return call[0]; });
@@ -115,7 +121,7 @@ void defineModules(const Definer& define) {
                     [](Call& call) {
                         if (!call[0].items().empty())
                             stateOf(call).moduleFolders.push_back(
-                                call.environment().resolve(pathText(call, call[0].items().back())));
+                                call.environment().resolve(pythonText(call, call[0].items().back())));
                         return Value();
                     });
     define.ignored(namesUnder("logging. absl.logging. tf.compat.v1.logging.",

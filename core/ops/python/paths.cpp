@@ -40,10 +40,13 @@ std::vector<std::string> namesIn(Call& call, const std::string& folder) {
     return names;
 }
 
+/// Of patterns. For `glob`, wildcards pass over hidden names, and a final `**` matches files as well as folders.
+enum class Dialect { Glob, Pathlib };
+
 struct Globber {
     Call& call;
     bool isRecursive;
-    int flags;
+    Dialect dialect;
     Values found{};
     Index listed = 0;
 
@@ -57,15 +60,17 @@ struct Globber {
             if (++listed > maxListed)
                 throw unsupported("A pattern that goes through more than " + counted(maxListed, "file"));
             std::error_code ignored;
-            if (fnmatch(part->c_str(), name.c_str(), flags) != 0)
+            if (fnmatch(part->c_str(), name.c_str(), dialect == Dialect::Glob ? FNM_PERIOD : 0) != 0)
                 continue;
             if (!isDeep || fs::is_directory(fs::symlink_status(onDisk(call, folder / name), ignored)))
                 walk(folder / name, isDeep ? part : std::next(part), end);
+            else if (dialect == Dialect::Glob && std::next(part) == end)
+                found.push_back((folder / name).string());
         }
     }
 };
 
-Values matching(Call& call, const fs::path& pattern, bool isRecursive, int flags) {
+Values matching(Call& call, const fs::path& pattern, bool isRecursive, Dialect dialect) {
     fs::path folder;
     auto part = pattern.begin();
     for (; part != pattern.end() && std::next(part) != pattern.end() &&
@@ -73,7 +78,7 @@ Values matching(Call& call, const fs::path& pattern, bool isRecursive, int flags
          ++part)
         folder /= *part;
     requireFolder(call, folder);
-    Globber globber{call, isRecursive, flags};
+    Globber globber{call, isRecursive, dialect};
     globber.walk(folder, part, pattern.end());
     if (globber.found.empty())
         throw Error(code::Unsupported, "No file here matches {}", excerpt(pattern.string()));
@@ -96,7 +101,7 @@ void walkInto(Call& call, const fs::path& folder, Values& found) {
 std::string joinedPath(Call& call, const Values& parts) {
     fs::path path;
     for (const Value& part : parts)
-        path /= pathText(call, part);
+        path /= pythonText(call, part);
     return path;
 }
 
@@ -122,7 +127,7 @@ Value pathObjects(Values paths) {
 }
 
 fs::path first(Call& call) {
-    return pathText(call, call[0]);
+    return pythonText(call, call[0]);
 }
 
 fs::path absolute(Call& call) {
@@ -142,8 +147,8 @@ Value cachedFile(Call& call) {
     // Whether the file is there, and where an archive is unpacked, depends on Keras.
     stateOf(call).loseCertainty();
     const fs::path name =
-        call.has("fname") ? pathText(call, call["fname"]) : fs::path(call.text("origin")).filename().string();
-    const fs::path cache = expanded(call.has("cache_dir") ? pathText(call, call["cache_dir"]) : "~/.keras");
+        call.has("fname") ? pythonText(call, call["fname"]) : fs::path(call.text("origin")).filename().string();
+    const fs::path cache = expanded(call.has("cache_dir") ? pythonText(call, call["cache_dir"]) : "~/.keras");
     const fs::path path = cache / call.text("cache_subdir") / name;
     if (!fs::exists(statusOf(call, path)))
         throw Error(code::Unsupported, "Keras has not downloaded {} to this computer", excerpt(name.string()));
@@ -159,21 +164,24 @@ void definePathlib(const Definer& define) {
     define.function("Path.__str__ Path.as_posix os.fspath", "self", "A path as text.",
                     [](Call& call) { return first(call).string(); });
     define.function("Path.__lt__", "self, other", "Orders paths.",
-                    [](Call& call) { return first(call) < pathText(call, call[1]); });
-    define.function("Path.__eq__", "self, other", "Compares paths.",
-                    [](Call& call) { return call[1].typeName() == "Path" && first(call) == pathText(call, call[1]); });
+                    [](Call& call) { return first(call) < pythonText(call, call[1]); });
+    define.function("Path.__eq__", "self, other", "Compares paths.", [](Call& call) {
+        return call[1].typeName() == "Path" && first(call) == pythonText(call, call[1]);
+    });
     define.property("Path.parent", "The folder that it lies in.",
                     [](Call& call) { return pathObject(first(call).parent_path()); });
     define.function("Path.with_suffix", "self, suffix", "With another ending.",
                     [](Call& call) { return pathObject(first(call).replace_extension(call.text(1))); });
     define.function("Path.resolve Path.absolute", "self", "The path from the root.",
                     [](Call& call) { return pathObject(absolute(call)); });
-    define.function("Path.glob", "self, pattern", "The paths below it that match.",
-                    [](Call& call) { return pathObjects(matching(call, first(call) / call.text(1), true, 0)); });
-    define.function("Path.rglob", "self, pattern", "The paths at any depth that match.",
-                    [](Call& call) { return pathObjects(matching(call, first(call) / "**" / call.text(1), true, 0)); });
+    define.function("Path.glob", "self, pattern", "The paths below it that match.", [](Call& call) {
+        return pathObjects(matching(call, first(call) / call.text(1), true, Dialect::Pathlib));
+    });
+    define.function("Path.rglob", "self, pattern", "The paths at any depth that match.", [](Call& call) {
+        return pathObjects(matching(call, first(call) / "**" / call.text(1), true, Dialect::Pathlib));
+    });
     define.function("Path.iterdir", "self", "The paths in a folder.",
-                    [](Call& call) { return pathObjects(matching(call, first(call) / "*", false, 0)); });
+                    [](Call& call) { return pathObjects(matching(call, first(call) / "*", false, Dialect::Pathlib)); });
 }
 
 } // namespace
@@ -239,7 +247,7 @@ void definePaths(const Definer& define) {
                     });
     define.function(withGfile("glob.glob glob.iglob", "glob", "Glob"), "pathname, recursive=False",
                     "The paths that match a pattern.",
-                    [](Call& call) { return Value::list(matching(call, first(call), call.flag(1), FNM_PERIOD)); });
+                    [](Call& call) { return Value::list(matching(call, first(call), call.flag(1), Dialect::Glob)); });
 }
 
 } // namespace shapescope::python

@@ -17,6 +17,8 @@ public:
         : m_text(textOf(call, call["string"])), m_pattern(textOf(call, call["pattern"]), RE2::Quiet) {
         if (!m_pattern.ok() || call.integer("flags") != 0)
             throw unsupported("This regular expression");
+        if (m_text.ends_with('\n') && m_pattern.pattern().find('$') != std::string::npos)
+            throw unsupported("A regular expression with $ on text that ends a line");
         // Python's \w and \d take in all of Unicode.
         if (characterCount(m_text) != std::ssize(m_text))
             throw unsupported("A regular expression on text that is not ASCII");
@@ -43,7 +45,7 @@ public:
 
 private:
     static std::string textOf(Call& call, const Value& value) {
-        return value.typeName() == "Pattern" ? (*value.as<Fields>())["pattern"].text() : pathText(call, value);
+        return value.typeName() == "Pattern" ? (*value.as<Fields>())["pattern"].text() : pythonText(call, value);
     }
 
     std::string m_text;
@@ -118,7 +120,7 @@ void definePatterns(const Definer& define) {
     define.function("re.compile", "pattern, flags=0", "A regular expression.", [](Call& call) {
         if (call.integer("flags") != 0)
             throw unsupported("A regular expression with flags");
-        return Fields::make("Pattern", {{"pattern", pathText(call, call[0])}});
+        return Fields::make("Pattern", {{"pattern", pythonText(call, call[0])}});
     });
     define.function("re.search Pattern.search", parameters, "The first match, or None.", matching(RE2::UNANCHORED));
     define.function("re.match Pattern.match", parameters, "The match at the start, or None.",

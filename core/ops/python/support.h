@@ -17,8 +17,10 @@ const Value& known(const Call& call, const Value& value);
 /// All the items of an iterable; throws code::Unsupported unless they are known.
 Values itemsOf(const Call& call, const Value& iterable);
 bool holds(const Call& call, const Value& condition);
+/// Adds the items, or the counts in a dict, to a Counter.
+void countInto(const Call& call, const Value& counts, const Value& items);
 /// A str, bytes or a pathlib.Path, as text.
-std::string pathText(const Call& call, const Value& path);
+std::string pythonText(const Call& call, const Value& path);
 /// The positional arguments `args` and the keyword arguments `kwargs`, for passing on.
 Arguments forwarded(const Call& call);
 /// For Python's and NumPy's random functions. In a traced function they draw once, for all elements.

@@ -54,19 +54,35 @@ Value splitText(Call& call, bool isFromRight) {
     return stateOf(call).bounded(Value::list(std::move(items)), call.site().span);
 }
 
+bool isAscii(std::string_view text) {
+    return std::ranges::none_of(text, [](char byte) { return (byte & 0x80) != 0; });
+}
+
 TraceFunction stripping(bool left, bool right) {
     return [left, right](Call& call) {
         const std::string unwanted = call.has(1) ? call.text(1) : std::string(whitespace);
         std::string text = call[0].text();
+        if (call[0].is(Kind::Str) && !isAscii(unwanted) && !isAscii(text))
+            throw unsupported(call.title() + " of characters beyond ASCII");
         if (right)
             text.erase(text.find_last_not_of(unwanted) + 1);
         return textLike(call[0], left ? text.erase(0, text.find_first_not_of(unwanted)) : text);
     };
 }
 
+/// What the encoding puts before the text. It is UTF-8, or one that agrees with UTF-8 on this text.
+std::string_view markOf(Call& call) {
+    std::string name = lowered(call.text("encoding"));
+    std::erase_if(name, [](char letter) { return letter == '-' || letter == '_'; });
+    const bool extendsAscii = name == "ascii" || name == "latin1" || name == "iso88591" || name == "cp1252";
+    if (name != "utf8" && name != "utf8sig" && !(extendsAscii && isAscii(call.text(0))))
+        throw unsupported("The encoding " + excerpt(call.text("encoding")));
+    return name == "utf8sig" ? "\xef\xbb\xbf" : "";
+}
+
 /// Case is followed for ASCII only.
 const std::string& asciiText(Call& call) {
-    if (call[0].is(Kind::Str) && std::ranges::any_of(call[0].text(), [](char byte) { return (byte & 0x80) != 0; }))
+    if (call[0].is(Kind::Str) && !isAscii(call[0].text()))
         throw unsupported(call.title() + " beyond ASCII");
     return call[0].text();
 }
@@ -89,7 +105,7 @@ TraceFunction cased(bool (*isUpper)(std::size_t, bool)) {
 TraceFunction affixTest(bool isPrefix) {
     return [isPrefix](Call& call) {
         return std::ranges::any_of(call[1].isSequence() ? call[1].items() : Values{call[1]}, [&](const Value& affix) {
-            const std::string part = pathText(call, affix);
+            const std::string part = pythonText(call, affix);
             return isPrefix ? call[0].text().starts_with(part) : call[0].text().ends_with(part);
         });
     };
@@ -145,7 +161,7 @@ void defineTextMethods(const Definer& define) {
     define.function(both("join"), "self, iterable", "Texts, with this one between them.", [](Call& call) {
         std::vector<std::string> parts;
         for (const Value& item : itemsOf(call, call[1]))
-            parts.push_back(pathText(call, item));
+            parts.push_back(pythonText(call, item));
         return joinedText(call, parts, call[0].text());
     });
     define.function(both("replace"), "self, old, new, count=-1", "The text with one part replaced by another.",
@@ -203,17 +219,22 @@ void defineTextMethods(const Definer& define) {
                                 call.site().span);
                         });
     define.function("str.zfill", "self, width", "With zeros in front.", [](Call& call) {
-        return stateOf(call).formatted(call[0], 0, fmt::format("0>{}", call.integer(1)), call.site().span);
+        const std::string& text = call[0].text();
+        const Index signs = text.starts_with('-') || text.starts_with('+');
+        if (call.integer(1) <= signs)
+            return call[0];
+        const Value digits = call.use("str.rjust", {text.substr(signs), call.integer(1) - signs, "0"});
+        return Value(text.substr(0, signs) + known(call, digits).text());
     });
     define.function("str.format", "self, *args, **kwargs", "The text with values in its fields.", formatFields);
-    define.function("str.encode tf.compat.as_bytes", "self, encoding='utf-8'", "The text as UTF-8 bytes.",
-                    [](Call& call) { return Value::bytes(call.text(0)); });
-    define.function("bytes.decode tf.compat.as_str tf.compat.as_text", "self, encoding='utf-8'", "UTF-8 bytes as text.",
-                    [](Call& call) {
-                        if (!isUtf8(call.text(0)))
-                            throw unsupported("Decoding bytes that are not UTF-8");
-                        return Value(call.text(0));
-                    });
+    define.function("str.encode", "self, encoding='utf-8'", "The text as UTF-8 bytes.",
+                    [](Call& call) { return Value::bytes(std::string(markOf(call)) + call.text(0)); });
+    define.function("bytes.decode", "self, encoding='utf-8'", "UTF-8 bytes as text.", [](Call& call) {
+        if (!isUtf8(call.text(0)))
+            throw unsupported("Decoding bytes that are not UTF-8");
+        const std::string_view mark = markOf(call);
+        return Value(call.text(0).substr(call.text(0).starts_with(mark) ? mark.size() : 0));
+    });
     define.function("ord", "c", "The number of an ASCII character.", [](Call& call) {
         if (call.text(0).size() != 1)
             throw unsupported("ord beyond ASCII");

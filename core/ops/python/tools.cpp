@@ -9,13 +9,7 @@ namespace {
 
 Value counter(Call& call) {
     Value counts = Value::dict();
-    for (const Value& item : itemsOf(call, call[0])) {
-        const Value key = known(call, stateOf(call).hashable(item));
-        const Value* count = counts.find(key);
-        counts.set(key, call[0].is(Kind::Dict) ? *call[0].find(key) : Value((count ? count->integer() : 0) + 1));
-        if (counts.entries().size() > maxYields)
-            throw unsupported("Counting more than " + counted(maxYields, "different item"));
-    }
+    countInto(call, counts, call[0]);
     stateOf(call).dictDefaults.emplace_back(counts, 0);
     return counts;
 }

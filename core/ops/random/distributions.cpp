@@ -2,8 +2,8 @@
 
 #include "core/ops/array/strided.h"
 #include "core/ops/array/support.h"
-#include "core/ops/math/dtypes.h"
-#include "core/ops/math/term.h"
+#include "core/ops/common/dtypes.h"
+#include "core/ops/common/term.h"
 
 #include <algorithm>
 #include <numeric>

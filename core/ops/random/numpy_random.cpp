@@ -9,7 +9,7 @@
 namespace shapescope {
 namespace {
 
-using math::arrayOf;
+using numpy::arrayOf;
 
 /// One array of `size`, or a single number for None.
 Term drawArray(Call& call, const Value& size, const std::function<double(Draws&)>& draw) {
@@ -119,7 +119,7 @@ Value shuffleInPlace(Call& call) {
 void defineNumPyRandom(const Definer& define) {
     const auto add = [&](std::string_view names, std::string parameters, std::string_view help, TraceFunction trace) {
         const std::string functions = namesUnder("np.random.", names);
-        define.function(functions, std::move(parameters), help, math::byNumPy(std::move(trace)));
+        define.function(functions, std::move(parameters), help, numpy::byNumPy(std::move(trace)));
         define.function(namesUnder("RandomState.", names), "self, *args, **kwargs", help,
                         [op = functions.substr(0, functions.find(' '))](Call& call) {
                             return call.use(op, python::forwarded(call));

@@ -19,7 +19,7 @@ namespace {
 
 Value withPathsAsText(const Call& call, const Value& value) {
     if (!value.isSequence())
-        return value.typeName() == "Path" ? python::pathText(call, value) : value;
+        return value.typeName() == "Path" ? python::pythonText(call, value) : value;
     Values items;
     for (const Value& item : value.items())
         items.push_back(withPathsAsText(call, item));

@@ -164,10 +164,13 @@ void defineConversions(const Definer& define) {
     define.elementwise("tf.io.decode_base64 tf.compat.v1.decode_base64", "input, name=None",
                        "The bytes that web-safe Base64 stands for.",
                        [](Call& call) { return emitEach(call, decodeBase64); });
-    define.function("tf.compat.as_bytes", "bytes_or_text, encoding='utf-8'", "Python text as bytes.",
-                    [](Call& call) { return Value::bytes(call.text(0)); });
+    define.function("tf.compat.as_bytes", "bytes_or_text, encoding='utf-8'", "Python text as bytes.", [](Call& call) {
+        return call.use("str.encode", {call[0], call[1]});
+    });
     define.function("tf.compat.as_str tf.compat.as_text", "bytes_or_text, encoding='utf-8'", "Python bytes as text.",
-                    [](Call& call) { return call.text(0); });
+                    [](Call& call) {
+                        return call.use("bytes.decode", {call[0], call[1]});
+                    });
 }
 
 } // namespace shapescope::strings

@@ -1,5 +1,6 @@
 #include "core/base/text.h"
 #include "core/base/utf8.h"
+#include "core/ops/common/dtypes.h"
 #include "core/ops/math/broadcast.h"
 #include "core/ops/strings/strings.h"
 
@@ -82,8 +83,7 @@ Bytes piece(const Bytes& whole, Index position, Index count, bool inCharacters) 
 Value substring(Call& call) {
     const Symbol strings = call.tensor("input", DType::String);
     const auto [position, count] = call.matchedTensors("pos", "len");
-    call.requireDType("pos", position, position.dtype() == DType::Int32 || position.dtype() == DType::Int64,
-                      "int32 or int64");
+    dtypes::indices.require(call, "pos", position);
     const auto differ = [](const auto& first, const auto& second) {
         return Error(code::ShapeMismatch, "pos and len need one shape, but have {} and {}", first.text(), second.text())
             .blaming(rankOf("len"))

@@ -15,12 +15,6 @@ namespace {
 constexpr Index wholeLine = -2;
 constexpr Index lineNumber = -1;
 
-/// Item `i`, as the bytes that tell it from others of its dtype.
-std::string_view identityOf(const Tensor& items, Index i) {
-    const std::size_t size = itemSize(items.dtype());
-    return items.dtype() == DType::String ? items.stringAt(i) : std::string_view(items.data<char>() + i * size, size);
-}
-
 class Table : public Object {
 public:
     Table(Tensor keys, Tensor values) : m_keys(std::move(keys)), m_values(std::move(values)) {
@@ -30,8 +24,8 @@ public:
                         m_keys.shape().text(), m_values.shape().text())
                 .blaming(valueOf("initializer"));
         for (Index i = 0; i < m_keys.size(); ++i)
-            if (const Index first = m_positions.emplace(identityOf(m_keys, i), i).first->second;
-                identityOf(m_values, first) != identityOf(m_values, i))
+            if (const Index first = m_positions.emplace(m_keys.keyAt(i), i).first->second;
+                m_values.keyAt(first) != m_values.keyAt(i))
                 throw Error(code::InvalidArgument, "The key {} has two values, {} and {}", itemText(m_keys, i),
                             itemText(m_values, first), itemText(m_values, i))
                     .blaming(valueOf("initializer"));
@@ -42,7 +36,7 @@ public:
     Tensor find(const Tensor& keys, const Tensor& fallback, Index buckets) const {
         Tensor result = Tensor::allocate(m_values.dtype(), keys.shape());
         for (Index i = 0; i < keys.size(); ++i) {
-            if (const auto found = m_positions.find(identityOf(keys, i)); found != m_positions.end())
+            if (const auto found = m_positions.find(keys.keyAt(i)); found != m_positions.end())
                 copyItems(result, i, m_values, found->second, 1);
             else if (buckets == 0)
                 copyItems(result, i, fallback, 0, 1);
@@ -66,13 +60,10 @@ Value initializer(const Symbol& keys, const Symbol& values) {
 }
 
 Value fromTensors(Call& call) {
-    const auto dtypeIn = [&](const char* parameter) {
-        return call.has(parameter) ? std::optional(call.dtype(parameter)) : std::nullopt;
-    };
-    const Symbol keys = call.tensor("keys", dtypeIn("key_dtype"));
+    const Symbol keys = call.tensor("keys", call.optionalDType("key_dtype"));
     if (keys.shape().count() == 0)
         throw Error(code::EmptyInput, "A table needs at least one key").blaming(valueOf("keys"));
-    return initializer(keys, call.tensor("values", dtypeIn("value_dtype")));
+    return initializer(keys, call.tensor("values", call.optionalDType("value_dtype")));
 }
 
 /// The keys or the values in a text file.
@@ -212,11 +203,8 @@ Value lookUp(Call& call) {
     return call.emit({table["resource_handle"].symbol(), keys, table["default_value"].symbol()},
                      keys.type().withDType(table["value_dtype"].dtype()),
                      [buckets = table["num_oov_buckets"].integer()](Frame& in) {
-                         Tensor found = in[0].object<Table>()->find(storedValues(in[1]), in[2], buckets);
-                         if (const auto* sparse = in[1].object<Sparse>())
-                             return Sparse::make(sparse->indices, std::move(found), sparse->denseShape);
-                         const auto* ragged = in[1].object<Ragged>();
-                         return ragged ? Ragged::make(ragged->splits, std::move(found)) : found;
+                         return withStoredValues(in[1],
+                                                 in[0].object<Table>()->find(storedValues(in[1]), in[2], buckets));
                      },
                      {Effect::Deferred});
 }

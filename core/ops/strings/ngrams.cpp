@@ -66,6 +66,7 @@ Value nGrams(Call& call) {
     if (words.kind() == TensorKind::Ragged && words.type().raggedRank + 1 < words.rank())
         throw unsupported("n-grams of a ragged tensor with dense inner axes");
     return call.emit({words}, type, [grams = nGramsOf(call)](Frame& in) {
+        requireRank(0, storedValues(in[0]), 1, -1);
         Rows rows(in[0]);
         const std::vector<Index> starts =
             rows.splits.empty() ? std::vector<Index>{0, rows.items.size()} : rows.splits.back().integers();

@@ -1,6 +1,7 @@
 #include "core/ops/strings/strings.h"
 
 #include "core/base/text.h"
+#include "core/ops/composite/ragged.h"
 #include "core/tensor/composite.h"
 
 namespace shapescope::strings {
@@ -22,11 +23,11 @@ Symbol scalarString(Call& call, const ParameterRef& parameter) {
 Symbol denseOrRagged(Call& call, const ParameterRef& parameter, DType dtype) {
     const Value& value = call[parameter];
     if (value.typeName() != "RaggedTensor") {
-        const auto isShorter = [&](const Value& row) {
+        const auto differsInLength = [&](const Value& row) {
             return row.isSequence() && row.items().size() != value.items()[0].items().size();
         };
         const bool isUneven = value.isSequence() && !value.items().empty() && value.items()[0].isSequence() &&
-                              std::ranges::any_of(value.items(), isShorter);
+                              std::ranges::any_of(value.items(), differsInLength);
         return isUneven ? call.apply("tf.ragged.constant", {value, dtype}) : call.tensor(parameter, dtype);
     }
     call.requireDType(parameter, value.symbol(), value.symbol().dtype() == dtype, nameOf(dtype));
@@ -34,15 +35,9 @@ Symbol denseOrRagged(Call& call, const ParameterRef& parameter, DType dtype) {
 }
 
 Rows::Rows(const Tensor& tensor) {
-    if (const auto* ragged = tensor.object<Ragged>())
-        splits = ragged->splits;
-    const Tensor& values = storedValues(tensor);
-    for (int axis = 1; axis < values.rank(); ++axis) {
-        Tensor& level = splits.emplace_back(Tensor::allocate(DType::Int64, {values.shape().count(0, axis) + 1}));
-        for (Index i = 0; i < level.size(); ++i)
-            level.mutableData<Index>()[i] = i * values.dim(axis);
-    }
-    items = values.reshaped({values.size()});
+    composite::Levels levels(tensor);
+    splits = std::move(levels.deepen(levels.rank() - 1).splits);
+    items = levels.values.reshaped({levels.values.size()});
 }
 
 Tensor Rows::over(Tensor values) const {

@@ -1,3 +1,4 @@
+#include "core/ops/composite/ragged.h"
 #include "core/stages/batching/batcher.h"
 #include "core/stages/rows.h"
 #include "core/tensor/composite.h"
@@ -45,7 +46,7 @@ Value raggedBatch(Call& call) {
         joiners[i] = [raggedRank = type.raggedRank](std::span<const Tensor> parts) {
             std::vector<Tensor> rows;
             for (const Tensor& part : parts)
-                rows.push_back(raggedFromDense(part, raggedRank));
+                rows.push_back(composite::Levels(part).deepen(raggedRank).tensor());
             return stackedRagged(rows);
         };
     }

@@ -1,4 +1,5 @@
 #include "core/stages/batching/batcher.h"
+#include "core/stages/holding.h"
 #include "core/stages/rows.h"
 
 // Taking batches apart.
@@ -64,9 +65,12 @@ Value rebatch(Call& call) {
     for (TensorType& component : type.element.components)
         component = batchedType(std::move(component), axis);
     return emitDataset(
-        call, {input.symbol, size, drops}, type, [joiners = joinersFor(rows.row), step = call.step()](Frame& in) {
+        call, {input.symbol, size, drops}, type,
+        [joiners = joinersFor(rows.row), length = rowCountOf(input.type.cardinality, rows.count).expected,
+         step = call.step()](Frame& in) {
             return batched(unbatched(datasetIn(in[0]), step),
-                           {step, joiners, checkedCount(in[1], "batch_size", 1), in[2].integerAt() != 0});
+                           {step, joiners, checkedHolding(checkedCount(in[1], "batch_size", 1), length, "batch_size"),
+                            in[2].integerAt() != 0});
         });
 }
 

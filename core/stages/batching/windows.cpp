@@ -1,3 +1,4 @@
+#include "core/stages/holding.h"
 #include "core/stages/support.h"
 
 #include <deque>
@@ -92,8 +93,10 @@ Value window(Call& call) {
     }
     for (TensorType& component : type.element.components)
         component = TensorType::of(DatasetType{ElementType::single(component), {}, 0, input.type.batchAxes});
-    return emitDataset(call, inputs, type, [step = call.step()](Frame& in) {
-        return datasetOf([source = datasetIn(in[0]), sliding = slidingOf(in[1], in[2], in[3], in[4]), step](Run& run) {
+    return emitDataset(call, inputs, type, [length = input.type.cardinality.expected, step = call.step()](Frame& in) {
+        const Sliding sliding = slidingOf(in[1], in[2], in[3], in[4]);
+        checkedHolding(sliding.reach(), length, "size");
+        return datasetOf([source = datasetIn(in[0]), sliding, step](Run& run) {
             return std::make_unique<WindowIterator>(run, step, *source, sliding);
         });
     });

@@ -10,9 +10,10 @@ namespace shapescope::sources {
 namespace {
 
 /// The function from a batch of records to its features, and to the label if there is a key for it.
-class Parser : public PythonObject {
+class ExampleParser : public PythonObject {
 public:
-    Parser(Argument features, Value labelKey) : m_features(std::move(features)), m_labelKey(std::move(labelKey)) {}
+    ExampleParser(Argument features, Value labelKey)
+        : m_features(std::move(features)), m_labelKey(std::move(labelKey)) {}
 
     std::string typeName() const override { return "function"; }
     std::optional<Value> call(Interpreter& interpreter, const Arguments& arguments, const CallSite& site) override {
@@ -42,13 +43,13 @@ private:
 };
 
 Value parserOf(const Call& call, const Value& labelKey = {}) {
-    return Value::object(std::make_shared<Parser>(call.argument("features"), labelKey));
+    return Value::object(std::make_shared<ExampleParser>(call.argument("features"), labelKey));
 }
 
 /// For Dataset.apply.
-class Parsing : public PythonObject {
+class ParseTransformation : public PythonObject {
 public:
-    explicit Parsing(Value parser) : m_parser(std::move(parser)) {}
+    explicit ParseTransformation(Value parser) : m_parser(std::move(parser)) {}
 
     std::string typeName() const override { return "function"; }
     std::optional<Value> call(Interpreter& interpreter, const Arguments& arguments, const CallSite& site) override {
@@ -73,13 +74,8 @@ Value batchedFeatures(Call& call) {
     if (call["reader_args"].isSequence())
         reading.insert(reading.end(), call["reader_args"].items().begin(), call["reader_args"].items().end());
     reading.emplace_back("num_parallel_reads", call["reader_num_threads"]);
-    Value records = call.use("tf.data.TFRecordDataset", reading);
-    if (shuffles)
-        records = call.use("Dataset.shuffle", {records, call["shuffle_buffer_size"], call["shuffle_seed"]});
-    if (!call["num_epochs"].equals(1))
-        records = call.use("Dataset.repeat", {records, call["num_epochs"]});
-    records = call.use("Dataset.batch",
-                       {records, call["batch_size"], call.flag("drop_final_batch") || !call.has("num_epochs")});
+    const Value records =
+        shuffledBatches(call, call.use("tf.data.TFRecordDataset", reading), shuffles, call.flag("drop_final_batch"));
     return call.use("Dataset.map", {records, parserOf(call, call["label_key"])});
 }
 
@@ -87,10 +83,10 @@ Value batchedFeatures(Call& call) {
 
 void registerExampleBatches(Registry& registry) {
     using enum Field::Kind;
-    Definer(registry).function("tf.data.experimental.parse_example_dataset",
-                               "features, num_parallel_calls=1, deterministic=None",
-                               "A map with parse_example, for Dataset.apply.",
-                               [](Call& call) { return Value::object(std::make_shared<Parsing>(parserOf(call))); });
+    Definer(registry).function(
+        "tf.data.experimental.parse_example_dataset", "features, num_parallel_calls=1, deterministic=None",
+        "A map with parse_example, for Dataset.apply.",
+        [](Call& call) { return Value::object(std::make_shared<ParseTransformation>(parserOf(call))); });
     registry.add(
         {.name = "tf.data.experimental.make_batched_features_dataset",
          .parameters = "file_pattern, batch_size, features, reader=None, label_key=None, reader_args=None, "

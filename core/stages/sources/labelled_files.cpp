@@ -41,7 +41,7 @@ void assignLabels(const Call& call, LabelledFiles& files) {
 } // namespace
 
 LabelledFiles LabelledFiles::find(Call& call, std::span<const std::string_view> endings, bool isLabelled) {
-    const std::filesystem::path directory = python::pathText(call, call["directory"]);
+    const std::filesystem::path directory = python::pythonText(call, call["directory"]);
     const bool isInferred = isLabelled && call["labels"].equals("inferred");
     if (call.has("labels") && !call["labels"].equals("inferred") && !call["labels"].isSequence())
         throw Error(code::InvalidArgument, "labels must be 'inferred', a list or None, but is {}",

@@ -9,16 +9,13 @@ namespace {
 Value listFiles(Call& call) {
     const Symbol patterns = records::fileNames(call, "file_pattern");
     const Symbol names = call.apply("tf.io.matching_files", {patterns});
-    const auto noMatch = [](const Tensor& written) {
-        return Error(code::FileMissing, "No file matches {}", valuesText(written)).blaming(valueOf("file_pattern"));
-    };
     DatasetType type{ElementType::single({DType::String, {}})};
     if (const Tensor* known = names.constant()) {
         if (known->size() == 0)
             return emitUnreadable(call, type.element, Finding::Kind::Error, noMatch(*patterns.constant()));
         type.cardinality = Cardinality::exactly(known->size());
     }
-    const Value listed = emitDataset(call, {names, patterns}, type, [noMatch, step = call.step()](Frame& in) {
+    const Value listed = emitDataset(call, {names, patterns}, type, [step = call.step()](Frame& in) {
         if (in[0].size() == 0)
             throw noMatch(in[1]);
         FileSource source{.step = step, .parameter = "file_pattern", .unit = RecordPlace::Unit::File};

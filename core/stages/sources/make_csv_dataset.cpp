@@ -34,8 +34,7 @@ public:
                 .blaming(valueOf("file_pattern"));
         files = records::matchingFiles(call.environment(), *patterns.constant());
         if (files.size() == 0)
-            throw Error(code::FileMissing, "No file matches {}", valuesText(*patterns.constant()))
-                .blaming(valueOf("file_pattern"));
+            throw noMatch(*patterns.constant());
         const std::optional<Compression> compression = compressionArgument(call);
         if (!compression)
             throw unknownCompression(call);
@@ -219,11 +218,7 @@ Value makeCsvDataset(Call& call) {
     });
     if (call.flag("ignore_errors"))
         rows = call.use("Dataset.ignore_errors", {rows});
-    if (shuffles)
-        rows = call.use("Dataset.shuffle", {rows, call["shuffle_buffer_size"], call["shuffle_seed"]});
-    if (!call["num_epochs"].equals(1))
-        rows = call.use("Dataset.repeat", {rows, call["num_epochs"]});
-    return call.use("Dataset.batch", {rows, call["batch_size"], !call.has("num_epochs")});
+    return shuffledBatches(call, rows, shuffles, false);
 }
 
 } // namespace shapescope::sources

@@ -136,7 +136,7 @@ std::string unwrittenNote(std::string_view name) {
 }
 
 Value traceWriter(Call& call) {
-    call.note(code::SkippedInput, unwrittenNote(python::pathText(call, call["path"])));
+    call.note(code::SkippedInput, unwrittenNote(python::pythonText(call, call["path"])));
     throw unsupported("writing TFRecord files in a script");
 }
 
@@ -170,15 +170,15 @@ Value traceFixedRecords(Call& call) {
     const Compression compression = compressionArgument(call).value_or(Compression::Gzip);
     DatasetType type{strings};
     if (std::ranges::all_of(std::span(inputs).subspan(1), &Symbol::constant)) {
-        Index count = 0, counted = 0;
+        Index count = 0, filesMeasured = 0;
         files.foresee([&](const SourceFile& file) {
             const FixedLayout layout =
                 FixedLayout::of(*inputs[1].constant(), *inputs[2].constant(), *inputs[3].constant());
             FixedRecords(file, compression, layout).read();
             if (compression == Compression::None)
-                count += layout.count(file.path, fileSize(file.path)), ++counted;
+                count += layout.count(file.path, fileSize(file.path)), ++filesMeasured;
         });
-        if (counted > 0 && counted == files.symbol().constant()->size())
+        if (filesMeasured > 0 && filesMeasured == files.symbol().constant()->size())
             type.cardinality.expected = count;
     }
     const FileSource source{.step = call.step(), .cycle = cycleArgument(call)};

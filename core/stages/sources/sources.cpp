@@ -62,6 +62,18 @@ Index positionOf(const std::vector<std::string>& names, const std::string& name,
         .helping(meant ? fmt::format("Did you mean {}?", excerpt(*meant)) : "");
 }
 
+Error noMatch(const Tensor& patterns) {
+    return Error(code::FileMissing, "No file matches {}", valuesText(patterns)).blaming(valueOf("file_pattern"));
+}
+
+Value shuffledBatches(Call& call, Value records, bool shuffles, bool dropsLast) {
+    if (shuffles)
+        records = call.use("Dataset.shuffle", {records, call["shuffle_buffer_size"], call["shuffle_seed"]});
+    if (!call["num_epochs"].equals(1))
+        records = call.use("Dataset.repeat", {records, call["num_epochs"]});
+    return call.use("Dataset.batch", {records, call["batch_size"], dropsLast || !call.has("num_epochs")});
+}
+
 std::string chosenPath(const Call& call) {
     std::string path = call.text("path");
     if (path.empty())

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/error.h"
 #include "core/trace/registry.h"
 #include "core/types/element_type.h"
 
@@ -31,6 +32,9 @@ std::vector<std::string> textsOf(const Call& call, std::string_view parameter);
 /// The position of `name` among the names of the columns or arrays that `noun` calls them.
 Index positionOf(const std::vector<std::string>& names, const std::string& name, std::string_view noun,
                  const char* parameter);
+Error noMatch(const Tensor& patterns);
+/// Shuffled, repeated and batched, as the parameters of a `make_*_dataset` say.
+Value shuffledBatches(Call& call, Value records, bool shuffles, bool dropsLast);
 /// The parameter `path`, as it was written. Throws if it is empty.
 std::string chosenPath(const Call& call);
 

@@ -48,6 +48,13 @@ std::string titleOf(const UserFunction& function) {
     return function.name == "<lambda>" ? "The lambda" : function.name;
 }
 
+/// A method that is called through its class, as in `map(str.lower, words)`, may get anything as its object.
+bool suitsAsSelf(const Op& op, std::string_view owner, const Arguments& arguments) {
+    constexpr std::string_view builtIn[] = {"str", "bytes", "list", "tuple", "dict", "set"};
+    return std::ranges::count(builtIn, owner) == 0 || arguments.empty() || !op.parameters.starts_with("self") ||
+           arguments[0].value.typeName() == owner;
+}
+
 } // namespace
 
 Value Interpreter::State::callExpression(const syntax::Call& call) {
@@ -138,6 +145,12 @@ Value Interpreter::State::callLibrary(std::string_view path, const Arguments& ar
     if (const Op* op = findOp(path)) {
         site.viaVersion1 |= path.starts_with("tf.compat.v1.");
         noteVersion1(path, site.span);
+        if (const std::string_view owner = path.substr(0, path.find('.')); !suitsAsSelf(*op, owner, arguments)) {
+            const Value& self = arguments[0].value;
+            return self.is(Kind::Opaque)
+                       ? self
+                       : unknown(site.span, fmt::format("{} on {} is not supported", path, self.description()));
+        }
         return callOp(*op, arguments, site);
     }
     if (path.ends_with("Error") || path.ends_with("Exception") || path == "StopIteration") {

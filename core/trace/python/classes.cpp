@@ -99,6 +99,9 @@ Value Interpreter::State::construct(const std::shared_ptr<UserClass>& type, cons
     }
     bind(initialiser, arguments, site.span, instance->members->variables);
     if (type->form == UserClass::Form::Dataclass) {
+        for (const std::string& field : type->fields)
+            if (Value& value = instance->members->variables[field]; value.typeName() == "Field" && value.as<Fields>())
+                value = call((*value.as<Fields>())["default_factory"], {}, site);
         callMethod(self, "__post_init__", {}, site);
         return self;
     }

@@ -137,6 +137,11 @@ Value Interpreter::State::dictItem(const Argument& object, const Argument& key, 
     fail(site.span, std::move(error), {{"key", wanted, key.span}, {"object", object.value, object.span}});
 }
 
+bool Interpreter::State::isCounter(const Value& dict) const {
+    return std::ranges::any_of(
+        dictDefaults, [&](const auto& entry) { return entry.first.identical(dict) && entry.second.isNumber(); });
+}
+
 std::optional<Value> Interpreter::State::setItem(const Argument& object, const Argument& key, const Value& value,
                                                  const CallSite& site) {
     const Value& whole = object.value;

@@ -1,4 +1,5 @@
 #include "core/base/text.h"
+#include "core/trace/array_view.h"
 #include "core/trace/convert.h"
 #include "core/trace/python/characters.h"
 #include "core/trace/python/state.h"
@@ -110,7 +111,7 @@ Iterator::Contents Interpreter::State::rowsOf(const Value& tensor, const Span& s
         else if (symbol.rank() == 1 && symbol.dtype() == DType::String)
             rows.emplace_back(std::string(constant->stringAt(i)));
         else
-            rows.push_back(Value::array(Symbol::of(constant->row(i))));
+            rows.push_back(Value::array(asView(Symbol::of(constant->row(i)), tensor, i)));
     }
     spend(std::ssize(rows));
     return {std::move(rows)};

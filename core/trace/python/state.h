@@ -121,6 +121,8 @@ public:
     python::Variables libraryState;
     /// What a defaultdict calls for a key that it lacks, or the number that a Counter gives.
     DictEntries dictDefaults;
+    /// It was made by collections.Counter.
+    bool isCounter(const Value& dict) const;
     /// Off after TensorFlow 1's disable_v2_behavior, where `==` on tensors asks whether they are one object.
     bool comparesTensors = true;
     /// The code has shown that it was written for TensorFlow 1 itself.

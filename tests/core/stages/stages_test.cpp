@@ -253,6 +253,8 @@ private slots:
         QTest::newRow("elementwise") << "r.shuffle(9).filter(lambda i: i % 5 > 0).batch(4).unbatch().repeat(2)" << 0;
         QTest::newRow("zip") << "D.zip(r.map(lambda i: -i), D.range(5, 70))" << 0;
         QTest::newRow("captured") << "r.flat_map(lambda i: r.map(lambda j: i * 100 + j))" << 0;
+        QTest::newRow("listed") << "D.from_tensor_slices([r, D.range(60, 70), D.range(80, 85)]).flat_map(lambda d: d)"
+                                << 0;
         QTest::newRow("take") << "r.take(9).batch(2)" << 2;
         QTest::newRow("enumerate") << "r.cache().enumerate()" << 3;
         QTest::newRow("remainder") << "r.batch(4, drop_remainder=True)" << 2;

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "core/ops/math/term.h"
+#include "core/ops/common/term.h"
 #include "core/trace/definer.h"
 #include "core/trace/tracer.h"
 
 // For NumPy's functions, which are written in terms of TensorFlow's.
 
-namespace shapescope::math {
+namespace shapescope::numpy {
 
 /// Computes at once, even inside a traced function, and gives an array for a tensor.
 inline TraceFunction byNumPy(TraceFunction trace) {
@@ -29,4 +29,4 @@ inline Term flattened(const Term& x) {
 /// NumPy's dtype for a result that is computed from both.
 DType promoted(DType first, DType second);
 
-} // namespace shapescope::math
+} // namespace shapescope::numpy

@@ -1,6 +1,6 @@
-#include "ui/look/preferences.h"
+#include "ui/base/preferences.h"
 
-#include "ui/look/handover.h"
+#include "ui/base/handover.h"
 
 #include <QSettings>
 #include <QThreadPool>

@@ -1,7 +1,7 @@
-#include "ui/document/job.h"
+#include "ui/base/job.h"
 
-#include "ui/look/handover.h"
-#include "ui/look/text.h"
+#include "ui/base/core_text.h"
+#include "ui/base/handover.h"
 
 #include <QCoreApplication>
 #include <QThreadPool>

@@ -1,16 +1,16 @@
 #include "core/base/text.h"
-#include "core/ops/math/arrays.h"
+#include "core/ops/common/dtypes.h"
 #include "core/ops/math/broadcast.h"
-#include "core/ops/math/dtypes.h"
-#include "core/ops/math/math_ops.h"
 #include "core/ops/math/pairwise.h"
+#include "core/ops/numpy/array_terms.h"
+#include "core/ops/numpy/numpy_ops.h"
 #include "core/trace/convert.h"
 
 #include <numbers>
 
 // NumPy's operators and its functions that work item by item.
 
-namespace shapescope::math {
+namespace shapescope::numpy {
 namespace {
 
 using enum Pairwise;
@@ -162,7 +162,7 @@ DType promoted(DType first, DType second) {
                                                                                     : DType::Int64);
 }
 
-void defineNumPyArithmetic(const Definer& define) {
+void defineArithmetic(const Definer& define) {
     defineOfTwo(define);
     defineOfOne(define);
     define.function("np.clip ndarray.clip", "a, a_min=None, a_max=None, *, min=None, max=None",
@@ -192,16 +192,18 @@ void defineNumPyArithmetic(const Definer& define) {
                                                .apply("tf.clip_by_value", {lowestOf(x.dtype()), highestOf(x.dtype())})
                                          : x;
         }));
-    define.function(
-        "np.isin", "element, test_elements", "Whether each item is among the others.", byNumPy([](Call& call) {
-            const Value each = Value::array(arrayOf(call, 0).apply("tf.expand_dims", {-1}).symbol());
-            return call.use("tf.reduce_any",
-                            {call.use("np.equal", {each, Value::array(flattened(arrayOf(call, 1)).symbol())}), -1});
-        }));
+    define.function("np.isin", "element, test_elements", "Whether each item is among the others.",
+                    byNumPy([](Call& call) {
+                        const Term items = arrayOf(call, 0), others = arrayOf(call, 1);
+                        if ((items.dtype() == DType::String) != (others.dtype() == DType::String))
+                            throw unsupported("isin between strings and numbers");
+                        const DType dtype = promoted(items.dtype(), others.dtype());
+                        return array::emitMembership(call, items.cast(dtype).symbol(), others.cast(dtype).symbol());
+                    }));
     define.function("np.dot ndarray.dot", "a, b", "The product of vectors or matrices.",
                     byNumPy([](Call& call) { return product(call, true); }));
     define.function("np.matmul ndarray.__matmul__", "x1, x2", "Multiplies matrices.",
                     byNumPy([](Call& call) { return product(call, false); }));
 }
 
-} // namespace shapescope::math
+} // namespace shapescope::numpy

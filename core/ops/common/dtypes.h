@@ -29,6 +29,7 @@ namespace dtypes {
 inline constexpr DTypes any{[](DType t) { return t != DType::Variant; }, "numbers, bools or strings"};
 inline constexpr DTypes bools{[](DType t) { return t == DType::Bool; }, "bools"};
 inline constexpr DTypes integers{isInteger, "integers"};
+inline constexpr DTypes indices{[](DType t) { return t == DType::Int32 || t == DType::Int64; }, "int32 or int64"};
 inline constexpr DTypes floats{isFloating, "floating-point numbers"};
 inline constexpr DTypes inexact{[](DType t) { return isFloating(t) || isComplex(t); }, floats.words};
 inline constexpr DTypes reals{isReal, "numbers"};

@@ -1,17 +1,16 @@
-#include "core/ops/math/dtypes.h"
-#include "core/ops/math/math_ops.h"
+#include "core/ops/common/dtypes.h"
 #include "core/ops/numpy/numpy_ops.h"
 
 // NumPy's functions that work along axes.
 
-namespace shapescope::math {
+namespace shapescope::numpy {
 namespace {
 
 /// The dtype that is asked for, or else the one in which NumPy adds, or averages.
 Term summands(Call& call, bool averages) {
     const Term x = arrayOf(call, 0);
     const DType usual = averages ? DType::Float64 : isUnsigned(x.dtype()) ? DType::UInt64 : DType::Int64;
-    return x.cast(numpy::dtypeIn(call, "dtype", isFloating(x.dtype()) ? x.dtype() : usual));
+    return x.cast(dtypeIn(call, "dtype", isFloating(x.dtype()) ? x.dtype() : usual));
 }
 
 Term reduced(Call& call, const Term& x, std::string_view op) {
@@ -48,7 +47,7 @@ Term sortable(Call& call) {
 
 } // namespace
 
-void defineNumPyReductions(const Definer& define) {
+void defineReductions(const Definer& define) {
     const auto add = [&](std::string_view names, std::string parameters, std::string_view help, TraceFunction trace) {
         define.function(namesUnder("np. ndarray.", names), std::move(parameters), help, byNumPy(std::move(trace)));
     };
@@ -101,4 +100,4 @@ void defineNumPyReductions(const Definer& define) {
         }));
 }
 
-} // namespace shapescope::math
+} // namespace shapescope::numpy
