@@ -31,6 +31,8 @@ public:
         const auto found = std::ranges::find_if(m_leaves, [&](const Value& leaf) {
             if (leaf.hasSymbol())
                 return (leaf.symbol().dtype() == DType::String) != (dtype == DType::String);
+            if (dtype == DType::Variant)
+                return true;
             if (leaf.isText() || dtype == DType::String)
                 return !leaf.isText() || dtype != DType::String;
             if (leaf.is(Kind::Bool))
@@ -42,7 +44,6 @@ public:
     }
 
     Tensor tensor(DType dtype) const {
-
         if (m_leaves.size() == 1 && m_leaves[0].hasSymbol())
             return castTo(*m_leaves[0].symbol().constant(), dtype).reshaped(m_shape);
         const DType wide = dtype == DType::String                  ? dtype

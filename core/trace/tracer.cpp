@@ -81,6 +81,8 @@ Value Tracer::dispatch(Call& call) {
         throw;
     } catch (const Error& error) {
         throw Fault(error, call.step());
+    } catch (const std::bad_alloc&) {
+        throw Fault(Error(code::LimitExceeded, "There is not enough memory for the result"), call.step());
     }
 }
 

@@ -1,5 +1,6 @@
 #include "core/types/static_shape.h"
 
+#include "core/base/error.h"
 #include "core/base/text.h"
 
 #include <algorithm>
@@ -29,7 +30,11 @@ StaticShape StaticShape::ofRank(int rank) {
 }
 
 Dim StaticShape::operator[](int axis) const {
-    return m_hasRank ? m_dims.at(axis < 0 ? axis + rank() : axis) : Dim();
+    if (!m_hasRank)
+        return {};
+    if (axis < -rank() || axis >= rank())
+        throw Error(code::RankMismatch, "The shape {} has no axis {}", text(), axis);
+    return m_dims[axis < 0 ? axis + rank() : axis];
 }
 
 bool StaticShape::isFull() const {

@@ -59,7 +59,7 @@ std::optional<Cause> dtype(const Inquiry& inquiry, const Accused& accused) {
         return inquiry.blame(maker, deed, brief);
     if ((!isChosen || isUsual) && accused.component < 0)
         return std::nullopt;
-    if (accused.component >= 0 && inquiry.stage->inputs.size() == 1 && inquiry.accused.size() > 1)
+    if (accused.component >= 0 && inquiry.stage && inquiry.stage->inputs.size() == 1 && inquiry.accused.size() > 1)
         return std::nullopt;
     return inquiry.blameMaker(*accused.type, maker, deed, brief);
 }

@@ -54,10 +54,9 @@ Value cond(Call& call) {
 /// From a dict, or a list of pairs.
 DictEntries pairsIn(const Call& call, const char* parameter) {
     const Value& value = call[parameter];
-    if (value.is(Value::Kind::Dict))
-        return value.entries();
-    DictEntries pairs;
-    for (const Value& item : value.isSequence() ? value.items() : Values{value}) {
+    const bool isDict = value.is(Value::Kind::Dict);
+    DictEntries pairs = isDict ? value.entries() : DictEntries();
+    for (const Value& item : isDict ? Values() : value.isSequence() ? value.items() : Values{value}) {
         if (!item.isSequence() || item.items().size() != 2)
             throw Error(code::InvalidArgument, "{} needs pairs for {}, but gets {}", call.title(), parameter,
                         item.description())

@@ -95,8 +95,14 @@ Parsed parse(Call& call, bool isSingle, bool isSequence) {
     for (const FeatureSpec& spec : specs)
         types.push_back(spec.type(batch));
     types.insert(types.end(), std::ranges::count_if(specs, hasLengths), {DType::Int64, batch});
+    // Ragged features are cut on the axis that tracing found, which set_shape may have misstated.
+    const bool hasRagged = std::ranges::count(specs, Kind::Ragged, &FeatureSpec::kind) > 0;
     const std::vector<Symbol> results =
-        call.emitMany(inputs, std::move(types), [specs](Frame& in) { parseRecords(specs, in); });
+        call.emitMany(inputs, std::move(types), [specs, hasRagged, rank = batch.rank()](Frame& in) {
+            if (hasRagged)
+                requireRank("serialized", in[0], rank);
+            parseRecords(specs, in);
+        });
 
     Parsed parsed;
     auto next = results.begin(), lengths = next + std::ssize(specs);
