@@ -21,7 +21,7 @@ target_precompile_headers(shapescope_core PRIVATE ${standard_headers})
 target_compile_options(shapescope_core PRIVATE -ffp-contract=off -fno-math-errno -fwrapv
                        $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
 # Loops that choose between results are vectorised only if they may compute what they then discard.
-set_source_files_properties(ops/image/colours.cpp PROPERTIES
+set_source_files_properties(ops/image/colours.cpp ops/math/reduce.cpp ops/math/unary.cpp tensor/cast.cpp PROPERTIES
                             COMPILE_OPTIONS -fno-trapping-math SKIP_PRECOMPILE_HEADERS ON)
 if(SHAPESCOPE_SANITIZE)
     set_source_files_properties(engine/pool.cpp PROPERTIES COMPILE_DEFINITIONS SHAPESCOPE_SANITIZED)

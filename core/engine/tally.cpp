@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::size_t maxShapes = 256;
 constexpr std::size_t maxValues = 4096;
+constexpr Index smallValue = 256;
 constexpr std::size_t keptWeight = std::size_t{8} << 20;
 /// A tensor with no more items than this is never skipped.
 constexpr Index smallTensor = 16;
@@ -143,8 +144,8 @@ void Tally::Component::closeShape() {
 }
 
 void Tally::Component::count(Index value) {
-    if (value < 0 || value >= Index{maxValues})
-        addCount(seen.valueCounts, value, 1, maxValues);
+    if (value < 0 || value >= smallValue)
+        others.push_back(value);
     else
         countAt(counts, value);
 }
@@ -185,10 +186,11 @@ void Tally::Component::addTo(ComponentObservation& total) {
     for (Index value = 0; value < std::ssize(counts); ++value)
         if (counts[value] > 0)
             addCount(total.valueCounts, value, counts[value], maxValues);
-    for (const auto& [value, times] : seen.valueCounts)
-        addCount(total.valueCounts, value, times, maxValues);
+    for (const Index value : others)
+        addCount(total.valueCounts, value, 1, maxValues);
     seen = {};
     counts.clear();
+    others.clear();
     lengths.clear();
 }
 

@@ -24,6 +24,8 @@ private:
         Index repeats = 0;
         /// By value, for small values that are not negative.
         std::vector<Index> counts;
+        /// The other values, one by one.
+        std::vector<Index> others;
         /// By length, for short vectors, whose shape may well change with every element.
         std::vector<Index> lengths;
 

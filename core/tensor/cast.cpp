@@ -10,22 +10,25 @@ namespace shapescope {
 namespace {
 
 float fromFloat16(std::uint16_t bits) {
-    const int exponent = (bits >> 10) & 31;
-    const auto fraction = static_cast<float>(bits & 1023);
-    float size = std::ldexp(exponent == 0 ? fraction : fraction + 1024, std::max(exponent, 1) - 25);
-    if (exponent == 31)
-        size = fraction == 0 ? std::numeric_limits<float>::infinity() : std::numeric_limits<float>::quiet_NaN();
-    return bits & 0x8000 ? -size : size;
+    const std::uint32_t size = bits & 0x7fffU;
+    // The exponents of the two formats count from places that are 112 apart.
+    const auto finite = std::bit_cast<std::uint32_t>(std::bit_cast<float>(size << 13) * 0x1p112F);
+    const std::uint32_t wide = size > 0x7c00 ? 0x7fc00000 : size == 0x7c00 ? 0x7f800000 : finite;
+    return std::bit_cast<float>(wide | (bits & 0x8000U) << 16);
 }
 
 std::uint16_t toFloat16(float value) {
-    const int sign = std::signbit(value) ? 0x8000 : 0;
     const float size = std::fabs(value);
-    if (std::isnan(value) || size >= 65520)
-        return sign | (std::isnan(value) ? 0x7e00 : 0x7c00);
-    // Counted in steps of the last bit; a count that rounds up to 2048 carries into the exponent.
-    const int exponent = size < 0x1p-14F ? -14 : std::ilogb(size);
-    return sign | (((exponent + 14) << 10) + static_cast<int>(std::nearbyint(std::ldexp(size, 10 - exponent))));
+    const auto bits = std::bit_cast<std::uint32_t>(size);
+    // Rounds to even. A carry out of the fraction raises the exponent.
+    const std::uint32_t normal = (bits - (112U << 23) + 0xfff + (bits >> 13 & 1)) >> 13;
+    // Beside a half, a float's last bit is worth the least float16, so the addition does the rounding.
+    const std::uint32_t subnormal = std::bit_cast<std::uint32_t>(size + 0.5F) - std::bit_cast<std::uint32_t>(0.5F);
+    const std::uint32_t narrow = std::isnan(size)  ? 0x7e00
+                                 : size >= 65520   ? 0x7c00
+                                 : size < 0x1p-14F ? subnormal
+                                                   : normal;
+    return narrow | (std::bit_cast<std::uint32_t>(value) >> 16 & 0x8000);
 }
 
 float fromBFloat16(std::uint16_t bits) {
@@ -69,6 +72,17 @@ Tensor each(const Tensor& tensor, DType dtype, Convert convert, const Tensor* ro
     return result;
 }
 
+template <float (*widen)(std::uint16_t)>
+Tensor widened(const Tensor& halves) {
+    return each<float, std::uint16_t>(halves, DType::Float32, [](std::uint16_t bits) { return widen(bits); });
+}
+
+template <std::uint16_t (*narrow)(float)>
+Tensor narrowed(const Tensor& tensor, DType dtype, const Tensor* room) {
+    return each<std::uint16_t, float>(
+        castTo(tensor, DType::Float32), dtype, [](float value) { return narrow(value); }, room);
+}
+
 /// A real number gains an imaginary part of 0, and a complex one that becomes real loses its own.
 Tensor castComplex(const Tensor& tensor, DType dtype) {
     const auto partOf = [](DType whole) {
@@ -94,12 +108,11 @@ Tensor castTo(const Tensor& tensor, DType dtype, const Tensor* room) {
     if (isComplex(from) || isComplex(dtype))
         return castComplex(tensor, dtype);
     if (isHalf(from))
-        return castTo(
-            each<float, std::uint16_t>(tensor, DType::Float32, from == DType::Float16 ? fromFloat16 : fromBFloat16),
-            dtype);
+        return castTo(from == DType::Float16 ? widened<fromFloat16>(tensor) : widened<fromBFloat16>(tensor), dtype,
+                      room);
     if (isHalf(dtype))
-        return each<std::uint16_t, float>(castTo(tensor, DType::Float32), dtype,
-                                          dtype == DType::Float16 ? toFloat16 : toBFloat16);
+        return dtype == DType::Float16 ? narrowed<toFloat16>(tensor, dtype, room)
+                                       : narrowed<toBFloat16>(tensor, dtype, room);
     return visitNumberOrBool(from, [&]<typename From>(From) {
         return visitNumberOrBool(dtype, [&]<typename To>(To) {
             return each<To, From>(

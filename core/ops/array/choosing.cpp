@@ -71,10 +71,13 @@ Tensor selected(const Tensor& condition, const Tensor& x, const Tensor& y, const
     const Tensor first = x.size() == 1 ? x : broadcast(x, shape), second = y.size() == 1 ? y : broadcast(y, shape);
     Tensor result = Tensor::allocate(x.dtype(), shape);
     visitStorage(x.dtype(), [&]<typename T>(T) {
-        const Index count = shape.count(), firstStep = x.size() != 1, secondStep = y.size() != 1;
-        const T *a = first.data<T>(), *b = second.data<T>();
+        const Index count = shape.count(), steps[] = {y.size() != 1, x.size() != 1};
+        const T* const sides[] = {second.data<T>(), first.data<T>()};
+        const auto* picks = flags.data<std::uint8_t>();
+        T* out = result.mutableData<T>();
+        // A branch on each flag would often be mispredicted.
         for (Index i = 0; i < count; ++i)
-            result.mutableData<T>()[i] = flags.data<bool>()[i] ? a[i * firstStep] : b[i * secondStep];
+            out[i] = sides[picks[i] != 0][i * steps[picks[i] != 0]];
     });
     return result;
 }

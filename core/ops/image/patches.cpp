@@ -4,6 +4,7 @@
 #include "core/ops/common/dtypes.h"
 #include "core/ops/common/term.h"
 #include "core/ops/image/pictures.h"
+#include "core/tensor/loops.h"
 
 // The ops that look at each pixel's neighbours.
 
@@ -90,20 +91,26 @@ Tensor patchesOf(const Tensor& pictures, const Sliding& sliding) {
     const Shape places{sliding.placesAlong(0, from.height), sliding.placesAlong(1, from.width)};
     const Index area = sliding.window.count();
     Tensor result = Tensor::zeros(pictures.dtype(), {from.count, places[0], places[1], area * from.channels});
-    const auto source = [&](int side, Index place, Index within) {
-        const Index excess = (places[side] - 1) * sliding.strides[side] +
-                             (sliding.window[side] - 1) * sliding.gaps[side] + 1 - pictures.dim(side + 1);
-        return place * sliding.strides[side] + within * sliding.gaps[side] - std::max<Index>(excess, 0) / 2;
+    // Along one side: the first position in the window that lies on the picture, its pixel, and how many do so.
+    const auto overlap = [&](int side, Index place) {
+        const Index size = pictures.dim(side + 1), gap = sliding.gaps[side];
+        const Index excess = (places[side] - 1) * sliding.strides[side] + (sliding.window[side] - 1) * gap + 1 - size;
+        const Index start = place * sliding.strides[side] - std::max<Index>(excess, 0) / 2;
+        const auto reaching = [&](Index pixel) {
+            return std::clamp<Index>((pixel - start + gap - 1) / gap, 0, sliding.window[side]);
+        };
+        return std::tuple(reaching(0), start + reaching(0) * gap, reaching(size) - reaching(0));
     };
-    for (Index patch = 0; result.size() > 0 && patch < from.count * places.count(); ++patch) {
-        for (Index pixel = 0; pixel < area; ++pixel) {
-            const Index y = source(0, patch / places[1] % places[0], pixel / sliding.window[1]),
-                        x = source(1, patch % places[1], pixel % sliding.window[1]);
-            if (y >= 0 && y < from.height && x >= 0 && x < from.width)
-                copyItems(result, (patch * area + pixel) * from.channels, pictures,
-                          patch / places.count() * from.pictureSize() + y * from.rowSize() + x * from.channels,
-                          from.channels);
-        }
+    for (Index place = 0; result.size() > 0 && place < places.count(); ++place) {
+        const auto [top, y, height] = overlap(0, place / places[1]);
+        const auto [left, x, width] = overlap(1, place % places[1]);
+        Loops loops;
+        loops.add(from.count, from.pictureSize(), places.count() * area * from.channels);
+        loops.add(height, sliding.gaps[0] * from.rowSize(), sliding.window[1] * from.channels);
+        loops.add(width, sliding.gaps[1] * from.channels, from.channels);
+        loops.add(from.channels, 1, 1);
+        loops.copy(result, (place * area + top * sliding.window[1] + left) * from.channels, pictures,
+                   y * from.rowSize() + x * from.channels);
     }
     return result;
 }

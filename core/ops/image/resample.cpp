@@ -174,25 +174,50 @@ Taps filterTaps(const Axis& axis, Index i, const Resampling& resampling) {
     return normalised(std::move(taps));
 }
 
-Tensor filteredAlong(const Tensor& x, int along, const Axis& axis, const Resampling& resampling) {
-    Shape shape = x.shape();
-    shape[along] = axis.to;
-    Tensor result = Tensor::zeros(DType::Float32, shape);
-    const Index outer = shape.count(0, along), inner = shape.count(along + 1, shape.rank());
-    for (Index i = 0; i < axis.to; ++i) {
-        const Taps taps = resampling.method == Area                               ? areaTaps(axis, i)
-                          : resampling.method == Bicubic && !resampling.antialias ? bicubicTaps(axis, i)
-                                                                                  : filterTaps(axis, i, resampling);
-        for (Index block = 0; block < outer; ++block) {
-            float* out = result.mutableData<float>() + (block * axis.to + i) * inner;
+std::vector<Taps> tapsAlong(const Axis& axis, const Resampling& resampling) {
+    std::vector<Taps> all(axis.to);
+    for (Index i = 0; i < axis.to; ++i)
+        all[i] = resampling.method == Area                               ? areaTaps(axis, i)
+                 : resampling.method == Bicubic && !resampling.antialias ? bicubicTaps(axis, i)
+                                                                         : filterTaps(axis, i, resampling);
+    return all;
+}
+
+/// It spills over as `blendColumns` does.
+void filterColumns(float* out, const float* row, const std::vector<Taps>& columns, Index channels) {
+    for (Index first = (channels - 1) / lanes * lanes; first >= 0; first -= lanes) {
+        float* next = out + first;
+        for (const Taps& taps : columns) {
+            Lanes sum{}, pixel;
             for (const Tap& tap : taps) {
-                const float* in = x.data<float>() + (block * axis.from + tap.pixel) * inner;
-                for (Index j = 0; j < inner; ++j)
-                    out[j] += tap.weight * in[j];
+                std::memcpy(&pixel, row + tap.pixel * channels + first, sizeof pixel);
+                sum += tap.weight * pixel;
             }
+            std::memcpy(next, &sum, sizeof sum);
+            next += channels;
         }
     }
-    return result;
+}
+
+/// Each row of the result is first mixed from rows of the source, and then brought to its width.
+template <typename T>
+void filterPictures(float* out, const T* in, const Layout& from, const std::vector<Taps>& rows,
+                    const std::vector<Taps>& columns) {
+    const Index length = std::ssize(columns) * from.channels;
+    std::vector<float> mixed(from.rowSize() + lanes), finished(length + lanes);
+    for (Index i = 0; i < from.count; ++i, in += from.pictureSize()) {
+        for (const Taps& taps : rows) {
+            std::ranges::fill(mixed, 0);
+            for (const Tap& tap : taps) {
+                vectorised([tap, size = from.rowSize(), in, sums = mixed.data()] {
+                    for (Index x = 0; x < size; ++x)
+                        sums[x] += tap.weight * static_cast<float>(in[tap.pixel * size + x]);
+                });
+            }
+            filterColumns(finished.data(), mixed.data(), columns, from.channels);
+            out = std::copy_n(finished.data(), length, out);
+        }
+    }
 }
 
 } // namespace
@@ -205,24 +230,29 @@ ResizeMethod resizeMethodNamed(std::string_view name) {
     return static_cast<ResizeMethod>(found - resizeMethodNames);
 }
 
-Tensor resized(const Tensor& pictures, Index height, Index width, const Resampling& resampling) {
+Tensor resized(const Tensor& pictures, Index height, Index width, const Resampling& resampling, const Tensor* room) {
     const Layout from(pictures.shape());
     const Axis rows{from.height, height, resampling.grid}, columns{from.width, width, resampling.grid};
     const int rowAxis = pictures.rank() - 3;
     // Allocating first refuses an impossible size before any table is made for it.
-    Tensor result = Tensor::allocate(DType::Float32, image::withSides(pictures.shape(), height, width));
+    Tensor result = placed(room, DType::Float32, image::withSides(pictures.shape(), height, width));
     if (resampling.method == Nearest)
         return array::takenAlong(array::takenAlong(pictures, rowAxis, nearestPixels(rows)), rowAxis + 1,
                                  nearestPixels(columns));
-    if (resampling.method != Bilinear || resampling.antialias)
-        return filteredAlong(filteredAlong(castTo(pictures, DType::Float32), rowAxis, rows, resampling), rowAxis + 1,
-                             columns, resampling);
-    if (height == from.height && width == from.width)
-        return castTo(pictures, DType::Float32);
+    const bool isLinear = resampling.method == Bilinear && !resampling.antialias;
+    if (isLinear && height == from.height && width == from.width)
+        return castTo(pictures, DType::Float32, room);
+    const auto fill = [&](const auto* items) {
+        if (isLinear)
+            blendLinearly(result.mutableData<float>(), items, from, rows, columns);
+        else
+            filterPictures(result.mutableData<float>(), items, from, tapsAlong(rows, resampling),
+                           tapsAlong(columns, resampling));
+    };
     if (pictures.dtype() == DType::UInt8)
-        blendLinearly(result.mutableData<float>(), pictures.data<std::uint8_t>(), from, rows, columns);
+        fill(pictures.data<std::uint8_t>());
     else
-        blendLinearly(result.mutableData<float>(), castTo(pictures, DType::Float32).data<float>(), from, rows, columns);
+        fill(castTo(pictures, DType::Float32).data<float>());
     return result;
 }
 

@@ -29,7 +29,9 @@ struct Resampling {
     Grid grid = Grid::Centres;
 };
 
-/// One picture or a batch, not empty, at a positive size. It is float32, unless the method is Nearest.
-Tensor resized(const Tensor& pictures, Index height, Index width, const Resampling& resampling = {});
+/// One picture or a batch, not empty, at a positive size. Unless the method is Nearest, it is float32 and is
+/// written into `room` if that fits.
+Tensor resized(const Tensor& pictures, Index height, Index width, const Resampling& resampling = {},
+               const Tensor* room = nullptr);
 
 } // namespace shapescope

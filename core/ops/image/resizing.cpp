@@ -94,7 +94,7 @@ Value emitResize(Call& call, const Resampling& resampling, bool keepsProportions
         Shape to = positiveSides(in[1], "size");
         if (keepsProportions && (to = fitted(from.height, from.width, to)).count() == 0)
             throw badSize(to.text());
-        return resized(in[0], to[0], to[1], resampling);
+        return resized(in[0], to[0], to[1], resampling, in.room());
     });
 }
 

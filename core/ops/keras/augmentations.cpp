@@ -1,4 +1,5 @@
 #include "core/base/text.h"
+#include "core/base/vectorised.h"
 #include "core/ops/common/shape_only.h"
 #include "core/ops/image/pictures.h"
 #include "core/ops/keras/image_layers.h"
@@ -71,15 +72,20 @@ private:
         const double top = m_isNearest ? std::round(y) : std::floor(y),
                      left = m_isNearest ? std::round(x) : std::floor(x);
         const double down = m_isNearest ? 0 : y - top, across = m_isNearest ? 0 : x - left;
-        std::fill_n(out, layout.channels, 0);
-        for (const int corner : {0, 1, 2, 3}) {
-            const Index row = inside(std::llrint(top) + corner / 2, layout.height),
-                        column = inside(std::llrint(left) + corner % 2, layout.width);
-            const auto weight = static_cast<float>((corner / 2 ? down : 1 - down) * (corner % 2 ? across : 1 - across));
-            for (Index c = 0; c < layout.channels; ++c)
-                out[c] += weight * (row < 0 || column < 0 ? m_outside
-                                                          : in[row * layout.rowSize() + column * layout.channels + c]);
-        }
+        const Index rows[] = {inside(std::llrint(top), layout.height), inside(std::llrint(top) + 1, layout.height)};
+        const Index columns[] = {inside(std::llrint(left), layout.width), inside(std::llrint(left) + 1, layout.width)};
+        const auto corner = [&](Index row, Index column, double weight) {
+            const float* pixel =
+                row < 0 || column < 0 ? nullptr : in + row * layout.rowSize() + column * layout.channels;
+            return
+                [=, this](Index channel) { return static_cast<float>(weight) * (pixel ? pixel[channel] : m_outside); };
+        };
+        const auto topLeft = corner(rows[0], columns[0], (1 - down) * (1 - across)),
+                   topRight = corner(rows[0], columns[1], (1 - down) * across),
+                   bottomLeft = corner(rows[1], columns[0], down * (1 - across)),
+                   bottomRight = corner(rows[1], columns[1], down * across);
+        for (Index c = 0; c < layout.channels; ++c)
+            out[c] = topLeft(c) + topRight(c) + bottomLeft(c) + bottomRight(c);
     }
 
     Fill m_fill;
@@ -103,7 +109,9 @@ Behaviour warping(const Call& call, std::function<Warp(const Layout&, Draws&)> d
     return eachPicture(call,
                        [sampler = Sampler(call), draw = std::move(draw)](float* out, const Tensor& in, Draws& draws) {
                            const Layout layout(in.shape());
-                           sampler.draw(out, in.data<float>(), layout, draw(layout, draws));
+                           vectorised([=, items = in.data<float>(), warp = draw(layout, draws)] {
+                               sampler.draw(out, items, layout, warp);
+                           });
                        });
 }
 

@@ -1,11 +1,15 @@
 #include "core/ops/math/broadcast.h"
 
+#include "core/ops/array/strided.h"
+
 namespace shapescope {
 namespace {
 
 /// Rows shorter than this are lengthened by repeating the operand that they share.
 constexpr Index shortestRow = 32;
 constexpr Index mostRepeats = 256;
+/// Up to this size, other short rows are avoided by copying an operand out to the whole shape.
+constexpr Index mostSpreadItems = Index{1} << 22;
 
 Index sizeFromEnd(const Shape& shape, int back) {
     return back > shape.rank() ? 1 : shape[shape.rank() - back];
@@ -97,6 +101,9 @@ void forEachPair(PairLoop loop, const Tensor& x, const Tensor& y, Tensor& result
                  std::min(length, total - at));
         return;
     }
+    if (row.size < shortestRow && total > shortestRow * row.size && total <= mostSpreadItems)
+        return loop(array::broadcast(x, result.shape()).data<char>(), 1,
+                    array::broadcast(y, result.shape()).data<char>(), 1, out, total);
     std::array<Index, Shape::maxRank> position{};
     for (Index at = 0, xAt = 0, yAt = 0; at < total; at += row.size) {
         loop(x.data<char>() + xAt * inSize, row.xStep, y.data<char>() + yAt * inSize, row.yStep, out + at * outSize,

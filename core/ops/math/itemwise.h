@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/vectorised.h"
 #include "core/ops/common/dtypes.h"
 
 namespace shapescope {
@@ -11,8 +12,14 @@ Tensor eachItem(const Tensor& x, Function function, const Tensor* room = nullptr
     const T* in = x.data<T>();
     Tensor result = placedOver(x, room, dtypeFor<Result>(), x.shape());
     auto* out = result.mutableData<Result>();
-    for (Index i = 0, count = x.size(); i < count; ++i)
-        out[i] = static_cast<Result>(function(in[i]));
+    const auto loop = [=, count = x.size()] {
+        for (Index i = 0; i < count; ++i)
+            out[i] = static_cast<Result>(function(in[i]));
+    };
+    if constexpr (std::is_same_v<T, float>)
+        vectorised(loop);
+    else
+        loop();
     return result;
 }
 

@@ -107,6 +107,11 @@ void loop(const char* first, Index xStep, const char* second, Index yStep, char*
                 for (Index i = 0; i < count; ++i)
                     out[i] = combine<operation>(x[i], y[i]);
             });
+        if (yStep)
+            return vectorised([=, constant = *x] {
+                for (Index i = 0; i < count; ++i)
+                    out[i] = combine<operation>(constant, y[i]);
+            });
     }
     for (Index i = 0; i < count; ++i)
         out[i] = combine<operation>(x[i * xStep], y[i * yStep]);

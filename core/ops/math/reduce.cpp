@@ -1,5 +1,6 @@
 #include "core/ops/math/reduce.h"
 
+#include "core/base/vectorised.h"
 #include "core/ops/common/dtypes.h"
 #include "core/tensor/composite.h"
 
@@ -32,8 +33,8 @@ Tensor identityOf(Reducer reducer, DType dtype, bool isFinite) {
                   totalDType(dtype));
 }
 
-template <typename T, typename Step>
-void foldRows(T* total, const T* x, Index rows, Index width, Step step) {
+template <typename T, typename Item, typename Step>
+void foldRows(T* total, const Item* x, Index rows, Index width, Step step) {
     if (width == 1) {
         T running = *total;
         for (Index row = 0; row < rows; ++row)
@@ -41,27 +42,38 @@ void foldRows(T* total, const T* x, Index rows, Index width, Step step) {
         *total = running;
         return;
     }
-    if (width == 3) {
-        // The totals of three colours stay in registers.
-        std::array running{total[0], total[1], total[2]};
-        for (Index row = 0; row < rows; ++row, x += 3)
-            running = {step(running[0], x[0]), step(running[1], x[1]), step(running[2], x[2])};
-        std::ranges::copy(running, total);
-        return;
-    }
     for (Index row = 0; row < rows; ++row, x += width)
         for (Index i = 0; i < width; ++i)
             total[i] = step(total[i], x[i]);
 }
 
-template <typename T>
-void foldRows(Reducer reducer, T* total, const T* x, Index rows, Index width) {
+/// Narrow rows are folded several side by side, so that no step waits for the one before it. Totals in doubles leave
+/// room for the change of order.
+template <typename Step>
+void foldFloats(double* total, const float* x, Index rows, Index width, Step step) {
+    constexpr Index lanes = 24;
+    if (rows * width < 4 * lanes || lanes % width != 0)
+        return foldRows(total, x, rows, width, step);
+    const Index folded = rows * width / lanes * lanes;
+    const std::array sideBySide = vectorised([=] {
+        std::array<double, lanes> running;
+        std::copy_n(x, lanes, running.begin());
+        for (Index at = lanes; at < folded; at += lanes)
+            for (Index i = 0; i < lanes; ++i)
+                running[i] = step(running[i], x[at + i]);
+        return running;
+    });
+    foldRows(total, sideBySide.data(), lanes / width, width, step);
+    foldRows(total, x + folded, rows - folded / width, width, step);
+}
+
+template <typename T, typename Body>
+void visitStep(Reducer reducer, Body body) {
     switch (reducer) {
-    case Reducer::Product:
-        return foldRows(total, x, rows, width, [](T a, T b) { return T(wrapping(a) * wrapping(b)); });
-    case Reducer::Max: return foldRows(total, x, rows, width, [](T a, T b) { return larger(a, b); });
-    case Reducer::Min: return foldRows(total, x, rows, width, [](T a, T b) { return smaller(a, b); });
-    default: return foldRows(total, x, rows, width, [](T a, T b) { return T(wrapping(a) + wrapping(b)); });
+    case Reducer::Product: return body([](T a, T b) { return T(wrapping(a) * wrapping(b)); });
+    case Reducer::Max: return body([](T a, T b) { return larger(a, b); });
+    case Reducer::Min: return body([](T a, T b) { return smaller(a, b); });
+    default: return body([](T a, T b) { return T(wrapping(a) + wrapping(b)); });
     }
 }
 
@@ -69,18 +81,31 @@ void foldRows(Reducer reducer, T* total, const T* x, Index rows, Index width) {
 void fold(Reducer reducer, Tensor& totals, const Tensor& x, Index width, Index run, std::span<const Index> ids = {}) {
     if (x.size() == 0)
         return;
+    const auto forEachRun = [=](Index first, Index last, auto foldRun) {
+        for (Index row = first, place = first / run; row < last; ++place) {
+            const Index target = ids.empty() ? place : ids[row], count = std::min((place + 1) * run, last) - row;
+            if (target >= 0)
+                foldRun(target * width, (row - first) * width, count);
+            row += count;
+        }
+    };
     const Index rows = x.size() / width, blockRows = std::max<Index>(1, blockSize / width);
+    // A product in another order could overflow where this one does not.
+    if (x.dtype() == DType::Float32 && reducer != Reducer::Product)
+        return visitStep<double>(reducer, [&](auto step) {
+            forEachRun(0, rows, [&](Index to, Index from, Index count) {
+                foldFloats(totals.mutableData<double>() + to, x.data<float>() + from, count, width, step);
+            });
+        });
     for (Index first = 0; first < rows; first += blockRows) {
         const Index last = std::min(rows, first + blockRows);
         const Tensor block = castTo(x.view(first * width, {(last - first) * width}), totals.dtype());
         visitWide(block.dtype(), [&]<typename T>(T) {
-            for (Index row = first; row < last;) {
-                const Index target = ids.empty() ? row / run : ids[row], count = std::min(run - row % run, last - row);
-                if (target >= 0)
-                    foldRows(reducer, totals.mutableData<T>() + target * width, block.data<T>() + (row - first) * width,
-                             count, width);
-                row += count;
-            }
+            visitStep<T>(reducer, [&](auto step) {
+                forEachRun(first, last, [&](Index to, Index from, Index count) {
+                    foldRows(totals.mutableData<T>() + to, block.data<T>() + from, count, width, step);
+                });
+            });
         });
     }
 }

@@ -40,6 +40,24 @@ Kernel through(double (*function)(double)) {
     return onFloats(function);
 }
 
+// The library's tanh and log1p take several times as long as its exp and log. For a float, those two in doubles
+// are exact enough, away from 0.
+
+constexpr float nearZero = 0x1p-8F;
+
+template <typename T>
+T quickTanh(T x) {
+    if (std::is_same_v<T, double> || std::abs(x) < nearZero)
+        return static_cast<T>(std::tanh(double{x}));
+    return static_cast<T>(1 - 2 / (std::exp(2 * double{x}) + 1));
+}
+
+template <typename T>
+T quickLog1p(T x) {
+    return static_cast<T>(std::is_same_v<T, double> || std::abs(x) < nearZero ? std::log1p(double{x})
+                                                                              : std::log(1 + double{x}));
+}
+
 Tensor inverted(Frame& in) {
     const DType dtype = in[0].dtype();
     if (dtype == DType::Bool)
@@ -84,7 +102,7 @@ std::vector<Unary> unaries() {
         {both("exp"), inexact, onFloats([](auto x) { return std::exp(x); }), "e to the power x."},
         {moved("log"), inexact, onFloats([](auto x) { return std::log(x); }), "The natural logarithm."},
         {moved("expm1"), inexact, through(std::expm1), "exp(x) - 1."},
-        {moved("log1p"), inexact, through(std::log1p), "log(1 + x)."},
+        {moved("log1p"), inexact, onFloats([](auto x) { return quickLog1p(x); }), "log(1 + x)."},
         {both("sin"), inexact, through(std::sin), "The sine."},
         {both("cos"), inexact, through(std::cos), "The cosine."},
         {both("tan"), inexact, through(std::tan), "The tangent."},
@@ -93,7 +111,8 @@ std::vector<Unary> unaries() {
         {both("atan"), inexact, through(std::atan), "The inverse tangent."},
         {both("sinh"), inexact, through(std::sinh), "The hyperbolic sine."},
         {both("cosh"), inexact, through(std::cosh), "The hyperbolic cosine."},
-        {both("tanh") + " tf.nn.tanh", inexact, through(std::tanh), "The hyperbolic tangent."},
+        {both("tanh") + " tf.nn.tanh", inexact, onFloats([](auto x) { return quickTanh(x); }),
+         "The hyperbolic tangent."},
         {both("asinh"), inexact, through(std::asinh), "The inverse hyperbolic sine."},
         {both("acosh"), inexact, through(std::acosh), "The inverse hyperbolic cosine."},
         {both("atanh"), inexact, through(std::atanh), "The inverse hyperbolic tangent."},

@@ -29,12 +29,11 @@ Requested requested(Call& call, bool allowsIntegers) {
     return {sizes, {dtype, array::shapeFrom(call, sizes, "shape")}};
 }
 
-Term emitFloats(Call& call, const std::function<double(Draws&, DType)>& draw) {
+Term emitFloats(Call& call, const std::function<Tensor(Draws&, const Shape&, DType)>& draw) {
     const Requested wanted = requested(call, false);
     return {call,
             emitDrawing(call, {wanted.sizes}, wanted.type, [draw, dtype = wanted.type.dtype](Frame& in, Draws& draws) {
-                return castTo(drawn(array::shapeIn(in[0], "shape"), [&](Index) { return draw(draws, dtype); }),
-                              computedAs(dtype));
+                return draw(draws, array::shapeIn(in[0], "shape"), dtype);
             })};
 }
 
@@ -69,18 +68,15 @@ Value uniformIntegers(Call& call) {
 Value uniform(Call& call) {
     if (isInteger(call.dtype("dtype")))
         return uniformIntegers(call);
-    const Term unit = emitFloats(call, [](Draws& draws, DType dtype) { return draws.unit(dtype); });
+    const Term unit = emitFloats(call, &Draws::units);
     const Symbol low = call.tensor("minval", unit.dtype());
     const Term high(call, call.convert(call.has("maxval") ? call["maxval"] : 1, "maxval", unit.dtype()));
     return unit * (high - low) + low;
 }
 
 Value normal(Call& call, double mostDeviations) {
-    const Term unit = emitFloats(call, [mostDeviations](Draws& draws, DType dtype) {
-        double value = draws.normal(dtype);
-        while (std::abs(value) >= mostDeviations)
-            value = draws.normal(dtype);
-        return value;
+    const Term unit = emitFloats(call, [mostDeviations](Draws& draws, const Shape& shape, DType dtype) {
+        return draws.normals(shape, dtype, mostDeviations);
     });
     return unit * call.tensor("stddev", unit.dtype()) + call.tensor("mean", unit.dtype());
 }

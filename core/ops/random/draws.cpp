@@ -1,5 +1,7 @@
 #include "core/ops/random/draws.h"
 
+#include "core/tensor/visit.h"
+
 #include <cmath>
 #include <numbers>
 
@@ -57,6 +59,16 @@ std::vector<Symbol> emitWith(const Drawing& drawing, Call& call, const std::vect
     return call.emitMany(inputs, std::move(types), draw, drawing.options);
 }
 
+template <typename Draw>
+[[gnu::flatten]] Tensor eachDrawn(const Shape& shape, DType dtype, Draw draw) {
+    Tensor result = Tensor::allocate(computedAs(dtype), shape);
+    visitFloating(result.dtype(), [&]<typename T>(T) {
+        for (T& item : std::span(result.mutableData<T>(), result.size()))
+            item = static_cast<T>(draw());
+    });
+    return result;
+}
+
 } // namespace
 
 Draws::Draws(std::uint64_t first, std::uint64_t second)
@@ -68,6 +80,7 @@ Draws::Draws(std::uint64_t first, std::uint64_t second)
 
 void Draws::refill() {
     m_block = m_counter;
+#pragma GCC unroll 10
     for (std::uint32_t round = 0; round < 10; ++round) {
         const std::uint64_t a = std::uint64_t{0xD2511F53} * m_block[0], b = std::uint64_t{0xCD9E8D57} * m_block[2];
         m_block = {high(b) ^ m_block[1] ^ (m_key[0] + round * 0x9E3779B9), low(b),
@@ -94,8 +107,9 @@ double Draws::unit(DType dtype) {
         const std::uint64_t upper = word() & 0xfffff;
         return static_cast<double>(upper << 32 | word()) * 0x1p-52;
     }
-    const std::uint32_t steps = 1U << (dtype == DType::Float32 ? 23 : dtype == DType::Float16 ? 10 : 7);
-    return static_cast<double>(word() & (steps - 1)) / steps;
+    if (dtype == DType::Float32)
+        return (word() & 0x7fffff) * 0x1p-23;
+    return dtype == DType::Float16 ? (word() & 0x3ff) * 0x1p-10 : (word() & 0x7f) * 0x1p-7;
 }
 
 std::uint64_t Draws::below(std::uint64_t limit, DType dtype) {
@@ -109,6 +123,18 @@ double Draws::normal(DType dtype) {
     const double angle = 2 * std::numbers::pi * unit(computedAs(dtype));
     m_spareNormal = radius * std::cos(angle);
     return radius * std::sin(angle);
+}
+
+Tensor Draws::units(const Shape& shape, DType dtype) {
+    return eachDrawn(shape, dtype, [&] { return unit(dtype); });
+}
+
+Tensor Draws::normals(const Shape& shape, DType dtype, double mostDeviations) {
+    return eachDrawn(shape, dtype, [&] {
+        while (true)
+            if (const double value = normal(dtype); std::abs(value) < mostDeviations)
+                return value;
+    });
 }
 
 bool isStateless(const Call& call) {

@@ -20,6 +20,10 @@ public:
     /// In [0, limit), as for an integer of `dtype`.
     std::uint64_t below(std::uint64_t limit, DType dtype = DType::Int32);
     double normal(DType dtype = DType::Float32);
+    /// A tensor of as many `unit`s, in the dtype that `dtype` is computed in.
+    Tensor units(const Shape& shape, DType dtype);
+    /// The same of `normal`s, each drawn again until it lies within that many deviations.
+    Tensor normals(const Shape& shape, DType dtype, double mostDeviations);
 
 private:
     using Block = std::array<std::uint32_t, 4>;
