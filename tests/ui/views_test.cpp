@@ -1,13 +1,16 @@
 #include "tests/ui/driver.h"
 #include "ui/charts/bar_chart.h"
+#include "ui/look/text.h"
 #include "ui/views/inspector.h"
 #include "ui/views/picture_grid.h"
 #include "ui/views/pixel_view.h"
 
+#include <QGlyphRun>
 #include <QListWidget>
 #include <QTabBar>
 #include <QTableView>
 #include <QTest>
+#include <QTextBlock>
 #include <QTextBrowser>
 
 using namespace shapescope;
@@ -44,6 +47,17 @@ QString cellsOf(Driver& driver, const QString& table) {
 
 QString valuesOf(Driver& driver) {
     return cellsOf(driver, "Values of the component");
+}
+
+QList<quint32> glyphsOfCode(const QString& code) {
+    QTextDocument document;
+    document.setHtml(codeHtml(code));
+    document.setTextWidth(1000);
+    QList<quint32> glyphs;
+    if (!document.size().isEmpty())
+        for (const QGlyphRun& run : document.begin().layout()->glyphRuns(0, document.characterCount() - 1))
+            glyphs << run.glyphIndexes();
+    return glyphs;
 }
 
 void clickRow(Driver& driver, const QString& name, int row) {
@@ -345,6 +359,16 @@ private slots:
         driver.click("Time a full run");
         VERIFY_SAYS(driver.text("Inspector"), "all data");
         VERIFY_SAYS(driver.text("Inspector"), "2 Batch\n80,000\n80\n");
+    }
+
+    void codeIsDrawnSignBySign() {
+        for (const QString code : {"x==1", "x!=1", "a<=b>=c", "x[...,::-1]", "a//b**2", "f()->g", "'<b>&&'"}) {
+            QList<quint32> alone;
+            for (const QChar sign : code)
+                alone << glyphsOfCode(sign);
+            QCOMPARE(alone.size(), code.size());
+            QCOMPARE(glyphsOfCode(code), alone);
+        }
     }
 
     void noTabIsBlank_data() {

@@ -74,7 +74,17 @@ QString mutedHtml(const QString& html) {
 }
 
 QString codeHtml(const QString& text) {
-    return inCodeFont(text.toHtmlEscaped());
+    // Rich text cannot turn ligatures off, but none forms across two formats. So every second sign in a row gets a
+    // format of its own that looks the same.
+    static const QRegularExpression pair("[[:punct:]]([[:punct:]])");
+    QString html;
+    qsizetype done = 0;
+    for (const QRegularExpressionMatch& match : pair.globalMatch(text)) {
+        html += text.mid(done, match.capturedStart(1) - done).toHtmlEscaped();
+        html += "<span style=\"word-spacing:0px\">" + match.captured(1).toHtmlEscaped() + "</span>";
+        done = match.capturedEnd();
+    }
+    return inCodeFont(html + text.mid(done).toHtmlEscaped());
 }
 
 QString proseHtml(const QString& text) {
