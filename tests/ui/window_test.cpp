@@ -386,6 +386,17 @@ model.compile(optimizer='adam', loss='categorical_crossentropy')
         }
     }
 
+    void aFailedDownloadSaysWhereToGetTheFile() {
+        const WebServer server([](const WebRequest&) { return WebServer::response("404 Not Found", "<html>"); });
+        qputenv("SHAPESCOPE_MIRROR", server.address().c_str());
+        m_user->click("Download CIFAR or MNIST");
+        m_user->click("Download MNIST");
+        VERIFY_SAYS(m_user->text(), "404");
+        VERIFY_SAYS(m_user->text(), "train-images-idx3-ubyte.gz");
+        QVERIFY(m_user->findButton("Download MNIST").isEnabled());
+    }
+
+    // Stays last: ThreadSanitizer ends a program that starts a thread after it has forked.
     void takesAScreenshotFromTheCommandLine() {
         const auto start = [this](const QStringList& arguments) {
             return QProcess::execute(SHAPESCOPE_BIN_DIR "/shapescope-gui",
@@ -397,16 +408,6 @@ model.compile(optimizer='adam', loss='categorical_crossentropy')
         QVERIFY(!QFile::exists(path("window.png")));
         QCOMPARE(start({file, "--stage", "1"}), 0);
         QVERIFY(QImage(path("window.png")).width() >= 1280);
-    }
-
-    void aFailedDownloadSaysWhereToGetTheFile() {
-        const WebServer server([](const WebRequest&) { return WebServer::response("404 Not Found", "<html>"); });
-        qputenv("SHAPESCOPE_MIRROR", server.address().c_str());
-        m_user->click("Download CIFAR or MNIST");
-        m_user->click("Download MNIST");
-        VERIFY_SAYS(m_user->text(), "404");
-        VERIFY_SAYS(m_user->text(), "train-images-idx3-ubyte.gz");
-        QVERIFY(m_user->findButton("Download MNIST").isEnabled());
     }
 };
 
