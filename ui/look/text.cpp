@@ -20,6 +20,18 @@ QString withUnknownsMarked(QString shape) {
     return inCodeFont(shape.replace(" ", "&nbsp;").replace("?", unknownHtml()));
 }
 
+// Each match becomes the HTML that `htmlOf` gives for it, and the text between the matches is escaped.
+QString withMatchesAsHtml(const QString& text, const QRegularExpression& pattern,
+                          QString (*htmlOf)(const QRegularExpressionMatch&)) {
+    QString html;
+    qsizetype done = 0;
+    for (const QRegularExpressionMatch& match : pattern.globalMatch(text)) {
+        html += text.mid(done, match.capturedStart() - done).toHtmlEscaped() + htmlOf(match);
+        done = match.capturedEnd();
+    }
+    return html + text.mid(done).toHtmlEscaped();
+}
+
 } // namespace
 
 QString resourceText(const QString& path) {
@@ -76,30 +88,20 @@ QString mutedHtml(const QString& html) {
 QString codeHtml(const QString& text) {
     // Rich text cannot turn ligatures off, but none forms across two formats. So every second sign in a row gets a
     // format of its own that looks the same.
-    static const QRegularExpression pair("[[:punct:]]([[:punct:]])");
-    QString html;
-    qsizetype done = 0;
-    for (const QRegularExpressionMatch& match : pair.globalMatch(text)) {
-        html += text.mid(done, match.capturedStart(1) - done).toHtmlEscaped();
-        html += "<span style=\"word-spacing:0px\">" + match.captured(1).toHtmlEscaped() + "</span>";
-        done = match.capturedEnd();
-    }
-    return inCodeFont(html + text.mid(done).toHtmlEscaped());
+    static const QRegularExpression pair("([[:punct:]])([[:punct:]])");
+    return inCodeFont(withMatchesAsHtml(text, pair, [](const QRegularExpressionMatch& match) -> QString {
+        return match.captured(1).toHtmlEscaped() + "<span style=\"word-spacing:0px\">" +
+               match.captured(2).toHtmlEscaped() + "</span>";
+    }));
 }
 
 QString proseHtml(const QString& text) {
     static const QRegularExpression special(R"(`([^`]+)`|(?<![\w\]])\[(?:[\d?]+(?:, [\d?]+)*)?\]|\n\n|\n)");
-    QString html;
-    qsizetype done = 0;
-    for (const QRegularExpressionMatch& match : special.globalMatch(text)) {
-        html += text.mid(done, match.capturedStart() - done).toHtmlEscaped();
+    return withMatchesAsHtml(text, special, [](const QRegularExpressionMatch& match) -> QString {
         if (match.captured().startsWith('\n'))
-            html += match.capturedLength() == 1 ? " " : "<br><br>";
-        else
-            html += match.hasCaptured(1) ? codeHtml(match.captured(1)) : withUnknownsMarked(match.captured());
-        done = match.capturedEnd();
-    }
-    return html + text.mid(done).toHtmlEscaped();
+            return match.capturedLength() == 1 ? " " : "<br><br>";
+        return match.hasCaptured(1) ? codeHtml(match.captured(1)) : withUnknownsMarked(match.captured());
+    });
 }
 
 QString unknownHtml(const QString& link, bool marked) {
