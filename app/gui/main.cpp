@@ -81,7 +81,7 @@ int main(int argc, char** argv) {
     parser.setApplicationDescription("The window of Shapescope, an inspector for machine-learning input pipelines.");
     parser.addPositionalArgument("FILE", "A pipeline, a script, a notebook, or a data file or folder.", "[FILE]");
     parser.addOptions({{"stage", "Selects that stage, counting from 1.", "N"},
-                       {"screenshot", "Waits for the preview, saves the window as a picture, and exits.", "OUT.png"}});
+                       {"screenshot", "Waits for the preview, saves the window as an image, and exits.", "OUT.png"}});
     parser.addHelpOption();
     parser.addVersionOption();
     if (!parser.parse(QApplication::arguments()))

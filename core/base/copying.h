@@ -4,7 +4,7 @@
 
 namespace shapescope {
 
-/// As memcpy, and faster for pieces of a picture's size.
+/// As memcpy, and faster for pieces of an image's size.
 void copyBytes(char* target, const char* source, std::size_t count);
 
 } // namespace shapescope

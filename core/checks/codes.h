@@ -32,7 +32,7 @@ inline constexpr Code AccidentalBroadcast{"accidental-broadcast"};
 inline constexpr Code ExtraAxis{"extra-axis"};
 inline constexpr Code BatchAxisLost{"batch-axis-lost"};
 
-// Pictures and values
+// Images and values
 inline constexpr Code PixelsScrambled{"pixels-scrambled"};
 inline constexpr Code ChannelsMisread{"channels-misread"};
 inline constexpr Code MaskInterpolated{"mask-interpolated"};

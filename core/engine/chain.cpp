@@ -69,19 +69,19 @@ Execution Chain::Job::executionOf(const Link& link, std::size_t i) const {
     return {&run, mixed(mixed(link.pass, run.state().settings.shard.index), m_firstIndex + i)};
 }
 
-void Chain::Job::lookPast(std::size_t i, std::span<const Tensor> rooms) {
+void Chain::Job::lookPast(std::size_t i, std::span<const Tensor> destinations) {
     m_lookahead.restart(m_nodeCount);
     if (i + 1 == elements.size())
         return;
     for (const Tensor& component : elements[i + 1].components)
         m_lookahead.want(contentsOf(component).substr(0, 4 << 10));
-    for (const Tensor& room : rooms)
-        m_lookahead.want({room.data<char>() + room.byteSize(), room.byteSize()});
+    for (const Tensor& destination : destinations)
+        m_lookahead.want({destination.data<char>() + destination.byteSize(), destination.byteSize()});
     if (m_nodeCount == 0)
         m_lookahead.step();
 }
 
-Chain::Job::Outcome Chain::Job::process(std::size_t i, std::span<const Tensor> rooms) {
+Chain::Job::Outcome Chain::Job::process(std::size_t i, std::span<const Tensor> destinations) {
     const Element& element = elements[i];
     if (element.failure) {
         failure = element.failure;
@@ -95,15 +95,15 @@ Chain::Job::Outcome Chain::Job::process(std::size_t i, std::span<const Tensor> r
     const bool isTimed = index < timingStride || index % timingStride == 0;
     double since = isTimed ? secondsNow() : 0;
     values = element.components;
-    lookPast(i, rooms);
+    lookPast(i, destinations);
     std::size_t at = 0;
     try {
         for (; at < m_runners.size(); ++at) {
             const Link& link = m_chain.links[at];
             if (link.kind == Link::Kind::Map) {
                 // The first elements are kept to be shown, and should not keep a whole batch in memory.
-                const bool hasRooms = at == m_lastMap && index >= Tally::keptElements;
-                m_runners[at]->run(values, executionOf(link, i), rooms.first(hasRooms ? rooms.size() : 0),
+                const bool hasDestinations = at == m_lastMap && index >= Tally::keptElements;
+                m_runners[at]->run(values, executionOf(link, i), destinations.first(hasDestinations ? destinations.size() : 0),
                                    &m_lookahead);
             } else if (link.kind == Link::Kind::Filter) {
                 m_verdict = values;

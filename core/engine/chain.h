@@ -39,8 +39,8 @@ public:
         explicit Job(const Chain& chain);
 
         /// Leaves what becomes of `elements[i]` in `values`, or in `failure`. The element itself stays as it is.
-        /// The last map may write its results into `rooms`, as in Runner::run. Those of the next element follow them.
-        Outcome process(std::size_t i, std::span<const Tensor> rooms = {});
+        /// The last map may write its results into `destinations`, as in Runner::run. Those of the next element follow them.
+        Outcome process(std::size_t i, std::span<const Tensor> destinations = {});
         /// What `elements[i]` is after the first `linkCount` links, which it is known to pass. Nothing observes this.
         Element replay(std::size_t i, std::size_t linkCount);
         Element replay(std::size_t i) { return replay(i, m_runners.size()); }
@@ -56,7 +56,7 @@ public:
     private:
         friend class Chain;
         Execution executionOf(const Link& link, std::size_t i) const;
-        void lookPast(std::size_t i, std::span<const Tensor> rooms);
+        void lookPast(std::size_t i, std::span<const Tensor> destinations);
 
         const Chain& m_chain;
         Index m_firstIndex = 0;

@@ -85,7 +85,7 @@ Extent<float> extentInLanes(std::span<const float> values) {
     return extentOf(values, all);
 }
 
-/// With wide vectors for the dtypes of pictures.
+/// With wide vectors for the dtypes of images.
 template <typename T>
 Extent<T> quickExtentOf(std::span<const T> values) {
     if (std::ssize(values) > smallTensor) {

@@ -60,10 +60,10 @@ public:
     ~InflatingStream() override { inflateEnd(&m_zlib); }
 
     std::size_t read(char* target, std::size_t most) override {
-        const auto room = static_cast<uInt>(std::min<std::size_t>(most, 1 << 30));
+        const auto capacity = static_cast<uInt>(std::min<std::size_t>(most, 1 << 30));
         m_zlib.next_out = reinterpret_cast<Bytef*>(target);
-        m_zlib.avail_out = room;
-        while (m_zlib.avail_out == room) {
+        m_zlib.avail_out = capacity;
+        while (m_zlib.avail_out == capacity) {
             if (m_isBroken)
                 throw failure();
             if (m_zlib.avail_in == 0) {
@@ -79,7 +79,7 @@ public:
             else
                 m_isBroken = status != Z_OK;
         }
-        return room - m_zlib.avail_out;
+        return capacity - m_zlib.avail_out;
     }
 
 private:

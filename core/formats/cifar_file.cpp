@@ -48,7 +48,7 @@ PickledBatch readBatch(ByteReader& reader) {
         const auto found = arrays.find(key);
         if (found == arrays.end() || !isInteger(found->second.dtype()) || found->second.size() != pixels->second.dim(0))
             throw Error(code::FileCorrupt, "{} has no entry '{}' with a number for each of its {}", reader.name(), key,
-                        counted(pixels->second.dim(0), "picture"));
+                        counted(pixels->second.dim(0), "image"));
         return found->second;
     };
     return {pixels->second, labels(hasCoarse ? "fine_labels" : "labels"),

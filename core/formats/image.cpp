@@ -61,27 +61,27 @@ Error damagedImage(ImageFormat format, std::string_view reason) {
     return {code::NotAnImage, "The {} cannot be decoded: {}", nameOf(format), reason};
 }
 
-void refuseHugePicture(const Shape& shape) {
+void refuseHugeImage(const Shape& shape) {
     double count = 1;
     for (const Index size : shape)
         count *= static_cast<double>(size);
     if (count >= mostPixelValues)
-        throw Error(code::LimitExceeded, "A picture of the shape {} is too large to decode", shape.text());
+        throw Error(code::LimitExceeded, "An image of the shape {} is too large to decode", shape.text());
 }
 
 Tensor allocatePixels(DType dtype, const Shape& shape) {
-    refuseHugePicture(shape);
+    refuseHugeImage(shape);
     return Tensor::allocate(dtype, shape);
 }
 
 Tensor decodeImage(std::string_view bytes, const Decoding& decoding) {
     const std::optional<ImageFormat> format = imageFormatOf(bytes);
     if (bytes.empty())
-        throw Error(code::NotAnImage, "The picture is empty: it has no bytes");
+        throw Error(code::NotAnImage, "The image is empty: it has no bytes");
     if (!format) {
         const bool isWebP = bytes.starts_with("RIFF") && bytes.find("WEBP") == 8;
         throw Error(code::NotAnImage, "This is no JPEG, PNG, GIF or BMP: {}",
-                    isWebP ? "it is a WebP picture" : "it starts with " + excerpt(bytes, 24));
+                    isWebP ? "it is a WebP image" : "it starts with " + excerpt(bytes, 24));
     }
     const int channels = decoding.channels;
     if ((format == ImageFormat::Jpeg && channels == 4) || (format == ImageFormat::Bmp && channels == 1) ||

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-// Picture files, decoded to the very pixels that TensorFlow gives.
+// Image files, decoded to the very pixels that TensorFlow gives.
 
 namespace shapescope {
 

@@ -12,9 +12,9 @@ Tensor decodePng(std::string_view bytes, const Decoding& decoding);
 Tensor decodeGif(std::string_view bytes, const Decoding& decoding);
 
 Error damagedImage(ImageFormat format, std::string_view reason);
-/// Refuses a size that no real picture has, before memory is spent on it.
+/// Refuses a size that no real image has, before memory is spent on it.
 Tensor allocatePixels(DType dtype, const Shape& shape);
 /// Throws code::LimitExceeded, as `allocatePixels` does.
-void refuseHugePicture(const Shape& shape);
+void refuseHugeImage(const Shape& shape);
 
 } // namespace shapescope

@@ -69,12 +69,12 @@ Tensor scanlines(Decoder& decoder, Index count) {
     return image;
 }
 
-/// libjpeg skips the blocks outside it, so that colours at its edge differ a little from those of the whole picture.
+/// libjpeg skips the blocks outside it, so that colours at its edge differ a little from those of the whole image.
 Tensor partOf(Decoder& decoder, const std::array<Index, 4>& window) {
     const auto [top, left, height, width] = window;
     const Shape whole{decoder.output_height, decoder.output_width, decoder.output_components};
     if (top + height > whole[0] || left + width > whole[1])
-        throw Error(code::CropTooLarge, "The window {} does not fit into a picture of {}", Shape(window).text(),
+        throw Error(code::CropTooLarge, "The window {} does not fit into an image of {}", Shape(window).text(),
                     whole.text());
     JDIMENSION first = left, columns = width;
     jpeg_crop_scanline(&decoder, &first, &columns);
@@ -98,7 +98,7 @@ Tensor decodeJpeg(std::string_view bytes, const Decoding& decoding) {
     decoder.scale_num = 1;
     decoder.scale_denom = decoding.shrinkBy;
     jpeg_calc_output_dimensions(&decoder);
-    refuseHugePicture({decoder.output_height, decoder.output_width, decoder.output_components});
+    refuseHugeImage({decoder.output_height, decoder.output_width, decoder.output_components});
     jpeg_start_decompress(&decoder);
     const Tensor image =
         decoding.window ? partOf(decoder, *decoding.window) : scanlines(decoder, decoder.output_height);

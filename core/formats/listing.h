@@ -11,8 +11,8 @@ namespace shapescope {
 /// The paths that match a pattern, sorted and spelt as TensorFlow gives them. `base` is the folder for a relative one.
 std::vector<std::string> matchingPaths(const std::string& base, const std::string& pattern);
 
-/// The endings of the pictures that Keras reads.
-inline constexpr std::string_view pictureEndings[] = {".bmp", ".gif", ".jpeg", ".jpg", ".png"};
+/// The endings of the images that Keras reads.
+inline constexpr std::string_view imageEndings[] = {".bmp", ".gif", ".jpeg", ".jpg", ".png"};
 inline constexpr std::string_view textEndings[] = {".txt"};
 /// In either case.
 bool hasEnding(std::string_view name, std::span<const std::string_view> endings);

@@ -75,7 +75,7 @@ bool isNumber(std::string_view text, bool hasDecimalComma) {
 
 /// It could not be the name of a column.
 bool isData(std::string_view text) {
-    return isNumber(text, false) || isNumber(text, true) || hasEnding(text, pictureEndings);
+    return isNumber(text, false) || isNumber(text, true) || hasEnding(text, imageEndings);
 }
 
 /// "1,234" may be a thousand, so it decides nothing.
@@ -85,13 +85,13 @@ bool hasDecimalComma(const Sample& sample) {
         for (const std::string& cell : row.cells) {
             const std::size_t mark = cell.find_first_of(",.");
             if (mark != std::string::npos && (cell.size() - mark != 4 || cell.starts_with('0')) && isData(cell))
-                (cell[mark] == ',' ? commas : points) += !hasEnding(cell, pictureEndings);
+                (cell[mark] == ',' ? commas : points) += !hasEnding(cell, imageEndings);
         }
     }
     return commas > points;
 }
 
-/// The columns in which the later rows mostly hold numbers or the names of pictures.
+/// The columns in which the later rows mostly hold numbers or the names of images.
 std::vector<std::size_t> tellingColumns(const std::vector<Row>& rows) {
     std::vector<std::size_t> columns;
     for (std::size_t column = 0; column < rows[0].cells.size(); ++column) {
@@ -166,7 +166,7 @@ void account(ColumnSurvey& column, std::string_view text, bool hasDecimalComma, 
         widen(DType::Float32);
     } else {
         widen(DType::String);
-        column.pictures += hasEnding(text, pictureEndings);
+        column.images += hasEnding(text, imageEndings);
         if (column.texts++ == 0) {
             column.firstText = text;
             column.firstTextLine = line;

@@ -15,8 +15,8 @@ struct ColumnSurvey {
     DType dtype = DType::Int64;
     Index numbers = 0;
     Index texts = 0;
-    /// The texts that end as the names of pictures do.
-    Index pictures = 0;
+    /// The texts that end as the names of images do.
+    Index images = 0;
     std::string firstText;
     Index firstTextLine = 0;
 

@@ -12,9 +12,9 @@ std::string Environment::resolve(std::string_view path) const {
     return base + (base.ends_with('/') ? "" : "/") + std::string(path);
 }
 
-Frame::Frame(const Node& node, Tensor* slots, const Execution& execution, const Tensor* room)
+Frame::Frame(const Node& node, Tensor* slots, const Execution& execution, const Tensor* destination)
     : m_node(node), m_inputs(node.inputs), m_slots(slots), m_outputs(slots + node.firstOutput), m_execution(execution),
-      m_room(room) {}
+      m_destination(destination) {}
 
 std::vector<Tensor> Frame::rest(int from) const {
     std::vector<Tensor> inputs;

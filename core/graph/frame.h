@@ -41,7 +41,7 @@ class Selection;
 /// What a kernel sees: its inputs in the order given to Call::emit, and where its outputs go.
 class Frame {
 public:
-    Frame(const Node& node, Tensor* slots, const Execution& execution, const Tensor* room);
+    Frame(const Node& node, Tensor* slots, const Execution& execution, const Tensor* destination);
 
     const Tensor& operator[](int input) const { return m_slots[m_inputs[input]]; }
     int size() const { return static_cast<int>(m_inputs.size()); }
@@ -51,7 +51,7 @@ public:
     Tensor take(int input);
     void set(int output, Tensor value) { m_outputs[output] = std::move(value); }
     /// Where a single output would be copied next, for `placed`; often null.
-    const Tensor* room() const { return m_room; }
+    const Tensor* destination() const { return m_destination; }
 
     const Execution& execution() const { return m_execution; }
     const Environment& environment() const { return *m_execution.environment; }
@@ -64,7 +64,7 @@ private:
     Tensor* m_slots;
     Tensor* m_outputs;
     const Execution& m_execution;
-    const Tensor* m_room;
+    const Tensor* m_destination;
 };
 
 /// Kernels run on many threads at once, so they change nothing that they capture. They never capture a Symbol or a

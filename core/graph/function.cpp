@@ -27,11 +27,11 @@ void select(const Node& node, Frame& frame, Selection& selection, Tensor& input)
         throw;
     }
     if (node.closesSelection)
-        frame.set(0, selection.take(frame.room()));
+        frame.set(0, selection.take(frame.destination()));
 }
 
-void execute(const Node& node, Tensor* slots, const Execution& execution, Selection* selections, const Tensor* room) {
-    Frame frame(node, slots, execution, room);
+void execute(const Node& node, Tensor* slots, const Execution& execution, Selection* selections, const Tensor* destination) {
+    Frame frame(node, slots, execution, destination);
     try {
         if (node.kernel) {
             node.kernel(frame);
@@ -88,7 +88,7 @@ Runner::Runner(FunctionPtr function, std::span<const Tensor> captures)
     }
 }
 
-void Runner::run(std::vector<Tensor>& values, const Execution& execution, std::span<const Tensor> rooms,
+void Runner::run(std::vector<Tensor>& values, const Execution& execution, std::span<const Tensor> destinations,
                  Lookahead* lookahead) {
     const Function& function = *m_function;
     for (std::size_t i = 0; i < function.parameters.size(); ++i)
@@ -99,7 +99,7 @@ void Runner::run(std::vector<Tensor>& values, const Execution& execution, std::s
         if (lookahead)
             lookahead->step();
         execute(node, m_slots.data(), execution, m_selections.data(),
-                node.result >= 0 && !rooms.empty() ? &rooms[node.result] : nullptr);
+                node.result >= 0 && !destinations.empty() ? &destinations[node.result] : nullptr);
         // So that a later op finds itself the only owner of a view, and may write in place.
         for (const int slot : node.lastUses)
             m_slots[slot].release();

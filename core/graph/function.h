@@ -30,8 +30,8 @@ public:
     Runner(FunctionPtr function, std::span<const Tensor> captures);
 
     /// Replaces the arguments in `values` by the results. Throws Fault, with the step that failed.
-    /// `rooms` is empty, or has one for each result, which the op that makes the result may write it into.
-    void run(std::vector<Tensor>& values, const Execution& execution, std::span<const Tensor> rooms = {},
+    /// `destinations` is empty, or has one for each result, which the op that makes the result may write it into.
+    void run(std::vector<Tensor>& values, const Execution& execution, std::span<const Tensor> destinations = {},
              Lookahead* lookahead = nullptr);
 
 private:

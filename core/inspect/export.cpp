@@ -33,7 +33,7 @@ WriterPtr writerFor(const std::string& path, const DatasetType& type) {
     constexpr std::pair<std::string_view, WriterMaker> byEnding[] = {
         {".tfrecord", tfRecordWriter}, {".tfrecords", tfRecordWriter}, {".tfrec", tfRecordWriter},
         {".csv", csvWriter},           {".jsonl", jsonLinesWriter},    {".ndjson", jsonLinesWriter},
-        {".bin", cifarWriter},         {"", pictureFolderWriter}};
+        {".bin", cifarWriter},         {"", imageFolderWriter}};
     const std::string ending = extensionOf(path);
     if (ending == ".npz")
         return npzWriter(path, columnsOf(type.element), type.batchAxes > 0);
@@ -42,7 +42,7 @@ WriterPtr writerFor(const std::string& path, const DatasetType& type) {
             return byExample(make, path, columnsOf(type.element), type.batchAxes);
     throw Error(code::WriteFailed, "The ending {} names no format that can be written", excerpt(ending))
         .helping("Use .npz, .tfrecord, .csv, .jsonl or .bin (CIFAR); a name without an ending, or with a final /, is a "
-                 "folder of pictures");
+                 "folder of images");
 }
 
 bool takesSome(const TracedStage& stage) {

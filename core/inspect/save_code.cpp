@@ -13,9 +13,9 @@ void saveCode(const Pipeline& pipeline, const std::string& file, const CodeOptio
     for (const Stage& stage : pipeline.stages) {
         if (stage.op != "sample" || !stage.enabled)
             continue;
-        const std::string pictures = std::filesystem::path(file).replace_filename(sampleFileName(pipeline, stage));
-        if (const auto reason = whyUnwritten(runInto(pictures, outline(withStageAlone(pipeline, stage)), {})))
-            throw cannotWrite(pictures, *reason);
+        const std::string images = std::filesystem::path(file).replace_filename(sampleFileName(pipeline, stage));
+        if (const auto reason = whyUnwritten(runInto(images, outline(withStageAlone(pipeline, stage)), {})))
+            throw cannotWrite(images, *reason);
     }
     writeFile(file, code);
 }

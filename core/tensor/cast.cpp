@@ -56,8 +56,8 @@ To converted(From value) {
 }
 
 template <typename To, typename From, typename Convert>
-Tensor each(const Tensor& tensor, DType dtype, Convert convert, const Tensor* room = nullptr) {
-    Tensor result = placed(room, dtype, tensor.shape());
+Tensor each(const Tensor& tensor, DType dtype, Convert convert, const Tensor* destination = nullptr) {
+    Tensor result = placed(destination, dtype, tensor.shape());
     const From* in = tensor.data<From>();
     To* out = result.mutableData<To>();
     const auto loop = [=, size = tensor.size()] {
@@ -78,9 +78,9 @@ Tensor widened(const Tensor& halves) {
 }
 
 template <std::uint16_t (*narrow)(float)>
-Tensor narrowed(const Tensor& tensor, DType dtype, const Tensor* room) {
+Tensor narrowed(const Tensor& tensor, DType dtype, const Tensor* destination) {
     return each<std::uint16_t, float>(
-        castTo(tensor, DType::Float32), dtype, [](float value) { return narrow(value); }, room);
+        castTo(tensor, DType::Float32), dtype, [](float value) { return narrow(value); }, destination);
 }
 
 /// A real number gains an imaginary part of 0, and a complex one that becomes real loses its own.
@@ -101,7 +101,7 @@ Tensor castComplex(const Tensor& tensor, DType dtype) {
 
 } // namespace
 
-Tensor castTo(const Tensor& tensor, DType dtype, const Tensor* room) {
+Tensor castTo(const Tensor& tensor, DType dtype, const Tensor* destination) {
     const DType from = tensor.dtype();
     if (from == dtype)
         return tensor;
@@ -109,14 +109,14 @@ Tensor castTo(const Tensor& tensor, DType dtype, const Tensor* room) {
         return castComplex(tensor, dtype);
     if (isHalf(from))
         return castTo(from == DType::Float16 ? widened<fromFloat16>(tensor) : widened<fromBFloat16>(tensor), dtype,
-                      room);
+                      destination);
     if (isHalf(dtype))
-        return dtype == DType::Float16 ? narrowed<toFloat16>(tensor, dtype, room)
-                                       : narrowed<toBFloat16>(tensor, dtype, room);
+        return dtype == DType::Float16 ? narrowed<toFloat16>(tensor, dtype, destination)
+                                       : narrowed<toBFloat16>(tensor, dtype, destination);
     return visitNumberOrBool(from, [&]<typename From>(From) {
         return visitNumberOrBool(dtype, [&]<typename To>(To) {
             return each<To, From>(
-                tensor, dtype, [](From value) { return converted<To>(value); }, room);
+                tensor, dtype, [](From value) { return converted<To>(value); }, destination);
         });
     });
 }

@@ -7,7 +7,7 @@
 
 namespace shapescope {
 
-/// Rearranges one row of a picture with three colours, a vector at a time. `source` and `target` point at the first
+/// Rearranges one row of an image with three colours, a vector at a time. `source` and `target` point at the first
 /// colour of the pixel that is copied first. The row has at least `lanes` pixels.
 template <typename T>
 class PixelRows {

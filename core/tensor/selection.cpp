@@ -62,7 +62,7 @@ void Selection::cast(DType dtype) {
     m_dtype = dtype;
 }
 
-Tensor Selection::arranged(const Tensor* room) const {
+Tensor Selection::arranged(const Tensor* destination) const {
     const Shape strides = stridesOf(m_shape);
     Loops loops;
     Index at = 0, count = 1;
@@ -75,7 +75,7 @@ Tensor Selection::arranged(const Tensor* room) const {
     const bool isPadded = count < m_shape.count();
     if (count > 0 && !isPadded && loops.readsInOrder())
         return m_source.view(m_start, m_shape);
-    Tensor result = placed(room, m_source.dtype(), m_shape);
+    Tensor result = placed(destination, m_source.dtype(), m_shape);
     if (isPadded && isPlain(result.dtype()))
         std::memset(result.mutableData<char>(), 0, result.byteSize());
     if (count > 0)
@@ -83,16 +83,16 @@ Tensor Selection::arranged(const Tensor* room) const {
     return result;
 }
 
-Tensor Selection::read(const Tensor* room) const {
+Tensor Selection::read(const Tensor* destination) const {
     if (!m_isArranged)
-        return castTo(m_source, m_dtype, room);
-    return m_dtype == m_source.dtype() ? arranged(room) : castTo(arranged(nullptr), m_dtype, room);
+        return castTo(m_source, m_dtype, destination);
+    return m_dtype == m_source.dtype() ? arranged(destination) : castTo(arranged(nullptr), m_dtype, destination);
 }
 
-Tensor Selection::take(const Tensor* room) {
+Tensor Selection::take(const Tensor* destination) {
     if (!m_isArranged && m_dtype == m_source.dtype())
         return std::move(m_source);
-    Tensor result = read(room);
+    Tensor result = read(destination);
     m_source.release();
     return result;
 }

@@ -35,10 +35,10 @@ public:
     /// As `castTo`.
     void cast(DType dtype);
 
-    /// A view if the items lie side by side. Otherwise they are written into `room`, if that fits.
-    Tensor read(const Tensor* room = nullptr) const;
+    /// A view if the items lie side by side. Otherwise they are written into `destination`, if that fits.
+    Tensor read(const Tensor* destination = nullptr) const;
     /// The same, after which the selection holds nothing.
-    Tensor take(const Tensor* room = nullptr);
+    Tensor take(const Tensor* destination = nullptr);
 
 private:
     /// Positions [first, end) lie in the source, `step` items apart; the others are zeros.
@@ -49,7 +49,7 @@ private:
     };
 
     void startArranging();
-    Tensor arranged(const Tensor* room) const;
+    Tensor arranged(const Tensor* destination) const;
 
     Shape m_shape;
     DType m_dtype = DType::Float32;

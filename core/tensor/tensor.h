@@ -104,18 +104,18 @@ private:
 
 /// Throws as Tensor::allocate does.
 std::size_t checkedByteSize(DType dtype, const Shape& shape);
-/// A room is memory for a result, such as an example's place in its batch. Null fits nothing.
-inline bool fits(const Tensor* room, DType dtype, const Shape& shape) {
-    return room && room->dtype() == dtype && room->shape() == shape;
+/// A destination is memory for a result, such as an example's place in its batch. Null fits nothing.
+inline bool fits(const Tensor* destination, DType dtype, const Shape& shape) {
+    return destination && destination->dtype() == dtype && destination->shape() == shape;
 }
-/// `room` if it fits, or else new memory.
-inline Tensor placed(const Tensor* room, DType dtype, const Shape& shape) {
-    return fits(room, dtype, shape) ? *room : Tensor::allocate(dtype, shape);
+/// `destination` if it fits, or else new memory.
+inline Tensor placed(const Tensor* destination, DType dtype, const Shape& shape) {
+    return fits(destination, dtype, shape) ? *destination : Tensor::allocate(dtype, shape);
 }
-/// For a result that is computed item by item: `room` if it fits, or else `operand` if that fits and nobody else sees
+/// For a result that is computed item by item: `destination` if it fits, or else `operand` if that fits and nobody else sees
 /// it, or else new memory.
-inline Tensor placedOver(const Tensor& operand, const Tensor* room, DType dtype, const Shape& shape) {
-    return placed(!fits(room, dtype, shape) && operand.isUnique() ? &operand : room, dtype, shape);
+inline Tensor placedOver(const Tensor& operand, const Tensor* destination, DType dtype, const Shape& shape) {
+    return placed(!fits(destination, dtype, shape) && operand.isUnique() ? &operand : destination, dtype, shape);
 }
 
 /// Copies `count` items of any dtype, by row-major position.
@@ -130,7 +130,7 @@ Tensor stacked(std::span<const Tensor> parts);
 Tensor concatenated(std::span<const Tensor> parts);
 
 /// As tf.cast, between bools and real numbers; the tensor itself if it has that dtype.
-Tensor castTo(const Tensor& tensor, DType dtype, const Tensor* room = nullptr);
+Tensor castTo(const Tensor& tensor, DType dtype, const Tensor* destination = nullptr);
 /// A vector of an integer dtype.
 Tensor integerVector(std::span<const Index> values, DType dtype);
 

@@ -112,7 +112,7 @@ def threads(bench: Bench) -> Iterator[Finding]:
 
 
 def first_error(bench: Bench) -> Iterator[Finding]:
-    faulty = script("faulty", TRAINING.read_text() + "ds = ds.filter(lambda picture, label: label == 15)\n")
+    faulty = script("faulty", TRAINING.read_text() + "ds = ds.filter(lambda image, label: label == 15)\n")
     ours, theirs = bench.costs([bench.program, "check", faulty], [sys.executable, faulty], status=1)
     share = theirs.seconds / ours.seconds
     yield Finding("Reporting a filter after a batch",

@@ -3,7 +3,7 @@
 #include "tests/ui/driver.h"
 #include "ui/look/theme.h"
 #include "ui/views/inspector.h"
-#include "ui/views/picture_grid.h"
+#include "ui/views/image_grid.h"
 
 #include <QLineEdit>
 #include <QProcess>
@@ -24,7 +24,7 @@ using testing::Driver;
 
 namespace {
 
-constexpr int pictureCount = 50'000;
+constexpr int imageCount = 50'000;
 constexpr int repeats = 7;
 constexpr auto launchFlag = "--launch";
 
@@ -45,7 +45,7 @@ QString writeCifar(const testing::Scratch& scratch) {
     QFile file(QString::fromStdString(scratch.path("train.bin")));
     file.open(QIODevice::WriteOnly);
     QRandomGenerator random;
-    for (int i = 0; i < pictureCount; ++i) {
+    for (int i = 0; i < imageCount; ++i) {
         quint32 pixels[3072 / sizeof(quint32)];
         random.fillRange(pixels);
         file.putChar(static_cast<char>(i % 100 / 5));
@@ -116,24 +116,24 @@ private:
     std::jthread m_sender{[this](const std::stop_token& stop) { sendEvents(stop); }};
 };
 
-PictureGrid& gridOf(const MainWindow& window) {
-    return *window.findChild<PictureGrid*>();
+ImageGrid& gridOf(const MainWindow& window) {
+    return *window.findChild<ImageGrid*>();
 }
 
-bool showsNewPictures(MainWindow& window) {
+bool showsNewImages(MainWindow& window) {
     const Inspection& inspection = window.inspection();
     return !inspection.isPreviewStale() && gridOf(window).count() > 0 &&
-           gridOf(window).cellAt(0).picture.pixels == inspection.preview()->store.get();
+           gridOf(window).cellAt(0).image.pixels == inspection.preview()->store.get();
 }
 
-/// Starts as shapescope-gui does, and ends the process once the file's pictures have been painted.
+/// Starts as shapescope-gui does, and ends the process once the file's images have been painted.
 [[noreturn]] void launch(const QString& file) {
     Theme::instance();
     MainWindow window;
     window.show();
     window.files().open(file);
     PaintWatch(*gridOf(window).viewport(), [&] {
-        return window.document().file() == file && showsNewPictures(window);
+        return window.document().file() == file && showsNewImages(window);
     }).wait();
     std::_Exit(0);
 }
@@ -180,20 +180,20 @@ double timeShapes(Driver& driver) {
     });
 }
 
-double timePictures(Driver& driver) {
+double timeImages(Driver& driver) {
     openStages(driver, "[[stage]]\nop = 'shuffle'\nbuffer_size = 1000\n[[stage]]\nop = 'map'\n"
                        "map_func = 'lambda image, label: (tf.cast(image, tf.float32) / 255, label)'\n"
                        "[[stage]]\nop = 'batch'\nbatch_size = 32\n");
     return medianOf([&](int repeat) {
         return timeEdit(driver, repeat + 2, *gridOf(driver.window()).viewport(),
-                        [&] { return showsNewPictures(driver.window()); });
+                        [&] { return showsNewImages(driver.window()); });
     });
 }
 
-/// Scrolls, zooms, groups and filters all the pictures, and visits every tab.
+/// Scrolls, zooms, groups and filters all the images, and visits every tab.
 void lookAround(Driver& driver) {
-    if (gridOf(driver.window()).count() != pictureCount)
-        fmt::print("The preview ran out of time after {} pictures, so the figures are too low\n",
+    if (gridOf(driver.window()).count() != imageCount)
+        fmt::print("The preview ran out of time after {} images, so the figures are too low\n",
                    gridOf(driver.window()).count());
     gridOf(driver.window()).setFocus();
     for (const char* key : {"End", "-", "-", "-", "Home", "+", "+", "+", "Return", "Escape"})
@@ -236,14 +236,14 @@ int main(int argc, char** argv) {
     driver.settle();
     lookAround(driver);
     const double megabytes = peakMegabytes();
-    const double pictures = timePictures(driver);
+    const double images = timeImages(driver);
     driver.click("Run all");
     const double shapes = timeShapes(driver);
 
     const bool met[] = {report("Shapes after an edit, 50 stages", shapes, 16, "ms"),
-                        report("First pictures after an edit", pictures, 100, "ms"),
-                        report("First pictures after launch, 50,000 pictures", launching, 1000, "ms"),
+                        report("First images after an edit", images, 100, "ms"),
+                        report("First images after launch, 50,000 images", launching, 1000, "ms"),
                         report("Longest stall of the GUI thread", stalls.longest(), 50, "ms"),
-                        report("Peak memory with 50,000 pictures open", megabytes, 400, "MB")};
+                        report("Peak memory with 50,000 images open", megabytes, 400, "MB")};
     return std::ranges::count(met, false) == 0 ? 0 : 1;
 }

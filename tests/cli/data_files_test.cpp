@@ -68,7 +68,7 @@ void shell(const Scratch& folder, const QString& command) {
     QVERIFY(process.waitForFinished() && process.exitCode() == 0);
 }
 
-std::string picture(Index side, std::uint8_t shade) {
+std::string image(Index side, std::uint8_t shade) {
     return encodePng(filled({side, side, 3}, Tensor::scalar(shade)));
 }
 
@@ -109,8 +109,8 @@ private slots:
     void aPickleThatCallsCodeIsRefused();
     void idxFindsItsLabels();
     void arraysFindTheirLabels();
-    void picturesByClass();
-    void aListOfPictures();
+    void imagesByClass();
+    void aListOfImages();
     void tablesAsPeopleSaveThem_data();
     void tablesAsPeopleSaveThem();
     void flawsOfTablesAreNamed();
@@ -191,11 +191,11 @@ void DataFilesTest::arraysFindTheirLabels() {
     VERIFY_HOLDS(elementsOf(folder, "X_train.npy"), "y_train.NPY has 3");
 }
 
-void DataFilesTest::picturesByClass() {
+void DataFilesTest::imagesByClass() {
     const Scratch folder;
-    folder.write("mes photos [été]/train/cat/1.png", picture(2, 10));
-    folder.write("mes photos [été]/train/dog/deep/2.PNG", picture(3, 20));
-    folder.write("mes photos [été]/test/cat/3.png", picture(2, 30));
+    folder.write("mes photos [été]/train/cat/1.png", image(2, 10));
+    folder.write("mes photos [été]/train/dog/deep/2.PNG", image(3, 20));
+    folder.write("mes photos [été]/test/cat/3.png", image(2, 30));
     for (const std::string stray : {"cat/._1.png", "cat/Thumbs.db", "notes/read me.txt", ".cache/4.png"})
         folder.write("mes photos [été]/train/" + stray, "stray");
     QCOMPARE(elementsOf(folder, "mes photos [été]"), "2 of 0 uint8 [null,null,3] = [10,20]; 1 int64 [] = [0,1]");
@@ -205,14 +205,14 @@ void DataFilesTest::picturesByClass() {
     for (const char* flat : {"mes photos [été]/test/cat", "mes photos [été]/test/cat/3.png"})
         QCOMPARE(elementsOf(folder, flat), "1 of uint8 [null,null,3] = [30]");
     for (const int label : {2, 10})
-        folder.write(fmt::format("digits/{}/a.png", label), picture(1, 0));
+        folder.write(fmt::format("digits/{}/a.png", label), image(1, 0));
     QCOMPARE(classNamesOf(folder.path("digits")), "2 10 ");
 }
 
-void DataFilesTest::aListOfPictures() {
+void DataFilesTest::aListOfImages() {
     const Scratch folder;
-    folder.write("set/images/a.png", picture(2, 10));
-    folder.write("set/images/b.png", picture(3, 20));
+    folder.write("set/images/a.png", image(2, 10));
+    folder.write("set/images/b.png", image(3, 20));
     folder.write("set/list.csv", "file,breed\na.png,pug\nb.png,collie\n");
     const QString expected = "2 of 0 uint8 [null,null,3] = [10,20]; 1 int64 [] = [1,0]";
     QCOMPARE(elementsOf(folder, "set"), expected);
@@ -278,7 +278,7 @@ void DataFilesTest::recordsGetTheirSpec() {
     const auto record = [](Index label) {
         return example({{"label", Tensor::scalar(label)},
                         {"it's", Tensor::vector<float>({0.5, 1})},
-                        {"photo", Tensor::string(picture(label, 9))},
+                        {"photo", Tensor::string(image(label, 9))},
                         {"tokens", Tensor::vector(std::vector<Index>(label, label))}});
     };
     folder.write("shards/train-0", record(1));

@@ -14,7 +14,7 @@ using namespace shapescope::testing;
 namespace {
 
 /// Examples that every format can hold, of noise that does not compress.
-const std::string pictures = "ds = tf.data.Dataset.range(40).map(lambda n: "
+const std::string images = "ds = tf.data.Dataset.range(40).map(lambda n: "
                              "(tf.cast(tf.random.uniform([32, 32, 3], 0, 256), tf.uint8), n % 2))\n";
 
 Outcome exported(const Scratch& folder, const std::string& script, const QString& output, QStringList options = {}) {
@@ -35,7 +35,7 @@ QJsonValue samplesOf(const Scratch& folder, const QString& file) {
 struct Earlier {
     explicit Earlier(const QString& output)
         : output(output), file(output == "out" ? "out/0/example-0000000.png" : output.toStdString()) {
-        exported(folder, pictures, output, {"--limit", "1"});
+        exported(folder, images, output, {"--limit", "1"});
         bytes = readFile(folder.path(file));
     }
     bool isIntact() const {
@@ -50,7 +50,7 @@ struct Earlier {
 
 /// Starts an export over the earlier one that would go on for hours, and stops it once it writes.
 void stopHalfWay(const Earlier& earlier, void (QProcess::*stop)()) {
-    earlier.folder.write("p.py", pictures + "ds = ds.repeat()");
+    earlier.folder.write("p.py", images + "ds = ds.repeat()");
     QProcess program;
     program.setWorkingDirectory(QString::fromStdString(earlier.folder.folder()));
     program.start(SHAPESCOPE_BIN_DIR "/shapescope",
@@ -86,23 +86,23 @@ private slots:
                                                              "{\"name\":\"-2\",\"size\":[5.0,\"Infinity\"]}\n");
     }
 
-    void readsItsOwnPicturesBack() {
+    void readsItsOwnImagesBack() {
         const Scratch folder;
         writeExampleFiles(folder);
-        const QJsonValue original = samplesOf(folder, "pictures.bin");
+        const QJsonValue original = samplesOf(folder, "images.bin");
         QCOMPARE(original.toArray().size(), 20);
-        QCOMPARE(runProgram(folder, {"run", "pictures.bin", "--output", "copy.bin"}).status, 0);
-        QVERIFY(readFile(folder.path("copy.bin")) == readFile(folder.path("pictures.bin")));
-        QCOMPARE(runProgram(folder, {"run", "pictures.bin", "--output", "copy.npz"}).status, 0);
+        QCOMPARE(runProgram(folder, {"run", "images.bin", "--output", "copy.bin"}).status, 0);
+        QVERIFY(readFile(folder.path("copy.bin")) == readFile(folder.path("images.bin")));
+        QCOMPARE(runProgram(folder, {"run", "images.bin", "--output", "copy.npz"}).status, 0);
         folder.write("back.py", "arrays = np.load('copy.npz')\n"
                                 "ds = tf.data.Dataset.from_tensor_slices((arrays['image'], arrays['label']))");
         QCOMPARE(samplesOf(folder, "back.py"), original);
-        QCOMPARE(runProgram(folder, {"run", "pictures.bin", "--output", "by class"}).status, 0);
+        QCOMPARE(runProgram(folder, {"run", "images.bin", "--output", "by class"}).status, 0);
         QCOMPARE(namesIn(folder, "by class").size(), 10);
         QCOMPARE(namesIn(folder, "by class/ship"), QStringList({"example-0000008.png", "example-0000018.png"}));
     }
 
-    void labelsCannotLeaveThePictureFolder() {
+    void labelsCannotLeaveTheImageFolder() {
         const Scratch folder;
         const std::string script = "ds = tf.data.Dataset.from_tensors((tf.zeros([2, 2], tf.uint8), '../up'))";
         QCOMPARE(exported(folder, script, "out").status, 0);
@@ -111,11 +111,11 @@ private slots:
 
     void replacesOnlyItsOwnFolders() {
         const Scratch folder;
-        QCOMPARE(exported(folder, pictures, "out").status, 0);
-        QCOMPARE(exported(folder, pictures, "out", {"--limit", "1"}).status, 0);
+        QCOMPARE(exported(folder, images, "out").status, 0);
+        QCOMPARE(exported(folder, images, "out", {"--limit", "1"}).status, 0);
         QCOMPARE(namesIn(folder, "out"), QStringList{"0"});
         folder.write("out/0/holiday.png", "mine");
-        QVERIFY(exported(folder, pictures, "out").errors.contains("not the result of an earlier export"));
+        QVERIFY(exported(folder, images, "out").errors.contains("not the result of an earlier export"));
         QCOMPARE(readFile(folder.path("out/0/holiday.png")).c_str(), "mine");
     }
 
@@ -170,9 +170,9 @@ private slots:
         QTest::newRow("ragged") << ".map(tf.range).ragged_batch(2)"
                                 << "out.npz"
                                 << "dense arrays";
-        QTest::newRow("no picture") << ""
+        QTest::newRow("no image") << ""
                                     << "out"
-                                    << "needs pictures";
+                                    << "needs images";
         QTest::newRow("fractions") << ".map(lambda n: tf.fill([2, 2], 0.5))"
                                    << "out"
                                    << "whole number";
@@ -195,7 +195,7 @@ private slots:
         QFETCH(QString, output);
         const Earlier earlier(output);
         const std::string failing = "ds = ds.enumerate().map(lambda n, pair: (pair[0], tf.gather([0, 1, 0], n)))";
-        QCOMPARE(exported(earlier.folder, pictures + failing, output).status, 1);
+        QCOMPARE(exported(earlier.folder, images + failing, output).status, 1);
         QVERIFY(earlier.isIntact());
     }
 
@@ -228,7 +228,7 @@ private slots:
         const Earlier earlier(output);
         stopHalfWay(earlier, &QProcess::kill);
         QCOMPARE(readFile(earlier.folder.path(earlier.file)), earlier.bytes);
-        QCOMPARE(exported(earlier.folder, pictures, output).status, 0);
+        QCOMPARE(exported(earlier.folder, images, output).status, 0);
     }
 };
 

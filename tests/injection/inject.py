@@ -22,11 +22,11 @@ HEADER = ["import tensorflow as tf"]
 
 
 def write_data(folder: Path, draw: random.Random) -> None:
-    def picture(number: int) -> bytes:
+    def image(number: int) -> bytes:
         return bytes(int(125 + 120 * math.sin(number + 2 * colour + y / 9 + x / 14))
                      for colour in range(3) for y in range(32) for x in range(32))
 
-    (folder / "pictures.bin").write_bytes(b"".join(bytes([draw.randrange(10)]) + picture(i) for i in range(50)))
+    (folder / "images.bin").write_bytes(b"".join(bytes([draw.randrange(10)]) + image(i) for i in range(50)))
     rows = [",".join(f"{draw.uniform(1, 9):.2f}" for _ in range(4)) + f",{draw.randrange(3)}" for _ in range(50)]
     (folder / "table.csv").write_text("\n".join(["a,b,c,d,label", *rows]) + "\n")
     words = "the quick red camel sits under a small rose".split()
@@ -41,9 +41,9 @@ def some(draw: random.Random, *lines: str) -> Lines:
     return [line for line in lines if draw.random() < 0.5]
 
 
-def pictures(draw: random.Random) -> Lines:
+def images(draw: random.Random) -> Lines:
     side = draw.choice([28, 36, 40])
-    return ['ds = tf.data.FixedLengthRecordDataset("pictures.bin", 3073)',
+    return ['ds = tf.data.FixedLengthRecordDataset("images.bin", 3073)',
             "ds = ds.map(lambda record: tf.io.decode_raw(record, tf.uint8))",
             "ds = ds.map(lambda values: (values[1:], tf.cast(values[0], tf.int32)))",
             *some(draw, "ds = ds.filter(lambda x, y: y < 8)"),
@@ -177,7 +177,7 @@ def main() -> None:
         folder = Path(name)
         write_data(folder, draw)
         for _ in range(options.pipelines):
-            lines = draw.choice([pictures, pictures, table, text, series])(draw)
+            lines = draw.choice([images, images, table, text, series])(draw)
             correct = report_on(options.program, folder, lines)
             count("correct pipelines without a diagnostic", all(d["severity"] == "note" for d in correct["diagnostics"]))
             mutant = None

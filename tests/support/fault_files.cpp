@@ -16,11 +16,11 @@ namespace {
 using Entries = std::vector<std::pair<std::string, std::string>>;
 
 /// Smooth waves over the whole range of a byte, with a phase for each colour.
-std::uint8_t pixel(int picture, Index y, Index x, Index colour) {
-    return static_cast<std::uint8_t>(128 + 127 * std::sin(picture + 2.0 * colour + y / 7.0 + x / 11.0));
+std::uint8_t pixel(int image, Index y, Index x, Index colour) {
+    return static_cast<std::uint8_t>(128 + 127 * std::sin(image + 2.0 * colour + y / 7.0 + x / 11.0));
 }
 
-Tensor picture(int number, Index height, Index width, Index channels) {
+Tensor drawnImage(int number, Index height, Index width, Index channels) {
     Tensor image = Tensor::allocate(DType::UInt8, {height, width, channels});
     for (Index i = 0; i < image.size(); ++i)
         image.mutableData<std::uint8_t>()[i] = pixel(number, i / channels / width, i / channels % width, i % channels);
@@ -51,7 +51,7 @@ void writeArrays(const Scratch& folder) {
     std::string labels = npyHeader(DType::Int64, {100});
     std::string cifar;
     for (int record = 0; record < 100; ++record) {
-        images += bytesOf(picture(record, 32, 32, 3));
+        images += bytesOf(drawnImage(record, 32, 32, 3));
         labels += static_cast<char>(record * 37 % 100) + std::string(7, '\0');
         cifar += static_cast<char>(record * 7 % 10);
         for (int i = 0; i < 3072; ++i)
@@ -68,9 +68,9 @@ void writePhotos(const Scratch& folder) {
     std::string records;
     for (int i = 0; i < 24; ++i) {
         const std::string name = fmt::format("{}/{}.png", classes[i / 8], i % 8);
-        const Tensor photo = picture(i, 24 + i % 3 * 2, 36 - i % 2 * 4, 3);
+        const Tensor photo = drawnImage(i, 24 + i % 3 * 2, 36 - i % 2 * 4, 3);
         folder.write("photos/" + name, encodePng(photo));
-        folder.write("mixed/" + name, encodePng(picture(i, 16, 16, i == 5 ? 1 : 3)));
+        folder.write("mixed/" + name, encodePng(drawnImage(i, 16, 16, i == 5 ? 1 : 3)));
         listing += fmt::format("photos/{}, {}\n", name, i / 8);
         const Entries features{{"png", text(encodePng(photo))},
                                {"raw", text(bytesOf(photo))},

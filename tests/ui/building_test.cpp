@@ -139,7 +139,7 @@ private slots:
             QVERIFY(choices.count() > 3);
             for (int i = choices.count() - 1; i >= 0; --i) {
                 const QString choice = choices.itemText(i);
-                if (choice.startsWith("Load the picture"))
+                if (choice.startsWith("Load the image"))
                     continue;
                 m_user->choose("Ready-made choices", choice);
                 QCOMPARE(choices.currentText(), choice);

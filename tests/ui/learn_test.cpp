@@ -41,7 +41,7 @@ const std::map<QString, Moves>& solutions() {
     static const std::map<QString, Moves> all = {
         {"What the question mark means", [](Driver& driver) { driver.click("drop_remainder"); }},
         {"Filter after batch", [](Driver& driver) { moveUp(driver, 3); }},
-        {"Pictures that will not stack",
+        {"Images that will not stack",
          [](Driver& driver) {
              driver.clickCard(2);
              driver.addStage("map");

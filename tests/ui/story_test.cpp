@@ -3,7 +3,7 @@
 #include "tests/ui/driver.h"
 #include "ui/charts/bar_chart.h"
 #include "ui/editor/code_editor.h"
-#include "ui/views/picture_grid.h"
+#include "ui/views/image_grid.h"
 
 #include <QTest>
 
@@ -16,7 +16,7 @@ namespace {
 constexpr int camel = 15;
 constexpr int bottle = 9;
 
-/// 10,000 records in CIFAR-100's layout. A picture's red is its fine label, and its green grows from left to right.
+/// 10,000 records in CIFAR-100's layout. An image's red is its fine label, and its green grows from left to right.
 std::string cifarFile() {
     std::string bytes;
     for (int record = 0; record < 10'000; ++record) {
@@ -36,7 +36,7 @@ std::string cifarFile() {
 class StoryTest : public QObject {
     Q_OBJECT
 
-    PictureGrid& gallery() { return m_user.find<PictureGrid>(); }
+    ImageGrid& gallery() { return m_user.find<ImageGrid>(); }
     QString code(const QString& parameter) { return m_user.find<CodeEditor>(parameter).toPlainText(); }
     int shown(Index label) {
         int count = 0;
@@ -61,7 +61,7 @@ private slots:
         VERIFY_SAYS(m_user.card(1), "image uint8 [32, 32, 3]\nlabel int64 []");
         QVERIFY(!m_user.text().contains("draws itself"));
         QCOMPARE(gallery().count(), 10'000);
-        QCOMPARE(gallery().cellAt(1).picture.image().pixelColor(2, 0), QColor(7, 16, 200));
+        QCOMPARE(gallery().cellAt(1).image.image().pixelColor(2, 0), QColor(7, 16, 200));
     }
 
     void showsOneLabel() {
@@ -162,9 +162,9 @@ private slots:
         m_user.choose("Ready-made choices", choice);
         VERIFY_SAYS(m_user.card(after + 1), type);
         QCOMPARE(shown(camel), 100);
-        const QImage picture = gallery().cellAt(0).picture.image();
-        QCOMPARE(picture.size(), QSize(side, side));
-        QCOMPARE(qGreen(picture.pixel(8, 12)) > qGreen(picture.pixel(18, 12)), choice.startsWith("Flip"));
+        const QImage image = gallery().cellAt(0).image.image();
+        QCOMPARE(image.size(), QSize(side, side));
+        QCOMPARE(qGreen(image.pixel(8, 12)) > qGreen(image.pixel(18, 12)), choice.startsWith("Flip"));
         m_user.click("Delete");
         QCOMPARE(m_user.titles(), "CIFAR, Filter, Batch");
     }
@@ -196,7 +196,7 @@ private slots:
         const auto arrays = readNpz(m_user.scratch().path("camels.npz"));
         QCOMPARE(arrays.at(0).first, "image");
         QCOMPARE(arrays[0].second.shape().text(), "[100, 32, 32, 3]");
-        QCOMPARE(qRound(arrays[0].second.realAt(4) * 255), qGreen(gallery().cellAt(0).picture.image().pixel(1, 0)));
+        QCOMPARE(qRound(arrays[0].second.realAt(4) * 255), qGreen(gallery().cellAt(0).image.image().pixel(1, 0)));
         QCOMPARE(arrays.at(1).second.integers(), std::vector<Index>(100, camel));
     }
 };

@@ -2,7 +2,7 @@
 #include "ui/charts/bar_chart.h"
 #include "ui/look/text.h"
 #include "ui/views/inspector.h"
-#include "ui/views/picture_grid.h"
+#include "ui/views/image_grid.h"
 #include "ui/views/pixel_view.h"
 
 #include <QGlyphRun>
@@ -83,7 +83,7 @@ void clickLink(Driver& driver, QTextBrowser& page, const QString& link) {
 }
 
 /// As it is drawn in the middle of the first cell.
-QColor firstColour(PictureGrid& grid) {
+QColor firstColour(ImageGrid& grid) {
     const QRect cell = grid.cellRect(0);
     return grid.viewport()->grab().toImage().pixelColor(cell.center().x(), cell.top() + cell.width() / 2);
 }
@@ -97,7 +97,7 @@ private slots:
     void showsOneLabel() {
         Driver driver;
         openSample(driver);
-        auto& grid = driver.find<PictureGrid>();
+        auto& grid = driver.find<ImageGrid>();
         QCOMPARE(grid.count(), 2400);
         VERIFY_SAYS(driver.text("Inspector"), "all data");
         VERIFY_SAYS(barsOf(driver, "Images per label"), "15 penguin: 100 images");
@@ -130,15 +130,15 @@ private slots:
                                stage("batch", "batch_size = 1000"));
         VERIFY_SAYS(barsOf(driver, "Images per label"), "23 watermelon: 100 images");
         driver.choose("Grouping", "By batch");
-        QCOMPARE(driver.find<PictureGrid>().groupTitles().last(), "Batch 3  ·  400 images");
+        QCOMPARE(driver.find<ImageGrid>().groupTitles().last(), "Batch 3  ·  400 images");
         driver.choose("Grouping", "By label");
-        QCOMPARE(driver.find<PictureGrid>().groupTitles().at(1), "1 cactus  ·  100 images");
+        QCOMPARE(driver.find<ImageGrid>().groupTitles().at(1), "1 cactus  ·  100 images");
         driver.click("Follow");
         VERIFY_SAYS(driver.text("Inspector"), "one-hot for 15 penguin");
     }
 
-    void drawsEveryKindOfPicture_data() {
-        QTest::addColumn<QString>("picture");
+    void drawsEveryKindOfImage_data() {
+        QTest::addColumn<QString>("image");
         QTest::addColumn<QColor>("colour");
         QTest::addColumn<QString>("remark");
         const QString orange = "tf.ones([9, 9, 1]) * [255.0, 128.0, 0.0]";
@@ -153,11 +153,11 @@ private slots:
         QTest::newRow("file") << "tf.io.encode_png(tf.cast(" + orange + ", tf.uint8))" << QColor(255, 128, 0)
                               << "file bytes";
     }
-    void drawsEveryKindOfPicture() {
-        QFETCH(const QString, picture);
+    void drawsEveryKindOfImage() {
+        QFETCH(const QString, image);
         Driver driver;
-        openDataset(driver, "Dataset.from_tensors(" + picture.toStdString() + ")");
-        QTEST(firstColour(driver.find<PictureGrid>()), "colour");
+        openDataset(driver, "Dataset.from_tensors(" + image.toStdString() + ")");
+        QTEST(firstColour(driver.find<ImageGrid>()), "colour");
         QFETCH(const QString, remark);
         VERIFY_SAYS(driver.text("Inspector"), remark);
     }
@@ -165,7 +165,7 @@ private slots:
     void zoomsAndScrolls() {
         Driver driver;
         openSample(driver);
-        auto& grid = driver.find<PictureGrid>();
+        auto& grid = driver.find<ImageGrid>();
         const int width = grid.cellRect(0).width();
         driver.click(*grid.viewport(), grid.cellRect(2).center());
         VERIFY_SAYS(driver.text("Inspector"), "record 2");
@@ -182,18 +182,18 @@ private slots:
         openSample(driver, stage("shuffle", "buffer_size = 500") +
                                stage("map", "map_func = 'lambda x, y: (tf.image.flip_up_down(x), y)'"));
         driver.click("Compare");
-        const GalleryCell& flipped = driver.find<PictureGrid>().cellAt(700);
-        QCOMPARE(flipped.picture.image(), flipped.before.image().mirrored());
-        QVERIFY(flipped.picture.image() != flipped.before.image());
+        const GalleryCell& flipped = driver.find<ImageGrid>().cellAt(700);
+        QCOMPARE(flipped.image.image(), flipped.before.image().mirrored());
+        QVERIFY(flipped.image.image() != flipped.before.image());
         driver.clickCard(2);
-        const GalleryCell& shuffled = driver.find<PictureGrid>().cellAt(700);
-        QCOMPARE(shuffled.picture.image(), shuffled.before.image());
+        const GalleryCell& shuffled = driver.find<ImageGrid>().cellAt(700);
+        QCOMPARE(shuffled.image.image(), shuffled.before.image());
     }
 
     void showsPixelValues() {
         Driver driver;
         openDataset(driver, "Dataset.from_tensor_slices(tf.reshape(tf.range(96), [2, 4, 4, 3]))");
-        auto& grid = driver.find<PictureGrid>();
+        auto& grid = driver.find<ImageGrid>();
         QTest::mouseDClick(grid.viewport(), Qt::LeftButton, {}, grid.cellRect(1).center());
         driver.settle();
         auto& pixels = driver.find<PixelView>();
@@ -201,7 +201,7 @@ private slots:
         QCOMPARE(pixels.accessibleDescription(), "Row 1, column 2: 66, 67, 68");
         driver.press("Down");
         QCOMPARE(pixels.accessibleDescription(), "Row 2, column 2: 78, 79, 80");
-        driver.click("Previous picture");
+        driver.click("Previous image");
         QCOMPARE(pixels.accessibleDescription(), "Row 2, column 2: 30, 31, 32");
         driver.click("Back to all");
         QVERIFY(grid.isVisible());
@@ -325,7 +325,7 @@ private slots:
         driver.showTab("Bad records");
         for (const char* part : {"row 0", "[8, 8, 3]", "row 2", "[8, 9, 3]"})
             VERIFY_SAYS(driver.text("Inspector"), part);
-        QVERIFY(driver.look("Picture of the record"));
+        QVERIFY(driver.look("Image of the record"));
         QCOMPARE(barsOf(driver, "Records per shape"), "[8, 8, 3]: 3 records; [8, 9, 3]: 1 record");
     }
 

@@ -380,7 +380,7 @@ model.compile(optimizer='adam', loss='categorical_crossentropy')
         VERIFY_SAYS(qs(readFile(path("code.py").toStdString())), "tf.data.Dataset.range(3)");
         for (const auto& [name, mark] :
              {std::pair("f.png", "PNG"), std::pair("f.svg", ">Repeat<"), std::pair("f.pdf", "%PDF")}) {
-            m_user->chooseMenu("File/Export/A picture of the flow…");
+            m_user->chooseMenu("File/Export/An image of the flow…");
             m_user->chooseFile(path(name));
             QVERIFY2(readFile(path(name).toStdString()).find(mark) != std::string::npos, name);
         }

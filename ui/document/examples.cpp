@@ -13,8 +13,8 @@ bool means(const TensorType& type, Meaning::Role role) {
     return type.meaning && type.meaning->role == role;
 }
 
-/// Higher for a likelier picture; 0 for what cannot be one.
-int pictureScore(const TensorType& type, int batchAxes) {
+/// Higher for a likelier image; 0 for what cannot be one.
+int imageScore(const TensorType& type, int batchAxes) {
     const int rank = type.rank() - batchAxes;
     if (type.kind == TensorKind::Sparse || type.kind == TensorKind::Dataset || means(type, Meaning::Role::Label))
         return 0;
@@ -47,7 +47,7 @@ RecordId recordIn(const Lineage& lineage, Index i, Index count) {
     return recordIn((*lineage.parts)[std::min(i / each, std::ssize(*lineage.parts) - 1)], i % each, each);
 }
 
-/// A ragged picture whose rows all have one length, as ragged_batch leaves it.
+/// A ragged image whose rows all have one length, as ragged_batch leaves it.
 Tensor densified(const Ragged& ragged) {
     const Shape shape = ragged.boundingShape();
     return shape.count() == ragged.values.size() ? ragged.values.reshaped(shape) : Tensor();
@@ -61,12 +61,12 @@ Roles Roles::of(const DatasetType& type) {
     const Structure& nest = type.element.structure;
     const bool isPair = nest.kind == Structure::Kind::Tuple && nest.items.size() == 2 && nest.items[1].leafCount() == 1;
     Roles roles;
-    int bestPicture = 0;
+    int bestImage = 0;
     int bestLabel = 0;
     for (int i = 0; i < std::ssize(components); ++i) {
-        if (const int score = pictureScore(components[i], type.batchAxes); score > bestPicture) {
-            bestPicture = score;
-            roles.picture = i;
+        if (const int score = imageScore(components[i], type.batchAxes); score > bestImage) {
+            bestImage = score;
+            roles.image = i;
         }
         const bool isSecond = isPair && i + 1 == std::ssize(components);
         if (const int score = labelScore(components[i], names[i], type.batchAxes, isSecond); score > bestLabel) {
@@ -83,17 +83,17 @@ Examples::Examples(const DatasetType& type, const Roles& roles, const Element& e
         m_roles = {};
         return;
     }
-    const Shape shape = outerShape(element.components[std::max(roles.picture, 0)]);
+    const Shape shape = outerShape(element.components[std::max(roles.image, 0)]);
     m_axes = std::min(type.batchAxes, shape.rank());
-    if (roles.picture >= 0)
+    if (roles.image >= 0)
         m_axes = std::max(m_axes, shape.rank() - 3);
     m_count = shape.count(0, m_axes);
 }
 
-Tensor Examples::picture(Index i) const {
-    if (m_roles.picture < 0)
+Tensor Examples::image(Index i) const {
+    if (m_roles.image < 0)
         return {};
-    const Tensor& all = m_element.components[m_roles.picture];
+    const Tensor& all = m_element.components[m_roles.image];
     if (const auto* ragged = all.object<Ragged>()) {
         if (m_axes != 1)
             return m_axes == 0 ? densified(*ragged) : Tensor();

@@ -4,9 +4,9 @@
 
 namespace shapescope::ui {
 
-/// The components that most likely hold the picture and the label; -1 where there is none.
+/// The components that most likely hold the image and the label; -1 where there is none.
 struct Roles {
-    int picture = -1;
+    int image = -1;
     int label = -1;
 
     static Roles of(const DatasetType& type);
@@ -20,14 +20,14 @@ public:
 
     Index count() const { return m_count; }
     /// A tensor of no items if there is none.
-    Tensor picture(Index i) const;
+    Tensor image(Index i) const;
     std::optional<Index> label(Index i) const;
     RecordId record(Index i) const;
 
 private:
     const Element& m_element;
     Roles m_roles;
-    /// How many leading axes of the picture count examples.
+    /// How many leading axes of the image count examples.
     int m_axes = 0;
     Index m_count = 1;
 };

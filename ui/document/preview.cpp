@@ -16,10 +16,10 @@ namespace {
 constexpr Index sampleRecords = 70'000;
 constexpr Index sampleElements = 200'000;
 constexpr int sampleMilliseconds = 8'000;
-/// Holds the 50,000 training pictures of CIFAR.
-constexpr qsizetype pictureBytes = qsizetype{150} << 20;
+/// Holds the 50,000 training images of CIFAR.
+constexpr qsizetype imageBytes = qsizetype{150} << 20;
 constexpr int thumbnailSide = 160;
-/// What the last example may add: two pictures with four channels.
+/// What the last example may add: two images with four channels.
 constexpr qsizetype spareBytes = qsizetype{2} * 4 * thumbnailSide * thumbnailSide;
 constexpr std::size_t mostLabels = 2'000;
 constexpr std::size_t firstScreenful = 96;
@@ -39,14 +39,14 @@ public:
         : m_outline(outline), m_type(*outline.plan->typeOf(stage)), m_roles(Roles::of(m_type)), m_publish(publish) {
         m_preview = {.plan = outline.plan, .stage = stage, .requestedStage = requestedStage};
         m_preview.classNames = classNamesAt(*outline.plan, stage);
-        m_preview.store.reset(new uchar[pictureBytes + spareBytes], releaseElsewhere);
+        m_preview.store.reset(new uchar[imageBytes + spareBytes], releaseElsewhere);
         m_preview.isBatched = m_type.batchAxes > 0;
     }
 
     Preview collect(bool withBefore, const Cancel& cancel) && {
         RunOptions options = sampleRun(m_preview.stage, cancel);
         options.consume = [this](const Element& element, const Run&) { add(element); };
-        options.isEnough = [this, isLate = options.isEnough] { return m_bytes > pictureBytes || isLate(); };
+        options.isEnough = [this, isLate = options.isEnough] { return m_bytes > imageBytes || isLate(); };
         const int input = withBefore ? inputOf(*m_outline.plan, m_preview.stage) : 0;
         if (const DatasetType* type = input > 0 ? m_outline.plan->typeOf(input) : nullptr) {
             m_preview.hasBefore = true;
@@ -69,9 +69,9 @@ private:
         const std::lock_guard lock(m_mutex);
         for (const Element& element : elements) {
             const Examples examples(type, roles, element);
-            for (Index i = 0; i < examples.count() && m_waitingBytes < pictureBytes / 2; ++i) {
+            for (Index i = 0; i < examples.count() && m_waitingBytes < imageBytes / 2; ++i) {
                 const RecordId record = examples.record(i);
-                const QImage image = pictureOf(examples.picture(i), thumbnailSide).image;
+                const QImage image = imageOf(examples.image(i), thumbnailSide).image;
                 m_waitingBytes += image.sizeInBytes();
                 if (record.source >= 0 && !image.isNull())
                     m_waiting.emplace(Key{record.source, record.index}, image);
@@ -89,7 +89,7 @@ private:
         return m_waiting.extract(found).mapped();
     }
 
-    StoredPicture keep(const QImage& image) {
+    StoredImage keep(const QImage& image) {
         if (image.isNull())
             return {};
         uchar* pixels = m_preview.store.get() + m_bytes;
@@ -105,14 +105,14 @@ private:
             if (cell.label &&
                 (m_preview.labelCounts.size() < mostLabels || m_preview.labelCounts.contains(*cell.label)))
                 ++m_preview.labelCounts[*cell.label];
-            const Picture picture = m_bytes > pictureBytes ? Picture() : pictureOf(examples.picture(i), thumbnailSide);
-            if (picture.image.isNull())
+            const Image image = m_bytes > imageBytes ? Image() : imageOf(examples.image(i), thumbnailSide);
+            if (image.image.isNull())
                 continue;
-            if (m_preview.cells.empty() || picture.scaling > m_scaling) {
-                m_scaling = picture.scaling;
-                m_preview.remark = picture.remark();
+            if (m_preview.cells.empty() || image.scaling > m_scaling) {
+                m_scaling = image.scaling;
+                m_preview.remark = image.remark();
             }
-            cell.picture = keep(picture.image);
+            cell.image = keep(image.image);
             if (m_preview.hasBefore)
                 cell.before = keep(recall(examples.record(i)));
             m_preview.cells.push_back(cell);
@@ -136,7 +136,7 @@ private:
     QElapsedTimer m_clock;
 
     std::mutex m_mutex;
-    /// Pictures that have entered the stage and not left it yet, oldest first for each record.
+    /// Images that have entered the stage and not left it yet, oldest first for each record.
     std::multimap<Key, QImage> m_waiting;
     qsizetype m_waitingBytes = 0;
 };

@@ -2,7 +2,7 @@
 
 #include "core/inspect/inspect.h"
 #include "ui/document/document.h"
-#include "ui/document/picture.h"
+#include "ui/document/image.h"
 
 #include <QImage>
 
@@ -11,7 +11,7 @@
 namespace shapescope::ui {
 
 /// Pixels that lie in the store of a Preview.
-struct StoredPicture {
+struct StoredImage {
     const uchar* pixels = nullptr;
     QSize size;
     QImage::Format format = QImage::Format_Invalid;
@@ -21,9 +21,9 @@ struct StoredPicture {
 };
 
 struct GalleryCell {
-    StoredPicture picture;
+    StoredImage image;
     /// The same record as it entered the stage, if that was asked for.
-    StoredPicture before;
+    StoredImage before;
     std::optional<Index> label;
     Cursor cursor;
 };
@@ -35,9 +35,9 @@ struct Preview {
     int stage = 0;
     int requestedStage = 0;
     std::vector<GalleryCell> cells;
-    /// One block for all pictures, which goes back to the system at once, as thousands of small ones would not.
+    /// One block for all images, which goes back to the system at once, as thousands of small ones would not.
     std::shared_ptr<uchar[]> store;
-    /// How the pictures were put on the screen.
+    /// How the images were put on the screen.
     QString remark;
     std::map<Index, Index> labelCounts;
     ClassNames classNames;

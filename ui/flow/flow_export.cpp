@@ -41,14 +41,14 @@ void exportFlow(const std::vector<Card>& cards, const QString& file) {
         constexpr int sharpness = 3;
         // Qt paints nothing beyond this.
         if (layout.size.height() * sharpness > std::numeric_limits<std::int16_t>::max())
-            throw Error(code::WriteFailed, "This flow is too long for a PNG picture").helping("Export it as SVG");
+            throw Error(code::WriteFailed, "This flow is too long for a PNG image").helping("Export it as SVG");
         QImage image(layout.size * sharpness, QImage::Format_RGB32);
         image.setDevicePixelRatio(sharpness);
         paintOn(image);
         if (!image.save(&bytes, "PNG"))
-            throw Error(code::WriteFailed, "There is not enough memory for the picture");
+            throw Error(code::WriteFailed, "There is not enough memory for the image");
     } else {
-        throw Error(code::WriteFailed, "The name of a picture of the flow must end in .png, .svg or .pdf");
+        throw Error(code::WriteFailed, "The name of an image of the flow must end in .png, .svg or .pdf");
     }
     writeFile(file.toStdString(), bytes.data().toStdString());
 }

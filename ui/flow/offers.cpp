@@ -38,7 +38,7 @@ std::vector<std::string_view> likelyAfter(const DatasetType* input, bool hasLoos
 void describeModel(Stage& stage, const DatasetType& input, const ClassNames& classes) {
     if (input.element.components.empty())
         return;
-    const StaticShape& shape = input.element.components[std::max(Roles::of(input).picture, 0)].shape;
+    const StaticShape& shape = input.element.components[std::max(Roles::of(input).image, 0)].shape;
     QStringList sizes{"None"};
     for (int axis = std::min(input.batchAxes, 1); axis < shape.rank(); ++axis)
         sizes << qs(shape[axis].text()).replace("?", "None");

@@ -28,12 +28,12 @@ const std::vector<Recipe>& recipes() {
         {"filter", "$x is at least", Needs::Number, "$x >= $1", {{"limit", "10"}}},
         {"filter",
          "$x is brighter than",
-         Needs::Picture,
+         Needs::Image,
          "tf.reduce_mean(tf.cast($x, tf.float32)) > $1",
          {{"mean value", "128", Kind::Real}}},
         {"filter",
          "$x is darker than",
-         Needs::Picture,
+         Needs::Image,
          "tf.reduce_mean(tf.cast($x, tf.float32)) < $1",
          {{"mean value", "64", Kind::Real}}},
         {"filter", "$x has no NaN or infinity", Needs::Floats, "tf.reduce_all(tf.math.is_finite($x))"},
@@ -42,26 +42,26 @@ const std::vector<Recipe>& recipes() {
         {"filter", "chance picks it", Needs::Nothing, "tf.random.uniform([]) < $1", {{"share", "0.5", Kind::Real}}},
 
         {"map", "Change nothing", Needs::Nothing, "$x"},
-        {"map", "Scale $x to 0-1", Needs::Picture, "tf.cast($x, tf.float32) / 255.0"},
-        {"map", "Standardise $x", Needs::Picture, "tf.image.per_image_standardization($x)"},
-        {"map", "Resize $x", Needs::Picture, "tf.image.resize($x, [$1, $2])", size("64")},
-        {"map", "Pad $x", Needs::Picture, "tf.pad($x, [$batch[$1, $1], [$1, $1], [0, 0]])", {{"border", "4"}}},
-        {"map", "Crop the centre of $x", Needs::Picture, "tf.image.resize_with_crop_or_pad($x, $1, $2)", size("24")},
-        {"map", "Crop $x at random", Needs::SinglePicture, "tf.image.random_crop($x, [$1, $2, $depth])", size("24")},
-        {"map", "Flip $x left to right", Needs::Picture, "tf.image.flip_left_right($x)"},
-        {"map", "Flip $x upside down", Needs::Picture, "tf.image.flip_up_down($x)"},
-        {"map", "Flip $x at random", Needs::Picture, "tf.image.random_flip_left_right($x)"},
+        {"map", "Scale $x to 0-1", Needs::Image, "tf.cast($x, tf.float32) / 255.0"},
+        {"map", "Standardise $x", Needs::Image, "tf.image.per_image_standardization($x)"},
+        {"map", "Resize $x", Needs::Image, "tf.image.resize($x, [$1, $2])", size("64")},
+        {"map", "Pad $x", Needs::Image, "tf.pad($x, [$batch[$1, $1], [$1, $1], [0, 0]])", {{"border", "4"}}},
+        {"map", "Crop the centre of $x", Needs::Image, "tf.image.resize_with_crop_or_pad($x, $1, $2)", size("24")},
+        {"map", "Crop $x at random", Needs::SingleImage, "tf.image.random_crop($x, [$1, $2, $depth])", size("24")},
+        {"map", "Flip $x left to right", Needs::Image, "tf.image.flip_left_right($x)"},
+        {"map", "Flip $x upside down", Needs::Image, "tf.image.flip_up_down($x)"},
+        {"map", "Flip $x at random", Needs::Image, "tf.image.random_flip_left_right($x)"},
         {"map",
          "Brighten $x at random",
-         Needs::Picture,
+         Needs::Image,
          "tf.image.random_brightness($x, $1)",
          {{"at most by", "0.2", Kind::Real}}},
-        {"map", "Turn $x grey", Needs::ColourPicture, "tf.image.rgb_to_grayscale($x)"},
+        {"map", "Turn $x grey", Needs::ColourImage, "tf.image.rgb_to_grayscale($x)"},
         {"map", "One-hot $x", Needs::Label, "tf.one_hot($x, $1)", {{"classes", "10", Kind::ClassCount}}},
         {"map", "Cast $x to float32", Needs::Number, "tf.cast($x, tf.float32)"},
         {"map", "Add a last axis to $x", Needs::Sequence, "tf.expand_dims($x, -1)"},
         {"map", "Split $x into words", Needs::Text, "tf.strings.split($x)"},
-        {"map", "Load the picture that $x names", Needs::Text,
+        {"map", "Load the image that $x names", Needs::Text,
          "tf.io.decode_image(tf.io.read_file($x), channels=3, expand_animations=False)"}};
     return all;
 }
@@ -70,12 +70,12 @@ bool fits(Needs needs, const DatasetType& input, const Roles& roles, int compone
     const TensorType& type = input.element.components[component];
     const int rank = type.rank() - input.batchAxes;
     const bool isNumeric = type.isDense() && isReal(type.dtype);
-    const bool isPicture = isNumeric && rank == 3;
+    const bool isImage = isNumeric && rank == 3;
     switch (needs) {
     case Needs::Nothing: return component == 0;
-    case Needs::Picture: return isPicture;
-    case Needs::SinglePicture: return isPicture && input.batchAxes == 0 && type.shape[-1].known();
-    case Needs::ColourPicture: return isPicture && type.shape[-1].is(3);
+    case Needs::Image: return isImage;
+    case Needs::SingleImage: return isImage && input.batchAxes == 0 && type.shape[-1].known();
+    case Needs::ColourImage: return isImage && type.shape[-1].is(3);
     case Needs::Label: return component == roles.label && isInteger(type.dtype);
     case Needs::Number: return isNumeric && rank == 0;
     case Needs::Floats: return isNumeric && !isInteger(type.dtype);

@@ -11,7 +11,7 @@ namespace shapescope::ui {
 
 struct Recipe {
     /// What a component must be for the recipe to apply.
-    enum class Needs { Nothing, Picture, SinglePicture, ColourPicture, Label, Number, Floats, Sequence, Text };
+    enum class Needs { Nothing, Image, SingleImage, ColourImage, Label, Number, Floats, Sequence, Text };
     struct Option {
         enum class Kind { Whole, Real, Class, ClassCount };
 

@@ -69,7 +69,7 @@ void FollowPage::build(QVBoxLayout& layout) {
         return layout.addWidget(label(m_job.isRunning() ? "Running the pipeline again…" : m_failure, "muted"));
     for (const Visit& visit : m_journey)
         layout.addWidget(cardOf(visit));
-    layout.addWidget(label("To follow another record, click its picture or step to it. To follow one that a filter "
+    layout.addWidget(label("To follow another record, click its image or step to it. To follow one that a filter "
                            "drops, select a stage above the filter.",
                            "muted"));
 }
@@ -96,7 +96,7 @@ QWidget* FollowPage::cardOf(const Visit& visit) const {
     const QString place =
         isBatch ? "In the " + ordinal(visit.cursor.element) + " batch, at index " + number(visit.cursor.position)
                 : "The " + ordinal(visit.cursor.element) + " element";
-    return recordCard(document, firstPictureIn(parts, px(192)).image,
+    return recordCard(document, firstImageIn(parts, px(192)).image,
                       title + mutedHtml(place) + "<br>" +
                           componentsHtml(parts, m_plan->typeOf(visit.stage), classNamesAt(*m_plan, visit.stage)));
 }

@@ -9,7 +9,7 @@
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
 #include "ui/views/label_filter.h"
-#include "ui/views/picture_grid.h"
+#include "ui/views/image_grid.h"
 #include "ui/views/pixel_view.h"
 #include "ui/views/view_text.h"
 
@@ -37,7 +37,7 @@ Gallery::Gallery(Inspection& inspection, Inspector& inspector)
                            [this] { m_inspection.setComparing(m_compare->isChecked()); })),
       m_zoom(new QSlider(Qt::Horizontal)), m_chartCaption(label({}, "muted")), m_status(richLabel({}, "muted")),
       m_current(richLabel({})), m_enlarge(button("Enlarge", [this] { enlarge(!m_pixels->isVisible()); })),
-      m_grid(new PictureGrid), m_pixels(new PixelView), m_hint(new QWidget), m_stack(new QStackedWidget) {
+      m_grid(new ImageGrid), m_pixels(new PixelView), m_hint(new QWidget), m_stack(new QStackedWidget) {
     QVBoxLayout* layout = column(this, 12, 6);
     layout->setContentsMargins(12, 10, 12, 8);
     layout->addWidget(m_controls = makeControls());
@@ -51,9 +51,9 @@ Gallery::Gallery(Inspection& inspection, Inspector& inspector)
     Document& document = inspection.document();
     markStaleIfSlow(*this, inspection);
     connect(&inspection, &Inspection::previewChanged, this, [this] {
-        // Out of sight, the grid would keep the memory of the old pictures.
+        // Out of sight, the grid would keep the memory of the old images.
         if (!isVisible())
-            m_grid->setPictures(nullptr, {}, PictureGrid::Grouping::None);
+            m_grid->setImages(nullptr, {}, ImageGrid::Grouping::None);
         invalidate();
     });
     connect(&inspection, &Inspection::currentChanged, this, &Gallery::showCurrent);
@@ -65,17 +65,17 @@ Gallery::Gallery(Inspection& inspection, Inspector& inspector)
         m_grid->setSelected({});
         m_stack->setCurrentWidget(m_grid);
     });
-    connect(m_grid, &PictureGrid::picked, &document, &Document::moveCursor);
-    connect(m_grid, &PictureGrid::activated, this, [this] { enlarge(true); });
-    connect(m_grid, &PictureGrid::zoomed, this, [this](int steps) { m_zoom->setValue(m_zoom->value() + steps); });
+    connect(m_grid, &ImageGrid::picked, &document, &Document::moveCursor);
+    connect(m_grid, &ImageGrid::activated, this, [this] { enlarge(true); });
+    connect(m_grid, &ImageGrid::zoomed, this, [this](int steps) { m_zoom->setValue(m_zoom->value() + steps); });
 }
 
 QWidget* Gallery::makeControls() {
     m_compare->setCheckable(true);
     m_compare->setText("Compare");
     m_compare->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
-    m_zoom->setAccessibleName("Size of the pictures");
-    m_zoom->setToolTip("Size of the pictures (Ctrl+wheel)");
+    m_zoom->setAccessibleName("Size of the images");
+    m_zoom->setToolTip("Size of the images (Ctrl+wheel)");
     m_zoom->setRange(0, sides.size() - 1);
     m_zoom->setPageStep(1);
     m_zoom->setFixedWidth(76);
@@ -112,8 +112,8 @@ QWidget* Gallery::makeControls() {
 
 QWidget* Gallery::makeFooter() {
     auto* footer = new QWidget;
-    QHBoxLayout* line = row({iconButton("previous", "Previous picture", [this] { m_grid->pickRelative(-1); }),
-                             iconButton("next", "Next picture", [this] { m_grid->pickRelative(1); }), m_current,
+    QHBoxLayout* line = row({iconButton("previous", "Previous image", [this] { m_grid->pickRelative(-1); }),
+                             iconButton("next", "Next image", [this] { m_grid->pickRelative(1); }), m_current,
                              m_enlarge, button("Follow", [this] { m_inspector.showTab(Inspector::Tab::Follow); })},
                             4);
     line->setStretch(2, 1);
@@ -123,21 +123,21 @@ QWidget* Gallery::makeFooter() {
 
 void Gallery::refresh() {
     const PreviewPtr& preview = m_inspection.preview();
-    const bool hasPictures = preview && !preview->cells.empty();
-    m_controls->setVisible(hasPictures);
-    if (hasPictures)
-        return showPictures(preview);
-    m_grid->setPictures(nullptr, {}, PictureGrid::Grouping::None);
+    const bool hasImages = preview && !preview->cells.empty();
+    m_controls->setVisible(hasImages);
+    if (hasImages)
+        return showImages(preview);
+    m_grid->setImages(nullptr, {}, ImageGrid::Grouping::None);
     const DatasetType* type = preview && preview->elementCount > 0 ? preview->plan->typeOf(preview->stage) : nullptr;
     if (!type)
         return showHint(noDataHint(m_inspection));
-    showHint(emptyHint("No pictures leave " + stageName(m_inspection, preview->stage),
+    showHint(emptyHint("No images leave " + stageName(m_inspection, preview->stage),
                        "Its elements are `" + qs(type->element.text()).left(300) +
-                           "`.\n\nA picture has a height, a width and 1, 3 or 4 channels.",
+                           "`.\n\nA image has a height, a width and 1, 3 or 4 channels.",
                        button("Show the values", [this] { m_inspector.showTab(Inspector::Tab::Values); })));
 }
 
-void Gallery::showPictures(const PreviewPtr& preview) {
+void Gallery::showImages(const PreviewPtr& preview) {
     const bool hasLabels = !preview->labelCounts.empty();
     const bool isLarge = m_stack->currentWidget() == m_pixels;
     const auto chosen = hasLabels ? m_filter->apply(*preview) : std::nullopt;
@@ -152,10 +152,10 @@ void Gallery::showPictures(const PreviewPtr& preview) {
     for (int i = 0; i < std::ssize(preview->cells); ++i)
         if (const auto& label = preview->cells[i].label; !chosen || (label && chosen->contains(*label)))
             cells.push_back(i);
-    const auto asked = static_cast<PictureGrid::Grouping>(m_grouping->currentIndex());
-    const bool byBatch = asked == PictureGrid::Grouping::ByBatch;
-    const bool canGroup = asked == PictureGrid::Grouping::None || (byBatch ? preview->isBatched : hasLabels);
-    m_grid->setPictures(preview, std::move(cells), canGroup ? asked : PictureGrid::Grouping::None);
+    const auto asked = static_cast<ImageGrid::Grouping>(m_grouping->currentIndex());
+    const bool byBatch = asked == ImageGrid::Grouping::ByBatch;
+    const bool canGroup = asked == ImageGrid::Grouping::None || (byBatch ? preview->isBatched : hasLabels);
+    m_grid->setImages(preview, std::move(cells), canGroup ? asked : ImageGrid::Grouping::None);
     m_grid->setStale(m_inspection.isPreviewStale());
     if (chosen && !m_inspection.isPreviewStale() && m_grid->selectedCell() < 0)
         m_grid->pickRelative(0);
@@ -171,7 +171,7 @@ void Gallery::showPictures(const PreviewPtr& preview) {
     m_status->setText(basisHtml(previewBasis(m_inspection)) + "&nbsp; " + notes.join(" · "));
 
     if (m_grid->count() == 0)
-        return showHint(emptyHint(chosen->empty() ? "There is no such label" : "No picture has that label here",
+        return showHint(emptyHint(chosen->empty() ? "There is no such label" : "No image has that label here",
                                   "Type a name or a number, or click a bar.",
                                   button("Show all labels", [this] { m_filter->clear(); })));
     if (!isLarge)
@@ -189,7 +189,7 @@ void Gallery::showHint(QWidget* hint) {
 }
 
 void Gallery::showLabelChart(const Preview& preview, bool wanted) {
-    // Where room is short, the pictures get it.
+    // Where room is short, the images get it.
     const bool isShown = wanted && height() >= px(280);
     m_filter->chart()->setFixedHeight(px(height() >= px(480) ? 58 : 40));
     m_filter->chart()->setVisible(isShown);
@@ -225,19 +225,19 @@ void Gallery::showCurrent() {
     const DatasetType& type = *current->plan->typeOf(current->stage);
     const Examples examples(type, Roles::of(type), current->element);
     const Index position = current->cursor.position;
-    const Tensor picture = position < examples.count() ? examples.picture(position) : Tensor();
+    const Tensor image = position < examples.count() ? examples.image(position) : Tensor();
     QStringList facts;
     if (current->record)
         facts << recordName(*current->record);
     if (type.batchAxes > 0)
         facts << "batch " + number(current->index + 1);
-    facts << qs(TensorType::of(picture).text()).replace(' ', QChar::Nbsp);
+    facts << qs(TensorType::of(image).text()).replace(' ', QChar::Nbsp);
     const std::optional<Index> label = position < examples.count() ? examples.label(position) : std::nullopt;
     const QString name = label ? labelText(*label, classNamesAt(*current->plan, current->stage)) : QString();
     m_current->setText((label ? "<b>" + name.toHtmlEscaped() + "</b>&nbsp; " : "") +
                        mutedHtml(facts.join(" · ").toHtmlEscaped()));
     if (m_stack->currentWidget() == m_pixels)
-        m_pixels->setTensor(picture);
+        m_pixels->setTensor(image);
 }
 
 void Gallery::enlarge(bool large) {

@@ -9,10 +9,10 @@ class QStackedWidget;
 namespace shapescope::ui {
 
 class LabelFilter;
-class PictureGrid;
+class ImageGrid;
 class PixelView;
 
-/// The Images tab: the pictures that leave the selected stage, as a grid or one at a time.
+/// The Images tab: the images that leave the selected stage, as a grid or one at a time.
 class Gallery : public LazyPane {
 public:
     Gallery(Inspection& inspection, Inspector& inspector);
@@ -25,7 +25,7 @@ protected:
 private:
     QWidget* makeControls();
     QWidget* makeFooter();
-    void showPictures(const PreviewPtr& preview);
+    void showImages(const PreviewPtr& preview);
     void showHint(QWidget* hint);
     void showLabelChart(const Preview& preview, bool wanted);
     void showLabelKinds();
@@ -43,7 +43,7 @@ private:
     QLabel* m_status;
     QLabel* m_current;
     QPushButton* m_enlarge;
-    PictureGrid* m_grid;
+    ImageGrid* m_grid;
     PixelView* m_pixels;
     QWidget* m_hint;
     QStackedWidget* m_stack;

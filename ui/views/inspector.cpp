@@ -66,8 +66,8 @@ void Inspector::stepToFailure() {
 void Inspector::showElement() {
     const auto tab = static_cast<Tab>(currentIndex());
     const PreviewPtr& preview = m_inspection.preview();
-    const bool picturesWillDo = preview && !preview->cells.empty() && preview->evidence.failureCount == 0;
-    if (tab != Tab::Follow && !(tab == Tab::Images && picturesWillDo))
+    const bool imagesWillDo = preview && !preview->cells.empty() && preview->evidence.failureCount == 0;
+    if (tab != Tab::Follow && !(tab == Tab::Images && imagesWillDo))
         showTab(Tab::Values);
 }
 

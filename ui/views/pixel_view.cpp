@@ -21,7 +21,7 @@ PixelView::PixelView() {
 void PixelView::setTensor(const Tensor& tensor) {
     const QSize before = m_image.size();
     m_tensor = tensor;
-    m_image = pictureOf(tensor, std::numeric_limits<int>::max()).image;
+    m_image = imageOf(tensor, std::numeric_limits<int>::max()).image;
     probe(m_image.size() == before ? m_probe : m_image.rect().center());
 }
 
@@ -31,14 +31,14 @@ QRectF PixelView::half(int which) const {
     return {(width() - gap) / 2 - side + which * (side + gap), (height() - px(26) - side) / 2, side, side};
 }
 
-QRectF PixelView::pictureArea() const {
+QRectF PixelView::imageArea() const {
     QRectF area({}, QSizeF(m_image.size()).scaled(half(0).size(), Qt::KeepAspectRatio));
     area.moveCenter(half(0).center());
     return area;
 }
 
 QPoint PixelView::pointOn(const QPoint& pixel) const {
-    const QRectF area = pictureArea();
+    const QRectF area = imageArea();
     return (area.topLeft() + (QPointF(pixel) + QPointF(0.5, 0.5)) * area.width() / m_image.width()).toPoint();
 }
 
@@ -51,7 +51,7 @@ QRect PixelView::magnified() const {
 }
 
 QStringList PixelView::valuesAt(const QPoint& pixel) const {
-    const std::optional<PictureLayout> layout = PictureLayout::of(m_tensor.shape());
+    const std::optional<ImageLayout> layout = ImageLayout::of(m_tensor.shape());
     if (!layout) {
         const QColor colour = m_image.pixelColor(pixel);
         return {QString::number(colour.red()), QString::number(colour.green()), QString::number(colour.blue())};
@@ -97,7 +97,7 @@ void PixelView::paintEvent(QPaintEvent*) {
         return;
     QPainter painter(this);
     painter.setRenderHint(QPainter::Antialiasing);
-    const QRectF area = paintPicture(painter, m_image, half(0));
+    const QRectF area = paintImage(painter, m_image, half(0));
     const double zoom = area.width() / m_image.width();
     const QRectF lens(area.topLeft() + QPointF(magnified().topLeft()) * zoom, QSizeF(magnified().size()) * zoom);
     for (const QPen& pen : {QPen(Qt::white, 4), QPen(colours().primary, 2)}) {
@@ -114,7 +114,7 @@ void PixelView::paintEvent(QPaintEvent*) {
 }
 
 void PixelView::mouseMoveEvent(QMouseEvent* event) {
-    if (const QRectF area = pictureArea(); !m_image.isNull() && area.contains(event->position())) {
+    if (const QRectF area = imageArea(); !m_image.isNull() && area.contains(event->position())) {
         const QPointF pixel = (event->position() - area.topLeft()) * m_image.width() / area.width();
         probe({static_cast<int>(pixel.x()), static_cast<int>(pixel.y())});
     }

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "ui/document/picture.h"
+#include "ui/document/image.h"
 
 #include <QWidget>
 
 namespace shapescope::ui {
 
-/// One picture at full size, beside a magnifier that prints the values of the pixels under the pointer.
+/// One image at full size, beside a magnifier that prints the values of the pixels under the pointer.
 class PixelView : public QWidget {
 public:
     PixelView();
@@ -24,7 +24,7 @@ protected:
 private:
     /// The left or the right of two squares.
     QRectF half(int which) const;
-    QRectF pictureArea() const;
+    QRectF imageArea() const;
     /// The pixels under the magnifier.
     QRect magnified() const;
     QStringList valuesAt(const QPoint& pixel) const;

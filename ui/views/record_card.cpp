@@ -14,10 +14,10 @@ QFrame* recordCard(Document& document, const QImage& image, const QString& html)
     QFrame* card = frame("box");
     QHBoxLayout* line = row({}, 12);
     if (!image.isNull()) {
-        auto* picture = new QLabel;
-        picture->setAccessibleName("Picture of the record");
-        picture->setPixmap(thumbnail(image, px(64)));
-        line->addWidget(picture, 0, Qt::AlignTop);
+        auto* label = new QLabel;
+        label->setAccessibleName("Image of the record");
+        label->setPixmap(thumbnail(image, px(64)));
+        line->addWidget(label, 0, Qt::AlignTop);
     }
     line->addWidget(linkedLabel(document, html), 1);
     column(card, 10, 0)->addLayout(line);
@@ -33,7 +33,7 @@ QString componentsHtml(const std::vector<Tensor>& components, const DatasetType*
     for (int i = 0; i < std::min<Index>(std::ssize(components), mostLines); ++i) {
         const Tensor& tensor = components[i];
         const bool isFile =
-            tensor.dtype() == DType::String && tensor.rank() == 0 && isEncodedPicture(tensor.stringAt());
+            tensor.dtype() == DType::String && tensor.rank() == 0 && isEncodedImage(tensor.stringAt());
         const bool isNested = isTyped && type->element.components[i].dataset;
         const QString values = isFile              ? amount(std::ssize(tensor.stringAt()), "byte")
                                : tensor.rank() > 2 ? QString()
@@ -59,7 +59,7 @@ QWidget* witnessCards(const Inspection& inspection, const std::vector<Witness>& 
         if (witness.records.size() > 1)
             title += " and others";
         line->addWidget(
-            recordCard(inspection.document(), firstPictureIn(witness.components, px(192)).image,
+            recordCard(inspection.document(), firstImageIn(witness.components, px(192)).image,
                        "<b>" + title.toHtmlEscaped() + "</b><br>" +
                            componentsHtml(witness.components, inspection.typeOf(input), classNamesAt(plan, input))),
             1);

@@ -1,7 +1,7 @@
 #include "ui/views/tensor_table.h"
 
 #include "core/tensor/composite.h"
-#include "ui/document/picture.h"
+#include "ui/document/image.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
 #include "ui/look/widgets.h"
@@ -21,10 +21,10 @@ namespace {
 
 constexpr Index mostSections = 200'000;
 
-/// The height and width of pictures; else the last two axes.
+/// The height and width of images; else the last two axes.
 Slice usualSlice(const Shape& shape) {
     const int rank = shape.rank();
-    const auto layout = rank >= 3 ? PictureLayout::of(shape.slice(rank - 3)) : std::nullopt;
+    const auto layout = rank >= 3 ? ImageLayout::of(shape.slice(rank - 3)) : std::nullopt;
     const int rows = std::max(rank - (layout && !layout->channelsFirst ? 3 : 2), std::min(rank - 1, 0));
     return {rows, rank >= 2 ? rows + 1 : -1, Shape(std::vector<Index>(rank))};
 }

@@ -138,7 +138,7 @@ void MainWindow::noticeSample() {
     if (!pipeline || pipeline->lesson || !m_document.file().isEmpty() ||
         std::ranges::count(pipeline->stages, "sample", &Stage::op) == 0)
         return m_notices->dismiss(Notices::Topic::Sample);
-    m_notices->post(Notices::Topic::Sample, "These pictures are a sample that Shapescope draws itself.",
+    m_notices->post(Notices::Topic::Sample, "These images are a sample that Shapescope draws itself.",
                     {{"Open your own data", [this] { command("open")->trigger(); }},
                      {"Download CIFAR or MNIST", [this] { command("download")->trigger(); }}});
 }

@@ -83,8 +83,8 @@ void MainWindow::addFileMenu() {
     QMenu* exports = menu->addMenu("&Export");
     exports->setObjectName("exports");
     const auto exportData = [this] { (new ExportDialog(this, m_inspection))->open(); };
-    const auto exportPicture = [this] {
-        askForTarget(this, "Export the flow", "PNG picture (*.png);;SVG drawing (*.svg);;PDF (*.pdf)", "flow",
+    const auto exportImage = [this] {
+        askForTarget(this, "Export the flow", "PNG image (*.png);;SVG drawing (*.svg);;PDF (*.pdf)", "flow",
                      [this](const QString& path) {
                          attempt(this, "The flow was not exported.", [&] { exportFlow(m_flow->cards(), path); });
                      });
@@ -92,7 +92,7 @@ void MainWindow::addFileMenu() {
     addCommand(exports, "data", "The &data…", {Keys("Ctrl+E")}, exportData,
                [this] { return m_inspection.canRunAll(); });
     addCommand(exports, "script", "A tf.data &script…", {}, [this] { m_code->saveScript(); });
-    addCommand(exports, "picture", "A &picture of the flow…", {}, exportPicture,
+    addCommand(exports, "image", "An &image of the flow…", {}, exportImage,
                [this] { return !m_inspection.report().stages.empty(); });
     menu->addSeparator();
     addCommand(menu, "quit", "&Quit", {Keys("Ctrl+Q")}, [this] { close(); });

@@ -61,10 +61,10 @@ public:
         if (m_inquiry.is({code::AxisOutOfRange}) &&
             !calls(maker, "squeeze unbatch reduce_mean reduce_sum reduce_max argmax"))
             return std::nullopt;
-        // Slicing one picture gives its rows.
+        // Slicing one image gives its rows.
         if (calls(maker, "from_tensor_slices") && m_inquiry.failed->op.starts_with("tf.image.") && m_type.rank() == 2 &&
             m_type.shape[1].is(3))
-            return blame(maker, "cuts a single picture into its rows", "cuts a picture into rows");
+            return blame(maker, "cuts a single image into its rows", "cuts an image into rows");
         const bool isAsStored = calls(maker, parsingVerbs) && m_type.rank() > 0 && m_type.shape[-1].size > 1;
         return isFromData(maker) || isAsStored || calls(maker, decodingVerbs) ? std::nullopt : madeRank(maker);
     }
@@ -230,23 +230,23 @@ private:
                 return blame(window->step, "ends with windows that are shorter than the others",
                              "ends with short windows");
 
-        const bool isPicture = calls(maker, decodingVerbs);
+        const bool isImage = calls(maker, decodingVerbs);
         const bool isChannels =
-            axis == m_type.rank() - 1 && (isPicture || calls(maker, "rgb_to_grayscale grayscale_to_rgb"));
+            axis == m_type.rank() - 1 && (isImage || calls(maker, "rgb_to_grayscale grayscale_to_rgb"));
         const bool isDataSize = !dim.known() && (calls(maker, sizedByData) || calls(maker, parsingVerbs));
         const bool mustAgree = m_asserts || varies;
         // Where a call states sizes of its own, it is as likely to be wrong as the one that stated these.
         const bool isOpen =
             isDataSize ? foundNothing(maker, axis)
-                       : isChannels || (!dim.known() && !isPicture && !isBatchAxis(dim)) ||
+                       : isChannels || (!dim.known() && !isImage && !isBatchAxis(dim)) ||
                              calls(maker, "slice strided_slice __getitem__") ||
                              (calls(maker, "resize") && m_inquiry.is({code::BroadcastMismatch, code::ShapeMismatch}));
         if (m_inquiry.isSource(maker) || calls(maker, reading) || (!mustAgree && !isOpen) ||
             m_inquiry.is({code::NegativeSize}) || (m_inquiry.is({code::CropTooLarge}) && !isChannels))
             return std::nullopt;
         std::optional<Cause> cause = blame(maker, deed, brief);
-        // The call that decodes is right. Its stage lacks one that brings the pictures to one size.
-        if (cause && isPicture && !isChannels && maker->stage != 0)
+        // The call that decodes is right. Its stage lacks one that brings the images to one size.
+        if (cause && isImage && !isChannels && maker->stage != 0)
             cause->place.line = m_inquiry.plan.lineOf(maker->stage);
         return cause;
     }

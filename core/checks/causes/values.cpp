@@ -83,7 +83,7 @@ std::optional<Cause> rawBytes(const Inquiry& inquiry) {
         const std::string_view bytes(reinterpret_cast<const char*>(items->data<std::uint8_t>()), items->size());
         if (const std::optional<ImageFormat> format = imageFormatOf(bytes))
             return inquiry.blame(decode, fmt::format("takes the bytes of a {} file for pixels", nameOf(*format)),
-                                 "does not decode the picture");
+                                 "does not decode the image");
     }
     const auto shape = std::ranges::find(inquiry.fault.seen, "shape", &std::pair<std::string, Tensor>::first);
     const std::vector<Index> sizes = shape != inquiry.fault.seen.end()

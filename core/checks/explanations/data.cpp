@@ -27,8 +27,8 @@ constexpr Entry entries[] = {
      "3,073 bytes, and one of CIFAR-100 has 3,074, since it holds two labels. In the same way, `decode_raw` needs a "
      "whole number of items.",
      R"py(
--ds = tf.data.FixedLengthRecordDataset("pictures.bin", 3072)
-+ds = tf.data.FixedLengthRecordDataset("pictures.bin", 3073)
+-ds = tf.data.FixedLengthRecordDataset("images.bin", 3072)
++ds = tf.data.FixedLengthRecordDataset("images.bin", 3073)
 )py"},
     {code::WrongCompression, "The file is compressed in another way than it is read",
      "incorrect header check|inflate() failed|corrupted record at 0 (Is this even a TFRecord file",
@@ -122,15 +122,15 @@ ds = ds.map(lambda record: tf.io.parse_single_example(record, spec))
 ds = tf.data.TFRecordDataset("shop.tfrecord")
 ds = ds.map(lambda record: tf.io.parse_single_example(record, spec))
 )py"},
-    {code::NotAnImage, "The bytes are no picture",
+    {code::NotAnImage, "The bytes are no image",
      "Unknown image file format|Invalid JPEG data|Invalid PNG|jpeg::Uncompress failed|Unable to decode bytes as "
      "JPEG|Input is empty*Decode",
      "The decoders take the contents of a JPEG, PNG, GIF or BMP file. They may have been given the file's name, raw "
      "pixels, or a stray file that a pattern matched. A full scan lists every bad file.",
      R"py(
-picture = tf.zeros([4, 4, 3], tf.uint8)
--ds = tf.data.Dataset.from_tensors(tf.io.serialize_tensor(picture))
-+ds = tf.data.Dataset.from_tensors(tf.io.encode_png(picture))
+image = tf.zeros([4, 4, 3], tf.uint8)
+-ds = tf.data.Dataset.from_tensors(tf.io.serialize_tensor(image))
++ds = tf.data.Dataset.from_tensors(tf.io.encode_png(image))
 ds = ds.map(tf.io.decode_png)
 )py"},
     {code::FeatureAbsent, "A feature is in none of the records", "",
@@ -151,7 +151,7 @@ def parse(record):
 -    return values[:3072], values[0]
 +    return values[1:], values[0]
 
-ds = tf.data.FixedLengthRecordDataset("pictures.bin", 3073).map(parse)
+ds = tf.data.FixedLengthRecordDataset("images.bin", 3073).map(parse)
 )py"},
     {code::HeaderMismatch, "A header is read as data, or data is dropped as a header", "",
      "TensorFlow does not look at the first line to tell what it is. With columns of text, a header becomes an "

@@ -17,7 +17,7 @@ ds = ds.batch(10)
 )py"},
     {code::WeakShuffle, "The buffer is too small to mix the classes", "",
      "A shuffle picks each element from a buffer of the next few. If the data is sorted by class and the buffer is "
-     "shorter than a class, the first batches hold one class only. Use a buffer as large as the data; for pictures, "
+     "shorter than a class, the first batches hold one class only. Use a buffer as large as the data; for images, "
      "shuffle the names before reading the files.",
      R"py(
 labels = tf.range(300) // 100

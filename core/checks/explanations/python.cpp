@@ -11,7 +11,7 @@ constexpr Entry entries[] = {
      "TensorShape|Failed to convert elements of*None|Attempt to convert a value (None)|NoneType object cannot be "
      "interpreted as an integer|Cannot convert an unknown Dimension|Cannot infer argument num from shape",
      "A function is traced once, before any data flows. `x.shape` holds what is known then, and `None` for each `?`, "
-     "such as the batch size or the height of a decoded picture. `tf.shape(x)` is a tensor with the real sizes of each "
+     "such as the batch size or the height of a decoded image. `tf.shape(x)` is a tensor with the real sizes of each "
      "element.",
      R"py(
 ds = tf.data.Dataset.range(10).batch(4)
@@ -98,7 +98,7 @@ ds = tf.data.Dataset.range(4)
      "the script raises itself.",
      R"py(
 ds = tf.data.Dataset.from_tensor_slices({"image": [1.0, 2.0]})
--ds = ds.map(lambda row: row["picture"])
+-ds = ds.map(lambda row: row["image"])
 +ds = ds.map(lambda row: row["image"])
 )py"},
     {code::TensorFlow1Name, "Only TensorFlow 1 has this name", "module tensorflow has no attribute",

@@ -52,7 +52,7 @@ ds = tf.data.Dataset.from_tensor_slices([[1, 2], [3, 4]])
     {code::BatchShapesDiffer, "The examples of a batch differ in shape",
      "Cannot batch tensors with different shapes|Cannot add tensor to the batch: number of elements does not match",
      "`batch` stacks examples into one tensor, so they all need the same shape. A `?` in an example's shape is a size "
-     "that may vary: the length of a list, or the height, width or channels of a picture.\n\nResize pictures and "
+     "that may vary: the length of a list, or the height, width or channels of an image.\n\nResize images and "
      "decode them with `channels=3`. For sequences use `padded_batch`, which fills the short ones up, or "
      "`ragged_batch`, which keeps their lengths.",
      R"py(
@@ -87,8 +87,8 @@ ds = tf.data.Dataset.from_tensor_slices((features, labels))
      "Input*of layer*is incompatible with the layer|Invalid input shape for input|Layer*expects*input(s), but it "
      "received|Cannot feed value of shape|Error when checking input",
      "A \"Model expects\" stage states the shape and dtype of the model's input, with `None` for the batch axis. The "
-     "usual faults are a missing batch axis, a missing channel axis on grey pictures, channels that come first, and "
-     "pictures of another size.",
+     "usual faults are a missing batch axis, a missing channel axis on grey images, channels that come first, and "
+     "images of another size.",
      R"py(
 format = 1
 

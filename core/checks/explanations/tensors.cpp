@@ -104,7 +104,7 @@ ds = tf.data.Dataset.from_tensor_slices(["cats/1.png", "dogs/2.png"])
      "to be a*tensor but is a|must have the same dtype|Incompatible dataset elements|that don't all match|Expected*but "
      "got*of type|Padding value should be|Can't convert Python sequence with mixed types|Cannot convert*to EagerTensor "
      "of dtype|Type mismatch between parsed tensor",
-     "TensorFlow never converts between dtypes by itself. Pictures are decoded as uint8, `Dataset.range` and parsed "
+     "TensorFlow never converts between dtypes by itself. Images are decoded as uint8, `Dataset.range` and parsed "
      "integers are int64, `tf.shape` and Python's integers are int32, and NumPy's floats are float64. Use `tf.cast` on "
      "one side.",
      R"py(
@@ -173,9 +173,9 @@ def ones(n):
 
 ds = tf.data.Dataset.from_tensor_slices([1, 2]).map(ones)
 )py"},
-    {code::CropTooLarge, "The crop is larger than the picture",
+    {code::CropTooLarge, "The crop is larger than the image",
      "Need value.shape >= size|must be >= target + offset|target_height must be <=|Invalid crop window",
-     "A crop must lie inside the picture, in every axis. Where pictures differ in size, the smallest decides. Resize "
+     "A crop must lie inside the image, in every axis. Where images differ in size, the smallest decides. Resize "
      "or pad them first.",
      R"py(
 ds = tf.data.Dataset.from_tensor_slices(tf.zeros([4, 28, 28, 3]))

@@ -17,16 +17,16 @@ ds = tf.data.Dataset.from_tensor_slices(tf.ones([8, 2]))
 )py"},
     {code::RandomPerBatch, "One random choice serves a whole batch", "",
      "`random_brightness`, `random_contrast`, `random_saturation`, `random_hue` and `random_crop` draw once for each "
-     "call. After `batch`, all pictures of a batch change in the same way.",
+     "call. After `batch`, all images of a batch change in the same way.",
      R"py(
 ds = tf.data.Dataset.from_tensor_slices(tf.ones([8, 8, 8, 3]))
 -ds = ds.batch(4)
 ds = ds.map(lambda image: tf.image.random_contrast(image, 0.5, 1.5))
 +ds = ds.batch(4)
 )py"},
-    {code::RandomPairDiffers, "A picture and its mask are moved by different random choices", "",
+    {code::RandomPairDiffers, "An image and its mask are moved by different random choices", "",
      "Each random call draws for itself, so two flips or crops disagree for many elements, and the mask no longer lies "
-     "on its picture. Join the two along the channels, or use stateless ops with one seed.",
+     "on its image. Join the two along the channels, or use stateless ops with one seed.",
      R"py(
 def flip(image, mask):
 -    return tf.image.random_flip_left_right(image), tf.image.random_flip_left_right(mask)
@@ -62,7 +62,7 @@ ds = tf.data.Dataset.from_tensor_slices((tf.ones([8]), tf.zeros([8]))).batch(4)
 )py"},
     {code::PixelsScrambled, "The pixels are read in the wrong order", "",
      "`tf.reshape` never moves a number. CIFAR stores all red values, then all green, then all blue, so it must be "
-     "reshaped to `[3, 32, 32]` and then transposed. Shapescope compares how smooth the first pictures are in each "
+     "reshaped to `[3, 32, 32]` and then transposed. Shapescope compares how smooth the first images are in each "
      "order, and in the same way finds a swapped height and width.",
      R"py(
 def parse(record):
@@ -70,11 +70,11 @@ def parse(record):
 -    return tf.reshape(pixels, [32, 32, 3])
 +    return tf.transpose(tf.reshape(pixels, [3, 32, 32]), [1, 2, 0])
 
-ds = tf.data.FixedLengthRecordDataset("pictures.bin", 3073).map(parse)
+ds = tf.data.FixedLengthRecordDataset("images.bin", 3073).map(parse)
 )py"},
-    {code::ChannelsMisread, "An image function takes the wrong axes for the picture", "",
+    {code::ChannelsMisread, "An image function takes the wrong axes for the image", "",
      "The functions of `tf.image` take the last three axes as height, width and channels. With the channels first, or "
-     "on a batch of grey pictures without a channel axis, they resize or flip something else.",
+     "on a batch of grey images without a channel axis, they resize or flip something else.",
      R"py(
 ds = tf.data.Dataset.from_tensor_slices(tf.ones([8, 28, 28])).batch(4)
 -ds = ds.map(lambda images: tf.image.resize(images, [14, 14]))
@@ -90,7 +90,7 @@ ds = tf.data.Dataset.from_tensors(tf.reshape(tf.range(64) % 2 * 3, [8, 8, 1]))
 )py"},
     {code::ScaledTwice, "The pixels are scaled twice", "",
      "`convert_image_dtype` brings bytes into the range 0 to 1, as a division by 255 or a `Rescaling` layer does. "
-     "Doing two of these leaves pictures that are almost black.",
+     "Doing two of these leaves images that are almost black.",
      R"py(
 ds = tf.data.Dataset.from_tensors(tf.cast(tf.reshape(tf.range(192), [8, 8, 3]), tf.uint8))
 ds = ds.map(lambda image: tf.image.convert_image_dtype(image, tf.float32))
@@ -134,7 +134,7 @@ ds = tf.data.Dataset.from_tensor_slices([1, 2, 3])
 )py"},
     {code::LabelScaled, "Class numbers are scaled like pixels", "",
      "A label or a mask that is divided by 255, or that goes through `convert_image_dtype`, holds fractions near 0, "
-     "and every class becomes class 0. Scale the picture alone.",
+     "and every class becomes class 0. Scale the image alone.",
      R"py(
 ds = tf.data.Dataset.from_tensor_slices((tf.fill([4, 8, 8, 3], 200), tf.range(4)))
 -ds = ds.map(lambda image, label: (image / 255, label / 255))

@@ -98,14 +98,14 @@ void surplusBatching(Trouble& trouble) {
                         [=](Rewrite& edit) { edit.remove(blamed->number); });
 }
 
-void resizePictures(Trouble& trouble, const Accused& accused) {
+void resizeImages(Trouble& trouble, const Accused& accused) {
     const Shape common = trouble.diagnostic.shapeCounts.empty() ? Shape() : trouble.diagnostic.shapeCounts[0].first;
-    if (!looksLikePicture(*accused.type) || common.rank() != 3)
+    if (!looksLikeImage(*accused.type) || common.rank() != 3)
         return;
     const std::string resize = fmt::format("tf.image.resize($, [{}, {}])", common[0], common[1]);
     trouble.proposeMap(fmt::format("Resize to {} x {}", common[0], common[1]),
                        mappingOf(*trouble.input(), accused.component, resize),
-                       "Pictures of other proportions are stretched");
+                       "Images of other proportions are stretched");
 }
 
 void unequalExamples(Trouble& trouble) {
@@ -118,7 +118,7 @@ void unequalExamples(Trouble& trouble) {
     const Shape second = outerShape(trouble.fault.witnesses[1].components.at(accused.component));
     for (const StepPtr& decode : trouble.behind(decodingVerbs)) {
         if (first.rank() == 3 && second.rank() == 3 && first[2] != second[2])
-            trouble.proposeArgument(decode, "channels", "3", "Grey pictures become RGB, and alpha is dropped");
+            trouble.proposeArgument(decode, "channels", "3", "Grey images become RGB, and alpha is dropped");
         if (!accused.type->shape.hasRank())
             trouble.proposeArgument(decode, "expand_animations", "False");
     }
@@ -126,10 +126,10 @@ void unequalExamples(Trouble& trouble) {
         if (isStage(*stage, "window") || (isStage(*stage, "batch") && stage->step == trouble.culprit))
             trouble.proposeArgument(stage->step, "drop_remainder", "True", "The short windows at the end are dropped");
     if (first.rank() == 3 && second.rank() == 3 && first[2] == second[2])
-        resizePictures(trouble, accused);
+        resizeImages(trouble, accused);
     // Zeros are no colour channel.
     if (!trouble.atStage("batch") ||
-        (looksLikePicture(*accused.type) && first.rank() == 3 && second.rank() == 3 && first[2] != second[2]))
+        (looksLikeImage(*accused.type) && first.rank() == 3 && second.rank() == 3 && first[2] != second[2]))
         return;
     trouble.propose(
         "Pad each batch to its longest example",

@@ -210,9 +210,9 @@ void texts(Trouble& trouble) {
                 trouble.proposeArgument(cut, given->name, pythonQuoted(separator));
 }
 
-void pictures(Trouble& trouble) {
+void images(Trouble& trouble) {
     if (const StepPtr& raw = trouble.culprit; calls(raw, "decode_raw") && trouble.is({code::ReshapeMismatch}))
-        trouble.proposeText("Decode the picture", raw->span,
+        trouble.proposeText("Decode the image", raw->span,
                             filledIn("tf.io.decode_image($, expand_animations=False)", raw->operand(0)->span.text()));
     const Operand* bytes = trouble.call ? dataOperand(*trouble.call) : nullptr;
     if (!bytes || !trouble.is({code::NotAnImage}))
@@ -238,7 +238,7 @@ void proposeForData(Trouble& trouble) {
     }
     names(trouble);
     texts(trouble);
-    pictures(trouble);
+    images(trouble);
 }
 
 } // namespace shapescope::checks

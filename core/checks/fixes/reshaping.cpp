@@ -41,18 +41,18 @@ std::vector<Reshaping> reshapingsOf(const TensorType& type, const std::vector<In
         const bool sidesFit = shape.slice(0, rank - 1).compatibleWith(goal.slice(0, rank - 1));
         if (sidesFit && goal[-1].is(3)) {
             ways.push_back(
-                {"the pictures have another number of channels", "Turn grey into RGB", "tf.image.grayscale_to_rgb($)"});
-            ways.push_back({"the pictures have an alpha channel", "Drop the alpha channel", "$[..., :3]",
+                {"the images have another number of channels", "Turn grey into RGB", "tf.image.grayscale_to_rgb($)"});
+            ways.push_back({"the images have an alpha channel", "Drop the alpha channel", "$[..., :3]",
                             "The alpha channel is dropped"});
             std::erase_if(ways, [&](const Reshaping& way) {
-                return shape[-1].is(way.cost.empty() ? 4 : 1) && way.reason.starts_with("the pictures");
+                return shape[-1].is(way.cost.empty() ? 4 : 1) && way.reason.starts_with("the images");
             });
         }
         if (sidesFit && goal[-1].is(1))
-            ways.push_back({"the pictures are in colour", "Turn RGB into grey", "tf.image.rgb_to_grayscale($)",
+            ways.push_back({"the images are in colour", "Turn RGB into grey", "tf.image.rgb_to_grayscale($)",
                             "The colours are dropped"});
         if (shape[-1].compatibleWith(goal[-1]) && goal[-3].known() && goal[-2].known())
-            ways.push_back({"the pictures have another size",
+            ways.push_back({"the images have another size",
                             fmt::format("Resize to {} x {}", goal[-3].size, goal[-2].size),
                             fmt::format("tf.image.resize($, [{}, {}])", goal[-3].size, goal[-2].size)});
     }

@@ -47,7 +47,7 @@ void channels(Trouble& trouble) {
             if (numberOf(decode->operand("channels")) != count &&
                 (count == 3 || statedShape(*trouble.call) || calls(trouble.call, "grayscale_to_rgb")))
                 trouble.proposeArgument(decode, "channels", std::to_string(count),
-                                        count == 3 ? "Grey pictures become RGB, and alpha is dropped"
+                                        count == 3 ? "Grey images become RGB, and alpha is dropped"
                                                    : "The colours are dropped");
     const Operand* image = trouble.call ? dataOperand(*trouble.call) : nullptr;
     if (image && calls(trouble.call, "rgb_to_grayscale grayscale_to_rgb"))
@@ -56,7 +56,7 @@ void channels(Trouble& trouble) {
                                      ? &trouble.plan.stage(trouble.culprit->stage)
                                      : nullptr;
     if (greying && trouble.stage && trouble.stage->inputs == std::vector{greying->number})
-        trouble.propose("Make the pictures grey afterwards", [greying, own = trouble.stage->number](Rewrite& edit) {
+        trouble.propose("Make the images grey afterwards", [greying, own = trouble.stage->number](Rewrite& edit) {
             edit.moveAfter(greying->number, own);
         });
     if (const Operand* moved = calls(trouble.culprit, "transpose") ? dataOperand(*trouble.culprit) : nullptr) {
@@ -130,7 +130,7 @@ void reshapes(Trouble& trouble) {
     if (sizes.size() == 3 && count && given.type->rank() == 3)
         trouble.proposeText(fmt::format("Resize to {} x {}", sizes[0], sizes[1]), trouble.call->span,
                             fmt::format("tf.image.resize({}, [{}, {}])", given.span.text(), sizes[0], sizes[1]),
-                            "Pictures of other proportions are stretched");
+                            "Images of other proportions are stretched");
     // One size that the data decides: the channels, or else the first.
     for (const std::size_t axis : {sizes.size() - 1, std::size_t{0}})
         if (count && axis < shape->items.size() && shape->items[axis].span != shape->span &&
@@ -158,7 +158,7 @@ void broadcasts(Trouble& trouble) {
                                     fmt::format("$[..., {}]", joined(std::vector<std::string>(missing, "tf.newaxis"))));
 }
 
-void pictures(Trouble& trouble) {
+void images(Trouble& trouble) {
     const Operand* given = trouble.call ? dataOperand(*trouble.call) : nullptr;
     if (!given)
         return;
@@ -173,7 +173,7 @@ void pictures(Trouble& trouble) {
         if (!trouble.is({code::RankMismatch}) || !trouble.call->op.starts_with("tf.image.") || side < 8 ||
             side * side * channels != count)
             continue;
-        const std::string title = fmt::format("Reshape to a picture of {0} x {0}", side);
+        const std::string title = fmt::format("Reshape to an image of {0} x {0}", side);
         trouble.proposeWrap(title, *given, fmt::format("tf.reshape($, [{0}, {0}, {1}])", side, channels));
         trouble.proposeWrap(title + ", from colour planes", *given,
                             fmt::format("tf.transpose(tf.reshape($, [{1}, {0}, {0}]), [1, 2, 0])", side, channels));
@@ -206,9 +206,9 @@ void sizes(Trouble& trouble) {
     if (const Operand* size = passed(*trouble.call, "size"); size && trouble.is({code::CropTooLarge})) {
         if (const std::vector<Index> crop = integersOf(size); crop.size() == 3) {
             const std::string atLeast = fmt::format("tf.maximum(tf.shape($)[:2], [{}, {}])", crop[0], crop[1]);
-            trouble.proposeWrap("Enlarge pictures that are too small", *given,
-                                fmt::format("tf.image.resize($, {})", atLeast), "Small pictures are stretched");
-            trouble.proposeWrap("Pad pictures that are too small", *given,
+            trouble.proposeWrap("Enlarge images that are too small", *given,
+                                fmt::format("tf.image.resize($, {})", atLeast), "Small images are stretched");
+            trouble.proposeWrap("Pad images that are too small", *given,
                                 fmt::format("tf.image.resize_with_crop_or_pad($, *tf.unstack({}))", atLeast),
                                 "Zeros fill the margins");
         }
@@ -231,7 +231,7 @@ void sizes(Trouble& trouble) {
         trouble.proposeText("Crop or pad to the size", trouble.call->span,
                             fmt::format("tf.image.resize_with_crop_or_pad({}, {}, {})", given->span.text(),
                                         trouble.call->operand(3)->span.text(), trouble.call->operand(4)->span.text()),
-                            "Larger pictures lose their margins, and all are centred");
+                            "Larger images lose their margins, and all are centred");
     // `limit - tf.shape(x)[0]` is negative for a row that is longer than the limit.
     for (const StepPtr& gap : trouble.behind("__sub__"))
         if (const Operand* limit = gap->operand(0); calls(trouble.call, "pad") && numberOf(limit))
@@ -299,7 +299,7 @@ void proposeForShapes(Trouble& trouble) {
     statedShapes(trouble);
     reshapes(trouble);
     broadcasts(trouble);
-    pictures(trouble);
+    images(trouble);
     sizes(trouble);
     ranks(trouble);
     if (trouble.is({code::RankMismatch}) && trouble.input() && trouble.input()->structure == Structure::flatTuple(2) &&

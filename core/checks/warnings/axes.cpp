@@ -113,7 +113,7 @@ void leftOverAxes(Survey& survey) {
         const StepPtr maker = axis < type.rank() && type.shape[axis].is(1) ? madeBy(type.shape[axis].origin) : nullptr;
         const Operand* given = maker && maker->stage != 0 ? dataOperand(*maker) : nullptr;
         if (given && calls(maker, "expand_dims __getitem__") && isBatched(type) && type.rank() == 5 &&
-            given->type->rank() == 3 && looksLikePicture(*given->type))
+            given->type->rank() == 3 && looksLikeImage(*given->type))
             survey
                 .warn(code::ExtraAxis, maker,
                       fmt::format("This adds a batch axis and the batching adds another, which gives {}",

@@ -34,7 +34,7 @@ void lossyCasts(Survey& survey) {
                       fmt::format("{}, which {} cannot hold, so values wrap around", lead, nameOf(to)))
                 .helping("Clip the values first, use tf.saturate_cast, or choose a wider dtype");
         else if (isInteger(to) && !spread.isWhole && spread.count >= 64 && spread.least >= -1 && spread.most <= 1.01 &&
-                 looksLikePicture(*given->type))
+                 looksLikeImage(*given->type))
             survey
                 .warn(code::ValuesLost, call->step,
                       fmt::format("{}, so the cast to {} turns nearly all of it into 0", lead, nameOf(to)))
@@ -117,7 +117,7 @@ void nonFiniteValues(Survey& survey) {
 void flooredPixels(Survey& survey) {
     for (const TracedCall* call : survey.calls("__floordiv__ floordiv div")) {
         const Operand* given = dataOperand(*call->step);
-        if (!given || !looksLikePicture(*given->type) || !given->type->shape[-1].is(3) ||
+        if (!given || !looksLikeImage(*given->type) || !given->type->shape[-1].is(3) ||
             constantOf(*call->step).most < 255 || (calls(call->step, "div") && !isInteger(given->type->dtype)))
             continue;
         if (const Spread pixels = Spread::of(survey.samplesOf(*call->step, given));

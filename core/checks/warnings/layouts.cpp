@@ -4,12 +4,12 @@
 #include <algorithm>
 #include <cmath>
 
-// Pictures whose pixels are read in another order than they lie in.
+// Images whose pixels are read in another order than they lie in.
 
 namespace shapescope::checks {
 namespace {
 
-/// One way to read a run of numbers as a picture.
+/// One way to read a run of numbers as an image.
 struct Layout {
     Index height = 0;
     Index width = 0;
@@ -36,7 +36,7 @@ std::optional<Layout> layoutOf(const Shape& shape) {
     return std::nullopt;
 }
 
-/// The mean difference between neighbours, over a corner of the first picture. In a real picture it is small.
+/// The mean difference between neighbours, over a corner of the first image. In a real image it is small.
 double roughness(const Tensor& pixels, const Layout& layout) {
     const Index rows = std::min<Index>(layout.height, 64) - 1;
     const Index columns = std::min<Index>(layout.width, 64) - 1;
@@ -111,15 +111,15 @@ void scrambled(Survey& survey, const TracedCall& call) {
         survey
             .warn(code::PixelsScrambled, step,
                   isPlanar ? "The data holds each pixel's colours side by side, but is read as colour planes, which "
-                             "scrambles the picture"
+                             "scrambles the image"
                            : "The data holds one colour plane after another, but is read as whole pixels, which "
-                             "scrambles the picture")
+                             "scrambles the image")
             .helping("reshape never moves a number; transpose does")
             .fixedBy("Reshape as the data lies, then transpose",
                      [=](Rewrite& edit) { edit.replace(step->span, code); });
     } else if (readsBetter(samples, [](Layout other) { return std::swap(other.height, other.width), other; })) {
         const std::string sizes = sizesIn(layout->isPlanar ? std::array{0, 2, 1} : std::array{1, 0, 2});
-        survey.warn(code::PixelsScrambled, step, "Height and width are swapped, which shears the picture")
+        survey.warn(code::PixelsScrambled, step, "Height and width are swapped, which shears the image")
             .fixedBy("Swap height and width", [=](Rewrite& edit) { edit.setArgument(*step, "shape", sizes); });
     }
 }
@@ -130,10 +130,10 @@ void reversedAxes(Survey& survey) {
         const Operand* given = dataOperand(*call->step);
         const bool reverses =
             !passed(*call->step, "perm") || integersOf(call->step->operand("perm")) == std::vector<Index>{2, 1, 0};
-        if (given && reverses && result.rank() == 3 && result.shape[2].is(3) && looksLikePicture(result))
+        if (given && reverses && result.rank() == 3 && result.shape[2].is(3) && looksLikeImage(result))
             survey
                 .warn(code::PixelsScrambled, call->step,
-                      "All axes are reversed, so rows become columns and the picture lies on its side")
+                      "All axes are reversed, so rows become columns and the image lies on its side")
                 .fixedBy("Move only the channels",
                          [step = call->step](Rewrite& edit) { edit.setArgument(*step, "perm", "[1, 2, 0]"); });
     }
@@ -154,7 +154,7 @@ void misreadChannels(Survey& survey) {
                 .warn(
                     code::ChannelsMisread, step,
                     fmt::format(
-                        "{} is a batch of pictures without a channel axis, {}, so {} takes the batch for their height",
+                        "{} is a batch of images without a channel axis, {}, so {} takes the batch for their height",
                         labelOf(*image), shape.text(), verbOf(*step)))
                 .fixedBy("Add a channel axis", [=](Rewrite& edit) { edit.wrap(*step, *image, "$[..., tf.newaxis]"); });
         else if (isChannels(shape[-3].size) && shape[-2].size >= 8)

@@ -157,7 +157,7 @@ private:
         const TensorType& type = m_element.components[component];
         const StaticShape stated(std::vector<Dim>(wanted.begin(), wanted.end()));
         const bool hasBatch = m_survey.plan.typeOf(m_stage.inputs[0])->batchAxes > 0;
-        // One picture of [32, 32, 3] is not 32 examples of [32, 3].
+        // One image of [32, 32, 3] is not 32 examples of [32, 3].
         m_lacksBatch = !hasBatch && type.shape.hasRank() && stated.slice(1).compatibleWith(type.shape);
         if (!m_lacksBatch && stated.compatibleWith(type.shape))
             return true;

@@ -14,7 +14,7 @@ constexpr std::string_view movingVerbs =
     "RandomZoom RandomTranslation RandomCrop";
 
 /// They stem from different components or decoders.
-bool areDifferentPictures(const TensorType& first, const TensorType& second) {
+bool areDifferentImages(const TensorType& first, const TensorType& second) {
     const auto root = [](const TensorType& type) {
         const TensorType* earliest = &type;
         while (earliest->maker && !calls(earliest->maker, decodingVerbs) && !calls(earliest->maker, "__getitem__") &&
@@ -35,11 +35,11 @@ void drawnSeparately(Survey& survey) {
             if (a.stage != b.stage || a.op != b.op || !a.op.starts_with("tf.image.") || !dataOperand(a) ||
                 !dataOperand(b) || (seed && seed == numberOf(b.operand("seed"))))
                 continue;
-            // Two views of one picture are meant to differ, and so are two pictures of the same kind.
-            const TensorType& picture = *dataOperand(a)->type;
+            // Two views of one image are meant to differ, and so are two images of the same kind.
+            const TensorType& image = *dataOperand(a)->type;
             const TensorType& mask = *dataOperand(b)->type;
-            const bool areAlike = picture.dtype == mask.dtype && picture.shape == mask.shape;
-            if (!areDifferentPictures(picture, mask) || (areAlike && a.span == b.span))
+            const bool areAlike = image.dtype == mask.dtype && image.shape == mask.shape;
+            if (!areDifferentImages(image, mask) || (areAlike && a.span == b.span))
                 continue;
             survey
                 .warn(code::RandomPairDiffers, (*second)->step,
@@ -53,26 +53,26 @@ void drawnSeparately(Survey& survey) {
 void movedWithoutMask(Survey& survey) {
     for (const TracedStage* map : survey.stages("map")) {
         const std::vector<TensorType>& given = survey.plan.typeOf(map->inputs[0])->element.components;
-        const auto isPictureAndMask = [](const std::vector<TensorType>& pair) {
+        const auto isImageAndMask = [](const std::vector<TensorType>& pair) {
             return pair.size() == 2 && pair[0].rank() >= 3 && pair[0].shape[-1].is(3) &&
                    pair[1].rank() == pair[0].rank() && pair[1].shape[-1].is(1) &&
                    pair[0].shape.slice(0, pair[0].rank() - 1) == pair[1].shape.slice(0, pair[1].rank() - 1);
         };
-        if (!isPictureAndMask(given) || !isPictureAndMask(survey.plan.typeOf(map->number)->element.components))
+        if (!isImageAndMask(given) || !isImageAndMask(survey.plan.typeOf(map->number)->element.components))
             continue;
         std::vector<const TracedCall*> moves = survey.calls(
             "flip_left_right flip_up_down rot90 random_flip_left_right random_flip_up_down "
             "stateless_random_flip_left_right "
             "stateless_random_flip_up_down RandomFlip RandomRotation RandomZoom RandomTranslation reverse");
         std::erase_if(moves, [&](const TracedCall* call) { return call->step->stage != map->number; });
-        const auto movesPicture = [](const TracedCall* call) {
+        const auto movesImage = [](const TracedCall* call) {
             return call->results[0].rank() >= 3 && call->results[0].shape()[-1].is(3);
         };
-        if (!moves.empty() && std::ranges::all_of(moves, movesPicture) &&
+        if (!moves.empty() && std::ranges::all_of(moves, movesImage) &&
             survey.plan.typeOf(map->number)->element.components[1].maker == given[1].maker)
             survey
                 .warn(code::RandomPairDiffers, moves[0]->step,
-                      fmt::format("{} moves the picture and not its mask, so they no longer line up",
+                      fmt::format("{} moves the image and not its mask, so they no longer line up",
                                   verbOf(*moves[0]->step)))
                 .helping("Draw once and apply the choice to both, or join them along the channels first");
     }

@@ -74,7 +74,7 @@ StepPtr earlierDraw(const Plan& plan, const Operand& operand) {
 void drawnOutside(Survey& survey) {
     for (const TracedCall& call : survey.plan.trace().calls) {
         const bool isNoise =
-            calls(call.step, "__add__ add") && call.results.size() == 1 && looksLikePicture(call.results[0].type());
+            calls(call.step, "__add__ add") && call.results.size() == 1 && looksLikeImage(call.results[0].type());
         if (call.step->stage == 0 || !(call.step->op.starts_with("tf.image.") || isNoise) ||
             !isStage(survey.plan.stage(call.step->stage), "map"))
             continue;
@@ -119,8 +119,8 @@ void drawsWithoutChoice(Survey& survey) {
             image && image->type->shape.isFull() && image->type->shape == call->results[0].shape())
             survey
                 .warn(code::RandomFrozen, call->step,
-                      "The crop is as large as the picture, so it always gives the whole of it")
-                .helping("Pad or enlarge the picture first");
+                      "The crop is as large as the image, so it always gives the whole of it")
+                .helping("Pad or enlarge the image first");
 }
 
 void drawnPerBatch(Survey& survey) {
@@ -137,9 +137,9 @@ void drawnPerBatch(Survey& survey) {
             continue;
         survey
             .warn(code::RandomPerBatch, call->step,
-                  fmt::format("{} draws once for each call, so all pictures of a batch change alike",
+                  fmt::format("{} draws once for each call, so all images of a batch change alike",
                               verbOf(*call->step)))
-            .causedBy(batch->step, "the pictures are batched first", "comes before the augmentation")
+            .causedBy(batch->step, "the images are batched first", "comes before the augmentation")
             .fixedBy("Move Map before " + titleOf(*batch),
                      [batch, stage = call->step->stage](Rewrite& edit) { edit.moveBefore(stage, batch->number); });
     }

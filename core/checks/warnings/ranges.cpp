@@ -26,7 +26,7 @@ struct Pixels {
 
 Pixels pixelsOf(const Survey& survey, const Step& call) {
     const Operand* given = dataOperand(call);
-    if (!given || given->constant || (!looksLikePicture(*given->type) && given->type->shape.count() < 256))
+    if (!given || given->constant || (!looksLikeImage(*given->type) && given->type->shape.count() < 256))
         return {given};
     return {given, Spread::of(survey.samplesOf(call, given))};
 }
@@ -128,7 +128,7 @@ void constantsOfOtherRange(Survey& survey) {
         const Operand* number = step->operand(clips ? 2 : 1);
         const Spread constant = number && number->constant ? Spread::of(std::span(&*number->constant, 1)) : Spread();
         if (constant.count == 0 || constant.count > 4 || !isFloating(call->results[0].dtype()) || !dataOperand(*step) ||
-            !looksLikePicture(*dataOperand(*step)->type))
+            !looksLikeImage(*dataOperand(*step)->type))
             continue;
         const double size = std::max(std::abs(constant.least), std::abs(constant.most));
         const Pixels given = pixelsOf(survey, *step);
@@ -160,7 +160,7 @@ void formulasForUnitPixels(Survey& survey) {
             std::ranges::any_of(doubling->operands, [](const Operand& factor) { return numberOf(&factor) == 2.0; });
         const StepPtr& step = inverts ? call->step : doubling;
         if (const Pixels given = inverts || isDoubled ? pixelsOf(survey, *step) : Pixels();
-            given.areBytes() && looksLikePicture(*other->type))
+            given.areBytes() && looksLikeImage(*other->type))
             survey
                 .warn(code::RangeMismatch, call->step,
                       fmt::format("{}, but this formula is meant for pixels from 0 to 1", given.text()))
@@ -197,7 +197,7 @@ void unitsOfImageOps(Survey& survey) {
                 .warn(
                     code::RangeMismatch, call->step,
                     fmt::format(
-                        "For uint8 pictures 1 stands for 255 levels, so a change of {} leaves them all black or white",
+                        "For uint8 images 1 stands for 255 levels, so a change of {} leaves them all black or white",
                         *numberOf(delta)))
                 .fixedBy("Scale the constant to 0-1",
                          [step = call->step, delta](Rewrite& edit) { edit.wrap(*step, *delta, "$ / 255.0"); });
@@ -206,7 +206,7 @@ void unitsOfImageOps(Survey& survey) {
             given.areBytes() && isFloating(given.operand->type->dtype))
             survey
                 .warn(code::RangeMismatch, call->step,
-                      fmt::format("{}, but {} takes floats to span 0 to 1, and gives a white picture", given.text(),
+                      fmt::format("{}, but {} takes floats to span 0 to 1, and gives a white image", given.text(),
                                   verbOf(*call->step)))
                 .fixedBy("Scale the pixels to 0-1 first",
                          [step = call->step, given](Rewrite& edit) { edit.wrap(*step, *given.operand, "$ / 255.0"); });
@@ -223,7 +223,7 @@ void unitsOfImageOps(Survey& survey) {
     }
 }
 
-/// Class numbers, alone or as a mask, that are scaled together with the picture beside them.
+/// Class numbers, alone or as a mask, that are scaled together with the image beside them.
 void scaledLabels(Survey& survey) {
     for (const TracedCall* call : survey.calls("__truediv__ divide __mul__ multiply convert_image_dtype")) {
         const StepPtr& step = call->step;
@@ -232,7 +232,7 @@ void scaledLabels(Survey& survey) {
         const bool scales =
             scalesDown(*step) || (calls(step, "convert_image_dtype") && given && given->type->dtype == DType::UInt8);
         if (!given || !scales || !output || output->element.components.size() < 2 ||
-            !looksLikePicture(output->element.components[0]) ||
+            !looksLikeImage(output->element.components[0]) ||
             std::ranges::count(historyOf(output->element.components[1]), step) == 0 ||
             std::ranges::count(historyOf(output->element.components[0]), step) > 0)
             continue;

@@ -111,7 +111,7 @@ void shiftedBytes(Survey& survey, const TracedCall& decode) {
     if (unread == 0) {
         if (inBody != cuts.end() && std::ranges::min(cuts, {}, &Cut::from).from > 0)
             survey.warn(code::BytesMisread, inBody->step,
-                        fmt::format("Byte {} is a part of the picture too, and the record's first byte is never read",
+                        fmt::format("Byte {} is a part of the image too, and the record's first byte is never read",
                                     inBody->from));
         return;
     }
@@ -127,11 +127,11 @@ void shiftedBytes(Survey& survey, const TracedCall& decode) {
 }
 
 void signedPixels(Survey& survey, const TracedCall& decode) {
-    const auto isItsPicture = [&](const TracedCall* reshape) {
+    const auto isItsImage = [&](const TracedCall* reshape) {
         const TensorType& type = reshape->results[0].type();
         return type.rank() >= 3 && type.shape.count() >= 256 && std::ranges::count(historyOf(type), decode.step) > 0;
     };
-    if (decode.results[0].dtype() == DType::Int8 && std::ranges::any_of(survey.calls("reshape"), isItsPicture) &&
+    if (decode.results[0].dtype() == DType::Int8 && std::ranges::any_of(survey.calls("reshape"), isItsImage) &&
         Spread::of(survey.samplesOf(decode)).least < 0)
         survey
             .warn(code::BytesMisread, decode.step, "Pixels are read as signed bytes, so those above 127 turn negative")

@@ -209,7 +209,7 @@ Spread constantOf(const Step& call) {
     return second && second->constant ? Spread::of(std::span(&*second->constant, 1)) : Spread();
 }
 
-bool looksLikePicture(const TensorType& type) {
+bool looksLikeImage(const TensorType& type) {
     const int rank = type.rank() - isBatched(type);
     if (!type.isDense() || !isReal(type.dtype))
         return false;

@@ -86,8 +86,8 @@ const TracedStage* above(const Plan& plan, const TracedStage& stage,
 const TracedStage* above(const Plan& plan, const TracedStage& stage, std::string_view verbs, std::string_view barriers);
 /// The other operand of a call on two, if it is a constant.
 Spread constantOf(const Step& call);
-/// It has the axes of one picture or of a batch of them, with the channels last.
-bool looksLikePicture(const TensorType& type);
+/// It has the axes of one image or of a batch of them, with the channels last.
+bool looksLikeImage(const TensorType& type);
 /// The stage gives its elements in a random order.
 bool shuffles(const TracedStage& stage);
 /// That order is another one on each pass.

@@ -38,7 +38,7 @@ WriterPtr npzWriter(const std::string& path, const Columns& columns, bool areBat
 WriterPtr tfRecordWriter(const std::string& path, const Columns& columns);
 WriterPtr csvWriter(const std::string& path, const Columns& columns);
 WriterPtr jsonLinesWriter(const std::string& path, const Columns& columns);
-WriterPtr pictureFolderWriter(const std::string& path, const Columns& columns);
+WriterPtr imageFolderWriter(const std::string& path, const Columns& columns);
 WriterPtr cifarWriter(const std::string& path, const Columns& columns);
 
 using WriterMaker = WriterPtr (*)(const std::string& path, const Columns& columns);

@@ -50,7 +50,7 @@ Value where(Call& call) {
                     {call.use("SparseTensor.indices", {stored}), call.use("SparseTensor.values", {stored})});
 }
 
-/// Each picture of a ragged batch is resized on its own.
+/// Each image of a ragged batch is resized on its own.
 Value resize(Call& call) {
     const Symbol images = raggedFirst(call);
     array::requireKnownRank(call, 0, images);

@@ -1,11 +1,11 @@
 #include "core/formats/image.h"
 #include "core/ops/array/support.h"
 #include "core/ops/image/levels.h"
-#include "core/ops/image/pictures.h"
+#include "core/ops/image/images.h"
 
 #include <algorithm>
 
-// Decoding and encoding picture files.
+// Decoding and encoding image files.
 
 namespace shapescope::image {
 namespace {
@@ -164,16 +164,16 @@ Value decodeAny(Call& call) {
     return call.use("tf.image.convert_image_dtype", {pixels, dtype});
 }
 
-void checkEncodable(const Tensor& picture, ImageFormat format) {
-    const Index channels = layoutOf(picture.shape(), 3).channels;
+void checkEncodable(const Tensor& image, ImageFormat format) {
+    const Index channels = layoutOf(image.shape(), 3).channels;
     if (channels > 4 || (format == ImageFormat::Jpeg && channels % 2 == 0))
         throw Error(code::ShapeMismatch, "A {} cannot hold {} channels", nameOf(format), channels)
             .blaming(axisOf(0, 2));
 }
 
-Symbol emitJpeg(Call& call, const Symbol& picture, const ParameterRef& quality, JpegEncoding encoding) {
-    call.requireRank(0, picture, 3);
-    return call.emit({picture, call.tensor(quality, DType::Int32)}, {DType::String, {}},
+Symbol emitJpeg(Call& call, const Symbol& image, const ParameterRef& quality, JpegEncoding encoding) {
+    call.requireRank(0, image, 3);
+    return call.emit({image, call.tensor(quality, DType::Int32)}, {DType::String, {}},
                      [encoding, quality](Frame& in) {
                          checkEncodable(in[0], ImageFormat::Jpeg);
                          JpegEncoding chosen = encoding;
@@ -186,16 +186,16 @@ Symbol emitJpeg(Call& call, const Symbol& picture, const ParameterRef& quality, 
 }
 
 Value toPng(Call& call) {
-    const Symbol picture = call.tensor("image");
-    call.requireDType("image", picture, picture.dtype() == DType::UInt8 || picture.dtype() == DType::UInt16,
+    const Symbol image = call.tensor("image");
+    call.requireDType("image", image, image.dtype() == DType::UInt8 || image.dtype() == DType::UInt16,
                       "uint8 or uint16");
-    call.requireRank("image", picture, 3, -1);
+    call.requireRank("image", image, 3, -1);
     const int level = static_cast<int>(std::clamp<Index>(call.integer("compression"), -1, 9));
-    return call.emit({picture}, {DType::String, picture.shape().slice(0, picture.rank() - 3)}, [level](Frame& in) {
+    return call.emit({image}, {DType::String, image.shape().slice(0, image.rank() - 3)}, [level](Frame& in) {
         const Layout layout = layoutOf(in[0].shape(), -1);
         Tensor files = Tensor::allocate(DType::String, in[0].shape().slice(0, in[0].rank() - 3));
         for (Index i = 0; i < layout.count; ++i) {
-            const Tensor one = in[0].view(i * layout.pictureSize(), in[0].shape().slice(files.rank()));
+            const Tensor one = in[0].view(i * layout.imageSize(), in[0].shape().slice(files.rank()));
             checkEncodable(one, ImageFormat::Png);
             files.mutableData<Bytes>()[i] = Bytes(encodePng(one, level));
         }
@@ -204,12 +204,12 @@ Value toPng(Call& call) {
 }
 
 Value adjustQuality(Call& call) {
-    const Term picture(call, call.tensor("image"));
-    array::requireKnownRank(call, 0, picture.symbol());
-    const Symbol bytes = picture.apply("tf.image.convert_image_dtype", {DType::UInt8, true}).symbol();
+    const Term image(call, call.tensor("image"));
+    array::requireKnownRank(call, 0, image.symbol());
+    const Symbol bytes = image.apply("tf.image.convert_image_dtype", {DType::UInt8, true}).symbol();
     const Term file(call, emitJpeg(call, bytes, "jpeg_quality", {}));
     return file.apply("tf.io.decode_jpeg", {Value::size(bytes.shape()[-1]), {"dct_method", call["dct_method"]}})
-        .apply("tf.image.convert_image_dtype", {picture.dtype(), true});
+        .apply("tf.image.convert_image_dtype", {image.dtype(), true});
 }
 
 } // namespace
@@ -247,15 +247,15 @@ void defineCodecs(const Definer& define) {
     define.function(
         names("encode_jpeg"),
         "image, format='', quality=95, progressive=False, optimize_size=False, chroma_downsampling=True, name=None",
-        "A picture as the bytes of a JPEG.", [](Call& call) {
+        "An image as the bytes of a JPEG.", [](Call& call) {
             return emitJpeg(call, call.tensor("image", DType::UInt8), "quality",
                             {.isProgressive = call.flag("progressive"),
                              .isOptimised = call.flag("optimize_size"),
                              .halvesColours = call.flag("chroma_downsampling")});
         });
-    define.function(names("encode_png"), "image, compression=-1, name=None", "A picture as the bytes of a PNG.", toPng);
+    define.function(names("encode_png"), "image, compression=-1, name=None", "An image as the bytes of a PNG.", toPng);
     define.function("tf.image.adjust_jpeg_quality", "image, jpeg_quality, dct_method='', name=None",
-                    "Encodes a picture as a JPEG, and decodes it again.", adjustQuality);
+                    "Encodes an image as a JPEG, and decodes it again.", adjustQuality);
     defineRandom(define, "jpeg_quality", "image, min_jpeg_quality, max_jpeg_quality",
                  "Adds the flaws of a JPEG of a random quality.",
                  byRandomFactor("tf.image.adjust_jpeg_quality", DType::Int32));

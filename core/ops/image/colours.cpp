@@ -3,7 +3,7 @@
 #include "core/ops/array/support.h"
 #include "core/ops/common/dtypes.h"
 #include "core/ops/image/levels.h"
-#include "core/ops/image/pictures.h"
+#include "core/ops/image/images.h"
 
 #include <algorithm>
 

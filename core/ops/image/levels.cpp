@@ -2,13 +2,13 @@
 
 #include "core/base/vectorised.h"
 #include "core/ops/common/dtypes.h"
-#include "core/ops/image/pictures.h"
+#include "core/ops/image/images.h"
 #include "core/ops/random/draws.h"
 #include "core/trace/convert.h"
 
 #include <cstring>
 
-// The range, brightness and contrast of pictures.
+// The range, brightness and contrast of images.
 
 namespace shapescope::image {
 namespace {
@@ -21,7 +21,7 @@ Value convertDType(Call& call) {
     const Term image(call, dtypes::reals.tensor(call, "image"));
     const DType from = image.dtype(), to = call.dtype("dtype");
     if (!isReal(to))
-        throw Error(code::DTypeNotAllowed, "A picture holds numbers, not {}", nameOf(to)).blaming(valueOf("dtype"));
+        throw Error(code::DTypeNotAllowed, "An image holds numbers, not {}", nameOf(to)).blaming(valueOf("dtype"));
     const auto narrowed = [&](const Term& x) {
         return call.flag("saturate") ? x.apply("tf.saturate_cast", {to}) : x.cast(to);
     };
@@ -77,12 +77,12 @@ double sumOf(const float* items, Index count, Add add) {
 
 Tensor standardised(Frame& in) {
     const Layout layout = layoutOf(in[0].shape(), -1);
-    const Tensor pictures = castTo(in.take(0), DType::Float32);
-    Tensor result = placedOver(pictures, in.room(), DType::Float32, pictures.shape());
-    const Index size = layout.pictureSize();
+    const Tensor images = castTo(in.take(0), DType::Float32);
+    Tensor result = placedOver(images, in.destination(), DType::Float32, images.shape());
+    const Index size = layout.imageSize();
     const auto count = static_cast<double>(size);
     for (Index i = 0; i < layout.count; ++i) {
-        const float* items = pictures.data<float>() + i * size;
+        const float* items = images.data<float>() + i * size;
         float* out = result.mutableData<float>() + i * size;
         vectorised([=] {
             const auto addItem = [](auto& sum, const auto& x) { sum += x; };
@@ -155,13 +155,13 @@ TraceFunction byRandomFactor(std::string_view op, DType dtype) {
 
 void defineLevels(const Definer& define) {
     define.function("tf.image.convert_image_dtype", "image, dtype, saturate=False, name=None",
-                    "Converts a picture and scales it: integers use their whole range, and floats 0 to 1.",
+                    "Converts an image and scales it: integers use their whole range, and floats 0 to 1.",
                     convertDType);
-    define.function("tf.image.per_image_standardization", "image", "Gives each picture the mean 0 and the deviation 1.",
+    define.function("tf.image.per_image_standardization", "image", "Gives each image the mean 0 and the deviation 1.",
                     [](Call& call) {
-                        const Symbol pictures = picturesOf(call, -1);
-                        dtypes::ordered.require(call, 0, pictures);
-                        return call.emit({pictures}, {DType::Float32, pictures.shape()}, standardised);
+                        const Symbol images = imagesOf(call, -1);
+                        dtypes::ordered.require(call, 0, images);
+                        return call.emit({images}, {DType::Float32, images.shape()}, standardised);
                     });
     define.function("tf.image.adjust_brightness", "image, delta", "Adds to every value, on a scale of 0 to 1.",
                     [](Call& call) {

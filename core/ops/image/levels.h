@@ -2,11 +2,11 @@
 
 #include "core/ops/common/term.h"
 
-// How tf.image's adjust_ and random_ ops are built. The picture is the call's first argument.
+// How tf.image's adjust_ and random_ ops are built. The image is the call's first argument.
 
 namespace shapescope::image {
 
-/// Adjusts the picture on a scale of 0 to 1, and gives it its own dtype again.
+/// Adjusts the image on a scale of 0 to 1, and gives it its own dtype again.
 Value inFloats(Call& call, bool saturates, const std::function<Term(const Term&)>& adjust);
 /// For (image, max_delta, seed): applies `op` with a number drawn from either side of 0.
 TraceFunction byRandomDelta(std::string_view op, double most);

@@ -3,7 +3,7 @@
 #include "core/ops/array/support.h"
 #include "core/ops/common/dtypes.h"
 #include "core/ops/common/term.h"
-#include "core/ops/image/pictures.h"
+#include "core/ops/image/images.h"
 #include "core/tensor/loops.h"
 
 // The ops that look at each pixel's neighbours.
@@ -20,20 +20,20 @@ Shape sidesOf(const Call& call, const char* parameter) {
 }
 
 Value extractPatches(Call& call) {
-    const Symbol pictures = dtypes::ordered.tensor(call, 0);
-    call.requireRank(0, pictures, 4);
+    const Symbol images = dtypes::ordered.tensor(call, 0);
+    call.requireRank(0, images, 4);
     const std::string padding = call.text("padding");
     if (padding != "SAME" && padding != "VALID")
         throw Error(code::InvalidArgument, "padding is 'SAME' or 'VALID', not '{}'", padding)
             .blaming(valueOf("padding"));
     const Sliding sliding{sidesOf(call, "sizes"), sidesOf(call, "strides"), sidesOf(call, "rates"), padding == "SAME"};
-    const StaticShape& shape = pictures.shape();
+    const StaticShape& shape = images.shape();
     const bool hasSides = shape[1].known() && shape[2].known();
     const StaticShape made{shape[0], sliding.placesAlong(0, hasSides ? shape[1].size : -1),
                            sliding.placesAlong(1, hasSides ? shape[2].size : -1),
                            shape[3].size * sliding.window.count()};
     return call.emit(
-        {pictures}, array::denseLike(pictures, made),
+        {images}, array::denseLike(images, made),
         [sliding](Frame& in) {
             requireRank(0, in[0], 4);
             return patchesOf(in[0], sliding);
@@ -42,11 +42,11 @@ Value extractPatches(Call& call) {
 }
 
 /// Between neighbours along the height, which is side 0, or the width.
-Term differences(const Term& pictures, int side) {
+Term differences(const Term& images, int side) {
     const auto part = [&](const Value& start, const Value& stop) {
         Values key{Value::ellipsis(), Value::slice(start, stop, {})};
         key.insert(key.end(), 2 - side, Value::slice({}, {}, {}));
-        return pictures.apply("Tensor.__getitem__", {Value::tuple(std::move(key))});
+        return images.apply("Tensor.__getitem__", {Value::tuple(std::move(key))});
     };
     return part(1, {}) - part({}, -1);
 }
@@ -55,25 +55,25 @@ Value paddings(Index top, Index bottom, Index left, Index right) {
     return Symbol::of(Tensor::vector<Index>({0, 0, top, bottom, left, right, 0, 0}).reshaped({4, 2}));
 }
 
-Term batchOfPictures(Call& call) {
-    const Symbol pictures = dtypes::reals.tensor(call, 0);
-    array::requireKnownRank(call, 0, pictures);
-    call.requireRank(0, pictures, 4);
-    return {call, pictures};
+Term batchOfImages(Call& call) {
+    const Symbol images = dtypes::reals.tensor(call, 0);
+    array::requireKnownRank(call, 0, images);
+    call.requireRank(0, images, 4);
+    return {call, images};
 }
 
 Value sobelEdges(Call& call) {
-    const Term pictures = batchOfPictures(call);
-    dtypes::floats.require(call, 0, pictures.symbol());
-    const Term mirrored = pictures.apply("tf.pad", {paddings(1, 1, 1, 1), "REFLECT"});
+    const Term images = batchOfImages(call);
+    dtypes::floats.require(call, 0, images.symbol());
+    const Term mirrored = images.apply("tf.pad", {paddings(1, 1, 1, 1), "REFLECT"});
     const Tensor both = Tensor::vector<float>({-1, -1, -2, 0, -1, 1, 0, -2, 0, 0, 0, 2, 1, -1, 2, 0, 1, 1});
-    const Term sizes = pictures.apply("tf.shape");
-    const Term filters = Term(call, call.constant(castTo(both, pictures.dtype()).reshaped({3, 3, 1, 2})))
+    const Term sizes = images.apply("tf.shape");
+    const Term filters = Term(call, call.constant(castTo(both, images.dtype()).reshaped({3, 3, 1, 2})))
                              .apply("tf.tile", {Value::list(Values{1, 1, sizes.apply("Tensor.__getitem__", {3}), 1})});
     const Value shape = call.use("tf.concat", {Value::list(Values{sizes, Value::list(Values{2})}), 0});
     const Symbol edges =
         mirrored.apply("tf.nn.depthwise_conv2d", {filters, 1, "VALID"}).apply("tf.reshape", {shape}).symbol();
-    return edges.withType(call.stamped(edges.type().withShape(pictures.symbol().shape() + StaticShape{2})));
+    return edges.withType(call.stamped(edges.type().withShape(images.symbol().shape() + StaticShape{2})));
 }
 
 } // namespace
@@ -86,14 +86,14 @@ Index Sliding::placesAlong(int side, Index size) const {
     return size < 0 ? -1 : (size - reach + strides[side]) / strides[side];
 }
 
-Tensor patchesOf(const Tensor& pictures, const Sliding& sliding) {
-    const Layout from(pictures.shape());
+Tensor patchesOf(const Tensor& images, const Sliding& sliding) {
+    const Layout from(images.shape());
     const Shape places{sliding.placesAlong(0, from.height), sliding.placesAlong(1, from.width)};
     const Index area = sliding.window.count();
-    Tensor result = Tensor::zeros(pictures.dtype(), {from.count, places[0], places[1], area * from.channels});
-    // Along one side: the first position in the window that lies on the picture, its pixel, and how many do so.
+    Tensor result = Tensor::zeros(images.dtype(), {from.count, places[0], places[1], area * from.channels});
+    // Along one side: the first position in the window that lies on the image, its pixel, and how many do so.
     const auto overlap = [&](int side, Index place) {
-        const Index size = pictures.dim(side + 1), gap = sliding.gaps[side];
+        const Index size = images.dim(side + 1), gap = sliding.gaps[side];
         const Index excess = (places[side] - 1) * sliding.strides[side] + (sliding.window[side] - 1) * gap + 1 - size;
         const Index start = place * sliding.strides[side] - std::max<Index>(excess, 0) / 2;
         const auto reaching = [&](Index pixel) {
@@ -105,11 +105,11 @@ Tensor patchesOf(const Tensor& pictures, const Sliding& sliding) {
         const auto [top, y, height] = overlap(0, place / places[1]);
         const auto [left, x, width] = overlap(1, place % places[1]);
         Loops loops;
-        loops.add(from.count, from.pictureSize(), places.count() * area * from.channels);
+        loops.add(from.count, from.imageSize(), places.count() * area * from.channels);
         loops.add(height, sliding.gaps[0] * from.rowSize(), sliding.window[1] * from.channels);
         loops.add(width, sliding.gaps[1] * from.channels, from.channels);
         loops.add(from.channels, 1, 1);
-        loops.copy(result, (place * area + top * sliding.window[1] + left) * from.channels, pictures,
+        loops.copy(result, (place * area + top * sliding.window[1] + left) * from.channels, images,
                    y * from.rowSize() + x * from.channels);
     }
     return result;
@@ -117,21 +117,21 @@ Tensor patchesOf(const Tensor& pictures, const Sliding& sliding) {
 
 void definePatches(const Definer& define) {
     define.function("tf.image.extract_patches", "images, sizes, strides, rates, padding, name=None",
-                    "Slides a window over a batch of pictures, and flattens what it sees.", extractPatches);
-    define.function("tf.image.sobel_edges", "image", "The vertical and the horizontal edges of a batch of pictures.",
+                    "Slides a window over a batch of images, and flattens what it sees.", extractPatches);
+    define.function("tf.image.sobel_edges", "image", "The vertical and the horizontal edges of a batch of images.",
                     sobelEdges);
     define.function("tf.image.image_gradients", "image", "The steps to the pixel below, and to that on the right.",
                     [](Call& call) {
-                        const Term pictures = batchOfPictures(call);
-                        return Value::tuple({differences(pictures, 0).apply("tf.pad", {paddings(0, 1, 0, 0)}),
-                                             differences(pictures, 1).apply("tf.pad", {paddings(0, 0, 0, 1)})});
+                        const Term images = batchOfImages(call);
+                        return Value::tuple({differences(images, 0).apply("tf.pad", {paddings(0, 1, 0, 0)}),
+                                             differences(images, 1).apply("tf.pad", {paddings(0, 0, 0, 1)})});
                     });
     define.function("tf.image.total_variation", "images, name=None",
                     "The sum of the steps between neighbouring pixels.", [](Call& call) {
-                        const Term pictures(call, picturesOf(call));
-                        array::requireKnownRank(call, 0, pictures.symbol());
+                        const Term images(call, imagesOf(call));
+                        array::requireKnownRank(call, 0, images.symbol());
                         const auto sum = [&](int side) {
-                            return differences(pictures, side)
+                            return differences(images, side)
                                 .apply("tf.abs")
                                 .apply("tf.reduce_sum", {Value::list(Values{-3, -2, -1})});
                         };

@@ -1,5 +1,5 @@
 #include "core/ops/array/support.h"
-#include "core/ops/image/pictures.h"
+#include "core/ops/image/images.h"
 #include "core/ops/random/draws.h"
 
 #include <algorithm>

@@ -3,7 +3,7 @@
 #include "core/base/text.h"
 #include "core/base/vectorised.h"
 #include "core/ops/array/strided.h"
-#include "core/ops/image/pictures.h"
+#include "core/ops/image/images.h"
 
 #include <algorithm>
 #include <cmath>
@@ -201,11 +201,11 @@ void filterColumns(float* out, const float* row, const std::vector<Taps>& column
 
 /// Each row of the result is first mixed from rows of the source, and then brought to its width.
 template <typename T>
-void filterPictures(float* out, const T* in, const Layout& from, const std::vector<Taps>& rows,
+void filterImages(float* out, const T* in, const Layout& from, const std::vector<Taps>& rows,
                     const std::vector<Taps>& columns) {
     const Index length = std::ssize(columns) * from.channels;
     std::vector<float> mixed(from.rowSize() + lanes), finished(length + lanes);
-    for (Index i = 0; i < from.count; ++i, in += from.pictureSize()) {
+    for (Index i = 0; i < from.count; ++i, in += from.imageSize()) {
         for (const Taps& taps : rows) {
             std::ranges::fill(mixed, 0);
             for (const Tap& tap : taps) {
@@ -230,29 +230,29 @@ ResizeMethod resizeMethodNamed(std::string_view name) {
     return static_cast<ResizeMethod>(found - resizeMethodNames);
 }
 
-Tensor resized(const Tensor& pictures, Index height, Index width, const Resampling& resampling, const Tensor* room) {
-    const Layout from(pictures.shape());
+Tensor resized(const Tensor& images, Index height, Index width, const Resampling& resampling, const Tensor* destination) {
+    const Layout from(images.shape());
     const Axis rows{from.height, height, resampling.grid}, columns{from.width, width, resampling.grid};
-    const int rowAxis = pictures.rank() - 3;
+    const int rowAxis = images.rank() - 3;
     // Allocating first refuses an impossible size before any table is made for it.
-    Tensor result = placed(room, DType::Float32, image::withSides(pictures.shape(), height, width));
+    Tensor result = placed(destination, DType::Float32, image::withSides(images.shape(), height, width));
     if (resampling.method == Nearest)
-        return array::takenAlong(array::takenAlong(pictures, rowAxis, nearestPixels(rows)), rowAxis + 1,
+        return array::takenAlong(array::takenAlong(images, rowAxis, nearestPixels(rows)), rowAxis + 1,
                                  nearestPixels(columns));
     const bool isLinear = resampling.method == Bilinear && !resampling.antialias;
     if (isLinear && height == from.height && width == from.width)
-        return castTo(pictures, DType::Float32, room);
+        return castTo(images, DType::Float32, destination);
     const auto fill = [&](const auto* items) {
         if (isLinear)
             blendLinearly(result.mutableData<float>(), items, from, rows, columns);
         else
-            filterPictures(result.mutableData<float>(), items, from, tapsAlong(rows, resampling),
+            filterImages(result.mutableData<float>(), items, from, tapsAlong(rows, resampling),
                            tapsAlong(columns, resampling));
     };
-    if (pictures.dtype() == DType::UInt8)
-        fill(pictures.data<std::uint8_t>());
+    if (images.dtype() == DType::UInt8)
+        fill(images.data<std::uint8_t>());
     else
-        fill(castTo(pictures, DType::Float32).data<float>());
+        fill(castTo(images, DType::Float32).data<float>());
     return result;
 }
 

@@ -17,7 +17,7 @@ inline constexpr std::string_view resizeMethodNames[] = {"bilinear", "nearest", 
 ResizeMethod resizeMethodNamed(std::string_view name);
 
 struct Resampling {
-    /// Which places of the two pictures are the same.
+    /// Which places of the two images are the same.
     enum class Grid {
         Centres, ///< The outer edges, as in TensorFlow 2.
         Origin,  ///< The first pixels, as in TensorFlow 1.
@@ -29,9 +29,9 @@ struct Resampling {
     Grid grid = Grid::Centres;
 };
 
-/// One picture or a batch, not empty, at a positive size. Unless the method is Nearest, it is float32 and is
-/// written into `room` if that fits.
-Tensor resized(const Tensor& pictures, Index height, Index width, const Resampling& resampling = {},
-               const Tensor* room = nullptr);
+/// One image or a batch, not empty, at a positive size. Unless the method is Nearest, it is float32 and is
+/// written into `destination` if that fits.
+Tensor resized(const Tensor& images, Index height, Index width, const Resampling& resampling = {},
+               const Tensor* destination = nullptr);
 
 } // namespace shapescope

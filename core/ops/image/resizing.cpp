@@ -1,6 +1,6 @@
 #include "core/ops/array/support.h"
 #include "core/ops/common/dtypes.h"
-#include "core/ops/image/pictures.h"
+#include "core/ops/image/images.h"
 #include "core/ops/image/resample.h"
 
 #include <algorithm>
@@ -33,13 +33,13 @@ Resampling resamplingOf(Call& call, bool isVersion1) {
     return {methodOf(call, false), call.flag("antialias")};
 }
 
-TensorType resizedType(const Symbol& pictures, const Resampling& resampling, const Dim& height, const Dim& width) {
-    return {resampling.method == ResizeMethod::Nearest ? pictures.dtype() : DType::Float32,
-            withSides(pictures.shape(), height, width)};
+TensorType resizedType(const Symbol& images, const Resampling& resampling, const Dim& height, const Dim& width) {
+    return {resampling.method == ResizeMethod::Nearest ? images.dtype() : DType::Float32,
+            withSides(images.shape(), height, width)};
 }
 
 Error badSize(const std::string& text, const ParameterRef& parameter = "size") {
-    return Error(code::InvalidArgument, "A picture is resized to a positive height and width, not to {}", text)
+    return Error(code::InvalidArgument, "An image is resized to a positive height and width, not to {}", text)
         .blaming(valueOf(parameter));
 }
 
@@ -62,7 +62,7 @@ Shape positiveSides(const Tensor& size, const char* parameter) {
     return {size.integerAt(0), size.integerAt(1)};
 }
 
-/// The largest size within `box` that has the picture's proportions.
+/// The largest size within `box` that has the image's proportions.
 Shape fitted(Index height, Index width, const Shape& box) {
     const auto h = static_cast<float>(height), w = static_cast<float>(width);
     const float scale = std::min(static_cast<float>(box[0]) / h, static_cast<float>(box[1]) / w);
@@ -70,31 +70,31 @@ Shape fitted(Index height, Index width, const Shape& box) {
 }
 
 Value emitResize(Call& call, const Resampling& resampling, bool keepsProportions, bool skipsSameSize) {
-    const Symbol pictures = call.tensor(0);
-    const StaticShape& shape = pictures.shape();
+    const Symbol images = call.tensor(0);
+    const StaticShape& shape = images.shape();
     if (!shape.hasRank())
-        throw Error(code::UnknownRank, "{} needs to know the rank of its picture before running", call.title())
+        throw Error(code::UnknownRank, "{} needs to know the rank of its image before running", call.title())
             .helping("State it with image.set_shape([None, None, 3]), or decode with expand_animations=False")
             .blaming(rankOf(0));
     if (shape.rank() < 3 || shape.rank() > 4)
-        picturesOf(call);
+        imagesOf(call);
     auto [size, sides] = sidesIn(call, "size");
     if (keepsProportions && sides.isFull() && shape[-3].size > 0 && shape[-2].size > 0) {
         sides = fitted(shape[-3].size, shape[-2].size, sides.sizes());
     } else if (keepsProportions) {
         for (Dim& side : sides.dims())
-            side = Dim::unknown("With preserve_aspect_ratio it depends on the proportions of each picture");
+            side = Dim::unknown("With preserve_aspect_ratio it depends on the proportions of each image");
     }
     if (skipsSameSize && !keepsProportions && sides.isFull() && shape[-3].is(sides[0].size) &&
         shape[-2].is(sides[1].size))
-        return pictures;
-    resizable.require(call, 0, pictures);
-    return call.emit({pictures, size}, resizedType(pictures, resampling, sides[0], sides[1]), [=](Frame& in) {
+        return images;
+    resizable.require(call, 0, images);
+    return call.emit({images, size}, resizedType(images, resampling, sides[0], sides[1]), [=](Frame& in) {
         const Layout from = layoutOf(in[0].shape());
         Shape to = positiveSides(in[1], "size");
         if (keepsProportions && (to = fitted(from.height, from.width, to)).count() == 0)
             throw badSize(to.text());
-        return resized(in[0], to[0], to[1], resampling, in.room());
+        return resized(in[0], to[0], to[1], resampling, in.destination());
     });
 }
 
@@ -103,26 +103,26 @@ std::pair<float, float> sidesWithin(Index height, Index width, const Shape& box)
     const auto real = [](Index size) { return static_cast<float>(size); };
     const float ratio = std::max(real(width) / real(box[1]), real(height) / real(box[0]));
     if (real(std::min(height, width)) / ratio < 1)
-        throw Error(code::EmptyInput, "A picture of {} by {} is too thin to be fitted into {}", height, width,
+        throw Error(code::EmptyInput, "An image of {} by {} is too thin to be fitted into {}", height, width,
                     box.text())
             .blaming(axisOf(0, -1));
     return {real(height) / ratio, real(width) / ratio};
 }
 
 Value resizeWithPad(Call& call, bool isVersion1) {
-    const Symbol pictures = picturesOf(call);
-    resizable.require(call, 0, pictures);
+    const Symbol images = imagesOf(call);
+    resizable.require(call, 0, images);
     const Resampling resampling = resamplingOf(call, isVersion1);
     const Symbol height = call.indexTensor("target_height"), width = call.indexTensor("target_width");
     for (const int side : {1, 2})
         if (call[side].isInteger() && call[side].integer() <= 0)
             throw badSize(call[side].repr(), side);
-    const TensorType type = resizedType(pictures, resampling, array::sizeFrom(height, "target_height"),
+    const TensorType type = resizedType(images, resampling, array::sizeFrom(height, "target_height"),
                                         array::sizeFrom(width, "target_width"));
-    const Shape known{pictures.shape()[-3].size, pictures.shape()[-2].size, type.shape[-3].size, type.shape[-2].size};
+    const Shape known{images.shape()[-3].size, images.shape()[-2].size, type.shape[-3].size, type.shape[-2].size};
     if (std::ranges::min(known) > 0)
         sidesWithin(known[0], known[1], known.slice(2));
-    return call.emit({pictures, height, width}, type, [resampling, mostRank = mostRankOf(pictures)](Frame& in) {
+    return call.emit({images, height, width}, type, [resampling, mostRank = mostRankOf(images)](Frame& in) {
         const Layout from = layoutOf(in[0].shape(), mostRank);
         const Shape box{array::integerIn(in[1], "target_height"), array::integerIn(in[2], "target_width")};
         if (box[0] <= 0 || box[1] <= 0)
@@ -168,20 +168,20 @@ struct BoxCropper {
                         "boxes needs 4 numbers for each of box_indices, but the shapes are {} and {}",
                         in[1].shape().text(), in[2].shape().text())
                 .blaming(axisOf("boxes", -1));
-        const Tensor pictures = castTo(in[0], DType::Float32);
+        const Tensor images = castTo(in[0], DType::Float32);
         Tensor result = Tensor::allocate(DType::Float32, {in[2].size(), sides[0], sides[1], from.channels});
         auto* out = result.mutableData<float>();
         for (Index i = 0; i < in[2].size(); ++i) {
-            const Index picture = in[2].integerAt(i);
-            if (picture < 0 || picture >= from.count)
-                throw Error(code::IndexOutOfRange, "There is no picture {} among {}", picture, from.count)
+            const Index image = in[2].integerAt(i);
+            if (image < 0 || image >= from.count)
+                throw Error(code::IndexOutOfRange, "There is no image {} among {}", image, from.count)
                     .blaming(valueOf("box_indices"));
             const float* box = in[1].data<float>() + 4 * i;
             for (Index pixel = 0; pixel < sides.count(); ++pixel) {
                 const float y = place(box[0], box[2], pixel / sides[1], sides[0], from.height),
                             x = place(box[1], box[3], pixel % sides[1], sides[1], from.width);
                 for (Index c = 0; c < from.channels; ++c)
-                    *out++ = sample(pictures.data<float>() + picture * from.pictureSize() + c, from, y, x);
+                    *out++ = sample(images.data<float>() + image * from.imageSize() + c, from, y, x);
             }
         }
         return result;
@@ -189,9 +189,9 @@ struct BoxCropper {
 };
 
 Value cropAndResize(Call& call) {
-    const Symbol pictures = resizable.tensor(call, "image"), boxes = call.tensor("boxes", DType::Float32),
+    const Symbol images = resizable.tensor(call, "image"), boxes = call.tensor("boxes", DType::Float32),
                  which = call.tensor("box_indices", DType::Int32);
-    call.requireRank("image", pictures, 4);
+    call.requireRank("image", images, 4);
     call.requireRank("boxes", boxes, 2);
     call.requireRank("box_indices", which, 1);
     if (!boxes.shape().compatibleWith({which.shape()[0], 4}))
@@ -203,8 +203,8 @@ Value cropAndResize(Call& call) {
     if (method > ResizeMethod::Nearest)
         throw Error(code::InvalidArgument, "crop_and_resize is 'bilinear' or 'nearest'").blaming(valueOf("method"));
     const Dim count = which.shape()[0].known() ? which.shape()[0] : boxes.shape()[0];
-    return call.emit({pictures, boxes, which, size},
-                     {DType::Float32, {count, sides[0], sides[1], pictures.shape()[-1]}},
+    return call.emit({images, boxes, which, size},
+                     {DType::Float32, {count, sides[0], sides[1], images.shape()[-1]}},
                      BoxCropper{method == ResizeMethod::Nearest, static_cast<float>(call.real("extrapolation_value"))});
 }
 
@@ -220,14 +220,14 @@ void defineMethods(const Definer& define) {
                         [i](Call&) { return i; });
         define.function("tf.compat.v1.image.resize_" + lowered(constants[i]),
                         "images, size, align_corners=False, name=None, half_pixel_centers=False",
-                        "Resizes a batch of pictures by one method.", [i](Call& call) {
-                            const Symbol pictures = call.tensor(0);
-                            call.requireRank(0, pictures, 4);
+                        "Resizes a batch of images by one method.", [i](Call& call) {
+                            const Symbol images = call.tensor(0);
+                            call.requireRank(0, images, 4);
                             const Grid grid = call.flag("align_corners")        ? Grid::Corners
                                               : call.flag("half_pixel_centers") ? Grid::Centres
                                                                                 : Grid::Origin;
-                            if (!pictures.shape().hasRank())
-                                return call.retrace({call.use("tf.ensure_shape", {pictures, StaticShape::ofRank(4)}),
+                            if (!images.shape().hasRank())
+                                return call.retrace({call.use("tf.ensure_shape", {images, StaticShape::ofRank(4)}),
                                                      call[1], call[2], call[3], call[4]});
                             return emitResize(call, {static_cast<ResizeMethod>(i), false, grid}, false, false);
                         });
@@ -240,7 +240,7 @@ void defineResizing(const Definer& define) {
     defineMethods(define);
     define.function("tf.image.resize",
                     "images, size, method='bilinear', preserve_aspect_ratio=False, antialias=False, name=None",
-                    "Resizes pictures. The result is float32, unless the method is 'nearest'.", [](Call& call) {
+                    "Resizes images. The result is float32, unless the method is 'nearest'.", [](Call& call) {
                         return emitResize(call, resamplingOf(call, false), call.flag("preserve_aspect_ratio"), false);
                     });
     define.function("tf.compat.v1.image.resize tf.compat.v1.image.resize_images",
@@ -249,7 +249,7 @@ void defineResizing(const Definer& define) {
                     [](Call& call) {
                         return emitResize(call, resamplingOf(call, true), call.flag("preserve_aspect_ratio"), true);
                     });
-    constexpr auto padHelp = "Resizes a picture in proportion, and pads it with zeros to that size.";
+    constexpr auto padHelp = "Resizes an image in proportion, and pads it with zeros to that size.";
     define.function("tf.image.resize_with_pad",
                     "image, target_height, target_width, method='bilinear', antialias=False", padHelp,
                     [](Call& call) { return resizeWithPad(call, false); });
@@ -258,7 +258,7 @@ void defineResizing(const Definer& define) {
                     [](Call& call) { return resizeWithPad(call, true); });
     define.function("tf.image.crop_and_resize",
                     "image, boxes, box_indices, crop_size, method='bilinear', extrapolation_value=0.0, name=None",
-                    "Cuts boxes out of a batch of pictures, and resizes them.", cropAndResize);
+                    "Cuts boxes out of a batch of images, and resizes them.", cropAndResize);
 }
 
 } // namespace shapescope::image

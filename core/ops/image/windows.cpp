@@ -1,5 +1,5 @@
 #include "core/ops/array/support.h"
-#include "core/ops/image/pictures.h"
+#include "core/ops/image/images.h"
 
 // Cropping and padding at a given place.
 
@@ -46,15 +46,15 @@ void check(Window kind, const Side& side) {
 constexpr std::string_view sideNames[] = {"height", "width"};
 
 Value emitWindow(Call& call, Window kind) {
-    const Symbol pictures = picturesOf(call);
-    std::vector inputs{pictures};
+    const Symbol images = imagesOf(call);
+    std::vector inputs{images};
     std::array<Dim, 2> targets;
     std::vector<Side> sides;
     bool isAllKnown = true;
     for (const int i : {0, 1}) {
-        const Dim size = pictures.shape()[i - 3];
+        const Dim size = images.shape()[i - 3];
         Side side{
-            std::max(pictures.rank(), 3) + i - 3, size.known() ? Known(size.size) : std::nullopt, {}, {}, sideNames[i]};
+            std::max(images.rank(), 3) + i - 3, size.known() ? Known(size.size) : std::nullopt, {}, {}, sideNames[i]};
         const Symbol offset =
             kind == Window::Centre ? call.constant(Tensor::scalar(0)) : call.indexTensor(side.offsetName());
         const Symbol target = call.indexTensor(side.targetName());
@@ -79,7 +79,7 @@ Value emitWindow(Call& call, Window kind) {
         if (kind == Window::Pad && !isAllKnown && call[3 + i].is(Value::Kind::Tensor) && targets[i].known())
             targets[i] = Dim::unknown("TensorFlow takes a target from a tensor only if it knows all the padding",
                                       targets[i].size, targets[i].size);
-    const auto selector = [kind, mostRank = mostRankOf(pictures)](Selection& items, Frame& in) {
+    const auto selector = [kind, mostRank = mostRankOf(images)](Selection& items, Frame& in) {
         layoutOf(items.shape(), mostRank);
         std::array<Index, 2> starts{}, sizes{};
         for (const int i : {0, 1}) {
@@ -91,7 +91,7 @@ Value emitWindow(Call& call, Window kind) {
         }
         selectWindow(items, starts[0], starts[1], sizes[0], sizes[1]);
     };
-    return call.emitSelection(inputs, array::denseLike(pictures, withSides(pictures.shape(), targets[0], targets[1])),
+    return call.emitSelection(inputs, array::denseLike(images, withSides(images.shape(), targets[0], targets[1])),
                               selector);
 }
 
@@ -107,17 +107,17 @@ Value centralCrop(Call& call) {
     const Tensor* known = fraction.constant();
     if (known && known->realAt() == 1)
         return call.tensor(0);
-    const Symbol pictures = picturesOf(call);
-    array::requireKnownRank(call, 0, pictures);
+    const Symbol images = imagesOf(call);
+    array::requireKnownRank(call, 0, images);
     const auto kept = [&](const Dim& side) {
         const Index margin = known ? marginOf(side.size, known->realAt()) : 0;
         return known && side.known()
                    ? Dim(side.size - 2 * margin)
                    : Dim::unknown("It is a share of a size, and one of the two is not known before running");
     };
-    const StaticShape& shape = pictures.shape();
+    const StaticShape& shape = images.shape();
     return call.emitSelection(
-        {pictures, fraction}, array::denseLike(pictures, withSides(shape, kept(shape[-3]), kept(shape[-2]))),
+        {images, fraction}, array::denseLike(images, withSides(shape, kept(shape[-3]), kept(shape[-2]))),
         [](Selection& items, Frame& in) {
             const Layout layout = layoutOf(items.shape());
             requireRank("central_fraction", in[1], 0);
@@ -130,9 +130,9 @@ Value centralCrop(Call& call) {
 
 void defineWindows(const Definer& define) {
     constexpr auto box = "image, offset_height, offset_width, target_height, target_width";
-    define.function("tf.image.crop_to_bounding_box", box, "Cuts a box out of a picture.",
+    define.function("tf.image.crop_to_bounding_box", box, "Cuts a box out of an image.",
                     [](Call& call) { return emitWindow(call, Window::Crop); });
-    define.function("tf.image.pad_to_bounding_box", box, "Places a picture on a larger field of zeros.",
+    define.function("tf.image.pad_to_bounding_box", box, "Places an image on a larger field of zeros.",
                     [](Call& call) { return emitWindow(call, Window::Pad); });
     define.function("tf.image.resize_with_crop_or_pad tf.compat.v1.image.resize_image_with_crop_or_pad",
                     "image, target_height, target_width", "Crops or pads with zeros about the centre.",

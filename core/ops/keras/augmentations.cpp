@@ -1,7 +1,7 @@
 #include "core/base/text.h"
 #include "core/base/vectorised.h"
 #include "core/ops/common/shape_only.h"
-#include "core/ops/image/pictures.h"
+#include "core/ops/image/images.h"
 #include "core/ops/keras/image_layers.h"
 #include "core/ops/math/reduce.h"
 
@@ -9,14 +9,14 @@
 #include <cmath>
 #include <numbers>
 
-// The layers that change each picture at random, and keep its size.
+// The layers that change each image at random, and keep its size.
 
 namespace shapescope::keras {
 namespace {
 
 using image::Layout;
 
-/// Where each pixel of the result is taken from, with both counted from the picture's centre.
+/// Where each pixel of the result is taken from, with both counted from the image's centre.
 struct Warp {
     double xFromX = 1;
     double xFromY = 0;
@@ -93,20 +93,20 @@ private:
     float m_outside;
 };
 
-/// `change` writes one picture from another.
-Behaviour eachPicture(const Call& call, std::function<void(float* out, const Tensor& in, Draws&)> change) {
-    return augmenting(call, [change = std::move(change)](const Tensor& pictures, Draws& draws) {
-        const Layout layout(pictures.shape());
-        Tensor result = Tensor::allocate(DType::Float32, pictures.shape());
-        for (Index at = 0; at < result.size(); at += layout.pictureSize())
-            change(result.mutableData<float>() + at, pictures.view(at, {layout.height, layout.width, layout.channels}),
+/// `change` writes one image from another.
+Behaviour eachImage(const Call& call, std::function<void(float* out, const Tensor& in, Draws&)> change) {
+    return augmenting(call, [change = std::move(change)](const Tensor& images, Draws& draws) {
+        const Layout layout(images.shape());
+        Tensor result = Tensor::allocate(DType::Float32, images.shape());
+        for (Index at = 0; at < result.size(); at += layout.imageSize())
+            change(result.mutableData<float>() + at, images.view(at, {layout.height, layout.width, layout.channels}),
                    draws);
         return result;
     });
 }
 
 Behaviour warping(const Call& call, std::function<Warp(const Layout&, Draws&)> draw) {
-    return eachPicture(call,
+    return eachImage(call,
                        [sampler = Sampler(call), draw = std::move(draw)](float* out, const Tensor& in, Draws& draws) {
                            const Layout layout(in.shape());
                            vectorised([=, items = in.data<float>(), warp = draw(layout, draws)] {
@@ -146,17 +146,17 @@ Behaviour flip(Call& call) {
         call.note(code::InvalidArgument, fmt::format("RandomFlip does nothing in the mode {}: it knows 'horizontal', "
                                                      "'vertical' and 'horizontal_and_vertical'",
                                                      call["mode"].repr()));
-    return augmenting(call, [flips](Tensor pictures, Draws& draws) {
+    return augmenting(call, [flips](Tensor images, Draws& draws) {
         // As in Keras, one draw decides both directions.
         for (const bool upDown : {false, true})
             if (Draws same = draws; flips[upDown])
-                pictures = image::mirrored(pictures, upDown, [&] { return same.unit() < 0.5; });
-        return pictures;
+                images = image::mirrored(images, upDown, [&] { return same.unit() < 0.5; });
+        return images;
     });
 }
 
 Behaviour brightness(Call& call) {
-    return eachPicture(call, [factor = Range(call, "factor"),
+    return eachImage(call, [factor = Range(call, "factor"),
                               limits = Range(call, "value_range")](float* out, const Tensor& in, Draws& draws) {
         const double delta = factor.draw(draws) * (limits.high - limits.low);
         for (const float value : in.values<float>())
@@ -165,7 +165,7 @@ Behaviour brightness(Call& call) {
 }
 
 Behaviour contrast(Call& call) {
-    return eachPicture(call, [factor = Range(call, "factor"),
+    return eachImage(call, [factor = Range(call, "factor"),
                               limits = Range(call, "value_range")](float* out, const Tensor& in, Draws& draws) {
         // A pair gives how far the factor may lie below and above 1.
         const double scale = std::lerp(1 - std::abs(factor.low), 1 + factor.high, draws.unit());
@@ -179,7 +179,7 @@ Behaviour contrast(Call& call) {
 }
 
 Behaviour greyscale(Call& call) {
-    return eachPicture(call, [chance = call.real("factor")](float* out, const Tensor& in, Draws& draws) {
+    return eachImage(call, [chance = call.real("factor")](float* out, const Tensor& in, Draws& draws) {
         const float* items = in.data<float>();
         std::copy_n(items, in.size(), out);
         if (draws.unit() >= chance || in.dim(2) != 3)
@@ -192,7 +192,7 @@ Behaviour greyscale(Call& call) {
 Behaviour inversion(Call& call) {
     Range chance(call, "factor");
     chance.low = std::max(chance.low, 0.0);
-    return eachPicture(call, [chance, peak = static_cast<float>(Range(call, "value_range").high)](
+    return eachImage(call, [chance, peak = static_cast<float>(Range(call, "value_range").high)](
                                  float* out, const Tensor& in, Draws& draws) {
         const double threshold = chance.draw(draws);
         const bool inverts = draws.unit() < threshold;
@@ -203,8 +203,8 @@ Behaviour inversion(Call& call) {
 
 Behaviour keepingShape(Call& /*call*/) {
     return {[](Call& inner, const Term& x) {
-        const Symbol pictures = floatPictures(inner, x);
-        return emitShapeOnly(inner, {pictures}, {DType::Float32, pictures.shape()});
+        const Symbol images = floatImages(inner, x);
+        return emitShapeOnly(inner, {images}, {DType::Float32, images.shape()});
     }};
 }
 
@@ -214,7 +214,7 @@ void defineAugmentations(const Definer& define) {
     const auto sampled = [](std::string_view factors) {
         return fmt::format("{}, fill_mode='reflect', interpolation='bilinear', seed=None, fill_value=0.0", factors);
     };
-    defineLayer(define, "RandomFlip", "mode='horizontal_and_vertical', seed=None", "Mirrors half of the pictures.",
+    defineLayer(define, "RandomFlip", "mode='horizontal_and_vertical', seed=None", "Mirrors half of the images.",
                 flip);
     defineLayer(define, "RandomRotation", sampled("factor"), "Rotates by a random share of a whole turn.", rotation);
     defineLayer(define, "RandomZoom", sampled("height_factor, width_factor=None"),
@@ -222,15 +222,15 @@ void defineAugmentations(const Definer& define) {
     defineLayer(define, "RandomTranslation", sampled("height_factor, width_factor"),
                 "Shifts by a random share of the size.", translation);
     defineLayer(define, "RandomGrayscale", "factor=0.5, data_format=None, seed=None",
-                "Makes that share of the pictures grey.", greyscale);
+                "Makes that share of the images grey.", greyscale);
     defineLayer(define, "RandomInvert", "factor=1.0, value_range=(0, 255), seed=None",
-                "Inverts a share of the pictures.", inversion);
+                "Inverts a share of the images.", inversion);
     for (const std::string_view name : split(
              "AugMix AutoContrast Equalization RandAugment RandomColorDegeneration RandomColorJitter "
              "RandomElasticTransform RandomErasing RandomGaussianBlur RandomHue RandomPerspective RandomPosterization "
              "RandomSaturation RandomSharpness RandomShear Solarization",
              ' '))
-        defineLayer(define, std::string(name), "*args", "Changes pictures and keeps their size (shape only).",
+        defineLayer(define, std::string(name), "*args", "Changes images and keeps their size (shape only).",
                     keepingShape);
     constexpr auto levelled = "factor, value_range=(0, 255), seed=None";
     defineLayer(define, "RandomBrightness", levelled, "Adds a random share of the range of values.", brightness);

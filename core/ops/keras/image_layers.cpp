@@ -1,6 +1,6 @@
 #include "core/ops/keras/image_layers.h"
 
-#include "core/ops/image/pictures.h"
+#include "core/ops/image/images.h"
 #include "core/trace/convert.h"
 
 #include <algorithm>
@@ -14,9 +14,9 @@ using image::Layout;
 
 constexpr auto interpolations = "bilinear nearest bicubic area lanczos3 lanczos5 gaussian mitchellcubic";
 
-Tensor centred(const Tensor& pictures, Index height, Index width) {
-    const Layout from(pictures.shape());
-    return image::window(pictures, (from.height - height) / 2, (from.width - width) / 2, height, width);
+Tensor centred(const Tensor& images, Index height, Index width) {
+    const Layout from(images.shape());
+    return image::window(images, (from.height - height) / 2, (from.width - width) / 2, height, width);
 }
 
 Index positive(const Call& call, const char* parameter) {
@@ -31,9 +31,9 @@ Fitting fittingOf(const Call& call) {
     return {positive(call, "height"), positive(call, "width"), {}, true};
 }
 
-Layout layoutOfInputs(const Tensor& pictures) {
+Layout layoutOfInputs(const Tensor& images) {
     try {
-        return image::layoutOf(pictures.shape());
+        return image::layoutOf(images.shape());
     } catch (Error& error) {
         error.suspects.at(0).parameter = "inputs";
         throw;
@@ -42,8 +42,8 @@ Layout layoutOfInputs(const Tensor& pictures) {
 
 Symbol emitSized(Call& call, const Term& inputs, Index height, Index width,
                  std::function<Tensor(const Tensor&)> change) {
-    const Symbol pictures = floatPictures(call, inputs);
-    return call.emit({pictures}, {DType::Float32, image::withSides(pictures.shape(), height, width)},
+    const Symbol images = floatImages(call, inputs);
+    return call.emit({images}, {DType::Float32, image::withSides(images.shape(), height, width)},
                      [change = std::move(change)](Frame& in) {
                          layoutOfInputs(in[0]);
                          return change(in[0]);
@@ -60,26 +60,26 @@ Behaviour resizing(Call& call) {
     return {[fitting](Call& inner, const Term& x) { return emitFitted(inner, x, fitting); }};
 }
 
-/// A picture that is too small is enlarged.
+/// An image that is too small is enlarged.
 Behaviour centreCrop(Call& call) {
     return {[fitting = fittingOf(call)](Call& inner, const Term& x) {
-        return emitSized(inner, x, fitting.height, fitting.width, [fitting](const Tensor& pictures) {
-            const Layout from(pictures.shape());
+        return emitSized(inner, x, fitting.height, fitting.width, [fitting](const Tensor& images) {
+            const Layout from(images.shape());
             return from.height >= fitting.height && from.width >= fitting.width
-                       ? centred(pictures, fitting.height, fitting.width)
-                       : fitting(pictures);
+                       ? centred(images, fitting.height, fitting.width)
+                       : fitting(images);
         });
     }};
 }
 
 Behaviour randomCrop(Call& call) {
     const Fitting fitting = fittingOf(call);
-    const auto crop = [fitting](const Tensor& pictures, Draws& draws) {
-        const Layout from(pictures.shape());
+    const auto crop = [fitting](const Tensor& images, Draws& draws) {
+        const Layout from(images.shape());
         if (from.height < fitting.height || from.width < fitting.width)
-            return fitting(pictures);
+            return fitting(images);
         const auto top = static_cast<Index>(draws.below(from.height - fitting.height + 1));
-        return image::window(pictures, top, static_cast<Index>(draws.below(from.width - fitting.width + 1)),
+        return image::window(images, top, static_cast<Index>(draws.below(from.width - fitting.width + 1)),
                              fitting.height, fitting.width);
     };
     return augmenting(call, crop, [fitting](const StaticShape& shape) {
@@ -90,11 +90,11 @@ Behaviour randomCrop(Call& call) {
 Behaviour randomSide(Call& call, bool isHeight) {
     const auto stretch = [isHeight, range = Range(call, "factor"),
                           method = resizeMethodNamed(chosen(call, "interpolation", interpolations))](
-                             const Tensor& pictures, Draws& draws) {
-        const Layout from(pictures.shape());
+                             const Tensor& images, Draws& draws) {
+        const Layout from(images.shape());
         const auto side = std::max<Index>(
             1, static_cast<Index>((1 + range.draw(draws)) * static_cast<double>(isHeight ? from.height : from.width)));
-        return resized(pictures, isHeight ? side : from.height, isHeight ? from.width : side, {method});
+        return resized(images, isHeight ? side : from.height, isHeight ? from.width : side, {method});
     };
     return augmenting(call, stretch, [isHeight](const StaticShape& shape) {
         const Dim side = Dim::unknown("It is drawn at random", 1);
@@ -104,9 +104,9 @@ Behaviour randomSide(Call& call, bool isHeight) {
 
 } // namespace
 
-Symbol floatPictures(Call& call, const Term& inputs) {
-    const Symbol pictures = call.convert(inputs, "inputs");
-    call.requireRank("inputs", pictures, 3, 4);
+Symbol floatImages(Call& call, const Term& inputs) {
+    const Symbol images = call.convert(inputs, "inputs");
+    call.requireRank("inputs", images, 3, 4);
     return inputs.cast(DType::Float32).symbol();
 }
 
@@ -114,15 +114,15 @@ Behaviour augmenting(const Call& call, std::function<Tensor(const Tensor&, Draws
                      std::function<StaticShape(const StaticShape&)> shape) {
     const auto apply = [seed = call.optionalInteger("seed"), change = std::move(change),
                         shape = std::move(shape)](Call& inner, const Term& x) {
-        const Symbol pictures = floatPictures(inner, x);
-        return emitSeeded(inner, seed, {pictures},
-                          {{DType::Float32, shape ? shape(pictures.shape()) : pictures.shape()}},
+        const Symbol images = floatImages(inner, x);
+        return emitSeeded(inner, seed, {images},
+                          {{DType::Float32, shape ? shape(images.shape()) : images.shape()}},
                           [change](Frame& in, Draws& draws) {
                               layoutOfInputs(in[0]);
                               in.set(0, change(in[0], draws));
                           })[0];
     };
-    return {apply, floatPictures};
+    return {apply, floatImages};
 }
 
 Range::Range(const Call& call, const char* parameter) {
@@ -139,12 +139,12 @@ Range::Range(const Call& call, const char* parameter) {
     high = std::max(pair.realAt(0), pair.realAt(1));
 }
 
-Tensor Fitting::operator()(const Tensor& pictures) const {
-    const Layout from(pictures.shape());
+Tensor Fitting::operator()(const Tensor& images) const {
+    const Layout from(images.shape());
     const auto fitted = [&](Index own, Index ideal) {
         return crops ? std::clamp<Index>(ideal, 1, own) : pads && ideal > own ? own + (ideal - own) / 2 * 2 : own;
     };
-    return resized(centred(pictures, fitted(from.height, from.width * height / width),
+    return resized(centred(images, fitted(from.height, from.width * height / width),
                            fitted(from.width, from.height * width / height)),
                    height, width, resampling);
 }
@@ -157,8 +157,8 @@ void defineImageLayers(const Definer& define) {
     defineLayer(define, "Resizing",
                 "height, width, interpolation='bilinear', crop_to_aspect_ratio=False, pad_to_aspect_ratio=False, "
                 "fill_mode='constant', fill_value=0.0, antialias=False",
-                "Resizes pictures.", resizing);
-    defineLayer(define, "CenterCrop", "height, width", "Cuts out the centre of pictures.", centreCrop);
+                "Resizes images.", resizing);
+    defineLayer(define, "CenterCrop", "height, width", "Cuts out the centre of images.", centreCrop);
     defineLayer(define, "RandomCrop", "height, width, seed=None", "Cuts out a random part, the same for a whole batch.",
                 randomCrop);
     constexpr auto stretching = "factor, interpolation='bilinear', seed=None";

@@ -6,10 +6,10 @@
 
 namespace shapescope::keras {
 
-/// The input of a layer for pictures, as float32: one picture or a batch.
-Symbol floatPictures(Call& call, const Term& inputs);
+/// The input of a layer for images, as float32: one image or a batch.
+Symbol floatImages(Call& call, const Term& inputs);
 
-/// Changes float32 pictures at random while training, and leaves them as they are otherwise. `call` is that of the
+/// Changes float32 images at random while training, and leaves them as they are otherwise. `call` is that of the
 /// constructor, with its `seed`. `shape` gives the result's, if that is not the input's.
 Behaviour augmenting(const Call& call, std::function<Tensor(const Tensor&, Draws&)> change,
                      std::function<StaticShape(const StaticShape&)> shape = {});
@@ -31,7 +31,7 @@ struct Fitting {
     bool crops = false;
     bool pads = false;
 
-    Tensor operator()(const Tensor& pictures) const;
+    Tensor operator()(const Tensor& images) const;
 };
 
 Symbol emitFitted(Call& call, const Term& inputs, const Fitting& fitting);

@@ -35,12 +35,12 @@ Value splitByShare(Call& call, const std::string& dataset, const Feature& x, con
     return count < 0 ? loaded(call, dataset, x, y, -1, -1) : loaded(call, dataset, x, y, kept, count - kept);
 }
 
-/// TensorFlow 1's own loader, which gives flat pictures from 0 to 1, and keeps the first ones for validation.
+/// TensorFlow 1's own loader, which gives flat images from 0 to 1, and keeps the first ones for validation.
 Value tutorialMnist(Call& call) {
     noteAssumed(call, "mnist");
     const auto part = [&](const SplitPart& rows) {
-        const Feature pictures = pictureFeature(call.flag("reshape") ? StaticShape{28, 28} : StaticShape{28, 28, 1});
-        Term images = Term(call, emitFeature(call, "mnist", pictures, {rows})).cast(DType::Float32) / 255.0;
+        const Feature feature = imageFeature(call.flag("reshape") ? StaticShape{28, 28} : StaticShape{28, 28, 1});
+        Term images = Term(call, emitFeature(call, "mnist", feature, {rows})).cast(DType::Float32) / 255.0;
         Term labels(call,
                     emitFeature(call, "mnist", stored(labelFeature(mnistClassNames(false)), DType::UInt8, {}), {rows}));
         if (call.flag("reshape"))
@@ -75,17 +75,17 @@ void defineKerasDatasets(const Definer& define) {
     };
     for (const std::string name : {"mnist", "fashion_mnist"})
         add(name, name == "mnist" ? "path='mnist.npz'" : "", [name](Call& call) {
-            return loaded(call, name, pictureFeature({28, 28}),
+            return loaded(call, name, imageFeature({28, 28}),
                           stored(labelFeature(mnistClassNames(name != "mnist")), DType::UInt8, {}), 60'000, 10'000);
         });
     add("cifar10", "", [](Call& call) {
-        return loaded(call, "cifar10", pictureFeature({32, 32, 3}),
+        return loaded(call, "cifar10", imageFeature({32, 32, 3}),
                       stored(labelFeature(usualCifar10Names()), DType::UInt8, {1}), 50'000, 10'000);
     });
     add("cifar100", "label_mode='fine'", [](Call& call) {
         const bool isCoarse = chosen(call, "label_mode", "fine coarse") == "coarse";
         const Feature label = labelFeature(usualCifar100Names(isCoarse), isCoarse ? "coarse_label" : "label");
-        return loaded(call, "cifar100", pictureFeature({32, 32, 3}), stored(label, DType::Int64, {1}), 50'000, 10'000);
+        return loaded(call, "cifar100", imageFeature({32, 32, 3}), stored(label, DType::Int64, {1}), 50'000, 10'000);
     });
     // Each text is a Python list of word numbers, which pad_sequences takes. `maxlen` drops the longer texts.
     const Feature words{"words", DType::Variant};

@@ -15,14 +15,14 @@ const Behaviour& behaviourOf(const Call& call) {
 
 Value applyLayer(Call& call) {
     if (const Value& given = call["inputs"]; given.is(Value::Kind::Dict)) {
-        // Masks and boxes would have to move with the pictures.
-        const Value* pictures = given.find("images");
-        if (!pictures || given.find("segmentation_masks") || given.find("bounding_boxes"))
+        // Masks and boxes would have to move with the images.
+        const Value* images = given.find("images");
+        if (!images || given.find("segmentation_masks") || given.find("bounding_boxes"))
             throw unsupported(call.title() + " on a dict other than one of images and labels");
         const Value result = Value::dict(given.entries());
         for (auto& entry : result.entries())
             entry.second = call.use("tf.cast", {entry.second, DType::Float32});
-        result.set("images", call.retrace({call[0], *pictures, call["training"]}));
+        result.set("images", call.retrace({call[0], *images, call["training"]}));
         return result;
     }
     const Behaviour& behaviour = behaviourOf(call);

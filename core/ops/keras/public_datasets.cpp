@@ -19,25 +19,25 @@ Columns readCifar(const std::string& path, const std::string& split) {
     Index count = 0;
     for (const CifarFile& file : set.files)
         count += file.count;
-    Tensor pictures = Tensor::allocate(DType::UInt8, {count, cifarPixelBytes});
+    Tensor images = Tensor::allocate(DType::UInt8, {count, cifarPixelBytes});
     std::vector<Index> fine, coarse;
     std::vector<Bytes> ids;
     for (const CifarFile& file : set.files) {
         CifarReader reader(file);
         for (std::optional<CifarRecord> record; (record = reader.next()) && std::ssize(fine) < count;) {
-            copyItems(pictures, std::ssize(fine) * cifarPixelBytes, record->image, 0, cifarPixelBytes);
+            copyItems(images, std::ssize(fine) * cifarPixelBytes, record->image, 0, cifarPixelBytes);
             ids.emplace_back(fmt::format("{}_{:05}", split, fine.size()));
             fine.push_back(record->fine);
             coarse.push_back(record->coarse);
         }
     }
-    return {{"image", pictures.rows(0, std::ssize(fine))},
+    return {{"image", images.rows(0, std::ssize(fine))},
             {"label", Tensor::vector(fine)},
             {"coarse_label", Tensor::vector(coarse)},
             {"id", Tensor::vector(ids)}};
 }
 
-/// `path` is Keras's .npz, or the IDX file of the training pictures.
+/// `path` is Keras's .npz, or the IDX file of the training images.
 Columns readMnist(const std::string& path, const std::string& split) {
     Columns columns{{"image", {}}, {"label", {}}};
     if (path.ends_with(".npz")) {
@@ -74,9 +74,9 @@ std::optional<std::string> copyOf(const Call& call, const std::string& dataset) 
 
 } // namespace
 
-Feature pictureFeature(StaticShape shape) {
+Feature imageFeature(StaticShape shape) {
     for (Dim& dim : shape.dims())
-        dim = dim.known() ? dim : Dim::unknown("Each picture of this dataset has its own size", 1);
+        dim = dim.known() ? dim : Dim::unknown("Each image of this dataset has its own size", 1);
     return {"image", DType::UInt8, std::move(shape)};
 }
 

@@ -24,7 +24,7 @@ struct SplitPart {
     Index to = -1;
 };
 
-Feature pictureFeature(StaticShape shape);
+Feature imageFeature(StaticShape shape);
 Feature labelFeature(std::vector<std::string> classNames, std::string name = "label");
 /// "0" to "9", or Fashion-MNIST's garments.
 std::vector<std::string> mnistClassNames(bool isFashion);

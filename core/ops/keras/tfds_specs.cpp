@@ -9,18 +9,18 @@ namespace {
 std::vector<TfdsSpec> allSpecs() {
     const auto text = [](std::string name) { return Feature{std::move(name), DType::String}; };
     const auto classes = [](Index count) { return Feature{.name = "label", .classCount = count}; };
-    const auto square = [](Index side, Index channels = 3) { return pictureFeature({side, side, channels}); };
+    const auto square = [](Index side, Index channels = 3) { return imageFeature({side, side, channels}); };
     const auto halves = [](Index train, Index test) {
         return decltype(TfdsSpec::splits){{"train", train}, {"test", test}};
     };
     const auto thirds = [](Index train, Index validation, Index test) {
         return decltype(TfdsSpec::splits){{"train", train}, {"validation", validation}, {"test", test}};
     };
-    const Feature photo = pictureFeature({-1, -1, 3}), measures{"features", DType::Float32, {4}},
+    const Feature photo = imageFeature({-1, -1, 3}), measures{"features", DType::Float32, {4}},
                   number{"idx", DType::Int32};
     const Feature subwords{"text", DType::Int64, {Dim::unknown("Each review has its own length", 1)}};
     const decltype(TfdsSpec::splits) reviews{{"train", 25'000}, {"test", 25'000}, {"unsupervised", 50'000}};
-    Feature mask = pictureFeature({-1, -1, 1});
+    Feature mask = imageFeature({-1, -1, 1});
     mask.name = "segmentation_mask";
     return {
         {"mnist", {square(28, 1), labelFeature(mnistClassNames(false))}, halves(60'000, 10'000)},

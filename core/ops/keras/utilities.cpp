@@ -144,7 +144,7 @@ void defineUtilities(const Definer& define) {
     define.function("tf.keras.backend.epsilon tf.keras.config.epsilon", "", "Keras's small number.",
                     [](Call&) { return 1e-7; });
     define.function("tf.keras.backend.image_data_format tf.keras.config.image_data_format", "",
-                    "Where the channels of a picture lie.", [](Call&) { return "channels_last"; });
+                    "Where the channels of an image lie.", [](Call&) { return "channels_last"; });
 }
 
 } // namespace shapescope::keras

@@ -1,5 +1,5 @@
 #include "core/ops/common/term.h"
-#include "core/ops/math/itemwise.h"
+#include "core/ops/math/elementwise.h"
 #include "core/ops/math/math_ops.h"
 #include "core/ops/math/reduce.h"
 

@@ -2,7 +2,7 @@
 #include "core/ops/common/term.h"
 #include "core/ops/math/broadcast.h"
 #include "core/ops/math/math_ops.h"
-#include "core/ops/math/pairwise.h"
+#include "core/ops/math/binary_kernels.h"
 #include "core/trace/convert.h"
 
 // Operators and functions of two tensors.
@@ -10,7 +10,7 @@
 namespace shapescope::math {
 namespace {
 
-using enum Pairwise;
+using enum BinaryOp;
 
 /// Whose dtype a Python value takes.
 enum class Leader {
@@ -22,7 +22,7 @@ enum class Leader {
 struct Binary {
     std::string_view names;
     std::string_view method; ///< Of its operator, if it has one.
-    Pairwise operation;
+    BinaryOp operation;
     DTypes dtypes;
     std::string_view help;
     Leader leader = Leader::FirstInGraph;
@@ -110,11 +110,11 @@ Value traceBinary(Call& call, const Binary& binary) {
     if (binary.lacks && binary.lacks(dtype))
         return call.emit({x, y}, {dtype, Broadcasting{call.title()}.shape(x.shape(), y.shape())},
                          lackingKernel(call, 0, dtype));
-    return emitPairwise(call, binary.operation, x, y);
+    return emitBinary(call, binary.operation, x, y);
 }
 
 /// Unlike tf.equal, `==` answers shapes that do not broadcast with a single False, if its static shape allows that.
-Value traceEquality(Call& call, Pairwise operation) {
+Value traceEquality(Call& call, BinaryOp operation) {
     const auto [x, y] = operands(call, Leader::Tensor, dtypes::any);
     const int shared = std::min(x.rank(), y.rank());
     StaticShape shape;
@@ -130,7 +130,7 @@ Value traceEquality(Call& call, Pairwise operation) {
         shape = Broadcasting{call.title()}.shape(x.shape(), y.shape());
     return call.emit(
         {x, y}, {DType::Bool, shape},
-        [operation, isScalar = shape.admits({}), compare = pairwiseKernel(call, operation, x.dtype())](Frame& in) {
+        [operation, isScalar = shape.admits({}), compare = binaryKernel(call, operation, x.dtype())](Frame& in) {
             return isScalar && clashingAxis(in[0].shape(), in[1].shape()) ? Tensor::scalar(operation == NotEqual)
                                                                           : compare(in);
         });
@@ -164,7 +164,7 @@ Value addAll(Call& call) {
             throw differ(sum.shape(), terms[i].shape());
         sum =
             call.emit({sum, terms[i]}, {sum.dtype(), sum.shape().merged(terms[i].shape())},
-                      [differ, add = pairwiseKernel(call, Add, sum.dtype())](Frame& in) {
+                      [differ, add = binaryKernel(call, Add, sum.dtype())](Frame& in) {
                           return in[0].shape() == in[1].shape() ? add(in) : throw differ(in[0].shape(), in[1].shape());
                       });
     }
@@ -197,13 +197,13 @@ void defineBinary(const Definer& define) {
     });
     define.elementwise("tf.compat.v1.div", parameters, "Divides as Python 2 did: integers round down.", [](Call& call) {
         const auto [x, y] = operands(call, Leader::First, dtypes::numbers);
-        return emitPairwise(call, isInteger(x.dtype()) ? FloorDivide : Divide, x, y);
+        return emitBinary(call, isInteger(x.dtype()) ? FloorDivide : Divide, x, y);
     });
     define.elementwise("tf.scalar_mul tf.math.scalar_mul", "scalar, x, name=None", "Multiplies by a single number.",
                        [](Call& call) {
                            const auto [scalar, x] = operands(call, Leader::Tensor, dtypes::numbers);
                            call.requireRank("scalar", scalar, 0);
-                           return emitPairwise(call, Multiply, scalar, x);
+                           return emitBinary(call, Multiply, scalar, x);
                        });
     define.elementwise("tf.clip_by_value", "t, clip_value_min, clip_value_max, name=None",
                        "Limits each number to a range.", clipByValue);

@@ -1,5 +1,5 @@
 #include "core/ops/common/term.h"
-#include "core/ops/math/itemwise.h"
+#include "core/ops/math/elementwise.h"
 #include "core/ops/math/math_ops.h"
 
 // Operators and functions of one tensor.
@@ -61,8 +61,8 @@ T quickLog1p(T x) {
 Tensor inverted(Frame& in) {
     const DType dtype = in[0].dtype();
     if (dtype == DType::Bool)
-        return eachItem<bool>(in.take(0), [](bool x) { return !x; });
-    return castTo(eachItem<Index>(castTo(in.take(0), DType::Int64), [](Index x) { return ~x; }), dtype);
+        return elementwise<bool>(in.take(0), [](bool x) { return !x; });
+    return castTo(elementwise<Index>(castTo(in.take(0), DType::Int64), [](Index x) { return ~x; }), dtype);
 }
 
 std::vector<Unary> unaries() {

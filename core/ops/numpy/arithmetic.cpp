@@ -1,7 +1,7 @@
 #include "core/base/text.h"
 #include "core/ops/common/dtypes.h"
 #include "core/ops/math/broadcast.h"
-#include "core/ops/math/pairwise.h"
+#include "core/ops/math/binary_kernels.h"
 #include "core/ops/numpy/array_terms.h"
 #include "core/ops/numpy/numpy_ops.h"
 #include "core/trace/convert.h"
@@ -13,7 +13,7 @@
 namespace shapescope::numpy {
 namespace {
 
-using enum Pairwise;
+using enum BinaryOp;
 
 /// The smallest floats that hold every value of the dtype.
 DType floatsFor(DType dtype) {
@@ -30,12 +30,12 @@ DType withNumber(DType array, const Value& number) {
     return array == DType::Bool && number.is(Value::Kind::Int) ? DType::Int64 : array;
 }
 
-Value combine(Call& call, Pairwise operation) {
+Value combine(Call& call, BinaryOp operation) {
     const Symbol x = arrayOf(call, 0).symbol(), y = arrayOf(call, 1).symbol();
     if (x.dtype() == DType::String || y.dtype() == DType::String) {
         if (x.dtype() != y.dtype() || (operation != Add && operation != Equal && operation != NotEqual))
             throw unsupported(call.title() + " on this array of strings");
-        return emitPairwise(call, operation, x, y);
+        return emitBinary(call, operation, x, y);
     }
     DType dtype = promoted(x.dtype(), y.dtype());
     if (const int weak = call[0].isNumber() ? 0 : 1;
@@ -61,11 +61,11 @@ Value combine(Call& call, Pairwise operation) {
     return call.emit(
         {x, right},
         {isComparison(operation) ? DType::Bool : dtype, Broadcasting{call.title()}.shape(x.shape(), y.shape())},
-        pairwiseKernel(call, dtype == DType::Bool && operation == Add ? Or : operation, dtype));
+        binaryKernel(call, dtype == DType::Bool && operation == Add ? Or : operation, dtype));
 }
 
 void defineOfTwo(const Definer& define) {
-    const auto add = [&](std::string_view names, Pairwise operation, std::string_view help) {
+    const auto add = [&](std::string_view names, BinaryOp operation, std::string_view help) {
         define.function(names, "x1, x2", help, byNumPy([operation](Call& call) { return combine(call, operation); }));
     };
     add("np.add ndarray.__add__", Add, "Adds item by item.");

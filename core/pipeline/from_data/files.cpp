@@ -59,7 +59,7 @@ DataKind archiveKind(const Path& file) {
                                                                                    : DataKind::Cifar;
 }
 
-Pipeline forPicture(const Path& file) {
+Pipeline forImage(const Path& file) {
     Pipeline pipeline{.base = file.parent_path(),
                       .stages = {{.op = "from_tensors", .arguments = {{"tensors", nameCode(file)}}}}};
     addLoading(pipeline, "path", "path", false);
@@ -85,8 +85,8 @@ DataKind kindOf(const Path& file) {
         return DataKind::Cifar;
     if (isIdx(head))
         return DataKind::Arrays;
-    if (hasEnding(name, pictureEndings) || (imageFormatOf(head) && !isText(head)))
-        return DataKind::Picture;
+    if (hasEnding(name, imageEndings) || (imageFormatOf(head) && !isText(head)))
+        return DataKind::Image;
     if (isText(head) && !isWideText(head) && !head.starts_with("%PDF"))
         return hasEnding(name, tableEndings) || isTabular(file) ? DataKind::Table : DataKind::Text;
     return isCifarName(name) ? DataKind::Cifar : DataKind::Unknown;
@@ -108,7 +108,7 @@ Error unknownData(const Path& file) {
         return refusal("a spreadsheet", "Save it as CSV");
     return refusal(
         fmt::format("in no format that Shapescope knows: it starts with {}", excerpt(head, 16)),
-        "It opens CIFAR, IDX, .npy, .npz, TFRecord, CSV, text and pictures. For records of one size, use the "
+        "It opens CIFAR, IDX, .npy, .npz, TFRecord, CSV, text and images. For records of one size, use the "
         "stage FixedLengthRecordDataset");
 }
 
@@ -117,7 +117,7 @@ Pipeline forFile(const Path& file) {
     case DataKind::Cifar: return forCifar(file);
     case DataKind::Arrays: return forArrays(file);
     case DataKind::Records: return forRecords({file});
-    case DataKind::Picture: return forPicture(file);
+    case DataKind::Image: return forImage(file);
     case DataKind::Table: return forTable(file);
     case DataKind::Text: return forText(file);
     case DataKind::Unknown: break;

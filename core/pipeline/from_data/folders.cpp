@@ -1,7 +1,7 @@
 #include "core/base/text.h"
 #include "core/formats/cifar.h"
 #include "core/formats/listing.h"
-#include "core/formats/picture_folder.h"
+#include "core/formats/image_folder.h"
 #include "core/pipeline/from_data/proposals.h"
 
 #include <map>
@@ -20,9 +20,9 @@ bool isForTraining(const Path& path) {
 /// The data files that lie in the folder itself: those for training if there are any, and without files of labels.
 FilesByKind dataFilesIn(const Path& folder) {
     std::vector<Path> files = filesIn(folder);
-    std::erase_if(files, [](const Path& file) { return hasEnding(file.native(), pictureEndings); });
+    std::erase_if(files, [](const Path& file) { return hasEnding(file.native(), imageEndings); });
     if (files.size() > mostSniffedFiles)
-        throw Error(code::LimitExceeded, "{} holds more than {} that are no pictures", folder.string(),
+        throw Error(code::LimitExceeded, "{} holds more than {} that are no images", folder.string(),
                     counted(mostSniffedFiles, "file"))
             .helping("Open one of them, or read them with the stage list_files");
     FilesByKind found;
@@ -57,12 +57,12 @@ std::optional<std::string> splitFolder(const std::vector<std::string>& folders) 
     return std::ranges::min(folders, {}, rank);
 }
 
-Pipeline forPictures(const Path& folder, const PictureFolder& found) {
-    // One folder that holds all the pictures is where they were unpacked to, and no class.
+Pipeline forImages(const Path& folder, const ImageFolder& found) {
+    // One folder that holds all the images is where they were unpacked to, and no class.
     const std::optional<std::string> inner =
         found.classNames.size() == 1 ? found.classNames[0] : splitFolder(found.classNames);
     if (inner && (found.classNames.size() > 1 || !subfoldersOf(folder / *inner).empty()))
-        return forPictures(folder / *inner, PictureFolder::find(folder / *inner, {}));
+        return forImages(folder / *inner, ImageFolder::find(folder / *inner, {}));
     Pipeline pipeline{.base = folder.parent_path(),
                       .stages = {{.op = "picture_files", .arguments = {{"path", nameCode(folder)}}}}};
     addLoading(pipeline, "path", "path", !found.labels.empty());
@@ -87,8 +87,8 @@ Error severalDatasets(const Path& folder, const FilesByKind& files) {
         .helping("Open one of them");
 }
 
-/// It lists pictures with their labels.
-bool labelsPictures(const Pipeline& ofTable) {
+/// It lists images with their labels.
+bool labelsImages(const Pipeline& ofTable) {
     return ofTable.stages.size() > 1 && ofTable.stages[0].arguments.find("label");
 }
 
@@ -106,13 +106,13 @@ Pipeline forFolder(const Path& folder) {
     const auto [kind, data] = files.empty() ? FilesByKind::value_type(DataKind::Unknown, {}) : *files.begin();
     if (kind == DataKind::Records)
         return forRecords(data);
-    const PictureFolder found = PictureFolder::find(folder, {});
-    if (found.pictures.size() > data.size()) {
-        // Folders that are classes need no list to label their pictures.
+    const ImageFolder found = ImageFolder::find(folder, {});
+    if (found.images.size() > data.size()) {
+        // Folders that are classes need no list to label their images.
         if (kind == DataKind::Table && (found.classNames.size() < 2 || splitFolder(found.classNames)))
-            if (Pipeline listed = forTable(data[0]); labelsPictures(listed))
+            if (Pipeline listed = forTable(data[0]); labelsImages(listed))
                 return listed;
-        return forPictures(folder, found);
+        return forImages(folder, found);
     }
     if (data.size() > 1)
         throw severalDatasets(folder, files);
@@ -131,7 +131,7 @@ Pipeline forFolder(const Path& folder) {
     if (std::ranges::any_of(found.strays, isText))
         return forTexts(folder, false);
     throw Error(code::FileMissing, "{} holds no data that Shapescope knows", folder.string())
-        .helping("It opens folders of CIFAR, IDX, NumPy, TFRecord or CSV files, and folders of pictures or texts");
+        .helping("It opens folders of CIFAR, IDX, NumPy, TFRecord or CSV files, and folders of images or texts");
 }
 
 } // namespace shapescope::proposals

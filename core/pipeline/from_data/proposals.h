@@ -11,7 +11,7 @@ namespace shapescope::proposals {
 
 using Path = std::filesystem::path;
 
-enum class DataKind { Cifar, Arrays, Records, Picture, Table, Text, Unknown };
+enum class DataKind { Cifar, Arrays, Records, Image, Table, Text, Unknown };
 
 /// Going by the file's first bytes, or by its name where those are damaged.
 DataKind kindOf(const Path& file);
@@ -36,10 +36,10 @@ bool isTabular(const Path& file);
 std::string nameCode(const Path& path);
 /// Python for a list of texts.
 std::string listCode(const std::vector<std::string>& texts);
-/// Python for the uint8 [?, ?, 3] picture in the bytes that `bytes` gives.
+/// Python for the uint8 [?, ?, 3] image in the bytes that `bytes` gives.
 std::string decodingCode(std::string_view bytes);
 Stage mapStage(std::string function);
-/// Adds a map that reads and decodes the picture at `path`, which is Python in terms of `parameter`.
+/// Adds a map that reads and decodes the image at `path`, which is Python in terms of `parameter`.
 void addLoading(Pipeline& pipeline, std::string_view parameter, std::string_view path, bool isLabelled);
 /// People call a label so.
 bool isLabelName(std::string_view name);

@@ -16,7 +16,7 @@ namespace shapescope::proposals {
 namespace {
 
 /// A BMP's mark is only two bytes long, so raw bytes may well start with it.
-bool isPicture(std::string_view bytes) try {
+bool isImage(std::string_view bytes) try {
     const std::optional<ImageFormat> format = imageFormatOf(bytes);
     return format == ImageFormat::Bmp ? decodeImage(bytes, {}).size() > 0 : format.has_value();
 } catch (const Error&) {
@@ -126,8 +126,8 @@ std::string specCode(const RecordSurvey& survey, const char* variable, bool isSe
     return code + "}\n\n";
 }
 
-/// The shape of the picture that has `count` values: by the features that state its size, else a square one.
-std::optional<std::string> pictureShape(const RecordSurvey& survey, const std::string& name, Index count) {
+/// The shape of the image that has `count` values: by the features that state its size, else a square one.
+std::optional<std::string> imageShape(const RecordSurvey& survey, const std::string& name, Index count) {
     for (const std::string prefix : {"", "image/"}) {
         if (!survey.hasInteger(prefix + "height") || !survey.hasInteger(prefix + "width"))
             continue;
@@ -151,16 +151,16 @@ std::optional<std::string> decoding(const RecordSurvey& survey, const std::strin
     if (feature.dtypes.size() != 1 || !survey.isFixed(feature))
         return std::nullopt;
     if (!feature.dtypes.contains(DType::String)) {
-        const auto shape = pictureShape(survey, name, *feature.sizes.begin());
+        const auto shape = imageShape(survey, name, *feature.sizes.begin());
         return shape ? std::optional(fmt::format("tf.reshape({}, {})", code, *shape)) : std::nullopt;
     }
     if (!feature.first ||
         (isUtf8(feature.first->stringAt()) && feature.first->stringAt().find('\0') == std::string_view::npos))
         return std::nullopt;
     const Bytes& bytes = *feature.first->data<Bytes>();
-    if (isPicture(bytes.view()))
+    if (isImage(bytes.view()))
         return decodingCode(code);
-    if (const auto shape = pictureShape(survey, name, std::ssize(bytes)))
+    if (const auto shape = imageShape(survey, name, std::ssize(bytes)))
         return fmt::format("tf.reshape(tf.io.decode_raw({}, tf.uint8), {})", code, *shape);
     if (const std::optional<Tensor> tensor = decodeTensor(bytes))
         return fmt::format("tf.io.parse_tensor({}, tf.{})", code, nameOf(tensor->dtype()));

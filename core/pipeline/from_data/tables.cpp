@@ -11,7 +11,7 @@ namespace shapescope::proposals {
 namespace {
 
 constexpr Index surveyedFields = 1'000'000;
-constexpr Index mostListedPictures = 2'000'000;
+constexpr Index mostListedImages = 2'000'000;
 constexpr std::size_t mostClasses = 25'000;
 
 void requireUtf8(const Path& file, const TableLayout& layout) {
@@ -37,16 +37,16 @@ void addLayout(const TableLayout& layout, Settings& arguments) {
         arguments.set("use_quote_delim", "False");
 }
 
-/// What the rows of a list of pictures say.
-struct PictureList {
+/// What the rows of a list of images say.
+struct ImageList {
     std::string firstPath;
-    /// The folders in which the pictures of each label lie.
+    /// The folders in which the images of each label lie.
     std::map<std::string, std::set<std::string>> foldersByLabel;
     bool isWhole = false;
 
-    PictureList(const Path& file, const TableLayout& layout, Index pathColumn, Index labelColumn) {
+    ImageList(const Path& file, const TableLayout& layout, Index pathColumn, Index labelColumn) {
         TableRows rows(file, layout);
-        for (Index row = 0; row < mostListedPictures && foldersByLabel.size() <= mostClasses; ++row) {
+        for (Index row = 0; row < mostListedImages && foldersByLabel.size() <= mostClasses; ++row) {
             if ((isWhole = !rows.nextOfAnyWidth()))
                 break;
             if (std::ssize(rows.fields()) <= std::max(pathColumn, labelColumn))
@@ -75,7 +75,7 @@ struct PictureList {
         return areAll ? names : std::vector<std::string>();
     }
 
-    /// Python for the path on disk. Lists often name only the file, and the pictures lie in a folder beside them.
+    /// Python for the path on disk. Lists often name only the file, and the images lie in a folder beside them.
     std::string pathCode(const Path& file, const std::string& column) const {
         std::string code = fmt::format("row[{}]", pythonQuoted(column)), path = firstPath;
         if (path.find('\\') != std::string::npos) {
@@ -103,7 +103,7 @@ bool isTabular(const Path& file) try {
     const TableLayout layout = guessTableLayout(file);
     const TableSurvey survey = surveyTable(file, layout, surveyedFields / 100);
     const auto isTelling = [](const ColumnSurvey& column) {
-        return column.dtype != DType::String || column.pictures > 0;
+        return column.dtype != DType::String || column.images > 0;
     };
     return survey.columns.size() > 1 && survey.rows > 1 && !survey.flaw && layout.skip < survey.rows / 4 + 1 &&
            (layout.delimiter == '\t' || std::ranges::any_of(survey.columns, isTelling));
@@ -124,12 +124,12 @@ Pipeline forTable(const Path& file) {
             continue;
         kept.push_back(i);
         entries.push_back(fmt::format("{}: tf.{}", pythonQuoted(column.name), nameOf(column.dtype)));
-        if (path < 0 && column.pictures * 2 > survey.rows)
+        if (path < 0 && column.images * 2 > survey.rows)
             path = i;
         else if (label < 0 && isLabelName(column.name))
             label = i;
     }
-    if (label < 0 && path >= 0 && kept.size() == 2 && survey.columns[kept[kept[0] == path]].pictures == 0)
+    if (label < 0 && path >= 0 && kept.size() == 2 && survey.columns[kept[kept[0] == path]].images == 0)
         label = kept[kept[0] == path];
     Stage source{.op = "table", .arguments = {{"path", nameCode(file)}, {"columns", "{" + joined(entries) + "}"}}};
     if (label >= 0 && kept.size() > 1)
@@ -138,7 +138,7 @@ Pipeline forTable(const Path& file) {
     Pipeline pipeline{.base = file.parent_path(), .stages = {source}};
     if (path < 0)
         return pipeline;
-    const PictureList list(file, layout, path, label);
+    const ImageList list(file, layout, path, label);
     if (const auto names = list.classNames(label < 0 ? DType::Int64 : survey.columns[label].dtype); !names.empty())
         pipeline.stages[0].arguments.set("class_names", listCode(names));
     addLoading(pipeline, "row", list.pathCode(file, survey.columns[path].name), label >= 0);

@@ -1,13 +1,13 @@
 #include "core/base/text.h"
 #include "core/formats/archive.h"
 #include "core/formats/idx.h"
-#include "core/formats/picture_folder.h"
+#include "core/formats/image_folder.h"
 #include "core/formats/table_survey.h"
 #include "core/pipeline/from_data/proposals.h"
 #include "core/pipeline/to_code/source_arguments.h"
 #include "core/trace/convert.h"
 
-// Python for the sources that read arrays, folders of pictures and tables.
+// Python for the sources that read arrays, folders of images and tables.
 
 namespace shapescope {
 namespace {
@@ -45,19 +45,19 @@ constexpr std::string_view idxRows = R"py(def idx_rows(*files):
     datasets = tuple([rows(*file) for file in files])
     return tf.data.Dataset.zip(datasets) if len(datasets) > 1 else datasets[0])py";
 
-constexpr std::string_view pictureFiles = R"py(def picture_files(path, class_names=None):
-    def pictures(folder, files):
+constexpr std::string_view imageFiles = R"py(def picture_files(path, class_names=None):
+    def images(folder, files):
         endings = (".bmp", ".gif", ".jpeg", ".jpg", ".png")
         names = [file for file in sorted(files) if file.lower().endswith(endings) and file[0] != "."]
         return [os.path.join(folder, name) for name in names]
 
     if class_names is None:
-        return tf.data.Dataset.from_tensor_slices(pictures(path, os.listdir(path)))
+        return tf.data.Dataset.from_tensor_slices(images(path, os.listdir(path)))
     paths, labels = [], []
     for label, name in enumerate(class_names):
         for folder, _, files in sorted(os.walk(os.path.join(path, name))):
             if "/." not in folder[len(path):]:
-                paths += pictures(folder, files)
+                paths += images(folder, files)
         labels += [label] * (len(paths) - len(labels))
     return tf.data.Dataset.from_tensor_slices((paths, tf.constant(labels, tf.int64))))py";
 
@@ -194,12 +194,12 @@ SourceCode arraysCode(const Pipeline& pipeline, const Stage& stage) {
                 fmt::format("tf.data.Dataset.from_tensor_slices({})", labels.empty() ? loaded : "(" + loaded + ")")}};
 }
 
-SourceCode pictureFilesCode(const Pipeline& pipeline, const Stage& stage) {
+SourceCode imageFilesCode(const Pipeline& pipeline, const Stage& stage) {
     const SourceArguments arguments(pipeline, stage);
-    SourceCode code{{"os"}, std::string(pictureFiles), {codeOf(pipeline, stage, "path")}};
+    SourceCode code{{"os"}, std::string(imageFiles), {codeOf(pipeline, stage, "path")}};
     try {
         const std::vector<std::string> names =
-            PictureFolder::find(arguments.onDisk(arguments.text("path")), {}).classNames;
+            ImageFolder::find(arguments.onDisk(arguments.text("path")), {}).classNames;
         if (!names.empty())
             code.arguments.push_back(proposals::listCode(names));
     } catch (const Error&) {

@@ -34,7 +34,7 @@ constexpr std::string_view cifarMembers = R"py(def cifar_members(files, label_by
     return tf.data.Dataset.from_tensor_slices((images, records[:, label_at].astype(np.int64))))py";
 
 constexpr std::string_view drawnSample = R"py(def drawn_sample(name):
-    """Shapescope draws these pictures itself, and saves them beside this script."""
+    """Shapescope draws these images itself, and saves them beside this script."""
     arrays = np.load(os.path.join(os.path.dirname(os.path.abspath(__file__)), name))
     return tf.data.Dataset.from_tensor_slices((arrays["image"], arrays["label"])))py";
 
@@ -101,7 +101,7 @@ SourceCode ownSourceCode(const Pipeline& pipeline, const Stage& stage) {
     if (stage.op == "arrays")
         return arraysCode(pipeline, stage);
     if (stage.op == "picture_files")
-        return pictureFilesCode(pipeline, stage);
+        return imageFilesCode(pipeline, stage);
     if (stage.op == "table")
         return tableCode(pipeline, stage);
     if (stage.op == "sample")

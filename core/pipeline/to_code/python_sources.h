@@ -19,7 +19,7 @@ struct SourceCode {
 SourceCode ownSourceCode(const Pipeline& pipeline, const Stage& stage);
 /// With its definitions and parameters, and no stage but this source.
 Pipeline withStageAlone(Pipeline pipeline, Stage stage);
-/// The file beside a script that holds the pictures of this `sample` stage.
+/// The file beside a script that holds the images of this `sample` stage.
 std::string sampleFileName(const Pipeline& pipeline, const Stage& stage);
 
 } // namespace shapescope

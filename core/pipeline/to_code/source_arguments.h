@@ -34,7 +34,7 @@ inline std::string codeOf(const Pipeline& pipeline, const Stage& stage, std::str
 }
 
 SourceCode arraysCode(const Pipeline& pipeline, const Stage& stage);
-SourceCode pictureFilesCode(const Pipeline& pipeline, const Stage& stage);
+SourceCode imageFilesCode(const Pipeline& pipeline, const Stage& stage);
 SourceCode tableCode(const Pipeline& pipeline, const Stage& stage);
 
 } // namespace shapescope

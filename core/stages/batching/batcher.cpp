@@ -22,12 +22,12 @@ public:
             return {};
         for (std::size_t i = 0; i < m_stacks.size(); ++i) {
             const Tensor& stack = m_stacks[i];
-            if (m_batching.joiners[i] || !isPlain(stack.dtype()) || stack.byteSize() < leastRoom * m_count)
+            if (m_batching.joiners[i] || !isPlain(stack.dtype()) || stack.byteSize() < leastDestination * m_count)
                 continue;
-            m_rooms.resize(m_stacks.size());
-            m_rooms[i] = stack.row(example);
+            m_destinations.resize(m_stacks.size());
+            m_destinations[i] = stack.row(example);
         }
-        return m_rooms;
+        return m_destinations;
     }
 
     void add(std::vector<Tensor>& components, Index example) {
@@ -46,8 +46,8 @@ public:
     const std::optional<Clash>& error() const { return m_error; }
 
 private:
-    /// Fewer bytes are copied faster than a room is made.
-    static constexpr std::size_t leastRoom = 1 << 10;
+    /// Fewer bytes are copied faster than a destination is made.
+    static constexpr std::size_t leastDestination = 1 << 10;
 
     template <typename Action>
     void forEachComponent(Action action) {
@@ -84,7 +84,7 @@ private:
     const Batching& m_batching;
     Index m_count;
     std::vector<Tensor> m_stacks;
-    std::vector<Tensor> m_rooms;
+    std::vector<Tensor> m_destinations;
     std::vector<std::vector<Tensor>> m_parts;
     std::optional<Clash> m_error;
 };

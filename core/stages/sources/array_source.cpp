@@ -31,10 +31,10 @@ TensorType rowType(const StoredArray& array) {
 
 TensorType dataType(const StoredArray& array) {
     const Shape row = array.layout.shape.slice(1);
-    const bool isPicture = (row.rank() == 2 && array.layout.dtype == DType::UInt8) ||
+    const bool isImage = (row.rank() == 2 && array.layout.dtype == DType::UInt8) ||
                            (row.rank() == 3 && isReal(array.layout.dtype) && row[2] <= 4 && row[2] != 2);
     TensorType type = rowType(array);
-    if (isPicture)
+    if (isImage)
         return asImage(std::move(type), array.name().empty() ? "image" : array.name());
     if (!array.name().empty())
         type.meaning = std::make_shared<Meaning>(Meaning{Meaning::Role::Other, array.name()});

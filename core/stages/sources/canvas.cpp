@@ -86,7 +86,7 @@ Canvas::Points Canvas::arc(Point centre, double across, double down, double from
     return points;
 }
 
-Tensor Canvas::picture() {
+Tensor Canvas::image() {
     Tensor result = Tensor::allocate(DType::UInt8, {side, side, 3});
     cv::Mat small = matrixOver(result);
     cv::resize(matrixOver(m_pixels), small, small.size(), 0, 0, cv::INTER_AREA);

@@ -5,7 +5,7 @@
 
 namespace shapescope::sources {
 
-/// Paints one small picture. Coordinates run from 0 to 32, with y downwards, and colours are 0xRRGGBB.
+/// Paints one small image. Coordinates run from 0 to 32, with y downwards, and colours are 0xRRGGBB.
 class Canvas {
 public:
     using Colour = std::uint32_t;
@@ -38,7 +38,7 @@ public:
     }
 
     /// uint8 [32, 32, 3]
-    Tensor picture();
+    Tensor image();
 
 private:
     Point placed(Point point) const;

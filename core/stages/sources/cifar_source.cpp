@@ -68,7 +68,7 @@ void registerCifar(Registry& registry) {
     using enum Field::Kind;
     registry.add({.name = "shapescope.cifar",
                   .parameters = "path, label='fine', split=None",
-                  .help = "Reads the pictures and labels of CIFAR-10 or CIFAR-100.",
+                  .help = "Reads the images and labels of CIFAR-10 or CIFAR-100.",
                   .trace = traceCifar,
                   .stage = StageInfo{
                       "cifar",

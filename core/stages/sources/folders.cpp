@@ -13,7 +13,7 @@ namespace {
 
 enum class LabelMode { None, Integer, OneHot, Binary };
 
-/// What differs between pictures and texts.
+/// What differs between images and texts.
 struct Content {
     std::span<const std::string_view> endings;
     std::string_view noun;
@@ -170,7 +170,7 @@ Value fromImageFolder(Call& call) {
             .blaming(valueOf("image_size"));
     const bool crops = call.flag("crop_to_aspect_ratio"), pads = call.flag("pad_to_aspect_ratio");
     if (crops && pads)
-        throw Error(code::InvalidArgument, "Pictures can be cropped or padded to fit, but not both")
+        throw Error(code::InvalidArgument, "Images can be cropped or padded to fit, but not both")
             .blaming(valueOf("pad_to_aspect_ratio"));
     const bool channelsFirst = call.has("data_format") &&
                                choiceOf(call, "data_format", {"channels_last", "channels_first"}) == "channels_first";
@@ -186,7 +186,7 @@ Value fromImageFolder(Call& call) {
             image = call.use("tf.transpose", {image, Value::list(std::vector<Index>{2, 0, 1})});
         return image.symbol().withType(asImage(image.symbol().type()));
     };
-    return fromFolder(call, {pictureEndings, "pictures", decode});
+    return fromFolder(call, {imageEndings, "images", decode});
 }
 
 Value fromTextFolder(Call& call) {
@@ -222,7 +222,7 @@ void registerFolders(Registry& registry) {
         {"shuffle", Flag, "Mixes the files."}};
     std::vector<Field> ofImages = shared;
     ofImages.push_back(
-        {"image_size", Expression, "The height and width to which every picture is resized.", "(256, 256)"});
+        {"image_size", Expression, "The height and width to which every image is resized.", "(256, 256)"});
     ofImages.push_back({"color_mode", Choice, "3, 1 or 4 channels.", "", {"rgb", "grayscale", "rgba"}});
     const std::string first = "directory, labels='inferred', label_mode='int', class_names=None, ";
     const std::string splitting = "shuffle=True, seed=None, validation_split=None, subset=None, ";
@@ -232,7 +232,7 @@ void registerFolders(Registry& registry) {
          .parameters = first + "color_mode='rgb', batch_size=32, image_size=(256, 256), " + splitting +
                        "interpolation='bilinear', follow_links=False, crop_to_aspect_ratio=False, "
                        "pad_to_aspect_ratio=False, data_format=None, format='tf', verbose=True",
-         .help = "Reads pictures from one folder for each class, resized to one size as float32 from 0 to 255.",
+         .help = "Reads images from one folder for each class, resized to one size as float32 from 0 to 255.",
          .trace = fromImageFolder,
          .stage = StageInfo{"image_dataset_from_directory", "Image folders", StageInfo::Group::Source, ofImages}});
     registry.add({.name = "tf.keras.utils.text_dataset_from_directory",

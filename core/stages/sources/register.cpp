@@ -6,7 +6,7 @@ namespace shapescope {
 void registerSources(Registry& registry) {
     sources::registerSample(registry);
     sources::registerCifar(registry);
-    sources::registerPictureFiles(registry);
+    sources::registerImageFiles(registry);
     sources::registerArrays(registry);
     sources::registerTable(registry);
     sources::registerFolders(registry);

@@ -8,12 +8,12 @@
 namespace shapescope::sources {
 namespace {
 
-constexpr Index picturesPerClass = 100;
+constexpr Index imagesPerClass = 100;
 
-/// The pictures in a mixed order that never changes. Each is painted once, when it is first needed.
+/// The images in a mixed order that never changes. Each is painted once, when it is first needed.
 class Sample {
 public:
-    Sample() : m_entries(picturesPerClass * sampleSubjects().size()) {
+    Sample() : m_entries(imagesPerClass * sampleSubjects().size()) {
         Random random(0);
         for (std::size_t i = 0; i < m_entries.size(); ++i) {
             m_entries[i].label = static_cast<Index>(i % sampleSubjects().size());
@@ -23,21 +23,21 @@ public:
 
     Index size() const { return std::ssize(m_entries); }
     Index label(Index i) const { return m_entries[i].label; }
-    const Tensor& picture(Index i) {
+    const Tensor& image(Index i) {
         Entry& entry = m_entries[i];
         std::call_once(entry.painted, [&] {
             Canvas canvas(i);
             sampleSubjects()[entry.label].paint(canvas);
-            entry.picture = canvas.picture();
+            entry.image = canvas.image();
         });
-        return entry.picture;
+        return entry.image;
     }
 
 private:
     struct Entry {
         Index label = 0;
         std::once_flag painted;
-        Tensor picture;
+        Tensor image;
     };
 
     std::vector<Entry> m_entries;
@@ -55,7 +55,7 @@ public:
     bool next(Element& element) override {
         if (position == sample().size())
             return false;
-        element.components = {sample().picture(position), m_labels[sample().label(position)]};
+        element.components = {sample().image(position), m_labels[sample().label(position)]};
         return true;
     }
 
@@ -86,7 +86,7 @@ void registerSample(Registry& registry) {
     registry.add(
         {.name = "shapescope.sample",
          .parameters = "label='fine'",
-         .help = "Sample pictures that Shapescope draws itself, in CIFAR's layout. They are not real data.",
+         .help = "Sample images that Shapescope draws itself, in CIFAR's layout. They are not real data.",
          .trace = traceSample,
          .stage = StageInfo{
              "sample",

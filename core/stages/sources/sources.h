@@ -14,11 +14,11 @@ void registerCsvFiles(Registry& registry);
 void registerExampleBatches(Registry& registry);
 void registerListFiles(Registry& registry);
 void registerFolders(Registry& registry);
-void registerPictureFiles(Registry& registry);
+void registerImageFiles(Registry& registry);
 void registerArrays(Registry& registry);
 void registerTable(Registry& registry);
 
-/// `type`, known to be a picture.
+/// `type`, known to be an image.
 TensorType asImage(TensorType type, std::string name = "image");
 /// `type`, known to be a label. There may be no class names.
 TensorType asLabel(TensorType type, std::vector<std::string> classNames, std::string name = "label");

@@ -11,17 +11,17 @@ using namespace python;
 
 namespace {
 
-/// Takes the length of its text from `room`, roughly.
-bool isPlain(const Value& value, Index& room) {
-    room -= value.isText() ? std::ssize(value.text()) : 2;
-    if (room < 0)
+/// Takes the length of its text from `budget`, roughly.
+bool isPlain(const Value& value, Index& budget) {
+    budget -= value.isText() ? std::ssize(value.text()) : 2;
+    if (budget < 0)
         return false;
     if (value.isSequence())
         return value.fields().empty() &&
-               std::ranges::all_of(value.items(), [&](const Value& item) { return isPlain(item, room); });
+               std::ranges::all_of(value.items(), [&](const Value& item) { return isPlain(item, budget); });
     if (value.is(Kind::Dict))
         return std::ranges::all_of(value.entries(), [&](const auto& entry) {
-            return isPlain(entry.first, room) && isPlain(entry.second, room);
+            return isPlain(entry.first, budget) && isPlain(entry.second, budget);
         });
     return value.isNone() || value.isText() || value.is(Kind::DType) ||
            (value.isNumber() && std::isfinite(value.real()));
@@ -37,8 +37,8 @@ bool mayJump(const syntax::Statement& statement) {
 } // namespace
 
 std::optional<std::string> python::literalOf(const Value& value, std::size_t limit) {
-    auto room = static_cast<Index>(limit);
-    return isPlain(value, room) ? std::optional(value.repr()) : std::nullopt;
+    auto budget = static_cast<Index>(limit);
+    return isPlain(value, budget) ? std::optional(value.repr()) : std::nullopt;
 }
 
 bool Interpreter::State::isJournaling() const {

@@ -4,10 +4,10 @@ import tensorflow as tf
 
 def prepare(record):
     raw = tf.io.decode_raw(record, tf.uint8)
-    picture = tf.cast(tf.transpose(tf.reshape(raw[2:], [3, 32, 32]), [1, 2, 0]), tf.float32) / 255.0
-    picture = tf.image.random_contrast(tf.image.random_brightness(picture, 0.2), 0.8, 1.2)
-    picture = (tf.clip_by_value(picture, 0.0, 1.0) - [0.5, 0.49, 0.44]) / [0.27, 0.26, 0.28]
-    return picture, tf.one_hot(tf.cast(raw[1], tf.int32), 100)
+    image = tf.cast(tf.transpose(tf.reshape(raw[2:], [3, 32, 32]), [1, 2, 0]), tf.float32) / 255.0
+    image = tf.image.random_contrast(tf.image.random_brightness(image, 0.2), 0.8, 1.2)
+    image = (tf.clip_by_value(image, 0.0, 1.0) - [0.5, 0.49, 0.44]) / [0.27, 0.26, 0.28]
+    return image, tf.one_hot(tf.cast(raw[1], tf.int32), 100)
 
 
 ds = tf.data.FixedLengthRecordDataset("cifar.bin", 3074).map(prepare, tf.data.AUTOTUNE)

@@ -79,7 +79,7 @@ Tensor stepped(Selection& selection, const Tensor& plain, Random& random) {
     }
 }
 
-/// A map of random ops on a picture. `glue` wraps what passes from one op to the next.
+/// A map of random ops on an image. `glue` wraps what passes from one op to the next.
 std::string randomMap(std::uint64_t seed, std::string_view glue) {
     static constexpr std::array ops{"tf.cast(x, tf.float32)",
                                     "tf.cast(x, tf.uint8)",

@@ -1,4 +1,4 @@
-#include "ui/views/picture_grid.h"
+#include "ui/views/image_grid.h"
 
 #include "ui/look/metrics.h"
 #include "ui/look/text.h"
@@ -14,15 +14,15 @@ namespace shapescope::ui {
 namespace {
 
 constexpr int gap = 10;
-/// Leaves room for the ring around the selected picture.
+/// Leaves room for the ring around the selected image.
 constexpr int margin = 4;
 constexpr int pairGap = 3;
 constexpr int smallestCaptioned = 48;
 
 } // namespace
 
-PictureGrid::PictureGrid() {
-    setAccessibleName("Pictures");
+ImageGrid::ImageGrid() {
+    setAccessibleName("Images");
     setFrameShape(QFrame::NoFrame);
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOn);
@@ -30,7 +30,7 @@ PictureGrid::PictureGrid() {
     setMinimumHeight(1);
 }
 
-void PictureGrid::setPictures(PreviewPtr preview, std::vector<int> cells, Grouping grouping) {
+void ImageGrid::setImages(PreviewPtr preview, std::vector<int> cells, Grouping grouping) {
     m_preview = std::move(preview);
     m_cells = std::move(cells);
     m_grouping = grouping;
@@ -49,12 +49,12 @@ void PictureGrid::setPictures(PreviewPtr preview, std::vector<int> cells, Groupi
     arrange();
 }
 
-void PictureGrid::setStale(bool stale) {
+void ImageGrid::setStale(bool stale) {
     m_isStale = stale;
     viewport()->update();
 }
 
-void PictureGrid::setSide(int side) {
+void ImageGrid::setSide(int side) {
     const int first = firstCellBelow(0);
     m_wantedSide = side;
     arrange();
@@ -62,7 +62,7 @@ void PictureGrid::setSide(int side) {
         verticalScrollBar()->setValue(verticalScrollBar()->value() + cellRect(first).top() - margin);
 }
 
-void PictureGrid::setSelected(const Cursor& cursor) {
+void ImageGrid::setSelected(const Cursor& cursor) {
     m_selected = cursor;
     if (const int cell = selectedCell(); cell >= 0) {
         const QRect area = cellRect(cell).adjusted(0, -margin, 0, margin);
@@ -72,25 +72,25 @@ void PictureGrid::setSelected(const Cursor& cursor) {
     viewport()->update();
 }
 
-void PictureGrid::pickRelative(int cells) {
+void ImageGrid::pickRelative(int cells) {
     if (const int cell = selectedCell(); count() > 0)
         picked(cellAt(std::clamp(cell < 0 ? 0 : cell + cells, 0, count() - 1)).cursor);
 }
 
-int PictureGrid::selectedCell() const {
+int ImageGrid::selectedCell() const {
     const auto found = std::ranges::find(m_cells, m_selected, [&](int i) { return m_preview->cells[i].cursor; });
     return found == m_cells.end() ? -1 : static_cast<int>(found - m_cells.begin());
 }
 
-int PictureGrid::titleHeight() const {
+int ImageGrid::titleHeight() const {
     return m_grouping == Grouping::None ? 0 : px(26);
 }
 
-bool PictureGrid::hasCaptions() const {
+bool ImageGrid::hasCaptions() const {
     return m_wantedSide >= smallestCaptioned && m_preview && !m_preview->labelCounts.empty();
 }
 
-void PictureGrid::arrange() {
+void ImageGrid::arrange() {
     const int across = m_preview && m_preview->hasBefore ? 2 : 1;
     const int spacing = across == 2 ? 2 * gap : m_wantedSide < smallestCaptioned ? gap / 2 : gap;
     const int room = viewport()->width() - 2 * margin + spacing;
@@ -108,11 +108,11 @@ void PictureGrid::arrange() {
     viewport()->update();
 }
 
-const PictureGrid::Group& PictureGrid::groupOf(int cell) const {
+const ImageGrid::Group& ImageGrid::groupOf(int cell) const {
     return *std::ranges::upper_bound(m_groups, cell, {}, &Group::end);
 }
 
-QRect PictureGrid::cellRect(int cell) const {
+QRect ImageGrid::cellRect(int cell) const {
     const Group& group = groupOf(cell);
     const int place = cell - group.begin;
     return {margin + place % m_columns * m_pitch.width(),
@@ -120,7 +120,7 @@ QRect PictureGrid::cellRect(int cell) const {
             m_preview->hasBefore ? 2 * m_side + pairGap : m_side, m_pitch.height()};
 }
 
-int PictureGrid::firstCellBelow(int y) const {
+int ImageGrid::firstCellBelow(int y) const {
     const int height = y + verticalScrollBar()->value();
     const auto next = std::ranges::upper_bound(m_groups, height, {}, &Group::top);
     if (next == m_groups.begin())
@@ -130,7 +130,7 @@ int PictureGrid::firstCellBelow(int y) const {
                     group.begin + std::max(0, height - group.top - titleHeight()) / m_pitch.height() * m_columns);
 }
 
-int PictureGrid::cellAt(const QPoint& point) const {
+int ImageGrid::cellAt(const QPoint& point) const {
     const int first = firstCellBelow(point.y());
     for (int cell = first; cell < std::min(count(), first + m_columns); ++cell)
         if (cellRect(cell).contains(point))
@@ -138,7 +138,7 @@ int PictureGrid::cellAt(const QPoint& point) const {
     return -1;
 }
 
-QString PictureGrid::titleOf(const Group& group) const {
+QString ImageGrid::titleOf(const Group& group) const {
     const GalleryCell& first = cellAt(group.begin);
     const QString name = m_grouping == Grouping::ByBatch ? "Batch " + number(first.cursor.element + 1)
                          : first.label                   ? labelText(*first.label, m_preview->classNames)
@@ -146,7 +146,7 @@ QString PictureGrid::titleOf(const Group& group) const {
     return name + "  ·  " + amount(group.end - group.begin, "image");
 }
 
-QStringList PictureGrid::groupTitles() const {
+QStringList ImageGrid::groupTitles() const {
     QStringList titles;
     for (const Group& group : m_groups)
         if (m_grouping != Grouping::None)
@@ -154,13 +154,13 @@ QStringList PictureGrid::groupTitles() const {
     return titles;
 }
 
-void PictureGrid::paintCell(QPainter& painter, int cell) const {
+void ImageGrid::paintCell(QPainter& painter, int cell) const {
     const GalleryCell& shown = cellAt(cell);
     const QRect area = cellRect(cell);
     if (shown.before.pixels)
-        paintPicture(painter, shown.before.image(), QRect(area.topLeft(), QSize(m_side, m_side)));
+        paintImage(painter, shown.before.image(), QRect(area.topLeft(), QSize(m_side, m_side)));
     const QRectF filled =
-        paintPicture(painter, shown.picture.image(), QRect(area.right() + 1 - m_side, area.top(), m_side, m_side));
+        paintImage(painter, shown.image.image(), QRect(area.right() + 1 - m_side, area.top(), m_side, m_side));
     const bool isSelected = shown.cursor == m_selected;
     if (isSelected) {
         painter.setPen(QPen(colours().accent, 2));
@@ -175,7 +175,7 @@ void PictureGrid::paintCell(QPainter& painter, int cell) const {
                      elided(caption, painter.font(), area.width()));
 }
 
-void PictureGrid::paintEvent(QPaintEvent*) {
+void ImageGrid::paintEvent(QPaintEvent*) {
     QPainter painter(viewport());
     painter.setRenderHint(QPainter::Antialiasing);
     painter.setOpacity(m_isStale ? 0.55 : 1);
@@ -191,22 +191,22 @@ void PictureGrid::paintEvent(QPaintEvent*) {
     }
 }
 
-void PictureGrid::resizeEvent(QResizeEvent*) {
+void ImageGrid::resizeEvent(QResizeEvent*) {
     arrange();
 }
 
-void PictureGrid::mousePressEvent(QMouseEvent* event) {
+void ImageGrid::mousePressEvent(QMouseEvent* event) {
     if (const int cell = cellAt(event->pos()); cell >= 0)
         picked(cellAt(cell).cursor);
 }
 
-void PictureGrid::mouseDoubleClickEvent(QMouseEvent* event) {
+void ImageGrid::mouseDoubleClickEvent(QMouseEvent* event) {
     mousePressEvent(event);
     if (cellAt(event->pos()) >= 0)
         activated();
 }
 
-void PictureGrid::keyPressEvent(QKeyEvent* event) {
+void ImageGrid::keyPressEvent(QKeyEvent* event) {
     switch (event->key()) {
     case Qt::Key_Left: return pickRelative(-1);
     case Qt::Key_Right: return pickRelative(1);
@@ -223,7 +223,7 @@ void PictureGrid::keyPressEvent(QKeyEvent* event) {
     }
 }
 
-void PictureGrid::wheelEvent(QWheelEvent* event) {
+void ImageGrid::wheelEvent(QWheelEvent* event) {
     if (event->modifiers() & Qt::ControlModifier)
         zoomed(event->angleDelta().y() > 0 ? 1 : -1);
     else

@@ -5,7 +5,7 @@
 namespace shapescope {
 
 /// What is done to each pair of items.
-enum class Pairwise {
+enum class BinaryOp {
     Add,
     Subtract,
     Multiply,
@@ -37,13 +37,13 @@ enum class Pairwise {
     GreaterEqual
 };
 
-constexpr bool isComparison(Pairwise operation) {
-    return operation >= Pairwise::Equal;
+constexpr bool isComparison(BinaryOp operation) {
+    return operation >= BinaryOp::Equal;
 }
 
 /// For two inputs, which stand for the call's first two parameters. It broadcasts them, and computes as for `dtype`.
-Kernel pairwiseKernel(const Call& call, Pairwise operation, DType dtype);
+Kernel binaryKernel(const Call& call, BinaryOp operation, DType dtype);
 /// `x` and `y` have one dtype, which suits the operation.
-Symbol emitPairwise(Call& call, Pairwise operation, const Symbol& x, const Symbol& y);
+Symbol emitBinary(Call& call, BinaryOp operation, const Symbol& x, const Symbol& y);
 
 } // namespace shapescope

@@ -1,4 +1,4 @@
-#include "core/ops/image/pictures.h"
+#include "core/ops/image/images.h"
 
 #include "core/tensor/loops.h"
 
@@ -10,7 +10,7 @@ namespace {
 void refuseEmpty(const Shape& sizes) {
     for (int axis = std::max(sizes.rank() - 3, 0); axis < sizes.rank(); ++axis)
         if (sizes[axis] == 0)
-            throw Error(code::EmptyInput, "A picture cannot have the empty shape {}", StaticShape(sizes).text())
+            throw Error(code::EmptyInput, "An image cannot have the empty shape {}", StaticShape(sizes).text())
                 .blaming(axisOf(0, axis));
 }
 
@@ -27,62 +27,62 @@ StaticShape withSides(const StaticShape& shape, Dim height, Dim width) {
     return ranked.replaced(ranked.rank() - 3, std::move(height)).replaced(ranked.rank() - 2, std::move(width));
 }
 
-Symbol picturesOf(Call& call, int mostRank) {
-    Symbol pictures = call.tensor(0);
+Symbol imagesOf(Call& call, int mostRank) {
+    Symbol images = call.tensor(0);
     try {
-        call.requireRank(0, pictures, 3, mostRank);
+        call.requireRank(0, images, 3, mostRank);
     } catch (Error& error) {
-        if (pictures.rank() == 2)
-            error.help = "A grey picture needs an axis for its one channel too: image[..., tf.newaxis]";
+        if (images.rank() == 2)
+            error.help = "A grey image needs an axis for its one channel too: image[..., tf.newaxis]";
         throw;
     }
-    if (pictures.shape().hasRank())
-        refuseEmpty(pictures.shape().sizes());
-    return pictures;
+    if (images.shape().hasRank())
+        refuseEmpty(images.shape().sizes());
+    return images;
 }
 
-Layout layoutOf(const Shape& pictures, int mostRank) {
-    if (pictures.rank() < 3 || (mostRank > 0 && pictures.rank() > mostRank))
-        throw Error(code::RankMismatch, "A picture needs the axes [height, width, channels], but has the shape {}",
-                    pictures.text())
+Layout layoutOf(const Shape& images, int mostRank) {
+    if (images.rank() < 3 || (mostRank > 0 && images.rank() > mostRank))
+        throw Error(code::RankMismatch, "An image needs the axes [height, width, channels], but has the shape {}",
+                    images.text())
             .blaming(rankOf(0));
-    refuseEmpty(pictures);
-    return Layout(pictures);
+    refuseEmpty(images);
+    return Layout(images);
 }
 
-int mostRankOf(const Symbol& pictures) {
-    return pictures.shape().hasRank() ? 4 : 3;
+int mostRankOf(const Symbol& images) {
+    return images.shape().hasRank() ? 4 : 3;
 }
 
-void selectWindow(Selection& pictures, Index top, Index left, Index height, Index width) {
+void selectWindow(Selection& images, Index top, Index left, Index height, Index width) {
     Shape origin;
-    while (origin.rank() < pictures.rank())
+    while (origin.rank() < images.rank())
         origin.append(0);
-    pictures.window(withSides(origin, top, left), withSides(pictures.shape(), height, width));
+    images.window(withSides(origin, top, left), withSides(images.shape(), height, width));
 }
 
-Tensor window(const Tensor& pictures, Index top, Index left, Index height, Index width) {
-    Selection selection(pictures);
+Tensor window(const Tensor& images, Index top, Index left, Index height, Index width) {
+    Selection selection(images);
     selectWindow(selection, top, left, height, width);
     return selection.take();
 }
 
-Tensor mirrored(const Tensor& pictures, bool upDown, const std::function<bool()>& isChosen) {
-    const Layout layout(pictures.shape());
+Tensor mirrored(const Tensor& images, bool upDown, const std::function<bool()>& isChosen) {
+    const Layout layout(images.shape());
     if (layout.count == 1 && !isChosen())
-        return pictures;
-    const Index row = layout.rowSize(), size = layout.pictureSize();
+        return images;
+    const Index row = layout.rowSize(), size = layout.imageSize();
     Loops loops;
     loops.add(layout.height, upDown ? -row : row, row);
     loops.add(layout.width, upDown ? layout.channels : -layout.channels, layout.channels);
     loops.add(layout.channels, 1, 1);
     const Index corner = upDown ? size - row : row - layout.channels;
-    Tensor result = Tensor::allocate(pictures.dtype(), pictures.shape());
+    Tensor result = Tensor::allocate(images.dtype(), images.shape());
     for (Index i = 0; i < layout.count; ++i) {
         if (layout.count == 1 || isChosen())
-            loops.copy(result, i * size, pictures, i * size + corner);
+            loops.copy(result, i * size, images, i * size + corner);
         else
-            copyItems(result, i * size, pictures, i * size, size);
+            copyItems(result, i * size, images, i * size, size);
     }
     return result;
 }

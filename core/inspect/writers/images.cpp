@@ -10,58 +10,58 @@
 #include <filesystem>
 #include <fstream>
 
-// The formats for pictures with labels: a folder for each class, and CIFAR's binary records.
+// The formats for images with labels: a folder for each class, and CIFAR's binary records.
 
 namespace shapescope::writers {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view picturePrefix = "example-";
+constexpr std::string_view imagePrefix = "example-";
 
 bool hasRole(const Column& column, Meaning::Role role) {
     return column.type.meaning && column.type.meaning->role == role;
 }
 
-/// Which columns are the picture and its labels.
+/// Which columns are the image and its labels.
 struct Roles {
     Roles(const Columns& columns, std::string_view format) {
         for (std::size_t i = 0; i < columns.size(); ++i) {
             const TensorType& type = columns[i].type;
-            const bool isPicture = type.isDense() && isReal(type.dtype) &&
-                                   (type.rank() == 2 || type.rank() == 3 || (type.rank() < 0 && !picture));
+            const bool isImage = type.isDense() && isReal(type.dtype) &&
+                                   (type.rank() == 2 || type.rank() == 3 || (type.rank() < 0 && !image));
             const bool isLabel = type.isDense() && (type.rank() <= 0 || type.shape.count() == 1 ||
                                                     (type.rank() == 1 && hasRole(columns[i], Meaning::Role::Label)));
-            if (isPicture && !picture && !hasRole(columns[i], Meaning::Role::Label))
-                picture = i;
+            if (isImage && !image && !hasRole(columns[i], Meaning::Role::Label))
+                image = i;
             else if (isLabel)
                 labels.push_back(i);
             else
-                throw Error(code::WriteFailed, "{} holds a picture and labels, but {} is {}", format, columns[i].name,
+                throw Error(code::WriteFailed, "{} holds an image and labels, but {} is {}", format, columns[i].name,
                             type.text())
-                    .helping("Keep one picture and its label with a map, or write .npz or .tfrecord");
+                    .helping("Keep one image and its label with a map, or write .npz or .tfrecord");
         }
-        if (!picture)
-            throw Error(code::WriteFailed, "{} needs pictures, and these elements have none", format)
+        if (!image)
+            throw Error(code::WriteFailed, "{} needs images, and these elements have none", format)
                 .helping("Give the output a name that ends in .npz, .tfrecord, .csv or .jsonl");
     }
 
-    std::optional<std::size_t> picture;
+    std::optional<std::size_t> image;
     std::vector<std::size_t> labels;
 };
 
 /// uint8 [height, width, channels], from any numbers that are bytes in all but their dtype.
 Tensor pixelsOf(const Tensor& given) {
-    const Tensor picture = given.rank() == 2 ? given.reshaped(given.shape() + Shape{1}) : given;
-    if (picture.rank() != 3 || picture.size() == 0 || picture.dim(2) > 4)
-        throw Error(code::WriteFailed, "A picture is [height, width, 1 to 4 channels], but this one is {}",
+    const Tensor image = given.rank() == 2 ? given.reshaped(given.shape() + Shape{1}) : given;
+    if (image.rank() != 3 || image.size() == 0 || image.dim(2) > 4)
+        throw Error(code::WriteFailed, "An image is [height, width, 1 to 4 channels], but this one is {}",
                     given.shape().text());
-    Tensor pixels = castTo(picture, DType::UInt8);
-    const Tensor restored = castTo(pixels, picture.dtype());
-    for (Index i = 0; picture.dtype() != DType::UInt8 && i < picture.size(); ++i)
-        if (restored.realAt(i) != picture.realAt(i))
-            throw Error(code::WriteFailed, "A pixel is a whole number from 0 to 255, but this picture holds {}",
-                        itemText(picture, i))
+    Tensor pixels = castTo(image, DType::UInt8);
+    const Tensor restored = castTo(pixels, image.dtype());
+    for (Index i = 0; image.dtype() != DType::UInt8 && i < image.size(); ++i)
+        if (restored.realAt(i) != image.realAt(i))
+            throw Error(code::WriteFailed, "A pixel is a whole number from 0 to 255, but this image holds {}",
+                        itemText(image, i))
                 .helping("Convert it first: tf.image.convert_image_dtype for values from 0 to 1, tf.saturate_cast for "
                          "values up to 255");
     return pixels;
@@ -95,7 +95,7 @@ void requireReplaceable(const fs::path& folder) {
     const auto isOurs = [](const fs::directory_entry& entry) {
         return !entry.is_symlink() &&
                (entry.is_directory() ||
-                (entry.path().filename().string().starts_with(picturePrefix) && entry.path().extension() == ".png"));
+                (entry.path().filename().string().starts_with(imagePrefix) && entry.path().extension() == ".png"));
     };
     if (fs::exists(folder) &&
         (!fs::is_directory(folder) || !std::all_of(fs::recursive_directory_iterator(folder), {}, isOurs)))
@@ -108,13 +108,13 @@ fs::filesystem_error lastFailure() {
     return {"", std::error_code(errno, std::generic_category())};
 }
 
-class PictureFolder : public Writer {
+class ImageFolder : public Writer {
 public:
-    PictureFolder(const std::string& path, const Columns& columns)
-        : m_roles(columns, "A folder of pictures"),
+    ImageFolder(const std::string& path, const Columns& columns)
+        : m_roles(columns, "A folder of images"),
           m_target((fs::weakly_canonical(fs::absolute(path)) / "").parent_path()) {
         if (m_roles.labels.size() > 1)
-            throw Error(code::WriteFailed, "Pictures are sorted by one label, but there are {} and {}",
+            throw Error(code::WriteFailed, "Images are sorted by one label, but there are {} and {}",
                         columns[m_roles.labels[0]].name, columns[m_roles.labels[1]].name)
                 .helping("Keep one of them with a map");
         if (const auto& meaning = columns[m_roles.labels.empty() ? 0 : m_roles.labels[0]].type.meaning)
@@ -126,9 +126,9 @@ public:
         m_work = work;
         fs::create_directory(m_work / "new");
     }
-    PictureFolder(const PictureFolder&) = delete;
-    PictureFolder& operator=(const PictureFolder&) = delete;
-    ~PictureFolder() override {
+    ImageFolder(const ImageFolder&) = delete;
+    ImageFolder& operator=(const ImageFolder&) = delete;
+    ~ImageFolder() override {
         std::error_code ignored;
         if (!fs::exists(m_target, ignored))
             fs::rename(m_work / "earlier", m_target, ignored);
@@ -139,8 +139,8 @@ public:
         const fs::path folder =
             m_work / "new" / (m_roles.labels.empty() ? "" : folderName(className(example[m_roles.labels[0]])));
         fs::create_directory(folder);
-        std::ofstream file(folder / fmt::format("{}{:07}.png", picturePrefix, m_count++), std::ios::binary);
-        if (!(file << encodePng(pixelsOf(example[*m_roles.picture]))).flush())
+        std::ofstream file(folder / fmt::format("{}{:07}.png", imagePrefix, m_count++), std::ios::binary);
+        if (!(file << encodePng(pixelsOf(example[*m_roles.image]))).flush())
             throw lastFailure();
     }
     void commit() override {
@@ -180,9 +180,9 @@ public:
     }
 
     void add(std::span<const Tensor> example) override {
-        const Tensor pixels = pixelsOf(example[*m_roles.picture]);
+        const Tensor pixels = pixelsOf(example[*m_roles.image]);
         if (pixels.shape() != Shape{32, 32, 3})
-            throw Error(code::WriteFailed, "A CIFAR picture is [32, 32, 3], but this one is {}", pixels.shape().text());
+            throw Error(code::WriteFailed, "A CIFAR image is [32, 32, 3], but this one is {}", pixels.shape().text());
         for (const std::size_t i : m_roles.labels) {
             const Index label = classOf(example[i]);
             if (label < 0 || label > 255)
@@ -200,8 +200,8 @@ private:
 
 } // namespace
 
-WriterPtr pictureFolderWriter(const std::string& path, const Columns& columns) {
-    return std::make_unique<PictureFolder>(path, columns);
+WriterPtr imageFolderWriter(const std::string& path, const Columns& columns) {
+    return std::make_unique<ImageFolder>(path, columns);
 }
 
 WriterPtr cifarWriter(const std::string& path, const Columns& columns) {

@@ -1,5 +1,5 @@
 #include "core/base/text.h"
-#include "core/formats/picture_folder.h"
+#include "core/formats/image_folder.h"
 #include "core/stages/sources/file_source.h"
 #include "core/stages/sources/sources.h"
 
@@ -14,13 +14,13 @@ ElementType elementOf(bool isLabelled, std::vector<std::string> classNames) {
                       : ElementType::single(path);
 }
 
-Value tracePictureFiles(Call& call) {
+Value traceImageFiles(Call& call) {
     std::filesystem::path written;
-    PictureFolder folder;
+    ImageFolder folder;
     try {
         written = chosenPath(call);
-        folder = PictureFolder::find(call.environment().resolve(written.string()), call.environment().cancel);
-        if (folder.pictures.empty())
+        folder = ImageFolder::find(call.environment().resolve(written.string()), call.environment().cancel);
+        if (folder.images.empty())
             throw Error(code::FileMissing, "{} holds no JPEG, PNG, GIF or BMP files", written.string());
     } catch (Error& error) {
         blameSource(error, "path");
@@ -31,8 +31,8 @@ Value tracePictureFiles(Call& call) {
                   fmt::format("Skipped {}, such as {}", counted(std::ssize(folder.strays), "stray file"),
                               excerpt(folder.strays[0], 120)));
     FileSource source{.step = call.step(), .parameter = "path", .unit = RecordPlace::Unit::File};
-    for (const std::string& picture : folder.pictures)
-        source.names.push_back(written / picture);
+    for (const std::string& image : folder.images)
+        source.names.push_back(written / image);
     source.open = [labels = folder.labels](const SourceFile& file) {
         std::vector<Tensor> components{Tensor::string(file.name)};
         if (!labels.empty())
@@ -40,20 +40,20 @@ Value tracePictureFiles(Call& call) {
         return std::make_unique<SingleRecord>(std::move(components));
     };
     return emitSource(
-        call, {elementOf(!folder.labels.empty(), folder.classNames), Cardinality::exactly(std::ssize(folder.pictures))},
+        call, {elementOf(!folder.labels.empty(), folder.classNames), Cardinality::exactly(std::ssize(folder.images))},
         std::move(source));
 }
 
 } // namespace
 
-void registerPictureFiles(Registry& registry) {
+void registerImageFiles(Registry& registry) {
     registry.add(
         {.name = "shapescope.picture_files",
          .parameters = "path",
-         .help = "The paths of the pictures in a folder, each with a label if they lie in a folder for each class.",
-         .trace = tracePictureFiles,
+         .help = "The paths of the images in a folder, each with a label if they lie in a folder for each class.",
+         .trace = traceImageFiles,
          .stage = StageInfo{"picture_files",
-                            "Picture files",
+                            "Image files",
                             StageInfo::Group::Source,
                             {{"path", Field::Kind::Path, "The folder.", "''"}}}});
 }

@@ -6,20 +6,20 @@
 
 namespace shapescope::ui {
 
-/// Any number of pictures, of which only those in sight are drawn. Cells are numbered in the order shown.
-class PictureGrid : public QAbstractScrollArea {
+/// Any number of images, of which only those in sight are drawn. Cells are numbered in the order shown.
+class ImageGrid : public QAbstractScrollArea {
     Q_OBJECT
 
 public:
     enum class Grouping { None, ByLabel, ByBatch };
 
-    PictureGrid();
+    ImageGrid();
 
     /// `cells` are positions in the preview's cells.
-    void setPictures(PreviewPtr preview, std::vector<int> cells, Grouping grouping);
-    /// Fades the pictures.
+    void setImages(PreviewPtr preview, std::vector<int> cells, Grouping grouping);
+    /// Fades the images.
     void setStale(bool stale);
-    /// The side that a picture should have, roughly.
+    /// The side that an image should have, roughly.
     void setSide(int side);
     void setSelected(const Cursor& cursor);
     /// Picks the cell that many after the selected one, as far as there is one.
@@ -27,7 +27,7 @@ public:
 
     int count() const { return static_cast<int>(m_cells.size()); }
     const GalleryCell& cellAt(int cell) const { return m_preview->cells[m_cells[cell]]; }
-    /// -1 if the selected picture is not among the cells.
+    /// -1 if the selected image is not among the cells.
     int selectedCell() const;
     /// In the viewport, with the caption.
     QRect cellRect(int cell) const;

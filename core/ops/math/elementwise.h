@@ -5,12 +5,12 @@
 
 namespace shapescope {
 
-/// `function` of each item of `x`, which holds T. It writes into `room`, or over `x`, if it can.
+/// `function` of each item of `x`, which holds T. It writes into `destination`, or over `x`, if it can.
 template <typename T, typename Function>
-Tensor eachItem(const Tensor& x, Function function, const Tensor* room = nullptr) {
+Tensor elementwise(const Tensor& x, Function function, const Tensor* destination = nullptr) {
     using Result = std::conditional_t<std::is_same_v<decltype(function(T{})), bool>, bool, T>;
     const T* in = x.data<T>();
-    Tensor result = placedOver(x, room, dtypeFor<Result>(), x.shape());
+    Tensor result = placedOver(x, destination, dtypeFor<Result>(), x.shape());
     auto* out = result.mutableData<Result>();
     const auto loop = [=, count = x.size()] {
         for (Index i = 0; i < count; ++i)
@@ -28,7 +28,7 @@ template <typename Function>
 Kernel onFloats(Function function) {
     return [function](Frame& in) {
         return visitFloating(in[0].dtype(),
-                             [&]<typename T>(T) { return eachItem<T>(in.take(0), function, in.room()); });
+                             [&]<typename T>(T) { return elementwise<T>(in.take(0), function, in.destination()); });
     };
 }
 
@@ -39,7 +39,7 @@ Kernel onNumbers(Function function) {
         const DType dtype = in[0].dtype();
         return castTo(visitWide(wideOf(dtype),
                                 [&]<typename T>(T) {
-                                    return eachItem<T>(castTo(in.take(0), wideOf(dtype)), function, in.room());
+                                    return elementwise<T>(castTo(in.take(0), wideOf(dtype)), function, in.destination());
                                 }),
                       dtype);
     };

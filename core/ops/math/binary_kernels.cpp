@@ -1,4 +1,4 @@
-#include "core/ops/math/pairwise.h"
+#include "core/ops/math/binary_kernels.h"
 
 #include "core/base/vectorised.h"
 #include "core/ops/common/dtypes.h"
@@ -9,7 +9,7 @@
 namespace shapescope {
 namespace {
 
-using enum Pairwise;
+using enum BinaryOp;
 
 template <typename T>
 T nonzero(T divisor) {
@@ -55,7 +55,7 @@ T power(T x, T y) {
     }
 }
 
-template <Pairwise operation, typename T>
+template <BinaryOp operation, typename T>
 auto combine(const T& x, const T& y) {
     // clang-format off
     if constexpr (operation == Equal) return x == y;
@@ -91,7 +91,7 @@ auto combine(const T& x, const T& y) {
     // clang-format on
 }
 
-template <Pairwise operation, typename T>
+template <BinaryOp operation, typename T>
 void loop(const char* first, Index xStep, const char* second, Index yStep, char* target, Index count) {
     const auto *x = reinterpret_cast<const T*>(first), *y = reinterpret_cast<const T*>(second);
     auto* out = reinterpret_cast<decltype(combine<operation>(*x, *y))*>(target);
@@ -117,7 +117,7 @@ void loop(const char* first, Index xStep, const char* second, Index yStep, char*
         out[i] = combine<operation>(x[i * xStep], y[i * yStep]);
 }
 
-template <Pairwise operation, typename T>
+template <BinaryOp operation, typename T>
 constexpr PairLoop loopIfAny() {
     constexpr bool forFloats = operation >= DivideNoNan && operation <= XDivY;
     constexpr bool forIntegers = operation >= And && operation <= ShiftRight;
@@ -129,16 +129,16 @@ constexpr PairLoop loopIfAny() {
 }
 
 template <typename T>
-PairLoop loopOf(Pairwise operation) {
+PairLoop loopOf(BinaryOp operation) {
     return [&]<int... all>(std::integer_sequence<int, all...>) {
-        static constexpr PairLoop loops[] = {loopIfAny<static_cast<Pairwise>(all), T>()...};
+        static constexpr PairLoop loops[] = {loopIfAny<static_cast<BinaryOp>(all), T>()...};
         return loops[static_cast<int>(operation)];
     }
     (std::make_integer_sequence<int, static_cast<int>(GreaterEqual) + 1>());
 }
 
 /// The dtype in which to compute, and the loop for it. Rare integers borrow a wider type's.
-std::pair<DType, PairLoop> methodFor(Pairwise operation, DType dtype) {
+std::pair<DType, PairLoop> methodFor(BinaryOp operation, DType dtype) {
     switch (dtype) {
     case DType::Bool:
     case DType::UInt8: return {dtype, loopOf<std::uint8_t>(operation)};
@@ -152,7 +152,7 @@ std::pair<DType, PairLoop> methodFor(Pairwise operation, DType dtype) {
 
 } // namespace
 
-Kernel pairwiseKernel(const Call& call, Pairwise operation, DType dtype) {
+Kernel binaryKernel(const Call& call, BinaryOp operation, DType dtype) {
     const auto method = methodFor(operation, computedAs(dtype));
     return [method, operation, dtype, broadcasting = Broadcasting{call.title()}](Frame& in) {
         const auto [working, pairLoop] = method;
@@ -164,7 +164,7 @@ Kernel pairwiseKernel(const Call& call, Pairwise operation, DType dtype) {
         Tensor x = isFloating(made) ? in.take(0) : in[0];
         if (x.dtype() != working)
             x = castTo(x, working);
-        Tensor result = placedOver(x, in.room(), made, shape);
+        Tensor result = placedOver(x, in.destination(), made, shape);
         // A constant is shared by all threads, which would contend for its count if they copied it.
         if (in[1].dtype() == working)
             forEachPair(pairLoop, x, in[1], result);
@@ -176,10 +176,10 @@ Kernel pairwiseKernel(const Call& call, Pairwise operation, DType dtype) {
     };
 }
 
-Symbol emitPairwise(Call& call, Pairwise operation, const Symbol& x, const Symbol& y) {
+Symbol emitBinary(Call& call, BinaryOp operation, const Symbol& x, const Symbol& y) {
     const TensorType type{isComparison(operation) ? DType::Bool : x.dtype(),
                           Broadcasting{call.title()}.shape(x.shape(), y.shape())};
-    return call.emit({x, y}, type, pairwiseKernel(call, operation, x.dtype()));
+    return call.emit({x, y}, type, binaryKernel(call, operation, x.dtype()));
 }
 
 } // namespace shapescope

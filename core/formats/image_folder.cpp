@@ -1,4 +1,4 @@
-#include "core/formats/picture_folder.h"
+#include "core/formats/image_folder.h"
 
 #include "core/formats/listing.h"
 
@@ -17,13 +17,13 @@ bool isDigits(std::string_view name) {
 
 } // namespace
 
-PictureFolder PictureFolder::find(const std::string& folder, const Cancel& cancel) {
-    PictureFolder found;
+ImageFolder ImageFolder::find(const std::string& folder, const Cancel& cancel) {
+    ImageFolder found;
     std::map<std::string, std::vector<std::string>> byClass;
     for (std::string& file : filesBelow(folder, true, cancel)) {
         const std::size_t slash = file.find('/');
         const std::string name = slash == std::string::npos ? "" : file.substr(0, slash);
-        (hasEnding(file, pictureEndings) && !isHidden(file) ? byClass[name] : found.strays).push_back(std::move(file));
+        (hasEnding(file, imageEndings) && !isHidden(file) ? byClass[name] : found.strays).push_back(std::move(file));
     }
     std::vector<std::string> loose = std::move(byClass[""]);
     byClass.erase("");
@@ -33,7 +33,7 @@ PictureFolder PictureFolder::find(const std::string& folder, const Cancel& cance
     if (classified < loose.size()) {
         for (const auto& entry : byClass)
             found.strays.insert(found.strays.end(), entry.second.begin(), entry.second.end());
-        found.pictures = std::move(loose);
+        found.images = std::move(loose);
         return found;
     }
     found.strays.insert(found.strays.end(), loose.begin(), loose.end());
@@ -43,7 +43,7 @@ PictureFolder PictureFolder::find(const std::string& folder, const Cancel& cance
         std::ranges::stable_sort(found.classNames, {}, &std::string::size);
     for (Index label = 0; label < std::ssize(found.classNames); ++label) {
         for (std::string& file : byClass[found.classNames[label]]) {
-            found.pictures.push_back(std::move(file));
+            found.images.push_back(std::move(file));
             found.labels.push_back(label);
         }
     }

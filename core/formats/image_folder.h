@@ -8,19 +8,19 @@
 
 namespace shapescope {
 
-/// The pictures in a folder. Each folder in it that holds pictures, at any depth, is a class.
-struct PictureFolder {
+/// The images in a folder. Each folder in it that holds images, at any depth, is a class.
+struct ImageFolder {
     /// Relative to the folder, sorted.
-    std::vector<std::string> pictures;
-    /// For each picture; empty if there are no classes.
+    std::vector<std::string> images;
+    /// For each image; empty if there are no classes.
     std::vector<Index> labels;
     /// Sorted: as numbers if all are numbers.
     std::vector<std::string> classNames;
-    /// Hidden files and those with other endings. Of pictures in classes and pictures beside them, the fewer too.
+    /// Hidden files and those with other endings. Of images in classes and images beside them, the fewer too.
     std::vector<std::string> strays;
 
     /// Throws code::FileMissing if the folder cannot be read.
-    static PictureFolder find(const std::string& folder, const Cancel& cancel);
+    static ImageFolder find(const std::string& folder, const Cancel& cancel);
 };
 
 } // namespace shapescope

@@ -1,4 +1,4 @@
-#include "ui/document/picture.h"
+#include "ui/document/image.h"
 
 #include <QGuiApplication>
 #include <QPainter>
@@ -43,7 +43,7 @@ Tensor asBytes(const Tensor& tensor, Scaling& scaling) {
     return bytes;
 }
 
-QImage imageOf(const uchar* values, const PictureLayout& layout) {
+QImage toQImage(const uchar* values, const ImageLayout& layout) {
     const QImage::Format format = layout.channels == 1   ? QImage::Format_Grayscale8
                                   : layout.channels == 3 ? QImage::Format_RGB888
                                                          : QImage::Format_RGBA8888;
@@ -63,25 +63,25 @@ QImage imageOf(const uchar* values, const PictureLayout& layout) {
 
 } // namespace
 
-std::optional<PictureLayout> PictureLayout::of(const Shape& shape) {
+std::optional<ImageLayout> ImageLayout::of(const Shape& shape) {
     const auto isChannels = [](Index size) { return size == 1 || size == 3 || size == 4; };
     const auto isSide = [](Index size, Index least) { return size >= least && size <= 32'000; };
     if (shape.rank() == 2 && isSide(shape[0], 8) && isSide(shape[1], 8))
-        return PictureLayout{shape[0], shape[1]};
+        return ImageLayout{shape[0], shape[1]};
     if (shape.rank() == 3 && isChannels(shape[2]) && isSide(shape[0], 2) && isSide(shape[1], 2))
-        return PictureLayout{shape[0], shape[1], shape[2]};
+        return ImageLayout{shape[0], shape[1], shape[2]};
     if (shape.rank() == 3 && isChannels(shape[0]) && isSide(shape[1], 5) && isSide(shape[2], 5))
-        return PictureLayout{shape[1], shape[2], shape[0], true};
+        return ImageLayout{shape[1], shape[2], shape[0], true};
     return {};
 }
 
-QString Picture::remark() const {
+QString Image::remark() const {
     QStringList parts;
     switch (scaling) {
     case Scaling::None: break;
     case Scaling::FromUnit: parts << "values from 0 to 1 are scaled for display"; break;
     case Scaling::FromBytes: parts << "values are shown on a scale of 0 to 255"; break;
-    case Scaling::Stretched: parts << "each picture is rescaled from its own minimum and maximum for display"; break;
+    case Scaling::Stretched: parts << "each image is rescaled from its own minimum and maximum for display"; break;
     case Scaling::Decoded: parts << "these are file bytes, decoded for display only"; break;
     }
     if (channelsFirst)
@@ -89,44 +89,44 @@ QString Picture::remark() const {
     return parts.join("; ");
 }
 
-bool isEncodedPicture(std::string_view bytes) {
+bool isEncodedImage(std::string_view bytes) {
     return bytes.starts_with("\x89PNG") || bytes.starts_with("\xFF\xD8\xFF");
 }
 
-Picture pictureOf(const Tensor& tensor, int longestSide) {
-    Picture picture;
-    const std::optional<PictureLayout> layout = PictureLayout::of(tensor.shape());
-    if (tensor.dtype() == DType::String && tensor.rank() == 0 && isEncodedPicture(tensor.stringAt())) {
+Image imageOf(const Tensor& tensor, int longestSide) {
+    Image image;
+    const std::optional<ImageLayout> layout = ImageLayout::of(tensor.shape());
+    if (tensor.dtype() == DType::String && tensor.rank() == 0 && isEncodedImage(tensor.stringAt())) {
         const QImage decoded = QImage::fromData(QByteArrayView(tensor.stringAt()));
-        picture = {decoded.convertToFormat(QImage::Format_ARGB32), Scaling::Decoded};
+        image = {decoded.convertToFormat(QImage::Format_ARGB32), Scaling::Decoded};
     } else if (layout && (isReal(tensor.dtype()) || tensor.dtype() == DType::Bool)) {
-        const Tensor bytes = tensor.dtype() == DType::UInt8 ? tensor : asBytes(tensor, picture.scaling);
-        picture.image = imageOf(bytes.data<uchar>(), *layout);
-        picture.channelsFirst = layout->channelsFirst;
+        const Tensor bytes = tensor.dtype() == DType::UInt8 ? tensor : asBytes(tensor, image.scaling);
+        image.image = toQImage(bytes.data<uchar>(), *layout);
+        image.channelsFirst = layout->channelsFirst;
     }
-    if (const QImage full = picture.image; std::max(full.width(), full.height()) > longestSide)
-        picture.image = full.scaled(longestSide, longestSide, Qt::KeepAspectRatio, Qt::SmoothTransformation)
+    if (const QImage full = image.image; std::max(full.width(), full.height()) > longestSide)
+        image.image = full.scaled(longestSide, longestSide, Qt::KeepAspectRatio, Qt::SmoothTransformation)
                             .convertToFormat(full.format());
-    return picture;
+    return image;
 }
 
-Picture firstPictureIn(const std::vector<Tensor>& components, int longestSide) {
+Image firstImageIn(const std::vector<Tensor>& components, int longestSide) {
     for (Tensor tensor : components) {
         while (tensor.rank() > 3 && tensor.dim(0) > 0)
             tensor = tensor.row(0);
-        if (Picture picture = pictureOf(tensor, longestSide); !picture.image.isNull())
-            return picture;
+        if (Image image = imageOf(tensor, longestSide); !image.image.isNull())
+            return image;
     }
     return {};
 }
 
-QRectF paintPicture(QPainter& painter, const QImage& image, const QRectF& area) {
+QRectF paintImage(QPainter& painter, const QImage& image, const QRectF& area) {
     if (image.isNull())
         return area;
     QRectF target({}, QSizeF(image.size()).scaled(area.size(), Qt::KeepAspectRatio));
     target.moveCenter(area.center());
     const double zoom = target.width() / image.width();
-    // Small pictures come by the hundred, and rounding their corners would take longer than all the rest.
+    // Small images come by the hundred, and rounding their corners would take longer than all the rest.
     const bool isRounded = area.width() > 40;
     painter.save();
     painter.setRenderHint(QPainter::Antialiasing, isRounded);
@@ -152,7 +152,7 @@ QPixmap thumbnail(const QImage& image, int side) {
     pixmap.setDevicePixelRatio(ratio);
     pixmap.fill(Qt::transparent);
     QPainter painter(&pixmap);
-    paintPicture(painter, image, QRectF(0, 0, side, side));
+    paintImage(painter, image, QRectF(0, 0, side, side));
     return pixmap;
 }
 
