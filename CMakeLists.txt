@@ -6,6 +6,7 @@ option(SHAPESCOPE_GUI "Build the window" ON)
 option(SHAPESCOPE_TESTS "Build the tests" ON)
 option(SHAPESCOPE_WERROR "Treat compiler warnings as errors" OFF)
 option(SHAPESCOPE_FUZZ "Build the libFuzzer targets; needs Clang" OFF)
+option(SHAPESCOPE_UNITY "Compile the sources of each folder as one unit" ON)
 set(SHAPESCOPE_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -37,6 +38,20 @@ endif()
 # Parsing these once more than halves the time of a build.
 set(standard_headers <algorithm> <chrono> <cmath> <deque> <filesystem> <functional> <map> <memory> <mutex> <numeric>
     <optional> <set> <span> <string> <unordered_map> <variant> <vector> <fmt/format.h>)
+
+# The sources of a folder share most of their headers and templates, which are then compiled once.
+function(unite_by_folder target)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ${SHAPESCOPE_UNITY} UNITY_BUILD_MODE GROUP)
+    get_target_property(sources ${target} SOURCES)
+    list(FILTER sources INCLUDE REGEX "\\.cpp$")
+    foreach(source IN LISTS sources)
+        cmake_path(ABSOLUTE_PATH source OUTPUT_VARIABLE folder)
+        cmake_path(GET folder PARENT_PATH folder)
+        cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+        string(MAKE_C_IDENTIFIER ${folder} group)
+        set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    endforeach()
+endfunction()
 
 set(CMAKE_INSTALL_DOCDIR share/doc/shapescope)
 include(GNUInstallDirs)

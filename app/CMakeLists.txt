@@ -10,6 +10,7 @@ file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(shapescope ${sources} ${allocator_settings})
 target_compile_definitions(shapescope PRIVATE SHAPESCOPE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(shapescope PRIVATE ${allocator} shapescope_core CLI11::CLI11 ${RE2_LIBRARY})
+unite_by_folder(shapescope)
 target_precompile_headers(shapescope PRIVATE ${standard_headers})
 install(TARGETS shapescope)
 

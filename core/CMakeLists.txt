@@ -15,6 +15,7 @@ target_compile_features(shapescope_core PUBLIC cxx_std_20)
 target_include_directories(shapescope_core PUBLIC
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/shapescope>)
 target_include_directories(shapescope_core SYSTEM PRIVATE ${OPENCV_INCLUDE_DIR})
+unite_by_folder(shapescope_core)
 target_precompile_headers(shapescope_core PRIVATE ${standard_headers})
 # No fused multiply-add, so that a pipeline gives the same numbers on every processor.
 # Integers wrap round on overflow, as TensorFlow's do.

@@ -11,6 +11,7 @@ add_compile_definitions(QT_NO_EMIT SHAPESCOPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support})
 target_link_libraries(test_support PUBLIC shapescope_core Qt6::Test)
+unite_by_folder(test_support)
 target_precompile_headers(test_support PRIVATE ${standard_headers} <QtCore> <QTest>)
 
 # Each NAME_test.cpp under the folder becomes the program and the test NAME_test.

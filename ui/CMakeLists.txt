@@ -5,6 +5,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)
 add_library(shapescope_ui STATIC ${sources})
 set_target_properties(shapescope_ui PROPERTIES AUTOMOC ON)
 target_compile_definitions(shapescope_ui PUBLIC QT_NO_EMIT)
+unite_by_folder(shapescope_ui)
 target_precompile_headers(shapescope_ui PRIVATE ${standard_headers} <QtWidgets>)
 # The window only draws what the core computes, and builds in half the time without inlining.
 target_compile_options(shapescope_ui PRIVATE $<$<CONFIG:Release>:-O1>)

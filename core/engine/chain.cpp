@@ -103,8 +103,8 @@ Chain::Job::Outcome Chain::Job::process(std::size_t i, std::span<const Tensor> d
             if (link.kind == Link::Kind::Map) {
                 // The first elements are kept to be shown, and should not keep a whole batch in memory.
                 const bool hasDestinations = at == m_lastMap && index >= Tally::keptElements;
-                m_runners[at]->run(values, executionOf(link, i), destinations.first(hasDestinations ? destinations.size() : 0),
-                                   &m_lookahead);
+                m_runners[at]->run(values, executionOf(link, i),
+                                   destinations.first(hasDestinations ? destinations.size() : 0), &m_lookahead);
             } else if (link.kind == Link::Kind::Filter) {
                 m_verdict = values;
                 m_runners[at]->run(m_verdict, executionOf(link, i), {}, &m_lookahead);

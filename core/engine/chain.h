@@ -39,7 +39,8 @@ public:
         explicit Job(const Chain& chain);
 
         /// Leaves what becomes of `elements[i]` in `values`, or in `failure`. The element itself stays as it is.
-        /// The last map may write its results into `destinations`, as in Runner::run. Those of the next element follow them.
+        /// The last map may write its results into `destinations`, as in Runner::run. Those of the next element follow
+        /// them.
         Outcome process(std::size_t i, std::span<const Tensor> destinations = {});
         /// What `elements[i]` is after the first `linkCount` links, which it is known to pass. Nothing observes this.
         Element replay(std::size_t i, std::size_t linkCount);

@@ -30,7 +30,8 @@ void select(const Node& node, Frame& frame, Selection& selection, Tensor& input)
         frame.set(0, selection.take(frame.destination()));
 }
 
-void execute(const Node& node, Tensor* slots, const Execution& execution, Selection* selections, const Tensor* destination) {
+void execute(const Node& node, Tensor* slots, const Execution& execution, Selection* selections,
+             const Tensor* destination) {
     Frame frame(node, slots, execution, destination);
     try {
         if (node.kernel) {

@@ -95,13 +95,13 @@ std::string variablesText(std::string_view heading, const Settings& settings) {
     return text.empty() ? text : std::string(heading) + text;
 }
 
-std::string nestText(const Structure& nest, std::span<const std::string> ids) {
+std::string inputsText(const Structure& nest, std::span<const std::string> ids) {
     if (nest.kind == Structure::Kind::Leaf)
         return tomlString(ids.front());
     const bool isTable = nest.kind == Structure::Kind::Dict;
     std::vector<std::string> items;
     for (const Structure& item : nest.items) {
-        items.push_back((isTable ? keyText(nest.keys[items.size()]) + " = " : "") + nestText(item, ids));
+        items.push_back((isTable ? keyText(nest.keys[items.size()]) + " = " : "") + inputsText(item, ids));
         ids = ids.subspan(item.leafCount());
     }
     if (!isTable)
@@ -135,7 +135,7 @@ std::string stageText(const Stage& stage) {
     if (!stage.id.empty())
         text += "id = " + tomlString(stage.id) + "\n";
     if (!stage.inputs.ids.empty())
-        text += "inputs = " + nestText(stage.inputs.structure, stage.inputs.ids) + "\n";
+        text += "inputs = " + inputsText(stage.inputs.structure, stage.inputs.ids) + "\n";
     for (const Setting& argument : stage.arguments)
         text += keyText(argument.name) + " = " +
                 (holdsFunction(stage.op, argument.name) ? tomlString(argument.code) : valueText(argument.code)) + "\n";

@@ -112,8 +112,8 @@ inline bool fits(const Tensor* destination, DType dtype, const Shape& shape) {
 inline Tensor placed(const Tensor* destination, DType dtype, const Shape& shape) {
     return fits(destination, dtype, shape) ? *destination : Tensor::allocate(dtype, shape);
 }
-/// For a result that is computed item by item: `destination` if it fits, or else `operand` if that fits and nobody else sees
-/// it, or else new memory.
+/// For a result that is computed item by item: `destination` if it fits, or else `operand` if that fits and nobody else
+/// sees it, or else new memory.
 inline Tensor placedOver(const Tensor& operand, const Tensor* destination, DType dtype, const Shape& shape) {
     return placed(!fits(destination, dtype, shape) && operand.isUnique() ? &operand : destination, dtype, shape);
 }

@@ -2,8 +2,8 @@
 
 #include "tests/ui/driver.h"
 #include "ui/look/theme.h"
-#include "ui/views/inspector.h"
 #include "ui/views/image_grid.h"
+#include "ui/views/inspector.h"
 
 #include <QLineEdit>
 #include <QProcess>

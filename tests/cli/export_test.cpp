@@ -15,7 +15,7 @@ namespace {
 
 /// Examples that every format can hold, of noise that does not compress.
 const std::string images = "ds = tf.data.Dataset.range(40).map(lambda n: "
-                             "(tf.cast(tf.random.uniform([32, 32, 3], 0, 256), tf.uint8), n % 2))\n";
+                           "(tf.cast(tf.random.uniform([32, 32, 3], 0, 256), tf.uint8), n % 2))\n";
 
 Outcome exported(const Scratch& folder, const std::string& script, const QString& output, QStringList options = {}) {
     folder.write("p.py", script);
@@ -171,8 +171,8 @@ private slots:
                                 << "out.npz"
                                 << "dense arrays";
         QTest::newRow("no image") << ""
-                                    << "out"
-                                    << "needs images";
+                                  << "out"
+                                  << "needs images";
         QTest::newRow("fractions") << ".map(lambda n: tf.fill([2, 2], 0.5))"
                                    << "out"
                                    << "whole number";

@@ -1,8 +1,8 @@
 #include "tests/ui/driver.h"
 #include "ui/charts/bar_chart.h"
 #include "ui/look/text.h"
-#include "ui/views/inspector.h"
 #include "ui/views/image_grid.h"
+#include "ui/views/inspector.h"
 #include "ui/views/pixel_view.h"
 
 #include <QGlyphRun>

@@ -106,7 +106,7 @@ Image imageOf(const Tensor& tensor, int longestSide) {
     }
     if (const QImage full = image.image; std::max(full.width(), full.height()) > longestSide)
         image.image = full.scaled(longestSide, longestSide, Qt::KeepAspectRatio, Qt::SmoothTransformation)
-                            .convertToFormat(full.format());
+                          .convertToFormat(full.format());
     return image;
 }
 

@@ -8,8 +8,8 @@
 #include "ui/document/plan_queries.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
-#include "ui/views/label_filter.h"
 #include "ui/views/image_grid.h"
+#include "ui/views/label_filter.h"
 #include "ui/views/pixel_view.h"
 #include "ui/views/view_text.h"
 

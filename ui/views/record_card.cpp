@@ -32,8 +32,7 @@ QString componentsHtml(const std::vector<Tensor>& components, const DatasetType*
     QStringList lines;
     for (int i = 0; i < std::min<Index>(std::ssize(components), mostLines); ++i) {
         const Tensor& tensor = components[i];
-        const bool isFile =
-            tensor.dtype() == DType::String && tensor.rank() == 0 && isEncodedImage(tensor.stringAt());
+        const bool isFile = tensor.dtype() == DType::String && tensor.rank() == 0 && isEncodedImage(tensor.stringAt());
         const bool isNested = isTyped && type->element.components[i].dataset;
         const QString values = isFile              ? amount(std::ssize(tensor.stringAt()), "byte")
                                : tensor.rank() > 2 ? QString()

@@ -23,9 +23,8 @@ QString failureHtml(const QString& why) {
 
 ExportDialog::ExportDialog(QWidget* parent, const Inspection& inspection)
     : QDialog(parent), m_checked(inspection.unrun()),
-      m_format(
-          comboBox("Format", {"NumPy arrays (*.npz)", "TFRecord (*.tfrecord)", "CSV table (*.csv)",
-                              "JSON Lines (*.jsonl)", "CIFAR binary (*.bin)", "A folder of images by label (*)"})),
+      m_format(comboBox("Format", {"NumPy arrays (*.npz)", "TFRecord (*.tfrecord)", "CSV table (*.csv)",
+                                   "JSON Lines (*.jsonl)", "CIFAR binary (*.bin)", "A folder of images by label (*)"})),
       m_limits(new QCheckBox("Only the first")), m_limit(new QSpinBox), m_progress(new QProgressBar),
       m_exporting([this](const QString& failure) {
           if (!failure.isEmpty())

@@ -5,7 +5,7 @@
 namespace shapescope::checks {
 namespace {
 
-constexpr Entry entries[] = {
+constexpr Entry dataTable[] = {
     {code::FileMissing, "A file is not there",
      "Is a directory|No such file or directory|No files matched pattern|NotFoundError",
      "A path in a script is relative to the working folder, and one in a pipeline file to that file. Paths that come "
@@ -165,7 +165,7 @@ ds = tf.data.FixedLengthRecordDataset("images.bin", 3073).map(parse)
 } // namespace
 
 std::vector<Entry> dataEntries() {
-    return {std::begin(entries), std::end(entries)};
+    return {std::begin(dataTable), std::end(dataTable)};
 }
 
 } // namespace shapescope::checks

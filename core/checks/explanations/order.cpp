@@ -5,7 +5,7 @@
 namespace shapescope::checks {
 namespace {
 
-constexpr Entry entries[] = {
+constexpr Entry orderTable[] = {
     {code::ShuffleAfterBatch, "The shuffle comes after the batch", "",
      "After `batch` an element is a whole batch, so a shuffle changes only the order of the batches. The same examples "
      "travel together in every epoch, and in sorted data each batch has one class.",
@@ -208,7 +208,7 @@ ds = ds.batch(2)
 } // namespace
 
 std::vector<Entry> orderEntries() {
-    return {std::begin(entries), std::end(entries)};
+    return {std::begin(orderTable), std::end(orderTable)};
 }
 
 } // namespace shapescope::checks

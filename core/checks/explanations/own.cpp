@@ -5,7 +5,7 @@
 namespace shapescope::checks {
 namespace {
 
-constexpr Entry entries[] = {
+constexpr Entry ownTable[] = {
     {code::PipelineFile, "The pipeline file cannot be understood", "",
      "A pipeline file is TOML, with one `[[stage]]` table for each stage. Each names an `op`, and gives that op's "
      "parameters under their tf.data names. `shapescope reference` lists them.",
@@ -77,7 +77,7 @@ ds = tf.data.Dataset.range(4)
 } // namespace
 
 std::vector<Entry> ownEntries() {
-    return {std::begin(entries), std::end(entries)};
+    return {std::begin(ownTable), std::end(ownTable)};
 }
 
 } // namespace shapescope::checks

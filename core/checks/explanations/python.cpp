@@ -5,7 +5,7 @@
 namespace shapescope::checks {
 namespace {
 
-constexpr Entry entries[] = {
+constexpr Entry pythonTable[] = {
     {code::StaticSizeUnknown, "A size that is not known yet reads as None",
      "None values not supported|unsupported operand type(s)*NoneType|Cannot convert a partially known "
      "TensorShape|Failed to convert elements of*None|Attempt to convert a value (None)|NoneType object cannot be "
@@ -114,7 +114,7 @@ ds = tf.data.Dataset.from_tensor_slices(["1", "2"])
 } // namespace
 
 std::vector<Entry> pythonEntries() {
-    return {std::begin(entries), std::end(entries)};
+    return {std::begin(pythonTable), std::end(pythonTable)};
 }
 
 } // namespace shapescope::checks

@@ -5,7 +5,7 @@
 namespace shapescope::checks {
 namespace {
 
-constexpr Entry entries[] = {
+constexpr Entry stagesTable[] = {
     {code::PredicateNotScalar, "A filter's function must give one answer for each element",
      "predicate must return a tf.bool scalar|Invalid predicate*scalar|predicate must return a scalar boolean|Filter "
      "predicate*must return a scalar bool",
@@ -132,7 +132,7 @@ num_classes = 24
 } // namespace
 
 std::vector<Entry> stageEntries() {
-    return {std::begin(entries), std::end(entries)};
+    return {std::begin(stagesTable), std::end(stagesTable)};
 }
 
 } // namespace shapescope::checks

@@ -5,7 +5,7 @@
 namespace shapescope::checks {
 namespace {
 
-constexpr Entry entries[] = {
+constexpr Entry tensorsTable[] = {
     {code::RankMismatch, "A tensor has too many axes, or too few",
      "Dimension must be*but is|Can't concatenate scalars|Cannot unbatch an input with scalar|Shape must be rank|must "
      "be equal rank|must have either 3 or 4 dimensions|Shape must be at least rank|Shape must "
@@ -223,7 +223,7 @@ ds = tf.data.Dataset.range(6)
 } // namespace
 
 std::vector<Entry> tensorEntries() {
-    return {std::begin(entries), std::end(entries)};
+    return {std::begin(tensorsTable), std::end(tensorsTable)};
 }
 
 } // namespace shapescope::checks

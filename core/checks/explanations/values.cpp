@@ -5,7 +5,7 @@
 namespace shapescope::checks {
 namespace {
 
-constexpr Entry entries[] = {
+constexpr Entry valuesTable[] = {
     {code::RandomFrozen, "A random number is drawn only once", "",
      "A function is traced once. NumPy and Python's `random` run at that moment, and their result is a constant from "
      "then on. The functions of `tf.random` become part of the pipeline, and draw for each element. A stateless op "
@@ -180,7 +180,7 @@ ds = tf.data.Dataset.from_tensor_slices(paths)
 } // namespace
 
 std::vector<Entry> valueEntries() {
-    return {std::begin(entries), std::end(entries)};
+    return {std::begin(valuesTable), std::end(valuesTable)};
 }
 
 } // namespace shapescope::checks

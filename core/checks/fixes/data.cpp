@@ -210,7 +210,7 @@ void texts(Trouble& trouble) {
                 trouble.proposeArgument(cut, given->name, pythonQuoted(separator));
 }
 
-void images(Trouble& trouble) {
+void imageFiles(Trouble& trouble) {
     if (const StepPtr& raw = trouble.culprit; calls(raw, "decode_raw") && trouble.is({code::ReshapeMismatch}))
         trouble.proposeText("Decode the image", raw->span,
                             filledIn("tf.io.decode_image($, expand_animations=False)", raw->operand(0)->span.text()));
@@ -238,7 +238,7 @@ void proposeForData(Trouble& trouble) {
     }
     names(trouble);
     texts(trouble);
-    images(trouble);
+    imageFiles(trouble);
 }
 
 } // namespace shapescope::checks

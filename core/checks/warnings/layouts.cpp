@@ -151,11 +151,10 @@ void misreadChannels(Survey& survey) {
         const StepPtr& step = call->step;
         if (isBatchAxis(shape[-3]))
             survey
-                .warn(
-                    code::ChannelsMisread, step,
-                    fmt::format(
-                        "{} is a batch of images without a channel axis, {}, so {} takes the batch for their height",
-                        labelOf(*image), shape.text(), verbOf(*step)))
+                .warn(code::ChannelsMisread, step,
+                      fmt::format(
+                          "{} is a batch of images without a channel axis, {}, so {} takes the batch for their height",
+                          labelOf(*image), shape.text(), verbOf(*step)))
                 .fixedBy("Add a channel axis", [=](Rewrite& edit) { edit.wrap(*step, *image, "$[..., tf.newaxis]"); });
         else if (isChannels(shape[-3].size) && shape[-2].size >= 8)
             survey

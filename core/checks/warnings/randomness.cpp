@@ -136,9 +136,9 @@ void drawnPerBatch(Survey& survey) {
         if (std::ranges::any_of(stagesAfter(survey.plan, *batch), batchesAgain))
             continue;
         survey
-            .warn(code::RandomPerBatch, call->step,
-                  fmt::format("{} draws once for each call, so all images of a batch change alike",
-                              verbOf(*call->step)))
+            .warn(
+                code::RandomPerBatch, call->step,
+                fmt::format("{} draws once for each call, so all images of a batch change alike", verbOf(*call->step)))
             .causedBy(batch->step, "the images are batched first", "comes before the augmentation")
             .fixedBy("Move Map before " + titleOf(*batch),
                      [batch, stage = call->step->stage](Rewrite& edit) { edit.moveBefore(stage, batch->number); });

@@ -194,11 +194,10 @@ void unitsOfImageOps(Survey& survey) {
         if (const Operand* delta = call->step->operand(1);
             call->results[0].dtype() == DType::UInt8 && numberOf(delta) > 1.0)
             survey
-                .warn(
-                    code::RangeMismatch, call->step,
-                    fmt::format(
-                        "For uint8 images 1 stands for 255 levels, so a change of {} leaves them all black or white",
-                        *numberOf(delta)))
+                .warn(code::RangeMismatch, call->step,
+                      fmt::format(
+                          "For uint8 images 1 stands for 255 levels, so a change of {} leaves them all black or white",
+                          *numberOf(delta)))
                 .fixedBy("Scale the constant to 0-1",
                          [step = call->step, delta](Rewrite& edit) { edit.wrap(*step, *delta, "$ / 255.0"); });
     for (const TracedCall* call : survey.calls("adjust_jpeg_quality random_jpeg_quality stateless_random_jpeg_quality"))

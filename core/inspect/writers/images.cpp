@@ -29,7 +29,7 @@ struct Roles {
         for (std::size_t i = 0; i < columns.size(); ++i) {
             const TensorType& type = columns[i].type;
             const bool isImage = type.isDense() && isReal(type.dtype) &&
-                                   (type.rank() == 2 || type.rank() == 3 || (type.rank() < 0 && !image));
+                                 (type.rank() == 2 || type.rank() == 3 || (type.rank() < 0 && !image));
             const bool isLabel = type.isDense() && (type.rank() <= 0 || type.shape.count() == 1 ||
                                                     (type.rank() == 1 && hasRole(columns[i], Meaning::Role::Label)));
             if (isImage && !image && !hasRole(columns[i], Meaning::Role::Label))

@@ -70,7 +70,7 @@ Tensor denseOf(const Sparse& sparse, const Tensor& filler, bool validates) {
     return result;
 }
 
-Value toDense(Call& call) {
+Value sparseToDense(Call& call) {
     const Symbol input = sparseIn(call);
     const Symbol filler = call.has("default_value") ? call.tensor("default_value", input.dtype())
                                                     : call.constant(array::zeroOf(input.dtype()));
@@ -164,7 +164,7 @@ void defineSparse(const Definer& define) {
     });
     define.function("tf.sparse.to_dense tf.compat.v1.sparse_tensor_to_dense",
                     "sp_input, default_value=None, validate_indices=True, name=None",
-                    "Dense, with a default where nothing is stored.", toDense);
+                    "Dense, with a default where nothing is stored.", sparseToDense);
     define.function("tf.compat.v1.sparse_to_dense",
                     "sparse_indices, output_shape, sparse_values, default_value=0, validate_indices=True, name=None",
                     "A dense tensor from the parts of a sparse one.", partsToDense);

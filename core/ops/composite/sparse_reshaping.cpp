@@ -58,7 +58,7 @@ Shape resolvedShape(const Shape& from, const Tensor& sizes) {
     return shape;
 }
 
-Value reshape(Call& call) {
+Value reshapeSparse(Call& call) {
     const Symbol input = tensorOfKind(call, 0, TensorKind::Sparse), sizes = call.indexTensor("shape");
     call.requireRank("shape", sizes, 1);
     const StaticShape stated = sizes.asShape();
@@ -163,7 +163,8 @@ void defineSparseReshaping(const Definer& define) {
     const auto names = [](std::string_view name) { return namesUnder("tf.sparse. tf.compat.v1.sparse_", name); };
     define.function(names("reorder"), "sp_input, name=None", "Sorts the stored values by their coordinates.", reorder);
     define.function(names("transpose"), "sp_input, perm=None, name=None", "Puts the axes in another order.", transpose);
-    define.function(names("reshape"), "sp_input, shape, name=None", "The same items in another dense shape.", reshape);
+    define.function(names("reshape"), "sp_input, shape, name=None", "The same items in another dense shape.",
+                    reshapeSparse);
     define.function("tf.sparse.expand_dims", "sp_input, axis=None, name=None", "Adds an axis of size 1.", expandDims);
     define.function(names("concat"), "axis, sp_inputs, expand_nonconcat_dims=False, name=None",
                     "Joins sparse tensors along an axis.", concat);

@@ -1,7 +1,7 @@
 #include "core/formats/image.h"
 #include "core/ops/array/support.h"
-#include "core/ops/image/levels.h"
 #include "core/ops/image/images.h"
+#include "core/ops/image/levels.h"
 
 #include <algorithm>
 
@@ -173,16 +173,15 @@ void checkEncodable(const Tensor& image, ImageFormat format) {
 
 Symbol emitJpeg(Call& call, const Symbol& image, const ParameterRef& quality, JpegEncoding encoding) {
     call.requireRank(0, image, 3);
-    return call.emit({image, call.tensor(quality, DType::Int32)}, {DType::String, {}},
-                     [encoding, quality](Frame& in) {
-                         checkEncodable(in[0], ImageFormat::Jpeg);
-                         JpegEncoding chosen = encoding;
-                         chosen.quality = static_cast<int>(array::integerIn(in[1], quality));
-                         if (chosen.quality < 0 || chosen.quality > 100)
-                             throw Error(code::InvalidArgument, "A JPEG's quality is 0 to 100, not {}", chosen.quality)
-                                 .blaming(valueOf(quality));
-                         return Tensor::string(encodeJpeg(in[0], chosen));
-                     });
+    return call.emit({image, call.tensor(quality, DType::Int32)}, {DType::String, {}}, [encoding, quality](Frame& in) {
+        checkEncodable(in[0], ImageFormat::Jpeg);
+        JpegEncoding chosen = encoding;
+        chosen.quality = static_cast<int>(array::integerIn(in[1], quality));
+        if (chosen.quality < 0 || chosen.quality > 100)
+            throw Error(code::InvalidArgument, "A JPEG's quality is 0 to 100, not {}", chosen.quality)
+                .blaming(valueOf(quality));
+        return Tensor::string(encodeJpeg(in[0], chosen));
+    });
 }
 
 Value toPng(Call& call) {

@@ -2,8 +2,8 @@
 #include "core/ops/array/strided.h"
 #include "core/ops/array/support.h"
 #include "core/ops/common/dtypes.h"
-#include "core/ops/image/levels.h"
 #include "core/ops/image/images.h"
+#include "core/ops/image/levels.h"
 
 #include <algorithm>
 

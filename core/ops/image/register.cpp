@@ -1,5 +1,5 @@
-#include "core/ops/image/patches.h"
 #include "core/ops/image/images.h"
+#include "core/ops/image/patches.h"
 #include "core/ops/ops.h"
 
 namespace shapescope {

@@ -202,7 +202,7 @@ void filterColumns(float* out, const float* row, const std::vector<Taps>& column
 /// Each row of the result is first mixed from rows of the source, and then brought to its width.
 template <typename T>
 void filterImages(float* out, const T* in, const Layout& from, const std::vector<Taps>& rows,
-                    const std::vector<Taps>& columns) {
+                  const std::vector<Taps>& columns) {
     const Index length = std::ssize(columns) * from.channels;
     std::vector<float> mixed(from.rowSize() + lanes), finished(length + lanes);
     for (Index i = 0; i < from.count; ++i, in += from.imageSize()) {
@@ -230,7 +230,8 @@ ResizeMethod resizeMethodNamed(std::string_view name) {
     return static_cast<ResizeMethod>(found - resizeMethodNames);
 }
 
-Tensor resized(const Tensor& images, Index height, Index width, const Resampling& resampling, const Tensor* destination) {
+Tensor resized(const Tensor& images, Index height, Index width, const Resampling& resampling,
+               const Tensor* destination) {
     const Layout from(images.shape());
     const Axis rows{from.height, height, resampling.grid}, columns{from.width, width, resampling.grid};
     const int rowAxis = images.rank() - 3;
@@ -247,7 +248,7 @@ Tensor resized(const Tensor& images, Index height, Index width, const Resampling
             blendLinearly(result.mutableData<float>(), items, from, rows, columns);
         else
             filterImages(result.mutableData<float>(), items, from, tapsAlong(rows, resampling),
-                           tapsAlong(columns, resampling));
+                         tapsAlong(columns, resampling));
     };
     if (images.dtype() == DType::UInt8)
         fill(images.data<std::uint8_t>());

@@ -203,8 +203,7 @@ Value cropAndResize(Call& call) {
     if (method > ResizeMethod::Nearest)
         throw Error(code::InvalidArgument, "crop_and_resize is 'bilinear' or 'nearest'").blaming(valueOf("method"));
     const Dim count = which.shape()[0].known() ? which.shape()[0] : boxes.shape()[0];
-    return call.emit({images, boxes, which, size},
-                     {DType::Float32, {count, sides[0], sides[1], images.shape()[-1]}},
+    return call.emit({images, boxes, which, size}, {DType::Float32, {count, sides[0], sides[1], images.shape()[-1]}},
                      BoxCropper{method == ResizeMethod::Nearest, static_cast<float>(call.real("extrapolation_value"))});
 }
 

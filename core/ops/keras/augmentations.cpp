@@ -107,12 +107,12 @@ Behaviour eachImage(const Call& call, std::function<void(float* out, const Tenso
 
 Behaviour warping(const Call& call, std::function<Warp(const Layout&, Draws&)> draw) {
     return eachImage(call,
-                       [sampler = Sampler(call), draw = std::move(draw)](float* out, const Tensor& in, Draws& draws) {
-                           const Layout layout(in.shape());
-                           vectorised([=, items = in.data<float>(), warp = draw(layout, draws)] {
-                               sampler.draw(out, items, layout, warp);
-                           });
-                       });
+                     [sampler = Sampler(call), draw = std::move(draw)](float* out, const Tensor& in, Draws& draws) {
+                         const Layout layout(in.shape());
+                         vectorised([=, items = in.data<float>(), warp = draw(layout, draws)] {
+                             sampler.draw(out, items, layout, warp);
+                         });
+                     });
 }
 
 Behaviour rotation(Call& call) {
@@ -157,7 +157,7 @@ Behaviour flip(Call& call) {
 
 Behaviour brightness(Call& call) {
     return eachImage(call, [factor = Range(call, "factor"),
-                              limits = Range(call, "value_range")](float* out, const Tensor& in, Draws& draws) {
+                            limits = Range(call, "value_range")](float* out, const Tensor& in, Draws& draws) {
         const double delta = factor.draw(draws) * (limits.high - limits.low);
         for (const float value : in.values<float>())
             *out++ = static_cast<float>(std::clamp(value + delta, limits.low, limits.high));
@@ -166,7 +166,7 @@ Behaviour brightness(Call& call) {
 
 Behaviour contrast(Call& call) {
     return eachImage(call, [factor = Range(call, "factor"),
-                              limits = Range(call, "value_range")](float* out, const Tensor& in, Draws& draws) {
+                            limits = Range(call, "value_range")](float* out, const Tensor& in, Draws& draws) {
         // A pair gives how far the factor may lie below and above 1.
         const double scale = std::lerp(1 - std::abs(factor.low), 1 + factor.high, draws.unit());
         const Tensor means = reduceAxes(Reducer::Mean, in, 0b011);
@@ -193,7 +193,7 @@ Behaviour inversion(Call& call) {
     Range chance(call, "factor");
     chance.low = std::max(chance.low, 0.0);
     return eachImage(call, [chance, peak = static_cast<float>(Range(call, "value_range").high)](
-                                 float* out, const Tensor& in, Draws& draws) {
+                               float* out, const Tensor& in, Draws& draws) {
         const double threshold = chance.draw(draws);
         const bool inverts = draws.unit() < threshold;
         for (const float value : in.values<float>())
@@ -214,8 +214,7 @@ void defineAugmentations(const Definer& define) {
     const auto sampled = [](std::string_view factors) {
         return fmt::format("{}, fill_mode='reflect', interpolation='bilinear', seed=None, fill_value=0.0", factors);
     };
-    defineLayer(define, "RandomFlip", "mode='horizontal_and_vertical', seed=None", "Mirrors half of the images.",
-                flip);
+    defineLayer(define, "RandomFlip", "mode='horizontal_and_vertical', seed=None", "Mirrors half of the images.", flip);
     defineLayer(define, "RandomRotation", sampled("factor"), "Rotates by a random share of a whole turn.", rotation);
     defineLayer(define, "RandomZoom", sampled("height_factor, width_factor=None"),
                 "Zooms out, or in for a negative factor, by a random share.", zoom);
@@ -223,8 +222,8 @@ void defineAugmentations(const Definer& define) {
                 "Shifts by a random share of the size.", translation);
     defineLayer(define, "RandomGrayscale", "factor=0.5, data_format=None, seed=None",
                 "Makes that share of the images grey.", greyscale);
-    defineLayer(define, "RandomInvert", "factor=1.0, value_range=(0, 255), seed=None",
-                "Inverts a share of the images.", inversion);
+    defineLayer(define, "RandomInvert", "factor=1.0, value_range=(0, 255), seed=None", "Inverts a share of the images.",
+                inversion);
     for (const std::string_view name : split(
              "AugMix AutoContrast Equalization RandAugment RandomColorDegeneration RandomColorJitter "
              "RandomElasticTransform RandomErasing RandomGaussianBlur RandomHue RandomPerspective RandomPosterization "

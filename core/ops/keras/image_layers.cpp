@@ -115,8 +115,7 @@ Behaviour augmenting(const Call& call, std::function<Tensor(const Tensor&, Draws
     const auto apply = [seed = call.optionalInteger("seed"), change = std::move(change),
                         shape = std::move(shape)](Call& inner, const Term& x) {
         const Symbol images = floatImages(inner, x);
-        return emitSeeded(inner, seed, {images},
-                          {{DType::Float32, shape ? shape(images.shape()) : images.shape()}},
+        return emitSeeded(inner, seed, {images}, {{DType::Float32, shape ? shape(images.shape()) : images.shape()}},
                           [change](Frame& in, Draws& draws) {
                               layoutOfInputs(in[0]);
                               in.set(0, change(in[0], draws));

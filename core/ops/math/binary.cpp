@@ -1,8 +1,8 @@
 #include "core/ops/common/dtypes.h"
 #include "core/ops/common/term.h"
+#include "core/ops/math/binary_kernels.h"
 #include "core/ops/math/broadcast.h"
 #include "core/ops/math/math_ops.h"
-#include "core/ops/math/binary_kernels.h"
 #include "core/trace/convert.h"
 
 // Operators and functions of two tensors.

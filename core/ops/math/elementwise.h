@@ -39,7 +39,8 @@ Kernel onNumbers(Function function) {
         const DType dtype = in[0].dtype();
         return castTo(visitWide(wideOf(dtype),
                                 [&]<typename T>(T) {
-                                    return elementwise<T>(castTo(in.take(0), wideOf(dtype)), function, in.destination());
+                                    return elementwise<T>(castTo(in.take(0), wideOf(dtype)), function,
+                                                          in.destination());
                                 }),
                       dtype);
     };

@@ -1,7 +1,7 @@
 #include "core/base/text.h"
 #include "core/ops/common/dtypes.h"
-#include "core/ops/math/broadcast.h"
 #include "core/ops/math/binary_kernels.h"
+#include "core/ops/math/broadcast.h"
 #include "core/ops/numpy/array_terms.h"
 #include "core/ops/numpy/numpy_ops.h"
 #include "core/trace/convert.h"

@@ -106,10 +106,9 @@ Error unknownData(const Path& file) {
         return refusal("text in UTF-16", "Save it as UTF-8");
     if (head.starts_with("PK") || head.starts_with("\xD0\xCF\x11\xE0"))
         return refusal("a spreadsheet", "Save it as CSV");
-    return refusal(
-        fmt::format("in no format that Shapescope knows: it starts with {}", excerpt(head, 16)),
-        "It opens CIFAR, IDX, .npy, .npz, TFRecord, CSV, text and images. For records of one size, use the "
-        "stage FixedLengthRecordDataset");
+    return refusal(fmt::format("in no format that Shapescope knows: it starts with {}", excerpt(head, 16)),
+                   "It opens CIFAR, IDX, .npy, .npz, TFRecord, CSV, text and images. For records of one size, use the "
+                   "stage FixedLengthRecordDataset");
 }
 
 Pipeline forFile(const Path& file) {

@@ -1,7 +1,7 @@
 #include "core/base/text.h"
 #include "core/formats/cifar.h"
-#include "core/formats/listing.h"
 #include "core/formats/image_folder.h"
+#include "core/formats/listing.h"
 #include "core/pipeline/from_data/proposals.h"
 
 #include <map>

@@ -11,8 +11,6 @@
 namespace shapescope {
 namespace {
 
-using Code = ScriptSlice::Code;
-
 [[noreturn]] void refuse(const TracedStage& stage, std::string_view reason) {
     throw Error(code::Unsupported, "A pipeline file cannot hold the stage {} on line {}: {}", stage.op->stage->op,
                 stage.site.name.line(), reason);
@@ -53,11 +51,11 @@ private:
     struct Pending {
         int stage;
         std::string name;
-        Code code;
+        ScriptIndex::Code code;
     };
 
     /// An answer is named by its expression, whose variables may have other names in the pipeline.
-    void renameAnswers(const Code& code) {
+    void renameAnswers(const ScriptIndex::Code& code) {
         const Settings& given = m_plan.options().overrides;
         const syntax::ExpressionPtr written =
             code.span && !given.empty() ? syntax::parseExpression(code.span).expression : nullptr;
@@ -118,22 +116,22 @@ private:
         }
     }
 
-    void add(const TracedStage& stage, const std::string& name, const Code& code) {
+    void add(const TracedStage& stage, const std::string& name, const ScriptIndex::Code& code) {
         m_slice.needForStage(stage.number, code);
         m_arguments.push_back({stage.number, name, code});
     }
 
     /// The script's own words, unless they stand for a plain value that only a longer story would explain.
-    Code codeOf(const TracedStage& stage, const Argument& argument, bool isList) const {
+    ScriptIndex::Code codeOf(const TracedStage& stage, const Argument& argument, bool isList) const {
         const std::string_view text = argument.span.text();
-        Code written{"", argument.span, m_state.journal.moments.at(stage.number).scope.get()};
+        ScriptIndex::Code written{"", argument.span, m_state.journal.moments.at(stage.number).scope.get()};
         const bool isWritten = stage.site.span.contains(argument.span) && (isList || !text.starts_with('*'));
         const auto isConstant = [&](const auto& variable) { return m_slice.index().isConstant(variable); };
         if (const auto literal = python::literalOf(argument.value);
             literal && (!isWritten || isList || !std::ranges::all_of(m_slice.index().reads(written), isConstant)))
             return {*literal};
         if (isWritten)
-            return isList ? Code{"[", written.span, written.scope, "]"} : written;
+            return isList ? ScriptIndex::Code{"[", written.span, written.scope, "]"} : written;
         if (text.starts_with("**")) {
             written.span.begin += 2;
             written.after = "['" + argument.keyword + "']";

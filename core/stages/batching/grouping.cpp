@@ -10,7 +10,6 @@ namespace shapescope {
 namespace {
 
 using enum StageInfo::Group;
-constexpr auto integer = Field::Kind::Integer;
 constexpr auto function = Field::Kind::Function;
 
 struct Grouping {
@@ -191,7 +190,7 @@ void registerGrouping(Registry& registry) {
               {{"key_func", function, "Returns one int64 for an element.", "lambda *parts: 0"},
                {"reduce_func", function, "Gets a key and its window, and returns a dataset.",
                 "lambda key, window: window.batch(32)"},
-               {"window_size", integer, "How many elements fill a window.", "32"}}},
+               {"window_size", Field::Kind::Integer, "How many elements fill a window.", "32"}}},
              groupByWindow);
     std::vector<Field> fields{
         {"element_length_func", function, "Returns an element's length.", "lambda first, *rest: tf.size(first)"},

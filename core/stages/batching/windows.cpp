@@ -9,7 +9,6 @@ namespace shapescope {
 namespace {
 
 using enum StageInfo::Group;
-constexpr auto integer = Field::Kind::Integer;
 
 struct Sliding {
     Index size = 1;
@@ -111,9 +110,9 @@ void registerWindows(Registry& registry) {
               Batch,
               "self, size, shift=None, stride=1, drop_remainder=False, name=None",
               "Gathers neighbouring elements into small datasets, which flat_map can turn back into tensors.",
-              {{"size", integer, "How many elements a window holds.", "3"},
-               {"shift", integer, "How far one window starts from the last; by default its size."},
-               {"stride", integer, "The distance between the elements within a window."},
+              {{"size", Field::Kind::Integer, "How many elements a window holds.", "3"},
+               {"shift", Field::Kind::Integer, "How far one window starts from the last; by default its size."},
+               {"stride", Field::Kind::Integer, "The distance between the elements within a window."},
                {"drop_remainder", Field::Kind::Flag, "Drops the last windows if they are short."}}},
              window);
 }

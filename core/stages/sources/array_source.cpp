@@ -32,7 +32,7 @@ TensorType rowType(const StoredArray& array) {
 TensorType dataType(const StoredArray& array) {
     const Shape row = array.layout.shape.slice(1);
     const bool isImage = (row.rank() == 2 && array.layout.dtype == DType::UInt8) ||
-                           (row.rank() == 3 && isReal(array.layout.dtype) && row[2] <= 4 && row[2] != 2);
+                         (row.rank() == 3 && isReal(array.layout.dtype) && row[2] <= 4 && row[2] != 2);
     TensorType type = rowType(array);
     if (isImage)
         return asImage(std::move(type), array.name().empty() ? "image" : array.name());

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 namespace shapescope::python {
+namespace sketching {
 namespace {
 
 using namespace syntax;
@@ -66,7 +67,7 @@ std::optional<std::vector<std::size_t>> placeIn(const Expression& target, std::s
 
 class Sketcher {
 public:
-    explicit Sketcher(const std::deque<Module>& modules) {
+    explicit Sketcher(const std::deque<syntax::Module>& modules) {
         for (const Module& module : modules)
             for (const StatementPtr& statement : module.body)
                 collect(*statement, nullptr);
@@ -281,14 +282,15 @@ private:
 };
 
 } // namespace
+} // namespace sketching
 
-std::optional<DType> assumedItems(const Span& expression, const std::deque<Module>& modules) {
-    const ExpressionPtr written = expression ? parseExpression(expression).expression : nullptr;
+std::optional<DType> assumedItems(const Span& expression, const std::deque<syntax::Module>& modules) {
+    const syntax::ExpressionPtr written = expression ? syntax::parseExpression(expression).expression : nullptr;
     if (!written)
         return std::nullopt;
-    Sketcher sketcher(modules);
+    sketching::Sketcher sketcher(modules);
     sketcher.collect(*written, nullptr);
-    const Sketch sketch = sketcher.of(written.get());
+    const sketching::Sketch sketch = sketcher.of(written.get());
     return sketch.isVector() ? std::optional(sketch.parts[0].dtype) : std::nullopt;
 }
 
