@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace shapescope {
+
+/// A part of a file about which a report says nothing.
+struct Unchecked {
+    enum class Kind { Dataset, Function, Model, PyTorch, Code };
+
+    Kind kind = Kind::Code;
+    int line = 0; ///< 0 where there is no file.
+    /// "the model", "the call of cv2.normalize"
+    std::string what;
+    /// "cv2.normalize is not supported"
+    std::string reason;
+};
+/// "dataset", "function", "model", "pytorch" or "code".
+std::string_view nameOf(Unchecked::Kind kind);
+
+/// What an all-clear covers, and what it does not.
+struct Coverage {
+    /// How many datasets were followed from their sources to their ends.
+    int datasets = 0;
+    /// In the order of their kinds, and then of their lines.
+    std::vector<Unchecked> unchecked;
+
+    bool isComplete() const { return unchecked.empty(); }
+    /// "2 datasets checked; the model on line 31 was not". Empty if there is nothing to say.
+    std::string text() const;
+};
+
+} // namespace shapescope
