@@ -60,6 +60,7 @@ inline constexpr Code PythonRunsOnce{"python-runs-once"};
 inline constexpr Code FeatureAbsent{"feature-absent"};
 inline constexpr Code BytesMisread{"bytes-misread"};
 inline constexpr Code HeaderMismatch{"header-mismatch"};
+inline constexpr Code FormulaGuarded{"formula-guarded"};
 
 // What a model expects
 inline constexpr Code ModelInput{"model-input"};

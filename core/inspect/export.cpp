@@ -116,8 +116,12 @@ Report runInto(const std::string& path, Report checked, RunOptions options) {
     Report report = run(std::move(checked), options);
     if (failure)
         std::rethrow_exception(failure);
-    if (!whyUnwritten(report))
-        writing(path, [&] { writer->commit(); });
+    if (whyUnwritten(report))
+        return report;
+    writing(path, [&] { writer->commit(); });
+    for (const Error& note : writer->notes())
+        report.diagnostics.push_back(
+            {.severity = Severity::Note, .code = note.code, .message = note.message, .help = note.help});
     return report;
 }
 

@@ -86,6 +86,14 @@ private slots:
                                                              "{\"name\":\"-2\",\"size\":[5.0,\"Infinity\"]}\n");
     }
 
+    void countsTheCellsThatItGuards() {
+        const Scratch folder;
+        const std::string script = R"(ds = tf.data.Dataset.from_tensor_slices(["@a", "'@a", "'tis", "-2", "b"]))";
+        const Outcome outcome = exported(folder, script, "out.csv");
+        QVERIFY2(outcome.out.contains("Guarded 2 cells"), qPrintable(outcome.out));
+        QCOMPARE(readFile(folder.path("out.csv")).c_str(), "\"value\"\n\"'@a\"\n\"''@a\"\n\"'tis\"\n\"-2\"\n\"b\"\n");
+    }
+
     void readsItsOwnImagesBack() {
         const Scratch folder;
         writeExampleFiles(folder);

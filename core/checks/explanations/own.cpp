@@ -57,6 +57,15 @@ ds = tf.data.Dataset.range(1, 3)
 +# shapescope run example.py --output numbers.npz
 ds = tf.data.Dataset.range(4)
 )py"},
+    {code::FormulaGuarded, "Some text got an apostrophe in front", "",
+     "A spreadsheet runs a cell that starts with `=`, `+`, `-` or `@` as a formula, so CSV output puts an apostrophe "
+     "before such text. The `table` stage takes it off again; other programs see it. The other formats keep text as "
+     "it is.",
+     R"py(
+-# shapescope run example.py --output posts.csv
++# shapescope run example.py --output posts.jsonl
+ds = tf.data.Dataset.from_tensor_slices(["@anna thanks", "see you"])
+)py"},
     {code::AssumedSpec, "The type of a source is taken on trust", "",
      "Shapescope does not run generators or fetch data sets. It takes the elements to be what the signature declares, "
      "or what a well-known data set holds. The shapes below are right if that is.",
@@ -65,9 +74,11 @@ ds = tf.data.Dataset.range(4)
 -ds = tf.data.Dataset.from_generator(rows, output_signature=tf.TensorSpec([2], tf.int32))
 +ds = tf.data.Dataset.from_tensor_slices([[1, 2], [3, 4]])
 )py"},
-    {code::SkippedInput, "Some files of a folder are not read", "",
-     "A folder loader reads only files with the endings that it knows, and passes over the others, as Keras does. The "
-     "note names one, in case it was meant to be read.",
+    {code::SkippedInput, "Some of the data is not read", "",
+     "A folder loader reads only files with the endings that it knows, and passes over the others, as Keras does. "
+     "Opening "
+     "data may also leave out other splits, arrays or features that do not fit the rest, and a table's title, totals "
+     "or row numbers. The message names them, in case they were meant to be read.",
      R"py(
 -ds = tf.keras.utils.image_dataset_from_directory("downloads")
 +ds = tf.keras.utils.image_dataset_from_directory("photos")

@@ -47,6 +47,7 @@ public:
         split(plain, m_batchAxes);
     }
     void commit() override { m_writer->commit(); }
+    std::vector<Error> notes() const override { return m_writer->notes(); }
 
 private:
     void split(const std::vector<Tensor>& components, int axes) {

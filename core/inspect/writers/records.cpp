@@ -12,7 +12,7 @@
 #include <cmath>
 #include <functional>
 
-// The formats with one record for each example: TFRecord, CSV and JSON Lines.
+// The formats with one record for each example: TFRecord and JSON Lines.
 
 namespace shapescope::writers {
 namespace {
@@ -30,74 +30,6 @@ public:
 private:
     AtomicFile m_file;
     Encoder m_encode;
-};
-
-void requireNoRaggedAxis(const Columns& columns, std::string_view format) {
-    for (const Column& column : columns)
-        if (column.type.raggedRank > 0 || (column.type.kind == TensorKind::Sparse && column.type.rank() != 1))
-            throw Error(code::WriteFailed, "{} has no place for the rows of {}, which is {}", format, column.name,
-                        column.type.text())
-                .helping("Make it dense first, or write .jsonl");
-}
-
-/// The shortest text that reads back as the same number.
-void appendNumber(std::string& text, const Tensor& tensor, Index i) {
-    visitNumberOrBool(tensor.dtype(), [&]<typename T>(T) {
-        const std::size_t from = text.size();
-        fmt::format_to(std::back_inserter(text), "{}", +tensor.data<T>()[i]);
-        if (std::is_floating_point_v<T> && text.find_first_of(".en", from) == std::string::npos)
-            text += ".0";
-    });
-}
-
-void appendCsvText(std::string& line, std::string_view text) {
-    const bool isFormula = !text.empty() && std::string_view("=+-@\t\r").find(text[0]) != std::string_view::npos &&
-                           text.find_first_not_of("+-.0123456789eE") != std::string_view::npos;
-    line += isFormula ? "\"'" : "\"";
-    for (const char c : text)
-        line.append(c == '"' ? 2 : 1, c);
-    line += '"';
-}
-
-class CsvEncoder {
-public:
-    explicit CsvEncoder(Columns columns) : m_columns(std::move(columns)) {}
-
-    std::string operator()(std::span<const Tensor> example) {
-        std::string line = m_shapes.empty() ? header(example) : "";
-        const std::size_t start = line.size();
-        for (std::size_t column = 0; column < example.size(); ++column) {
-            const Tensor& tensor = example[column];
-            if (tensor.shape() != m_shapes[column])
-                throw Error(code::WriteFailed,
-                            "A table has fixed columns, but {} has the shape {} at first and {} later",
-                            m_columns[column].name, m_shapes[column].text(), tensor.shape().text())
-                    .helping("Pad all elements to one fixed shape, or write .jsonl");
-            for (Index i = 0; i < tensor.size(); ++i) {
-                line += line.size() > start ? "," : "";
-                tensor.dtype() == DType::String ? appendCsvText(line, tensor.stringAt(i))
-                                                : appendNumber(line, tensor, i);
-            }
-        }
-        return line + '\n';
-    }
-
-private:
-    std::string header(std::span<const Tensor> example) {
-        std::string line;
-        for (const Tensor& tensor : example) {
-            const std::string& name = m_columns[m_shapes.size()].name;
-            m_shapes.push_back(tensor.shape());
-            for (Index i = 0; i < tensor.size(); ++i) {
-                line += line.empty() ? "" : ",";
-                appendCsvText(line, tensor.rank() == 0 ? name : fmt::format("{}_{}", name, i));
-            }
-        }
-        return line + '\n';
-    }
-
-    Columns m_columns;
-    std::vector<Shape> m_shapes;
 };
 
 void appendJsonText(std::string& json, std::string_view text) {
@@ -138,6 +70,23 @@ void appendJson(std::string& json, const Tensor& tensor) {
 
 } // namespace
 
+void requireNoRaggedAxis(const Columns& columns, std::string_view format) {
+    for (const Column& column : columns)
+        if (column.type.raggedRank > 0 || (column.type.kind == TensorKind::Sparse && column.type.rank() != 1))
+            throw Error(code::WriteFailed, "{} has no place for the rows of {}, which is {}", format, column.name,
+                        column.type.text())
+                .helping("Make it dense first, or write .jsonl");
+}
+
+void appendNumber(std::string& text, const Tensor& tensor, Index i) {
+    visitNumberOrBool(tensor.dtype(), [&]<typename T>(T) {
+        const std::size_t from = text.size();
+        fmt::format_to(std::back_inserter(text), "{}", +tensor.data<T>()[i]);
+        if (std::is_floating_point_v<T> && text.find_first_of(".en", from) == std::string::npos)
+            text += ".0";
+    });
+}
+
 WriterPtr tfRecordWriter(const std::string& path, const Columns& columns) {
     requireNoRaggedAxis(columns, "An Example");
     const bool isRecord = columns.size() == 1 && columns[0].name == loneName &&
@@ -150,11 +99,6 @@ WriterPtr tfRecordWriter(const std::string& path, const Columns& columns) {
             features.emplace_back(columns[features.size()].name, encodeFeature(tensor));
         return framedRecord(encodeField(1, encodeEntries(features)));
     });
-}
-
-WriterPtr csvWriter(const std::string& path, const Columns& columns) {
-    requireNoRaggedAxis(columns, "A table");
-    return std::make_unique<RecordWriter>(path, CsvEncoder(columns));
 }
 
 WriterPtr jsonLinesWriter(const std::string& path, const Columns& columns) {

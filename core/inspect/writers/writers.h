@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/error.h"
 #include "core/types/element_type.h"
 
 #include <memory>
@@ -18,6 +19,8 @@ public:
 
     virtual void add(std::span<const Tensor> components) = 0;
     virtual void commit() = 0;
+    /// What the person should know about the output.
+    virtual std::vector<Error> notes() const { return {}; }
 };
 using WriterPtr = std::unique_ptr<Writer>;
 
@@ -29,6 +32,11 @@ struct Column {
 using Columns = std::vector<Column>;
 /// The name of an element's only component, if it has no other.
 inline constexpr std::string_view loneName = "value";
+
+/// `format` is the subject of the message: "A table".
+void requireNoRaggedAxis(const Columns& columns, std::string_view format);
+/// The shortest text that reads back as item `i`.
+void appendNumber(std::string& text, const Tensor& tensor, Index i);
 
 /// One array for each column. The elements are joined along their first axis if they are batches, and else stacked.
 WriterPtr npzWriter(const std::string& path, const Columns& columns, bool areBatches);
