@@ -98,7 +98,7 @@ ds = tf.data.Dataset.range(4)
      "the script raises itself.",
      R"py(
 ds = tf.data.Dataset.from_tensor_slices({"image": [1.0, 2.0]})
--ds = ds.map(lambda row: row["image"])
+-ds = ds.map(lambda row: row["photo"])
 +ds = ds.map(lambda row: row["image"])
 )py"},
     {code::TensorFlow1Name, "Only TensorFlow 1 has this name", "module tensorflow has no attribute",
