@@ -16,14 +16,15 @@ namespace {
 using Entries = std::vector<std::pair<std::string, std::string>>;
 
 /// Smooth waves over the whole range of a byte, with a phase for each colour.
-std::uint8_t pixel(int image, Index y, Index x, Index colour) {
+std::uint8_t wavePixel(int image, Index y, Index x, Index colour) {
     return static_cast<std::uint8_t>(128 + 127 * std::sin(image + 2.0 * colour + y / 7.0 + x / 11.0));
 }
 
 Tensor drawnImage(int number, Index height, Index width, Index channels) {
     Tensor image = Tensor::allocate(DType::UInt8, {height, width, channels});
     for (Index i = 0; i < image.size(); ++i)
-        image.mutableData<std::uint8_t>()[i] = pixel(number, i / channels / width, i / channels % width, i % channels);
+        image.mutableData<std::uint8_t>()[i] =
+            wavePixel(number, i / channels / width, i / channels % width, i % channels);
     return image;
 }
 
@@ -55,7 +56,7 @@ void writeArrays(const Scratch& folder) {
         labels += static_cast<char>(record * 37 % 100) + std::string(7, '\0');
         cifar += static_cast<char>(record * 7 % 10);
         for (int i = 0; i < 3072; ++i)
-            cifar += static_cast<char>(pixel(record, i / 32 % 32, i % 32, i / 1024));
+            cifar += static_cast<char>(wavePixel(record, i / 32 % 32, i % 32, i / 1024));
     }
     folder.write("images.npy", images);
     folder.write("labels.npy", labels);
