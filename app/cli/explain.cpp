@@ -1,4 +1,4 @@
-#include "core/checks/explain.h"
+#include "core/inspect/explain.h"
 
 #include "app/cli/commands.h"
 #include "core/base/error.h"

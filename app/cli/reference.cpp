@@ -1,6 +1,6 @@
 #include "app/cli/commands.h"
 #include "core/base/text.h"
-#include "core/checks/explain.h"
+#include "core/inspect/explain.h"
 #include "core/pipeline/library.h"
 
 #include <algorithm>

@@ -45,6 +45,7 @@ struct Error : std::exception {
     std::string message;
     std::string help;              ///< What to do about it, where the thrower knows.
     std::vector<Suspect> suspects; ///< The likeliest first.
+    std::string download;          ///< The public dataset that is not on this computer, if that is the matter.
 
     Error(Code code, std::string message) : code(code), message(std::move(message)) {}
     template <typename First, typename... Rest>

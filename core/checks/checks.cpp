@@ -11,10 +11,8 @@
 
 #include <algorithm>
 
-namespace shapescope {
+namespace shapescope::checks {
 namespace {
-
-using namespace checks;
 
 /// How many records of each source `diagnose` reads.
 constexpr Index firstRecords = 48;
@@ -143,10 +141,10 @@ std::vector<Diagnostic> diagnosePlan(const Plan& plan) {
 }
 
 std::vector<Diagnostic> diagnose(const Plan& plan, const Cancel& cancel) {
-    return checks::diagnoseFrom(plan, foresee(plan, firstRecords, cancel).evidence, cancel);
+    return diagnoseFrom(plan, foresee(plan, firstRecords, cancel).evidence, cancel);
 }
 
-std::vector<Diagnostic> checks::diagnoseFrom(const Plan& plan, const RunEvidence& sample, const Cancel& cancel) {
+std::vector<Diagnostic> diagnoseFrom(const Plan& plan, const RunEvidence& sample, const Cancel& cancel) {
     std::vector<Diagnostic> all = findingsOf(plan);
     if (sample.complete)
         demoteForeseen(all);
@@ -181,4 +179,4 @@ std::vector<Diagnostic> diagnoseRun(const Plan& plan, std::vector<Diagnostic> be
     return withWarnings(plan, std::move(all), evidence, cancel);
 }
 
-} // namespace shapescope
+} // namespace shapescope::checks

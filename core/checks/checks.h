@@ -1,20 +1,9 @@
 #pragma once
 
 #include "core/checks/diagnostic.h"
-#include "core/engine/observations.h"
+#include "core/tensor/observations.h"
 
-namespace shapescope {
-
-/// What one run met.
-struct RunEvidence {
-    int stage = 0; ///< The one that ran.
-    /// It reached the end of that stage's elements.
-    bool complete = false;
-    Observations observations;
-    /// The first 1,000, in order.
-    std::vector<FaultPtr> failures;
-    Index failureCount = 0;
-};
+namespace shapescope::checks {
 
 /// Without running: the plan's findings with their causes, what is certain to fail later, and warnings. It reads at
 /// most each source's sizes, headers and first records. Errors that TensorFlow raises while building come first.
@@ -31,4 +20,4 @@ std::vector<Diagnostic> diagnoseRun(const Plan& plan, std::vector<Diagnostic> be
 /// The repairs for a diagnostic, each checked again, on sample data too. This takes a few short runs.
 std::vector<Fix> findFixes(const Plan& plan, const Diagnostic& diagnostic, const Cancel& cancel);
 
-} // namespace shapescope
+} // namespace shapescope::checks

@@ -1,18 +1,9 @@
 #pragma once
 
+#include "core/base/diagnostic_parts.h"
 #include "core/pipeline/plan.h"
 
-namespace shapescope {
-
-enum class Severity { Error, Warning, Note, Unsupported };
-/// "error", "warning", "note" or "unsupported".
-std::string_view nameOf(Severity severity);
-
-struct Place {
-    int stage = 0; ///< From 1; 0 outside any stage.
-    int line = 0;  ///< 0 where there is no file.
-    Span span;     ///< The user's own text to underline, if there is any.
-};
+namespace shapescope::checks {
 
 /// What the person should change.
 struct Cause {
@@ -25,21 +16,6 @@ struct Cause {
     StepPtr step;
 
     const std::string& shortText() const { return brief.empty() ? message : brief; }
-};
-
-/// A value that took part, for "records is [1]; record_defaults[0] is []".
-struct NamedOperand {
-    std::string name;
-    std::string description;
-};
-
-/// A repair that has been checked.
-struct Fix {
-    std::string title; ///< "Move Filter before Batch"
-    /// What it does to the shapes, and any data that it drops.
-    std::string effect;
-    /// The subject once it is repaired: a pipeline for a pipeline, a script for a script.
-    Subject result;
 };
 
 class Rewrite;
@@ -83,4 +59,4 @@ struct Diagnostic {
     bool hasRecords() const { return !witnesses.empty() || !badRecords.empty() || !shapeCounts.empty(); }
 };
 
-} // namespace shapescope
+} // namespace shapescope::checks

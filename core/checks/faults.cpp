@@ -6,14 +6,7 @@
 
 #include <algorithm>
 
-namespace shapescope {
-
-std::string_view nameOf(Severity severity) {
-    constexpr std::string_view names[] = {"error", "warning", "note", "unsupported"};
-    return names[static_cast<int>(severity)];
-}
-
-namespace checks {
+namespace shapescope::checks {
 namespace {
 
 constexpr std::size_t mostOperands = 6;
@@ -100,5 +93,4 @@ bool isSameFault(const Diagnostic& first, const Diagnostic& second) {
            first.place.span == second.place.span;
 }
 
-} // namespace checks
-} // namespace shapescope
+} // namespace shapescope::checks

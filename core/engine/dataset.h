@@ -7,29 +7,6 @@ namespace shapescope {
 
 class Run;
 
-/// One record of a source, in brief. Run::placeOf spells it out.
-struct RecordId {
-    int source = -1; ///< From Run::sourceId; -1 if the element has no single record.
-    Index index = 0;
-
-    bool operator==(const RecordId&) const = default;
-};
-
-/// The source records that an element was made from.
-struct Lineage {
-    RecordId record;
-    /// Of a batch: one for each example. Of a zip: one for each input.
-    std::shared_ptr<const std::vector<Lineage>> parts;
-    bool isBatch = false;
-};
-
-struct Element {
-    std::vector<Tensor> components;
-    Lineage lineage;
-    /// A failure travels in the element's place, so that it surfaces in order, and only if it is consumed.
-    FaultPtr failure;
-};
-
 using Chunk = std::vector<Element>;
 
 /// One pass over a dataset. It is used by one thread at a time.

@@ -1,16 +1,10 @@
 #pragma once
 
 #include "core/engine/dataset.h"
-#include "core/engine/observations.h"
 #include "core/graph/frame.h"
+#include "core/tensor/observations.h"
 
 namespace shapescope {
-
-/// One of `count` disjoint parts of a run: every source gives the records whose position leaves `index` over.
-struct Shard {
-    Index index = 0;
-    Index count = 1;
-};
 
 struct RunSettings {
     /// 0 for as many as there are cores. The results do not depend on it.

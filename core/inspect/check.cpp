@@ -81,13 +81,13 @@ Report check(Subject subject, PlanOptions options) {
 }
 
 Report check(Report outline) {
-    outline.diagnostics = diagnose(*outline.plan, outline.plan->options().cancel);
+    outline.diagnostics = checks::diagnose(*outline.plan, outline.plan->options().cancel);
     return outline;
 }
 
 Report checkForRun(Subject subject, PlanOptions options) {
     Report report = outline(std::move(subject), std::move(options));
-    report.diagnostics = diagnosePlan(*report.plan);
+    report.diagnostics = checks::diagnosePlan(*report.plan);
     return report;
 }
 

@@ -7,6 +7,9 @@
 
 namespace shapescope {
 
+using checks::Cause;
+using checks::Diagnostic;
+
 /// Reads a pipeline file, a script or a notebook; a data file or folder gives the pipeline that reads it.
 /// Throws Error, or a Fault with the place, if that cannot be done.
 Subject openSubject(const std::string& path);

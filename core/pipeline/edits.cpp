@@ -1,5 +1,6 @@
 #include "core/pipeline/edits.h"
 
+#include "core/pipeline/inputs.h"
 #include "core/pipeline/library.h"
 
 #include <algorithm>
@@ -21,7 +22,7 @@ public:
     explicit Wiring(Pipeline pipeline) : m_pipeline(std::move(pipeline)), m_order(m_pipeline.stages.size()) {
         std::iota(m_order.begin(), m_order.end(), 0);
         for (const int position : m_order)
-            m_inputs.push_back(m_pipeline.inputsOf(position));
+            m_inputs.push_back(inputsOf(m_pipeline, position));
         m_output = m_pipeline.output.empty() ? -1 : m_pipeline.outputPosition();
     }
 
@@ -43,7 +44,7 @@ public:
 
     void splice(int handle, int position) {
         const Stage& stage = m_pipeline.stages[handle];
-        if (stage.isSource()) {
+        if (isSource(stage)) {
             if (position < static_cast<int>(m_order.size()))
                 adopt(m_order[position], handle);
         } else if (position > 0) {
@@ -108,7 +109,7 @@ private:
 
     /// Gives a stage that lost its input a new one.
     void adopt(int orphan, int input) {
-        if (m_inputs[orphan].empty() && !m_pipeline.stages[orphan].isSource())
+        if (m_inputs[orphan].empty() && !isSource(m_pipeline.stages[orphan]))
             m_inputs[orphan] = {input};
     }
 
@@ -153,7 +154,7 @@ private:
 };
 
 bool isOneLane(const Pipeline& pipeline) {
-    return std::ranges::count_if(pipeline.stages, &Stage::isSource) <= 1 && pipeline.output.empty() &&
+    return std::ranges::count_if(pipeline.stages, isSource) <= 1 && pipeline.output.empty() &&
            std::ranges::all_of(pipeline.stages, [](const Stage& stage) { return stage.inputs.ids.empty(); });
 }
 
@@ -195,7 +196,7 @@ Pipeline withStageMoved(Pipeline pipeline, int from, int to) {
         pipeline.stages.insert(pipeline.stages.begin() + to, std::move(stage));
         return pipeline;
     }
-    const bool isLink = pipeline.inputsOf(from).size() <= 1 && !pipeline.stages[from].isSource();
+    const bool isLink = inputsOf(pipeline, from).size() <= 1 && !isSource(pipeline.stages[from]);
     Wiring wiring(std::move(pipeline));
     if (isLink) {
         wiring.unsplice(from);

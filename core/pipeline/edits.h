@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/base/pipeline.h"
 #include "core/base/source.h"
-#include "core/pipeline/pipeline.h"
 
 // Each edit keeps the flow connected: whatever read the stage above a new one reads the new one, and whatever read a
 // stage that goes reads that stage's input. Positions count from 0.

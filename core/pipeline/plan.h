@@ -1,33 +1,11 @@
 #pragma once
 
+#include "core/base/subject.h"
 #include "core/engine/dataset.h"
-#include "core/pipeline/pipeline.h"
 #include "core/trace/interpreter.h"
 #include "core/trace/tracer.h"
 
 namespace shapescope {
-
-/// Python as its author wrote it.
-struct Script {
-    std::string file;
-    std::string text;
-    /// The folder for relative paths; empty for the working folder.
-    std::string base;
-};
-
-/// What gets inspected.
-using Subject = std::variant<Pipeline, Script>;
-
-struct PlanOptions {
-    /// From `--set`: values for a pipeline's parameters or a script's variables.
-    Settings overrides;
-    /// Of a script: the variable or function whose dataset runs; empty for the last one assigned.
-    std::string output;
-    std::uint64_t seed = 0;
-    /// Keeps the value of every expression, for an editor.
-    bool keepsExpressions = false;
-    Cancel cancel;
-};
 
 /// A subject after tracing: its typed stages, ready to run. Once made it is only read, by any thread.
 class Plan {

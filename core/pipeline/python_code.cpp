@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/pipeline/inputs.h"
 #include "core/pipeline/library.h"
 #include "core/pipeline/to_code/code_text.h"
 #include "core/pipeline/to_code/python_sources.h"
@@ -35,7 +36,7 @@ int lastOnWorkers(const Pipeline& pipeline) {
     std::vector<int> line;
     for (int position = pipeline.outputPosition(); position >= 0;) {
         const Stage& stage = pipeline.stages[position];
-        const std::vector<int> inputs = pipeline.inputsOf(position);
+        const std::vector<int> inputs = inputsOf(pipeline, position);
         const auto refuse = [&](std::string_view reason) {
             throw Error(code::InvalidArgument, "Stage {}, {}, cannot run on the tf.data service: {}", position + 1,
                         stage.op, reason);
@@ -94,7 +95,7 @@ private:
         std::vector<std::vector<int>> readers(count);
         syntax::Names taken = m_shared;
         for (int position = 0; position < count; ++position) {
-            for (const int input : m_pipeline.inputsOf(position))
+            for (const int input : inputsOf(m_pipeline, position))
                 if (input >= 0)
                     readers[input].push_back(position);
             for (const Setting& binding : m_pipeline.stages[position].bindings)
@@ -105,7 +106,7 @@ private:
         for (int position = count - 1; position >= 0; --position) {
             const Stage& stage = m_pipeline.stages[position];
             const std::vector<int>& users = readers[position];
-            const bool continues = users.size() == 1 && m_pipeline.inputsOf(users[0]).size() == 1;
+            const bool continues = users.size() == 1 && inputsOf(m_pipeline, users[0]).size() == 1;
             if (continues && position != output) {
                 m_names[position] = m_names[users[0]];
                 continue;
@@ -145,7 +146,7 @@ private:
         const Stage& stage = m_pipeline.stages[position];
         const std::string& name = m_names[position];
         std::vector<std::string> inputs;
-        for (const int input : m_pipeline.inputsOf(position))
+        for (const int input : inputsOf(m_pipeline, position))
             inputs.push_back(input >= 0 ? m_names[input] : "None");
         const Op* op = library().findStage(stage.op);
         if (!op)
@@ -281,7 +282,7 @@ private:
     /// Relative paths may stand anywhere, in data files too, so the script goes to their folder.
     std::string folderText(const std::string& body) {
         std::error_code ignored;
-        const auto readsFiles = [&](const Stage& stage) { return stage.isSource() && stage.op != "sample"; };
+        const auto readsFiles = [&](const Stage& stage) { return isSource(stage) && stage.op != "sample"; };
         if (m_pipeline.base.empty() || std::filesystem::equivalent(m_pipeline.base, ".", ignored) ||
             body.find_first_of("'\"") == std::string::npos || std::ranges::none_of(m_pipeline.stages, readsFiles))
             return {};

@@ -1,13 +1,8 @@
 #pragma once
 
-#include "core/pipeline/pipeline.h"
+#include "core/base/pipeline.h"
 
 namespace shapescope {
-
-struct CodeOptions {
-    /// The address of a tf.data service's dispatcher, whose workers are to compute the elements; empty for none.
-    std::string service;
-};
 
 /// A script that needs only TensorFlow and NumPy, and leaves the pipeline's output in `ds`. A broken pipeline gives
 /// code that is broken in the same way. Throws Error only where the service would change the result.

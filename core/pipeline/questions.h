@@ -6,16 +6,6 @@
 
 namespace shapescope {
 
-/// An expression whose value a stage needs, and which cannot be evaluated.
-struct Question {
-    /// Its text, "df.values", which is the name of its answer in Pipeline::answers and for `--set`.
-    std::string name;
-    Span span;
-    int stage = 0;
-    /// "pd.read_csv is not supported"
-    std::string reason;
-};
-
 /// In the order of the stages, each name once. An answer may bring up further questions.
 std::vector<Question> questionsOf(const Plan& plan);
 
@@ -23,15 +13,6 @@ std::vector<Question> questionsOf(const Plan& plan);
 /// `np.load('x.npy')`, `tf.data.TextLineDataset('a.txt')`), or for a type alone, which gives shapes without data
 /// (`tf.TensorSpec([None, 4], tf.float32)`, or a tuple or dict of those). A dataset's type is that of its element.
 Pipeline withAnswer(const Plan& plan, const Question& question, std::string code);
-
-/// A variable that holds a dataset, or a function or method that builds one.
-struct FoundPipeline {
-    /// For PlanOptions::output: "train_ds", "input_fn", "Loader.build".
-    std::string name;
-    int line = 0;
-    /// Its last stage in this plan; 0 for a function that has not been called.
-    int stage = 0;
-};
 
 /// Of a script, in the order of their lines; none for a pipeline.
 std::vector<FoundPipeline> pipelinesIn(const Plan& plan);

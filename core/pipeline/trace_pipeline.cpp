@@ -1,6 +1,7 @@
 #include "core/pipeline/trace_pipeline.h"
 
 #include "core/base/text.h"
+#include "core/pipeline/inputs.h"
 #include "core/trace/convert.h"
 #include "core/trace/python/state.h"
 
@@ -77,7 +78,7 @@ private:
 
     Values inputs() {
         Values values;
-        for (const int input : m_pipeline.inputsOf(m_position))
+        for (const int input : inputsOf(m_pipeline, m_position))
             values.push_back(input >= 0 ? m_earlier[input]
                                         : refuse({code::PipelineFile, "No stage above this one has the id {}",
                                                   excerpt(m_stage.inputs.ids[values.size()])}));

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "core/base/error.h"
-#include "core/base/source.h"
+#include "core/tensor/fault.h"
 #include "core/types/tensor_type.h"
 
 namespace shapescope {
@@ -36,39 +35,5 @@ struct Step {
     const Step& written() const { return outer ? *outer : *this; }
     const Operand* operand(const ParameterRef& parameter) const;
 };
-
-/// One record of a source.
-struct RecordPlace {
-    enum class Unit { Record, Line, Row, File };
-
-    int stage = 0;
-    std::string file; ///< Empty for data in memory.
-    Unit unit = Unit::Record;
-    Index index = 0; ///< From 0, within the file.
-
-    bool operator==(const RecordPlace&) const = default;
-    /// "line 7 of table.csv", "record 12 of test.bin", "row 3". Lines count from 1, the others from 0.
-    std::string text() const;
-};
-
-/// An element that took part in a failure, as it entered the failing stage.
-struct Witness {
-    std::vector<RecordPlace> records; ///< The first few that it was made from.
-    std::vector<Tensor> components;
-};
-
-/// An Error with the place where it surfaced.
-struct Fault : Error {
-    StepPtr step; ///< Null where no call failed.
-    Span span;    ///< What to underline.
-    int stage = 0;
-    /// While running: the values of the step's tensor operands, by parameter name.
-    std::vector<std::pair<std::string, Tensor>> seen;
-    std::vector<Witness> witnesses;
-
-    Fault(Error error, StepPtr step);
-    Fault(Error error, Span span, int stage) : Error(std::move(error)), span(std::move(span)), stage(stage) {}
-};
-using FaultPtr = std::shared_ptr<const Fault>;
 
 } // namespace shapescope

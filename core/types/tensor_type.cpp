@@ -7,11 +7,6 @@
 
 namespace shapescope {
 
-std::string_view nameOf(TensorKind kind) {
-    constexpr std::string_view names[] = {"dense", "ragged", "sparse", "dataset"};
-    return names[static_cast<int>(kind)];
-}
-
 TensorType TensorType::ragged(DType dtype, StaticShape shape, int raggedRank) {
     return {dtype, std::move(shape), TensorKind::Ragged, raggedRank};
 }

@@ -1,17 +1,11 @@
 #pragma once
 
-#include "core/tensor/tensor.h"
+#include "core/tensor/element.h"
 #include "core/types/static_shape.h"
 
 namespace shapescope {
 
 struct DatasetType;
-
-enum class TensorKind { Dense, Ragged, Sparse, Dataset };
-/// "dense", "ragged", "sparse" or "dataset".
-std::string_view nameOf(TensorKind kind);
-
-using ClassNames = std::shared_ptr<const std::vector<std::string>>;
 
 /// What a tensor stands for, as far as its source knows. It follows the tensor through ops and stages.
 struct Meaning {

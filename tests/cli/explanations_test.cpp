@@ -1,7 +1,7 @@
 // Every code has an explanation whose two examples do what it says, and TensorFlow's messages lead to them.
 
 #include "core/base/files.h"
-#include "core/checks/explain.h"
+#include "core/inspect/explain.h"
 #include "tests/support/example_files.h"
 #include "tests/support/program.h"
 

@@ -1,4 +1,4 @@
-#include "core/checks/explain.h"
+#include "core/inspect/explain.h"
 #include "tests/ui/driver.h"
 #include "ui/learn/shelf.h"
 #include "ui/look/text.h"

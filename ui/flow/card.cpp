@@ -1,5 +1,6 @@
 #include "ui/flow/card.h"
 
+#include "core/pipeline/inputs.h"
 #include "core/pipeline/library.h"
 #include "core/pipeline/literal.h"
 #include "ui/document/commands.h"
@@ -48,7 +49,7 @@ Card cardOf(const Pipeline& pipeline, int position) {
     for (const Setting& argument : stage.arguments)
         arguments << argumentText(library().findStage(stage.op), argument.name, argument.code);
     card.code = joinedArguments(arguments);
-    for (const int input : pipeline.inputsOf(position))
+    for (const int input : inputsOf(pipeline, position))
         card.inputs.push_back(input + 1);
     return card;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "core/pipeline/pipeline.h"
+#include "core/base/pipeline.h"
+#include "core/types/element_type.h"
 
 #include <QStringList>
 

@@ -1,6 +1,7 @@
 #include "ui/forms/stage_form.h"
 
 #include "core/pipeline/edits.h"
+#include "core/pipeline/inputs.h"
 #include "core/pipeline/library.h"
 #include "ui/document/commands.h"
 #include "ui/forms/fields.h"
@@ -57,7 +58,7 @@ QString StageForm::outlineOf(const Document& document, int number) {
     for (const Settings* variables : {&stage->bindings, &document.pipeline()->parameters})
         for (const Setting& variable : *variables)
             parts << qs(variable.name);
-    for (const int input : document.pipeline()->inputsOf(number - 1))
+    for (const int input : inputsOf(*document.pipeline(), number - 1))
         parts << QString::number(input);
     for (int above = 1; above <= number; ++above)
         parts << qs(document.stage(above)->op);
@@ -113,7 +114,7 @@ void StageForm::addField(const SourcePlace& place, const Field& field, std::stri
 }
 
 void StageForm::addInputs(const Op* op, bool showsAll) {
-    const std::vector<int> inputs = m_document.pipeline()->inputsOf(m_number - 1);
+    const std::vector<int> inputs = inputsOf(*m_document.pipeline(), m_number - 1);
     const bool joins = op && joinsLanes(*op);
     if (!joins && !showsAll && m_document.stage(m_number)->inputs.ids.empty())
         return;

@@ -1,6 +1,6 @@
 #include "ui/learn/help_dialog.h"
 
-#include "core/checks/explain.h"
+#include "core/inspect/explain.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
 #include "ui/look/widgets.h"

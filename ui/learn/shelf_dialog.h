@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/pipeline/pipeline.h"
+#include "core/base/pipeline.h"
 
 #include <QDialog>
 

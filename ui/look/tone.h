@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/checks/diagnostic.h"
+#include "core/base/diagnostic_parts.h"
 #include "ui/look/theme.h"
 
 namespace shapescope::ui {

@@ -10,10 +10,8 @@
 #include <map>
 #include <numeric>
 
-namespace shapescope {
+namespace shapescope::checks {
 namespace {
-
-using namespace checks;
 
 constexpr std::string_view blanks = " \t\r\n\\";
 
@@ -332,4 +330,4 @@ Subject Rewrite::result() const {
     return script;
 }
 
-} // namespace shapescope
+} // namespace shapescope::checks

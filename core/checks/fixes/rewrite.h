@@ -2,7 +2,7 @@
 
 #include "core/pipeline/plan.h"
 
-namespace shapescope {
+namespace shapescope::checks {
 
 /// Edits to the subject of a plan, said once for both kinds: a pipeline gets other stages and arguments, and a script
 /// changes in as few lines as will do. Stages and spans are those of the plan, whatever has been edited already.
@@ -54,8 +54,6 @@ private:
     std::vector<int> m_order;
 };
 
-namespace checks {
-
 /// `pattern` with `text` for each `$`, in brackets where it needs them.
 std::string filledIn(std::string_view pattern, std::string_view text);
 /// A lambda over elements of that type, which puts `patterns[i]` around component i. An empty pattern keeps it.
@@ -67,5 +65,4 @@ std::string codeOf(DType dtype);
 /// "[None, 32, 32]", with `open` for a negative size.
 std::string codeOf(std::span<const Index> sizes, std::string_view open = "None");
 
-} // namespace checks
-} // namespace shapescope
+} // namespace shapescope::checks

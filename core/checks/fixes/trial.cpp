@@ -6,10 +6,8 @@
 
 // Trying proposals out.
 
-namespace shapescope {
+namespace shapescope::checks {
 namespace {
-
-using namespace checks;
 
 /// A repair is tried on this many records beyond the one that failed.
 constexpr Index recordsTried = 256;
@@ -223,4 +221,4 @@ std::vector<Fix> findFixes(const Plan& plan, const Diagnostic& diagnostic, const
     return Search(plan, diagnostic, cancel).fixes();
 }
 
-} // namespace shapescope
+} // namespace shapescope::checks

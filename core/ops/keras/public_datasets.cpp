@@ -95,11 +95,13 @@ std::vector<std::string> mnistClassNames(bool isFashion) {
 void noteAssumed(Call& call, const std::string& dataset) {
     const KnownDataset* known = findKnownDataset(dataset);
     const std::optional<std::string> path = copyOf(call, dataset);
-    call.note(code::AssumedSpec,
-              fmt::format("The shapes of {} are assumed from its name; {}", known ? known->title : dataset,
-                          path    ? "its values are read from " + *path
-                          : known ? fmt::format("to see its values, run `shapescope download {}`", known->name)
-                                  : "Shapescope does not have its values"));
+    Error note(code::AssumedSpec, "The shapes of {} are assumed from its name; {}", known ? known->title : dataset,
+               path    ? "its values are read from " + *path
+               : known ? fmt::format("to see its values, run `shapescope download {}`", known->name)
+                       : "Shapescope does not have its values");
+    if (known && !path)
+        note.download = known->name;
+    call.tracer().report(Finding::Kind::Note, Fault(std::move(note), call.step()));
 }
 
 Symbol emitFeature(Call& call, const std::string& dataset, const Feature& feature,
@@ -118,9 +120,11 @@ Symbol emitFeature(Call& call, const std::string& dataset, const Feature& featur
         if (!known)
             throw Error(code::NeedsInput, "Only the shapes of {} are known, not its values", dataset)
                 .helping("Read a copy of your own in its place");
-        if (!path)
-            throw Error(code::NeedsInput, "{} is not on this computer", known->title)
-                .helping(fmt::format("Run `shapescope download {}`", known->name));
+        if (!path) {
+            Error missing(code::NeedsInput, "{} is not on this computer", known->title);
+            missing.download = known->name;
+            throw std::move(missing).helping(fmt::format("Run `shapescope download {}`", known->name));
+        }
         std::vector<Tensor> pieces;
         for (const SplitPart& part : parts)
             pieces.push_back(columnOf(*known, *path, feature, part));

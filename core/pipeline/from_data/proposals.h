@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/error.h"
-#include "core/pipeline/pipeline.h"
+#include "core/base/pipeline.h"
 
 #include <filesystem>
 

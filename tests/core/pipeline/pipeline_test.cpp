@@ -2,6 +2,7 @@
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/pipeline/edits.h"
+#include "core/pipeline/inputs.h"
 #include "core/pipeline/library.h"
 #include "core/pipeline/pipeline_file.h"
 #include "tests/support/scratch.h"
@@ -40,7 +41,7 @@ private slots:
         QCOMPARE(pipeline.stages[0].note, "Counts \"up\"");
         QCOMPARE(pipeline.stages[1].bindings.find("offset")->code, "1");
         QCOMPARE(pipeline.stages[1].silence.size(), 1U);
-        QCOMPARE(pipeline.inputsOf(2), std::vector<int>({0, 1}));
+        QCOMPARE(inputsOf(pipeline, 2), std::vector<int>({0, 1}));
         QCOMPARE(pipeline.stages[3].arguments.find("drop_remainder")->code, "True");
         QVERIFY(!pipeline.stages[3].enabled);
     }
@@ -103,14 +104,14 @@ private slots:
         const Pipeline pipeline = parsePipeline(everyKey(), "p.toml");
         const Pipeline inserted = withStageInserted(pipeline, 2, newStage(*library().findStage("take")));
         QCOMPARE(opsOf(inserted), QStringList({"range", "map", "take", "zip", "batch"}));
-        QCOMPARE(inserted.inputsOf(3), std::vector<int>({0, 2}));
+        QCOMPARE(inputsOf(inserted, 3), std::vector<int>({0, 2}));
 
         const Pipeline moved = withStageMoved(inserted, 2, 1);
         QCOMPARE(opsOf(moved), QStringList({"range", "take", "map", "zip", "batch"}));
-        QCOMPARE(moved.inputsOf(2), std::vector<int>{1});
-        QCOMPARE(moved.inputsOf(3).back(), 2);
+        QCOMPARE(inputsOf(moved, 2), std::vector<int>{1});
+        QCOMPARE(inputsOf(moved, 3).back(), 2);
 
-        QCOMPARE(withStageRemoved(pipeline, 1).inputsOf(1), std::vector<int>({0, 0}));
+        QCOMPARE(inputsOf(withStageRemoved(pipeline, 1), 1), std::vector<int>({0, 0}));
     }
 };
 

@@ -1,6 +1,9 @@
 #pragma once
 
-#include "core/types/element_type.h"
+#include "core/base/structure.h"
+
+#include <cstdint>
+#include <optional>
 
 namespace shapescope {
 
@@ -47,8 +50,6 @@ struct Stage {
     std::vector<std::string> silence;
     int line = 0;
 
-    /// Its op reads no other stage.
-    bool isSource() const;
     bool operator==(const Stage& other) const;
 };
 
@@ -62,7 +63,7 @@ struct Lesson {
     std::vector<std::string> keeps;
     /// The type of each component of the result: "uint8 [?, 32, 32, 3]".
     std::vector<std::string> yields;
-    std::optional<Index> elements;
+    std::optional<std::int64_t> elements;
     /// How the values of the first component of the first element start, in row-major order.
     std::vector<double> startsWith;
 
@@ -81,18 +82,22 @@ struct Pipeline {
     int definitionsLine = 0;
     /// Variables that definitions and stages can read, and that `--set` overrides.
     Settings parameters;
-    /// What stands in for expressions that cannot be evaluated, by their text. See questions.h.
+    /// What stands in for expressions that cannot be evaluated, by their text.
     Settings answers;
     std::vector<Stage> stages;
     /// The id of the stage that runs; empty for the last.
     std::string output;
     std::optional<Lesson> lesson;
 
-    /// The positions of the stages that the one at `position` reads; -1 for an id that no earlier stage has.
-    std::vector<int> inputsOf(int position) const;
     /// -1 if there are no stages, or none with that id.
     int outputPosition() const;
     bool operator==(const Pipeline& other) const;
+};
+
+/// How a pipeline is written as a tf.data script.
+struct CodeOptions {
+    /// The address of a tf.data service's dispatcher, whose workers are to compute the elements; empty for none.
+    std::string service;
 };
 
 } // namespace shapescope

@@ -1,4 +1,4 @@
-#include "core/checks/explain.h"
+#include "core/inspect/explain.h"
 
 #include "core/base/text.h"
 #include "core/checks/explanations/entry.h"
@@ -8,10 +8,11 @@
 namespace shapescope {
 namespace {
 
-using namespace checks;
+using checks::Entry;
 
 const std::vector<Entry>& entries() {
     static const std::vector<Entry> all = [] {
+        using namespace checks;
         std::vector<Entry> joined;
         for (const auto family :
              {stageEntries, tensorEntries, pythonEntries, dataEntries, orderEntries, valueEntries, ownEntries})

@@ -1,8 +1,9 @@
 #pragma once
 
-#include "core/types/step.h"
+#include "core/tensor/fault.h"
 
 #include <map>
+#include <optional>
 
 namespace shapescope {
 
@@ -40,5 +41,16 @@ struct StageObservation {
 
 /// By stage number.
 using Observations = std::map<int, StageObservation>;
+
+/// What one run met.
+struct RunEvidence {
+    int stage = 0; ///< The one that ran.
+    /// It reached the end of that stage's elements.
+    bool complete = false;
+    Observations observations;
+    /// The first 1,000, in order.
+    std::vector<FaultPtr> failures;
+    Index failureCount = 0;
+};
 
 } // namespace shapescope

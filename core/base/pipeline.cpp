@@ -1,6 +1,4 @@
-#include "core/pipeline/pipeline.h"
-
-#include "core/pipeline/library.h"
+#include "core/base/pipeline.h"
 
 #include <algorithm>
 #include <tuple>
@@ -29,30 +27,11 @@ StageInputs StageInputs::list(std::vector<std::string> ids) {
     return {std::move(structure), std::move(ids)};
 }
 
-bool Stage::isSource() const {
-    const Op* record = library().findStage(op);
-    return record && record->stage->group == StageInfo::Group::Source;
-}
-
 bool Stage::operator==(const Stage& other) const {
     const auto fields = [](const Stage& s) {
         return std::tie(s.op, s.id, s.inputs, s.arguments, s.bindings, s.note, s.enabled, s.silence);
     };
     return fields(*this) == fields(other);
-}
-
-std::vector<int> Pipeline::inputsOf(int position) const {
-    const Stage& stage = stages.at(position);
-    if (stage.inputs.ids.empty())
-        return position == 0 || stage.isSource() ? std::vector<int>{} : std::vector<int>{position - 1};
-    std::vector<int> inputs;
-    for (const std::string& id : stage.inputs.ids) {
-        int input = position - 1;
-        while (input >= 0 && stages[input].id != id)
-            --input;
-        inputs.push_back(input);
-    }
-    return inputs;
 }
 
 int Pipeline::outputPosition() const {

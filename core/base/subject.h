@@ -1,0 +1,54 @@
+#pragma once
+
+#include "core/base/cancel.h"
+#include "core/base/pipeline.h"
+#include "core/base/source.h"
+
+#include <variant>
+
+namespace shapescope {
+
+/// Python as its author wrote it.
+struct Script {
+    std::string file;
+    std::string text;
+    /// The folder for relative paths; empty for the working folder.
+    std::string base;
+
+    bool operator==(const Script&) const = default;
+};
+
+/// What gets inspected.
+using Subject = std::variant<Pipeline, Script>;
+
+struct PlanOptions {
+    /// From `--set`: values for a pipeline's parameters or a script's variables.
+    Settings overrides;
+    /// Of a script: the variable or function whose dataset runs; empty for the last one assigned.
+    std::string output;
+    std::uint64_t seed = 0;
+    /// Keeps the value of every expression, for an editor.
+    bool keepsExpressions = false;
+    Cancel cancel;
+};
+
+/// An expression whose value a stage needs, and which cannot be evaluated.
+struct Question {
+    /// Its text, "df.values", which is the name of its answer in Pipeline::answers and for `--set`.
+    std::string name;
+    Span span;
+    int stage = 0;
+    /// "pd.read_csv is not supported"
+    std::string reason;
+};
+
+/// A variable that holds a dataset, or a function or method that builds one.
+struct FoundPipeline {
+    /// For PlanOptions::output: "train_ds", "input_fn", "Loader.build".
+    std::string name;
+    int line = 0;
+    /// Its last stage in this plan; 0 for a function that has not been called.
+    int stage = 0;
+};
+
+} // namespace shapescope
