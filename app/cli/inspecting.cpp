@@ -1,13 +1,11 @@
 #include "app/cli/commands.h"
-#include "app/cli/settings.h"
 #include "app/cli/terminal.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/inspect/export.h"
 #include "core/inspect/report_json.h"
-#include "core/inspect/save_code.h"
-#include "core/pipeline/pipeline_file.h"
-#include "core/stages/sharding.h"
+#include "core/inspect/save.h"
+#include "core/inspect/settings.h"
 
 #include <charconv>
 
@@ -15,10 +13,9 @@ namespace shapescope::cli {
 namespace {
 
 PlanOptions planOptions(const Subject& subject, const Request& request) {
-    return {.overrides = overridesFor(subject, request.settings),
-            .output = request.pipeline,
-            .seed = request.seed,
-            .cancel = request.cancel};
+    PlanOptions options{.output = request.pipeline, .seed = request.seed, .cancel = request.cancel};
+    options.overrides = overridesFor(subject, request.settings, options);
+    return options;
 }
 
 Status statusOf(const Report& report, const Request& request) {
@@ -32,7 +29,7 @@ Status print(Report& report, const Request& request) {
     return statusOf(report, request);
 }
 
-Shard shardOf(const Report& report, const std::string& text) {
+Shard shardOf(const std::string& text) {
     if (text.empty())
         return {};
     const std::vector<std::string_view> parts = split(text, '/');
@@ -45,22 +42,18 @@ Shard shardOf(const Report& report, const std::string& text) {
         shard.index < 0 || shard.index >= shard.count)
         throw Error(code::InvalidArgument, "--shard needs I/N with I from 0 to N - 1, such as 0/4, but gets {}",
                     excerpt(text));
-    if (const std::optional<Fault> obstacle = shardObstacle(report.plan->trace(), report.plan->output());
-        obstacle && shard.count > 1)
-        throw Fault(*obstacle);
     return shard;
 }
 
 Report ran(Report report, const Request& request) {
     ProgressLine progress;
     Index count = 0;
-    RunOptions options{.limit = request.limit,
-                       .show = request.show,
-                       .scansAll = request.scansAll,
-                       .settings = {.threads = request.threads,
-                                    .observes = !request.skipsObserving,
-                                    .shard = shardOf(report, request.shard)},
-                       .cancel = request.cancel};
+    RunOptions options{
+        .limit = request.limit,
+        .show = request.show,
+        .scansAll = request.scansAll,
+        .settings = {.threads = request.threads, .observes = !request.skipsObserving, .shard = shardOf(request.shard)},
+        .cancel = request.cancel};
     options.consume = [&](const Element&, const Run&) {
         if (++count; progress.isDue())
             progress.show(counted(count, "element"));
@@ -68,17 +61,6 @@ Report ran(Report report, const Request& request) {
     if (request.output.empty())
         return run(std::move(report), options);
     return runInto(request.output, std::move(report), std::move(options));
-}
-
-/// In the form that the name's ending asks for.
-void save(const Subject& subject, const Request& request, const PlanOptions& options) {
-    const auto* script = std::get_if<Script>(&subject);
-    if (extensionOf(request.output) == ".toml")
-        savePipeline(toPipeline(subject, options), request.output);
-    else if (script)
-        writeFile(request.output, script->text);
-    else
-        saveCode(toPipeline(subject, options), request.output, {.service = request.service});
 }
 
 void requireOutputForm(const Request& request) {
@@ -116,7 +98,7 @@ Status fixCommand(const Request& request) {
     const Subject subject = openSubject(request.file);
     const PlanOptions options = planOptions(subject, request);
     const Repair result = repair(subject, options);
-    save(result.report.plan->subject(), request, options);
+    saveEdited(result.report.plan->subject(), request.output, options);
     if (request.json) {
         fmt::print("{}\n", repairJson(result));
         return statusOf(result.report, request);
@@ -132,8 +114,7 @@ Status fixCommand(const Request& request) {
 Status convertCommand(const Request& request) {
     requireOutputForm(request);
     const Subject subject = openSubject(request.file);
-    const PlanOptions options = planOptions(subject, request);
-    save(toPipeline(subject, options), request, options);
+    saveConverted(subject, request.output, planOptions(subject, request), {.service = request.service});
     return Status::Fine;
 }
 

@@ -108,10 +108,27 @@ Status execute(int argc, char** argv) {
     } catch (const Error& error) {
         return refuse(error, {}, request);
     } catch (const std::bad_alloc&) {
-        return refuse(Error(code::LimitExceeded, "There is not enough memory"), {}, request);
+        refuse(Error(code::LimitExceeded, "There is not enough memory"), {}, request);
+        return Status::Faulty;
     } catch (const Cancelled&) {
         return Status::Interrupted;
     }
+}
+
+/// A command has failed if what it printed did not arrive, however well it went otherwise.
+Status executeAndFlush(int argc, char** argv) {
+    Status status = Status::Fine;
+    try {
+        status = execute(argc, argv);
+    } catch (const std::system_error& failure) {
+        if (!std::ferror(stdout))
+            throw;
+        errno = failure.code().value();
+    }
+    if (std::fflush(stdout) == 0 && !std::ferror(stdout))
+        return status;
+    std::perror("shapescope: error: Cannot write to standard output");
+    return std::max(status, Status::Faulty);
 }
 
 } // namespace
@@ -120,7 +137,9 @@ int main(int argc, char** argv) try {
     interruption();
     std::signal(SIGINT, interrupt);
     std::signal(SIGTERM, interrupt);
-    return static_cast<int>(execute(argc, argv));
+    // A limit on the size of files is then a failure to write, after which the partial output is removed.
+    std::signal(SIGXFSZ, SIG_IGN);
+    return static_cast<int>(executeAndFlush(argc, argv));
 } catch (const std::exception& failure) {
     std::fprintf(stderr, "shapescope: internal error: %s\n", failure.what());
     return static_cast<int>(Status::Misused);

@@ -35,11 +35,16 @@ AtomicFile::AtomicFile(std::string path) : m_path(std::move(path)) {
     // Through a link, the file that it points to is replaced.
     std::error_code error;
     m_target = std::filesystem::weakly_canonical(m_path, error);
+    std::error_code absent;
+    const std::filesystem::file_status earlier = std::filesystem::status(m_target, absent);
+    // Renaming would put a plain file in the place of a device or a pipe.
+    if (!absent && !is_regular_file(earlier))
+        throw cannotWrite(m_path, is_directory(earlier) ? std::strerror(EISDIR) : "It is not an ordinary file");
     errno = error.value();
     m_partial = fmt::format("{}.{}-{}.partial", m_target, getpid(), ++opened);
     if (error || !(m_file = std::fopen(m_partial.c_str(), "wb")))
         throw cannotWrite(m_path);
-    if (const auto earlier = std::filesystem::status(m_target, error); !error)
+    if (!absent)
         std::filesystem::permissions(m_partial, earlier.permissions(), error);
 }
 

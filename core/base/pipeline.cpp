@@ -1,9 +1,34 @@
 #include "core/base/pipeline.h"
 
+#include "core/base/text.h"
+
 #include <algorithm>
 #include <tuple>
 
 namespace shapescope {
+namespace {
+
+std::vector<std::string> sortedComments(const Pipeline& pipeline) {
+    std::vector<std::string> all = textsOf(pipeline.comments);
+    for (const Stage& stage : pipeline.stages)
+        std::ranges::move(textsOf(stage.comments), std::back_inserter(all));
+    std::ranges::sort(all);
+    return all;
+}
+
+} // namespace
+
+std::vector<std::string> textsOf(const Comments& comments) {
+    std::vector<std::string> texts;
+    for (const LineComments& line : comments) {
+        texts.insert(texts.end(), line.above.begin(), line.above.end());
+        texts.insert(texts.end(), line.inside.begin(), line.inside.end());
+        texts.emplace_back(trimmed(line.beside));
+        texts.insert(texts.end(), line.below.begin(), line.below.end());
+    }
+    std::erase(texts, "");
+    return texts;
+}
 
 const Setting* Settings::find(std::string_view name) const {
     const auto found = std::ranges::find(*this, name, &Setting::name);
@@ -45,7 +70,7 @@ bool Pipeline::operator==(const Pipeline& other) const {
     const auto fields = [](const Pipeline& p) {
         return std::tie(p.base, p.definitions, p.parameters, p.answers, p.stages, p.output, p.lesson);
     };
-    return fields(*this) == fields(other);
+    return fields(*this) == fields(other) && sortedComments(*this) == sortedComments(other);
 }
 
 } // namespace shapescope

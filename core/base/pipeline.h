@@ -36,6 +36,25 @@ struct StageInputs {
     bool operator==(const StageInputs&) const = default;
 };
 
+/// The comments around one line of a pipeline file. Each starts with its `#`.
+struct LineComments {
+    /// Leads from the stage or the file to what the line sets or heads: {"bindings", "size"}. Empty for the stage or
+    /// the file itself.
+    std::vector<std::string> key;
+    /// Lines of their own. An empty one is a blank line.
+    std::vector<std::string> above;
+    std::vector<std::string> below;
+    /// At the end of the line, with the blanks before it.
+    std::string beside;
+    /// Those inside a list that spans several lines, and then that list as it was written.
+    std::vector<std::string> inside;
+    std::string writtenValue;
+};
+using Comments = std::vector<LineComments>;
+
+/// The comments alone, in the order in which they stand.
+std::vector<std::string> textsOf(const Comments& comments);
+
 struct Stage {
     std::string op; ///< StageInfo::op
     std::string id; ///< Empty unless something refers to it.
@@ -49,6 +68,8 @@ struct Stage {
     /// Codes of warnings that are not wanted here.
     std::vector<std::string> silence;
     int line = 0;
+    /// They play no part in comparing stages.
+    Comments comments;
 
     bool operator==(const Stage& other) const;
 };
@@ -88,6 +109,10 @@ struct Pipeline {
     /// The id of the stage that runs; empty for the last.
     std::string output;
     std::optional<Lesson> lesson;
+    /// Those outside the stages. Pipelines are equal if they have the same comments, wherever those stand.
+    Comments comments;
+    /// The script, or the data file or folder, that it was made of; empty if none. It is not saved or compared.
+    std::string origin;
 
     /// -1 if there are no stages, or none with that id.
     int outputPosition() const;

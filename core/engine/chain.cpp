@@ -65,8 +65,7 @@ Chain::Job::Job(const Chain& chain) : m_chain(chain), m_runners(chain.links.size
 }
 
 Execution Chain::Job::executionOf(const Link& link, std::size_t i) const {
-    const Run& run = m_chain.m_run;
-    return {&run, mixed(mixed(link.pass, run.state().settings.shard.index), m_firstIndex + i)};
+    return {&m_chain.m_run, mixed(mixed(link.pass, 0), link.first + (m_firstIndex + i) * link.stride)};
 }
 
 void Chain::Job::lookPast(std::size_t i, std::span<const Tensor> destinations) {

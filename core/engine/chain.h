@@ -29,6 +29,9 @@ public:
         /// Of Observe.
         StageObservation* observation = nullptr;
         Index observed = 0;
+        /// In a shard, element i of the input is element `first + i * stride` of the whole run, and draws as that does.
+        Index first = 0;
+        Index stride = 1;
     };
 
     /// Consecutive elements of the input, for one thread to work on.

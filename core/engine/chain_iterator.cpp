@@ -158,6 +158,10 @@ std::unique_ptr<Chain> intoChain(Run& run, IteratorPtr iterator) {
 } // namespace
 
 IteratorPtr linked(Run& run, IteratorPtr input, Chain::Link link) {
+    if (run.state().wholeDepth == 0) {
+        link.first = run.state().settings.shard.index;
+        link.stride = run.state().settings.shard.count;
+    }
     std::unique_ptr<Chain> chain = intoChain(run, std::move(input));
     chain->links.push_back(std::move(link));
     return std::make_unique<ChainIterator>(std::move(chain), 1, nullptr);

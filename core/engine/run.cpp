@@ -32,7 +32,12 @@ void Run::State::spend(const StepPtr& stage, std::size_t records) {
 }
 
 Run::Run(const Environment& environment, RunSettings settings)
-    : Environment(environment), m_state(std::make_unique<State>(std::move(settings))) {}
+    : Environment(environment), m_state(std::make_unique<State>(std::move(settings))) {
+    if (m_state->settings.shard.count > 1 && m_state->settings.cuts.empty())
+        throw std::invalid_argument("A sharded run needs its cuts");
+    if (m_state->settings.reading)
+        reading = m_state->settings.reading;
+}
 
 Run::~Run() = default;
 

@@ -16,8 +16,11 @@ struct RunSettings {
     /// The run ends early, as if its sources had: none gives more records than this. For previews and for
     /// filters that never match on an endless source.
     std::optional<Index> recordBudget;
-    /// Ask shardObstacle first.
     Shard shard;
+    /// From `shardCuts`: these stages are computed whole, and only the shard's part of their elements goes on.
+    std::vector<int> cuts;
+    /// Takes the place of Environment::reading.
+    std::function<void(const std::string& path)> reading;
 };
 
 /// What the iterators of one run share.

@@ -26,8 +26,8 @@ public:
     bool wasCutShort = false;
     /// Something may stop reading before its input ends, so that work done ahead could be wasted.
     bool stopsEarly = false;
-    /// How many datasets that a function made are being read just now. Their sources are never sharded.
-    int innerDepth = 0;
+    /// Above 0 while something is read that every shard needs whole: a dataset that a function made, or a cut stage.
+    int wholeDepth = 0;
     /// The seconds that have been put down to stages so far, which the stages after them leave out of their own.
     double accountedSeconds = 0;
     /// The elements of each `cache` stage that has seen a whole pass.

@@ -73,8 +73,10 @@ private:
 
 class StridedIterator : public Iterator {
 public:
-    StridedIterator(Run& run, IteratorPtr input, Shard shard)
-        : m_run(run), m_input(std::move(input)), m_skips(shard.index), m_stride(shard.count) {}
+    enum class Failures { Pass, AreCounted };
+
+    StridedIterator(Run& run, IteratorPtr input, Index first, Index stride, Failures failures)
+        : m_run(run), m_input(std::move(input)), m_skips(first), m_stride(stride), m_failures(failures) {}
 
     void pull(Chunk& out, std::size_t wanted) override {
         const auto most = static_cast<Index>(chunkLength);
@@ -84,9 +86,10 @@ public:
             if (!m_input.next(element, std::min(m_skips, most) + 1 + between))
                 return;
             m_run.cancel.check();
-            if (!element.failure && m_skips-- > 0)
+            const bool isCounted = !element.failure || m_failures == Failures::AreCounted;
+            if (isCounted && m_skips-- > 0)
                 continue;
-            m_skips = element.failure ? m_skips : m_stride - 1;
+            m_skips = isCounted ? m_stride - 1 : m_skips;
             weight += weightOf(element.components);
             out.push_back(std::move(element));
             --wanted;
@@ -98,6 +101,27 @@ private:
     Cursor m_input;
     Index m_skips;
     Index m_stride;
+    Failures m_failures;
+};
+
+/// A pass that is the same in every shard. Only Cancelled is thrown while the depth is raised, and that ends the run.
+class WholeIterator : public Iterator {
+public:
+    WholeIterator(Run& run, const Dataset& dataset) : m_state(run.state()) {
+        ++m_state.wholeDepth;
+        m_input = dataset.iterate(run);
+        --m_state.wholeDepth;
+    }
+
+    void pull(Chunk& out, std::size_t wanted) override {
+        ++m_state.wholeDepth;
+        m_input->pull(out, wanted);
+        --m_state.wholeDepth;
+    }
+
+private:
+    Run::State& m_state;
+    IteratorPtr m_input;
 };
 
 } // namespace
@@ -120,14 +144,18 @@ IteratorPtr budgeted(Run& run, IteratorPtr input, StepPtr source) {
     return std::make_unique<BudgetedIterator>(run.state(), std::move(input), std::move(source));
 }
 
-IteratorPtr sharded(Run& run, IteratorPtr input) {
-    return strided(run, std::move(input), run.state().innerDepth == 0 ? run.state().settings.shard : Shard());
+IteratorPtr sharded(Run& run, const Dataset& dataset, int stage) {
+    const Shard& shard = run.state().settings.shard;
+    if (shard.count == 1 || run.state().wholeDepth > 0 || std::ranges::count(run.state().settings.cuts, stage) == 0)
+        return dataset.iterate(run);
+    return std::make_unique<StridedIterator>(run, std::make_unique<WholeIterator>(run, dataset), shard.index,
+                                             shard.count, StridedIterator::Failures::AreCounted);
 }
 
-IteratorPtr strided(Run& run, IteratorPtr input, Shard shard) {
-    if (shard.count == 1)
+IteratorPtr strided(Run& run, IteratorPtr input, Index first, Index stride) {
+    if (stride == 1)
         return input;
-    return std::make_unique<StridedIterator>(run, std::move(input), shard);
+    return std::make_unique<StridedIterator>(run, std::move(input), first, stride, StridedIterator::Failures::Pass);
 }
 
 } // namespace shapescope

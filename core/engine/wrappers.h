@@ -10,9 +10,9 @@ namespace shapescope {
 IteratorPtr observed(Run& run, IteratorPtr input, int stage);
 /// Ends once `source` has given as many records as the run's budget allows, over all its passes.
 IteratorPtr budgeted(Run& run, IteratorPtr input, StepPtr source);
-/// Keeps the run's shard of what a source stage gives.
-IteratorPtr sharded(Run& run, IteratorPtr input);
-/// The elements at `shard.index` and every `shard.count` after it. Failures are not counted, and all pass.
-IteratorPtr strided(Run& run, IteratorPtr input, Shard shard);
+/// A pass over what a stage gives: only the run's shard of it, if the run is cut there.
+IteratorPtr sharded(Run& run, const Dataset& dataset, int stage);
+/// The elements at `first` and every `stride` after it. Failures are not counted, and all pass.
+IteratorPtr strided(Run& run, IteratorPtr input, Index first, Index stride);
 
 } // namespace shapescope

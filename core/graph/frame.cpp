@@ -7,6 +7,17 @@
 namespace shapescope {
 
 std::string Environment::resolve(std::string_view path) const {
+    std::string located = locate(path);
+    noteReading(located);
+    return located;
+}
+
+void Environment::noteReading(const std::string& path) const {
+    if (reading)
+        reading(path);
+}
+
+std::string Environment::locate(std::string_view path) const {
     if (base.empty() || path.empty() || path.starts_with('/'))
         return std::string(path);
     return base + (base.ends_with('/') ? "" : "/") + std::string(path);

@@ -15,6 +15,8 @@ struct Environment {
     std::string base;
     std::uint64_t seed = 0;
     Cancel cancel;
+    /// Is told each path that `resolve` gives, on any thread. May be empty.
+    std::function<void(const std::string& path)> reading;
 
     Environment() = default;
     Environment(const Environment&) = default;
@@ -23,6 +25,10 @@ struct Environment {
 
     /// The path to open for one that the user wrote.
     std::string resolve(std::string_view path) const;
+    /// The same for a path that is only listed or asked about, and whose contents are not read.
+    std::string locate(std::string_view path) const;
+    /// For a file that was found without `resolve`.
+    void noteReading(const std::string& path) const;
 };
 
 /// One evaluation of a function.

@@ -2,11 +2,13 @@
 
 #include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/inspect/output_guard.h"
 #include "core/inspect/writers/writers.h"
 
 #include <algorithm>
 #include <exception>
 #include <filesystem>
+#include <mutex>
 
 namespace shapescope {
 namespace {
@@ -61,6 +63,30 @@ auto writing(const std::string& path, Action action) {
     }
 }
 
+/// Watches the files that a run opens, since its elements may name them. Throwing there would be a failure of the
+/// element, which ignore_errors drops.
+class ReadWatch {
+public:
+    explicit ReadWatch(const OutputGuard& guard) : m_guard(guard) {}
+
+    void see(const std::string& path) {
+        if (!m_guard.isReplacing(path))
+            return;
+        const std::scoped_lock lock(m_mutex);
+        m_input = path;
+    }
+    void requireNoInput() {
+        const std::scoped_lock lock(m_mutex);
+        if (m_input)
+            throw m_guard.refusal(*m_input);
+    }
+
+private:
+    const OutputGuard& m_guard;
+    std::mutex m_mutex;
+    std::optional<std::string> m_input;
+};
+
 } // namespace
 
 bool mayNeverEnd(const Plan& plan, int stage) {
@@ -90,6 +116,9 @@ std::optional<std::string> whyUnwritten(const Report& report) {
 
 Report runInto(const std::string& path, Report checked, RunOptions options) {
     const Plan& plan = *checked.plan;
+    const OutputGuard guard(path);
+    guard.requireApartFromFileOf(plan.subject());
+    guard.requireApartFromInputsOf(plan);
     const int stage = options.stage != 0 ? options.stage : plan.output();
     if (!plan.canRun(stage)) {
         if (checked.diagnostics.empty())
@@ -101,10 +130,14 @@ Report runInto(const std::string& path, Report checked, RunOptions options) {
             .helping("Say how many elements to write, with --limit N");
 
     const WriterPtr writer = writing(path, [&] { return writerFor(path, *plan.typeOf(stage)); });
+    ReadWatch watch(guard);
+    if (guard.replacesSomething())
+        options.settings.reading = [&](const std::string& input) { watch.see(input); };
     // The run would take a failure to write for one of the pipeline's.
     std::exception_ptr failure;
     options.consume = [&, observe = std::move(options.consume)](const Element& element, const Run& run) {
         try {
+            watch.requireNoInput();
             writing(path, [&] { writer->add(element.components); });
         } catch (const Error&) {
             failure = std::current_exception();
@@ -116,6 +149,7 @@ Report runInto(const std::string& path, Report checked, RunOptions options) {
     Report report = run(std::move(checked), options);
     if (failure)
         std::rethrow_exception(failure);
+    watch.requireNoInput();
     if (whyUnwritten(report))
         return report;
     writing(path, [&] { writer->commit(); });

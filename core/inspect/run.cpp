@@ -1,5 +1,6 @@
 #include "core/inspect/inspect.h"
 #include "core/inspect/misfits.h"
+#include "core/stages/sharding.h"
 
 #include <chrono>
 
@@ -25,7 +26,10 @@ Report run(Report checked, const RunOptions& options) {
     const auto start = std::chrono::steady_clock::now();
     Environment environment = plan.environment();
     environment.cancel = options.cancel;
-    Run run(environment, options.settings);
+    RunSettings settings = options.settings;
+    if (settings.shard.count > 1)
+        settings.cuts = shardCuts(plan.trace(), stage);
+    Run run(environment, std::move(settings));
     RunEvidence evidence{.stage = stage};
     Index count = 0;
     checked.samples.clear();

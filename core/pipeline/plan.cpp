@@ -16,6 +16,12 @@ Plan::Plan(Subject subject, PlanOptions options) : m_subject(std::move(subject))
     environment.base = std::visit([](const auto& what) { return what.base; }, m_subject);
     environment.seed = m_options.seed;
     environment.cancel = m_options.cancel;
+    environment.reading = [reads = m_reads](const std::string& path) {
+        if (!reads->isTracing)
+            return;
+        const std::scoped_lock lock(reads->mutex);
+        reads->paths.insert(path);
+    };
     m_tracer = std::make_unique<Tracer>(library(), environment);
     m_tracer->finishStage = observedStage;
     m_tracer->keepsExpressions = m_options.keepsExpressions;
@@ -27,6 +33,7 @@ Plan::Plan(Subject subject, PlanOptions options) : m_subject(std::move(subject))
     } else {
         m_output = traceScript(std::get<Script>(m_subject), m_options, *m_interpreter);
     }
+    m_reads->isTracing = false;
     for (const TracedStage& stage : stages())
         m_isBuiltThrough.push_back(stage.isBuilt && std::ranges::all_of(stage.inputs, [&](int input) -> bool {
                                        return m_isBuiltThrough[input - 1];

@@ -5,6 +5,10 @@
 #include "core/trace/interpreter.h"
 #include "core/trace/tracer.h"
 
+#include <atomic>
+#include <mutex>
+#include <set>
+
 namespace shapescope {
 
 /// A subject after tracing: its typed stages, ready to run. Once made it is only read, by any thread.
@@ -19,6 +23,9 @@ public:
     const Environment& environment() const { return m_tracer->environment(); }
     const Trace& trace() const { return m_tracer->trace(); }
     const Interpreter& interpreter() const { return *m_interpreter; }
+
+    /// The paths that were opened while tracing: modules, data files and folders.
+    const std::set<std::string>& pathsRead() const { return m_reads->paths; }
 
     const std::vector<TracedStage>& stages() const { return trace().stages; }
     /// By number, from 1.
@@ -37,6 +44,14 @@ public:
     DatasetPtr dataset(int stage, const Environment& environment) const;
 
 private:
+    /// Runs copy the plan's environment, and what they read is not kept.
+    struct Reads {
+        std::mutex mutex;
+        std::set<std::string> paths;
+        std::atomic<bool> isTracing = true;
+    };
+
+    std::shared_ptr<Reads> m_reads = std::make_shared<Reads>();
     Subject m_subject;
     PlanOptions m_options;
     std::unique_ptr<Tracer> m_tracer;

@@ -10,7 +10,10 @@ Pipeline proposePipeline(const std::string& path) {
     if (!full.has_filename())
         full = full.parent_path();
     std::error_code ignored;
-    return std::filesystem::is_directory(full, ignored) ? proposals::forFolder(full) : proposals::forFile(full);
+    Pipeline pipeline =
+        std::filesystem::is_directory(full, ignored) ? proposals::forFolder(full) : proposals::forFile(full);
+    pipeline.origin = full;
+    return pipeline;
 }
 
 } // namespace shapescope

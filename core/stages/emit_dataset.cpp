@@ -41,14 +41,9 @@ Symbol datasetArgument(Call& call, const ParameterRef& parameter) {
 Symbol observedStage(Call& call, const Symbol& dataset) {
     DatasetType type = *dataset.type().dataset;
     const int stage = type.stage = call.tracer().stage();
-    // A source that reads a dataset of file names is sharded through those names. One that lists datasets is not.
-    const bool listsDatasets = std::ranges::count(type.element.components, TensorKind::Dataset, &TensorType::kind) > 0;
-    const bool isCut = isSource(call) && (listsDatasets || call.tracer().trace().stages[stage - 1].inputs.empty());
-    return emitted(call, {dataset}, std::move(type), [stage, isCut](Frame& in) {
-        return datasetOf([input = datasetIn(in[0]), stage, isCut](Run& run) {
-            IteratorPtr elements = input->iterate(run);
-            return observed(run, isCut ? sharded(run, std::move(elements)) : std::move(elements), stage);
-        });
+    return emitted(call, {dataset}, std::move(type), [stage](Frame& in) {
+        return datasetOf(
+            [input = datasetIn(in[0]), stage](Run& run) { return observed(run, sharded(run, *input, stage), stage); });
     });
 }
 

@@ -1,6 +1,7 @@
 #include "core/stages/functions.h"
 
 #include "core/engine/run_state.h"
+#include "core/stages/support.h"
 #include "core/trace/convert.h"
 #include "core/trace/needs_opaque.h"
 #include "core/trace/tracer.h"
@@ -32,6 +33,13 @@ std::optional<DType> dtypeOfArrays(const Value& value) {
     return dtype && std::ranges::all_of(value.items(), [&](const Value& item) { return dtypeOfItem(item) == dtype; })
                ? dtype
                : std::nullopt;
+}
+
+/// A stronger effect may hide a draw, and a dataset from outside the function may draw when it is read.
+bool mayDraw(const TracedFunction& traced) {
+    const auto isDataset = [](const auto& constant) { return constant.first.template object<Dataset>() != nullptr; };
+    return traced.function->effect() >= Effect::Random || std::ranges::any_of(traced.function->constants, isDataset) ||
+           std::ranges::count(traced.captures, TensorKind::Dataset, &Symbol::kind) > 0;
 }
 
 } // namespace
@@ -147,6 +155,8 @@ FunctionTrace::Binder FunctionTrace::compile(const std::vector<Symbol>& results,
     if (StageFunction* record = recordOf(m_call.tracer(), m_graph))
         record->results = results;
     const TracedFunction traced = m_graph->compile(results);
+    if (mayDraw(traced))
+        noteDrawing(m_call);
     const int first = static_cast<int>(inputs.size());
     inputs.insert(inputs.end(), traced.captures.begin(), traced.captures.end());
     return [function = traced.function, first, end = static_cast<int>(inputs.size())](const Frame& in) {
@@ -158,7 +168,7 @@ FunctionTrace::Binder FunctionTrace::compile(const std::vector<Symbol>& results,
 }
 
 Caller::Caller(Run& run, const BoundFunction& function, const StepPtr& stage)
-    : m_runner(function.runner()), m_pass{&run, mixed(run.state().nextPass(stage), run.state().settings.shard.index)} {}
+    : m_runner(function.runner()), m_pass{&run, mixed(run.state().nextPass(stage), 0)} {}
 
 std::vector<Tensor> Caller::operator()(std::vector<Tensor> arguments) {
     m_pass.environment->cancel.check();

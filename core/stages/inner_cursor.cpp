@@ -13,11 +13,11 @@ bool hasRecord(const Lineage& lineage) {
 
 bool InnerCursor::next(Element& element, std::size_t expected) {
     // Only Cancelled is thrown in between, and that ends the run.
-    ++m_run.state().innerDepth;
+    ++m_run.state().wholeDepth;
     if (!m_cursor)
         m_cursor.emplace(m_dataset->iterate(m_run));
     const bool hasNext = m_cursor->next(element, expected);
-    --m_run.state().innerDepth;
+    --m_run.state().wholeDepth;
     if (!hasNext || hasRecord(element.lineage))
         return hasNext;
     element.lineage = m_lineage;

@@ -81,8 +81,9 @@ Value shard(Call& call) {
             throw Error(code::InvalidArgument, "Of {} shards the last has the index {}, so there is no shard {}",
                         chosen.count, chosen.count - 1, chosen.index)
                 .blaming(valueOf("index"));
-        return datasetOf(
-            [source = datasetIn(in[0]), chosen](Run& run) { return strided(run, source->iterate(run), chosen); });
+        return datasetOf([source = datasetIn(in[0]), chosen](Run& run) {
+            return strided(run, source->iterate(run), chosen.index, chosen.count);
+        });
     });
 }
 

@@ -1,65 +1,122 @@
 #include "core/stages/sharding.h"
 
+#include "core/base/text.h"
+#include "core/trace/control_flow.h"
 #include "core/trace/convert.h"
 
 #include <algorithm>
 
+// Cutting a run after any stage is right, but every shard then computes that stage whole. So the cut moves up from the
+// output, past each stage that is known to give a part of its elements when it gets a part of its input.
+
 namespace shapescope {
 namespace {
 
-using Group = StageInfo::Group;
+/// What the shards of a stage must have in common with its whole run. Each holds the one before it.
+enum class Agreement {
+    Examples, ///< Together they hold the same examples, in any batches.
+    Elements, ///< Together they hold the same elements, in any order.
+    Positions ///< Element i of shard I of N is element I + i * N of the whole run.
+};
 
-/// These give the same examples whichever other elements pass through them.
-constexpr std::string_view harmless[] = {"batch",         "bucket_by_sequence_length",
-                                         "concatenate",   "filter",
-                                         "flat_map",      "ignore_errors",
-                                         "interleave",    "map",
-                                         "model_expects", "padded_batch",
-                                         "ragged_batch",  "rebatch",
-                                         "repeat",        "sample_from_datasets",
-                                         "shuffle",       "sparse_batch",
-                                         "unbatch"};
-
-bool isSet(const TracedStage& stage, std::string_view parameter) {
+bool isFlagSet(const TracedStage& stage, std::string_view parameter) {
     const auto found = std::ranges::find(stage.arguments, parameter, &Argument::keyword);
     return found != stage.arguments.end() && !plainValue(found->value).equals(false);
 }
 
-/// Empty if the stage is no obstacle. `keepsPlaces` says that element i of each input is made of record i of a source.
-std::string_view reasonAgainst(const TracedStage& stage, bool keepsPlaces) {
+const std::vector<TensorType>& componentsLeaving(const TracedStage& stage) {
+    return stage.dataset.type().dataset->element.components;
+}
+
+/// Every dataset that it reads is a stage, whose elements are tensors.
+bool readsPlainStages(const Trace& trace, const TracedStage& stage) {
+    Index datasets = 0;
+    for (const Argument& argument : stage.arguments)
+        datasets += std::ranges::count_if(leavesOf(argument.value), &Value::isDataset);
+    const auto holdsDatasets = [&](int input) {
+        return std::ranges::count(componentsLeaving(trace.stages[input - 1]), TensorKind::Dataset, &TensorType::kind) >
+               0;
+    };
+    return datasets > 0 && datasets == std::ssize(stage.inputs) && std::ranges::none_of(stage.inputs, holdsDatasets);
+}
+
+/// Otherwise an example is padded to the longest of its batch.
+bool padsToOneShape(const TracedStage& stage) {
+    return std::ranges::all_of(componentsLeaving(stage),
+                               [](const TensorType& type) { return type.shape.slice(1).isFull(); });
+}
+
+/// What the stage needs of its inputs' shards to give `wanted`; nothing if it needs them whole.
+std::optional<Agreement> neededOfInputs(const TracedStage& stage, Agreement wanted) {
+    using enum Agreement;
     const StageInfo& info = *stage.op->stage;
-    if (info.group == Group::Source || info.group == Group::Performance)
-        return {};
-    if (isSet(stage, "drop_remainder") && info.op != "window")
-        return "with drop_remainder each shard would drop a short last batch of its own";
+    // A function's draws follow from the position of its element.
+    const Agreement byFunction = stage.mayDraw ? Positions : Elements;
+    if (info.group == StageInfo::Group::Performance || info.op == "model_expects")
+        return wanted;
+    if (info.op == "map")
+        return std::max(wanted, byFunction);
     if (info.op == "zip")
-        return keepsPlaces ? ""
-                           : "a stage before it drops, reorders or regroups elements, so each shard would pair others";
-    if (std::ranges::count(harmless, info.op) > 0 && !isSet(stage, "stop_on_empty_dataset"))
-        return {};
-    return "what it gives depends on the elements that came before, and each shard sees only some of them";
+        return Positions;
+    if (wanted == Positions)
+        return std::nullopt;
+
+    if (info.op == "filter")
+        return byFunction;
+    if (isAmong(info.op, "shuffle repeat concatenate"))
+        return wanted;
+    if (info.op == "unbatch")
+        return Examples;
+    if (info.op == "ignore_errors")
+        return Elements;
+    const bool readsFiles = std::ranges::count(stage.arguments, "filenames", &Argument::keyword) > 0;
+    if (readsFiles || isAmong(info.op, "flat_map interleave"))
+        return stage.mayDraw ? std::nullopt : std::optional(Elements);
+    if (wanted == Elements || stage.mayDraw || isFlagSet(stage, "drop_remainder"))
+        return std::nullopt;
+
+    if (info.op == "rebatch")
+        return Examples;
+    if (isAmong(info.op, "batch ragged_batch") ||
+        (isAmong(info.op, "padded_batch sparse_batch bucket_by_sequence_length") && padsToOneShape(stage)))
+        return Elements;
+    return std::nullopt;
+}
+
+/// For each stage up to `last`: something above it is read twice on the way to `last`.
+std::vector<bool> stagesBelowAFork(const Trace& trace, int last) {
+    std::vector<int> readers(last + 1);
+    for (int number = last; number > 0; --number)
+        for (const int input : trace.stages[number - 1].inputs)
+            readers[input] += number == last || readers[number] > 0;
+    std::vector<bool> isBelow(last + 1);
+    for (int number = 1; number <= last; ++number)
+        isBelow[number] = std::ranges::any_of(trace.stages[number - 1].inputs,
+                                              [&](int input) { return readers[input] > 1 || isBelow[input]; });
+    return isBelow;
 }
 
 } // namespace
 
-std::optional<Fault> shardObstacle(const Trace& trace, int stage) {
-    std::vector<bool> isRead(stage + 1), keepsPlaces(stage + 1);
-    isRead[stage] = true;
-    for (int number = stage; number > 0; --number)
-        for (const int input : trace.stages[number - 1].inputs)
-            isRead[input] = isRead[input] || isRead[number];
-    for (int number = 1; number <= stage; ++number) {
+std::vector<int> shardCuts(const Trace& trace, int stage) {
+    std::vector<int> cuts;
+    const std::vector<bool> isBelowFork = stagesBelowAFork(trace, stage);
+    for (std::vector<std::pair<int, Agreement>> waiting{{stage, Agreement::Examples}}; !waiting.empty();) {
+        const auto [number, wanted] = waiting.back();
+        waiting.pop_back();
         const TracedStage& traced = trace.stages[number - 1];
-        const StageInfo& info = *traced.op->stage;
-        const bool inputsKeepPlaces = std::ranges::all_of(traced.inputs, [&](int input) { return keepsPlaces[input]; });
-        keepsPlaces[number] = inputsKeepPlaces && (traced.inputs.empty() || info.group == Group::Performance ||
-                                                   info.group == Group::Check || info.op == "map" || info.op == "zip");
-        const std::string_view reason = reasonAgainst(traced, inputsKeepPlaces);
-        if (isRead[number] && !reason.empty())
-            return Fault(Error(code::InvalidArgument, "The run cannot be sharded because of {}: {}", info.op, reason),
-                         traced.site.name, number);
+        // The lanes of a fork share its caches and its count of passes, so they stay whole until they have met.
+        const bool joinsFork = traced.inputs.size() > 1 && isBelowFork[number];
+        const std::optional<Agreement> needed =
+            !joinsFork && readsPlainStages(trace, traced) ? neededOfInputs(traced, wanted) : std::nullopt;
+        if (!needed) {
+            cuts.push_back(number);
+            continue;
+        }
+        for (const int input : traced.inputs)
+            waiting.emplace_back(input, *needed);
     }
-    return std::nullopt;
+    return cuts;
 }
 
 } // namespace shapescope

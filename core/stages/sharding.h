@@ -4,8 +4,8 @@
 
 namespace shapescope {
 
-/// Why the shards of a run of this stage would not be disjoint parts that together hold the examples of the whole run;
-/// nothing if they would.
-std::optional<Fault> shardObstacle(const Trace& trace, int stage);
+/// The stages after which a run of `stage` can be dealt out to shards, so that those together hold the examples of the
+/// whole run, with the same random draws. They lie as near to the sources as that allows.
+std::vector<int> shardCuts(const Trace& trace, int stage);
 
 } // namespace shapescope

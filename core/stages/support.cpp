@@ -96,7 +96,13 @@ Cardinality recounted(const Cardinality& input, const std::function<Index(Index)
     return {apply(input.declared), apply(input.expected)};
 }
 
+void noteDrawing(Call& call) {
+    if (const int stage = call.tracer().stage())
+        call.tracer().trace().stages[stage - 1].mayDraw = true;
+}
+
 Symbol seedArgument(Call& call, const ParameterRef& parameter) {
+    noteDrawing(call);
     if (call.has(parameter))
         return call[parameter].hasSymbol() ? call.indexTensor(parameter) : countArgument(call, parameter);
     return Symbol::of(Tensor::scalar(static_cast<Index>(mixed(call.tracer().nextRandomIdentity(), 0))));

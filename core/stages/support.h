@@ -80,6 +80,8 @@ void requireParallelism(Call& call, const ParameterRef& parameter);
 /// Applies a rule to both counts, which may be Cardinality::infinite. What is unknown stays so.
 Cardinality recounted(const Cardinality& input, const std::function<Index(Index)>& rule);
 
+/// Sets TracedStage::mayDraw of the stage that the call is or lies in.
+void noteDrawing(Call& call);
 /// The seed of a stage that draws: its own if it has one, or else its place among all that draw.
 Symbol seedArgument(Call& call, const ParameterRef& parameter);
 Random streamOf(const Run& run, Index seed, std::uint64_t pass);

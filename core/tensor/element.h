@@ -70,7 +70,7 @@ struct Element {
     FaultPtr failure;
 };
 
-/// One of `count` disjoint parts of a run: every source gives the records whose position leaves `index` over.
+/// One of `count` disjoint parts of a run, which together hold the examples of the whole.
 struct Shard {
     Index index = 0;
     Index count = 1;

@@ -51,6 +51,8 @@ struct TracedStage {
     /// False after an error or something unsupported. A stage that cannot change its elements still has their type.
     bool isBuilt = true;
     std::vector<StageFunction> functions;
+    /// It draws random numbers, or its functions do, or they read a dataset that may.
+    bool mayDraw = false;
     /// The calls of the user's own functions that it lies in, outermost first.
     std::vector<Span> callers;
 };
@@ -60,6 +62,8 @@ struct Trace {
     std::vector<TracedStage> stages;
     std::vector<Finding> findings;
     std::vector<TracedCall> calls;
+    /// The names of the command-line flags that were defined.
+    std::vector<std::string> flags;
     /// The value of every expression, in order of evaluation; only if Tracer::keepsExpressions.
     std::vector<std::pair<Span, Value>> expressions;
 };

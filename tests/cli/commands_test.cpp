@@ -3,6 +3,7 @@
 #include "tests/support/program.h"
 
 #include <QJsonArray>
+#include <QProcess>
 #include <QTest>
 
 #include <filesystem>
@@ -24,6 +25,15 @@ std::string cifarRecords(int count) {
 
 std::string pipelineOf(std::string_view stages) {
     return "format = 1\n[[stage]]\nop = 'cifar'\npath = 'test.bin'\n" + std::string(stages);
+}
+
+/// Runs a line of the shell, in which "$0" is the program.
+Outcome runInShell(const Scratch& folder, const QString& line) {
+    QProcess shell;
+    shell.setWorkingDirectory(QString::fromStdString(folder.folder()));
+    shell.start("sh", {"-c", line, SHAPESCOPE_BIN_DIR "/shapescope"});
+    const bool hasEnded = shell.waitForFinished(120'000) && shell.exitStatus() == QProcess::NormalExit;
+    return {hasEnded ? shell.exitCode() : -1, shell.readAllStandardOutput(), shell.readAllStandardError()};
 }
 
 } // namespace
@@ -131,6 +141,82 @@ private slots:
             runProgram(folder, QStringList{"run", "s.py", "--json"} + flags.split(' ', Qt::SkipEmptyParts));
         QCOMPARE(outcome.status, 0);
         QTEST(outcome.json()["elements"].toInt(-1), "elements");
+    }
+
+    void setsOnlyWhatHasAnEffect_data() {
+        QTest::addColumn<QString>("code");
+        QTest::addColumn<QString>("names");
+        QTest::addColumn<QString>("refusal");
+        const auto row = [](const char* title, const char* code, const char* names, const char* refusal = "") {
+            QTest::newRow(title) << code << names << refusal;
+        };
+        const char* flag = "import argparse\nparser = argparse.ArgumentParser()\n"
+                           "parser.add_argument('--max-count', default=2)\nargs = parser.parse_args()\n"
+                           "ds = D.range(args.max_count)";
+        row("a method", "BATCH = 2\nds = D.range(8).batch(BATCH)", "batch", "Did you mean BATCH?");
+        row("a word in a comment", "# count\nds = D.range(2)", "count", "count");
+        row("a keyword", "ds = D.range(9).take(count=2)", "count", "count");
+        row("a local", "def main():\n    n = 2\n    return D.range(n)\nds = main()", "n", "top level");
+        row("an argument that is passed", "def make(n):\n    return D.range(n)\nds = make(2)", "n", "top level");
+        row("a known attribute", "class Config:\n    n = 2\nds = D.range(Config.n)", "Config.n", "Config.n");
+        row("a flag's attribute", flag, "args.max_count", "Did you mean max_count?");
+        row("a misspelt question", "import lib\nds = D.range(lib.count)", "lib.cuont", "Did you mean lib.count?");
+        row("a flag", flag, "max_count");
+        row("a global left to the caller", "ds = D.range(n)", "n");
+        row("a global of a function", "def fill():\n    global n\n    n = 2\nfill()\nds = D.range(n)", "n");
+        row("an uncalled function's parameter", "def make(n=2):\n    return tf.data.Dataset.range(n)", "n");
+        row("questions", "import lib\nds = D.range(lib.count).take(lib.most)", "lib.most lib.count");
+    }
+    void setsOnlyWhatHasAnEffect() {
+        QFETCH(QString, code);
+        QFETCH(QString, names);
+        QFETCH(QString, refusal);
+        const Scratch folder;
+        folder.write("s.py", std::string(header) + "D = tf.data.Dataset\n" + code.toStdString());
+        QStringList arguments{"run", "s.py"};
+        for (const QString& name : names.split(' '))
+            arguments << "--set" << name + "=5";
+        const Outcome outcome = runProgram(folder, arguments);
+        QVERIFY2(refusal.isEmpty() ? outcome.out.contains("5 elements") : outcome.errors.contains(refusal),
+                 qPrintable(outcome.out + outcome.errors));
+        QCOMPARE(outcome.status, refusal.isEmpty() ? 0 : 2);
+    }
+
+    void refusesToSetWhatAPipelineHides() {
+        const Scratch folder;
+        folder.write("p.toml", "definitions = '# stop'\n[parameters]\nlength = 3\n[[stage]]\nop = 'range'\n"
+                               "stop = { expr = 'n + length' }\nbindings = { n = 2 }\n");
+        for (const QString name : {"n", "stop", "lenght"})
+            QCOMPARE(runProgram(folder, {"check", "p.toml", "--set", name + "=1"}).status, 2);
+        QVERIFY(runProgram(folder, {"check", "p.toml", "--set", "lenght=1"}).errors.contains("Did you mean length?"));
+    }
+
+    void failsIfItCannotPrint_data() {
+        QTest::addColumn<QString>("line");
+        for (const char* line : {"check s.py", "check s.py --json", "run s.py", "fix s.py -o t.py --json", "explain",
+                                 "explain write-failed", "reference", "--help", "--version"})
+            QTest::newRow(line) << line;
+    }
+    void failsIfItCannotPrint() {
+        QFETCH(QString, line);
+        const Scratch folder;
+        folder.write("s.py", "ds = tf.data.Dataset.range(3)\n");
+        const Outcome outcome = runInShell(folder, "exec \"$0\" " + line + " > /dev/full");
+        QVERIFY2(outcome.errors.contains("Cannot write to standard output"), qPrintable(outcome.errors));
+        QCOMPARE(outcome.status, 1);
+    }
+
+    void namesTheLimitWhenMemoryIsRefused() {
+        if (SHAPESCOPE_SANITIZED)
+            QSKIP("A sanitizer cannot start with a limit on its addresses");
+        const Scratch folder;
+        for (const std::string holding : {"cache()", "shuffle(1000).ignore_errors()", "batch(300)"}) {
+            folder.write("s.py", "ds = tf.data.Dataset.range(1000).map(lambda n: tf.fill([1 << 20], n))." + holding);
+            const Outcome outcome = runInShell(folder, "ulimit -v 900000; exec \"$0\" run s.py --no-observe");
+            QVERIFY2((outcome.out + outcome.errors).contains("limit-exceeded"),
+                     qPrintable(outcome.out + outcome.errors));
+            QCOMPARE(outcome.status, 1);
+        }
     }
 
     void writesWhatWasSet() {

@@ -1,7 +1,7 @@
 #include "ui/window/code_tab.h"
 
 #include "core/base/files.h"
-#include "core/inspect/save_code.h"
+#include "core/inspect/save.h"
 #include "core/pipeline/pipeline_file.h"
 #include "ui/editor/live_editor.h"
 #include "ui/look/dialogs.h"
@@ -73,13 +73,10 @@ void CodeTab::showLine(int line) {
 
 void CodeTab::saveScript() {
     askForTarget(this, "Save as a script", "Python scripts (*.py)", "pipeline.py", [this](const QString& path) {
-        m_saving.start([subject = m_document.subject(), file = path.toStdString()](const Job::Context&) {
+        m_saving.start([subject = m_document.subject(), file = path.toStdString()](const Job::Context& job) {
             if (extensionOf(file) != ".py")
                 throw Error(code::InvalidArgument, "The name of a script must end in .py");
-            if (const auto* script = std::get_if<Script>(&subject))
-                writeFile(file, script->text);
-            else
-                saveCode(std::get<Pipeline>(subject), file);
+            saveEdited(subject, file, {.cancel = job.cancel});
         });
     });
 }

@@ -69,7 +69,10 @@ Tensor columnOf(const KnownDataset& dataset, const std::string& path, const Feat
 
 std::optional<std::string> copyOf(const Call& call, const std::string& dataset) {
     const KnownDataset* known = findKnownDataset(dataset);
-    return known ? known->findOnDisk(call.environment().base) : std::nullopt;
+    std::optional<std::string> copy = known ? known->findOnDisk(call.environment().base) : std::nullopt;
+    if (copy)
+        call.environment().noteReading(*copy);
+    return copy;
 }
 
 } // namespace

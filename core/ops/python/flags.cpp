@@ -31,6 +31,7 @@ Value sharedFlags(Call& call) {
 
 /// A flag without a default is one that its user is likely to give.
 Value flagValue(Call& call, const std::string& name, const Value& fallback) {
+    call.tracer().trace().flags.push_back(name);
     if (const auto given = stateOf(call).pinned.find(name); given != stateOf(call).pinned.end())
         return given->second;
     if (fallback.isNone())

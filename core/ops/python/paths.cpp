@@ -15,7 +15,7 @@ namespace fs = std::filesystem;
 constexpr Index maxListed = 1'000'000;
 
 fs::path onDisk(Call& call, const std::string& path) {
-    return call.environment().resolve(path.empty() ? "." : path);
+    return call.environment().locate(path.empty() ? "." : path);
 }
 
 fs::file_status statusOf(Call& call, const std::string& path) {

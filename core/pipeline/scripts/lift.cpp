@@ -183,6 +183,7 @@ void requireSameTypes(const Plan& script, const Pipeline& pipeline) {
 Pipeline liftScript(const Plan& plan) {
     const Script& script = std::get<Script>(plan.subject());
     Pipeline pipeline = plan.stages().empty() ? Pipeline{.definitions = script.text} : Lifter(plan).lift();
+    pipeline.origin = script.file;
     const std::string& base = plan.environment().base;
     pipeline.base = base.empty() ? std::filesystem::current_path().string() : base;
     const Interpreter::State& state = plan.interpreter().state();

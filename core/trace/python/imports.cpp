@@ -112,6 +112,7 @@ std::optional<Value> Interpreter::State::loadModule(const std::string& path) {
     const bool hasCode = fs::is_regular_file(file, ignored);
     if (!hasCode && !fs::is_directory(path, ignored))
         return std::nullopt;
+    m_tracer.environment().noteReading(file);
     const auto module = std::make_shared<UserModule>();
     module->path = path;
     tracked(module->members)->variables["__name__"] = fs::path(path).filename().string();

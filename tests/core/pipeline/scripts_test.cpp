@@ -1,7 +1,7 @@
 #include "core/base/files.h"
 #include "core/inspect/inspect.h"
 #include "core/inspect/report_json.h"
-#include "core/inspect/save_code.h"
+#include "core/inspect/save.h"
 #include "core/pipeline/pipeline_file.h"
 #include "core/pipeline/questions.h"
 #include "core/pipeline/scripts/notebook.h"
@@ -351,7 +351,7 @@ void ScriptsTest::exportsOwnSources() {
     for (const std::string source : {"op = 'cifar'\npath = 'cifar-100-binary/test.bin'", "op = 'sample'",
                                      "op = 'cifar'\npath = 'cifar-100-binary'\nlabel = 'coarse'"}) {
         const Pipeline pipeline = parsePipeline("[[stage]]\n" + source + ending, scratch.path("data/pipeline.toml"));
-        saveCode(pipeline, scratch.path("script.py"));
+        saveConverted(pipeline, scratch.path("script.py"));
         QVERIFY(outcome(pipeline).contains("values"));
         QCOMPARE(outcome(openSubject(scratch.path("script.py"))), outcome(pipeline));
     }

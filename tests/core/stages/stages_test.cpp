@@ -249,29 +249,44 @@ private slots:
 
     void shardsAreTheWhole_data() {
         QTest::addColumn<QString>("code");
-        QTest::addColumn<int>("obstacle");
-        QTest::newRow("elementwise") << "r.shuffle(9).filter(lambda i: i % 5 > 0).batch(4).unbatch().repeat(2)" << 0;
-        QTest::newRow("zip") << "D.zip(r.map(lambda i: -i), D.range(5, 70))" << 0;
-        QTest::newRow("captured") << "r.flat_map(lambda i: r.map(lambda j: i * 100 + j))" << 0;
-        QTest::newRow("listed") << "D.from_tensor_slices([r, D.range(60, 70), D.range(80, 85)]).flat_map(lambda d: d)"
-                                << 0;
-        QTest::newRow("take") << "r.take(9).batch(2)" << 2;
-        QTest::newRow("enumerate") << "r.cache().enumerate()" << 3;
-        QTest::newRow("remainder") << "r.batch(4, drop_remainder=True)" << 2;
-        QTest::newRow("zip after shuffle") << "D.zip(r.shuffle(9), r)" << 3;
+        QTest::addColumn<QList<int>>("cuts");
+        const auto row = [](const char* name, const char* code, const QList<int>& cuts) {
+            QTest::newRow(name) << code << cuts;
+        };
+        row("elementwise", "r.shuffle(9).filter(lambda i: i % 5 > 0).batch(4).unbatch().repeat(2)", {1});
+        row("zip", "D.zip(r.map(lambda i: -i), D.range(5, 70))", {1, 3});
+        row("captured", "r.flat_map(lambda i: r.shuffle(50).take(2).map(lambda j: i * 100 + j))", {2});
+        row("listed", "D.from_tensor_slices([r, D.range(60, 70), D.range(80, 85)]).flat_map(lambda d: d)", {5});
+        row("take", "r.take(9).map(lambda i: i * 2)", {2});
+        row("enumerate", "r.cache().enumerate()", {3});
+        row("remainder", "r.batch(4, drop_remainder=True)", {2});
+        row("zip after shuffle", "D.zip(r.shuffle(9), D.range(50))", {2, 3});
+        row("fork", "r.take(7).concatenate(r)", {3});
+        row("random map", "r.map(noisy).batch(4).unbatch().repeat(2)", {1});
+        row("random filter", "r.filter(lambda i: noisy(i) % 2 == 0)", {1});
+        row("random after shuffle", "r.shuffle(50).map(noisy)", {2});
+        row("random after filter", "r.map(noisy).filter(lambda i: i % 3 > 0).map(noisy)", {3});
+        row("random past failures", "r.map(lambda i: 60 // (i % 5)).skip(0).map(noisy).ignore_errors()", {3});
+        row("inner shuffle", "r.flat_map(lambda i: D.range(i + 1).shuffle(50).take(1))", {2});
+        row("inner draw", "r.interleave(lambda i: D.from_tensors(i).map(noisy), 3)", {2});
+        row("per batch", "r.batch(4).map(lambda b: b - tf.reduce_min(b)).unbatch()", {2});
+        row("batch filter", "r.batch(4).filter(lambda b: b[0] % 8 == 0)", {2});
+        row("failed batch", "r.map(lambda i: 60 // (i % 7)).batch(3).ignore_errors().unbatch()", {3});
+        row("padded to the longest", "r.map(tf.range).padded_batch(4).unbatch()", {3});
+        row("padded to a size", "r.map(tf.range).padded_batch(4, [50]).unbatch()", {1});
     }
 
     void shardsAreTheWhole() {
         QFETCH(QString, code);
-        QFETCH(int, obstacle);
-        const Plan plan = planOf("r = D.range(50)\nds = " + code.toStdString());
-        const std::optional<Fault> refusal = shardObstacle(plan.trace(), plan.output());
-        QCOMPARE(refusal ? refusal->stage : 0, obstacle);
-        if (refusal)
-            return;
+        const Plan plan = planOf("noisy = lambda i: i * 1000 + tf.random.uniform([], 0, 1000, tf.int64)\n"
+                                 "r = D.range(50)\nds = " +
+                                 code.toStdString());
+        std::vector<int> cuts = shardCuts(plan.trace(), plan.output());
+        std::ranges::sort(cuts);
+        QTEST(QList<int>(cuts.begin(), cuts.end()), "cuts");
         std::vector<std::string> parts;
         for (Index index = 0; index < 3; ++index) {
-            const Result part = ran(plan, {.shard = {index, 3}});
+            const Result part = ran(plan, {.shard = {index, 3}, .cuts = cuts});
             QVERIFY(!part.texts.empty());
             parts.insert(parts.end(), part.texts.begin(), part.texts.end());
         }

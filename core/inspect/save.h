@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/pipeline/plan.h"
+#include "core/pipeline/python_code.h"
+
+// Writing a subject as a pipeline file (.toml) or a script (.py), as the name's ending says. A script that reads the
+// drawn sample gets its images beside it. These throw Error, and then replace nothing.
+
+namespace shapescope {
+
+/// Writes the subject's stages anew. It refuses to replace the subject's own file, the script that it came from, or
+/// anything that it reads.
+void saveConverted(const Subject& subject, const std::string& file, const PlanOptions& options = {},
+                   const CodeOptions& code = {});
+/// The same, except that a script stays the text that it is, and that the subject may take the place of its own file.
+void saveEdited(const Subject& subject, const std::string& file, const PlanOptions& options = {});
+
+} // namespace shapescope
