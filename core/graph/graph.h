@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/graph/frame.h"
+#include "core/types/op_kind.h"
 #include "core/types/tensor_type.h"
 
 namespace shapescope {
@@ -76,6 +77,8 @@ struct Node {
     /// A node has one of these two.
     MultiKernel kernel;
     Selector selector;
+    /// What they compute from the inputs. The attributes are those of `step`.
+    OpKind kind = OpKind::Other;
     std::vector<int> inputs;
     int firstOutput = 0;
     int outputCount = 0;

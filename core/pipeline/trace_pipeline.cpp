@@ -20,7 +20,8 @@ const Op& bypassOp() {
     static const Op op{.name = "Dataset.bypass",
                        .parameters = "self",
                        .trace = [](Call& call) { return call["self"]; },
-                       .stage = StageInfo{"bypass", "Disabled", StageInfo::Group::Performance}};
+                       .stage = StageInfo{"bypass", "Disabled", StageInfo::Group::Performance},
+                       .semantics = OpKind::Prefetch};
     return op;
 }
 

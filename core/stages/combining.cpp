@@ -139,7 +139,7 @@ Value concatenate(Call& call) {
 } // namespace
 
 void registerCombining(Registry& registry) {
-    addStage(registry,
+    addStage(registry, OpKind::Zip,
              {"zip",
               "Zip",
               Combine,
@@ -147,7 +147,7 @@ void registerCombining(Registry& registry) {
               "Pairs the elements of several datasets by position, and ends with the shortest.",
               {{"datasets", Field::Kind::Inputs, "The datasets, as a tuple or by name."}}},
              zip);
-    addStage(registry,
+    addStage(registry, OpKind::Concatenate,
              {"concatenate",
               "Concatenate",
               Combine,
@@ -155,7 +155,7 @@ void registerCombining(Registry& registry) {
               "Gives all elements of one dataset, and then those of another.",
               {{"dataset", Field::Kind::Input, "The dataset that follows. It has the same structure and dtypes."}}},
              concatenate);
-    addStage(registry,
+    addStage(registry, OpKind::Enumerate,
              {"enumerate",
               "Enumerate",
               Transform,

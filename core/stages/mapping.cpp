@@ -95,7 +95,7 @@ Value scan(Call& call) {
 } // namespace
 
 void registerMapping(Registry& registry) {
-    addStage(registry,
+    addStage(registry, OpKind::Map,
              {"map",
               "Map",
               Transform,
@@ -106,7 +106,7 @@ void registerMapping(Registry& registry) {
                 "Gets the parts of a tuple as its arguments, and any other element whole.", "lambda *parts: parts"}},
               "Dataset.map_with_legacy_function"},
              map);
-    addStage(registry,
+    addStage(registry, OpKind::Filter,
              {"filter",
               "Filter",
               Select,
@@ -116,7 +116,7 @@ void registerMapping(Registry& registry) {
                 "lambda *parts: True"}},
               "Dataset.filter_with_legacy_function"},
              filter);
-    addStage(registry,
+    addStage(registry, OpKind::TakeWhile,
              {"take_while",
               "Take while",
               Select,
@@ -125,7 +125,7 @@ void registerMapping(Registry& registry) {
               {{"predicate", Field::Kind::Function, "Returns one True or False for the whole element.",
                 "lambda *parts: True"}}},
              takeWhile);
-    addStage(registry,
+    addStage(registry, {OpKind::Other, {Trait::KeepsOrder, Trait::OneToOne}},
              {"scan",
               "Scan",
               Transform,

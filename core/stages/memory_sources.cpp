@@ -169,7 +169,7 @@ Value fromGenerator(Call& call) {
 } // namespace
 
 void registerMemorySources(Registry& registry) {
-    addStage(registry,
+    addStage(registry, OpKind::FromSlices,
              {"from_tensor_slices",
               "Tensor slices",
               source,
@@ -178,7 +178,7 @@ void registerMemorySources(Registry& registry) {
               {{"tensors", Expression, "An array, or a tuple or dict of arrays with the same number of rows.",
                 "([[1, 2], [3, 4], [5, 6]], [0, 1, 0])"}}},
              fromTensorSlices);
-    addStage(registry,
+    addStage(registry, OpKind::FromTensors,
              {"from_tensors",
               "One element",
               source,
@@ -186,7 +186,7 @@ void registerMemorySources(Registry& registry) {
               "Gives a single element, as it is written.",
               {{"tensors", Expression, "An array, or a tuple or dict of arrays.", "[[1, 2], [3, 4]]"}}},
              fromTensors);
-    addStage(registry,
+    addStage(registry, OpKind::Counter,
              {"range",
               "Range",
               source,
@@ -196,7 +196,7 @@ void registerMemorySources(Registry& registry) {
                {"stop", Integer, "The number at which counting stops.", "10"},
                {"step", Integer, "What is added each time."}}},
              range);
-    addStage(registry,
+    addStage(registry, OpKind::Counter,
              {"counter",
               "Counter",
               source,
@@ -205,7 +205,7 @@ void registerMemorySources(Registry& registry) {
               {{"start", Integer, "The first number."}, {"step", Integer, "What is added each time."}},
               "tf.data.experimental.Counter tf.contrib.data.Counter"},
              counter);
-    addStage(registry,
+    addStage(registry, OpKind::Counter,
              {"random",
               "Random numbers",
               source,
@@ -214,7 +214,7 @@ void registerMemorySources(Registry& registry) {
               {{"seed", Integer, "Stages with the same seed give the same numbers."}},
               "tf.data.experimental.RandomDataset"},
              randomNumbers);
-    addStage(registry,
+    addStage(registry, OpKind::Other,
              {"from_generator",
               "Generator",
               source,

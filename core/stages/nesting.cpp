@@ -100,7 +100,7 @@ Value interleave(Call& call) {
 void registerNesting(Registry& registry) {
     const Field function{"map_func", Field::Kind::Function, "Returns a dataset for an element.",
                          "lambda *parts: tf.data.Dataset.from_tensors(parts)"};
-    addStage(registry,
+    addStage(registry, OpKind::FlatMap,
              {"flat_map",
               "Flat map",
               Transform,
@@ -109,7 +109,7 @@ void registerNesting(Registry& registry) {
               {function}},
              flatMap);
     addStage(
-        registry,
+        registry, OpKind::FlatMap,
         {"interleave",
          "Interleave",
          Transform,

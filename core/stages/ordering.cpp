@@ -157,7 +157,7 @@ Value cache(Call& call) {
 } // namespace
 
 void registerOrdering(Registry& registry) {
-    addStage(registry,
+    addStage(registry, OpKind::Shuffle,
              {"shuffle",
               "Shuffle",
               Order,
@@ -168,7 +168,7 @@ void registerOrdering(Registry& registry) {
                {"seed", Integer, "Shuffles with the same seed and buffer give the same order."},
                {"reshuffle_each_iteration", Flag, "Each pass over the data has another order."}}},
              shuffle);
-    addStage(registry,
+    addStage(registry, OpKind::Repeat,
              {"repeat",
               "Repeat",
               Order,
@@ -176,7 +176,7 @@ void registerOrdering(Registry& registry) {
               "Goes through the elements several times.",
               {{"count", Integer, "How many passes; without a number there is no end.", "2"}}},
              repeat);
-    addStage(registry,
+    addStage(registry, OpKind::Cache,
              {"cache", "Cache", Performance, "self, filename='', name=None",
               "Remembers the first whole pass and replays it, so that the stages above run only once."},
              cache);

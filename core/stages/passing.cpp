@@ -61,7 +61,7 @@ public:
 } // namespace
 
 void registerPassing(Registry& registry) {
-    addStage(registry,
+    addStage(registry, OpKind::Prefetch,
              {"prefetch",
               "Prefetch",
               Performance,
@@ -69,7 +69,7 @@ void registerPassing(Registry& registry) {
               "Lets TensorFlow prepare the next elements while the model works; the elements stay the same.",
               {{"buffer_size", Integer, "How many elements to prepare; -1 leaves that to TensorFlow.", "-1"}}},
              prefetch);
-    addStage(registry,
+    addStage(registry, OpKind::Prefetch,
              {"with_options",
               "Options",
               Performance,
@@ -77,7 +77,7 @@ void registerPassing(Registry& registry) {
               "Tunes how TensorFlow runs the pipeline; the elements stay the same.",
               {{"options", Expression, "A tf.data.Options.", "tf.data.Options()"}}},
              passOn);
-    addStage(registry,
+    addStage(registry, OpKind::Cache,
              {"snapshot",
               "Snapshot",
               Performance,
@@ -85,7 +85,7 @@ void registerPassing(Registry& registry) {
               "Lets TensorFlow keep the elements on disk for later runs; here nothing is written.",
               {{"path", Path, "The folder that TensorFlow would write to.", "'snapshot'"}}},
              passOn);
-    addStage(registry,
+    addStage(registry, OpKind::AssertCount,
              {"assert_cardinality",
               "Assert count",
               Check,
@@ -93,7 +93,7 @@ void registerPassing(Registry& registry) {
               "States how many elements there are, and fails if a pass has more or fewer.",
               {{"expected_cardinality", Integer, "The number of elements; -1 for a dataset without end.", "100"}}},
              assertCardinality);
-    addStage(registry,
+    addStage(registry, OpKind::ModelExpects,
              {"model_expects",
               "Model expects",
               Check,

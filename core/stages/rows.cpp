@@ -69,7 +69,7 @@ RowsType rowsTypeOf(const Call& call, const ElementType& whole, const ParameterR
         }
         type.shape = type.shape.slice(1);
         // unbatch leaves a single ragged row to the run.
-        if (type.raggedRank == 0 && call.op().name == "Dataset.unbatch")
+        if (type.raggedRank == 0 && call.op().semantics.is(OpKind::Unbatch))
             continue;
         if (type.kind == TensorKind::Ragged && type.raggedRank-- == 0)
             throw Error(code::KindMismatch, "{} cannot split a single row of a ragged tensor", call.title())

@@ -219,7 +219,7 @@ void registerSampling(Registry& registry) {
     const Field stops{"stop_on_empty_dataset", Field::Kind::Flag,
                       "Ends as soon as a dataset that is picked has run out."};
     const Field seed{"seed", Field::Kind::Integer, "Stages with the same seed pick alike."};
-    addStage(registry,
+    addStage(registry, OpKind::Sample,
              {"sample_from_datasets",
               "Sample from",
               Combine,
@@ -231,7 +231,7 @@ void registerSampling(Registry& registry) {
                stops},
               "tf.data.experimental.sample_from_datasets tf.contrib.data.sample_from_datasets"},
              sampleFromDatasets);
-    addStage(registry,
+    addStage(registry, OpKind::Sample,
              {"choose_from_datasets",
               "Choose from",
               Combine,
@@ -242,7 +242,7 @@ void registerSampling(Registry& registry) {
                 "tf.data.Dataset.range(2).repeat()"},
                stops}},
              chooseFromDatasets);
-    addStage(registry,
+    addStage(registry, {OpKind::Other, {Trait::KeepsOrder, Trait::Drops}},
              {"rejection_resample",
               "Resample classes",
               Transform,

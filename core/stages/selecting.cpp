@@ -149,7 +149,7 @@ Value ignoreErrors(Call& call) {
 } // namespace
 
 void registerSelecting(Registry& registry) {
-    addStage(registry,
+    addStage(registry, OpKind::Take,
              {"take",
               "Take",
               Select,
@@ -157,7 +157,7 @@ void registerSelecting(Registry& registry) {
               "Keeps the first elements and drops the rest.",
               {{"count", Integer, "How many to keep; -1 keeps all.", "100"}}},
              take);
-    addStage(registry,
+    addStage(registry, OpKind::Skip,
              {"skip",
               "Skip",
               Select,
@@ -165,7 +165,7 @@ void registerSelecting(Registry& registry) {
               "Drops the first elements and keeps the rest.",
               {{"count", Integer, "How many to drop; -1 drops all.", "1"}}},
              skip);
-    addStage(registry,
+    addStage(registry, OpKind::Shard,
              {"shard",
               "Shard",
               Select,
@@ -174,9 +174,9 @@ void registerSelecting(Registry& registry) {
               {{"num_shards", Integer, "How many parts there are.", "2"},
                {"index", Integer, "The part to keep, counted from 0.", "0"}}},
              shard);
-    addStage(registry, {"unique", "Unique", Select, "self, name=None", "Drops each element that has come before."},
-             unique);
-    addStage(registry,
+    addStage(registry, OpKind::Unique,
+             {"unique", "Unique", Select, "self, name=None", "Drops each element that has come before."}, unique);
+    addStage(registry, OpKind::IgnoreErrors,
              {"ignore_errors", "Ignore errors", Select, "self, log_warning=False, name=None",
               "Drops the elements that fail in any stage above, and lists them."},
              ignoreErrors);

@@ -112,7 +112,7 @@ Random streamOf(const Run& run, Index seed, std::uint64_t pass) {
     return Random(mixed(mixed(run.seed, seed), pass));
 }
 
-void addStage(Registry& registry, StageRecord record, TraceFunction trace) {
+void addStage(Registry& registry, Semantics semantics, StageRecord record, TraceFunction trace) {
     const std::string name(record.op);
     const bool isMethod = record.parameters.starts_with("self");
     Op op{.name = (isMethod ? "Dataset." : "tf.data.Dataset.") + name,
@@ -121,7 +121,8 @@ void addStage(Registry& registry, StageRecord record, TraceFunction trace) {
           .trace = std::move(trace),
           // A generator is never run, so it need not be understood.
           .takesOpaque = record.op == "from_generator",
-          .stage = StageInfo{record.op, record.title, record.group, std::move(record.fields)}};
+          .stage = StageInfo{record.op, record.title, record.group, std::move(record.fields)},
+          .semantics = semantics};
     if (isMethod)
         op.aliases.push_back("tf.data.Dataset." + name);
     if (!record.aliases.empty())

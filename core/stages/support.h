@@ -98,7 +98,7 @@ struct StageRecord {
     std::string_view aliases;
 };
 /// A method of Dataset if its parameters start with `self`, and else a function under tf.data.Dataset.
-void addStage(Registry& registry, StageRecord record, TraceFunction trace);
+void addStage(Registry& registry, Semantics semantics, StageRecord record, TraceFunction trace);
 
 void registerMemorySources(Registry& registry);
 void registerMapping(Registry& registry);

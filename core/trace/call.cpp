@@ -131,6 +131,10 @@ bool Call::isEager() const {
     return m_tracer.isEager();
 }
 
+bool Call::isPartOfPrimitive() const {
+    return m_outer && (m_outer->m_op.semantics.kind != OpKind::Other || m_outer->isPartOfPrimitive());
+}
+
 std::string Call::title() const {
     if (m_outer)
         return m_outer->title();

@@ -15,6 +15,8 @@ struct EmitOptions {
     bool keepsStaticValue = false;
     /// Without this a kernel gets float32 for 16-bit floats, and its float32 results are narrowed again.
     bool keepsHalves = false;
+    /// Of a node that only prepares or finishes what its op does; by default that of the op.
+    std::optional<OpKind> kind;
 };
 
 /// One call of an op while tracing: its arguments, and the means to give a result.
@@ -41,6 +43,8 @@ public:
     /// Tensors are computed at once, as at the top of a script, and not traced into a graph.
     bool isEager() const;
     const StepPtr& step() const;
+    /// It is a part of a call that states a kind, which then stands for all of it.
+    bool isPartOfPrimitive() const;
 
     // Arguments
 

@@ -32,6 +32,7 @@ public:
             type.shape.rankOrigin, [&](const TensorType& input) { return input.rank() == type.rank(); },
             [](const TensorType& input) { return input.shape.rankOrigin; });
         type.maker = nullptr;
+        type.definition = 0;
         fill(type);
         return type;
     }
@@ -150,6 +151,7 @@ std::vector<Symbol> Call::emitNode(Node node, const std::vector<Symbol>& inputs,
     node.outputCount = static_cast<int>(types.size());
     node.effect = options.effect;
     node.step = step();
+    node.kind = options.kind.value_or(m_op.semantics.kind);
     if (options.effect == Effect::Random)
         node.randomIdentity = options.seed ? mixed(~std::uint64_t{0}, *options.seed) : m_tracer.nextRandomIdentity();
     for (const Symbol& input : inputs) {
@@ -187,16 +189,19 @@ std::vector<Symbol> Call::emitNode(Node node, const std::vector<Symbol>& inputs,
     for (std::size_t i = 0; i < types.size(); ++i)
         types[i] =
             stamp.result(values && isEager() ? withSizesOf(std::move(types[i]), (*values)[i]) : std::move(types[i]));
-    if (!values)
-        return m_tracer.graph()->add(std::move(node), inputs, std::move(types));
-
     const bool isStatic = isEager() || (options.keepsStaticValue && std::ranges::all_of(inputs, &Symbol::staticValue));
-    std::vector<Symbol> results;
-    for (std::size_t i = 0; i < types.size(); ++i)
+    std::vector<Symbol> results =
+        values ? std::vector<Symbol>() : m_tracer.graph()->add(std::move(node), inputs, types);
+    for (std::size_t i = 0; values && i < types.size(); ++i)
         results.emplace_back(Symbol::Data{.type = std::move(types[i]),
                                           .graph = isEager() ? nullptr : m_tracer.graph(),
                                           .constant = std::move((*values)[i]),
                                           .isStatic = isStatic});
+    if (m_op.semantics.kind == OpKind::Other && !isPartOfPrimitive()) {
+        const Traits drawing = options.effect == Effect::Random ? Trait::Random : Traits();
+        for (const Symbol& result : results)
+            defineValue(*this, {OpKind::Other, m_op.semantics.traits | drawing}, result, inputs);
+    }
     return results;
 }
 

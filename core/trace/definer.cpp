@@ -4,10 +4,16 @@
 
 namespace shapescope {
 
+Definer Definer::like(std::string_view name) const {
+    const Op* op = m_registry.find(name);
+    return Definer(m_registry, op ? op->semantics : Semantics());
+}
+
 void Definer::add(std::string_view names, Op op) const {
     const std::vector<std::string_view> all = split(names, ' ');
     op.name = all.front();
     op.aliases.assign(all.begin() + 1, all.end());
+    op.semantics = m_semantics;
     m_registry.add(std::move(op));
 }
 
@@ -18,7 +24,9 @@ void Definer::function(std::string_view names, std::string parameters, std::stri
 
 void Definer::elementwise(std::string_view names, std::string parameters, std::string_view help,
                           TraceFunction trace) const {
-    add(names, {.parameters = std::move(parameters), .help = help, .trace = std::move(trace), .elementwise = true});
+    with(Trait::Elementwise)
+        .add(names,
+             {.parameters = std::move(parameters), .help = help, .trace = std::move(trace), .takesFlatValues = true});
 }
 
 void Definer::tolerant(std::string_view names, std::string parameters, std::string_view help,

@@ -10,7 +10,15 @@ namespace shapescope {
 /// Registers ops briefly. `names` is the op's name and then its aliases, with spaces between.
 class Definer {
 public:
-    explicit Definer(Registry& registry) : m_registry(registry) {}
+    explicit Definer(Registry& registry, Semantics semantics = {}) : m_registry(registry), m_semantics(semantics) {}
+
+    /// For ops of this kind: `define.as(OpKind::Cast).function(...)`. An op that only calls others needs none.
+    Definer as(OpKind kind, Traits traits = {}) const { return Definer(m_registry, {kind, traits}); }
+    Definer as(Semantics semantics) const { return Definer(m_registry, semantics); }
+    /// For ops with further traits.
+    Definer with(Traits traits) const { return as(m_semantics.kind, m_semantics.traits | traits); }
+    /// For another spelling of a registered op, with its operands in the same order.
+    Definer like(std::string_view name) const;
 
     void function(std::string_view names, std::string parameters, std::string_view help, TraceFunction trace) const;
     /// Applies to the values of a ragged tensor too.
@@ -27,6 +35,7 @@ private:
     void add(std::string_view names, Op op) const;
 
     Registry& m_registry;
+    Semantics m_semantics;
 };
 
 /// "a.x a.y b.x b.y" from "a. b." and "x y".

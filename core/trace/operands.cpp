@@ -92,8 +92,10 @@ Operand describe(std::string name, const Value& value, const Span& span, int lev
         for (const Dim& dim : value.shape().dims())
             addNext(Value::size(dim));
     } else if (const auto fields = value.as<Fields>()) {
+        operand.object = fields;
         for (const auto& [key, item] : fields->entries())
-            addItem(key, item);
+            if (Operand* added = addItem(key, item))
+                added->attribute = attributeNamed(key);
     }
     operand.text = isShort ? value.repr() : value.description();
     if (operand.text.size() > 80)
@@ -116,7 +118,11 @@ Operand operandOf(std::string name, const Value& value, const Span& span) {
 const StepPtr& Call::step() const {
     if (m_step)
         return m_step;
-    Step step{.op = m_op.name, .span = m_site.span, .name = m_site.name, .stage = m_tracer.stage()};
+    Step step{.op = m_op.name,
+              .span = m_site.span,
+              .name = m_site.name,
+              .stage = m_tracer.stage(),
+              .semantics = m_op.semantics};
     if (m_outer) {
         const StepPtr& outer = m_outer->step();
         step.outer = outer->outer ? outer->outer : outer;
@@ -124,6 +130,8 @@ const StepPtr& Call::step() const {
     }
     for (const Argument& argument : m_arguments) {
         step.operands.push_back(operandOf(argument.keyword, argument.value, argument.span));
+        if (m_op.semantics.kind != OpKind::Other || m_op.stage || step.is({Trait::Random, Trait::LoadsBatches}))
+            step.operands.back().attribute = attributeNamed(argument.keyword);
         step.depth = std::max(step.depth, boundedDepth(step.operands.back()) + 1);
     }
     return m_step = std::make_shared<Step>(std::move(step));

@@ -60,7 +60,7 @@ Value traceOnFlatValues(Call& call) {
     const Symbol model = call.anyTensor(leader.keyword);
     const int outer = model.type().raggedRank + 1;
     const Dim count = outer == 1 ? model.shape()[0] : Dim::unknown("It counts the values of all rows");
-    const EmitOptions moving{.keepsHalves = true};
+    const EmitOptions moving{.keepsHalves = true, .kind = OpKind::Other};
 
     Values values;
     for (const Argument& argument : call.arguments()) {

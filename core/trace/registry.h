@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/trace/value.h"
+#include "core/types/op_kind.h"
 
 #include <algorithm>
 #include <deque>
@@ -70,11 +71,12 @@ struct Op {
     std::string_view help;
     TraceFunction trace;
     Use use = Use::Function;
-    /// Works item by item, so that it applies to the values of a ragged tensor.
-    bool elementwise = false;
+    /// Given a ragged tensor, it is traced on the flat values.
+    bool takesFlatValues = false;
     /// Is traced even with an Opaque among its arguments. Any other op then gives that Opaque.
     bool takesOpaque = false;
     std::optional<StageInfo> stage;
+    Semantics semantics;
 };
 
 struct Parameter {

@@ -117,8 +117,14 @@ Values emitBranches(Call& call, const Symbol& selector, const std::vector<Branch
         callees[wanted < 0 || wanted > last ? last : wanted].runner(in.rest()).run(values, in.execution());
         setOutputs(in, values);
     };
-    const std::vector<Symbol> results =
-        call.emitMany(inputs, merger.types, kernel, {.effect = effectOf(functions), .keepsHalves = true});
+    const std::vector<Symbol> results = call.emitMany(
+        inputs, merger.types, kernel, {.effect = effectOf(functions), .keepsHalves = true, .kind = OpKind::Branch});
+    for (std::size_t i = 0; i < results.size(); ++i) {
+        std::vector<Symbol> choices{selector};
+        for (const std::vector<Symbol>& outputs : merger.outputs)
+            choices.push_back(outputs[i]);
+        defineValue(call, OpKind::Branch, results[i], choices);
+    }
     auto next = results.begin();
     for (Value& nest : nests)
         nest = unloaded(nest, next);

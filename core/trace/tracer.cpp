@@ -66,15 +66,21 @@ Value Tracer::callWithin(Call& outer, const Op& op, const Arguments& arguments) 
     return dispatch(call);
 }
 
+Value Tracer::traceOp(Call& call) const {
+    for (const TensorKind kind : {TensorKind::Ragged, TensorKind::Sparse, TensorKind::Dataset})
+        if (const TraceFunction* overload = m_registry.findOverload(call.op(), kind); overload && takes(call, kind))
+            return (*overload)(call);
+    const auto isRagged = [](const Argument& argument) { return argument.value.typeName() == "RaggedTensor"; };
+    if (call.op().takesFlatValues && std::ranges::any_of(call.arguments(), isRagged))
+        return traceOnFlatValues(call);
+    return call.op().trace(call);
+}
+
 Value Tracer::dispatch(Call& call) {
     try {
-        for (const TensorKind kind : {TensorKind::Ragged, TensorKind::Sparse, TensorKind::Dataset})
-            if (const TraceFunction* overload = m_registry.findOverload(call.op(), kind); overload && takes(call, kind))
-                return (*overload)(call);
-        const auto isRagged = [](const Argument& argument) { return argument.value.typeName() == "RaggedTensor"; };
-        if (call.op().elementwise && std::ranges::any_of(call.arguments(), isRagged))
-            return traceOnFlatValues(call);
-        return call.op().trace(call);
+        Value result = traceOp(call);
+        defineResults(call, result);
+        return result;
     } catch (const Fault&) {
         throw;
     } catch (const NeedsOpaque&) {
@@ -157,7 +163,7 @@ Value Tracer::callStage(const Op& op, const Arguments& arguments, const CallSite
         // A source may give its dataset among other values.
         Value& dataset = result.isSequence() && !result.items().empty() ? result.items()[0] : result;
         if (dataset.isDataset())
-            dataset = stage.dataset = finishStage(call, dataset.symbol());
+            dataset = stage.dataset = finishStage(call, withDefinedComponents(call, dataset.symbol()));
         return result;
     } catch (const NeedsOpaque& need) {
         return failedStage(need.value);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/trace/call.h"
+#include "core/trace/definitions.h"
 #include "core/types/element_type.h"
 #include "core/types/step.h"
 
@@ -64,6 +65,8 @@ struct Trace {
     std::vector<TracedCall> calls;
     /// The names of the command-line flags that were defined.
     std::vector<std::string> flags;
+    /// In an order in which each comes after its inputs.
+    std::vector<Definition> definitions;
     /// The value of every expression, in order of evaluation; only if Tracer::keepsExpressions.
     std::vector<std::pair<Span, Value>> expressions;
 };
@@ -151,6 +154,8 @@ public:
 
 private:
     Value dispatch(Call& call);
+    /// By the overload that suits the arguments, or else by the op's own function.
+    Value traceOp(Call& call) const;
     Value callOp(const Op& op, const Arguments& arguments, const CallSite& site);
     Value callStage(const Op& op, const Arguments& arguments, const CallSite& site);
     Value failedStage(const Value& opaque);

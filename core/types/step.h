@@ -1,6 +1,8 @@
 #pragma once
 
 #include "core/tensor/fault.h"
+#include "core/types/attribute.h"
+#include "core/types/op_kind.h"
 #include "core/types/tensor_type.h"
 
 namespace shapescope {
@@ -17,12 +19,14 @@ struct Operand {
     std::vector<Operand> items;          ///< Of a list, a tuple or a dict: the first few.
     std::optional<std::size_t> position; ///< Of an item of a list, a tuple or a shape.
     std::optional<std::string> key;      ///< Of an item of a dict whose key is a string.
+    std::optional<Attr> attribute;       ///< What it sets, if it is an attribute of the op.
+    std::weak_ptr<const void> object;    ///< Of a layer: tells it from others that were made alike.
 };
 
 /// One call in the user's code. Types point to the steps that made them, and steps to their operands' types:
 /// blame is a walk along this record.
 struct Step {
-    std::string op; ///< The registered name: "tf.reshape", "Dataset.batch", "Tensor.__add__".
+    std::string op; ///< The spelling, for messages: "tf.reshape", "Dataset.batch", "Tensor.__add__".
     Span span;      ///< The whole call.
     Span name;      ///< The function's or method's name.
     int stage = 0;  ///< The number of the stage that it is or lies in; 0 outside any.
@@ -31,9 +35,13 @@ struct Step {
     StepPtr outer;
     /// The length of the longest chain of steps behind this one.
     int depth = 0;
+    Semantics semantics;
 
     const Step& written() const { return outer ? *outer : *this; }
+    bool is(const OpPattern& pattern) const { return semantics.is(pattern); }
     const Operand* operand(const ParameterRef& parameter) const;
+    /// The argument that sets it, or else that of the layer which is called. Null if there is none, or it is None.
+    const Operand* attribute(Attr attribute) const;
 };
 
 } // namespace shapescope

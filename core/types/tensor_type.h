@@ -32,6 +32,8 @@ struct TensorType {
     /// The user's call that gave this value; its operands lead further back, across stages too.
     StepPtr maker;
     std::shared_ptr<const Meaning> meaning;
+    /// Which value of the program it is: its number among the trace's definitions, from 1. 0 if it has none.
+    int definition = 0;
 
     static TensorType ragged(DType dtype, StaticShape shape, int raggedRank);
     static TensorType sparse(DType dtype, StaticShape shape);

@@ -227,17 +227,21 @@ Symbol emitMembership(Call& call, const Symbol& items, const Symbol& others) {
 }
 
 void defineChoosing(const Definer& define) {
-    define.function("tf.boolean_mask", "tensor, mask, axis=None, name='boolean_mask'",
-                    "The items or rows that a mask marks.", booleanMask);
-    define.elementwise("tf.where tf.compat.v1.where_v2", "condition, x=None, y=None, name=None",
-                       "x where the condition holds, else y; without them, the coordinates where it holds.",
-                       [](Call& call) { return where(call, true); });
-    define.function("tf.compat.v1.where", "condition, x=None, y=None, name=None",
-                    "As tf.where, but it does not broadcast, and a vector chooses whole rows.",
-                    [](Call& call) { return where(call, false); });
-    define.function("tf.unique", "x, out_idx=tf.int32, name=None",
-                    "The different values of a vector, and which of them each item is.",
-                    [](Call& call) { return unique(call, false); });
+    define.as(OpKind::BooleanMask)
+        .function("tf.boolean_mask", "tensor, mask, axis=None, name='boolean_mask'",
+                  "The items or rows that a mask marks.", booleanMask);
+    define.as(OpKind::Where)
+        .elementwise("tf.where tf.compat.v1.where_v2", "condition, x=None, y=None, name=None",
+                     "x where the condition holds, else y; without them, the coordinates where it holds.",
+                     [](Call& call) { return where(call, true); });
+    define.as(OpKind::Where)
+        .function("tf.compat.v1.where", "condition, x=None, y=None, name=None",
+                  "As tf.where, but it does not broadcast, and a vector chooses whole rows.",
+                  [](Call& call) { return where(call, false); });
+    define.with(Trait::SizedByData)
+        .function("tf.unique", "x, out_idx=tf.int32, name=None",
+                  "The different values of a vector, and which of them each item is.",
+                  [](Call& call) { return unique(call, false); });
     define.function("tf.unique_with_counts", "x, out_idx=tf.int32, name=None",
                     "As tf.unique, with how often each value occurs.", [](Call& call) { return unique(call, true); });
     define.function("tf.compat.v1.setdiff1d", "x, y, index_dtype=tf.int32, name=None",

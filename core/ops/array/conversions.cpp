@@ -138,20 +138,24 @@ Value bitcast(Call& call) {
 void defineConversions(const Definer& define) {
     define.function("tf.constant", "value, dtype=None, shape=None, name='Const', verify_shape=False",
                     "A tensor of the given values.", constant);
-    define.function("tf.convert_to_tensor", "value, dtype=None, dtype_hint=None, name=None, preferred_dtype=None",
-                    "A tensor from a Python value, an array or a list of tensors.", convertToTensor);
-    define.function("tf.cast tf.dtypes.cast", "x, dtype, name=None", "The same values in another dtype.",
-                    [](Call& call) { return cast(call, call.dtype("dtype")); });
+    define.as(OpKind::Identity)
+        .function("tf.convert_to_tensor", "value, dtype=None, dtype_hint=None, name=None, preferred_dtype=None",
+                  "A tensor from a Python value, an array or a list of tensors.", convertToTensor);
+    define.as(OpKind::Cast)
+        .function("tf.cast tf.dtypes.cast", "x, dtype, name=None", "The same values in another dtype.",
+                  [](Call& call) { return cast(call, call.dtype("dtype")); });
     for (const auto& [name, dtype] : {std::pair("to_float", DType::Float32),
                                       {"to_double", DType::Float64},
                                       {"to_int32", DType::Int32},
                                       {"to_int64", DType::Int64},
                                       {"to_bfloat16", DType::BFloat16}})
-        define.function(namesUnder("tf.compat.v1.", name), "x, name=None", "A cast to the dtype in its name.",
-                        [dtype = dtype](Call& call) { return cast(call, dtype); });
+        define.as(OpKind::Cast)
+            .function(namesUnder("tf.compat.v1.", name), "x, name=None", "A cast to the dtype in its name.",
+                      [dtype = dtype](Call& call) { return cast(call, dtype); });
     define.elementwise("tf.saturate_cast tf.dtypes.saturate_cast", "value, dtype, name=None",
                        "A cast that clips to the new dtype's range first.", saturateCast);
-    define.function("tf.identity tf.stop_gradient", "input, name=None", "The same tensor.", identity);
+    define.as(OpKind::Identity)
+        .function("tf.identity tf.stop_gradient", "input, name=None", "The same tensor.", identity);
     define.function("tf.identity_n", "input, name=None", "The same tensors.", [](Call& call) {
         Values tensors = call["input"].isSequence() ? call["input"].items() : Values{call["input"]};
         for (Value& tensor : tensors)

@@ -160,20 +160,24 @@ Value eye(Call& call) {
 } // namespace
 
 void defineFilling(const Definer& define) {
-    define.function("tf.fill", "dims, value, name=None, layout=None", "A tensor of one value.", fill);
+    define.as(OpKind::Fill).function("tf.fill", "dims, value, name=None, layout=None", "A tensor of one value.", fill);
     for (const bool isOne : {false, true}) {
         const std::string name = isOne ? "ones" : "zeros";
         const auto like = [isOne](Call& call) { return zerosOrOnesLike(call, isOne); };
         const std::string_view likeHelp = isOne ? "Ones in the shape of a tensor." : "Zeros in the shape of a tensor.";
-        define.function("tf." + name, "shape, dtype=tf.float32, name=None, layout=None",
-                        isOne ? "A tensor of ones." : "A tensor of zeros.",
-                        [isOne](Call& call) { return zerosOrOnes(call, isOne); });
-        define.elementwise("tf." + name + "_like", "input, dtype=None, name=None, layout=None", likeHelp, like);
-        define.elementwise("tf.compat.v1." + name + "_like", "tensor, dtype=None, name=None, optimize=True", likeHelp,
-                           like);
+        define.as(OpKind::Fill)
+            .function("tf." + name, "shape, dtype=tf.float32, name=None, layout=None",
+                      isOne ? "A tensor of ones." : "A tensor of zeros.",
+                      [isOne](Call& call) { return zerosOrOnes(call, isOne); });
+        define.as(OpKind::Fill)
+            .elementwise("tf." + name + "_like", "input, dtype=None, name=None, layout=None", likeHelp, like);
+        define.as(OpKind::Fill)
+            .elementwise("tf.compat.v1." + name + "_like", "tensor, dtype=None, name=None, optimize=True", likeHelp,
+                         like);
     }
-    define.function("tf.one_hot", "indices, depth, on_value=None, off_value=None, axis=None, dtype=None, name=None",
-                    "Each number as a row with a one at that position; all zeros if it is out of range.", oneHot);
+    define.as(OpKind::OneHot)
+        .function("tf.one_hot", "indices, depth, on_value=None, off_value=None, axis=None, dtype=None, name=None",
+                  "Each number as a row with a one at that position; all zeros if it is out of range.", oneHot);
     define.function("tf.sequence_mask", "lengths, maxlen=None, dtype=tf.bool, name=None",
                     "For each length, a row that is true that far.", sequenceMask);
     define.function("tf.eye tf.linalg.eye", "num_rows, num_columns=None, batch_shape=None, dtype=tf.float32, name=None",

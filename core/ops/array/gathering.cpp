@@ -159,13 +159,15 @@ Value gatherNd(Call& call) {
 
 void defineGathering(const Definer& define) {
     const std::string_view help = "Picks positions along one axis; with batch_dims, other ones for each example.";
-    define.function("tf.gather", "params, indices, validate_indices=None, axis=None, batch_dims=0, name=None", help,
-                    gather);
-    define.function(
-        "tf.compat.v1.gather", "params, indices, validate_indices=None, name=None, axis=None, batch_dims=0", help,
-        [](Call& call) {
-            return call.use("tf.gather", {call["params"], call["indices"], Value(), call["axis"], call["batch_dims"]});
-        });
+    define.as(OpKind::Gather)
+        .function("tf.gather", "params, indices, validate_indices=None, axis=None, batch_dims=0, name=None", help,
+                  gather);
+    define.as(OpKind::Gather)
+        .function("tf.compat.v1.gather", "params, indices, validate_indices=None, name=None, axis=None, batch_dims=0",
+                  help, [](Call& call) {
+                      return call.use("tf.gather",
+                                      {call["params"], call["indices"], Value(), call["axis"], call["batch_dims"]});
+                  });
     define.function("tf.compat.v1.batch_gather", "params, indices, name=None",
                     "Picks other positions for each example.", [](Call& call) {
                         const Symbol indices = positionsOf(call);
@@ -178,8 +180,9 @@ void defineGathering(const Definer& define) {
                             throw unsupported("embedding_lookup with max_norm, or in several tables");
                         return call.use("tf.gather", {call["params"], call["ids"]});
                     });
-    define.function("tf.gather_nd", "params, indices, batch_dims=0, name=None", "Picks by rows of coordinates.",
-                    gatherNd);
+    define.as(OpKind::Gather)
+        .function("tf.gather_nd", "params, indices, batch_dims=0, name=None", "Picks by rows of coordinates.",
+                  gatherNd);
 }
 
 } // namespace shapescope::array

@@ -206,10 +206,13 @@ Value pad(Call& call) {
 } // namespace
 
 void defineGrowing(const Definer& define) {
-    define.function("tf.tile", "input, multiples, name=None", "Repeats the whole tensor along each axis.", tile);
-    define.function("tf.repeat", "input, repeats, axis=None, name=None", "Repeats each item along one axis.", repeat);
-    define.function("tf.pad", "tensor, paddings, mode='CONSTANT', constant_values=0, name=None",
-                    "Adds items before and after each axis.", pad);
+    define.as(OpKind::Tile)
+        .function("tf.tile", "input, multiples, name=None", "Repeats the whole tensor along each axis.", tile);
+    define.as(OpKind::Tile)
+        .function("tf.repeat", "input, repeats, axis=None, name=None", "Repeats each item along one axis.", repeat);
+    define.as(OpKind::Pad)
+        .function("tf.pad", "tensor, paddings, mode='CONSTANT', constant_values=0, name=None",
+                  "Adds items before and after each axis.", pad);
 }
 
 } // namespace shapescope::array

@@ -265,14 +265,19 @@ Value split(Call& call) {
 } // namespace
 
 void defineJoining(const Definer& define) {
-    define.function("tf.stack", "values, axis=0, name='stack'", "Joins tensors of one shape along a new axis.", stack);
-    define.function("tf.parallel_stack", "values, name='parallel_stack'", "As tf.stack along the first axis.",
-                    parallelStack);
-    define.function("tf.concat", "values, axis, name='concat'", "Joins tensors along an axis that they have.", concat);
-    define.function("tf.unstack", "value, num=None, axis=0, name='unstack'", "A list of the slices along an axis.",
-                    unstack);
-    define.function("tf.split", "value, num_or_size_splits, axis=0, num=None, name='split'",
-                    "Cuts a tensor into parts along an axis.", split);
+    define.as(OpKind::Stack)
+        .function("tf.stack", "values, axis=0, name='stack'", "Joins tensors of one shape along a new axis.", stack);
+    define.as(OpKind::Stack)
+        .function("tf.parallel_stack", "values, name='parallel_stack'", "As tf.stack along the first axis.",
+                  parallelStack);
+    define.as(OpKind::Concat)
+        .function("tf.concat", "values, axis, name='concat'", "Joins tensors along an axis that they have.", concat);
+    define.as(OpKind::Split)
+        .function("tf.unstack", "value, num=None, axis=0, name='unstack'", "A list of the slices along an axis.",
+                  unstack);
+    define.as(OpKind::Split)
+        .function("tf.split", "value, num_or_size_splits, axis=0, num=None, name='split'",
+                  "Cuts a tensor into parts along an axis.", split);
 }
 
 } // namespace shapescope::array

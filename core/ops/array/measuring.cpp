@@ -119,12 +119,15 @@ Value broadcastSizes(Call& call) {
 } // namespace
 
 void defineMeasuring(const Definer& define) {
-    define.function("tf.shape", "input, out_type=None, name=None", "The sizes while running, as a vector.", shapeOf);
-    define.function("tf.compat.v1.shape", "input, name=None, out_type=None", "The sizes while running, as a vector.",
-                    shapeOf);
-    define.function("tf.size", "input, out_type=None, name=None", "The number of items.", sizeOf);
-    define.function("tf.compat.v1.size", "input, name=None, out_type=None", "The number of items.", sizeOf);
-    define.function("tf.rank", "input, name=None", "The number of axes.", rankOfTensor);
+    define.as(OpKind::ShapeOf)
+        .function("tf.shape", "input, out_type=None, name=None", "The sizes while running, as a vector.", shapeOf);
+    define.as(OpKind::ShapeOf)
+        .function("tf.compat.v1.shape", "input, name=None, out_type=None", "The sizes while running, as a vector.",
+                  shapeOf);
+    define.as(OpKind::ShapeOf).function("tf.size", "input, out_type=None, name=None", "The number of items.", sizeOf);
+    define.as(OpKind::ShapeOf)
+        .function("tf.compat.v1.size", "input, name=None, out_type=None", "The number of items.", sizeOf);
+    define.as(OpKind::ShapeOf).function("tf.rank", "input, name=None", "The number of axes.", rankOfTensor);
     define.function("tf.shape_n", "input, out_type=tf.int32, name=None", "The shape of each tensor in a list.",
                     [](Call& call) {
                         Values shapes;
@@ -136,10 +139,12 @@ void defineMeasuring(const Definer& define) {
                     broadcastSizes);
     define.function("tf.broadcast_static_shape", "shape_x, shape_y", "The static shape that two broadcast to.",
                     [](Call& call) { return Broadcasting{call.title()}.shape(call.shape(0), call.shape(1)); });
-    define.function("tf.ensure_shape", "x, shape, name=None", "States a static shape, and checks it while running.",
-                    ensureShape);
-    define.function("Tensor.set_shape SparseTensor.set_shape", "self, shape",
-                    "States a static shape, which nothing checks while running.", setShape);
+    define.as(OpKind::AssertShape)
+        .function("tf.ensure_shape", "x, shape, name=None", "States a static shape, and checks it while running.",
+                  ensureShape);
+    define.as(OpKind::AssertShape)
+        .function("Tensor.set_shape SparseTensor.set_shape", "self, shape",
+                  "States a static shape, which nothing checks while running.", setShape);
     define.function("tf.compat.v1.placeholder_with_default", "input, shape, name=None",
                     "A tensor with the stated static shape, which a session can be fed instead.",
                     placeholderWithDefault);

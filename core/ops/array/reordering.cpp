@@ -137,10 +137,13 @@ Value withAxesReordered(Call& call, const Symbol& x, bool swaps) {
 }
 
 void defineReordering(const Definer& define) {
-    define.function("tf.transpose", "a, perm=None, conjugate=False, name='transpose'",
-                    "Puts the axes in another order; without one, reverses them.", transpose);
-    define.function("tf.reverse", "tensor, axis, name=None", "Reverses the items along some axes.", reverse);
-    define.function("tf.roll", "input, shift, axis, name=None", "Shifts items along an axis, round the end.", roll);
+    define.as(OpKind::Transpose)
+        .function("tf.transpose", "a, perm=None, conjugate=False, name='transpose'",
+                  "Puts the axes in another order; without one, reverses them.", transpose);
+    define.as(OpKind::Reverse)
+        .function("tf.reverse", "tensor, axis, name=None", "Reverses the items along some axes.", reverse);
+    define.with({Trait::KeepsValues, Trait::MovesPixels})
+        .function("tf.roll", "input, shift, axis, name=None", "Shifts items along an axis, round the end.", roll);
 }
 
 } // namespace shapescope::array

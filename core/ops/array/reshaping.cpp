@@ -180,12 +180,15 @@ Value broadcastTo(Call& call) {
 } // namespace
 
 void defineReshaping(const Definer& define) {
-    define.function("tf.reshape", "tensor, shape, name=None", "The same items in another shape; one size may be -1.",
-                    reshape);
-    define.function("tf.expand_dims", "input, axis=None, name=None, dim=None", "Adds an axis of size 1.", expandDims);
-    define.function("tf.squeeze", "input, axis=None, name=None, squeeze_dims=None", "Removes axes of size 1.", squeeze);
-    define.function("tf.broadcast_to", "input, shape, name=None", "Repeats axes of size 1 to fill a shape.",
-                    broadcastTo);
+    define.as(OpKind::Reshape)
+        .function("tf.reshape", "tensor, shape, name=None", "The same items in another shape; one size may be -1.",
+                  reshape);
+    define.as(OpKind::ExpandDims)
+        .function("tf.expand_dims", "input, axis=None, name=None, dim=None", "Adds an axis of size 1.", expandDims);
+    define.as(OpKind::Squeeze)
+        .function("tf.squeeze", "input, axis=None, name=None, squeeze_dims=None", "Removes axes of size 1.", squeeze);
+    define.as(OpKind::Tile)
+        .function("tf.broadcast_to", "input, shape, name=None", "Repeats axes of size 1 to fill a shape.", broadcastTo);
 }
 
 } // namespace shapescope::array

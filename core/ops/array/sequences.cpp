@@ -133,10 +133,12 @@ Value meshgrid(Call& call) {
 } // namespace
 
 void defineSequences(const Definer& define) {
-    define.function("tf.range", "start, limit=None, delta=1, dtype=None, name='range'",
-                    "Numbers from start up to, but without, limit.", range);
-    define.function("tf.linspace", "start, stop, num, name=None, axis=0", "Evenly spaced numbers, with both ends.",
-                    linspace);
+    define.as(OpKind::Sequence)
+        .function("tf.range", "start, limit=None, delta=1, dtype=None, name='range'",
+                  "Numbers from start up to, but without, limit.", range);
+    define.as(OpKind::Sequence)
+        .function("tf.linspace", "start, stop, num, name=None, axis=0", "Evenly spaced numbers, with both ends.",
+                  linspace);
     define.function("tf.meshgrid", "*args, indexing='xy', name=None", "The coordinates of every point of a grid.",
                     meshgrid);
 }

@@ -182,14 +182,17 @@ Value slice(Call& call) {
 } // namespace
 
 void defineSlicing(const Definer& define) {
-    define.function("Tensor.__getitem__", "self, key", "Picks positions and ranges, or the items that a mask marks.",
-                    getItem);
-    define.function("tf.slice", "input_, begin, size, name=None",
-                    "A block, by its corner and its sizes; -1 is the rest of an axis.", slice);
-    define.function("tf.strided_slice",
-                    "input_, begin, end, strides=None, begin_mask=0, end_mask=0, ellipsis_mask=0, "
-                    "new_axis_mask=0, shrink_axis_mask=0, var=None, name=None",
-                    "The op behind x[begin:end:strides].", stridedSlice);
+    define.as(OpKind::Subscript)
+        .function("Tensor.__getitem__", "self, key", "Picks positions and ranges, or the items that a mask marks.",
+                  getItem);
+    define.as(OpKind::Slice)
+        .function("tf.slice", "input_, begin, size, name=None",
+                  "A block, by its corner and its sizes; -1 is the rest of an axis.", slice);
+    define.as(OpKind::Slice)
+        .function("tf.strided_slice",
+                  "input_, begin, end, strides=None, begin_mask=0, end_mask=0, ellipsis_mask=0, "
+                  "new_axis_mask=0, shrink_axis_mask=0, var=None, name=None",
+                  "The op behind x[begin:end:strides].", stridedSlice);
 }
 
 } // namespace shapescope::array

@@ -74,7 +74,7 @@ Symbol withPickedSize(Call& call, const Symbol& item, const Symbol& vector, cons
     if (!size.known() || item.constant())
         return item.withSizes({size});
     const OriginPtr& origin = vector.shape()[0].origin;
-    if (!origin || !origin->step || !origin->step->op.ends_with(".shape") ||
+    if (!origin || !origin->step || !origin->step->is(OpKind::ShapeOf) ||
         &origin->step->written() != vector.type().maker.get())
         return item;
     const auto known = [value = castTo(Tensor::scalar(size.size), item.dtype())](Frame&) { return value; };

@@ -182,8 +182,10 @@ Value tile(Call& call) {
 
 void defineRaggedJoining(Registry& registry) {
     const auto stack = [](Call& call) { return join(call, true); };
-    Definer(registry).function("tf.ragged.stack", "values, axis=0, name=None",
-                               "Joins tensors of any sizes along a new axis.", stack);
+    Definer(registry)
+        .as(OpKind::Stack)
+        .function("tf.ragged.stack", "values, axis=0, name=None", "Joins tensors of any sizes along a new axis.",
+                  stack);
     registry.addOverload("tf.stack", TensorKind::Ragged, stack);
     registry.addOverload("tf.concat", TensorKind::Ragged, [](Call& call) { return join(call, false); });
     registry.addOverload("tf.expand_dims", TensorKind::Ragged, [](Call& call) {

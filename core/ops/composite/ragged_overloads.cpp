@@ -68,7 +68,7 @@ Value resize(Call& call) {
 void defineRaggedOverloads(Registry& registry) {
     const auto overload = [&](std::string_view names, const TraceFunction& trace) {
         for (const std::string_view name : split(names, ' '))
-            if (const Op* op = registry.find(name); op && !op->elementwise)
+            if (const Op* op = registry.find(name); op && !op->takesFlatValues)
                 registry.addOverload(op->name, TensorKind::Ragged, trace);
     };
     overload("tf.one_hot", onFlatValues);

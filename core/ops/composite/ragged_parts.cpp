@@ -270,8 +270,9 @@ void defineRaggedParts(const Definer& define) {
                     [](Call& call) { return countRows(call, selfOf(call), outType(call)); });
     define.function("RaggedTensor.bounding_shape", "self, axis=None, name=None, out_type=None",
                     "The least dense shape that holds it.", boundingShape);
-    define.function("RaggedTensor.to_tensor", "self, default_value=None, name=None, shape=None",
-                    "Dense, with rows padded or cut.", toDense);
+    define.as(OpKind::ToDense)
+        .function("RaggedTensor.to_tensor", "self, default_value=None, name=None, shape=None",
+                  "Dense, with rows padded or cut.", toDense);
     define.function("RaggedTensor.to_sparse", "self, name=None", "The same values as a sparse tensor.", [](Call& call) {
         const Symbol self = selfOf(call);
         return call.emit({self},

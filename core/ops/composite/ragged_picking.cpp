@@ -147,8 +147,10 @@ Value reverse(Call& call) {
 } // namespace
 
 void defineRaggedPicking(Registry& registry) {
-    Definer(registry).function("tf.ragged.boolean_mask", "data, mask, name=None",
-                               "The items that a mask marks, in their rows.", booleanMask);
+    Definer(registry)
+        .as(OpKind::BooleanMask)
+        .function("tf.ragged.boolean_mask", "data, mask, name=None", "The items that a mask marks, in their rows.",
+                  booleanMask);
     registry.addOverload("Tensor.__getitem__", TensorKind::Ragged, getItem);
     registry.addOverload("tf.reverse", TensorKind::Ragged, reverse);
 }

@@ -162,9 +162,10 @@ void defineSparse(const Definer& define) {
     define.function("SparseTensor.with_values", "self, new_values", "Other values at the same places.", [](Call& call) {
         return call.use("tf.SparseTensor", {indicesOf(call), call[1], denseShapeOf(call)});
     });
-    define.function("tf.sparse.to_dense tf.compat.v1.sparse_tensor_to_dense",
-                    "sp_input, default_value=None, validate_indices=True, name=None",
-                    "Dense, with a default where nothing is stored.", sparseToDense);
+    define.as(OpKind::ToDense)
+        .function("tf.sparse.to_dense tf.compat.v1.sparse_tensor_to_dense",
+                  "sp_input, default_value=None, validate_indices=True, name=None",
+                  "Dense, with a default where nothing is stored.", sparseToDense);
     define.function("tf.compat.v1.sparse_to_dense",
                     "sparse_indices, output_shape, sparse_values, default_value=0, validate_indices=True, name=None",
                     "A dense tensor from the parts of a sparse one.", partsToDense);

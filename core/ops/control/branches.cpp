@@ -145,12 +145,15 @@ Symbol conditionFrom(Call& call, const Symbol& given, const char* parameter) {
 }
 
 void defineBranches(const Definer& define) {
-    define.function("tf.cond", "pred, true_fn=None, false_fn=None, name=None, *, strict=False, fn1=None, fn2=None",
-                    "Runs one of two functions, as a tensor decides.", cond);
-    define.function("tf.case", "pred_fn_pairs, default=None, exclusive=False, strict=False, name='case'",
-                    "Runs the function of the first condition that holds.", caseOf);
-    define.function("tf.switch_case", "branch_index, branch_fns, default=None, name='switch_case'",
-                    "Runs the function with that number, or else the last.", switchCase);
+    define.as(OpKind::Branch)
+        .function("tf.cond", "pred, true_fn=None, false_fn=None, name=None, *, strict=False, fn1=None, fn2=None",
+                  "Runs one of two functions, as a tensor decides.", cond);
+    define.as(OpKind::Branch)
+        .function("tf.case", "pred_fn_pairs, default=None, exclusive=False, strict=False, name='case'",
+                  "Runs the function of the first condition that holds.", caseOf);
+    define.as(OpKind::Branch)
+        .function("tf.switch_case", "branch_index, branch_fns, default=None, name='switch_case'",
+                  "Runs the function with that number, or else the last.", switchCase);
 }
 
 } // namespace shapescope::control

@@ -170,9 +170,11 @@ void defineFunctions(const Definer& define) {
                     "Leaves a function's if, while and for to Python.",
                     [](Call& call) { return call.has("func") ? withAutoGraph(call["func"], false) : decorator(call); });
     const std::string_view help = "Results of unknown rank, from Python code that Shapescope does not run.";
-    define.tolerant("tf.py_function", "func=None, inp=None, Tout=None, name=None", help, pythonFunction);
-    define.tolerant("tf.numpy_function tf.compat.v1.py_func",
-                    "func=None, inp=None, Tout=None, stateful=True, name=None", help, pythonFunction);
+    define.with(Trait::SizedByData)
+        .tolerant("tf.py_function", "func=None, inp=None, Tout=None, name=None", help, pythonFunction);
+    define.with(Trait::SizedByData)
+        .tolerant("tf.numpy_function tf.compat.v1.py_func", "func=None, inp=None, Tout=None, stateful=True, name=None",
+                  help, pythonFunction);
 }
 
 } // namespace shapescope::control

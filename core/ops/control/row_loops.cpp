@@ -223,11 +223,14 @@ Value accumulate(Call& call, bool collects, bool isReversed) {
 
 void defineRowLoops(const Definer& define) {
     const std::string options = "parallel_iterations=10, back_prop=True, swap_memory=False";
-    define.function(
-        "tf.map_fn", "fn, elems, dtype=None, " + options + ", infer_shape=True, name=None, fn_output_signature=None",
-        "Applies a function to each row, and stacks the results.", [](Call& call) { return mapRows(call, true); });
-    define.function("tf.vectorized_map", "fn, elems, fallback_to_while_loop=True, warn=True",
-                    "As tf.map_fn, without a signature.", [](Call& call) { return mapRows(call, false); });
+    define.as(OpKind::MapRows)
+        .function("tf.map_fn",
+                  "fn, elems, dtype=None, " + options + ", infer_shape=True, name=None, fn_output_signature=None",
+                  "Applies a function to each row, and stacks the results.",
+                  [](Call& call) { return mapRows(call, true); });
+    define.as(OpKind::MapRows)
+        .function("tf.vectorized_map", "fn, elems, fallback_to_while_loop=True, warn=True",
+                  "As tf.map_fn, without a signature.", [](Call& call) { return mapRows(call, false); });
     define.function("tf.scan",
                     "fn, elems, initializer=None, " + options + ", infer_shape=True, reverse=False, name=None",
                     "Accumulates over the rows, and gives every step.",

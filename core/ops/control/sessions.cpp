@@ -161,9 +161,9 @@ void defineSessions(const Definer& define) {
                     [](Call& call) { return call.isEager(); });
     define.function("tf.Graph " + version1("get_default_graph"), "", "A graph.", objectNamed("Graph"));
     define.function("Graph.as_default", "self", "Within this, ops build a graph.", objectNamed("DefaultGraph"));
-    define.function(version1("placeholder"), "dtype, shape=None, name=None",
-                    "An input, of which only the type is known.",
-                    [](Call& call) { return placeholder(call, TensorKind::Dense); });
+    define.as(OpKind::Load)
+        .function(version1("placeholder"), "dtype, shape=None, name=None", "An input, of which only the type is known.",
+                  [](Call& call) { return placeholder(call, TensorKind::Dense); });
     define.function(version1("sparse_placeholder sparse.placeholder"), "dtype, shape=None, name=None",
                     "A sparse input, of which only the type is known.",
                     [](Call& call) { return placeholder(call, TensorKind::Sparse); });

@@ -217,19 +217,25 @@ void defineCodecs(const Definer& define) {
     const auto names = [](std::string_view name) { return namesUnder("tf.io. tf.image.", name); };
     constexpr auto jpegOptions = "channels=0, ratio=1, fancy_upscaling=True, try_recover_truncated=False, "
                                  "acceptable_fraction=1, dct_method='', name=None";
-    define.function(names("decode_jpeg"), fmt::format("contents, {}", jpegOptions),
-                    "The pixels of a JPEG; it reads a PNG too.", decodeJpeg);
-    define.function(names("decode_and_crop_jpeg"), fmt::format("contents, crop_window, {}", jpegOptions),
-                    "A part of the pixels of a JPEG.", decodeAndCrop);
-    define.function(names("decode_png"), "contents, channels=0, dtype=tf.uint8, name=None",
-                    "The pixels of a PNG; it reads a JPEG too.", decodePng);
-    define.function(names("decode_gif"), "contents, name=None", "The frames of a GIF.",
-                    [](Call& call) { return emitDecoded(call, Decoder::Gif, {}); });
-    define.function(names("decode_bmp"), "contents, channels=0, name=None", "The pixels of a BMP.",
-                    [](Call& call) { return emitDecoded(call, Decoder::Bmp, {}); });
-    define.function(names("decode_image"), "contents, channels=None, dtype=tf.uint8, name=None, expand_animations=True",
-                    "The pixels of a JPEG, PNG, GIF or BMP. Its rank is unknown, unless expand_animations is False.",
-                    decodeAny);
+    define.as(OpKind::DecodeImage)
+        .function(names("decode_jpeg"), fmt::format("contents, {}", jpegOptions),
+                  "The pixels of a JPEG; it reads a PNG too.", decodeJpeg);
+    define.as(OpKind::DecodeImage)
+        .function(names("decode_and_crop_jpeg"), fmt::format("contents, crop_window, {}", jpegOptions),
+                  "A part of the pixels of a JPEG.", decodeAndCrop);
+    define.as(OpKind::DecodeImage)
+        .function(names("decode_png"), "contents, channels=0, dtype=tf.uint8, name=None",
+                  "The pixels of a PNG; it reads a JPEG too.", decodePng);
+    define.as(OpKind::DecodeImage)
+        .function(names("decode_gif"), "contents, name=None", "The frames of a GIF.",
+                  [](Call& call) { return emitDecoded(call, Decoder::Gif, {}); });
+    define.as(OpKind::DecodeImage)
+        .function(names("decode_bmp"), "contents, channels=0, name=None", "The pixels of a BMP.",
+                  [](Call& call) { return emitDecoded(call, Decoder::Bmp, {}); });
+    define.as(OpKind::DecodeImage)
+        .function(names("decode_image"), "contents, channels=None, dtype=tf.uint8, name=None, expand_animations=True",
+                  "The pixels of a JPEG, PNG, GIF or BMP. Its rank is unknown, unless expand_animations is False.",
+                  decodeAny);
     define.function(names("is_jpeg"), "contents, name=None", "Whether the bytes start as a JPEG does.", [](Call& call) {
         return Term(call, call.tensor(0, DType::String))
             .apply("tf.strings.substr", {0, 3})
@@ -243,19 +249,22 @@ void defineCodecs(const Definer& define) {
                             return integerVector({shape.begin(), shape.end()}, dtype);
                         });
                     });
-    define.function(
-        names("encode_jpeg"),
-        "image, format='', quality=95, progressive=False, optimize_size=False, chroma_downsampling=True, name=None",
-        "An image as the bytes of a JPEG.", [](Call& call) {
-            return emitJpeg(call, call.tensor("image", DType::UInt8), "quality",
-                            {.isProgressive = call.flag("progressive"),
-                             .isOptimised = call.flag("optimize_size"),
-                             .halvesColours = call.flag("chroma_downsampling")});
-        });
-    define.function(names("encode_png"), "image, compression=-1, name=None", "An image as the bytes of a PNG.", toPng);
-    define.function("tf.image.adjust_jpeg_quality", "image, jpeg_quality, dct_method='', name=None",
-                    "Encodes an image as a JPEG, and decodes it again.", adjustQuality);
-    defineRandom(define, "jpeg_quality", "image, min_jpeg_quality, max_jpeg_quality",
+    define.as(OpKind::EncodeImage)
+        .function(
+            names("encode_jpeg"),
+            "image, format='', quality=95, progressive=False, optimize_size=False, chroma_downsampling=True, name=None",
+            "An image as the bytes of a JPEG.", [](Call& call) {
+                return emitJpeg(call, call.tensor("image", DType::UInt8), "quality",
+                                {.isProgressive = call.flag("progressive"),
+                                 .isOptimised = call.flag("optimize_size"),
+                                 .halvesColours = call.flag("chroma_downsampling")});
+            });
+    define.as(OpKind::EncodeImage)
+        .function(names("encode_png"), "image, compression=-1, name=None", "An image as the bytes of a PNG.", toPng);
+    define.as(OpKind::JpegQuality)
+        .function("tf.image.adjust_jpeg_quality", "image, jpeg_quality, dct_method='', name=None",
+                  "Encodes an image as a JPEG, and decodes it again.", adjustQuality);
+    defineRandom(define.as(OpKind::JpegQuality), "jpeg_quality", "image, min_jpeg_quality, max_jpeg_quality",
                  "Adds the flaws of a JPEG of a random quality.",
                  byRandomFactor("tf.image.adjust_jpeg_quality", DType::Int32));
 }

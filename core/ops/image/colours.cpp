@@ -144,50 +144,59 @@ Value fromGrey(Call& call) {
 } // namespace
 
 void defineColours(const Definer& define) {
-    define.function("tf.image.rgb_to_grayscale", "images, name=None", "One grey channel from red, green and blue.",
-                    toGrey);
-    define.function("tf.image.grayscale_to_rgb", "images, name=None", "Repeats one channel three times.", fromGrey);
-    define.function("tf.image.rgb_to_hsv", "images, name=None", "Hue, saturation and value from red, green and blue.",
-                    converting([](const Pixel& rgb, double) {
-                        const Hued colour = Hued::of(rgb);
-                        return Pixel{colour.hue / 6, colour.saturation(), colour.most};
-                    }));
-    define.function("tf.image.hsv_to_rgb", "images, name=None", "Red, green and blue from hue, saturation and value.",
-                    converting([](const Pixel& hsv, double) {
-                        return Hued{hsv[0] * 6, hsv[2] * (1 - hsv[1]), hsv[2]}.rgb();
-                    }));
+    define.as(OpKind::Grayscale)
+        .function("tf.image.rgb_to_grayscale", "images, name=None", "One grey channel from red, green and blue.",
+                  toGrey);
+    define.as(OpKind::ToRgb)
+        .function("tf.image.grayscale_to_rgb", "images, name=None", "Repeats one channel three times.", fromGrey);
+    define.as(OpKind::Colour)
+        .function("tf.image.rgb_to_hsv", "images, name=None", "Hue, saturation and value from red, green and blue.",
+                  converting([](const Pixel& rgb, double) {
+                      const Hued colour = Hued::of(rgb);
+                      return Pixel{colour.hue / 6, colour.saturation(), colour.most};
+                  }));
+    define.as(OpKind::Colour)
+        .function("tf.image.hsv_to_rgb", "images, name=None", "Red, green and blue from hue, saturation and value.",
+                  converting([](const Pixel& hsv, double) {
+                      return Hued{hsv[0] * 6, hsv[2] * (1 - hsv[1]), hsv[2]}.rgb();
+                  }));
     constexpr Pixel luma{0.299, 0.587, 0.114};
-    define.function(
-        "tf.image.rgb_to_yuv", "images", "YUV from red, green and blue.",
-        converting(mixing({luma, {-0.14714119, -0.28886916, 0.43601035}, {0.61497538, -0.51496512, -0.10001026}})));
-    define.function("tf.image.yuv_to_rgb", "images", "Red, green and blue from YUV.",
-                    converting(mixing({Pixel{1, 0, 1.13988303}, {1, -0.394642334, -0.58062185}, {1, 2.03206185, 0}})));
-    define.function(
-        "tf.image.rgb_to_yiq", "images", "YIQ from red, green and blue.",
-        converting(mixing({luma, {0.59590059, -0.27455667, -0.32134392}, {0.2115, -0.52273617, 0.31119955}})));
-    define.function(
-        "tf.image.yiq_to_rgb", "images", "Red, green and blue from YIQ.",
-        converting(
-            mixing({Pixel{1, 0.95598634, 0.6208248}, {1, -0.27201283, -0.64720424}, {1, -1.10674021, 1.70423049}})));
+    define.as(OpKind::Colour)
+        .function(
+            "tf.image.rgb_to_yuv", "images", "YUV from red, green and blue.",
+            converting(mixing({luma, {-0.14714119, -0.28886916, 0.43601035}, {0.61497538, -0.51496512, -0.10001026}})));
+    define.as(OpKind::Colour)
+        .function("tf.image.yuv_to_rgb", "images", "Red, green and blue from YUV.",
+                  converting(mixing({Pixel{1, 0, 1.13988303}, {1, -0.394642334, -0.58062185}, {1, 2.03206185, 0}})));
+    define.as(OpKind::Colour)
+        .function(
+            "tf.image.rgb_to_yiq", "images", "YIQ from red, green and blue.",
+            converting(mixing({luma, {0.59590059, -0.27455667, -0.32134392}, {0.2115, -0.52273617, 0.31119955}})));
+    define.as(OpKind::Colour)
+        .function("tf.image.yiq_to_rgb", "images", "Red, green and blue from YIQ.",
+                  converting(mixing(
+                      {Pixel{1, 0.95598634, 0.6208248}, {1, -0.27201283, -0.64720424}, {1, -1.10674021, 1.70423049}})));
 
-    define.function("tf.image.adjust_hue", "image, delta, name=None",
-                    "Turns the colour circle by that share of a whole turn.",
-                    adjusting([](const Pixel& rgb, double delta) {
-                        Hued colour = Hued::of(rgb);
-                        const double turns = colour.hue / 6 + delta;
-                        colour.hue = 6 * (turns - std::floor(turns));
-                        return colour.rgb();
-                    }));
-    define.function("tf.image.adjust_saturation", "image, saturation_factor, name=None", "Multiplies the saturation.",
-                    adjusting([](const Pixel& rgb, double factor) {
-                        Hued colour = Hued::of(rgb);
-                        colour.least = colour.most * (1 - std::clamp(colour.saturation() * factor, 0.0, 1.0));
-                        return colour.rgb();
-                    }));
-    defineRandom(define, "hue", "image, max_delta", "Changes the hue by a random amount.",
-                 byRandomDelta("tf.image.adjust_hue", 0.5));
-    defineRandom(define, "saturation", "image, lower, upper", "Changes the saturation by a random factor.",
-                 byRandomFactor("tf.image.adjust_saturation"));
+    define.as(OpKind::Colour)
+        .function("tf.image.adjust_hue", "image, delta, name=None",
+                  "Turns the colour circle by that share of a whole turn.",
+                  adjusting([](const Pixel& rgb, double delta) {
+                      Hued colour = Hued::of(rgb);
+                      const double turns = colour.hue / 6 + delta;
+                      colour.hue = 6 * (turns - std::floor(turns));
+                      return colour.rgb();
+                  }));
+    define.as(OpKind::Colour)
+        .function("tf.image.adjust_saturation", "image, saturation_factor, name=None", "Multiplies the saturation.",
+                  adjusting([](const Pixel& rgb, double factor) {
+                      Hued colour = Hued::of(rgb);
+                      colour.least = colour.most * (1 - std::clamp(colour.saturation() * factor, 0.0, 1.0));
+                      return colour.rgb();
+                  }));
+    defineRandom(define.as(OpKind::Colour, Trait::SharedDraw), "hue", "image, max_delta",
+                 "Changes the hue by a random amount.", byRandomDelta("tf.image.adjust_hue", 0.5));
+    defineRandom(define.as(OpKind::Colour, Trait::SharedDraw), "saturation", "image, lower, upper",
+                 "Changes the saturation by a random factor.", byRandomFactor("tf.image.adjust_saturation"));
 }
 
 } // namespace shapescope::image

@@ -89,9 +89,10 @@ Tensor mirrored(const Tensor& images, bool upDown, const std::function<bool()>& 
 
 void defineRandom(const Definer& define, std::string_view name, std::string_view parameters, std::string_view help,
                   const TraceFunction& trace) {
-    define.function(fmt::format("tf.image.random_{}", name), fmt::format("{}, seed=None", parameters), help, trace);
-    define.function(fmt::format("tf.image.stateless_random_{}", name), fmt::format("{}, seed", parameters), help,
-                    trace);
+    define.with(Trait::Random)
+        .function(fmt::format("tf.image.random_{}", name), fmt::format("{}, seed=None", parameters), help, trace);
+    define.with({Trait::Random, Trait::Stateless})
+        .function(fmt::format("tf.image.stateless_random_{}", name), fmt::format("{}, seed", parameters), help, trace);
 }
 
 } // namespace shapescope::image

@@ -25,7 +25,10 @@ Value convertDType(Call& call) {
     const auto narrowed = [&](const Term& x) {
         return call.flag("saturate") ? x.apply("tf.saturate_cast", {to}) : x.cast(to);
     };
-    if (from == to || (isFloating(from) && isFloating(to)))
+    // As in TensorFlow, even this is a tensor of its own.
+    if (from == to)
+        return image.symbol().withType(call.stamped(image.symbol().type(), {image.symbol()}));
+    if (isFloating(from) && isFloating(to))
         return image.cast(to);
     if (isFloating(to))
         return image.cast(to) * (1 / highestOf(from));
@@ -154,29 +157,34 @@ TraceFunction byRandomFactor(std::string_view op, DType dtype) {
 }
 
 void defineLevels(const Definer& define) {
-    define.function("tf.image.convert_image_dtype", "image, dtype, saturate=False, name=None",
-                    "Converts an image and scales it: integers use their whole range, and floats 0 to 1.",
-                    convertDType);
-    define.function("tf.image.per_image_standardization", "image", "Gives each image the mean 0 and the deviation 1.",
-                    [](Call& call) {
-                        const Symbol images = imagesOf(call, -1);
-                        dtypes::ordered.require(call, 0, images);
-                        return call.emit({images}, {DType::Float32, images.shape()}, standardised);
-                    });
-    define.function("tf.image.adjust_brightness", "image, delta", "Adds to every value, on a scale of 0 to 1.",
-                    [](Call& call) {
-                        return inFloats(call, true, [&](const Term& image) {
-                            return image + call.use("tf.cast", {call["delta"], image.dtype()});
-                        });
-                    });
-    define.function("tf.image.adjust_contrast", "images, contrast_factor",
-                    "Scales each value's distance from its channel's mean.", adjustContrast);
-    define.function("tf.image.adjust_gamma", "image, gamma=1, gain=1", "gain * image ** gamma, on a scale of 0 to 1.",
-                    adjustGamma);
-    defineRandom(define, "brightness", "image, max_delta", "Changes the brightness by a random amount.",
+    define.as(OpKind::ConvertRange)
+        .function("tf.image.convert_image_dtype", "image, dtype, saturate=False, name=None",
+                  "Converts an image and scales it: integers use their whole range, and floats 0 to 1.", convertDType);
+    define.as(OpKind::Standardize)
+        .function("tf.image.per_image_standardization", "image", "Gives each image the mean 0 and the deviation 1.",
+                  [](Call& call) {
+                      const Symbol images = imagesOf(call, -1);
+                      dtypes::ordered.require(call, 0, images);
+                      return call.emit({images}, {DType::Float32, images.shape()}, standardised);
+                  });
+    define.as(OpKind::Brightness)
+        .function("tf.image.adjust_brightness", "image, delta", "Adds to every value, on a scale of 0 to 1.",
+                  [](Call& call) {
+                      return inFloats(call, true, [&](const Term& image) {
+                          return image + call.use("tf.cast", {call["delta"], image.dtype()});
+                      });
+                  });
+    define.as(OpKind::Colour)
+        .function("tf.image.adjust_contrast", "images, contrast_factor",
+                  "Scales each value's distance from its channel's mean.", adjustContrast);
+    define.as(OpKind::Colour)
+        .function("tf.image.adjust_gamma", "image, gamma=1, gain=1", "gain * image ** gamma, on a scale of 0 to 1.",
+                  adjustGamma);
+    defineRandom(define.as(OpKind::Brightness, Trait::SharedDraw), "brightness", "image, max_delta",
+                 "Changes the brightness by a random amount.",
                  byRandomDelta("tf.image.adjust_brightness", std::numeric_limits<double>::infinity()));
-    defineRandom(define, "contrast", "image, lower, upper", "Changes the contrast by a random factor.",
-                 byRandomFactor("tf.image.adjust_contrast"));
+    defineRandom(define.as(OpKind::Colour, Trait::SharedDraw), "contrast", "image, lower, upper",
+                 "Changes the contrast by a random factor.", byRandomFactor("tf.image.adjust_contrast"));
 }
 
 } // namespace shapescope::image

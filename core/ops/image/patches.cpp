@@ -116,27 +116,31 @@ Tensor patchesOf(const Tensor& images, const Sliding& sliding) {
 }
 
 void definePatches(const Definer& define) {
-    define.function("tf.image.extract_patches", "images, sizes, strides, rates, padding, name=None",
-                    "Slides a window over a batch of images, and flattens what it sees.", extractPatches);
-    define.function("tf.image.sobel_edges", "image", "The vertical and the horizontal edges of a batch of images.",
-                    sobelEdges);
-    define.function("tf.image.image_gradients", "image", "The steps to the pixel below, and to that on the right.",
-                    [](Call& call) {
-                        const Term images = batchOfImages(call);
-                        return Value::tuple({differences(images, 0).apply("tf.pad", {paddings(0, 1, 0, 0)}),
-                                             differences(images, 1).apply("tf.pad", {paddings(0, 0, 0, 1)})});
-                    });
-    define.function("tf.image.total_variation", "images, name=None",
-                    "The sum of the steps between neighbouring pixels.", [](Call& call) {
-                        const Term images(call, imagesOf(call));
-                        array::requireKnownRank(call, 0, images.symbol());
-                        const auto sum = [&](int side) {
-                            return differences(images, side)
-                                .apply("tf.abs")
-                                .apply("tf.reduce_sum", {Value::list(Values{-3, -2, -1})});
-                        };
-                        return sum(0) + sum(1);
-                    });
+    define.with(Trait::OnImages)
+        .function("tf.image.extract_patches", "images, sizes, strides, rates, padding, name=None",
+                  "Slides a window over a batch of images, and flattens what it sees.", extractPatches);
+    define.with(Trait::OnImages)
+        .function("tf.image.sobel_edges", "image", "The vertical and the horizontal edges of a batch of images.",
+                  sobelEdges);
+    define.with(Trait::OnImages)
+        .function("tf.image.image_gradients", "image", "The steps to the pixel below, and to that on the right.",
+                  [](Call& call) {
+                      const Term images = batchOfImages(call);
+                      return Value::tuple({differences(images, 0).apply("tf.pad", {paddings(0, 1, 0, 0)}),
+                                           differences(images, 1).apply("tf.pad", {paddings(0, 0, 0, 1)})});
+                  });
+    define.with(Trait::OnImages)
+        .function("tf.image.total_variation", "images, name=None", "The sum of the steps between neighbouring pixels.",
+                  [](Call& call) {
+                      const Term images(call, imagesOf(call));
+                      array::requireKnownRank(call, 0, images.symbol());
+                      const auto sum = [&](int side) {
+                          return differences(images, side)
+                              .apply("tf.abs")
+                              .apply("tf.reduce_sum", {Value::list(Values{-3, -2, -1})});
+                      };
+                      return sum(0) + sum(1);
+                  });
 }
 
 } // namespace shapescope::image

@@ -154,16 +154,20 @@ Value sampleBox(Call& call) {
 
 void defineRandomCrops(const Definer& define) {
     constexpr auto cropHelp = "Cuts a part of that size from a random place.";
-    define.function("tf.image.random_crop tf.compat.v1.random_crop", "value, size, seed=None, name=None", cropHelp,
-                    randomCrop);
-    define.function("tf.image.stateless_random_crop", "value, size, seed, name=None", cropHelp, randomCrop);
+    define.as(OpKind::Crop, {Trait::Random, Trait::SharedDraw})
+        .function("tf.image.random_crop tf.compat.v1.random_crop", "value, size, seed=None, name=None", cropHelp,
+                  randomCrop);
+    define.as(OpKind::Crop, {Trait::Random, Trait::Stateless, Trait::SharedDraw})
+        .function("tf.image.stateless_random_crop", "value, size, seed, name=None", cropHelp, randomCrop);
     constexpr auto boxHelp = "A random box that covers enough of an object, as the begin and size of a slice.";
     constexpr auto limits = "min_object_covered=0.1, aspect_ratio_range=None, area_range=None, max_attempts=None, "
                             "use_image_if_no_bounding_boxes=None, name=None";
-    define.function("tf.image.sample_distorted_bounding_box",
-                    fmt::format("image_size, bounding_boxes, seed=None, {}", limits), boxHelp, sampleBox);
-    define.function("tf.image.stateless_sample_distorted_bounding_box",
-                    fmt::format("image_size, bounding_boxes, seed, {}", limits), boxHelp, sampleBox);
+    define.as(OpKind::Draw)
+        .function("tf.image.sample_distorted_bounding_box",
+                  fmt::format("image_size, bounding_boxes, seed=None, {}", limits), boxHelp, sampleBox);
+    define.as(OpKind::Draw, Trait::Stateless)
+        .function("tf.image.stateless_sample_distorted_bounding_box",
+                  fmt::format("image_size, bounding_boxes, seed, {}", limits), boxHelp, sampleBox);
 }
 
 } // namespace shapescope::image

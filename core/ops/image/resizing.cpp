@@ -217,19 +217,21 @@ void defineMethods(const Definer& define) {
             continue;
         define.constant(fmt::format("tf.compat.v1.image.ResizeMethod.{}", constants[i]), "A resize method.",
                         [i](Call&) { return i; });
-        define.function("tf.compat.v1.image.resize_" + lowered(constants[i]),
-                        "images, size, align_corners=False, name=None, half_pixel_centers=False",
-                        "Resizes a batch of images by one method.", [i](Call& call) {
-                            const Symbol images = call.tensor(0);
-                            call.requireRank(0, images, 4);
-                            const Grid grid = call.flag("align_corners")        ? Grid::Corners
-                                              : call.flag("half_pixel_centers") ? Grid::Centres
-                                                                                : Grid::Origin;
-                            if (!images.shape().hasRank())
-                                return call.retrace({call.use("tf.ensure_shape", {images, StaticShape::ofRank(4)}),
-                                                     call[1], call[2], call[3], call[4]});
-                            return emitResize(call, {static_cast<ResizeMethod>(i), false, grid}, false, false);
-                        });
+        const bool isNearest = static_cast<ResizeMethod>(i) == ResizeMethod::Nearest;
+        define.as(OpKind::Resize, isNearest ? Trait::KeepsValues : Traits())
+            .function("tf.compat.v1.image.resize_" + lowered(constants[i]),
+                      "images, size, align_corners=False, name=None, half_pixel_centers=False",
+                      "Resizes a batch of images by one method.", [i](Call& call) {
+                          const Symbol images = call.tensor(0);
+                          call.requireRank(0, images, 4);
+                          const Grid grid = call.flag("align_corners")        ? Grid::Corners
+                                            : call.flag("half_pixel_centers") ? Grid::Centres
+                                                                              : Grid::Origin;
+                          if (!images.shape().hasRank())
+                              return call.retrace({call.use("tf.ensure_shape", {images, StaticShape::ofRank(4)}),
+                                                   call[1], call[2], call[3], call[4]});
+                          return emitResize(call, {static_cast<ResizeMethod>(i), false, grid}, false, false);
+                      });
     }
 }
 
@@ -237,27 +239,31 @@ void defineMethods(const Definer& define) {
 
 void defineResizing(const Definer& define) {
     defineMethods(define);
-    define.function("tf.image.resize",
-                    "images, size, method='bilinear', preserve_aspect_ratio=False, antialias=False, name=None",
-                    "Resizes images. The result is float32, unless the method is 'nearest'.", [](Call& call) {
-                        return emitResize(call, resamplingOf(call, false), call.flag("preserve_aspect_ratio"), false);
-                    });
-    define.function("tf.compat.v1.image.resize tf.compat.v1.image.resize_images",
-                    "images, size, method=0, align_corners=False, preserve_aspect_ratio=False, name=None",
-                    "Resizes as TensorFlow 1 does, from the first pixel's corner, which gives other values.",
-                    [](Call& call) {
-                        return emitResize(call, resamplingOf(call, true), call.flag("preserve_aspect_ratio"), true);
-                    });
+    define.as(OpKind::Resize)
+        .function("tf.image.resize",
+                  "images, size, method='bilinear', preserve_aspect_ratio=False, antialias=False, name=None",
+                  "Resizes images. The result is float32, unless the method is 'nearest'.", [](Call& call) {
+                      return emitResize(call, resamplingOf(call, false), call.flag("preserve_aspect_ratio"), false);
+                  });
+    define.as(OpKind::Resize)
+        .function("tf.compat.v1.image.resize tf.compat.v1.image.resize_images",
+                  "images, size, method=0, align_corners=False, preserve_aspect_ratio=False, name=None",
+                  "Resizes as TensorFlow 1 does, from the first pixel's corner, which gives other values.",
+                  [](Call& call) {
+                      return emitResize(call, resamplingOf(call, true), call.flag("preserve_aspect_ratio"), true);
+                  });
     constexpr auto padHelp = "Resizes an image in proportion, and pads it with zeros to that size.";
-    define.function("tf.image.resize_with_pad",
-                    "image, target_height, target_width, method='bilinear', antialias=False", padHelp,
-                    [](Call& call) { return resizeWithPad(call, false); });
-    define.function("tf.compat.v1.image.resize_image_with_pad",
-                    "image, target_height, target_width, method=0, align_corners=False", padHelp,
-                    [](Call& call) { return resizeWithPad(call, true); });
-    define.function("tf.image.crop_and_resize",
-                    "image, boxes, box_indices, crop_size, method='bilinear', extrapolation_value=0.0, name=None",
-                    "Cuts boxes out of a batch of images, and resizes them.", cropAndResize);
+    define.as(OpKind::Resize)
+        .function("tf.image.resize_with_pad", "image, target_height, target_width, method='bilinear', antialias=False",
+                  padHelp, [](Call& call) { return resizeWithPad(call, false); });
+    define.as(OpKind::Resize)
+        .function("tf.compat.v1.image.resize_image_with_pad",
+                  "image, target_height, target_width, method=0, align_corners=False", padHelp,
+                  [](Call& call) { return resizeWithPad(call, true); });
+    define.as(OpKind::Resize)
+        .function("tf.image.crop_and_resize",
+                  "image, boxes, box_indices, crop_size, method='bilinear', extrapolation_value=0.0, name=None",
+                  "Cuts boxes out of a batch of images, and resizes them.", cropAndResize);
 }
 
 } // namespace shapescope::image

@@ -75,18 +75,21 @@ Value rotate(Call& call) {
 } // namespace
 
 void defineTurning(const Definer& define) {
-    define.function("tf.image.flip_left_right", "image", "Mirrors an image from left to right.",
-                    [](Call& call) { return flipAlways(call, false); });
-    define.function("tf.image.flip_up_down", "image", "Turns an image upside down.",
-                    [](Call& call) { return flipAlways(call, true); });
-    defineRandom(define, "flip_left_right", "image", "Mirrors half of the images from left to right.",
+    define.as(OpKind::Flip)
+        .function("tf.image.flip_left_right", "image", "Mirrors an image from left to right.",
+                  [](Call& call) { return flipAlways(call, false); });
+    define.as(OpKind::Flip).function("tf.image.flip_up_down", "image", "Turns an image upside down.", [](Call& call) {
+        return flipAlways(call, true);
+    });
+    defineRandom(define.as(OpKind::Flip), "flip_left_right", "image", "Mirrors half of the images from left to right.",
                  [](Call& call) { return flipAtRandom(call, false); });
-    defineRandom(define, "flip_up_down", "image", "Turns half of the images upside down.",
+    defineRandom(define.as(OpKind::Flip), "flip_up_down", "image", "Turns half of the images upside down.",
                  [](Call& call) { return flipAtRandom(call, true); });
-    define.function("tf.image.transpose tf.compat.v1.image.transpose_image", "image, name=None",
-                    "Swaps the height and the width.", transpose);
-    define.function("tf.image.rot90", "image, k=1, name=None", "Turns an image anticlockwise by k right angles.",
-                    rotate);
+    define.as(OpKind::Rotate)
+        .function("tf.image.transpose tf.compat.v1.image.transpose_image", "image, name=None",
+                  "Swaps the height and the width.", transpose);
+    define.as(OpKind::Rotate)
+        .function("tf.image.rot90", "image, k=1, name=None", "Turns an image anticlockwise by k right angles.", rotate);
 }
 
 } // namespace shapescope::image

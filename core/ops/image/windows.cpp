@@ -130,15 +130,19 @@ Value centralCrop(Call& call) {
 
 void defineWindows(const Definer& define) {
     constexpr auto box = "image, offset_height, offset_width, target_height, target_width";
-    define.function("tf.image.crop_to_bounding_box", box, "Cuts a box out of an image.",
-                    [](Call& call) { return emitWindow(call, Window::Crop); });
-    define.function("tf.image.pad_to_bounding_box", box, "Places an image on a larger field of zeros.",
-                    [](Call& call) { return emitWindow(call, Window::Pad); });
-    define.function("tf.image.resize_with_crop_or_pad tf.compat.v1.image.resize_image_with_crop_or_pad",
-                    "image, target_height, target_width", "Crops or pads with zeros about the centre.",
-                    [](Call& call) { return emitWindow(call, Window::Centre); });
-    define.function("tf.image.central_crop", "image, central_fraction",
-                    "Keeps that share of the height and the width about the centre.", centralCrop);
+    define.as(OpKind::Crop)
+        .function("tf.image.crop_to_bounding_box", box, "Cuts a box out of an image.",
+                  [](Call& call) { return emitWindow(call, Window::Crop); });
+    define.as(OpKind::Pad, Trait::OnImages)
+        .function("tf.image.pad_to_bounding_box", box, "Places an image on a larger field of zeros.",
+                  [](Call& call) { return emitWindow(call, Window::Pad); });
+    define.as(OpKind::Crop)
+        .function("tf.image.resize_with_crop_or_pad tf.compat.v1.image.resize_image_with_crop_or_pad",
+                  "image, target_height, target_width", "Crops or pads with zeros about the centre.",
+                  [](Call& call) { return emitWindow(call, Window::Centre); });
+    define.as(OpKind::Crop)
+        .function("tf.image.central_crop", "image, central_fraction",
+                  "Keeps that share of the height and the width about the centre.", centralCrop);
 }
 
 } // namespace shapescope::image

@@ -214,16 +214,18 @@ void defineAugmentations(const Definer& define) {
     const auto sampled = [](std::string_view factors) {
         return fmt::format("{}, fill_mode='reflect', interpolation='bilinear', seed=None, fill_value=0.0", factors);
     };
-    defineLayer(define, "RandomFlip", "mode='horizontal_and_vertical', seed=None", "Mirrors half of the images.", flip);
-    defineLayer(define, "RandomRotation", sampled("factor"), "Rotates by a random share of a whole turn.", rotation);
-    defineLayer(define, "RandomZoom", sampled("height_factor, width_factor=None"),
+    defineLayer(define.as(OpKind::Flip, Trait::Random), "RandomFlip", "mode='horizontal_and_vertical', seed=None",
+                "Mirrors half of the images.", flip);
+    defineLayer(define.as(OpKind::Warp, Trait::Random), "RandomRotation", sampled("factor"),
+                "Rotates by a random share of a whole turn.", rotation);
+    defineLayer(define.as(OpKind::Warp, Trait::Random), "RandomZoom", sampled("height_factor, width_factor=None"),
                 "Zooms out, or in for a negative factor, by a random share.", zoom);
-    defineLayer(define, "RandomTranslation", sampled("height_factor, width_factor"),
+    defineLayer(define.as(OpKind::Warp, Trait::Random), "RandomTranslation", sampled("height_factor, width_factor"),
                 "Shifts by a random share of the size.", translation);
-    defineLayer(define, "RandomGrayscale", "factor=0.5, data_format=None, seed=None",
+    defineLayer(define.as(OpKind::Colour, Trait::Random), "RandomGrayscale", "factor=0.5, data_format=None, seed=None",
                 "Makes that share of the images grey.", greyscale);
-    defineLayer(define, "RandomInvert", "factor=1.0, value_range=(0, 255), seed=None", "Inverts a share of the images.",
-                inversion);
+    defineLayer(define.as(OpKind::Colour, Trait::Random), "RandomInvert", "factor=1.0, value_range=(0, 255), seed=None",
+                "Inverts a share of the images.", inversion);
     for (const std::string_view name : split(
              "AugMix AutoContrast Equalization RandAugment RandomColorDegeneration RandomColorJitter "
              "RandomElasticTransform RandomErasing RandomGaussianBlur RandomHue RandomPerspective RandomPosterization "
@@ -232,8 +234,10 @@ void defineAugmentations(const Definer& define) {
         defineLayer(define, std::string(name), "*args", "Changes images and keeps their size (shape only).",
                     keepingShape);
     constexpr auto levelled = "factor, value_range=(0, 255), seed=None";
-    defineLayer(define, "RandomBrightness", levelled, "Adds a random share of the range of values.", brightness);
-    defineLayer(define, "RandomContrast", levelled, "Changes the contrast by a random factor.", contrast);
+    defineLayer(define.as(OpKind::Brightness, Trait::Random), "RandomBrightness", levelled,
+                "Adds a random share of the range of values.", brightness);
+    defineLayer(define.as(OpKind::Colour, Trait::Random), "RandomContrast", levelled,
+                "Changes the contrast by a random factor.", contrast);
 }
 
 } // namespace shapescope::keras

@@ -142,9 +142,9 @@ void defineBasicLayers(const Definer& define) {
     defineLayer(define, "Rescaling", "scale, offset=0.0", "inputs * scale + offset, as floats.", rescaling);
     defineLayer(define, "Normalization", "axis=-1, mean=None, variance=None, invert=False",
                 "Subtracts a mean and divides by a deviation.", normalization, Learns::Statistics);
-    defineLayer(define, "Reshape", "target_shape", "Reshapes each example of a batch.",
+    defineLayer(define.as(OpKind::Reshape), "Reshape", "target_shape", "Reshapes each example of a batch.",
                 [](Call& call) { return reshaping(call[0]); });
-    defineLayer(define, "Flatten", "data_format=None", "Makes each example of a batch a vector.",
+    defineLayer(define.as(OpKind::Reshape), "Flatten", "data_format=None", "Makes each example of a batch a vector.",
                 [](Call&) { return reshaping(-1); });
 }
 

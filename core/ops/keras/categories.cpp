@@ -114,12 +114,13 @@ Term encoded(Call& call, const Term& numbers, Encoding encoding, const Value& de
 }
 
 void defineCategoryLayers(const Definer& define) {
-    defineLayer(define, "CategoryEncoding", "num_tokens=None, output_mode='multi_hot', sparse=False",
+    defineLayer(define.as(OpKind::OneHot), "CategoryEncoding", "num_tokens=None, output_mode='multi_hot', sparse=False",
                 "Encodes category numbers as vectors.", categoryEncoding);
     defineLayer(
         define, "Discretization", "bin_boundaries=None, num_bins=None, epsilon=0.01, output_mode='int', sparse=False",
         "The number of the bin that each value lies in; shapes only after adapt.", discretization, Learns::Statistics);
-    defineLayer(define, "Hashing", "num_bins, mask_value=None, salt=None, output_mode='int', sparse=False",
+    defineLayer(define.as(OpKind::Hash), "Hashing",
+                "num_bins, mask_value=None, salt=None, output_mode='int', sparse=False",
                 "Numbers values by their hash.", hashing);
 }
 

@@ -153,18 +153,18 @@ Symbol emitFitted(Call& call, const Term& inputs, const Fitting& fitting) {
 }
 
 void defineImageLayers(const Definer& define) {
-    defineLayer(define, "Resizing",
+    defineLayer(define.as(OpKind::Resize), "Resizing",
                 "height, width, interpolation='bilinear', crop_to_aspect_ratio=False, pad_to_aspect_ratio=False, "
                 "fill_mode='constant', fill_value=0.0, antialias=False",
                 "Resizes images.", resizing);
-    defineLayer(define, "CenterCrop", "height, width", "Cuts out the centre of images.", centreCrop);
-    defineLayer(define, "RandomCrop", "height, width, seed=None", "Cuts out a random part, the same for a whole batch.",
-                randomCrop);
+    defineLayer(define.as(OpKind::Crop), "CenterCrop", "height, width", "Cuts out the centre of images.", centreCrop);
+    defineLayer(define.as(OpKind::Crop, Trait::Random), "RandomCrop", "height, width, seed=None",
+                "Cuts out a random part, the same for a whole batch.", randomCrop);
     constexpr auto stretching = "factor, interpolation='bilinear', seed=None";
-    defineLayer(define, "RandomHeight", stretching, "Changes the height by a random share.",
-                [](Call& call) { return randomSide(call, true); });
-    defineLayer(define, "RandomWidth", stretching, "Changes the width by a random share.",
-                [](Call& call) { return randomSide(call, false); });
+    defineLayer(define.as(OpKind::Resize, Trait::Random), "RandomHeight", stretching,
+                "Changes the height by a random share.", [](Call& call) { return randomSide(call, true); });
+    defineLayer(define.as(OpKind::Resize, Trait::Random), "RandomWidth", stretching,
+                "Changes the width by a random share.", [](Call& call) { return randomSide(call, false); });
 }
 
 } // namespace shapescope::keras

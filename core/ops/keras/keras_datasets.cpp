@@ -64,14 +64,15 @@ void defineKerasDatasets(const Definer& define) {
                     "train_dir, *, one_hot=False, reshape=True, validation_size=5000, seed=None",
                     "MNIST as TensorFlow 1's tutorials load it, with assumed shapes.", tutorialMnist);
     const auto add = [&](std::string_view name, std::string parameters, TraceFunction trace) {
-        define.tolerant(fmt::format("tf.keras.datasets.{}.load_data", name), std::move(parameters),
-                        "The training and test arrays, with assumed shapes.", [trace](Call& call) {
-                            for (const Argument& argument : call.arguments())
-                                if (argument.value.findOpaque() && argument.keyword != "path" &&
-                                    argument.keyword != "num_words")
-                                    return *argument.value.findOpaque();
-                            return trace(call);
-                        });
+        define.as(OpKind::Load)
+            .tolerant(fmt::format("tf.keras.datasets.{}.load_data", name), std::move(parameters),
+                      "The training and test arrays, with assumed shapes.", [trace](Call& call) {
+                          for (const Argument& argument : call.arguments())
+                              if (argument.value.findOpaque() && argument.keyword != "path" &&
+                                  argument.keyword != "num_words")
+                                  return *argument.value.findOpaque();
+                          return trace(call);
+                      });
     };
     for (const std::string name : {"mnist", "fashion_mnist"})
         add(name, name == "mnist" ? "path='mnist.npz'" : "", [name](Call& call) {

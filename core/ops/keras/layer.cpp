@@ -77,29 +77,30 @@ Value listed(const Term& term) {
 
 void defineLayer(const Definer& define, const std::string& name, std::string_view parameters, std::string_view help,
                  std::function<Behaviour(Call&)> construct, Learns learns) {
-    define.function(
-        namesUnder("tf.keras.layers. tf.keras.layers.experimental.preprocessing.", name),
-        fmt::format("{}, **kwargs", parameters), help, [name, construct = std::move(construct)](Call& call) {
-            if (const Value* format = call["kwargs"].find("data_format"); format && format->equals("channels_first"))
-                throw unsupported("a data_format with the channels first");
-            Fields::Entries settings;
-            for (const Argument& argument : call.arguments())
-                settings.emplace_back(argument.keyword, argument.value);
-            return Value::object(std::make_shared<Layer>(name, std::move(settings), construct(call)));
-        });
+    const Definer plain = define.as(OpKind::Other);
+    plain.function(namesUnder("tf.keras.layers. tf.keras.layers.experimental.preprocessing.", name),
+                   fmt::format("{}, **kwargs", parameters), help, [name, construct = std::move(construct)](Call& call) {
+                       if (const Value* format = call["kwargs"].find("data_format");
+                           format && format->equals("channels_first"))
+                           throw unsupported("a data_format with the channels first");
+                       Fields::Entries settings;
+                       for (const Argument& argument : call.arguments())
+                           settings.emplace_back(argument.keyword, argument.value);
+                       return Value::object(std::make_shared<Layer>(name, std::move(settings), construct(call)));
+                   });
     define.function(name + ".__call__", "self, inputs, training=None", help, applyLayer);
     if (learns != Learns::Nothing)
-        define.function(name + ".adapt", "self, data, batch_size=None, steps=None",
-                        "Learns from an array or a dataset.", adaptLayer);
+        plain.function(name + ".adapt", "self, data, batch_size=None, steps=None", "Learns from an array or a dataset.",
+                       adaptLayer);
     if (learns != Learns::Vocabulary)
         return;
-    define.function(name + ".get_vocabulary", "self", "The tokens, in the order of their numbers.",
-                    [](Call& call) { return listed(behaviourOf(call).vocabulary(call)); });
-    define.function(name + ".vocabulary_size", "self", "The number of tokens, with the special ones.",
-                    [](Call& call) -> Value {
-                        const Term size = behaviourOf(call).vocabulary(call).apply("tf.size");
-                        return call.isEager() ? listed(size) : size.cast(DType::Int64);
-                    });
+    plain.function(name + ".get_vocabulary", "self", "The tokens, in the order of their numbers.",
+                   [](Call& call) { return listed(behaviourOf(call).vocabulary(call)); });
+    plain.function(name + ".vocabulary_size", "self", "The number of tokens, with the special ones.",
+                   [](Call& call) -> Value {
+                       const Term size = behaviourOf(call).vocabulary(call).apply("tf.size");
+                       return call.isEager() ? listed(size) : size.cast(DType::Int64);
+                   });
 }
 
 std::string chosen(const Call& call, const char* parameter, std::string_view choices) {

@@ -30,6 +30,7 @@ private:
 enum class Learns { Nothing, Statistics, Vocabulary };
 
 /// Registers the constructor, which also takes any keywords, and the methods. The input is the parameter `inputs`.
+/// The kind of `define` is that of calling the layer.
 void defineLayer(const Definer& define, const std::string& name, std::string_view parameters, std::string_view help,
                  std::function<Behaviour(Call&)> construct, Learns learns = Learns::Nothing);
 

@@ -116,12 +116,12 @@ Behaviour textVectorization(Call& call) {
 
 void defineLookupLayers(const Definer& define) {
     defineLayer(
-        define, "StringLookup",
+        define.as(OpKind::Lookup), "StringLookup",
         "max_tokens=None, num_oov_indices=1, mask_token=None, oov_token='[UNK]', vocabulary=None, idf_weights=None, "
         "invert=False, output_mode='int', pad_to_max_tokens=False, sparse=False",
         "Numbers strings by a vocabulary.", [](Call& call) { return lookup(call, DType::String); }, Learns::Vocabulary);
     defineLayer(
-        define, "IntegerLookup",
+        define.as(OpKind::Lookup), "IntegerLookup",
         "max_tokens=None, num_oov_indices=1, mask_token=None, oov_token=-1, vocabulary=None, vocabulary_dtype='int64', "
         "idf_weights=None, invert=False, output_mode='int', sparse=False, pad_to_max_tokens=False",
         "Numbers integers by a vocabulary.", [](Call& call) { return lookup(call, DType::Int64); }, Learns::Vocabulary);

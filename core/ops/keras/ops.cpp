@@ -143,14 +143,17 @@ void defineOwnRules(const Definer& define) {
     const auto add = [&](std::string_view name, std::string parameters, TraceFunction trace) {
         define.function(namesUnder("tf.keras.", name), std::move(parameters), help, std::move(trace));
     };
+    const auto addAs = [&](OpKind kind, std::string_view name, std::string parameters, TraceFunction trace) {
+        define.as(kind).function(namesUnder("tf.keras.", name), std::move(parameters), help, std::move(trace));
+    };
     add("ops.shape", "x", shapeOf);
     for (const std::string name : {"argmax", "argmin"})
-        add("ops." + name, "x, axis=None", [name](Call& call) {
+        addAs(OpKind::ArgMax, "ops." + name, "x, axis=None", [name](Call& call) {
             return alongOrFlat(call).apply("tf." + name, {axisOrFirst(call), DType::Int32});
         });
     add("ops.cumsum", "x, axis=None",
         [](Call& call) { return alongOrFlat(call).apply("tf.cumsum", {axisOrFirst(call)}); });
-    add("ops.take", "x, indices, axis=None", [](Call& call) {
+    addAs(OpKind::Gather, "ops.take", "x, indices, axis=None", [](Call& call) {
         return alongOrFlat(call).apply("tf.gather", {call["indices"], {"axis", axisOrFirst(call)}});
     });
     add("ops.flip", "x, axis", [](Call& call) {
@@ -165,7 +168,7 @@ void defineOwnRules(const Definer& define) {
             .cast(DType::Bool)
             .apply("tf.where", {tensorOf(call, call[1]).cast(dtype), tensorOf(call, call[2]).cast(dtype)});
     });
-    add("ops.one_hot", "x, num_classes, axis=-1, dtype='float32'", [](Call& call) {
+    addAs(OpKind::OneHot, "ops.one_hot", "x, num_classes, axis=-1, dtype='float32'", [](Call& call) {
         return tensorOf(call, call[0])
             .cast(DType::Int64)
             .apply("tf.one_hot", {call[1], {"axis", call["axis"]}, {"dtype", call["dtype"]}});
@@ -184,7 +187,7 @@ void defineOwnRules(const Definer& define) {
         [](Call& call) { return array::withAxesReordered(call, call.tensor(0), true); });
     add("ops.moveaxis", "x, source, destination",
         [](Call& call) { return array::withAxesReordered(call, call.tensor(0), false); });
-    add("ops.ravel", "x", [](Call& call) { return numpy::flattened(tensorOf(call, call[0])); });
+    addAs(OpKind::Reshape, "ops.ravel", "x", [](Call& call) { return numpy::flattened(tensorOf(call, call[0])); });
     add("ops.full_like", "x, fill_value, dtype=None", [](Call& call) {
         const Term ones = tensorOf(call, call[0]).apply("tf.ones_like", {call["dtype"]});
         return ones * tensorOf(call, call[1]).cast(ones.dtype());
@@ -227,9 +230,10 @@ void defineOwnRules(const Definer& define) {
         return x / (x + call.use("tf.random.gamma", {call[0], call["beta"], Value(), call["dtype"]}));
     });
     add("ops.convert_to_numpy", "x", [](Call& call) { return call.use("np.asarray", {call[0]}); });
-    add("ops.image.resize", "images, size, interpolation='bilinear', antialias=False", [](Call& call) {
-        return call.use("tf.image.resize", {call[0], call[1], call[2], false, call[3]});
-    });
+    addAs(OpKind::Resize, "ops.image.resize", "images, size, interpolation='bilinear', antialias=False",
+          [](Call& call) {
+              return call.use("tf.image.resize", {call[0], call[1], call[2], false, call[3]});
+          });
     for (const std::string name : {"uniform", "normal", "truncated_normal"})
         add("random." + name,
             name == "uniform" ? "shape, minval=0.0, maxval=1.0, dtype='float32', seed=None"
@@ -253,10 +257,10 @@ void defineOps(const Definer& define) {
     for (const Spelling& spelling : spellings) {
         for (const std::string_view entry : split(spelling.names, ' ')) {
             const std::vector<std::string_view> names = split(entry, '=');
-            define.function(fmt::format("tf.keras.ops.{}", names.front()), std::string(spelling.parameters), help,
-                            [op = fmt::format("tf.{}", names.back()), &spelling](Call& call) {
-                                return respelt(call, op, spelling.promotion);
-                            });
+            const std::string op = fmt::format("tf.{}", names.back());
+            define.like(op).function(fmt::format("tf.keras.ops.{}", names.front()), std::string(spelling.parameters),
+                                     help,
+                                     [op, &spelling](Call& call) { return respelt(call, op, spelling.promotion); });
         }
     }
     defineOwnRules(define);

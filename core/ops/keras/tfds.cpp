@@ -144,15 +144,16 @@ Value subsplit(Call& call) {
 
 void defineTfds(const Definer& define) {
     constexpr auto options = "batch_size=None, shuffle_files=False, as_supervised=False, decoders=None";
-    define.tolerant(
-        "tfds.load", fmt::format("name, *, split=None, {}, with_info=False, **kwargs", options),
-        "The splits of a dataset of TensorFlow Datasets, with assumed shapes.", [](Call& call) {
-            for (const char* needed : {"name", "split", "batch_size", "as_supervised", "with_info"})
-                if (const Value* opaque = call[needed].findOpaque())
-                    return *opaque;
-            const TfdsSpec& spec = tfdsSpecNamed(call.text("name"));
-            return call.flag("with_info") ? Value::tuple({loaded(call, spec), infoOf(spec)}) : loaded(call, spec);
-        });
+    define.as(OpKind::Load)
+        .tolerant(
+            "tfds.load", fmt::format("name, *, split=None, {}, with_info=False, **kwargs", options),
+            "The splits of a dataset of TensorFlow Datasets, with assumed shapes.", [](Call& call) {
+                for (const char* needed : {"name", "split", "batch_size", "as_supervised", "with_info"})
+                    if (const Value* opaque = call[needed].findOpaque())
+                        return *opaque;
+                const TfdsSpec& spec = tfdsSpecNamed(call.text("name"));
+                return call.flag("with_info") ? Value::tuple({loaded(call, spec), infoOf(spec)}) : loaded(call, spec);
+            });
     define.tolerant("tfds.builder", "name, **kwargs", "A dataset of TensorFlow Datasets, before a split is chosen.",
                     [](Call& call) {
                         if (call["name"].findOpaque())

@@ -56,10 +56,11 @@ Value timeseries(Call& call) {
 void defineTimeseries(const Definer& define) {
     define.function("Timeseries.__call__", "self, start", "The sequence that starts at that row, and its target.",
                     sequenceAt);
-    define.function(namesUnder("tf.keras.utils. tf.keras.preprocessing.", "timeseries_dataset_from_array"),
-                    "data, targets, sequence_length, sequence_stride=1, sampling_rate=1, batch_size=128, "
-                    "shuffle=False, seed=None, start_index=None, end_index=None",
-                    "Batches of windows that slide over an array, each with the target at its start.", timeseries);
+    define.with(Trait::LoadsBatches)
+        .function(namesUnder("tf.keras.utils. tf.keras.preprocessing.", "timeseries_dataset_from_array"),
+                  "data, targets, sequence_length, sequence_stride=1, sampling_rate=1, batch_size=128, "
+                  "shuffle=False, seed=None, start_index=None, end_index=None",
+                  "Batches of windows that slide over an array, each with the target at its start.", timeseries);
 }
 
 } // namespace shapescope::keras

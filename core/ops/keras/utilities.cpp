@@ -118,8 +118,9 @@ void defineApplications(const Definer& define) {
 
 void defineUtilities(const Definer& define) {
     defineApplications(define);
-    define.function("tf.keras.utils.to_categorical", "x, num_classes=None, dtype=None",
-                    "One-hot vectors from class numbers.", ofTensorOrArray(toCategorical));
+    define.as(OpKind::OneHot)
+        .function("tf.keras.utils.to_categorical", "x, num_classes=None, dtype=None",
+                  "One-hot vectors from class numbers.", ofTensorOrArray(toCategorical));
     define.function("tf.keras.utils.pad_sequences tf.keras.preprocessing.sequence.pad_sequences",
                     "sequences, maxlen=None, dtype='int32', padding='pre', truncating='pre', value=0.0",
                     "Pads and cuts sequences to one length.", numpy::byNumPy(padSequences));
@@ -129,16 +130,17 @@ void defineUtilities(const Definer& define) {
                         const Term length = x.apply("tf.norm", {call["order"], call["axis"], true});
                         return x.apply("tf.math.divide_no_nan", {length});
                     }));
-    define.function("tf.keras.preprocessing.image.smart_resize", "inputs, size, interpolation='bilinear'",
-                    "Crops to the new proportions, and resizes.", [](Call& call) {
-                        const std::vector<Index> size = call.integers("size");
-                        if (size.size() != 2 || std::ranges::min(size) <= 0)
-                            throw Error(code::InvalidArgument, "size is a positive height and width, not {}",
-                                        call["size"].repr())
-                                .blaming(valueOf("size"));
-                        return emitFitted(call, {call, call.tensor(0)},
-                                          {size[0], size[1], {resizeMethodNamed(call.text("interpolation"))}, true});
-                    });
+    define.as(OpKind::Resize)
+        .function("tf.keras.preprocessing.image.smart_resize", "inputs, size, interpolation='bilinear'",
+                  "Crops to the new proportions, and resizes.", [](Call& call) {
+                      const std::vector<Index> size = call.integers("size");
+                      if (size.size() != 2 || std::ranges::min(size) <= 0)
+                          throw Error(code::InvalidArgument, "size is a positive height and width, not {}",
+                                      call["size"].repr())
+                              .blaming(valueOf("size"));
+                      return emitFitted(call, {call, call.tensor(0)},
+                                        {size[0], size[1], {resizeMethodNamed(call.text("interpolation"))}, true});
+                  });
     define.function("tf.keras.backend.floatx tf.keras.config.floatx", "", "The dtype of Keras's floats.",
                     [](Call&) { return "float32"; });
     define.function("tf.keras.backend.epsilon tf.keras.config.epsilon", "", "Keras's small number.",

@@ -177,36 +177,45 @@ void defineBinary(const Definer& define) {
     constexpr auto parameters = "x, y, name=None";
     for (const Binary& binary : binaries) {
         if (!binary.names.empty())
-            define.elementwise(binary.names, parameters, binary.help,
-                               [&](Call& call) { return traceBinary(call, binary); });
+            define.as(semanticsOf(binary.operation))
+                .elementwise(binary.names, parameters, binary.help,
+                             [&](Call& call) { return traceBinary(call, binary); });
         Binary asOperator = binary;
         asOperator.leader = Leader::Tensor;
         if (!binary.method.empty())
-            define.elementwise(operatorNames(binary.method), "x, y", binary.help,
-                               [asOperator](Call& call) { return traceBinary(call, asOperator); });
+            define.as(semanticsOf(binary.operation))
+                .elementwise(operatorNames(binary.method), "x, y", binary.help,
+                             [asOperator](Call& call) { return traceBinary(call, asOperator); });
     }
-    define.elementwise(operatorNames("eq"), "x, y", "Whether x equals y, item by item.",
-                       [](Call& call) { return traceEquality(call, Equal); });
-    define.elementwise(operatorNames("ne"), "x, y", "Whether x differs from y, item by item.",
-                       [](Call& call) { return traceEquality(call, NotEqual); });
-    define.elementwise("tf.atan2 tf.math.atan2", "y, x, name=None", "The angle of the point (x, y).",
-                       [](Call& call) { return traceBinary(call, {.operation = Atan2, .dtypes = dtypes::floats}); });
-    define.elementwise("tf.truncatediv", parameters, "Divides and rounds towards zero.", [](Call& call) -> Value {
-        const Term ratio(call, traceBinary(call, {.operation = Divide, .dtypes = dtypes::numbers}));
-        return isInteger(ratio.dtype()) ? ratio : ratio.apply("tf.abs").apply("tf.floor") * ratio.apply("tf.sign");
-    });
-    define.elementwise("tf.compat.v1.div", parameters, "Divides as Python 2 did: integers round down.", [](Call& call) {
-        const auto [x, y] = operands(call, Leader::First, dtypes::numbers);
-        return emitBinary(call, isInteger(x.dtype()) ? FloorDivide : Divide, x, y);
-    });
-    define.elementwise("tf.scalar_mul tf.math.scalar_mul", "scalar, x, name=None", "Multiplies by a single number.",
-                       [](Call& call) {
-                           const auto [scalar, x] = operands(call, Leader::Tensor, dtypes::numbers);
-                           call.requireRank("scalar", scalar, 0);
-                           return emitBinary(call, Multiply, scalar, x);
-                       });
-    define.elementwise("tf.clip_by_value", "t, clip_value_min, clip_value_max, name=None",
-                       "Limits each number to a range.", clipByValue);
+    define.as(OpKind::Equal)
+        .elementwise(operatorNames("eq"), "x, y", "Whether x equals y, item by item.",
+                     [](Call& call) { return traceEquality(call, Equal); });
+    define.as(OpKind::NotEqual)
+        .elementwise(operatorNames("ne"), "x, y", "Whether x differs from y, item by item.",
+                     [](Call& call) { return traceEquality(call, NotEqual); });
+    define.as(OpKind::Math)
+        .elementwise("tf.atan2 tf.math.atan2", "y, x, name=None", "The angle of the point (x, y).",
+                     [](Call& call) { return traceBinary(call, {.operation = Atan2, .dtypes = dtypes::floats}); });
+    define.as(OpKind::Divide)
+        .elementwise("tf.truncatediv", parameters, "Divides and rounds towards zero.", [](Call& call) -> Value {
+            const Term ratio(call, traceBinary(call, {.operation = Divide, .dtypes = dtypes::numbers}));
+            return isInteger(ratio.dtype()) ? ratio : ratio.apply("tf.abs").apply("tf.floor") * ratio.apply("tf.sign");
+        });
+    define.as(OpKind::Divide)
+        .elementwise("tf.compat.v1.div", parameters, "Divides as Python 2 did: integers round down.", [](Call& call) {
+            const auto [x, y] = operands(call, Leader::First, dtypes::numbers);
+            return emitBinary(call, isInteger(x.dtype()) ? FloorDivide : Divide, x, y);
+        });
+    define.as(OpKind::Multiply)
+        .elementwise("tf.scalar_mul tf.math.scalar_mul", "scalar, x, name=None", "Multiplies by a single number.",
+                     [](Call& call) {
+                         const auto [scalar, x] = operands(call, Leader::Tensor, dtypes::numbers);
+                         call.requireRank("scalar", scalar, 0);
+                         return emitBinary(call, Multiply, scalar, x);
+                     });
+    define.as(OpKind::Clip)
+        .elementwise("tf.clip_by_value", "t, clip_value_min, clip_value_max, name=None",
+                     "Limits each number to a range.", clipByValue);
     define.function("tf.add_n tf.math.add_n", "inputs, name=None", "Adds tensors of one shape.", addAll);
 }
 

@@ -176,6 +176,24 @@ Kernel binaryKernel(const Call& call, BinaryOp operation, DType dtype) {
     };
 }
 
+Semantics semanticsOf(BinaryOp operation) {
+    switch (operation) {
+    case BinaryOp::Add: return OpKind::Add;
+    case BinaryOp::Subtract: return OpKind::Subtract;
+    case BinaryOp::Multiply:
+    case BinaryOp::MultiplyNoNan: return OpKind::Multiply;
+    case BinaryOp::Divide:
+    case BinaryOp::DivideNoNan: return OpKind::Divide;
+    case BinaryOp::FloorDivide: return OpKind::FloorDivide;
+    case BinaryOp::Maximum: return OpKind::Maximum;
+    case BinaryOp::Minimum: return OpKind::Minimum;
+    case BinaryOp::Equal: return OpKind::Equal;
+    case BinaryOp::NotEqual: return OpKind::NotEqual;
+    case BinaryOp::Power: return {OpKind::Math, Trait::Partial};
+    default: return isComparison(operation) ? OpKind::Compare : OpKind::Math;
+    }
+}
+
 Symbol emitBinary(Call& call, BinaryOp operation, const Symbol& x, const Symbol& y) {
     const TensorType type{isComparison(operation) ? DType::Bool : x.dtype(),
                           Broadcasting{call.title()}.shape(x.shape(), y.shape())};

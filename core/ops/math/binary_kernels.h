@@ -41,6 +41,8 @@ constexpr bool isComparison(BinaryOp operation) {
     return operation >= BinaryOp::Equal;
 }
 
+Semantics semanticsOf(BinaryOp operation);
+
 /// For two inputs, which stand for the call's first two parameters. It broadcasts them, and computes as for `dtype`.
 Kernel binaryKernel(const Call& call, BinaryOp operation, DType dtype);
 /// `x` and `y` have one dtype, which suits the operation.

@@ -225,15 +225,17 @@ Value einsum(Call& call) {
 } // namespace
 
 void defineProducts(const Definer& define) {
-    define.function("tf.matmul tf.linalg.matmul",
-                    "a, b, transpose_a=False, transpose_b=False, adjoint_a=False, adjoint_b=False, a_is_sparse=False, "
-                    "b_is_sparse=False, name=None",
-                    "Multiplies matrices.", [](Call& call) {
-                        return multiplyMatrices(call, call.flag("transpose_a") || call.flag("adjoint_a"),
-                                                call.flag("transpose_b") || call.flag("adjoint_b"));
-                    });
-    define.function("Tensor.__matmul__", "a, b", "Multiplies matrices.",
-                    [](Call& call) { return multiplyMatrices(call, false, false); });
+    define.as(OpKind::MatMul)
+        .function("tf.matmul tf.linalg.matmul",
+                  "a, b, transpose_a=False, transpose_b=False, adjoint_a=False, adjoint_b=False, a_is_sparse=False, "
+                  "b_is_sparse=False, name=None",
+                  "Multiplies matrices.", [](Call& call) {
+                      return multiplyMatrices(call, call.flag("transpose_a") || call.flag("adjoint_a"),
+                                              call.flag("transpose_b") || call.flag("adjoint_b"));
+                  });
+    define.as(OpKind::MatMul).function("Tensor.__matmul__", "a, b", "Multiplies matrices.", [](Call& call) {
+        return multiplyMatrices(call, false, false);
+    });
     define.function("tf.linalg.matvec", "a, b, transpose_a=False, name=None", "Multiplies a matrix by a vector.",
                     [](Call& call) {
                         const auto [a, b] = call.matchedTensors("a", "b");

@@ -138,12 +138,13 @@ Value countNonzero(Call& call) {
 
 /// TensorFlow 1 has older names for two parameters.
 void defineVersion1(const Definer& define, const std::string& name, std::string_view help) {
-    define.function(namesUnder("tf.compat.v1. tf.compat.v1.math.", name),
-                    "input_tensor, axis=None, keepdims=None, name=None, reduction_indices=None, keep_dims=None", help,
-                    [name](Call& call) {
-                        return call.use("tf." + name, {call[0], call[call.has("axis") ? "axis" : "reduction_indices"],
-                                                       call.flag("keepdims") || call.flag("keep_dims")});
-                    });
+    define.as(OpKind::Reduce)
+        .function(namesUnder("tf.compat.v1. tf.compat.v1.math.", name),
+                  "input_tensor, axis=None, keepdims=None, name=None, reduction_indices=None, keep_dims=None", help,
+                  [name](Call& call) {
+                      return call.use("tf." + name, {call[0], call[call.has("axis") ? "axis" : "reduction_indices"],
+                                                     call.flag("keepdims") || call.flag("keep_dims")});
+                  });
 }
 
 } // namespace
@@ -152,8 +153,9 @@ void defineReductions(Registry& registry) {
     const Definer define(registry);
     constexpr auto parameters = "input_tensor, axis=None, keepdims=False, name=None";
     const auto add = [&](const std::string& name, Reducer reducer, const DTypes& allowed, std::string_view help) {
-        define.function(namesUnder("tf. tf.math.", name), parameters, help,
-                        [=](Call& call) { return reduceDense(call, reducer, allowed); });
+        define.as(OpKind::Reduce, reducer == Reducer::Mean ? Trait::Partial : Traits())
+            .function(namesUnder("tf. tf.math.", name), parameters, help,
+                      [=](Call& call) { return reduceDense(call, reducer, allowed); });
         registry.addOverload("tf." + name, TensorKind::Ragged,
                              [=](Call& call) { return reduceRaggedTensor(call, reducer, allowed); });
         defineVersion1(define, name, help);

@@ -81,13 +81,15 @@ void defineScans(const Definer& define) {
         const std::string name = isMax ? "argmax" : "argmin";
         const std::string_view help =
             isMax ? "Where the largest item lies along an axis." : "Where the smallest item lies along an axis.";
-        define.function(namesUnder("tf. tf.math.", name), "input, axis=None, output_type=tf.int64, name=None", help,
-                        [isMax](Call& call) { return argExtreme(call, isMax); });
-        define.function(namesUnder("tf.compat.v1. tf.compat.v1.math.", name),
-                        "input, axis=None, name=None, dimension=None, output_type=tf.int64", help, [name](Call& call) {
-                            return call.use("tf." + name, {call[0], call[call.has("axis") ? "axis" : "dimension"],
-                                                           call["output_type"]});
-                        });
+        define.as(OpKind::ArgMax)
+            .function(namesUnder("tf. tf.math.", name), "input, axis=None, output_type=tf.int64, name=None", help,
+                      [isMax](Call& call) { return argExtreme(call, isMax); });
+        define.as(OpKind::ArgMax)
+            .function(namesUnder("tf.compat.v1. tf.compat.v1.math.", name),
+                      "input, axis=None, name=None, dimension=None, output_type=tf.int64", help, [name](Call& call) {
+                          return call.use("tf." + name, {call[0], call[call.has("axis") ? "axis" : "dimension"],
+                                                         call["output_type"]});
+                      });
     }
     constexpr auto parameters = "x, axis=0, exclusive=False, reverse=False, name=None";
     define.function("tf.cumsum tf.math.cumsum", parameters, "Running sums along an axis.",

@@ -123,12 +123,15 @@ Value searchSorted(Call& call) {
 } // namespace
 
 void defineSorting(const Definer& define) {
-    define.function("tf.math.top_k tf.nn.top_k", "input, k=1, sorted=True, index_type=tf.int32, name=None",
-                    "The k largest items along the last axis, and their places.", topK);
-    define.function("tf.sort", "values, axis=-1, direction='ASCENDING', name=None", "Sorts along an axis.",
-                    [](Call& call) { return sort(call, false); });
-    define.function("tf.argsort", "values, axis=-1, direction='ASCENDING', stable=False, name=None",
-                    "The places of the items in sorted order.", [](Call& call) { return sort(call, true); });
+    define.as(OpKind::Sort)
+        .function("tf.math.top_k tf.nn.top_k", "input, k=1, sorted=True, index_type=tf.int32, name=None",
+                  "The k largest items along the last axis, and their places.", topK);
+    define.as(OpKind::Sort)
+        .function("tf.sort", "values, axis=-1, direction='ASCENDING', name=None", "Sorts along an axis.",
+                  [](Call& call) { return sort(call, false); });
+    define.as(OpKind::Sort)
+        .function("tf.argsort", "values, axis=-1, direction='ASCENDING', stable=False, name=None",
+                  "The places of the items in sorted order.", [](Call& call) { return sort(call, true); });
     define.function("tf.searchsorted", "sorted_sequence, values, side='left', out_type=tf.int32, name=None",
                     "Where each value would go in a sorted row.", searchSorted);
 }

@@ -8,6 +8,7 @@ namespace shapescope::math {
 namespace {
 
 struct Unary {
+    Semantics semantics;
     std::string names;
     DTypes dtypes;
     Kernel kernel;
@@ -76,59 +77,64 @@ std::vector<Unary> unaries() {
     const Kernel negated =
         onNumbers([]<typename T>(T x) { return std::is_integral_v<T> ? 0 - wrapping(x) : -wrapping(x); });
     const Kernel absolute = onNumbers([]<typename T>(T x) { return x > 0 ? wrapping(x) : 0 - wrapping(x); });
+    const Semantics total = OpKind::Math, partial{OpKind::Math, Trait::Partial}, rounding = OpKind::Round;
     return {
-        {both("abs") + " " + operatorNames("abs"), signedNumbers, absolute, "The size of each number.", realPartOf},
-        {both("negative"), signedNumbers, negated, "Changes each sign."},
-        {operatorNames("neg"), signedNumbers, negated, "Changes each sign."},
-        {operatorNames("invert"), bits, inverted, "Logical not of bools; the opposite bits of integers."},
-        {both("logical_not"), bools, inverted, "Turns true into false, and false into true."},
-        {"tf.bitwise.invert", integers, inverted, "The opposite bits."},
-        {both("sign"), signedNumbers,
+        {total, both("abs") + " " + operatorNames("abs"), signedNumbers, absolute, "The size of each number.",
+         realPartOf},
+        {total, both("negative"), signedNumbers, negated, "Changes each sign."},
+        {total, operatorNames("neg"), signedNumbers, negated, "Changes each sign."},
+        {total, operatorNames("invert"), bits, inverted, "Logical not of bools; the opposite bits of integers."},
+        {total, both("logical_not"), bools, inverted, "Turns true into false, and false into true."},
+        {total, "tf.bitwise.invert", integers, inverted, "The opposite bits."},
+        {total, both("sign"), signedNumbers,
          onNumbers([]<typename T>(T x) { return x > 0                     ? T(1)
                                                 : x == 0 || std::isnan(x) ? x
                                                                           : T(-1); }), "-1, 0 or 1."},
-        {both("square"), numbers, onNumbers([](auto x) { return wrapping(x) * wrapping(x); }),
+        {total, both("square"), numbers, onNumbers([](auto x) { return wrapping(x) * wrapping(x); }),
          "Each number times itself."},
-        {both("round"), numbers, rounded, "Rounds to the nearest whole number, and halves to the even one."},
-        {moved("rint"), floats, rounded, "Rounds to the nearest whole number, and halves to the even one.", same,
-         isHalf},
-        {both("floor"), floats, onFloats([](auto x) { return std::floor(x); }), "Rounds down."},
-        {moved("ceil"), floats, onFloats([](auto x) { return std::ceil(x); }), "Rounds up."},
-        {moved("reciprocal"), signedNumbers, onFloats([](auto x) { return 1 / x; }), "1 / x.", same, isInteger},
-        {"tf.math.reciprocal_no_nan", inexact, through([](double x) { return x == 0 ? 0 : 1 / x; }),
+        {rounding, both("round"), numbers, rounded, "Rounds to the nearest whole number, and halves to the even one."},
+        {rounding, moved("rint"), floats, rounded, "Rounds to the nearest whole number, and halves to the even one.",
+         same, isHalf},
+        {rounding, both("floor"), floats, onFloats([](auto x) { return std::floor(x); }), "Rounds down."},
+        {rounding, moved("ceil"), floats, onFloats([](auto x) { return std::ceil(x); }), "Rounds up."},
+        {partial, moved("reciprocal"), signedNumbers, onFloats([](auto x) { return 1 / x; }), "1 / x.", same,
+         isInteger},
+        {total, "tf.math.reciprocal_no_nan", inexact, through([](double x) { return x == 0 ? 0 : 1 / x; }),
          "1 / x, with 0 where x is 0."},
-        {both("sqrt"), inexact, onFloats([](auto x) { return std::sqrt(x); }), "The square root."},
-        {moved("rsqrt"), inexact, onFloats([](auto x) { return 1 / std::sqrt(x); }), "1 over the square root."},
-        {both("exp"), inexact, onFloats([](auto x) { return std::exp(x); }), "e to the power x."},
-        {moved("log"), inexact, onFloats([](auto x) { return std::log(x); }), "The natural logarithm."},
-        {moved("expm1"), inexact, through(std::expm1), "exp(x) - 1."},
-        {moved("log1p"), inexact, onFloats([](auto x) { return quickLog1p(x); }), "log(1 + x)."},
-        {both("sin"), inexact, through(std::sin), "The sine."},
-        {both("cos"), inexact, through(std::cos), "The cosine."},
-        {both("tan"), inexact, through(std::tan), "The tangent."},
-        {both("asin"), inexact, through(std::asin), "The inverse sine."},
-        {both("acos"), inexact, through(std::acos), "The inverse cosine."},
-        {both("atan"), inexact, through(std::atan), "The inverse tangent."},
-        {both("sinh"), inexact, through(std::sinh), "The hyperbolic sine."},
-        {both("cosh"), inexact, through(std::cosh), "The hyperbolic cosine."},
-        {both("tanh") + " tf.nn.tanh", inexact, onFloats([](auto x) { return quickTanh(x); }),
+        {partial, both("sqrt"), inexact, onFloats([](auto x) { return std::sqrt(x); }), "The square root."},
+        {partial, moved("rsqrt"), inexact, onFloats([](auto x) { return 1 / std::sqrt(x); }),
+         "1 over the square root."},
+        {partial, both("exp"), inexact, onFloats([](auto x) { return std::exp(x); }), "e to the power x."},
+        {partial, moved("log"), inexact, onFloats([](auto x) { return std::log(x); }), "The natural logarithm."},
+        {partial, moved("expm1"), inexact, through(std::expm1), "exp(x) - 1."},
+        {partial, moved("log1p"), inexact, onFloats([](auto x) { return quickLog1p(x); }), "log(1 + x)."},
+        {total, both("sin"), inexact, through(std::sin), "The sine."},
+        {total, both("cos"), inexact, through(std::cos), "The cosine."},
+        {total, both("tan"), inexact, through(std::tan), "The tangent."},
+        {partial, both("asin"), inexact, through(std::asin), "The inverse sine."},
+        {partial, both("acos"), inexact, through(std::acos), "The inverse cosine."},
+        {total, both("atan"), inexact, through(std::atan), "The inverse tangent."},
+        {total, both("sinh"), inexact, through(std::sinh), "The hyperbolic sine."},
+        {total, both("cosh"), inexact, through(std::cosh), "The hyperbolic cosine."},
+        {total, both("tanh") + " tf.nn.tanh", inexact, onFloats([](auto x) { return quickTanh(x); }),
          "The hyperbolic tangent."},
-        {both("asinh"), inexact, through(std::asinh), "The inverse hyperbolic sine."},
-        {both("acosh"), inexact, through(std::acosh), "The inverse hyperbolic cosine."},
-        {both("atanh"), inexact, through(std::atanh), "The inverse hyperbolic tangent."},
-        {moved("erf"), floats, through(std::erf), "The error function."},
-        {moved("lgamma"), floats, through([](double x) {
+        {total, both("asinh"), inexact, through(std::asinh), "The inverse hyperbolic sine."},
+        {partial, both("acosh"), inexact, through(std::acosh), "The inverse hyperbolic cosine."},
+        {partial, both("atanh"), inexact, through(std::atanh), "The inverse hyperbolic tangent."},
+        {total, moved("erf"), floats, through(std::erf), "The error function."},
+        {total, moved("lgamma"), floats, through([](double x) {
              int sign = 0;
              return lgamma_r(x, &sign);
          }),
          "The logarithm of the gamma function."},
-        {moved("erfc"), floats, through(std::erfc), "1 - erf(x)."},
-        {both("sigmoid") + " tf.nn.sigmoid", inexact, through([](double x) { return 1 / (1 + std::exp(-x)); }),
+        {total, moved("erfc"), floats, through(std::erfc), "1 - erf(x)."},
+        {total, both("sigmoid") + " tf.nn.sigmoid", inexact, through([](double x) { return 1 / (1 + std::exp(-x)); }),
          "1 / (1 + exp(-x))."},
-        {moved("is_nan"), floats, onFloats([](auto x) { return std::isnan(x); }), "Whether each number is NaN.", truth},
-        {moved("is_inf"), floats, onFloats([](auto x) { return std::isinf(x); }), "Whether each number is infinite.",
+        {total, moved("is_nan"), floats, onFloats([](auto x) { return std::isnan(x); }), "Whether each number is NaN.",
          truth},
-        {moved("is_finite"), floats, onFloats([](auto x) { return std::isfinite(x); }),
+        {total, moved("is_inf"), floats, onFloats([](auto x) { return std::isinf(x); }),
+         "Whether each number is infinite.", truth},
+        {total, moved("is_finite"), floats, onFloats([](auto x) { return std::isfinite(x); }),
          "Whether each number is neither NaN nor infinite.", truth}};
 }
 
@@ -143,7 +149,7 @@ Value onStoredValues(Call& call) {
 void defineUnary(Registry& registry) {
     const Definer define(registry);
     for (const Unary& unary : unaries()) {
-        define.elementwise(unary.names, "x, name=None", unary.help, [unary](Call& call) {
+        define.as(unary.semantics).elementwise(unary.names, "x, name=None", unary.help, [unary](Call& call) {
             const Symbol x = unary.dtypes.tensor(call, "x");
             return call.emit({x}, {unary.result(x.dtype()), x.shape()},
                              unary.lacks(x.dtype()) ? lackingKernel(call, "x", x.dtype()) : unary.kernel);

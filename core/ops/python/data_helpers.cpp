@@ -162,8 +162,9 @@ void defineDataHelpers(const Definer& define) {
                     "*arrays, test_size=None, train_size=None, random_state=None, shuffle=True, stratify=None",
                     "Each array in two parts, of scikit-learn's sizes. The draw is another, and is not stratified.",
                     trainTestSplit);
-    define.function("sklearn.utils.shuffle", "*arrays, random_state=None", "The arrays, all in one random order.",
-                    shuffled);
+    define.as(OpKind::Permute, Trait::Eager)
+        .function("sklearn.utils.shuffle", "*arrays, random_state=None", "The arrays, all in one random order.",
+                  shuffled);
 }
 
 } // namespace shapescope::python

@@ -235,40 +235,54 @@ void defineDistributions(const Definer& define) {
     const auto truncated = [](Call& call) { return normal(call, 2); };
     constexpr auto bell = "shape, mean=0.0, stddev=1.0, dtype=tf.float32, seed=None, name=None";
     constexpr auto statelessBell = "shape, seed, mean=0.0, stddev=1.0, dtype=tf.float32, name=None, alg='auto_select'";
-    define.function("tf.random.uniform tf.compat.v1.random_uniform",
-                    "shape, minval=0, maxval=None, dtype=tf.float32, seed=None, name=None",
-                    "Random numbers from minval up to, but without, maxval.", uniform);
-    define.function("tf.random.stateless_uniform",
-                    "shape, seed, minval=0, maxval=None, dtype=tf.float32, name=None, alg='auto_select'",
-                    "Uniform numbers that depend on the seed alone.", uniform);
-    define.function("tf.random.normal tf.compat.v1.random_normal", bell, "Random numbers from a normal distribution.",
-                    plain);
-    define.function("tf.random.stateless_normal", statelessBell, "Normal numbers that depend on the seed alone.",
-                    plain);
-    define.function("tf.random.truncated_normal tf.compat.v1.truncated_normal", bell,
-                    "Normal numbers within two deviations of the mean.", truncated);
-    define.function("tf.random.stateless_truncated_normal", statelessBell,
-                    "Truncated normal numbers that depend on the seed alone.", truncated);
-    define.function("tf.random.gamma tf.compat.v1.random_gamma",
-                    "shape, alpha, beta=None, dtype=tf.float32, seed=None, name=None",
-                    "Random numbers from gamma distributions.", gamma);
-    define.function("tf.random.poisson", "shape, lam, dtype=tf.float32, seed=None, name=None",
-                    "Random counts from Poisson distributions.", poisson);
-    define.function("tf.random.categorical tf.compat.v1.multinomial tf.compat.v1.random.multinomial",
-                    "logits, num_samples, dtype=None, seed=None, name=None", "Draws classes for each row of logits.",
-                    categorical);
-    define.function("tf.random.stateless_categorical", "logits, num_samples, seed, dtype=tf.int64, name=None",
-                    "Draws classes that depend on the seed alone.", categorical);
-    define.function("tf.random.shuffle tf.compat.v1.random_shuffle", "value, seed=None, name=None",
-                    "Puts the rows in a random order.", shuffle);
-    define.function("tf.random.experimental.stateless_shuffle", "tensor, seed, alg='auto_select', name=None",
-                    "Puts the rows in an order that depends on the seed alone.", shuffle);
-    define.function("tf.random.stateless_gamma", "shape, seed, alpha, beta=None, dtype=tf.float32, name=None",
-                    "Gamma numbers that depend on the seed alone.", gamma);
-    define.function("tf.random.stateless_poisson", "shape, seed, lam, dtype=tf.int32, name=None",
-                    "Poisson counts that depend on the seed alone.", poisson);
-    define.function("tf.nn.dropout", "x, rate, noise_shape=None, seed=None, name=None",
-                    "Zeroes that share of the numbers, and scales up the rest.", dropout);
+    define.as(OpKind::Uniform)
+        .function("tf.random.uniform tf.compat.v1.random_uniform",
+                  "shape, minval=0, maxval=None, dtype=tf.float32, seed=None, name=None",
+                  "Random numbers from minval up to, but without, maxval.", uniform);
+    define.as(OpKind::Uniform, Trait::Stateless)
+        .function("tf.random.stateless_uniform",
+                  "shape, seed, minval=0, maxval=None, dtype=tf.float32, name=None, alg='auto_select'",
+                  "Uniform numbers that depend on the seed alone.", uniform);
+    define.as(OpKind::Normal)
+        .function("tf.random.normal tf.compat.v1.random_normal", bell, "Random numbers from a normal distribution.",
+                  plain);
+    define.as(OpKind::Normal, Trait::Stateless)
+        .function("tf.random.stateless_normal", statelessBell, "Normal numbers that depend on the seed alone.", plain);
+    define.as(OpKind::Normal)
+        .function("tf.random.truncated_normal tf.compat.v1.truncated_normal", bell,
+                  "Normal numbers within two deviations of the mean.", truncated);
+    define.as(OpKind::Normal, Trait::Stateless)
+        .function("tf.random.stateless_truncated_normal", statelessBell,
+                  "Truncated normal numbers that depend on the seed alone.", truncated);
+    define.as(OpKind::Draw)
+        .function("tf.random.gamma tf.compat.v1.random_gamma",
+                  "shape, alpha, beta=None, dtype=tf.float32, seed=None, name=None",
+                  "Random numbers from gamma distributions.", gamma);
+    define.as(OpKind::Draw)
+        .function("tf.random.poisson", "shape, lam, dtype=tf.float32, seed=None, name=None",
+                  "Random counts from Poisson distributions.", poisson);
+    define.as(OpKind::Draw)
+        .function("tf.random.categorical tf.compat.v1.multinomial tf.compat.v1.random.multinomial",
+                  "logits, num_samples, dtype=None, seed=None, name=None", "Draws classes for each row of logits.",
+                  categorical);
+    define.as(OpKind::Draw, Trait::Stateless)
+        .function("tf.random.stateless_categorical", "logits, num_samples, seed, dtype=tf.int64, name=None",
+                  "Draws classes that depend on the seed alone.", categorical);
+    define.as(OpKind::Permute)
+        .function("tf.random.shuffle tf.compat.v1.random_shuffle", "value, seed=None, name=None",
+                  "Puts the rows in a random order.", shuffle);
+    define.as(OpKind::Permute, Trait::Stateless)
+        .function("tf.random.experimental.stateless_shuffle", "tensor, seed, alg='auto_select', name=None",
+                  "Puts the rows in an order that depends on the seed alone.", shuffle);
+    define.as(OpKind::Draw, Trait::Stateless)
+        .function("tf.random.stateless_gamma", "shape, seed, alpha, beta=None, dtype=tf.float32, name=None",
+                  "Gamma numbers that depend on the seed alone.", gamma);
+    define.as(OpKind::Draw, Trait::Stateless)
+        .function("tf.random.stateless_poisson", "shape, seed, lam, dtype=tf.int32, name=None",
+                  "Poisson counts that depend on the seed alone.", poisson);
+    define.with(Trait::Random)
+        .function("tf.nn.dropout", "x, rate, noise_shape=None, seed=None, name=None",
+                  "Zeroes that share of the numbers, and scales up the rest.", dropout);
     defineGenerator(define);
     define.function("tf.random.split tf.random.experimental.stateless_split", "seed, num=2, alg='auto_select'",
                     "Makes several seeds from one.", [](Call& call) {
@@ -279,9 +293,10 @@ void defineDistributions(const Definer& define) {
                         const Symbol data = call.indexTensor("data");
                         return call.use("tf.stack", {Value::list(Values{anyIntegers(call, {}, data.dtype()), data})});
                     });
-    define.ignored("tf.random.set_seed tf.compat.v1.set_random_seed tf.compat.v1.random.set_random_seed "
-                   "tf.keras.utils.set_random_seed",
-                   "Has no effect: the run's own seed decides.");
+    define.as(OpKind::Reseed)
+        .ignored("tf.random.set_seed tf.compat.v1.set_random_seed tf.compat.v1.random.set_random_seed "
+                 "tf.keras.utils.set_random_seed",
+                 "Has no effect: the run's own seed decides.");
 }
 
 } // namespace shapescope

@@ -138,7 +138,7 @@ Tensor Draws::normals(const Shape& shape, DType dtype, double mostDeviations) {
 }
 
 bool isStateless(const Call& call) {
-    return call.op().name.find("stateless_") != std::string::npos;
+    return call.op().semantics.is(Trait::Stateless);
 }
 
 std::vector<Symbol> emitSeeded(Call& call, std::optional<Index> seed, const std::vector<Symbol>& inputs,

@@ -43,7 +43,7 @@ using DrawingSelector = std::function<void(Selection&, Frame&, Draws&)>;
 /// Draws from the run's seed. Ops with one `seed` draw the same numbers for an element.
 std::vector<Symbol> emitSeeded(Call& call, std::optional<Index> seed, const std::vector<Symbol>& inputs,
                                std::vector<TensorType> types, DrawingMultiKernel kernel);
-/// The op's name says that its parameter `seed` alone decides its numbers.
+/// The op's record says that its parameter `seed` alone decides its numbers.
 bool isStateless(const Call& call);
 /// For an op with a parameter `seed`: a stateless one draws from that tensor, any other from the run's seed.
 Symbol emitDrawing(Call& call, std::vector<Symbol> inputs, TensorType type, DrawingKernel kernel);

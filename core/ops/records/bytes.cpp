@@ -204,13 +204,15 @@ Tensor matchingFiles(const Environment& environment, const Tensor& patterns) {
 }
 
 void defineBytes(const Definer& define) {
-    define.tolerant("tf.io.read_file tf.compat.v1.read_file", "filename, name=None", "The bytes of a whole file.",
-                    readWholeFile);
+    define.as(OpKind::ReadFile)
+        .tolerant("tf.io.read_file tf.compat.v1.read_file", "filename, name=None", "The bytes of a whole file.",
+                  readWholeFile);
     define.function("tf.io.matching_files tf.compat.v1.matching_files", "pattern, name=None",
                     "The paths that match a pattern.", matchFiles);
-    define.function("tf.io.decode_raw tf.compat.v1.decode_raw",
-                    "input_bytes, out_type, little_endian=True, fixed_length=None, name=None",
-                    "Reads the bytes of each string as a vector of numbers.", decodeRaw);
+    define.as(OpKind::DecodeRaw)
+        .function("tf.io.decode_raw tf.compat.v1.decode_raw",
+                  "input_bytes, out_type, little_endian=True, fixed_length=None, name=None",
+                  "Reads the bytes of each string as a vector of numbers.", decodeRaw);
     define.function("tf.io.decode_compressed tf.compat.v1.decode_compressed", "bytes, compression_type='', name=None",
                     "Unpacks each string, from GZIP or ZLIB.", decodeCompressed);
     define.function("tf.io.serialize_tensor tf.compat.v1.serialize_tensor", "tensor, name=None",
@@ -219,8 +221,9 @@ void defineBytes(const Definer& define) {
                                          [](Frame& in) { return Tensor::string(encodeTensor(in[0])); },
                                          {.keepsHalves = true});
                     });
-    define.function("tf.io.parse_tensor tf.compat.v1.parse_tensor", "serialized, out_type, name=None",
-                    "The tensor that serialize_tensor wrote.", parseTensor);
+    define.as(OpKind::ParseTensor)
+        .function("tf.io.parse_tensor tf.compat.v1.parse_tensor", "serialized, out_type, name=None",
+                  "The tensor that serialize_tensor wrote.", parseTensor);
 }
 
 } // namespace shapescope::records

@@ -161,9 +161,11 @@ void defineCsv(const Definer& define) {
     constexpr std::string_view help =
         "Splits lines of CSV into one tensor for each column, whose dtype is that of its default.";
     const std::string first = "records, record_defaults, field_delim=',', use_quote_delim=True, ";
-    define.function("tf.io.decode_csv", first + "na_value='', select_cols=None, name=None", help, decodeCsv);
-    define.function("tf.compat.v1.decode_csv tf.compat.v1.io.decode_csv",
-                    first + "name=None, na_value='', select_cols=None", help, decodeCsv);
+    define.as(OpKind::DecodeCsv)
+        .function("tf.io.decode_csv", first + "na_value='', select_cols=None, name=None", help, decodeCsv);
+    define.as(OpKind::DecodeCsv)
+        .function("tf.compat.v1.decode_csv tf.compat.v1.io.decode_csv",
+                  first + "name=None, na_value='', select_cols=None", help, decodeCsv);
 }
 
 } // namespace shapescope::records

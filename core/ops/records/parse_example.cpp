@@ -121,23 +121,27 @@ Parsed parse(Call& call, bool isSingle, bool isSequence) {
 void defineExampleParsers(const Definer& define) {
     const std::string ofExample = "serialized, features, example_names=None, name=None";
     const std::string ofSequence = "serialized, context_features=None, sequence_features=None, ";
-    define.function("tf.io.parse_single_example tf.compat.v1.parse_single_example", ofExample,
-                    "A dict of tensors from one serialized Example.",
-                    [](Call& call) { return parse(call, true, false).features; });
-    define.function("tf.io.parse_example tf.compat.v1.parse_example", ofExample,
-                    "A dict of tensors from a serialized Example, or a batch of them.",
-                    [](Call& call) { return parse(call, false, false).features; });
-    define.function("tf.io.parse_single_sequence_example tf.compat.v1.parse_single_sequence_example",
-                    ofSequence + "example_name=None, name=None",
-                    "The context and the sequences of one serialized SequenceExample.", [](Call& call) {
-                        const Parsed parsed = parse(call, true, true);
-                        return Value::tuple({parsed.features, parsed.lists});
-                    });
-    define.function("tf.io.parse_sequence_example", ofSequence + "example_names=None, name=None",
-                    "The context, the sequences and their lengths from a batch of SequenceExamples.", [](Call& call) {
-                        const Parsed parsed = parse(call, false, true);
-                        return Value::tuple({parsed.features, parsed.lists, parsed.lengths});
-                    });
+    define.as(OpKind::ParseExample)
+        .function("tf.io.parse_single_example tf.compat.v1.parse_single_example", ofExample,
+                  "A dict of tensors from one serialized Example.",
+                  [](Call& call) { return parse(call, true, false).features; });
+    define.as(OpKind::ParseExample)
+        .function("tf.io.parse_example tf.compat.v1.parse_example", ofExample,
+                  "A dict of tensors from a serialized Example, or a batch of them.",
+                  [](Call& call) { return parse(call, false, false).features; });
+    define.as(OpKind::ParseExample)
+        .function("tf.io.parse_single_sequence_example tf.compat.v1.parse_single_sequence_example",
+                  ofSequence + "example_name=None, name=None",
+                  "The context and the sequences of one serialized SequenceExample.", [](Call& call) {
+                      const Parsed parsed = parse(call, true, true);
+                      return Value::tuple({parsed.features, parsed.lists});
+                  });
+    define.as(OpKind::ParseExample)
+        .function("tf.io.parse_sequence_example", ofSequence + "example_names=None, name=None",
+                  "The context, the sequences and their lengths from a batch of SequenceExamples.", [](Call& call) {
+                      const Parsed parsed = parse(call, false, true);
+                      return Value::tuple({parsed.features, parsed.lists, parsed.lengths});
+                  });
 }
 
 } // namespace shapescope::records

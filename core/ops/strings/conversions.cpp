@@ -144,17 +144,20 @@ Index hashBucket(std::string_view text, Index buckets) {
 }
 
 void defineConversions(const Definer& define) {
-    define.elementwise("tf.strings.to_number tf.compat.v1.string_to_number", "input, out_type=tf.float32, name=None",
-                       "The number that each string spells.", toNumber);
+    define.as(OpKind::ToNumber)
+        .elementwise("tf.strings.to_number tf.compat.v1.string_to_number", "input, out_type=tf.float32, name=None",
+                     "The number that each string spells.", toNumber);
     define.elementwise("tf.strings.as_string tf.as_string tf.compat.v1.dtypes.as_string",
                        "input, precision=-1, scientific=False, shortest=False, width=-1, fill='', name=None",
                        "Each number as text.", asString);
-    define.elementwise("tf.strings.to_hash_bucket_fast tf.compat.v1.string_to_hash_bucket_fast",
-                       "input, num_buckets, name=None", "A number below num_buckets for each string.",
-                       [](Call& call) { return toBucket(call, hashBucket); });
-    define.elementwise("tf.strings.to_hash_bucket tf.compat.v1.string_to_hash_bucket", "input, num_buckets, name=None",
-                       "A number below num_buckets for each string, by an older hash.",
-                       [](Call& call) { return toBucket(call, oldHashBucket); });
+    define.as(OpKind::Hash)
+        .elementwise("tf.strings.to_hash_bucket_fast tf.compat.v1.string_to_hash_bucket_fast",
+                     "input, num_buckets, name=None", "A number below num_buckets for each string.",
+                     [](Call& call) { return toBucket(call, hashBucket); });
+    define.as(OpKind::Hash)
+        .elementwise("tf.strings.to_hash_bucket tf.compat.v1.string_to_hash_bucket", "input, num_buckets, name=None",
+                     "A number below num_buckets for each string, by an older hash.",
+                     [](Call& call) { return toBucket(call, oldHashBucket); });
     define.elementwise("tf.io.encode_base64 tf.compat.v1.encode_base64", "input, pad=False, name=None",
                        "Each string in web-safe Base64.", [](Call& call) {
                            return emitEach(call, [pads = call.flag("pad")](const Bytes& bytes) {

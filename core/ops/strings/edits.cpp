@@ -173,13 +173,16 @@ void defineEdits(const Definer& define) {
         "tf.strings.strip tf.compat.v1.string_strip", "input, name=None", "Without the white space at either end.",
         [](Call& call) { return emitEach(call, [](const Bytes& text) { return text.part(trimmed(text.view())); }); });
     define.elementwise("tf.strings.length", "input, unit='BYTE', name=None", "The length of each string.", length);
-    define.elementwise("tf.strings.substr tf.compat.v1.substr", "input, pos, len, unit='BYTE', name=None",
-                       "A part of each string.", substring);
-    define.elementwise("tf.strings.regex_replace tf.compat.v1.regex_replace",
-                       "input, pattern, rewrite, replace_global=True, name=None",
-                       "Replaces what matches a regular expression.", regexReplace);
-    define.elementwise("tf.strings.regex_full_match", "input, pattern, name=None",
-                       "Whether all of a string matches a regular expression.", regexMatch);
+    define.as(OpKind::Substring)
+        .elementwise("tf.strings.substr tf.compat.v1.substr", "input, pos, len, unit='BYTE', name=None",
+                     "A part of each string.", substring);
+    define.as(OpKind::ReplaceText)
+        .elementwise("tf.strings.regex_replace tf.compat.v1.regex_replace",
+                     "input, pattern, rewrite, replace_global=True, name=None",
+                     "Replaces what matches a regular expression.", regexReplace);
+    define.as(OpKind::Compare)
+        .elementwise("tf.strings.regex_full_match", "input, pattern, name=None",
+                     "Whether all of a string matches a regular expression.", regexMatch);
 }
 
 } // namespace shapescope::strings

@@ -72,8 +72,9 @@ Value format(Call& call) {
 } // namespace
 
 void defineFormatting(const Definer& define) {
-    define.function("tf.strings.format", "template, inputs, placeholder='{}', summarize=3, name=None",
-                    "One string with tensors printed into a template.", format);
+    define.as(OpKind::JoinText)
+        .function("tf.strings.format", "template, inputs, placeholder='{}', summarize=3, name=None",
+                  "One string with tensors printed into a template.", format);
 }
 
 } // namespace shapescope::strings

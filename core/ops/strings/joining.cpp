@@ -160,11 +160,13 @@ Value emitJoinedRows(Call& call, const Symbol& input, std::function<std::string(
 }
 
 void defineJoining(const Definer& define) {
-    define.function("tf.strings.join tf.compat.v1.string_join", "inputs, separator='', name=None",
-                    "Joins the strings of several tensors, item by item.", join);
-    define.function("tf.strings.reduce_join tf.compat.v1.reduce_join",
-                    "inputs, axis=None, keepdims=False, separator='', name=None", "Joins the strings along some axes.",
-                    reduceJoin);
+    define.as(OpKind::JoinText)
+        .function("tf.strings.join tf.compat.v1.string_join", "inputs, separator='', name=None",
+                  "Joins the strings of several tensors, item by item.", join);
+    define.as(OpKind::JoinText)
+        .function("tf.strings.reduce_join tf.compat.v1.reduce_join",
+                  "inputs, axis=None, keepdims=False, separator='', name=None", "Joins the strings along some axes.",
+                  reduceJoin);
 }
 
 } // namespace shapescope::strings

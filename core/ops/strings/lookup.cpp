@@ -238,8 +238,9 @@ void defineLookup(const Definer& define) {
                     "initializer, num_oov_buckets, lookup_key_dtype=None, name=None, experimental_is_anonymous=False",
                     "A table that spreads unknown keys over further numbers.",
                     [](Call& call) { return makeTable(call, true); });
-    define.function("StaticHashTable.lookup StaticHashTable.__getitem__", "self, keys, name=None",
-                    "The value of each key.", lookUp);
+    define.as(OpKind::Lookup)
+        .function("StaticHashTable.lookup StaticHashTable.__getitem__", "self, keys, name=None",
+                  "The value of each key.", lookUp);
     define.function("StaticHashTable.size", "self, name=None", "The number of keys.", tableSize);
 }
 

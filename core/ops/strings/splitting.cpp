@@ -158,16 +158,20 @@ Value splitBytes(Call& call) {
 } // namespace
 
 void defineSplitting(const Definer& define) {
-    define.function("tf.strings.split", "input, sep=None, maxsplit=-1, name=None",
-                    "Cuts each string at a separator, or at white space. Several strings give a ragged tensor.",
-                    splitStrings);
-    define.function("tf.compat.v1.strings.split",
-                    "input=None, sep=None, maxsplit=-1, result_type='SparseTensor', source=None, name=None",
-                    "Cuts each string at a separator, into a sparse tensor.", splitVersion1);
-    define.function("tf.compat.v1.string_split",
-                    "source, sep=None, skip_empty=True, delimiter=None, result_type='SparseTensor', name=None",
-                    "Cuts a vector of strings at any of several bytes, into a sparse tensor.", splitAtAny);
-    define.function("tf.strings.bytes_split", "input, name=None", "Cuts each string into single bytes.", splitBytes);
+    define.as(OpKind::SplitText)
+        .function("tf.strings.split", "input, sep=None, maxsplit=-1, name=None",
+                  "Cuts each string at a separator, or at white space. Several strings give a ragged tensor.",
+                  splitStrings);
+    define.as(OpKind::SplitText)
+        .function("tf.compat.v1.strings.split",
+                  "input=None, sep=None, maxsplit=-1, result_type='SparseTensor', source=None, name=None",
+                  "Cuts each string at a separator, into a sparse tensor.", splitVersion1);
+    define.as(OpKind::SplitText)
+        .function("tf.compat.v1.string_split",
+                  "source, sep=None, skip_empty=True, delimiter=None, result_type='SparseTensor', name=None",
+                  "Cuts a vector of strings at any of several bytes, into a sparse tensor.", splitAtAny);
+    define.as(OpKind::SplitBytes)
+        .function("tf.strings.bytes_split", "input, name=None", "Cuts each string into single bytes.", splitBytes);
 }
 
 } // namespace shapescope::strings

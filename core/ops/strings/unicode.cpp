@@ -184,11 +184,13 @@ Value transcode(Call& call) {
 
 void defineUnicode(const Definer& define) {
     const std::string mending = "errors='replace', replacement_char=65533, ";
-    define.function("tf.strings.unicode_decode",
-                    "input, input_encoding, " + mending + "replace_control_characters=False, name=None",
-                    "The number of each character of a text.", decodeText);
-    define.function("tf.strings.unicode_split", "input, input_encoding, " + mending + "name=None",
-                    "Cuts text into characters.", splitText);
+    define.with(Trait::SizedByData)
+        .function("tf.strings.unicode_decode",
+                  "input, input_encoding, " + mending + "replace_control_characters=False, name=None",
+                  "The number of each character of a text.", decodeText);
+    define.as(OpKind::SplitText)
+        .function("tf.strings.unicode_split", "input, input_encoding, " + mending + "name=None",
+                  "Cuts text into characters.", splitText);
     define.function("tf.strings.unicode_encode", "input, output_encoding, " + mending + "name=None",
                     "Text from the numbers of its characters.", encodeText);
     define.elementwise("tf.strings.unicode_transcode",

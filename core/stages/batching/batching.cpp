@@ -95,7 +95,7 @@ Value sparseBatch(Call& call) {
 } // namespace
 
 void registerBatching(Registry& registry) {
-    addStage(registry,
+    addStage(registry, OpKind::Batch,
              {"batch",
               "Batch",
               Batch,
@@ -103,7 +103,7 @@ void registerBatching(Registry& registry) {
               "Stacks examples of one shape along a new first axis.",
               {batchSizeField(), dropRemainderField()}},
              batch);
-    addStage(registry,
+    addStage(registry, OpKind::PaddedBatch,
              {"ragged_batch",
               "Ragged batch",
               Batch,
@@ -111,7 +111,7 @@ void registerBatching(Registry& registry) {
               "Batches examples of differing sizes without padding: axes of unknown size become ragged.",
               {batchSizeField(), dropRemainderField()}},
              raggedBatch);
-    addStage(registry,
+    addStage(registry, OpKind::PaddedBatch,
              {"sparse_batch",
               "Sparse batch",
               Batch,

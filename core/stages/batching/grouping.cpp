@@ -181,7 +181,7 @@ Value bucketBySequenceLength(Call& call) {
 } // namespace
 
 void registerGrouping(Registry& registry) {
-    addStage(registry,
+    addStage(registry, OpKind::Group,
              {"group_by_window",
               "Group by key",
               Batch,
@@ -200,7 +200,7 @@ void registerGrouping(Registry& registry) {
         {"pad_to_bucket_boundary", Field::Kind::Flag, "Pads to the longest length that the bucket could hold."}};
     std::ranges::move(paddingFields(), std::back_inserter(fields));
     addStage(
-        registry,
+        registry, OpKind::Bucket,
         {"bucket_by_sequence_length", "Bucket by length", Batch,
          "self, element_length_func, bucket_boundaries, bucket_batch_sizes, padded_shapes=None, padding_values=None, "
          "pad_to_bucket_boundary=False, no_padding=False, drop_remainder=False, name=None",

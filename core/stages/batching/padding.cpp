@@ -154,7 +154,7 @@ std::vector<Field> paddingFields() {
 void registerPadding(Registry& registry) {
     std::vector<Field> fields = paddingFields();
     fields.insert(fields.begin(), batchSizeField());
-    addStage(registry,
+    addStage(registry, OpKind::PaddedBatch,
              {"padded_batch", "Padded batch", StageInfo::Group::Batch,
               "self, batch_size, padded_shapes=None, padding_values=None, drop_remainder=False, name=None",
               "Pads examples of differing sizes at their ends, and stacks them along a new first axis.", fields},

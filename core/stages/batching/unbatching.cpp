@@ -78,10 +78,10 @@ Value rebatch(Call& call) {
 
 void registerUnbatching(Registry& registry) {
     addStage(
-        registry,
+        registry, OpKind::Unbatch,
         {"unbatch", "Unbatch", Batch, "self, name=None", "Splits each element along its first axis into examples."},
         unbatch);
-    addStage(registry,
+    addStage(registry, OpKind::Rebatch,
              {"rebatch",
               "Rebatch",
               Batch,

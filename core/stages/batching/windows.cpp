@@ -104,7 +104,7 @@ Value window(Call& call) {
 } // namespace
 
 void registerWindows(Registry& registry) {
-    addStage(registry,
+    addStage(registry, OpKind::Window,
              {"window",
               "Window",
               Batch,

@@ -152,7 +152,8 @@ void registerCsvFiles(Registry& registry) {
                              header,
                              delimiter,
                              {"select_cols", Expression, "The positions of the columns to keep."},
-                             compressionField}}});
+                             compressionField}},
+         .semantics = OpKind::CsvRows});
     registry.add(
         {.name = "tf.data.experimental.make_csv_dataset",
          .parameters = "file_pattern, batch_size, column_names=None, column_defaults=None, label_name=None, "
@@ -173,7 +174,8 @@ void registerCsvFiles(Registry& registry) {
                              {"num_epochs", Integer, "How often the files are read.", "1"},
                              {"shuffle", Flag, "Mixes the rows."},
                              header,
-                             delimiter}}});
+                             delimiter}},
+         .semantics = {OpKind::CsvRows, Trait::LoadsBatches}});
 }
 
 } // namespace shapescope::sources

@@ -95,16 +95,17 @@ void registerExampleBatches(Registry& registry) {
                        "sloppy_ordering=False, drop_final_batch=False",
          .help = "Reads TFRecord files as shuffled batches of features, without end unless num_epochs is given.",
          .trace = batchedFeatures,
-         .stage = StageInfo{
-             "make_batched_features_dataset",
-             "Example batches",
-             StageInfo::Group::Source,
-             {{"file_pattern", Path, "The file to read, or a pattern.", "''"},
-              {"batch_size", Integer, "The records in each batch.", "32"},
-              {"features", Expression, "How each feature is parsed.", "{'label': tf.io.FixedLenFeature([], tf.int64)}"},
-              {"label_key", Text, "The feature that is set apart as the label."},
-              {"num_epochs", Integer, "How often the files are read.", "1"},
-              {"shuffle", Flag, "Mixes the records."}}}});
+         .stage = StageInfo{"make_batched_features_dataset",
+                            "Example batches",
+                            StageInfo::Group::Source,
+                            {{"file_pattern", Path, "The file to read, or a pattern.", "''"},
+                             {"batch_size", Integer, "The records in each batch.", "32"},
+                             {"features", Expression, "How each feature is parsed.",
+                              "{'label': tf.io.FixedLenFeature([], tf.int64)}"},
+                             {"label_key", Text, "The feature that is set apart as the label."},
+                             {"num_epochs", Integer, "How often the files are read.", "1"},
+                             {"shuffle", Flag, "Mixes the records."}}},
+         .semantics = {OpKind::Other, Trait::LoadsBatches}});
 }
 
 } // namespace shapescope::sources

@@ -234,14 +234,16 @@ void registerFolders(Registry& registry) {
                        "pad_to_aspect_ratio=False, data_format=None, format='tf', verbose=True",
          .help = "Reads images from one folder for each class, resized to one size as float32 from 0 to 255.",
          .trace = fromImageFolder,
-         .stage = StageInfo{"image_dataset_from_directory", "Image folders", StageInfo::Group::Source, ofImages}});
+         .stage = StageInfo{"image_dataset_from_directory", "Image folders", StageInfo::Group::Source, ofImages},
+         .semantics = {OpKind::Other, Trait::LoadsBatches}});
     registry.add({.name = "tf.keras.utils.text_dataset_from_directory",
                   .aliases = {"tf.keras.preprocessing.text_dataset_from_directory"},
                   .parameters = first + "batch_size=32, max_length=None, " + splitting +
                                 "follow_links=False, format='tf', verbose=True",
                   .help = "Reads .txt files from one folder for each class.",
                   .trace = fromTextFolder,
-                  .stage = StageInfo{"text_dataset_from_directory", "Text folders", StageInfo::Group::Source, shared}});
+                  .stage = StageInfo{"text_dataset_from_directory", "Text folders", StageInfo::Group::Source, shared},
+                  .semantics = {OpKind::Other, Trait::LoadsBatches}});
     Definer(registry).property("Dataset.class_names", "The classes of a dataset that was read from folders.",
                                classNames);
 }

@@ -36,7 +36,7 @@ Value listFiles(Call& call) {
 
 void registerListFiles(Registry& registry) {
     using enum Field::Kind;
-    addStage(registry,
+    addStage(registry, OpKind::ListFiles,
              {"list_files",
               "List files",
               StageInfo::Group::Source,

@@ -201,12 +201,14 @@ void registerRecordFiles(Registry& registry) {
                   .parameters = plain,
                   .help = "Reads text files, a line at a time.",
                   .trace = traceLines,
-                  .stage = StageInfo{"TextLineDataset", "Text lines", group, {filenamesField, compressionField}}});
+                  .stage = StageInfo{"TextLineDataset", "Text lines", group, {filenamesField, compressionField}},
+                  .semantics = OpKind::TextLines});
     registry.add({.name = "tf.data.TFRecordDataset",
                   .parameters = plain,
                   .help = "Reads the records of TFRecord files, and verifies their checksums.",
                   .trace = traceTfRecords,
-                  .stage = StageInfo{"TFRecordDataset", "TFRecord", group, {filenamesField, compressionField}}});
+                  .stage = StageInfo{"TFRecordDataset", "TFRecord", group, {filenamesField, compressionField}},
+                  .semantics = OpKind::TfRecords});
     registry.add({.name = "tf.io.TFRecordWriter",
                   .aliases = {"tf.compat.v1.python_io.TFRecordWriter"},
                   .parameters = "path, options=None",
@@ -224,7 +226,8 @@ void registerRecordFiles(Registry& registry) {
                                       {"record_bytes", Integer, "The size of one record.", "1"},
                                       {"header_bytes", Integer, "Skipped at the start of each file."},
                                       {"footer_bytes", Integer, "Skipped at the end of each file."},
-                                      compressionField}}});
+                                      compressionField}},
+                  .semantics = OpKind::FixedRecords});
 }
 
 } // namespace shapescope::sources
