@@ -47,7 +47,8 @@ if(SHAPESCOPE_GUI)
 endif()
 
 # What the test preset `address` runs: the tests that feed the parsers and the copying loops.
-set(sanitized mutation_test formats_test fusion_test syntax_test pipeline_test data_files_test)
+set(sanitized mutation_test formats_test fusion_test syntax_test pipeline_test data_files_test table_dialects_test
+              table_values_test)
 set_tests_properties(${sanitized} PROPERTIES LABELS sanitized)
 add_custom_target(sanitized_tests DEPENDS shapescope ${sanitized})
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/error.h"
 #include "core/base/structure.h"
 
 #include <cstdint>
@@ -55,6 +56,14 @@ using Comments = std::vector<LineComments>;
 /// The comments alone, in the order in which they stand.
 std::vector<std::string> textsOf(const Comments& comments);
 
+/// What was left out or left open when a stage was proposed for some data.
+struct Remark {
+    Error finding;
+    bool isWarning = false;
+    /// It holds, and is reported, for as long as the stage has these.
+    Settings arguments;
+};
+
 struct Stage {
     std::string op; ///< StageInfo::op
     std::string id; ///< Empty unless something refers to it.
@@ -70,6 +79,8 @@ struct Stage {
     int line = 0;
     /// They play no part in comparing stages.
     Comments comments;
+    /// They are not saved, and play no part in comparing.
+    std::vector<Remark> remarks;
 
     bool operator==(const Stage& other) const;
 };

@@ -9,7 +9,7 @@
 namespace shapescope {
 namespace {
 
-/// Unlike TensorFlow's readers, it does not take a file that is cut off for a short one.
+/// Unlike TensorFlow's readers, it passes over padding after the compressed data, as gzip does.
 class GzipStream : public ByteStream {
 public:
     explicit GzipStream(const std::string& path) : m_path(path), m_file(gzopen(path.c_str(), "rbe"), gzclose) {}

@@ -1,6 +1,5 @@
 #include "core/formats/array_file.h"
 
-#include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/formats/idx.h"
 
@@ -25,8 +24,9 @@ bool isNpy(std::string_view head) {
     return head.starts_with("\x93NUMPY");
 }
 
-std::vector<StoredArray> arraysIn(const std::string& path) {
+StoredArrays arraysIn(const std::string& path) {
     std::vector<StoredArray> arrays;
+    std::vector<UnreadMember> unread;
     std::optional<Error> refusal;
     if (ByteReader reader = StoredFile{path}.open(); !reader.peek(2).starts_with("PK")) {
         arrays.push_back({{path}, readHeader(reader)});
@@ -38,17 +38,27 @@ std::vector<StoredArray> arraysIn(const std::string& path) {
                     throw Error(code::FileCorrupt, "{} holds two members called {}", path, excerpt(member));
                 if (member.ends_with(memberEnding))
                     arrays.push_back({{path, member}, readNpyHeader(content)});
+                else
+                    unread.push_back({{code::SkippedInput, "{} is not read: it is no array", excerpt(member)}});
             } catch (const Error& error) {
                 if (error.code != code::Unsupported)
                     throw;
                 refusal = error;
+                const std::string name = excerpt(StoredArray{{path, member}}.name());
+                unread.push_back({Error(code::SkippedInput, "The array {} is not read: {}", name, error.message)
+                                      .helping("Save it as numbers or strings, with astype"),
+                                  true});
             }
         });
     }
-    std::erase_if(arrays, [](const StoredArray& array) { return array.layout.shape.rank() == 0; });
+    const auto isScalar = [](const StoredArray& array) { return array.layout.shape.rank() == 0; };
+    for (const StoredArray& array : arrays)
+        if (isScalar(array))
+            unread.push_back({{code::SkippedInput, "The array {} is not read: it has no rows", excerpt(array.name())}});
+    std::erase_if(arrays, isScalar);
     if (arrays.empty())
         throw refusal.value_or(Error(code::FileCorrupt, "{} holds no array with rows", path));
-    return arrays;
+    return {std::move(arrays), std::move(unread)};
 }
 
 ArrayRows::ArrayRows(StoredArray array) : m_array(std::move(array)), m_reader(m_array.file.open()) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/error.h"
 #include "core/formats/archive.h"
 #include "core/formats/npy.h"
 
@@ -16,10 +17,24 @@ struct StoredArray {
     Index rows() const { return layout.shape[0]; }
 };
 
+/// A member of a .npz that has no rows to read.
+struct UnreadMember {
+    /// Names it and says why.
+    Error error;
+    /// It may well have rows, but of a kind that is not read.
+    bool hasRows = false;
+};
+
+struct StoredArrays {
+    /// At least one.
+    std::vector<StoredArray> arrays;
+    std::vector<UnreadMember> unread;
+};
+
 /// Going by its first bytes, it is a .npy file.
 bool isNpy(std::string_view head);
-/// The arrays that have rows, from their headers alone; at least one. Throws Error, naming the cause.
-std::vector<StoredArray> arraysIn(const std::string& path);
+/// The arrays that have rows, from their headers alone. Throws Error, naming the cause.
+StoredArrays arraysIn(const std::string& path);
 
 class ArrayRows {
 public:

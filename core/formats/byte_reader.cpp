@@ -43,10 +43,28 @@ public:
             throw unreadable(m_path, errno);
         return static_cast<std::size_t>(count);
     }
+    void seek(std::int64_t offset) {
+        if (lseek(m_file, offset, SEEK_SET) < 0)
+            throw unreadable(m_path, errno);
+    }
 
 private:
     std::string m_path;
     int m_file;
+};
+
+class MemoryStream : public ByteStream {
+public:
+    explicit MemoryStream(Bytes bytes) : m_rest(std::move(bytes)) {}
+
+    std::size_t read(char* target, std::size_t most) override {
+        const std::size_t count = m_rest.view().copy(target, most);
+        m_rest = m_rest.part(m_rest.view().substr(count));
+        return count;
+    }
+
+private:
+    Bytes m_rest;
 };
 
 class InflatingStream : public ByteStream {
@@ -192,6 +210,22 @@ std::int64_t fileSize(const std::string& path) {
 
 Bytes fileBytes(const std::string& path) {
     return ByteReader(path).take(fileSize(path));
+}
+
+Bytes lastBytes(const std::string& path, std::size_t count) {
+    auto stream = std::make_unique<FileStream>(path);
+    stream->seek(std::max<std::int64_t>(fileSize(path) - static_cast<std::int64_t>(count), 0));
+    return ByteReader(std::move(stream), path).take(count);
+}
+
+Bytes lastBytes(ByteReader reader, std::size_t count) {
+    for (std::size_t held = 0; (held = reader.ahead(count + 1).size()) > count;)
+        reader.skip(held - count);
+    return reader.take(count);
+}
+
+ByteReader readerOf(Bytes bytes, std::string name) {
+    return {std::make_unique<MemoryStream>(std::move(bytes)), std::move(name)};
 }
 
 } // namespace shapescope

@@ -26,7 +26,7 @@ public:
 /// Throws code::FileMissing, code::WrongCompression or code::FileCorrupt, but only once it needs the bytes at fault.
 class ByteReader {
 public:
-    /// As in TensorFlow, a compressed file that is cut off simply ends.
+    /// Unlike in TensorFlow, a compressed file that is cut off does not simply end.
     explicit ByteReader(const std::string& path, Compression compression = Compression::None);
     ByteReader(std::unique_ptr<ByteStream> stream, std::string name);
 
@@ -70,6 +70,12 @@ Compression compressionOf(const std::string& path);
 std::int64_t fileSize(const std::string& path);
 /// The whole file. Throws code::FileMissing.
 Bytes fileBytes(const std::string& path);
+/// At most `count` bytes from the end of a file, without reading the others. Throws code::FileMissing.
+Bytes lastBytes(const std::string& path, std::size_t count);
+/// The same for data that has to be read from its start.
+Bytes lastBytes(ByteReader reader, std::size_t count);
+/// Reads from memory. `name` is for messages.
+ByteReader readerOf(Bytes bytes, std::string name);
 
 /// The number whose bytes start at `bytes`, least significant first.
 template <typename T>

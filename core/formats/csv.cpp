@@ -31,7 +31,7 @@ CsvField quotedField(std::string_view data, std::size_t& at) {
         hasEscapes = true;
         at += 2;
     }
-    return {data.substr(start, at - start), hasEscapes};
+    return {data.substr(start, at - start), hasEscapes, true};
 }
 
 /// Where a field without quotes ends, or meets a quote.

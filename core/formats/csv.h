@@ -22,6 +22,7 @@ struct CsvField {
     std::string_view text;
     /// A quote in it is written twice.
     bool hasEscapes = false;
+    bool isQuoted = false;
 
     std::string unescaped() const;
 };

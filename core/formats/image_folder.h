@@ -8,7 +8,7 @@
 
 namespace shapescope {
 
-/// The images in a folder. Each folder in it that holds images, at any depth, is a class.
+/// The images in a folder. Each folder in it is a class, with the images that it holds at any depth.
 struct ImageFolder {
     /// Relative to the folder, sorted.
     std::vector<std::string> images;
@@ -16,6 +16,8 @@ struct ImageFolder {
     std::vector<Index> labels;
     /// Sorted: as numbers if all are numbers.
     std::vector<std::string> classNames;
+    /// Those of them that have no images.
+    std::vector<std::string> emptyClasses;
     /// Hidden files and those with other endings. Of images in classes and images beside them, the fewer too.
     std::vector<std::string> strays;
 

@@ -21,6 +21,20 @@ Error unreadable(const std::string& folder, const std::error_code& error) {
     return {code::FileMissing, "Cannot read the folder {}: {}", folder, error.message()};
 }
 
+/// The link leads to a folder on the way to itself, or to one that holds such a folder.
+bool leadsBack(const fs::path& link, int depth) {
+    std::error_code ignored;
+    const fs::path target = fs::canonical(link, ignored);
+    fs::path above = link;
+    for (int level = 0; level <= depth; ++level) {
+        above = above.parent_path();
+        if (const fs::path real = fs::canonical(above, ignored);
+            std::ranges::mismatch(target, real).in1 == target.end())
+            return true;
+    }
+    return false;
+}
+
 } // namespace
 
 std::vector<std::string> matchingPaths(const std::string& base, const std::string& pattern) {
@@ -50,8 +64,24 @@ std::vector<std::string> matchingPaths(const std::string& base, const std::strin
 }
 
 bool hasEnding(std::string_view name, std::span<const std::string_view> endings) {
-    return std::ranges::any_of(endings,
-                               [lower = lowered(name)](std::string_view ending) { return lower.ends_with(ending); });
+    return std::ranges::any_of(endings, [&](std::string_view ending) {
+        const std::size_t start = name.size() - ending.size();
+        return name.size() >= ending.size() && name[start] == ending[0] && lowered(name.substr(start)) == ending;
+    });
+}
+
+bool isUnfinished(std::string_view name) {
+    return name.ends_with(".partial") || name.find(".partial-") != std::string_view::npos ||
+           name.ends_with(".crdownload");
+}
+
+std::string namesText(const std::vector<std::string>& names) {
+    constexpr std::int64_t mostNamed = 6;
+    const std::int64_t count = std::ssize(names);
+    std::vector<std::string> quoted;
+    for (std::int64_t i = 0; i < std::min(count, mostNamed); ++i)
+        quoted.push_back(excerpt(names[i], 120));
+    return joined(quoted) + (count > mostNamed ? fmt::format(" and {} more", grouped(count - mostNamed)) : "");
 }
 
 std::vector<std::string> subfoldersOf(const std::string& folder) {
@@ -64,6 +94,12 @@ std::vector<std::string> subfoldersOf(const std::string& folder) {
     if (error)
         throw unreadable(folder, error);
     std::ranges::sort(names);
+    return names;
+}
+
+std::vector<std::string> subfoldersWithoutLoops(const std::string& folder) {
+    std::vector<std::string> names = subfoldersOf(folder);
+    std::erase_if(names, [&](const std::string& name) { return leadsBack(fs::path(folder) / name, 0); });
     return names;
 }
 
@@ -80,6 +116,8 @@ std::vector<std::string> filesBelow(const std::string& folder, bool followsLinks
             throw Error(code::LimitExceeded, "{} holds more than {}", folder, counted(mostFiles, "file"));
         if (const fs::path path = entry->path().native().substr(root.native().size()); !entry->is_directory(ignored))
             found.emplace_back(path.parent_path(), path);
+        else if (followsLinks && entry->is_symlink(ignored) && leadsBack(entry->path(), entry.depth()))
+            entry.disable_recursion_pending();
     }
     if (error)
         throw unreadable(folder, error);

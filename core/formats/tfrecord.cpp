@@ -95,6 +95,16 @@ std::optional<Bytes> readTfRecord(ByteReader& reader, std::int64_t index) {
     return reader.share(record);
 }
 
+std::optional<Bytes> lastTfRecord(const Bytes& tail) {
+    for (std::size_t length = 0; headBytes + length + checksumBytes <= tail.size(); ++length) {
+        const std::string_view framed = tail.view().substr(tail.size() - (headBytes + length + checksumBytes));
+        if (littleEndian<std::uint64_t>(framed.data()) == length && isTfRecord(framed) &&
+            isIntact(framed.substr(headBytes, length)))
+            return tail.part(framed.substr(headBytes, length));
+    }
+    return std::nullopt;
+}
+
 std::string framedRecord(std::string_view record) {
     const std::string length = bytesOf<std::uint64_t>(record.size());
     return (length + bytesOf(checksum(length))).append(record).append(bytesOf(checksum(record)));

@@ -13,6 +13,9 @@ Pipeline proposePipeline(const std::string& path) {
     Pipeline pipeline =
         std::filesystem::is_directory(full, ignored) ? proposals::forFolder(full) : proposals::forFile(full);
     pipeline.origin = full;
+    for (Stage& stage : pipeline.stages)
+        for (Remark& remark : stage.remarks)
+            remark.arguments = stage.arguments;
     return pipeline;
 }
 

@@ -70,6 +70,10 @@ public:
             else
                 m_interpreter.state().globals().erase(hidden->first);
         }
+        for (const Remark& remark : m_stage.remarks)
+            if (m_stage.enabled && remark.arguments == m_stage.arguments)
+                m_tracer.report(remark.isWarning ? Finding::Kind::Warning : Finding::Kind::Note,
+                                Fault(remark.finding, Span(), m_position + 1));
         // A source may give its dataset among other values.
         return result.isSequence() && !result.items().empty() ? result.items()[0] : result;
     }

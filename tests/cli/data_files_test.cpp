@@ -1,16 +1,11 @@
-// Data files and folders as FILE: the pipeline that is proposed for each, and what is said of damaged ones.
+// Data files as FILE: the pipeline that is proposed for each, and what is said of damaged ones.
+#include "core/base/error.h"
 #include "core/formats/example.h"
-#include "core/formats/image.h"
 #include "core/formats/npy.h"
 #include "core/formats/tfrecord.h"
-#include "core/pipeline/plan.h"
-#include "core/pipeline/propose.h"
-#include "tests/support/program.h"
+#include "tests/support/data_files.h"
 
 #include <QJsonArray>
-#include <QJsonDocument>
-#include <QProcess>
-#include <QTest>
 
 #include <filesystem>
 
@@ -19,58 +14,6 @@ using namespace shapescope::testing;
 using namespace std::string_literals;
 
 namespace {
-
-/// "3 of x int64 [] = [1]; ...": the count, and each component with the first values of all elements. Else what was
-/// said.
-QString elementsOf(const Scratch& folder, const QString& file) {
-    const Outcome outcome = runProgram(folder, {"run", file, "--json", "--show", "9"});
-    if (outcome.status != 0)
-        return outcome.out + outcome.errors;
-    const QJsonValue report = outcome.json();
-    const auto text = [](const QJsonArray& list) {
-        return QJsonDocument(list).toJson(QJsonDocument::Compact).replace('"', "");
-    };
-    QStringList parts;
-    for (const QJsonValue component : report["stages"].toArray().last()[u"components"].toArray()) {
-        QJsonArray firsts;
-        for (const QJsonValue sample : report["samples"].toArray())
-            firsts.append(sample[parts.size()]["values"][0]);
-        parts.append(QString("%1 %2 %3 = %4")
-                         .arg(component["path"].toString(), component["dtype"].toString(),
-                              text(component["shape"].toArray()), text(firsts))
-                         .trimmed());
-    }
-    return QString("%1 of %2").arg(report["elements"].toInt()).arg(parts.join("; "));
-}
-
-/// The same for the tf.data script that the file converts to.
-QString elementsAsScript(const Scratch& folder, const QString& file) {
-    const Outcome outcome = runProgram(folder, {"convert", file, "--output", "converted.py"});
-    return outcome.status == 0 ? elementsOf(folder, "converted.py") : outcome.errors;
-}
-
-#define VERIFY_HOLDS(text, part) QVERIFY2(QString(text).contains(part), qPrintable(text))
-
-std::string classNamesOf(const std::string& path) {
-    const Plan plan(proposePipeline(path), {});
-    std::string names;
-    if (const auto meaning = plan.stages().back().dataset.type().dataset->element.components.back().meaning;
-        meaning && meaning->classNames)
-        for (const std::string& name : *meaning->classNames)
-            names += name + " ";
-    return names;
-}
-
-void shell(const Scratch& folder, const QString& command) {
-    QProcess process;
-    process.setWorkingDirectory(QString::fromStdString(folder.folder()));
-    process.start("sh", {"-c", command});
-    QVERIFY(process.waitForFinished() && process.exitCode() == 0);
-}
-
-std::string image(Index side, std::uint8_t shade) {
-    return encodePng(filled({side, side, 3}, Tensor::scalar(shade)));
-}
 
 std::string npy(const Tensor& array) {
     return npyHeader(array.dtype(), array.shape()) + std::string(array.bytes().view());
@@ -109,12 +52,10 @@ private slots:
     void aPickleThatCallsCodeIsRefused();
     void idxFindsItsLabels();
     void arraysFindTheirLabels();
-    void imagesByClass();
-    void aListOfImages();
-    void tablesAsPeopleSaveThem_data();
-    void tablesAsPeopleSaveThem();
-    void flawsOfTablesAreNamed();
+    void arraysThatAreLeftOutAreNamed();
     void recordsGetTheirSpec();
+    void featuresThatStartLateAreRead();
+    void aFeatureThatChangesTypeIsNamed();
     void textsAsPeopleSaveThem();
     void whatIsNoDataIsNamed();
     void aScriptThatWritesItsRecordsIsNotBlamed();
@@ -191,86 +132,25 @@ void DataFilesTest::arraysFindTheirLabels() {
     VERIFY_HOLDS(elementsOf(folder, "X_train.npy"), "y_train.NPY has 3");
 }
 
-void DataFilesTest::imagesByClass() {
+void DataFilesTest::arraysThatAreLeftOutAreNamed() {
     const Scratch folder;
-    folder.write("mes photos [été]/train/cat/1.png", image(2, 10));
-    folder.write("mes photos [été]/train/dog/deep/2.PNG", image(3, 20));
-    folder.write("mes photos [été]/test/cat/3.png", image(2, 30));
-    for (const std::string stray : {"cat/._1.png", "cat/Thumbs.db", "notes/read me.txt", ".cache/4.png"})
-        folder.write("mes photos [été]/train/" + stray, "stray");
-    QCOMPARE(elementsOf(folder, "mes photos [été]"), "2 of 0 uint8 [null,null,3] = [10,20]; 1 int64 [] = [0,1]");
-    QCOMPARE(classNamesOf(folder.path("mes photos [été]")), "cat dog ");
-    VERIFY_HOLDS(runProgram(folder, {"check", "mes photos [été]/train"}).out, "Skipped 4 stray files");
-    QCOMPARE(elementsAsScript(folder, "mes photos [été]"), elementsOf(folder, "mes photos [été]"));
-    for (const char* flat : {"mes photos [été]/test/cat", "mes photos [été]/test/cat/3.png"})
-        QCOMPARE(elementsOf(folder, flat), "1 of uint8 [null,null,3] = [30]");
-    for (const int label : {2, 10})
-        folder.write(fmt::format("digits/{}/a.png", label), image(1, 0));
-    QCOMPARE(classNamesOf(folder.path("digits")), "2 10 ");
-}
-
-void DataFilesTest::aListOfImages() {
-    const Scratch folder;
-    folder.write("set/images/a.png", image(2, 10));
-    folder.write("set/images/b.png", image(3, 20));
-    folder.write("set/list.csv", "file,breed\na.png,pug\nb.png,collie\n");
-    const QString expected = "2 of 0 uint8 [null,null,3] = [10,20]; 1 int64 [] = [1,0]";
-    QCOMPARE(elementsOf(folder, "set"), expected);
-    QCOMPARE(classNamesOf(folder.path("set/list.csv")), "collie pug ");
-    folder.write("set/list.csv", "images\\a.png, 1\r\nimages\\b.png, 0\r\n");
-    QCOMPARE(elementsOf(folder, "set/list.csv"), expected);
-    QCOMPARE(elementsAsScript(folder, "set/list.csv"), expected);
-}
-
-void DataFilesTest::tablesAsPeopleSaveThem_data() {
-    QTest::addColumn<QByteArray>("text");
-    const QByteArray clean = "id,size,town,label\n1,2.5,\"Lyon, F\",0\n2,,Ås,1\n3,4,5\" Rd,0\n";
-    const auto changed = [&](const char* from, const char* to) { return QByteArray(clean).replace(from, to); };
-    QTest::newRow("clean") << clean;
-    QTest::newRow("mark and CRLF") << "\xEF\xBB\xBF" + changed("\n", "\r\n");
-    QTest::newRow("carriage returns") << changed("\n", "\r");
-    QTest::newRow("semicolons and decimal commas") << changed(",", ";").replace("; ", ", ").replace(".", ",");
-    QTest::newRow("tabs") << changed(",", "\t").replace("\t ", ", ");
-    QTest::newRow("spaces") << changed(",", ", ").replace("  ", " ");
-    QTest::newRow("title") << "Towns\n\n" + clean;
-    QTest::newRow("padded title") << "Towns,,,\nRows:,3,,\n,,,\n" + clean;
-    QTest::newRow("empty rows") << changed("\n2", "\n\n  \n2") + ",,,\n\n";
-    QTest::newRow("empty column") << changed("\n", ",\n");
-    QTest::newRow("n/a") << changed(",,", ",n/a,").trimmed();
-}
-
-void DataFilesTest::tablesAsPeopleSaveThem() {
-    QFETCH(QByteArray, text);
-    const Scratch folder;
-    folder.write("my [1].CSV", text.toStdString());
-    QCOMPARE(elementsOf(folder, "my [1].CSV"), "3 of 0/id int64 [] = [1,2,3]; 0/size float32 [] = [2.5,NaN,4]; "
-                                               "0/town string [] = [Lyon, F,Ås,5\\ Rd]; 1 int64 [] = [0,1,0]");
-}
-
-void DataFilesTest::flawsOfTablesAreNamed() {
-    const Scratch folder;
-    const auto said = [&](std::string_view text) {
-        folder.write("t.csv", text);
-        const Outcome outcome = runProgram(folder, {"run", "t.csv"});
-        return outcome.out + outcome.errors;
+    const auto saved = [&](const QString& arrays) {
+        shell(folder, "/usr/bin/python3 -c \"import numpy as np; np.savez('a.npz', " + arrays + ")\"");
+        return readingOf(folder, "a.npz");
     };
-    folder.write("t.csv", "1,2.5\n3,4\n");
-    QCOMPARE(elementsOf(folder, "t.csv"), "2 of column_1 int64 [] = [1,3]; column_2 float32 [] = [2.5,4]");
-    folder.write("t.csv", "1,,,\n2,3,4,5\n6,7,8,9\n");
-    QVERIFY(elementsOf(folder, "t.csv").startsWith("3 of column_1 int64 [] = [1,2,6]"));
-    folder.write("t.csv", "land,2019,2020\nFR,1,2\nDE,3,4\n");
-    QCOMPARE(elementsOf(folder, "t.csv"),
-             "2 of 2019 int64 [] = [1,3]; 2020 int64 [] = [2,4]; land string [] = [FR,DE]");
-    VERIFY_HOLDS(said("a,b\n1,\"x\"\n2,\"y"), "Line 3 of ");
-    VERIFY_HOLDS(said("a,b,c\n1,2,3\n4,5,6\n7,8"), "Line 4 of ");
-    VERIFY_HOLDS(said("a,b\n1,2\n3,#DIV/0!\n5,6\n7,8\n"), "line 3 has ");
-    VERIFY_HOLDS(said("a,b\nx,2\ny,3\nTotal,5\n"), "Line 4 of t.csv looks like a row of totals");
-    VERIFY_HOLDS(said("a,b\n1,caf\xE9\n"), "not in UTF-8");
-    VERIFY_HOLDS(said("\xFF\xFE"
-                      "a\0,\0b\0"s),
-                 "UTF-16");
-    shell(folder, "seq 9000 | gzip | head -c 9000 >cut.csv.gz");
-    VERIFY_HOLDS(elementsOf(folder, "cut.csv.gz"), "cut.csv.gz is cut off");
+    Reading reading = saved("strain=[1], latest=[2], y=[3], label=[4]");
+    QCOMPARE(reading.rows, "{'latest':2,'strain':1,'y':3,'label':4}");
+    QCOMPARE(reading.said, "");
+    reading = saved("x_val=[1], y_val=[2], x_test=[3], y_test=[4]");
+    QCOMPARE(reading.rows, "{'x_test':3,'y_test':4}");
+    VERIFY_HOLDS(reading.said, "x_val, y_val");
+    reading = saved("Xtest=[1], Xtrain=[2], ytrain=[3], names=['a', 'b'], mean=0.5, tags=np.array([None])");
+    QCOMPARE(reading.rows, "{'Xtrain':2,'ytrain':3}");
+    for (const char* name : {"Xtest, names", "\"mean\"", "warning: The array \"tags\""})
+        VERIFY_HOLDS(reading.said, name);
+    folder.write("all.toml", "format = 1\n[[stage]]\nop = 'arrays'\npath = 'a.npz'\n");
+    saved("x=[1], y=np.array([None])");
+    VERIFY_HOLDS(readingOf(folder, "all.toml").said, "warning: The array \"y\"");
 }
 
 void DataFilesTest::recordsGetTheirSpec() {
@@ -278,7 +158,7 @@ void DataFilesTest::recordsGetTheirSpec() {
     const auto record = [](Index label) {
         return example({{"label", Tensor::scalar(label)},
                         {"it's", Tensor::vector<float>({0.5, 1})},
-                        {"photo", Tensor::string(image(label, 9))},
+                        {"photo", Tensor::string(greyImage(label, 9))},
                         {"tokens", Tensor::vector(std::vector<Index>(label, label))}});
     };
     folder.write("shards/train-0", record(1));
@@ -293,6 +173,32 @@ void DataFilesTest::recordsGetTheirSpec() {
     VERIFY_HOLDS(elementsOf(folder, "cut.tfrecord"), "cut.tfrecord is cut off");
     folder.write("plain.tfrecord", framedRecord("some words"));
     QCOMPARE(elementsOf(folder, "plain.tfrecord"), "1 of string [] = [some words]");
+}
+
+void DataFilesTest::featuresThatStartLateAreRead() {
+    const Scratch folder;
+    const std::string usual = example({{"id", Tensor::scalar(Index{1})}});
+    const std::string late = example({{"id", Tensor::scalar(Index{2})}, {"score", Tensor::scalar(0.5F)}});
+    const auto repeated = [&](int count) { return QByteArray::fromStdString(usual).repeated(count).toStdString(); };
+    folder.write("small.tfrecord", repeated(2'500) + late + usual);
+    const Reading reading = readingOf(folder, "small.tfrecord");
+    QVERIFY(reading.rows.endsWith("{'id':2,'score':[0.5]} {'id':1,'score':[]}"));
+    QCOMPARE(reading.said, "");
+    folder.write("large.tfrecord", repeated(51'000) + late);
+    const QString checked = runProgram(folder, {"check", "large.tfrecord"}).out;
+    VERIFY_HOLDS(checked, "score");
+    VERIFY_HOLDS(checked, "a sample of");
+}
+
+void DataFilesTest::aFeatureThatChangesTypeIsNamed() {
+    const Scratch folder;
+    const Tensor id = Tensor::scalar(Index{1});
+    folder.write("set/a.tfrecord", example({{"id", id}, {"age", id}}));
+    folder.write("set/b.tfrecord", example({{"id", id}, {"age", Tensor::scalar(0.5F)}}));
+    const Reading reading = readingOf(folder, "set");
+    QCOMPARE(reading.rows, "{'id':1} {'id':1}");
+    VERIFY_HOLDS(reading.said, "warning: The feature \"age\" is left out: it is int64 in record 0 of a.tfrecord but "
+                               "float32 in record 0 of b.tfrecord");
 }
 
 void DataFilesTest::textsAsPeopleSaveThem() {

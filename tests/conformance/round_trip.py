@@ -33,6 +33,10 @@ def own_subjects(folder: Path) -> list[Path]:
         "train-images-idx3-ubyte.gz": sample_files.gzipped(idx(pictures)),
         "train-labels-idx1-ubyte.gz": sample_files.gzipped(idx(labels)),
         "saved.csv": '\ufeffsize;name;label\r\n1,5; "a;b";0\r\n\r\nNA;c ;1\r\n2,25;d;0\r\n'.encode(),
+        "totals.csv": b"Sales\n\ntown;sum\nA;1.200,50\nB;950,25\nC;7\nGesamt;2.157,75\nSource: us\n",
+        "guarded.csv": b'"text","n"\n"\'@a",1\n"\'\'=b",5\n" c ",2\n"\'-2",9\n"",4\n',
+        "quotes.tsv": b'1\t"So\n0\tbe it"\n',
+        "indexed.csv": b",0,1\n0,1234567.89,007\n1,0.5,12\n",
         "data_batch_1.bin": b"".join(bytes([n]) + sample_files.picture(32, 32, 3).tobytes() for n in range(3)),
     }
     rows = (ROOT / "tests/core/pipeline/scripts.txt").read_text().split("\n## ")[1:]
@@ -42,7 +46,7 @@ def own_subjects(folder: Path) -> list[Path]:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
     data = ["array.npy", "arrays.npz", "train-images-idx3-ubyte.gz", "table.csv", "saved.csv", "data_batch_1.bin",
-            "photos", "examples.tfrecord", "lines.txt"]
+            "photos", "examples.tfrecord", "lines.txt", "totals.csv", "guarded.csv", "quotes.tsv", "indexed.csv"]
     examples = sorted((ROOT / "resources/examples").glob("*.toml"))[1:]  # the first one shows an error
     return [folder / name for name in [*scripts, *data]] + examples
 

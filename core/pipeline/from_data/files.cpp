@@ -2,6 +2,7 @@
 #include "core/base/utf8.h"
 #include "core/formats/array_file.h"
 #include "core/formats/cifar.h"
+#include "core/formats/encoding.h"
 #include "core/formats/idx.h"
 #include "core/formats/image.h"
 #include "core/formats/listing.h"
@@ -9,7 +10,7 @@
 #include "core/formats/tfrecord.h"
 #include "core/pipeline/from_data/proposals.h"
 
-// Telling what a file is, and the pipelines that need no survey of it.
+// Telling what a file is, and the pipelines that need no schema of it.
 
 namespace shapescope::proposals {
 namespace {
@@ -48,10 +49,6 @@ bool isWebPage(std::string_view head) {
     return start == "<!doctype html" || start.starts_with("<html");
 }
 
-bool isWideText(std::string_view head) {
-    return head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF");
-}
-
 DataKind archiveKind(const Path& file) {
     if (plainName(file).ends_with(".npz"))
         return DataKind::Arrays;
@@ -87,7 +84,10 @@ DataKind kindOf(const Path& file) {
         return DataKind::Arrays;
     if (hasEnding(name, imageEndings) || (imageFormatOf(head) && !isText(head)))
         return DataKind::Image;
-    if (isText(head) && !isWideText(head) && !head.starts_with("%PDF"))
+    // Within quotes, a table may hold any characters.
+    if (hasEnding(name, tableEndings) && head.starts_with('"'))
+        return DataKind::Table;
+    if (isText(head) && !isUtf16(head) && !head.starts_with("%PDF"))
         return hasEnding(name, tableEndings) || isTabular(file) ? DataKind::Table : DataKind::Text;
     return isCifarName(name) ? DataKind::Cifar : DataKind::Unknown;
 }
@@ -102,8 +102,8 @@ Error unknownData(const Path& file) {
         return refusal("empty", "Save, copy or download it again");
     if (isWebPage(head))
         return refusal("a web page, not data", "A download may have saved an error page in place of the file");
-    if (isWideText(head))
-        return refusal("text in UTF-16", "Save it as UTF-8");
+    if (isUtf16(head))
+        return *whyNotUtf8(readerOf(start, file), head.size());
     if (head.starts_with("PK") || head.starts_with("\xD0\xCF\x11\xE0"))
         return refusal("a spreadsheet", "Save it as CSV");
     return refusal(fmt::format("in no format that Shapescope knows: it starts with {}", excerpt(head, 16)),

@@ -2,6 +2,7 @@
 #include "core/formats/cifar.h"
 #include "core/formats/image_folder.h"
 #include "core/formats/listing.h"
+#include "core/pipeline/from_data/names.h"
 #include "core/pipeline/from_data/proposals.h"
 
 #include <map>
@@ -13,14 +14,28 @@ constexpr std::size_t mostSniffedFiles = 5'000;
 
 using FilesByKind = std::map<DataKind, std::vector<Path>>;
 
-bool isForTraining(const Path& path) {
-    return lowered(path.filename().string()).find("train") != std::string::npos;
+Split splitOfFile(const Path& file) {
+    return splitOf(file.filename().string());
 }
 
-/// The data files that lie in the folder itself: those for training if there are any, and without files of labels.
+/// Keeps the files for training, or else those of one other split. Shards that name no split are what the held-out
+/// ones were kept apart from; other such files may be anything, so then all stay.
+void keepOneSplit(DataKind kind, std::vector<Path>& files) {
+    Split chosen = splitOfFile(std::ranges::min(files, {}, splitOfFile));
+    if (chosen != Split::Train && std::ranges::count(files, Split::None, splitOfFile) > 0) {
+        if (kind != DataKind::Records)
+            return;
+        chosen = Split::None;
+    }
+    std::erase_if(files, [&](const Path& file) { return splitOfFile(file) != chosen; });
+}
+
+/// The data files that lie in the folder itself: those of one split, and without files of labels.
 FilesByKind dataFilesIn(const Path& folder) {
     std::vector<Path> files = filesIn(folder);
-    std::erase_if(files, [](const Path& file) { return hasEnding(file.native(), imageEndings); });
+    std::erase_if(files, [](const Path& file) {
+        return hasEnding(file.native(), imageEndings) || isUnfinished(file.filename().string());
+    });
     if (files.size() > mostSniffedFiles)
         throw Error(code::LimitExceeded, "{} holds more than {} that are no images", folder.string(),
                     counted(mostSniffedFiles, "file"))
@@ -30,39 +45,76 @@ FilesByKind dataFilesIn(const Path& folder) {
         try {
             found[kindOf(file)].push_back(file);
         } catch (const Error&) {
-            // What cannot be read is a stray file.
+            // What cannot be read is named among the files that are not.
         }
     }
     found.erase(DataKind::Unknown);
     for (auto& entry : found) {
         const std::vector<Path> all = entry.second;
-        const bool isArrays = entry.first == DataKind::Arrays, hasTraining = std::ranges::any_of(all, isForTraining);
         std::erase_if(entry.second, [&](const Path& file) {
             const auto isItsData = [&](const Path& data) { return namesLabelsOf(file, data); };
             const bool isAlsoUnpacked =
                 file.extension() == ".gz" && std::ranges::binary_search(all, Path(file).replace_extension());
-            return (hasTraining && !isForTraining(file)) || isAlsoUnpacked ||
-                   (isArrays && std::ranges::any_of(all, isItsData));
+            return isAlsoUnpacked || (entry.first == DataKind::Arrays && std::ranges::any_of(all, isItsData));
         });
+        if (!entry.second.empty())
+            keepOneSplit(entry.first, entry.second);
     }
     return found;
 }
 
-/// The folder for training, if all the folders in `folder` are named after splits.
-std::optional<std::string> splitFolder(const std::vector<std::string>& folders) {
-    constexpr std::string_view splits[] = {"train", "training", "test", "testing", "val", "valid", "validation", "dev"};
-    const auto rank = [&](const std::string& name) { return std::ranges::find(splits, lowered(name)); };
-    if (folders.empty() || std::ranges::count(folders, std::end(splits), rank) > 0)
+/// The folder to open, if those in `parent` are splits. A class may be called `train` or `test_tube` too, so a split
+/// needs another one that is named alike, or that has classes as it has.
+std::optional<std::string> splitFolder(const Path& parent, const std::vector<std::string>& folders) {
+    if (folders.empty())
         return std::nullopt;
-    return std::ranges::min(folders, {}, rank);
+    const std::string& best = *std::ranges::min_element(folders, {}, splitOf);
+    const SplitName chosen = splitNameOf(best);
+    const auto hasClasses = [&](const std::string& name) { return !subfoldersWithoutLoops(parent / name).empty(); };
+    const auto isItsSibling = [&](const std::string& name) {
+        const SplitName other = splitNameOf(name);
+        return other.split != Split::None && other.split != chosen.split &&
+               (other.rest == chosen.rest || (hasClasses(best) && hasClasses(name)));
+    };
+    const auto isPlainSplit = [](const std::string& name) {
+        return splitOf(name) != Split::None && splitNameOf(name).rest.empty();
+    };
+    const bool areSplits = std::ranges::all_of(folders, isPlainSplit) || std::ranges::any_of(folders, isItsSibling);
+    return areSplits ? std::optional(best) : std::nullopt;
+}
+
+/// Names the files and folders in `folder` that the pipeline does not read.
+Pipeline withUnreadNamed(Pipeline pipeline, const Path& folder, std::vector<Path> read) {
+    std::vector<Path> entries = filesIn(folder);
+    for (const std::string& name : subfoldersWithoutLoops(folder))
+        entries.push_back(folder / name);
+    std::ranges::sort(read);
+    std::map<Split, std::vector<std::string>> bySplit;
+    std::vector<std::string> unfinished, groups;
+    for (const Path& entry : entries)
+        if (const std::string name = entry.filename(); !std::ranges::binary_search(read, entry))
+            (isUnfinished(name) ? unfinished : bySplit[splitOf(name)]).push_back(name);
+    for (const auto& entry : bySplit)
+        groups.push_back(namesText(entry.second));
+    const std::string name = folder.filename();
+    if (!groups.empty())
+        addNote(pipeline.stages[0], Error(code::SkippedInput, "Not read from {}: {}", name, joined(groups, "; "))
+                                        .helping("Open one of them to read it"));
+    if (!unfinished.empty())
+        addNote(pipeline.stages[0],
+                Error(code::SkippedInput, "Not read from {}, for being unfinished: {}", name, namesText(unfinished))
+                    .helping("What an interrupted run or download leaves behind can be deleted"));
+    return pipeline;
 }
 
 Pipeline forImages(const Path& folder, const ImageFolder& found) {
+    std::vector<std::string> filled = found.classNames;
+    std::erase_if(filled, [&](const std::string& name) { return std::ranges::count(found.emptyClasses, name) > 0; });
     // One folder that holds all the images is where they were unpacked to, and no class.
-    const std::optional<std::string> inner =
-        found.classNames.size() == 1 ? found.classNames[0] : splitFolder(found.classNames);
-    if (inner && (found.classNames.size() > 1 || !subfoldersOf(folder / *inner).empty()))
-        return forImages(folder / *inner, ImageFolder::find(folder / *inner, {}));
+    const bool isUnpacked = filled.size() == 1 && !subfoldersWithoutLoops(folder / filled[0]).empty();
+    if (const auto inner = isUnpacked ? filled[0] : filled.size() > 1 ? splitFolder(folder, filled) : std::nullopt)
+        return withUnreadNamed(forImages(folder / *inner, ImageFolder::find(folder / *inner, {})), folder,
+                               {folder / *inner});
     Pipeline pipeline{.base = folder.parent_path(),
                       .stages = {{.op = "picture_files", .arguments = {{"path", nameCode(folder)}}}}};
     addLoading(pipeline, "path", "path", !found.labels.empty());
@@ -87,16 +139,38 @@ Error severalDatasets(const Path& folder, const FilesByKind& files) {
         .helping("Open one of them");
 }
 
+/// Other data is called `train` and `test` too.
+bool isOnlyNamedLikeCifar(const Path& file) {
+    const DataKind kind = isCifarName(file.native()) ? kindOf(file) : DataKind::Unknown;
+    return kind == DataKind::Records || kind == DataKind::Table;
+}
+
 /// It lists images with their labels.
 bool labelsImages(const Pipeline& ofTable) {
     return ofTable.stages.size() > 1 && ofTable.stages[0].arguments.find("label");
 }
 
+/// The file, and beside it its labels or the images that it lists.
+Pipeline withUnreadBeside(Pipeline pipeline, const Path& file) {
+    const Path folder = file.parent_path();
+    const bool listsImages = pipeline.stages[0].op == "table" && pipeline.stages.size() > 1;
+    std::vector<Path> read{file};
+    for (const Path& other : filesIn(folder))
+        if (listsImages ? hasEnding(other.native(), imageEndings)
+                        : pipeline.stages[0].op == "arrays" && namesLabelsOf(other, file))
+            read.push_back(other);
+    if (listsImages)
+        for (const std::string& name : subfoldersWithoutLoops(folder))
+            read.push_back(folder / name);
+    return withUnreadNamed(std::move(pipeline), folder, read);
+}
+
 } // namespace
 
 Pipeline forFolder(const Path& folder) {
-    const std::vector<std::string> folders = subfoldersOf(folder);
-    if (isCifarFolder(folder))
+    std::vector<std::string> folders = subfoldersWithoutLoops(folder);
+    std::erase_if(folders, isUnfinished);
+    if (isCifarFolder(folder) && std::ranges::none_of(filesIn(folder), isOnlyNamedLikeCifar))
         return forCifar(folder);
     FilesByKind files = dataFilesIn(folder);
     const std::vector<Path> texts = files[DataKind::Text];
@@ -105,32 +179,39 @@ Pipeline forFolder(const Path& folder) {
         throw severalDatasets(folder, files);
     const auto [kind, data] = files.empty() ? FilesByKind::value_type(DataKind::Unknown, {}) : *files.begin();
     if (kind == DataKind::Records)
-        return forRecords(data);
+        return withUnreadNamed(forRecords(data), folder, data);
     const ImageFolder found = ImageFolder::find(folder, {});
     if (found.images.size() > data.size()) {
         // Folders that are classes need no list to label their images.
-        if (kind == DataKind::Table && (found.classNames.size() < 2 || splitFolder(found.classNames)))
+        if (kind == DataKind::Table &&
+            (found.classNames.size() - found.emptyClasses.size() < 2 || splitFolder(folder, found.classNames)))
             if (Pipeline listed = forTable(data[0]); labelsImages(listed))
-                return listed;
+                return withUnreadBeside(std::move(listed), data[0]);
         return forImages(folder, found);
     }
     if (data.size() > 1)
         throw severalDatasets(folder, files);
     if (data.size() == 1)
-        return forFile(data[0]);
-    if (const auto inner = folders.size() == 1 && texts.empty() ? folders[0] : splitFolder(folders))
-        return forFolder(folder / *inner);
+        return withUnreadBeside(forFile(data[0]), data[0]);
+    if (const auto inner = folders.size() == 1 && texts.empty() ? folders[0] : splitFolder(folder, folders))
+        return withUnreadNamed(forFolder(folder / *inner), folder, {folder / *inner});
     const auto isText = [](const std::string& file) { return hasEnding(file, textEndings); };
     const auto isClassText = [&](const std::string& file) {
         return isText(file) && file.find('/') != std::string::npos;
     };
-    if (std::ranges::any_of(found.strays, isClassText))
-        return forTexts(folder, true);
+    if (std::ranges::any_of(found.strays, isClassText)) {
+        std::vector<Path> classes;
+        for (const std::string& name : subfoldersWithoutLoops(folder))
+            classes.push_back(folder / name);
+        return withUnreadNamed(forTexts(folder, true), folder, classes);
+    }
     if (texts.size() == 1)
-        return forText(texts[0]);
+        return withUnreadBeside(forText(texts[0]), texts[0]);
     if (std::ranges::any_of(found.strays, isText))
         return forTexts(folder, false);
-    throw Error(code::FileMissing, "{} holds no data that Shapescope knows", folder.string())
+    const bool isUnderWay = std::ranges::any_of(found.strays, isUnfinished);
+    throw Error(code::FileMissing, "{} holds no data that Shapescope knows{}", folder.string(),
+                isUnderWay ? ", apart from unfinished files that an interrupted run or download left" : "")
         .helping("It opens folders of CIFAR, IDX, NumPy, TFRecord or CSV files, and folders of images or texts");
 }
 

@@ -3,6 +3,20 @@
 #include "core/base/text.h"
 
 namespace shapescope::proposals {
+namespace {
+
+void addRemark(Stage& stage, Remark remark) {
+    constexpr std::size_t mostRemarks = 50;
+    const Error& finding = remark.finding;
+    stage.note +=
+        (stage.note.empty() ? "" : "\n") + finding.message + (finding.help.empty() ? "" : ". " + finding.help);
+    if (stage.remarks.size() == mostRemarks)
+        remark.finding = {finding.code, "The note of this stage lists more that is left out or left open"};
+    if (stage.remarks.size() <= mostRemarks)
+        stage.remarks.push_back(std::move(remark));
+}
+
+} // namespace
 
 std::string nameCode(const Path& path) {
     return pythonQuoted(path.filename().string());
@@ -29,9 +43,12 @@ void addLoading(Pipeline& pipeline, std::string_view parameter, std::string_view
     pipeline.stages.push_back(mapStage("load"));
 }
 
-bool isLabelName(std::string_view name) {
-    constexpr std::string_view usual[] = {"label", "labels", "class", "classes", "target", "targets", "category", "y"};
-    return std::ranges::count(usual, lowered(name)) > 0;
+void addNote(Stage& stage, Error note) {
+    addRemark(stage, {.finding = std::move(note)});
+}
+
+void addWarning(Stage& stage, Error warning) {
+    addRemark(stage, {.finding = std::move(warning), .isWarning = true});
 }
 
 std::vector<Path> filesIn(const Path& folder) {

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/pipeline.h"
+#include "core/formats/table/schema.h"
 
 #include <filesystem>
 
@@ -41,8 +42,12 @@ std::string decodingCode(std::string_view bytes);
 Stage mapStage(std::string function);
 /// Adds a map that reads and decodes the image at `path`, which is Python in terms of `parameter`.
 void addLoading(Pipeline& pipeline, std::string_view parameter, std::string_view path, bool isLabelled);
-/// People call a label so.
-bool isLabelName(std::string_view name);
+/// Adds the loading of the images that a table lists in the column `path`. `label` is -1 if it has no labels.
+void addListedImages(Pipeline& pipeline, const Path& file, const TableDialect& dialect, const TableSchema& schema,
+                     Index path, Index label);
+/// These become diagnostics of the stage, and its note keeps them when it is saved.
+void addNote(Stage& stage, Error note);
+void addWarning(Stage& stage, Error warning);
 /// The files in a folder, sorted, without hidden ones.
 std::vector<Path> filesIn(const Path& folder);
 

@@ -1,16 +1,14 @@
 #include "core/base/text.h"
 #include "core/base/utf8.h"
-#include "core/formats/example.h"
+#include "core/formats/example_schema.h"
 #include "core/formats/image.h"
 #include "core/formats/tensor_proto.h"
 #include "core/formats/tfrecord.h"
 #include "core/pipeline/from_data/proposals.h"
 
 #include <cmath>
-#include <map>
-#include <set>
 
-// The feature spec that the first records of TFRecord files fit.
+// The feature spec that the records of TFRecord files fit.
 
 namespace shapescope::proposals {
 namespace {
@@ -23,116 +21,51 @@ bool isImage(std::string_view bytes) try {
     return false;
 }
 
-constexpr Index surveyedRecords = 2'000;
-constexpr std::size_t surveyedBytes = 16 << 20;
-constexpr std::size_t mostFeatures = 2'000;
-
-struct FeatureSurvey {
-    std::set<DType> dtypes;
-    /// The numbers of values in a record, or in a step.
-    std::set<Index> sizes;
-    Index records = 0;
-    /// Of the first record that has one value.
-    std::optional<Tensor> first;
-
-    void add(const Feature& feature, const Bytes& record) {
-        sizes.insert(feature.size());
-        if (!feature.dtype())
-            return;
-        dtypes.insert(*feature.dtype());
-        if (!first && feature.size() == 1)
-            feature.copyTo(first.emplace(Tensor::allocate(*feature.dtype(), {})), 0, record);
-    }
-    bool hasOneSize() const { return sizes.size() == 1 && *sizes.begin() > 0; }
-};
-using Features = std::map<std::string, FeatureSurvey>;
-
-struct RecordSurvey {
-    Features context;
-    Features sequences;
-    Index records = 0;
-
-    /// False if the record is no Example.
-    bool add(const Bytes& record) try {
-        std::vector<NamedMessage> entries;
-        for (const ExamplePart part : {ExamplePart::Features, ExamplePart::FeatureLists}) {
-            readEntries(record.view(), part, entries);
-            for (const NamedMessage& entry : entries) {
-                if (!isUtf8(entry.name))
-                    return false;
-                FeatureSurvey& survey = (part == ExamplePart::Features ? context : sequences)[std::string(entry.name)];
-                std::vector<Feature> steps;
-                part == ExamplePart::Features ? steps.push_back(Feature(entry.message))
-                                              : appendSteps(entry.message, steps);
-                for (const Feature& step : steps)
-                    survey.add(step, record);
-                ++survey.records;
-            }
-        }
-        ++records;
-        return context.size() + sequences.size() <= mostFeatures;
-    } catch (const Error&) {
-        return false;
-    }
-
-    bool isFixed(const FeatureSurvey& feature) const { return feature.hasOneSize() && feature.records == records; }
-    bool hasInteger(const std::string& name) const {
-        const auto found = context.find(name);
-        return found != context.end() && isFixed(found->second) && found->second.first &&
-               found->second.dtypes == std::set{DType::Int64};
-    }
-};
-
-/// A file that breaks off after its first record still tells what it holds; the run will say where it breaks.
-RecordSurvey surveyRecords(const std::vector<Path>& files, Compression compression) {
-    RecordSurvey survey;
-    std::size_t bytes = 0;
-    try {
-        for (auto file = files.begin();
-             file != files.end() && survey.records < surveyedRecords && bytes < surveyedBytes; ++file) {
-            ByteReader reader(*file, compression);
-            std::optional<Bytes> record;
-            for (Index i = 0;
-                 survey.records < surveyedRecords && bytes < surveyedBytes && (record = readTfRecord(reader, i)); ++i) {
-                bytes += record->size();
-                if (!survey.add(*record))
-                    return {};
-            }
-        }
-    } catch (const Error&) {
-        if (survey.records == 0)
-            throw;
-    }
-    return survey;
+bool hasInteger(const ExampleSchema& schema, const std::string& name) {
+    const auto found = schema.context.find(name);
+    return found != schema.context.end() && schema.isFixed(found->second) && found->second.first &&
+           found->second.dtypes.size() == 1 && found->second.dtypes.contains(DType::Int64);
 }
 
-std::string specCode(const RecordSurvey& survey, const char* variable, bool isSequence,
-                     std::vector<std::string>& leftOut) {
+/// TensorFlow parses a feature as one dtype, and fails on a record that has another.
+void remarkOnLeftOut(const std::string& name, const FeatureSchema& feature, Stage& source) {
+    std::vector<std::string> places;
+    for (const auto& [dtype, record] : feature.dtypes)
+        places.push_back(fmt::format("{} in {}", nameOf(dtype), record));
+    if (places.empty())
+        addNote(source, Error(code::SkippedInput, "The feature {} is left out: it has no values", excerpt(name)));
+    else
+        addWarning(source, Error(code::FeatureType, "The feature {} is left out: it is {}", excerpt(name),
+                                 joined(places, " but "))
+                               .helping("Write the records again with one type for it"));
+}
+
+std::string specCode(const ExampleSchema& schema, const char* variable, bool isSequence, Stage& source) {
     std::string code = fmt::format("{} = {{\n", variable);
-    for (const auto& [name, feature] : isSequence ? survey.sequences : survey.context) {
+    for (const auto& [name, feature] : isSequence ? schema.sequences : schema.context) {
         if (feature.dtypes.size() != 1) {
-            leftOut.push_back(excerpt(name));
+            remarkOnLeftOut(name, feature, source);
             continue;
         }
-        const std::string_view dtype = nameOf(*feature.dtypes.begin());
+        const std::string_view dtype = nameOf(feature.dtypes.begin()->first);
         const std::string shape = *feature.sizes.begin() == 1 ? "[]" : fmt::format("[{}]", *feature.sizes.begin());
-        const char* missing = feature.records < survey.records ? ", allow_missing=True" : "";
+        const char* missing = feature.records < schema.records ? ", allow_missing=True" : "";
         code += fmt::format("    {}: tf.io.{},\n", pythonQuoted(name),
                             isSequence && feature.hasOneSize()
                                 ? fmt::format("FixedLenSequenceFeature({}, tf.{}{})", shape, dtype, missing)
-                            : survey.isFixed(feature) ? fmt::format("FixedLenFeature({}, tf.{})", shape, dtype)
+                            : schema.isFixed(feature) ? fmt::format("FixedLenFeature({}, tf.{})", shape, dtype)
                                                       : fmt::format("RaggedFeature(tf.{})", dtype));
     }
     return code + "}\n\n";
 }
 
 /// The shape of the image that has `count` values: by the features that state its size, else a square one.
-std::optional<std::string> imageShape(const RecordSurvey& survey, const std::string& name, Index count) {
+std::optional<std::string> imageShape(const ExampleSchema& schema, const std::string& name, Index count) {
     for (const std::string prefix : {"", "image/"}) {
-        if (!survey.hasInteger(prefix + "height") || !survey.hasInteger(prefix + "width"))
+        if (!hasInteger(schema, prefix + "height") || !hasInteger(schema, prefix + "width"))
             continue;
         const double area =
-            survey.context.at(prefix + "height").first->realAt() * survey.context.at(prefix + "width").first->realAt();
+            schema.context.at(prefix + "height").first->realAt() * schema.context.at(prefix + "width").first->realAt();
         for (const int channels : {1, 3, 4})
             if (area > 1 && area * channels == static_cast<double>(count))
                 return fmt::format("[example['{0}height'], example['{0}width'], {1}]", prefix, channels);
@@ -146,12 +79,12 @@ std::optional<std::string> imageShape(const RecordSurvey& survey, const std::str
 }
 
 /// Python for the tensor that a feature stands for; nothing if that is the feature itself.
-std::optional<std::string> decoding(const RecordSurvey& survey, const std::string& name, const std::string& code) {
-    const FeatureSurvey& feature = survey.context.at(name);
-    if (feature.dtypes.size() != 1 || !survey.isFixed(feature))
+std::optional<std::string> decoding(const ExampleSchema& schema, const std::string& name, const std::string& code) {
+    const FeatureSchema& feature = schema.context.at(name);
+    if (feature.dtypes.size() != 1 || !schema.isFixed(feature))
         return std::nullopt;
     if (!feature.dtypes.contains(DType::String)) {
-        const auto shape = imageShape(survey, name, *feature.sizes.begin());
+        const auto shape = imageShape(schema, name, *feature.sizes.begin());
         return shape ? std::optional(fmt::format("tf.reshape({}, {})", code, *shape)) : std::nullopt;
     }
     if (!feature.first ||
@@ -160,7 +93,7 @@ std::optional<std::string> decoding(const RecordSurvey& survey, const std::strin
     const Bytes& bytes = *feature.first->data<Bytes>();
     if (isImage(bytes.view()))
         return decodingCode(code);
-    if (const auto shape = imageShape(survey, name, std::ssize(bytes)))
+    if (const auto shape = imageShape(schema, name, std::ssize(bytes)))
         return fmt::format("tf.reshape(tf.io.decode_raw({}, tf.uint8), {})", code, *shape);
     if (const std::optional<Tensor> tensor = decodeTensor(bytes))
         return fmt::format("tf.io.parse_tensor({}, tf.{})", code, nameOf(tensor->dtype()));
@@ -173,7 +106,7 @@ Pipeline forRecords(const std::vector<Path>& files) {
     // A record's length may start as compressed data does.
     const Compression compression =
         isTfRecord(ByteReader(files[0]).ahead(64)) ? Compression::None : compressionOf(files[0]);
-    const RecordSurvey survey = surveyRecords(files, compression);
+    const ExampleSchema schema = inferExampleSchema({files.begin(), files.end()}, compression);
     std::vector<std::string> names;
     for (const Path& file : files)
         names.push_back(file.filename());
@@ -183,27 +116,34 @@ Pipeline forRecords(const std::vector<Path>& files) {
         source.arguments.set("compression_type", pythonQuoted(nameOf(compression)));
     Pipeline pipeline{.base = files[0].parent_path(), .stages = {source}};
 
-    const bool hasSequences = !survey.sequences.empty();
-    std::vector<std::string> leftOut;
-    std::string code = specCode(survey, "FEATURES", false, leftOut);
+    const bool hasSequences = !schema.sequences.empty();
+    std::string code = specCode(schema, "FEATURES", false, pipeline.stages[0]);
     if (hasSequences)
-        code += specCode(survey, "SEQUENCES", true, leftOut);
-    if (leftOut.size() == survey.context.size() + survey.sequences.size()) {
-        pipeline.stages[0].note = "No features were found in these records, so they stay bytes";
+        code += specCode(schema, "SEQUENCES", true, pipeline.stages[0]);
+    const auto hasOneType = [](const auto& entry) { return entry.second.dtypes.size() == 1; };
+    if (std::ranges::none_of(schema.context, hasOneType) && std::ranges::none_of(schema.sequences, hasOneType)) {
+        pipeline.stages[0].note = "No features were found that all these records can be parsed by, so they stay bytes";
         return pipeline;
     }
     code += hasSequences ? "def parse(record):\n    example, sequences = tf.io.parse_single_sequence_example(record, "
                            "FEATURES, SEQUENCES)\n"
                          : "def parse(record):\n    example = tf.io.parse_single_example(record, FEATURES)\n";
-    for (const auto& entry : survey.context) {
+    for (const auto& entry : schema.context) {
         const std::string item = fmt::format("example[{}]", pythonQuoted(entry.first));
-        if (const std::optional<std::string> decoded = decoding(survey, entry.first, item))
+        if (const std::optional<std::string> decoded = decoding(schema, entry.first, item))
             code += fmt::format("    {} = {}\n", item, *decoded);
     }
     pipeline.definitions = code + (hasSequences ? "    return example, sequences\n" : "    return example\n");
     pipeline.stages.push_back(mapStage("parse"));
-    if (!leftOut.empty())
-        pipeline.stages.back().note = "Left out, for having no values or differing types: " + joined(leftOut);
+    // The first records may lack a feature that later ones are known to have.
+    if (std::ranges::any_of(schema.context, [&](const auto& entry) { return entry.second.records < schema.records; }))
+        pipeline.stages.back().silence = {"feature-absent"};
+    if (!schema.isWhole)
+        addNote(pipeline.stages[0],
+                Error(code::SkippedInput,
+                      "The features are those of a sample of {}; any that none of them has is left out",
+                      counted(schema.records, "record"))
+                    .helping("To read another feature, add it to FEATURES"));
     return pipeline;
 }
 

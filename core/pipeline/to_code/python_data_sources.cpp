@@ -1,13 +1,11 @@
 #include "core/base/text.h"
-#include "core/formats/archive.h"
+#include "core/formats/array_file.h"
 #include "core/formats/idx.h"
 #include "core/formats/image_folder.h"
-#include "core/formats/table_survey.h"
 #include "core/pipeline/from_data/proposals.h"
 #include "core/pipeline/to_code/source_arguments.h"
-#include "core/trace/convert.h"
 
-// Python for the sources that read arrays, folders of images and tables.
+// Python for the sources that read arrays and folders of images.
 
 namespace shapescope {
 namespace {
@@ -61,53 +59,14 @@ constexpr std::string_view imageFiles = R"py(def picture_files(path, class_names
         labels += [label] * (len(paths) - len(labels))
     return tf.data.Dataset.from_tensor_slices((paths, tf.constant(labels, tf.int64))))py";
 
-constexpr std::string_view csvRows = R"py(def csv_rows(path, columns, positions, label=None, classes=None, **layout):
-    """`positions` tells where each of the columns stands in a row."""
-    names = [name for _, name in sorted(zip(positions, columns))]
-    dtypes = [columns[name] for name in names]
-    defaults = [tf.constant([np.nan] if dtype.is_floating else [] if dtype.is_integer else [""], dtype)
-                for dtype in dtypes]
-
-    def named(*values):
-        row = dict(zip(names, [tf.strings.strip(value) if value.dtype == tf.string else value for value in values]))
-        if classes:
-            row[label] = tf.reshape(tf.where(tf.equal(classes, row[label])), [])
-        return row if label is None else ({name: row[name] for name in names if name != label}, row[label])
-
-    return tf.data.experimental.CsvDataset(path, defaults, select_cols=sorted(positions), **layout).map(named))py";
-
-constexpr std::string_view tableRows =
-    R"py(def table_rows(path, columns, positions, missing, label=None, classes=None, field_delim=",", header=True,
-               skip=0, decimal=".", use_quote_delim=True, compression_type=None):
-    """Unlike CsvDataset it reads past a byte order mark, a title, empty rows, and spaces around the values."""
-    def value(name, text):
-        if name == label and classes:
-            return classes.index(text)
-        if columns[name] == tf.string:
-            return text
-        if columns[name].is_integer:
-            return int(text)
-        return np.nan if text in missing else float(text.replace(decimal, "."))
-
-    def arranged(row):
-        return row if label is None else ({name: row[name] for name in row if name != label}, row[label])
-
-    def rows():
-        with (gzip.open if compression_type else open)(path, "rt", encoding="utf-8-sig", newline="") as file:
-            reader = csv.reader(itertools.islice(file, skip, None), delimiter=field_delim, skipinitialspace=True,
-                                quoting=csv.QUOTE_MINIMAL if use_quote_delim else csv.QUOTE_NONE)
-            filled = (fields for fields in reader if "".join(fields).strip())
-            for fields in itertools.islice(filled, int(header), None):
-                yield arranged({name: value(name, fields[at].strip()) for name, at in zip(columns, positions)})
-
-    specs = {name: tf.TensorSpec([], tf.int64 if name == label and classes else columns[name]) for name in columns}
-    return tf.data.Dataset.from_generator(rows, output_signature=arranged(specs)))py";
-
-void passOn(const Pipeline& pipeline, const Stage& stage, std::initializer_list<const char*> names, SourceCode& code) {
-    for (const char* name : names)
-        if (stage.arguments.find(name))
-            code.arguments.push_back(fmt::format("{}={}", name, codeOf(pipeline, stage, name)));
-}
+constexpr std::string_view imagesInFolders = R"py(def images_in_folders(path, labels):
+    """`labels` has the label of each folder with images. Links lead to some of them."""
+    endings = (".bmp", ".gif", ".jpeg", ".jpg", ".png")
+    files = [(folder, name) for folder in labels for name in sorted(os.listdir(os.path.join(path, folder)))
+             if name.lower().endswith(endings) and name[0] != "."]
+    paths = [os.path.join(path, folder, name) for folder, name in files]
+    numbers = [labels[folder] for folder, _ in files]
+    return tf.data.Dataset.from_tensor_slices((paths, tf.constant(numbers, tf.int64))))py";
 
 /// The arguments of idx_rows for the file that a parameter names; nothing unless it is there, and is IDX.
 std::optional<std::string> idxFileCode(const SourceArguments& arguments, const char* parameter,
@@ -122,50 +81,33 @@ std::optional<std::string> idxFileCode(const SourceArguments& arguments, const c
     return std::nullopt;
 }
 
-struct TableFacts {
-    std::vector<std::pair<std::string, DType>> columns;
-    std::vector<std::string> positions;
-    /// CsvDataset reads all of it as the `table` stage does.
-    bool isPlain = false;
-    bool isCompressed = false;
-};
+/// Python for the label of each folder; nothing unless a link within a class leads to one, since os.walk either follows
+/// none or follows a loop round and round.
+std::optional<std::string> linkedFoldersCode(const std::filesystem::path& root, const ImageFolder& found) {
+    std::vector<std::string> entries;
+    std::filesystem::path last;
+    bool hasLinks = false;
+    for (std::size_t i = 0; i < found.labels.size(); ++i) {
+        const std::filesystem::path folder = std::filesystem::path(found.images[i]).parent_path();
+        if (folder == std::exchange(last, folder))
+            continue;
+        entries.push_back(fmt::format("{}: {}", pythonQuoted(folder.string()), found.labels[i]));
+        std::error_code ignored;
+        for (std::filesystem::path inner = folder; inner.has_parent_path(); inner = inner.parent_path())
+            hasLinks |= std::filesystem::is_symlink(root / inner, ignored);
+    }
+    return hasLinks ? std::optional("{" + joined(entries) + "}") : std::nullopt;
+}
 
-/// Without the file, the columns are taken to stand in the order in which they are declared.
-TableFacts tableFacts(const SourceArguments& arguments) {
-    TableFacts facts;
-    if (const Value columns = arguments["columns"]; columns.is(Value::Kind::Dict)) {
-        for (const auto& [name, dtype] : columns.entries()) {
-            facts.positions.push_back(std::to_string(facts.columns.size()));
-            facts.columns.emplace_back(name.isText() ? name.text() : "", toDType(dtype).value_or(DType::String));
-        }
-    }
-    const std::string path = arguments.onDisk(arguments.text("path"));
-    const TableLayout layout{(arguments.text("field_delim") + ",")[0],
-                             arguments["skip"].isInteger() ? arguments["skip"].integer() : 0,
-                             !arguments["header"].equals(false), !arguments["use_quote_delim"].equals(false),
-                             arguments.text("decimal") == ","};
-    facts.isCompressed = lowered(path).ends_with(".gz");
-    try {
-        TableRows rows(path, layout);
-        facts.isCompressed = compressionOf(path) == Compression::Gzip;
-        if (facts.columns.empty())
-            for (const ColumnSurvey& found : surveyTable(path, layout, fieldsSurveyedWhileTracing).columns)
-                facts.columns.emplace_back(found.name, found.dtype);
-        facts.positions.clear();
-        for (const auto& column : facts.columns)
-            facts.positions.push_back(
-                std::to_string(std::ranges::find(rows.names(), column.first) - rows.names().begin()));
-        const auto spellsMissing = [](const CsvField& field) {
-            return !field.text.empty() && isMissingNumber(field.text);
-        };
-        while (rows.isPlain() && rows.next())
-            if (std::ranges::any_of(rows.fields(), spellsMissing))
-                return facts;
-        facts.isPlain = rows.isPlain();
-    } catch (const Error&) {
-        // The data may be on the machine where the script runs.
-    }
-    return facts;
+/// Python for the names of the arrays that `arrays` reads from a .npz by default; nothing if the file is not there.
+std::optional<std::string> npzNamesCode(const SourceArguments& arguments) try {
+    std::vector<std::string> names;
+    for (const StoredArray& array : arraysIn(arguments.onDisk(arguments.text("path"))).arrays)
+        if (array.name() != arguments.text("labels"))
+            names.push_back(array.name());
+    return proposals::listCode(names);
+} catch (const Error&) {
+    return std::nullopt;
 }
 
 } // namespace
@@ -177,6 +119,8 @@ SourceCode arraysCode(const Pipeline& pipeline, const Stage& stage) {
     if (path.ends_with(".npz")) {
         code.helper = npzRows;
         passOn(pipeline, stage, {"names", "labels"}, code);
+        if (const auto names = stage.arguments.find("names") ? std::nullopt : npzNamesCode(arguments))
+            code.arguments.push_back("names=" + *names);
         return code;
     }
     if (!labels.empty())
@@ -198,43 +142,16 @@ SourceCode imageFilesCode(const Pipeline& pipeline, const Stage& stage) {
     const SourceArguments arguments(pipeline, stage);
     SourceCode code{{"os"}, std::string(imageFiles), {codeOf(pipeline, stage, "path")}};
     try {
-        const std::vector<std::string> names =
-            ImageFolder::find(arguments.onDisk(arguments.text("path")), {}).classNames;
-        if (!names.empty())
-            code.arguments.push_back(proposals::listCode(names));
+        const std::string root = arguments.onDisk(arguments.text("path"));
+        const ImageFolder found = ImageFolder::find(root, {});
+        if (const std::optional<std::string> linked = linkedFoldersCode(root, found))
+            return {{"os"}, std::string(imagesInFolders), {code.arguments[0], *linked}};
+        if (!found.classNames.empty())
+            code.arguments.push_back(proposals::listCode(found.classNames));
     } catch (const Error&) {
         // The data may be on the machine where the script runs.
         code.arguments.push_back(fmt::format("sorted(os.listdir({}))", code.arguments[0]));
     }
-    return code;
-}
-
-SourceCode tableCode(const Pipeline& pipeline, const Stage& stage) {
-    const SourceArguments arguments(pipeline, stage);
-    const TableFacts facts = tableFacts(arguments);
-    std::vector<std::string> entries;
-    bool namesClasses = false;
-    for (const auto& [name, dtype] : facts.columns) {
-        entries.push_back(fmt::format("{}: tf.{}", pythonQuoted(name), nameOf(dtype)));
-        namesClasses |= dtype == DType::String && name == arguments.text("label") && !arguments["class_names"].isNone();
-    }
-    SourceCode code{.arguments = {codeOf(pipeline, stage, "path"), "{" + joined(entries) + "}",
-                                  "[" + joined(facts.positions) + "]"}};
-    if (facts.isPlain) {
-        code.helper = csvRows;
-        code.arguments.emplace_back(arguments["header"].equals(false) ? "header=False" : "header=True");
-    } else {
-        code.imports = {"csv", "gzip", "itertools"};
-        code.helper = tableRows;
-        code.arguments.push_back(
-            proposals::listCode(std::vector<std::string>(std::begin(missingNumbers), std::end(missingNumbers))));
-        passOn(pipeline, stage, {"header", "skip", "decimal"}, code);
-    }
-    passOn(pipeline, stage, {"label", "field_delim", "use_quote_delim"}, code);
-    if (namesClasses)
-        code.arguments.push_back("classes=" + codeOf(pipeline, stage, "class_names"));
-    if (facts.isCompressed)
-        code.arguments.emplace_back("compression_type=\"GZIP\"");
     return code;
 }
 

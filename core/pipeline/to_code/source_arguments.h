@@ -33,6 +33,14 @@ inline std::string codeOf(const Pipeline& pipeline, const Stage& stage, std::str
     return setting ? expressionText(setting->code, pipeline.answers) : "None";
 }
 
+/// Adds those of the stage's arguments that it has, by keyword.
+inline void passOn(const Pipeline& pipeline, const Stage& stage, std::initializer_list<const char*> names,
+                   SourceCode& code) {
+    for (const char* name : names)
+        if (stage.arguments.find(name))
+            code.arguments.push_back(name + ("=" + codeOf(pipeline, stage, name)));
+}
+
 SourceCode arraysCode(const Pipeline& pipeline, const Stage& stage);
 SourceCode imageFilesCode(const Pipeline& pipeline, const Stage& stage);
 SourceCode tableCode(const Pipeline& pipeline, const Stage& stage);

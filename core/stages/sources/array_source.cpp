@@ -41,7 +41,7 @@ TensorType dataType(const StoredArray& array) {
     return type;
 }
 
-std::vector<StoredArray> arraysAt(const Call& call, const std::string& path, const char* parameter) {
+StoredArrays arraysAt(const Call& call, const std::string& path, const char* parameter) {
     try {
         return arraysIn(call.environment().resolve(path));
     } catch (Error& error) {
@@ -56,16 +56,19 @@ struct Selection {
     std::optional<StoredArray> labels;
 };
 
-Selection selection(const Call& call, const std::string& path) {
-    const std::vector<StoredArray> all = arraysAt(call, path, "path");
+Selection selection(Call& call, const std::string& path) {
+    const auto [all, unread] = arraysAt(call, path, "path");
     const std::string labels = call.has("labels") ? call.text("labels") : "";
     const std::vector<std::string> wanted = textsOf(call, "names");
     if (all[0].name().empty()) {
         if (!wanted.empty())
             throw Error(code::InvalidArgument, "{} is one array, so there are no names to choose from", path)
                 .blaming(valueOf("names"));
-        return {all, labels.empty() ? std::nullopt : std::optional(arraysAt(call, labels, "labels")[0])};
+        return {all, labels.empty() ? std::nullopt : std::optional(arraysAt(call, labels, "labels").arrays[0])};
     }
+    if (wanted.empty())
+        for (const UnreadMember& member : unread)
+            (member.hasRows ? warnOfData : noteOnData)(call, member.error);
     std::vector<std::string> stored;
     for (const StoredArray& array : all)
         stored.push_back(array.name());

@@ -145,8 +145,8 @@ Value fromFolder(Call& call, const Content& content) {
             .blaming(valueOf("label_mode"));
     if (!files.strays.empty())
         call.note(code::SkippedInput,
-                  fmt::format("Skipped {} with other endings than those of {}, such as {}",
-                              counted(std::ssize(files.strays), "file"), content.noun, files.strays[0]));
+                  fmt::format("Skipped {} with other endings than those of {}: {}",
+                              counted(std::ssize(files.strays), "file"), content.noun, namesText(files.strays)));
     const bool shuffles = call.flag("shuffle");
     if (shuffles)
         files.shuffle(static_cast<std::uint32_t>(

@@ -1,5 +1,6 @@
 #include "core/base/text.h"
 #include "core/formats/image_folder.h"
+#include "core/formats/listing.h"
 #include "core/stages/sources/file_source.h"
 #include "core/stages/sources/sources.h"
 
@@ -27,9 +28,11 @@ Value traceImageFiles(Call& call) {
         return emitUnreadable(call, elementOf(true, {}), Finding::Kind::Foreseen, error);
     }
     if (!folder.strays.empty())
-        call.note(code::SkippedInput,
-                  fmt::format("Skipped {}, such as {}", counted(std::ssize(folder.strays), "stray file"),
-                              excerpt(folder.strays[0], 120)));
+        call.note(code::SkippedInput, fmt::format("Skipped {}: {}", counted(std::ssize(folder.strays), "stray file"),
+                                                  namesText(folder.strays)));
+    if (!folder.emptyClasses.empty())
+        noteOnData(call, {code::SkippedInput, "These class folders are empty of images, and keep their numbers: {}",
+                          namesText(folder.emptyClasses)});
     FileSource source{.step = call.step(), .parameter = "path", .unit = RecordPlace::Unit::File};
     for (const std::string& image : folder.images)
         source.names.push_back(written / image);

@@ -3,8 +3,19 @@
 #include "core/base/text.h"
 #include "core/trace/call.h"
 #include "core/trace/convert.h"
+#include "core/trace/tracer.h"
 
 namespace shapescope::sources {
+namespace {
+
+/// Findings without a span are told apart by their messages.
+void reportOnData(Call& call, Finding::Kind kind, Error error) {
+    Fault fault(std::move(error), call.step());
+    fault.span = {};
+    call.tracer().report(kind, std::move(fault));
+}
+
+} // namespace
 
 TensorType asImage(TensorType type, std::string name) {
     type.meaning = std::make_shared<Meaning>(Meaning{Meaning::Role::Image, std::move(name)});
@@ -60,6 +71,14 @@ Index positionOf(const std::vector<std::string>& names, const std::string& name,
     throw Error(code::InvalidArgument, "There is no {} {} among {}", noun, excerpt(name), joined(quoted))
         .blaming(valueOf(parameter))
         .helping(meant ? fmt::format("Did you mean {}?", excerpt(*meant)) : "");
+}
+
+void noteOnData(Call& call, Error note) {
+    reportOnData(call, Finding::Kind::Note, std::move(note));
+}
+
+void warnOfData(Call& call, Error warning) {
+    reportOnData(call, Finding::Kind::Warning, std::move(warning));
 }
 
 Error noMatch(const Tensor& patterns) {

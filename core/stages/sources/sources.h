@@ -32,6 +32,9 @@ std::vector<std::string> textsOf(const Call& call, std::string_view parameter);
 /// The position of `name` among the names of the columns or arrays that `noun` calls them.
 Index positionOf(const std::vector<std::string>& names, const std::string& name, std::string_view noun,
                  const char* parameter);
+/// A note or a warning about the data. Unlike with Call::note, one call may give several that have one code.
+void noteOnData(Call& call, Error note);
+void warnOfData(Call& call, Error warning);
 Error noMatch(const Tensor& patterns);
 /// Shuffled, repeated and batched, as the parameters of a `make_*_dataset` say.
 Value shuffledBatches(Call& call, Value records, bool shuffles, bool dropsLast);

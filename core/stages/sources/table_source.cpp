@@ -1,7 +1,9 @@
 #include "core/base/text.h"
-#include "core/formats/table_survey.h"
+#include "core/formats/archive.h"
+#include "core/formats/encoding.h"
 #include "core/stages/sources/file_source.h"
 #include "core/stages/sources/sources.h"
+#include "core/stages/sources/table_arguments.h"
 #include "core/trace/convert.h"
 
 #include <unordered_map>
@@ -18,8 +20,8 @@ struct Column {
 
 class TableRecords : public RecordReader {
 public:
-    TableRecords(const std::string& path, const TableLayout& layout, std::vector<Column> columns)
-        : m_rows(path, layout), m_columns(std::move(columns)) {
+    TableRecords(const std::string& path, const TableDialect& dialect, std::vector<Column> columns)
+        : m_rows(path, dialect), m_columns(std::move(columns)) {
         for (const Column& column : m_columns)
             m_positions.push_back(positionOf(m_rows.names(), column.name, "column", "columns"));
     }
@@ -30,7 +32,8 @@ public:
                 return false;
             element.components.reserve(m_columns.size());
             for (std::size_t i = 0; i < m_columns.size(); ++i) {
-                Tensor value = m_rows.value(m_positions[i], m_columns[i].dtype);
+                Tensor value = Tensor::allocate(m_columns[i].dtype, {});
+                m_rows.store(m_positions[i], value, 0);
                 element.components.push_back(m_columns[i].classes.empty() ? std::move(value)
                                                                           : classOf(m_columns[i], value.stringAt()));
             }
@@ -57,15 +60,6 @@ private:
     std::vector<Column> m_columns;
     std::vector<Index> m_positions;
 };
-
-TableLayout layoutOf(const Call& call) {
-    const std::string delimiter = call.text("field_delim");
-    if (delimiter.size() != 1)
-        throw Error(code::InvalidArgument, "field_delim must be one character, but is {}", excerpt(delimiter))
-            .blaming(valueOf("field_delim"));
-    return {delimiter[0], call.integer("skip"), call.flag("header"), call.flag("use_quote_delim"),
-            choiceOf(call, "decimal", {".", ","}) == ","};
-}
 
 std::vector<Column> declaredColumns(const Call& call) {
     if (!call["columns"].is(Value::Kind::Dict) || call["columns"].entries().empty())
@@ -112,27 +106,28 @@ ElementType arrange(const Call& call, std::vector<Column>& columns) {
         {features, ElementType::single(asLabel(type, classNames, call.flag("header") ? label->name : "label"))});
 }
 
-/// A stray word makes a whole column text, which is easily overlooked.
-void noteStrayTexts(Call& call, const TableSurvey& survey, const std::vector<Column>& columns) {
-    for (const ColumnSurvey& found : survey.columns) {
-        if (found.texts == 0 || found.texts * 2 > found.numbers)
-            continue;
-        const auto column = std::ranges::find(columns, found.name, &Column::name);
-        if (column != columns.end() && column->dtype == DType::String)
-            call.note(code::NotANumber,
-                      fmt::format("The column {} is read as text: it mostly holds numbers, but line {} has {}",
-                                  excerpt(found.name), grouped(found.firstTextLine), excerpt(found.firstText)));
-    }
+/// Bytes in another encoding pass as they are where the values need not be exact, unless no field would be right.
+void checkEncoding(Call& call, const std::string& path, const TableDialect& dialect) {
+    constexpr std::size_t checkedBytes = 64 << 10;
+    ByteReader reader = StoredFile{path}.open();
+    const bool isFatal = dialect.isExact || isUtf16(reader.peek(2));
+    if (std::optional<Error> error = whyNotUtf8(std::move(reader), checkedBytes); error && isFatal)
+        throw std::move(*error);
+    else if (error)
+        warnOfData(call, std::move(*error));
 }
 
 Value traceTable(Call& call) {
-    const TableLayout layout = layoutOf(call);
+    const TableDialect dialect =
+        tableDialect([&](const char* parameter) { return call.wasPassed(parameter) ? call[parameter] : Value(); });
     std::vector<Column> columns = call.has("columns") ? declaredColumns(call) : std::vector<Column>();
     std::string path;
-    TableSurvey survey;
+    TableSchema schema;
     try {
         path = chosenPath(call);
-        survey = surveyTable(call.environment().resolve(path), layout, fieldsSurveyedWhileTracing);
+        if (dialect.encoding.empty())
+            checkEncoding(call, call.environment().resolve(path), dialect);
+        schema = inferSchema(call.environment().resolve(path), dialect, fieldsSampledWhileTracing);
     } catch (Error& error) {
         blameSource(error, "path");
         if (columns.empty())
@@ -140,27 +135,22 @@ Value traceTable(Call& call) {
         return emitUnreadable(call, arrange(call, columns), Finding::Kind::Foreseen, error);
     }
     if (columns.empty())
-        for (const ColumnSurvey& found : survey.columns)
+        for (const ColumnSchema& found : schema.columns)
             columns.push_back({found.name, found.dtype});
+    std::map<std::string, DType> dtypes;
+    for (const Column& column : columns)
+        dtypes.emplace(column.name, column.dtype);
     DatasetType type{arrange(call, columns)};
-    const Opener open = [layout, columns](const SourceFile& file) {
-        return std::make_unique<TableRecords>(file.path, layout, columns);
+    const Opener open = [dialect, columns](const SourceFile& file) {
+        return std::make_unique<TableRecords>(file.path, dialect, columns);
     };
     open({0, path, call.environment().resolve(path)});
-    noteStrayTexts(call, survey, columns);
-    if (layout.skip > 0 && !layout.hasHeader)
-        call.note(code::SkippedInput, fmt::format("Skipped {} above the table", counted(layout.skip, "line")));
-    if (survey.isWhole && survey.totalsLine > 0)
-        call.tracer().report(
-            Finding::Kind::Warning,
-            Fault(Error(code::CsvBadField, "Line {} of {} looks like a row of totals, but is read as data",
-                        grouped(survey.totalsLine), path)
-                      .helping(fmt::format("Delete that line, or add a take stage with the count {}", survey.rows - 1)),
-                  call.step()));
-    if (survey.flaw)
-        call.foresee(std::move(*survey.flaw).blaming(valueOf("path")));
-    else if (survey.isWhole)
-        type.cardinality = Cardinality::exactly(survey.rows);
+    reportColumns(call, schema, dtypes);
+    reportRows(call, path, dialect, schema);
+    if (schema.flaw)
+        call.foresee(std::move(*schema.flaw).blaming(valueOf("path")));
+    else if (schema.isWhole)
+        type.cardinality = Cardinality::exactly(schema.rows);
     return emitSource(
         call, std::move(type),
         {.step = call.step(), .parameter = "path", .unit = RecordPlace::Unit::Line, .names = {path}, .open = open});
@@ -173,7 +163,8 @@ void registerTable(Registry& registry) {
     registry.add(
         {.name = "shapescope.table",
          .parameters = "path, columns=None, label=None, class_names=None, field_delim=',', header=True, skip=0, "
-                       "decimal='.', use_quote_delim=True",
+                       "decimal='.', use_quote_delim=True, thousands=None, skip_after_header=0, skip_footer=0, "
+                       "encoding=None, exact=None, formula_guard=True",
          .help = "Reads a CSV or TSV file as people save it, as a dict of columns for each row.",
          .trace = traceTable,
          .stage = StageInfo{
@@ -187,7 +178,11 @@ void registerTable(Registry& registry) {
               {"field_delim", Text, "The character between fields."},
               {"header", Flag, "The first row holds the names of the columns."},
               {"skip", Integer, "The lines above the table."},
-              {"decimal", Choice, "The mark in a fraction.", "", {".", ","}}}}});
+              {"decimal", Choice, "The mark in a fraction.", "", {".", ","}},
+              {"thousands", Choice, "The mark between groups of three digits.", "", {"", ",", ".", " ", "'"}},
+              {"skip_footer", Integer, "The rows at the end that are no data, such as totals."},
+              {"encoding", Text, "Such as utf-16 or cp1252. By default UTF-8."},
+              {"exact", Flag, "A number that its dtype would round is an error. True unless columns is given."}}}});
 }
 
 } // namespace shapescope::sources
