@@ -39,8 +39,14 @@ target_link_libraries(shapescope_core
             ${FARMHASH_LIBRARY} ${RE2_LIBRARY} ${OPENCV_IMGPROC_LIBRARY} ${OPENCV_CORE_LIBRARY})
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Shapescope)
-install(TARGETS shapescope_core EXPORT ShapescopeTargets COMPONENT development)
-install(DIRECTORY ./ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/shapescope/core COMPONENT development
-        FILES_MATCHING PATTERN *.h)
+# The headers of the door, and the values that they are made of.
+file(GLOB door_headers CONFIGURE_DEPENDS inspect/*.h)
+target_sources(shapescope_core INTERFACE FILE_SET HEADERS BASE_DIRS ${PROJECT_SOURCE_DIR} FILES ${door_headers}
+               base/bytes.h base/cancel.h base/codes.h base/coverage.h base/diagnostic_parts.h base/error.h
+               base/pipeline.h base/source.h base/structure.h base/subject.h
+               tensor/composite.h tensor/dtype.h tensor/element.h tensor/fault.h tensor/observations.h tensor/shape.h
+               tensor/tensor.h)
+install(TARGETS shapescope_core EXPORT ShapescopeTargets COMPONENT development
+        FILE_SET HEADERS DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/shapescope COMPONENT development)
 install(EXPORT ShapescopeTargets NAMESPACE Shapescope:: DESTINATION ${package_folder} COMPONENT development)
 install(FILES dependencies.cmake ShapescopeConfig.cmake DESTINATION ${package_folder} COMPONENT development)

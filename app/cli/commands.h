@@ -42,6 +42,5 @@ Status convertCommand(const Request& request);
 /// An empty query lists the codes.
 Status explainCommand(const std::string& query);
 Status downloadCommand(const std::string& name, const Cancel& cancel);
-Status referenceCommand();
 
 } // namespace shapescope::cli

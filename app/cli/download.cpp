@@ -2,30 +2,23 @@
 
 #include "app/cli/commands.h"
 #include "app/cli/terminal.h"
-#include "core/base/error.h"
-#include "core/base/text.h"
+
+#include <fmt/core.h>
 
 namespace shapescope::cli {
 
 Status downloadCommand(const std::string& name, const Cancel& cancel) {
-    const KnownDataset* dataset = findKnownDataset(name);
-    if (!dataset) {
-        std::vector<std::string> names;
-        for (const KnownDataset& known : knownDatasets())
-            names.push_back(known.name);
-        throw Error(code::WrongArguments, "There is no dataset named {}", pythonQuoted(name))
-            .helping("The names are " + joined(names));
-    }
-    std::optional<std::string> path = dataset->findOnDisk();
+    const PublicDataset& dataset = publicDataset(name);
+    std::optional<std::string> path = dataset.findOnDisk();
     if (path) {
-        fmt::print(stderr, "{} is already on this computer.\n", dataset->title);
+        fmt::print(stderr, "{} is already on this computer.\n", dataset.title);
     } else {
         ProgressLine line;
         const auto show = [&](std::int64_t done, std::int64_t total) {
             if (line.isDue())
-                line.show(fmt::format("{}: {} of {} MB", dataset->title, done / 1'000'000, total / 1'000'000));
+                line.show(fmt::format("{}: {} of {} MB", dataset.title, done / 1'000'000, total / 1'000'000));
         };
-        path = download(*dataset, show, cancel);
+        path = download(dataset, show, cancel);
     }
     fmt::print("{}\n", *path);
     return Status::Fine;

@@ -3,19 +3,21 @@
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/inspect/export.h"
-#include "core/inspect/report_json.h"
+#include "core/inspect/open_file.h"
 #include "core/inspect/save.h"
 #include "core/inspect/settings.h"
+#include "core/inspect/report_json.h"
 
 #include <charconv>
 
 namespace shapescope::cli {
 namespace {
 
-PlanOptions planOptions(const Subject& subject, const Request& request) {
+OpenFile opened(const Request& request) {
+    const Subject subject = openSubject(request.file);
     PlanOptions options{.output = request.pipeline, .seed = request.seed, .cancel = request.cancel};
     options.overrides = overridesFor(subject, request.settings, options);
-    return options;
+    return OpenFile(subject, std::move(options));
 }
 
 Status statusOf(const Report& report, const Request& request) {
@@ -74,14 +76,13 @@ void requireOutputForm(const Request& request) {
 } // namespace
 
 Status checkCommand(const Request& request) {
-    const Subject subject = openSubject(request.file);
-    Report report = check(subject, planOptions(subject, request));
+    Report report = opened(request).check();
     return print(report, request);
 }
 
 Status runCommand(const Request& request) {
-    const Subject subject = openSubject(request.file);
-    Report report = checkForRun(subject, planOptions(subject, request));
+    const OpenFile file = opened(request);
+    Report report = checkForRun(file.subject(), file.options());
     if (!stopsBeforeRunning(report))
         report = ran(std::move(report), request);
     const Status status = print(report, request);
@@ -95,10 +96,9 @@ Status runCommand(const Request& request) {
 
 Status fixCommand(const Request& request) {
     requireOutputForm(request);
-    const Subject subject = openSubject(request.file);
-    const PlanOptions options = planOptions(subject, request);
-    const Repair result = repair(subject, options);
-    saveEdited(result.report.plan->subject(), request.output, options);
+    const OpenFile file = opened(request);
+    const Repair result = repair(file.subject(), file.options());
+    (result.applied.empty() ? file : file.edited(edit::Replace{result.applied.back().result})).save(request.output);
     if (request.json) {
         fmt::print("{}\n", repairJson(result));
         return statusOf(result.report, request);
@@ -113,8 +113,8 @@ Status fixCommand(const Request& request) {
 
 Status convertCommand(const Request& request) {
     requireOutputForm(request);
-    const Subject subject = openSubject(request.file);
-    saveConverted(subject, request.output, planOptions(subject, request), {.service = request.service});
+    const OpenFile file = opened(request);
+    saveConverted(file.subject(), request.output, file.options(), {.service = request.service});
     return Status::Fine;
 }
 

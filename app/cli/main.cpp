@@ -1,6 +1,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/terminal.h"
 #include "core/base/text.h"
+#include "core/inspect/catalogue.h"
 #include "core/inspect/report_json.h"
 
 #include <CLI/CLI.hpp>
@@ -94,8 +95,8 @@ Status execute(int argc, char** argv) {
         ->callback([&] { status = downloadCommand(dataset, request.cancel); })
         ->add_option("NAME", dataset, "cifar-10, cifar-100, mnist or fashion-mnist")
         ->required();
-    app.add_subcommand("reference", "Print every stage, op and diagnostic code, as Markdown")->callback([&] {
-        status = referenceCommand();
+    app.add_subcommand("reference", "Print every stage, op and diagnostic code, as Markdown")->callback([] {
+        fmt::print("{}", referenceText());
     });
 
     try {

@@ -2,7 +2,8 @@
 
 #include "core/base/files.h"
 #include "core/base/text.h"
-#include "core/inspect/output_guard.h"
+#include "core/inspect/writers/output_guard.h"
+#include "core/inspect/detail/analysis.h"
 #include "core/inspect/writers/writers.h"
 
 #include <algorithm>
@@ -89,7 +90,8 @@ private:
 
 } // namespace
 
-bool mayNeverEnd(const Plan& plan, int stage) {
+bool mayNeverEnd(const Report& report, int stage) {
+    const Plan& plan = planOf(report);
     if (!plan.typeOf(stage))
         return false;
     std::vector<bool> isEndless(stage + 1);
@@ -115,7 +117,7 @@ std::optional<std::string> whyUnwritten(const Report& report) {
 }
 
 Report runInto(const std::string& path, Report checked, RunOptions options) {
-    const Plan& plan = *checked.plan;
+    const Plan& plan = planOf(checked);
     const OutputGuard guard(path);
     guard.requireApartFromFileOf(plan.subject());
     guard.requireApartFromInputsOf(plan);
@@ -125,7 +127,7 @@ Report runInto(const std::string& path, Report checked, RunOptions options) {
             throw Error(code::WriteFailed, "There is no dataset to write");
         return checked;
     }
-    if (!options.limit && mayNeverEnd(plan, stage))
+    if (!options.limit && mayNeverEnd(checked, stage))
         throw Error(code::LimitExceeded, "This pipeline repeats without end, so writing it needs a limit")
             .helping("Say how many elements to write, with --limit N");
 
@@ -153,9 +155,10 @@ Report runInto(const std::string& path, Report checked, RunOptions options) {
     if (whyUnwritten(report))
         return report;
     writing(path, [&] { writer->commit(); });
+    std::vector<checks::Diagnostic> all = report.analysis->diagnostics;
     for (const Error& note : writer->notes())
-        report.diagnostics.push_back(
-            {.severity = Severity::Note, .code = note.code, .message = note.message, .help = note.help});
+        all.push_back({.severity = Severity::Note, .code = note.code, .message = note.message, .help = note.help});
+    setDiagnostics(report, std::move(all));
     return report;
 }
 

@@ -5,7 +5,7 @@
 namespace shapescope {
 
 /// Some stage before this one is endless, and nothing is known to cut it short.
-bool mayNeverEnd(const Plan& plan, int stage);
+bool mayNeverEnd(const Report& report, int stage);
 
 /// Runs a checked plan and writes its elements to `path`, in the format that the name's ending says. The output
 /// appears only if the run has no error. Throws Error if the elements do not suit the format, if the pipeline is

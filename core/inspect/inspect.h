@@ -1,56 +1,21 @@
 #pragma once
 
-#include "core/checks/checks.h"
-#include "core/engine/run.h"
+#include "core/inspect/report.h"
 
-// The door that both front ends use. Everything here may be called from any thread, and throws Cancelled when asked to.
+#include <functional>
+
+// The steps from a file to its elements, for a program that takes each once; OpenFile keeps their results. Everything
+// here may be called from any thread, and throws Cancelled when asked to.
 
 namespace shapescope {
 
-using checks::Cause;
-using checks::Diagnostic;
+class Run;
 
 /// Reads a pipeline file, a script or a notebook; a data file or folder gives the pipeline that reads it.
 /// Throws Error, or a Fault with the place, if that cannot be done.
 Subject openSubject(const std::string& path);
 /// The same stages as a Pipeline, which can be edited and saved. Throws Error for what a pipeline cannot hold.
 Pipeline toPipeline(const Subject& subject, const PlanOptions& options = {});
-
-struct StageReport {
-    int number = 0;
-    std::string op;
-    std::string title;
-    int line = 0;
-    std::vector<int> inputs;
-    /// Empty where it cannot be worked out.
-    std::optional<DatasetType> type;
-    /// TensorFlow could build it, and Shapescope can run it.
-    bool canRun = false;
-};
-
-/// A tensor that a script assigned outside any dataset.
-struct TensorReport {
-    std::string name;
-    int line = 0;
-    TensorType type;
-    /// What `sess.run` or `eval` gave.
-    std::optional<Shape> runShape;
-};
-
-struct Report {
-    PlanPtr plan;
-    std::vector<StageReport> stages;
-    std::vector<TensorReport> tensors;
-    std::vector<Diagnostic> diagnostics;
-
-    // After a run
-    std::optional<Index> elements;
-    std::vector<Element> samples;
-    RunEvidence evidence;
-    double seconds = 0;
-
-    int count(Severity severity) const;
-};
 
 /// The stages and their types alone, with no diagnostics yet. This is the quick part of `check`.
 Report outline(Subject subject, PlanOptions options = {});
@@ -61,6 +26,18 @@ Report check(Report outline);
 Report checkForRun(Subject subject, PlanOptions options = {});
 void addFixes(Report& report, const Cancel& cancel);
 
+struct EngineOptions {
+    /// 0 for as many as there are cores. The results do not depend on it.
+    int threads = 0;
+    /// Collects Observations.
+    bool observes = true;
+    /// No source gives more records than this.
+    std::optional<Index> recordBudget;
+    Shard shard;
+    /// Told of each file before the run opens it, on any thread.
+    std::function<void(const std::string& path)> reading;
+};
+
 struct RunOptions {
     /// 0 for the plan's output.
     int stage = 0;
@@ -69,7 +46,7 @@ struct RunOptions {
     Index show = 0;
     /// Goes on past failures, to list all bad records.
     bool scansAll = false;
-    RunSettings settings;
+    EngineOptions settings;
     Cancel cancel;
     /// Gets each good element in order. An Error that it throws ends the run and becomes a diagnostic.
     std::function<void(const Element&, const Run&)> consume;
@@ -79,6 +56,8 @@ struct RunOptions {
 
 /// Computes the elements of a checked plan. A stage that cannot run gives the report back as it was.
 Report run(Report checked, const RunOptions& options);
+/// For RunOptions::consume: the first few records that an element was made from.
+std::vector<RecordPlace> recordsOf(const Element& element, const Run& run);
 
 /// TensorFlow fails while building it, so nothing runs.
 bool stopsBeforeRunning(const Report& checked);

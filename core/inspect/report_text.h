@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/inspect/inspect.h"
+#include "core/inspect/report.h"
 
 namespace shapescope {
 

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "core/pipeline/plan.h"
-#include "core/pipeline/python_code.h"
+#include "core/base/subject.h"
 
 // Writing a subject as a pipeline file (.toml) or a script (.py), as the name's ending says. A script that reads the
 // drawn sample gets its images beside it. These throw Error, and then replace nothing.

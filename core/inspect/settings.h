@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/pipeline/plan.h"
+#include "core/base/subject.h"
 
 namespace shapescope {
 

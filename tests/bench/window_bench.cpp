@@ -123,7 +123,7 @@ ImageGrid& gridOf(const MainWindow& window) {
 bool showsNewImages(MainWindow& window) {
     const Inspection& inspection = window.inspection();
     return !inspection.isPreviewStale() && gridOf(window).count() > 0 &&
-           gridOf(window).cellAt(0).image.pixels == inspection.preview()->store.get();
+           gridOf(window).cellAt(0).after.pixels == inspection.preview()->store.get();
 }
 
 /// Starts as shapescope-gui does, and ends the process once the file's images have been painted.
@@ -151,8 +151,8 @@ double timeEdit(Driver& driver, int digit, QWidget& widget, const std::function<
     QWidget& field = driver.find("batch_size");
     driver.click(field);
     driver.press("Ctrl+A");
-    const PlanPtr before = driver.window().inspection().report().plan;
-    PaintWatch watch(widget, [&] { return driver.window().inspection().report().plan != before && shows(); });
+    const std::uint64_t before = driver.window().inspection().inspected().revision();
+    PaintWatch watch(widget, [&] { return driver.window().inspection().inspected().revision() != before && shows(); });
     QTest::keyClick(&field, static_cast<char>('0' + digit));
     const double milliseconds = watch.wait();
     driver.settle();

@@ -1,6 +1,6 @@
 #include "core/base/error.h"
 #include "core/base/files.h"
-#include "core/inspect/download.h"
+#include "core/inspect/downloading/known_files.h"
 #include "tests/support/scratch.h"
 #include "tests/support/web_server.h"
 

@@ -21,6 +21,20 @@ qsizetype layerOf(const QString& path) {
     return -1;
 }
 
+/// The headers directly in core/inspect. Its subfolders are private.
+bool isDoor(const QString& path) {
+    return path.startsWith("core/inspect/") && path.count('/') == 2 && path.endsWith(".h");
+}
+
+/// Front ends see only the door and the two layers of plain values. So does the door, which keeps that true of
+/// everything that a front end includes in turn.
+bool mayInclude(const QString& path, const QString& header) {
+    if (layerOf(header) < 0 || layerOf(header) > layerOf(path))
+        return false;
+    const bool isOutside = !path.startsWith("core/") || isDoor(path);
+    return !isOutside || !header.startsWith("core/") || isDoor(header) || layerOf(header) <= layerOf("core/tensor/");
+}
+
 /// The includes of the file at `path`, counted from the repository's root, that break a rule.
 QStringList forbiddenIncludes(const QString& path, const QString& source) {
     static const QRegularExpression include(R"(^\s*#\s*include\s*([<"])([^>"]+))", QRegularExpression::MultilineOption);
@@ -29,9 +43,8 @@ QStringList forbiddenIncludes(const QString& path, const QString& source) {
     QStringList found;
     for (const QRegularExpressionMatch& match : include.globalMatch(source)) {
         const QString header = match.captured(2);
-        const bool isOurs = match.captured(1) == "\"" && !header.endsWith(".moc");
-        const bool allowed =
-            isOurs ? layerOf(header) >= 0 && layerOf(header) <= layerOf(path) : mayUseQt || !header.contains(qtHeader);
+        const bool isOurs = (match.captured(1) == "\"" || layerOf(header) >= 0) && !header.endsWith(".moc");
+        const bool allowed = isOurs ? mayInclude(path, header) : mayUseQt || !header.contains(qtHeader);
         if (!allowed)
             found.append(path + " includes " + header);
     }
@@ -50,7 +63,17 @@ private slots:
         QCOMPARE(forbiddenIncludes("core/types/a.cpp", source),
                  QStringList({"core/types/a.cpp includes core/ops/b.h", "core/types/a.cpp includes a.h",
                               "core/types/a.cpp includes QString"}));
-        QCOMPARE(forbiddenIncludes("ui/look/a.cpp", source), QStringList({"ui/look/a.cpp includes a.h"}));
+        QCOMPARE(forbiddenIncludes("core/inspect/detail/a.h", source),
+                 QStringList({"core/inspect/detail/a.h includes a.h", "core/inspect/detail/a.h includes QString"}));
+    }
+
+    void keepsFrontEndsAtTheDoor() {
+        const QString source =
+            "#include \"core/base/a.h\"\n#include \"core/tensor/a.h\"\n#include \"core/inspect/a.h\"\n"
+            "#include \"core/inspect/detail/a.h\"\n#include <core/types/a.h>\n";
+        for (const QString path : {"ui/look/a.cpp", "app/cli/a.cpp", "core/inspect/b.h"})
+            QCOMPARE(forbiddenIncludes(path, source),
+                     QStringList({path + " includes core/inspect/detail/a.h", path + " includes core/types/a.h"}));
     }
 
     void includesPointOneWay() {

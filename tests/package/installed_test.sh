@@ -29,6 +29,12 @@ for flag in $(for command in run convert; do shapescope $command --help; done | 
     grep -qF -- "\\-\\-${flag#--}" usr/share/man/man1/shapescope.1
 done
 
+# Nothing behind the door is installed, and what is installed needs nothing else.
+headers=usr/include/shapescope
+[[ $(cd $headers && find core -mindepth 1 -type d | sort | xargs) == "core/base core/inspect core/tensor" ]]
+(cd $headers && find core -name '*.h' -printf '#include <%p>\n') | c++ -std=c++20 -fsyntax-only -I$headers -xc++ -
+
 cmake -S "$example" -B example -G Ninja -DCMAKE_PREFIX_PATH="$folder/usr" >/dev/null
 cmake --build example
 [[ $(example/iterate five.toml) == $'int64 [3]\nint64 [2]' ]]
+[[ $(example/epochs five.toml) == $'epoch 0: 2 elements\nepoch 1: 2 elements' ]]

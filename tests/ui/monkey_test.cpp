@@ -1,4 +1,3 @@
-#include "core/inspect/inspect.h"
 #include "core/pipeline/pipeline_file.h"
 #include "tests/ui/driver.h"
 
@@ -102,7 +101,7 @@ class MonkeyTest : public QObject {
         const Pipeline& pipeline = *m_user.window().document().pipeline();
         QVERIFY2(inspection.failure().isEmpty(),
                  qUtf8Printable(inspection.failure() + "\n" + QString::fromStdString(pipelineText(pipeline, {}))));
-        QVERIFY(std::get<Pipeline>(inspection.report().plan->subject()) == pipeline);
+        QVERIFY(std::get<Pipeline>(inspection.inspected().subject()) == pipeline);
         QVERIFY(!inspection.isPreviewStale());
         const Report fresh = outline(pipeline);
         const std::vector<Card>& cards = m_user.flow().cards();

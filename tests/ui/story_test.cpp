@@ -3,6 +3,7 @@
 #include "tests/ui/driver.h"
 #include "ui/charts/bar_chart.h"
 #include "ui/editor/code_editor.h"
+#include "ui/look/images.h"
 #include "ui/views/image_grid.h"
 
 #include <QTest>
@@ -61,7 +62,7 @@ private slots:
         VERIFY_SAYS(m_user.card(1), "image uint8 [32, 32, 3]\nlabel int64 []");
         QVERIFY(!m_user.text().contains("draws itself"));
         QCOMPARE(gallery().count(), 10'000);
-        QCOMPARE(gallery().cellAt(1).image.image().pixelColor(2, 0), QColor(7, 16, 200));
+        QCOMPARE(viewOf(gallery().cellAt(1).after).pixelColor(2, 0), QColor(7, 16, 200));
     }
 
     void showsOneLabel() {
@@ -162,7 +163,7 @@ private slots:
         m_user.choose("Ready-made choices", choice);
         VERIFY_SAYS(m_user.card(after + 1), type);
         QCOMPARE(shown(camel), 100);
-        const QImage image = gallery().cellAt(0).image.image();
+        const QImage image = viewOf(gallery().cellAt(0).after);
         QCOMPARE(image.size(), QSize(side, side));
         QCOMPARE(qGreen(image.pixel(8, 12)) > qGreen(image.pixel(18, 12)), choice.startsWith("Flip"));
         m_user.click("Delete");
@@ -196,7 +197,7 @@ private slots:
         const auto arrays = readNpz(m_user.scratch().path("camels.npz"));
         QCOMPARE(arrays.at(0).first, "image");
         QCOMPARE(arrays[0].second.shape().text(), "[100, 32, 32, 3]");
-        QCOMPARE(qRound(arrays[0].second.realAt(4) * 255), qGreen(gallery().cellAt(0).image.image().pixel(1, 0)));
+        QCOMPARE(qRound(arrays[0].second.realAt(4) * 255), qGreen(viewOf(gallery().cellAt(0).after).pixel(1, 0)));
         QCOMPARE(arrays.at(1).second.integers(), std::vector<Index>(100, camel));
     }
 };

@@ -1,5 +1,6 @@
 #include "tests/ui/driver.h"
 #include "ui/charts/bar_chart.h"
+#include "ui/look/images.h"
 #include "ui/look/text.h"
 #include "ui/views/image_grid.h"
 #include "ui/views/inspector.h"
@@ -182,12 +183,12 @@ private slots:
         openSample(driver, stage("shuffle", "buffer_size = 500") +
                                stage("map", "map_func = 'lambda x, y: (tf.image.flip_up_down(x), y)'"));
         driver.click("Compare");
-        const GalleryCell& flipped = driver.find<ImageGrid>().cellAt(700);
-        QCOMPARE(flipped.image.image(), flipped.before.image().mirrored());
-        QVERIFY(flipped.image.image() != flipped.before.image());
+        const Thumbnail& flipped = driver.find<ImageGrid>().cellAt(700);
+        QCOMPARE(viewOf(flipped.after), viewOf(flipped.before).mirrored());
+        QVERIFY(viewOf(flipped.after) != viewOf(flipped.before));
         driver.clickCard(2);
-        const GalleryCell& shuffled = driver.find<ImageGrid>().cellAt(700);
-        QCOMPARE(shuffled.image.image(), shuffled.before.image());
+        const Thumbnail& shuffled = driver.find<ImageGrid>().cellAt(700);
+        QCOMPARE(viewOf(shuffled.after), viewOf(shuffled.before));
     }
 
     void showsPixelValues() {

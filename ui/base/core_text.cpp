@@ -1,6 +1,6 @@
 #include "ui/base/core_text.h"
 
-#include "core/types/step.h"
+#include "core/tensor/fault.h"
 
 namespace shapescope::ui {
 

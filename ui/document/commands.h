@@ -11,11 +11,13 @@ namespace shapescope::ui {
 QString titleOf(const Stage& stage);
 
 /// Below the stage `after`; at the top for 0.
-void insertStage(Document& document, int after, Stage stage);
+void insertStage(Document& document, int after, const Stage& stage);
 void removeStage(Document& document, int number);
 void moveStage(Document& document, int from, int to);
 void duplicateStage(Document& document, int number);
 void toggleStage(Document& document, int number);
+/// Changes in a row merge into one step.
+void setNote(Document& document, int number, const QString& note);
 void silenceWarning(const Inspection& inspection, int number, std::string_view code);
 /// The stage that a run and an export compute.
 void makeOutput(Document& document, int number);
@@ -24,9 +26,6 @@ void makeOutput(Document& document, int number);
 std::string codeAt(const Document& document, const SourcePlace& place);
 /// Empty code removes an argument. While `typing`, changes to one place merge into one step.
 void setCodeAt(Document& document, const SourcePlace& place, const std::string& code, bool typing = false);
-/// Any other change to one stage.
-void changeStage(Document& document, int number, const QString& title, const std::function<void(Stage&)>& change,
-                 const QString& gesture = {});
 
 /// Does nothing if the document has changed since the fix was found.
 void applyFix(const Inspection& inspection, const Fix& fix);

@@ -1,23 +1,20 @@
 #include "ui/document/document.h"
 
-#include "core/inspect/inspect.h"
-#include "core/pipeline/pipeline_file.h"
-
 #include <algorithm>
 
 namespace shapescope::ui {
 
-class Document::Edit : public QUndoCommand {
+class Document::UndoStep : public QUndoCommand {
 public:
-    Edit(Document& document, const QString& title, Subject after, int selection, QString gesture)
-        : QUndoCommand(title), m_document(document), m_before(document.m_subject), m_after(std::move(after)),
+    UndoStep(Document& document, const QString& title, Subject after, int selection, QString gesture)
+        : QUndoCommand(title), m_document(document), m_before(document.subject()), m_after(std::move(after)),
           m_selectedBefore(document.m_selected), m_selectedAfter(selection), m_gesture(std::move(gesture)) {}
 
     void undo() override { m_document.become(m_before, m_selectedBefore); }
     void redo() override { m_document.become(m_after, m_selectedAfter); }
     int id() const override { return m_gesture.isEmpty() ? -1 : 1; }
     bool mergeWith(const QUndoCommand* command) override {
-        const auto* next = static_cast<const Edit*>(command);
+        const auto* next = static_cast<const UndoStep*>(command);
         if (next->m_gesture != m_gesture)
             return false;
         m_after = next->m_after;
@@ -39,8 +36,12 @@ Document::Document()
           pipelineChanged();
       }) {}
 
+Document::~Document() {
+    m_contents.options().cancel.request();
+}
+
 const Pipeline* Document::pipeline() const {
-    return m_converted ? &*m_converted : std::get_if<Pipeline>(&m_subject);
+    return m_hasPipeline ? &m_contents.pipeline() : nullptr;
 }
 
 const Pipeline& Document::requirePipeline() const {
@@ -57,13 +58,13 @@ const Stage* Document::stage(int number) const {
 }
 
 void Document::chooseOutput(std::string name) {
-    m_options.output = std::move(name);
-    become(m_subject, 0);
+    m_output = std::move(name);
+    become(subject(), 0);
 }
 
 void Document::open(Subject subject, const QString& file) {
     m_file = file;
-    m_options.output.clear();
+    m_output.clear();
     m_cursor = {};
     m_history.clear();
     const auto* stages = std::get_if<Pipeline>(&subject);
@@ -73,32 +74,35 @@ void Document::open(Subject subject, const QString& file) {
 }
 
 void Document::save(const QString& file) {
-    savePipeline(requirePipeline(), file.toStdString());
+    requirePipeline();
+    m_contents.savePipeline(file.toStdString());
     if (script())
-        m_history.push(new Edit(*this, "Convert to a pipeline", *pipeline(), m_selected, {}));
+        m_history.push(new UndoStep(*this, "Convert to a pipeline", *pipeline(), m_selected, {}));
     m_file = file;
     m_history.setClean();
 }
 
-void Document::edit(const QString& title, Subject subject, int selection, const QString& gesture) {
+void Document::edit(const QString& title, const Edit& edit, int selection, const QString& gesture) {
+    Subject subject = m_contents.edited(edit).subject();
     const Pipeline* before = pipeline();
     const auto* after = std::get_if<Pipeline>(&subject);
     if (!before || !after || *before != *after)
-        m_history.push(new Edit(*this, title, std::move(subject), selection > 0 ? selection : m_selected, gesture));
+        m_history.push(new UndoStep(*this, title, std::move(subject), selection > 0 ? selection : m_selected, gesture));
 }
 
 void Document::become(Subject subject, int selection) {
-    m_subject = std::move(subject);
-    m_converted.reset();
+    m_contents.options().cancel.request();
+    m_contents = OpenFile(std::move(subject), {.output = m_output, .keepsExpressions = true});
+    m_hasPipeline = !script();
     m_whyNoPipeline.clear();
     m_markedAxis.reset();
     m_converting.cancel();
     if (const Pipeline* stages = pipeline()) {
         selection = std::min(std::max(selection, 1), static_cast<int>(stages->stages.size()));
     } else {
-        m_converting.start([this, source = m_subject, options = m_options](const Job::Context& job) mutable {
-            options.cancel = job.cancel;
-            job.deliver([this, converted = toPipeline(source, options)] { m_converted = converted; });
+        m_converting.start([this, contents = m_contents](const Job::Context& job) {
+            contents.pipeline();
+            job.deliver([this] { m_hasPipeline = true; });
         });
     }
     const bool moved = std::exchange(m_selected, selection) != selection;
@@ -119,7 +123,7 @@ void Document::select(int number) {
     selectionChanged();
 }
 
-void Document::moveCursor(Cursor cursor) {
+void Document::moveCursor(ExampleIndex cursor) {
     if (std::exchange(m_cursor, cursor) != cursor)
         cursorChanged();
 }

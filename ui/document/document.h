@@ -1,21 +1,12 @@
 #pragma once
 
-#include "core/pipeline/plan.h"
+#include "core/inspect/open_file.h"
 #include "ui/base/job.h"
 
 #include <QObject>
 #include <QUndoStack>
 
 namespace shapescope::ui {
-
-/// One example among those that leave the selected stage.
-struct Cursor {
-    Index element = 0;
-    /// Within a batch.
-    Index position = 0;
-
-    bool operator==(const Cursor&) const = default;
-};
 
 /// One axis of one component as it leaves a stage.
 struct AxisPlace {
@@ -32,9 +23,12 @@ class Document : public QObject {
 
 public:
     Document();
+    ~Document() override;
 
-    const Subject& subject() const { return m_subject; }
-    const Script* script() const { return std::get_if<Script>(&m_subject); }
+    /// As it stands after the last edit.
+    const OpenFile& contents() const { return m_contents; }
+    const Subject& subject() const { return m_contents.subject(); }
+    const Script* script() const { return m_contents.script(); }
     /// The stages in the form that can be edited. For a script it is null until `pipelineChanged`, or for good if
     /// `whyNoPipeline` says so.
     const Pipeline* pipeline() const;
@@ -44,11 +38,10 @@ public:
     bool isConverting() const { return m_converting.isRunning(); }
     /// Null unless that stage can be edited.
     const Stage* stage(int number) const;
-    const PlanOptions& options() const { return m_options; }
     /// Of a script: the variable or function to inspect.
     void chooseOutput(std::string name);
     /// After a change to the files that it reads.
-    void inspectAgain() { become(m_subject, m_selected); }
+    void inspectAgain() { become(subject(), m_selected); }
 
     /// The file that was opened or last saved; empty if none.
     const QString& file() const { return m_file; }
@@ -60,14 +53,15 @@ public:
     /// Throws Error, and leaves the file as it was.
     void save(const QString& file);
     /// One undo step, which selects the stage `selection` if that is not 0. Steps in a row that have the same
-    /// `gesture` merge, as the keys typed into one line of a field do.
-    void edit(const QString& title, Subject subject, int selection = 0, const QString& gesture = {});
+    /// `gesture` merge, as the keys typed into one line of a field do. Stages can be edited only while there
+    /// is a `pipeline`.
+    void edit(const QString& title, const Edit& edit, int selection = 0, const QString& gesture = {});
 
     /// A stage's number; 0 if there is none.
     int selected() const { return m_selected; }
     void select(int number);
-    const Cursor& cursor() const { return m_cursor; }
-    void moveCursor(Cursor cursor);
+    const ExampleIndex& cursor() const { return m_cursor; }
+    void moveCursor(ExampleIndex cursor);
     /// The `?` that was clicked.
     const std::optional<AxisPlace>& markedAxis() const { return m_markedAxis; }
     /// Selects its stage too.
@@ -82,17 +76,18 @@ signals:
     void markChanged();
 
 private:
-    class Edit;
+    class UndoStep;
     void become(Subject subject, int selection);
 
-    Subject m_subject;
-    std::optional<Pipeline> m_converted;
+    OpenFile m_contents;
+    /// Asking the contents for their pipeline would not hold up this thread.
+    bool m_hasPipeline = true;
     QString m_whyNoPipeline;
-    PlanOptions m_options{.keepsExpressions = true};
+    std::string m_output;
     QString m_file;
     QUndoStack m_history;
     int m_selected = 0;
-    Cursor m_cursor;
+    ExampleIndex m_cursor;
     std::optional<AxisPlace> m_markedAxis;
     Job m_converting;
 };

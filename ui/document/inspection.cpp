@@ -3,22 +3,20 @@
 #include "core/inspect/export.h"
 
 #include <QElapsedTimer>
+#include <QThreadPool>
 
 #include <algorithm>
 
 namespace shapescope::ui {
 namespace {
 
-constexpr Index endlessRecords = 1'000'000;
-
-bool outputRuns(const Report& report) {
-    return report.plan && report.plan->output() > 0 && report.plan->canRun(report.plan->output());
-}
-
-bool lacksData(const Report& ran) {
-    return ran.elements == 0 && std::ranges::any_of(ran.diagnostics, [](const Diagnostic& diagnostic) {
-               return diagnostic.severity == Severity::Error && diagnostic.code == code::NeedsInput;
-           });
+/// The GUI thread is the last to let go of a preview, and giving that much memory back would hold it up.
+void releaseElsewhere(const Preview* preview) {
+    // There is no pool while the program ends and drops the previews that it never showed.
+    if (QThreadPool::globalInstance())
+        startElsewhere([preview] { delete preview; });
+    else
+        delete preview;
 }
 
 Seen seenIn(const RunEvidence& evidence, int stage) {
@@ -30,10 +28,10 @@ Seen seenIn(const RunEvidence& evidence, int stage) {
 
 } // namespace
 
-std::function<void(const Element&, const Run&)> progressTo(const Job::Context& job, std::function<void(Index)> report) {
+std::function<void()> progressTo(const Job::Context& job, std::function<void(Index)> report) {
     QElapsedTimer clock;
     clock.start();
-    return [job, report = std::move(report), clock, done = Index{0}](const Element&, const Run&) mutable {
+    return [job, report = std::move(report), clock, done = Index{0}]() mutable {
         ++done;
         if (clock.hasExpired(50)) {
             clock.restart();
@@ -48,35 +46,27 @@ Inspection::Inspection(Document& document) : m_document(document) {
     connect(&document, &Document::cursorChanged, this, &Inspection::startFetch);
 }
 
-const StageReport* Inspection::stage(int number) const {
-    return number >= 1 && number <= std::ssize(m_report.stages) ? &m_report.stages[number - 1] : nullptr;
-}
-
-const DatasetType* Inspection::typeOf(int number) const {
-    const StageReport* report = stage(number);
-    return report && report->type ? &*report->type : nullptr;
-}
-
 Seen Inspection::seen(int stage) const {
     const Seen inRun = seenIn(m_report.evidence, stage);
-    const Seen inPreview = m_preview && m_preview->plan == m_report.plan ? seenIn(m_preview->evidence, stage) : Seen();
+    const Seen inPreview =
+        m_preview && m_preview->revision == m_inspected.revision() ? seenIn(m_preview->evidence, stage) : Seen();
     const bool isOnePass = inPreview.isComplete && inPreview->passes == 1;
     return inRun && !isOnePass && (inRun.isComplete || !inPreview.isComplete) ? inRun : inPreview;
 }
 
-OriginPtr Inspection::markedOrigin() const {
+UnknownOriginPtr Inspection::markedOrigin() const {
     const std::optional<AxisPlace>& place = m_document.markedAxis();
-    const DatasetType* type = place ? typeOf(place->stage) : nullptr;
+    const DatasetSpec* type = place ? typeOf(place->stage) : nullptr;
     if (!type || place->component >= std::ssize(type->element.components))
         return nullptr;
-    const StaticShape& shape = type->element.components[place->component].shape;
-    if (!shape.hasRank())
+    const ShapeSpec& shape = type->element.components[place->component].shape;
+    if (!shape.hasRank)
         return shape.rankOrigin;
-    return place->axis < shape.rank() ? shape[place->axis].origin : nullptr;
+    return place->axis < shape.rank() ? shape.axes[place->axis].origin : nullptr;
 }
 
 bool Inspection::isPreviewStale() const {
-    return !m_preview || m_depth == Depth::Stale || m_preview->plan != m_report.plan ||
+    return !m_preview || m_depth == Depth::Stale || m_preview->revision != m_inspected.revision() ||
            m_preview->requestedStage != m_document.selected();
 }
 
@@ -86,11 +76,11 @@ void Inspection::setComparing(bool withBefore) {
 }
 
 bool Inspection::canRunAll() const {
-    return m_depth >= Depth::Checked && outputRuns(m_report);
+    return m_depth >= Depth::Checked && m_report.canRun(m_report.output);
 }
 
 bool Inspection::mayNeverEnd() const {
-    return outputRuns(m_report) && shapescope::mayNeverEnd(*m_report.plan, m_report.plan->output());
+    return m_report.canRun(m_report.output) && shapescope::mayNeverEnd(m_report, m_report.output);
 }
 
 bool Inspection::isIdle() const {
@@ -104,39 +94,30 @@ void Inspection::startCheck() {
     m_previewing.cancel();
     m_fetching.cancel();
     m_running.cancel();
-    m_checking.start(
-        [this, subject = m_document.subject(), options = m_document.options()](const Job::Context& job) mutable {
-            options.cancel = job.cancel;
-            Report report = outline(std::move(subject), options);
-            const auto publish = [&](Depth depth) { job.deliver([this, report, depth] { receive(report, depth); }); };
-            publish(Depth::Shapes);
-            report = check(std::move(report));
-            publish(Depth::Checked);
-            if (outputRuns(report)) {
-                RunOptions sample = sampleRun(0, job.cancel);
-                sample.show = 1;
-                // Data that is not there is no fault of the pipeline.
-                if (Report ran = run(report, sample); !lacksData(ran))
-                    report = std::move(ran);
-            }
-            publish(Depth::Sampled);
-            if (!report.diagnostics.empty()) {
-                addFixes(report, job.cancel);
-                publish(Depth::Sampled);
-            }
-        });
+    m_checking.start([this, file = m_document.contents()](const Job::Context& job) {
+        const auto publish = [&](const Report& report, Depth depth) {
+            job.deliver([this, file, report, depth] { receive(file, report, depth); });
+        };
+        publish(file.outline(), Depth::Shapes);
+        publish(file.check(), Depth::Checked);
+        Report sampled = file.sample(job.cancel);
+        publish(sampled, Depth::Sampled);
+        if (!sampled.diagnostics.empty()) {
+            addFixes(sampled, job.cancel);
+            publish(sampled, Depth::Sampled);
+        }
+    });
     activityChanged();
 }
 
-void Inspection::receive(Report report, Depth depth) {
+void Inspection::receive(const OpenFile& file, Report report, Depth depth) {
     if (depth < m_depth)
         return;
+    m_inspected = file;
     m_report = std::move(report);
     m_depth = depth;
-    if (depth <= Depth::Checked)
-        m_unrun = m_report;
     if (depth == Depth::Shapes && !stage(m_document.selected()) && !m_report.stages.empty())
-        m_document.select(std::max(m_report.plan->output(), 1));
+        m_document.select(std::max(m_report.output, 1));
     else if (depth == Depth::Shapes)
         startPreview();
     reportChanged();
@@ -150,15 +131,16 @@ void Inspection::startPreview() {
         m_failure.clear();
     m_fetching.cancel();
     m_previewing.start(
-        [this, report = m_unrun, stage = m_document.selected(), withBefore = m_comparing](const Job::Context& job) {
-            computePreview(report, stage, withBefore, job.cancel, [&](const PreviewPtr& preview) {
-                job.deliver([this, preview] {
+        [this, file = m_inspected, stage = m_document.selected(), withBefore = m_comparing](const Job::Context& job) {
+            const auto publish = [&](Preview made) {
+                job.deliver([this, preview = PreviewPtr(new Preview(std::move(made)), releaseElsewhere)] {
                     m_preview = preview;
                     if (preview->isFirst || preview->isFinished)
                         startFetch();
                     previewChanged();
                 });
-            });
+            };
+            publish(file.preview({stage, withBefore, job.cancel}, publish));
         });
     activityChanged();
 }
@@ -170,31 +152,27 @@ void Inspection::startFetch() {
         m_current.reset();
         return currentChanged();
     }
-    if (m_current && m_current->plan == m_preview->plan && m_current->stage == m_preview->stage &&
-        m_current->cursor == m_document.cursor())
+    if (m_current && m_current->revision == m_preview->revision && m_current->stage == m_preview->stage &&
+        m_current->example == m_document.cursor())
         return m_fetching.cancel();
-    m_fetching.start([this, plan = m_preview->plan, stage = m_preview->stage,
-                      cursor = m_document.cursor()](const Job::Context& job) {
-        job.deliver([this, current = fetchElement(plan, stage, cursor, job.cancel)] {
-            m_current = current;
-            currentChanged();
+    m_fetching.start(
+        [this, file = m_inspected, stage = m_preview->stage, cursor = m_document.cursor()](const Job::Context& job) {
+            job.deliver([this, current = file.element(stage, cursor, job.cancel)] {
+                m_current = current;
+                currentChanged();
+            });
         });
-    });
 }
 
 void Inspection::runAll() {
     if (!canRunAll())
         return;
     m_failure.clear();
-    m_running.start([this, checked = m_unrun, isEndless = mayNeverEnd()](const Job::Context& job) {
-        const Index total = checked.plan->typeOf(checked.plan->output())->cardinality.expected;
-        RunOptions options{.show = 1, .scansAll = true, .cancel = job.cancel};
-        if (isEndless)
-            options.limit = options.settings.recordBudget = endlessRecords;
-        options.consume = progressTo(job, [this, total](Index done) { progressed(done, total); });
-        Report report = run(checked, options);
+    const Index total = typeOf(m_report.output)->cardinality.expected;
+    m_running.start([this, file = m_inspected, total](const Job::Context& job) {
+        Report report = file.scan(progressTo(job, [this, total](Index done) { progressed(done, total); }), job.cancel);
         addFixes(report, job.cancel);
-        job.deliver([this, report] { receive(report, Depth::FullRun); });
+        job.deliver([this, file, report] { receive(file, report, Depth::FullRun); });
     });
     progressed(0, -1);
     activityChanged();

@@ -1,9 +1,10 @@
 #pragma once
 
-#include "ui/document/preview.h"
-#include "ui/document/replay.h"
+#include "ui/document/document.h"
 
 namespace shapescope::ui {
+
+using PreviewPtr = std::shared_ptr<const Preview>;
 
 /// What a run saw of a stage.
 struct Seen {
@@ -15,8 +16,8 @@ struct Seen {
     const StageObservation* operator->() const { return observation; }
 };
 
-/// For RunOptions::consume: tells `report` now and again, on the GUI thread, how many elements there have been.
-std::function<void(const Element&, const Run&)> progressTo(const Job::Context& job, std::function<void(Index)> report);
+/// Call the result for each element. It tells `report` now and again, on the GUI thread, how many there have been.
+std::function<void()> progressTo(const Job::Context& job, std::function<void(Index)> report);
 
 /// Everything that is computed from a Document. The work runs on other threads and an edit cancels it; until new
 /// results come, the old ones stay.
@@ -30,26 +31,25 @@ public:
     explicit Inspection(Document& document);
 
     Document& document() const { return m_document; }
-    /// It has no plan before the first result.
+    /// The revision that the report is of, which has been traced: the document's, unless the depth is Stale.
+    const OpenFile& inspected() const { return m_inspected; }
     const Report& report() const { return m_report; }
-    /// The same before any run added to it, to start one from.
-    const Report& unrun() const { return m_unrun; }
     /// The output never ends, or reads a stage that never does and has no known length itself.
     bool mayNeverEnd() const;
     Depth depth() const { return m_depth; }
     /// Null if there is no such stage.
-    const StageReport* stage(int number) const;
+    const StageReport* stage(int number) const { return m_report.stage(number); }
     /// Null if there is no such stage, or its type cannot be worked out.
-    const DatasetType* typeOf(int number) const;
+    const DatasetSpec* typeOf(int number) const { return m_report.typeOf(number); }
     Seen seen(int stage) const;
     /// The origin of the `?` that was clicked; null if none was.
-    OriginPtr markedOrigin() const;
+    UnknownOriginPtr markedOrigin() const;
 
     const PreviewPtr& preview() const { return m_preview; }
     bool isPreviewStale() const;
     void setComparing(bool withBefore);
     /// Null until the element under the cursor has been fetched.
-    const Current* current() const { return m_current ? &*m_current : nullptr; }
+    const ElementDetail* current() const { return m_current ? &*m_current : nullptr; }
 
     /// Computes every element, and goes on past failures. An endless pipeline is cut off.
     void runAll();
@@ -72,16 +72,16 @@ private:
     void startCheck();
     void startPreview();
     void startFetch();
-    void receive(Report report, Depth depth);
+    void receive(const OpenFile& file, Report report, Depth depth);
     void finish(const QString& failure);
 
     Document& m_document;
+    OpenFile m_inspected;
     Report m_report;
     Depth m_depth = Depth::Stale;
-    Report m_unrun;
     PreviewPtr m_preview;
     bool m_comparing = false;
-    std::optional<Current> m_current;
+    std::optional<ElementDetail> m_current;
     QString m_failure;
     Job m_checking{[this](const QString& failure) { finish(failure); }};
     Job m_previewing{[this](const QString& failure) { finish(failure); }};

@@ -1,7 +1,7 @@
 #include "ui/editor/assist.h"
 
-#include "core/pipeline/library.h"
-#include "core/syntax/lexer.h"
+#include "core/inspect/catalogue.h"
+#include "core/inspect/python_text.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
 
@@ -22,23 +22,6 @@ QString dottedNameEnding(const QString& text) {
     return text.mid(start);
 }
 
-std::string libraryPath(QString path) {
-    return path.replace(QRegularExpression(R"(^tf\.data\.Dataset\b)"), "Dataset").toStdString();
-}
-
-QStringList namesUnder(const std::string& path) {
-    QStringList names;
-    const auto offer = [&](const std::string& name) {
-        if (name.starts_with(path + "."))
-            names << qs(name).mid(std::ssize(path) + 1).section('.', 0, 0);
-    };
-    for (const Op& op : library().ops()) {
-        offer(op.name);
-        std::ranges::for_each(op.aliases, offer);
-    }
-    return names;
-}
-
 struct OpenCall {
     QString callee;
     int position = 0;
@@ -47,10 +30,9 @@ struct OpenCall {
 
 /// The brackets that are still open, outermost first. Those that are no call have no callee.
 std::vector<OpenCall> openCallsIn(const std::string& text) {
-    const Span whole{std::make_shared<const Source>(text), 0, static_cast<std::uint32_t>(text.size())};
     std::vector<OpenCall> calls;
     std::string previous;
-    for (const syntax::Token& token : syntax::tokenize(whole, syntax::Layout::Bracketed).tokens) {
+    for (const PythonToken& token : pythonTokens(text)) {
         const std::string word = text.substr(token.begin, token.end - token.begin);
         if (word == "(" || word == "[" || word == "{")
             calls.push_back({word == "(" ? dottedNameEnding(qs(text.substr(0, token.begin))) : QString()});
@@ -73,8 +55,8 @@ Completions completionsFor(const QString& before, const QString& whole) {
     if (dotted.isEmpty() || dotted.front().isDigit())
         return {};
     if (dotted.contains('.')) {
-        const std::string path = libraryPath(dotted.section('.', 0, -2));
-        found.names = namesUnder(library().hasPrefix(path) ? path : "Tensor");
+        for (const std::string& name : namesAfter(dotted.section('.', 0, -2).toStdString()))
+            found.names << qs(name);
     } else {
         static const QRegularExpression word(R"((?<![\w.'"])[A-Za-z_]\w+)");
         found.names = QStringList{"tf", "np", "lambda", "True", "False", "None"};
@@ -90,21 +72,21 @@ Completions completionsFor(const QString& before, const QString& whole) {
 
 QString parameterHelpHtml(const QString& before) {
     const std::vector<OpenCall> calls = openCallsIn(before.right(reach).toStdString());
-    const auto opOf = [](const OpenCall& call) { return library().find(libraryPath(call.callee)); };
-    const auto call = std::find_if(calls.rbegin(), calls.rend(), opOf);
+    const auto entryOf = [](const OpenCall& call) { return findFunctionEntry(call.callee.toStdString()); };
+    const auto call = std::find_if(calls.rbegin(), calls.rend(), entryOf);
     if (call == calls.rend())
         return {};
-    const Op& op = *opOf(*call);
+    const FunctionEntry function = *entryOf(*call);
     QStringList parameters;
-    for (const Parameter& parameter : parametersOf(op)) {
+    for (const ParameterInfo& parameter : function.parameters) {
         const bool isCurrent =
             call->keyword.empty() ? parameters.size() == call->position : parameter.name == call->keyword;
         const QString html =
-            codeHtml(qs(parameter.name) + (parameter.defaultText.empty() ? "" : "=" + qs(parameter.defaultText)));
+            codeHtml(qs(parameter.name) + (parameter.fallback.empty() ? "" : "=" + qs(parameter.fallback)));
         parameters << (isCurrent ? "<b>" + colouredHtml(html, colours().accent) + "</b>" : html);
     }
     return codeHtml(call->callee + "(") + parameters.join(codeHtml(", ")) + codeHtml(")") + "<br>" +
-           proseHtml(qs(op.help));
+           proseHtml(qs(function.help));
 }
 
 } // namespace shapescope::ui

@@ -2,7 +2,6 @@
 
 #include "core/base/utf8.h"
 #include "ui/document/commands.h"
-#include "ui/editor/expressions.h"
 #include "ui/look/text.h"
 #include "ui/look/tone.h"
 #include "ui/look/widgets.h"
@@ -13,10 +12,10 @@
 namespace shapescope::ui {
 namespace {
 
-QString valueHtml(const Tensor& value, const TensorType& type, Index element) {
+QString valueHtml(const Tensor& value, const TensorSpec& type, Index element) {
     QString text = qs(valuesText(value));
-    if (type.meaning && type.meaning->classNames && value.rank() == 0 && isInteger(value.dtype()))
-        text = labelText(value.integerAt(), type.meaning->classNames);
+    if (type.classNames && value.rank() == 0 && isInteger(value.dtype()))
+        text = labelText(value.integerAt(), type.classNames);
     const QString shape = type.isDense() && !type.shape.isFull() ? ", shape " + qs(value.shape().text()) : "";
     return "<p>" + mutedHtml("For element " + number(element) + shape) + "<br>" + codeHtml(text);
 }
@@ -36,12 +35,6 @@ qsizetype useOfParameterAt(QTextCursor cursor) {
 
 } // namespace
 
-Span spanToUnderline(const Diagnostic& diagnostic) {
-    const Operand* result =
-        diagnostic.fault && diagnostic.fault->step ? diagnostic.fault->step->operand("result") : nullptr;
-    return result && result->span ? result->span : diagnostic.place.span;
-}
-
 LiveEditor::LiveEditor(Inspection& inspection, SourcePlace place, const QString& name, Form form)
     : CodeEditor(name, form), m_inspection(inspection), m_place(std::move(place)) {
     Document& document = inspection.document();
@@ -58,7 +51,7 @@ LiveEditor::LiveEditor(Inspection& inspection, SourcePlace place, const QString&
 }
 
 bool LiveEditor::isHere(const Span& span) const {
-    return span && isSameText(span.source->place(), m_place);
+    return span && span.source->place().isSameText(m_place);
 }
 
 QTextCursor LiveEditor::selectionOf(const Span& span) const {
@@ -92,8 +85,8 @@ void LiveEditor::underline() {
     for (const Diagnostic& diagnostic : m_inspection.report().diagnostics) {
         if (diagnostic.severity == Severity::Note)
             continue;
-        mark(spanToUnderline(diagnostic), toneOf(diagnostic.severity), diagnostic.shortText());
-        if (diagnostic.cause && diagnostic.cause->place.span != spanToUnderline(diagnostic))
+        mark(diagnostic.underlined, toneOf(diagnostic.severity), diagnostic.summary);
+        if (diagnostic.cause && diagnostic.cause->place.span != diagnostic.underlined)
             mark(diagnostic.cause->place.span, causeTone, "Cause: " + diagnostic.cause->message);
     }
     setExtraSelections(selections);
@@ -111,7 +104,7 @@ bool LiveEditor::viewportEvent(QEvent* event) {
 
 void LiveEditor::explain(const QPoint& point) {
     m_evaluating.cancel();
-    const PlanPtr& plan = m_inspection.report().plan;
+    const OpenFile& file = m_inspection.inspected();
     const int halfCharacter = fontMetrics().averageCharWidth() / 2;
     const QTextCursor cursor = cursorForPosition(point - QPoint(halfCharacter, 0));
     if (m_inspection.depth() == Inspection::Depth::Stale || cursor.atBlockEnd())
@@ -127,21 +120,20 @@ void LiveEditor::explain(const QPoint& point) {
     const QString before = code().left(useOfParameterAt(cursor));
     const bool hasReturns = codeAt(m_inspection.document(), m_place).find("\r\n") != std::string::npos;
     const auto offset = static_cast<std::uint32_t>(before.toUtf8().size() + (hasReturns ? before.count('\n') : 0));
-    const auto* expression = expressionAt(*plan, m_place, offset);
-    if (!expression || expression->first.text().starts_with("lambda"))
+    const std::optional<TracedExpression> expression = file.expressionAt(m_place, offset);
+    if (!expression || expression->span.text().starts_with("lambda"))
         return show({});
-    const Value& value = expression->second;
-    const QString subject = "<p>" + codeHtml(qs(expression->first.text()).simplified().left(70)) + "<br>";
-    if (!value.hasSymbol())
-        return show(subject + "<b>" + codeHtml(qs(value.repr()).left(300)) + "</b>");
-    const TensorType type = value.symbol().type();
+    const QString subject = "<p>" + codeHtml(qs(expression->span.text()).simplified().left(70)) + "<br>";
+    if (!expression->type)
+        return show(subject + "<b>" + codeHtml(qs(expression->text).left(300)) + "</b>");
+    const TensorSpec type = *expression->type;
     const QString known = subject + "<b>" + codeHtml(dtypeText(type) + " ") + shapeHtml(type.shape) + "</b>";
     show(known);
     if (type.kind == TensorKind::Dataset)
         return;
     const Index element = m_inspection.document().cursor().element;
     m_evaluating.start([=, place = m_place](const Job::Context& job) {
-        if (const std::optional<Tensor> result = evaluateAt(*plan, place, offset, element, job.cancel))
+        if (const std::optional<Tensor> result = file.valueAt(place, offset, element, job.cancel))
             job.deliver([=] { show(known + valueHtml(*result, type, element)); });
     });
 }

@@ -34,7 +34,4 @@ private:
 /// A LiveEditor with a line below it for parameter help and errors.
 QWidget* withRemarks(LiveEditor* editor);
 
-/// The text to underline for a diagnostic: where a stage refuses what its function returns, that result.
-Span spanToUnderline(const Diagnostic& diagnostic);
-
 } // namespace shapescope::ui

@@ -1,8 +1,8 @@
 #include "ui/flow/card.h"
 
-#include "core/pipeline/inputs.h"
-#include "core/pipeline/library.h"
-#include "core/pipeline/literal.h"
+#include "core/base/text.h"
+#include "core/inspect/catalogue.h"
+#include "core/inspect/python_text.h"
 #include "ui/document/commands.h"
 #include "ui/look/text.h"
 
@@ -14,99 +14,77 @@
 namespace shapescope::ui {
 namespace {
 
-Field::Kind kindOf(const Op* op, std::string_view parameter) {
-    const Field* field = op && op->stage ? op->stage->field(parameter) : nullptr;
-    return field ? field->kind : Field::Kind::Expression;
+ParameterInfo::Kind kindOf(const StageEntry* entry, std::string_view name) {
+    const ParameterInfo* parameter = entry ? entry->parameter(name) : nullptr;
+    return parameter ? parameter->kind : ParameterInfo::Kind::Expression;
 }
 
 /// Empty for an argument that says nothing.
-QString argumentText(const Op* op, std::string_view name, std::string_view code) {
+QString argumentText(const StageEntry* entry, std::string_view name, std::string_view code) {
     static const QRegularExpression lambdaHead(R"(^lambda\b[^:]*:\s*)");
     constexpr std::size_t longest = 400;
     QString text = qs(code.substr(0, longest)).simplified();
-    switch (kindOf(op, name)) {
-    case Field::Kind::Input:
-    case Field::Kind::Inputs: return {};
-    case Field::Kind::Function: return text.remove(lambdaHead);
-    case Field::Kind::Path:
-        if (const auto path = textLiteral(code))
+    switch (kindOf(entry, name)) {
+    case ParameterInfo::Kind::Input: return {};
+    case ParameterInfo::Kind::Function: return text.remove(lambdaHead);
+    case ParameterInfo::Kind::Path:
+        if (const auto path = literalIn(code).text)
             return qs(*path).section('/', -2, -1, QString::SectionSkipEmpty);
         break;
     default: break;
     }
-    return name == "self" || text.isEmpty() ? QString() : qs(name) + "=" + text;
+    return text.isEmpty() ? QString() : qs(name) + "=" + text;
 }
 
-QString joinedArguments(QStringList arguments) {
-    arguments.removeAll(QString());
-    return arguments.join(", ");
+QString argumentsText(const std::string& op, const Settings& arguments) {
+    const StageEntry* entry = findStageEntry(op);
+    QStringList texts;
+    for (const Setting& argument : arguments)
+        texts << argumentText(entry, argument.name, argument.code);
+    texts.removeAll(QString());
+    return texts.join(", ");
 }
 
-Card cardOf(const Pipeline& pipeline, int position) {
-    const Stage& stage = pipeline.stages[position];
-    Card card{.number = position + 1, .title = titleOf(stage), .note = qs(stage.note), .isBypassed = !stage.enabled};
-    QStringList arguments;
-    for (const Setting& argument : stage.arguments)
-        arguments << argumentText(library().findStage(stage.op), argument.name, argument.code);
-    card.code = joinedArguments(arguments);
-    for (const int input : inputsOf(pipeline, position))
-        card.inputs.push_back(input + 1);
-    return card;
+Card cardOf(const Document& document, int number) {
+    const Stage& stage = *document.stage(number);
+    return {.number = number,
+            .title = titleOf(stage),
+            .code = argumentsText(stage.op, stage.arguments),
+            .note = qs(stage.note),
+            .inputs = document.contents().inputsOf(number),
+            .isBypassed = !stage.enabled};
 }
 
-Card cardOf(const StageReport& report, const TracedStage& stage) {
-    Card card{.number = report.number, .title = qs(report.title), .inputs = report.inputs};
-    QStringList arguments;
-    for (const Argument& argument : stage.arguments)
-        arguments << argumentText(stage.op, argument.keyword, argument.span ? argument.span.text() : "");
-    card.code = joinedArguments(arguments);
-    return card;
-}
-
-void addClassNames(std::vector<Card>& cards, const Plan& plan) {
-    static const QRegularExpression comparison(R"((equal|__eq__|__ne__)$)");
-    for (const TracedCall& call : plan.trace().calls) {
-        const Step& step = *call.step;
-        if (step.stage < 1 || step.stage > std::ssize(cards) || step.operands.size() < 2 ||
-            !comparison.match(qs(step.op)).hasMatch())
-            continue;
-        for (const int side : {0, 1}) {
-            const std::optional<TensorType>& label = step.operands[side].type;
-            const std::optional<Tensor>& numbers = step.operands[1 - side].constant;
-            if (!label || !label->meaning || !label->meaning->classNames || !numbers || !isInteger(numbers->dtype()))
-                continue;
-            QString& classes = cards[step.stage - 1].classes;
-            for (const Index number : numbers->integers())
-                if (number >= 0 && number < std::ssize(*label->meaning->classNames))
-                    classes += (classes.isEmpty() ? "" : ", ") + qs((*label->meaning->classNames)[number]);
-        }
-    }
+Card cardOf(const StageReport& stage) {
+    return {.number = stage.number,
+            .title = qs(stage.title),
+            .code = argumentsText(stage.op, stage.arguments),
+            .inputs = stage.inputs};
 }
 
 /// Where a script ends in several datasets, each last card says which variable holds it.
-void addVariables(std::vector<Card>& cards, const Plan& plan) {
+void addVariables(std::vector<Card>& cards, const Report& report) {
     std::set<int> ends;
     for (const Card& card : cards) {
         ends.insert(card.number);
         for (const int input : card.inputs)
             ends.erase(input);
     }
-    for (const Assignment& assignment : plan.interpreter().assignments())
-        if (const int stage = plan.interpreter().tracer().stageOf(assignment.value);
-            ends.size() > 1 && ends.contains(stage))
-            cards[stage - 1].note = "This is " + qs(assignment.name);
+    for (const int end : ends)
+        if (const std::string& variable = report.stage(end)->variable; ends.size() > 1 && !variable.empty())
+            cards[end - 1].note = "This is " + qs(variable);
 }
 
 /// The length of one pass; negative as in Cardinality.
 Index lengthOf(const Inspection& inspection, int stage) {
     if (const Seen seen = inspection.seen(stage); seen.isComplete)
         return *seen->passLength;
-    const DatasetType* type = inspection.typeOf(stage);
+    const DatasetSpec* type = inspection.typeOf(stage);
     return type ? type->cardinality.expected : Cardinality::unknown;
 }
 
 void addCount(Card& card, const Inspection& inspection) {
-    const DatasetType* type = inspection.typeOf(card.number);
+    const DatasetSpec* type = inspection.typeOf(card.number);
     const auto counted = [&](Index count) {
         if (type->batchAxes > 0)
             return amount(count, "batch", "batches");
@@ -145,25 +123,22 @@ void addMarks(std::vector<Card>& cards, std::vector<Diagnostic> diagnostics) {
             continue;
         if (card->marks.empty() && !diagnostic.fixes.empty())
             card->fix = diagnostic.fixes.front();
-        card->marks.push_back({toneOf(diagnostic.severity), proseText(diagnostic.shortText())});
+        card->marks.push_back({toneOf(diagnostic.severity), proseText(diagnostic.summary)});
     }
     for (const Diagnostic& diagnostic : diagnostics) {
         Card* surface = cardAt(diagnostic.place.stage);
         Card* cause = diagnostic.cause ? cardAt(diagnostic.cause->place.stage) : nullptr;
         if (!cause || cause == surface || diagnostic.severity > Severity::Warning)
             continue;
-        cause->marks.push_back({causeTone, "Cause: " + proseText(diagnostic.cause->shortText())});
+        cause->marks.push_back({causeTone, "Cause: " + proseText(diagnostic.cause->summary)});
         if (surface)
             surface->causes.push_back(cause->number);
     }
 }
 
-void addShapes(Card& card, const DatasetType& type) {
-    const std::vector<std::string> names = type.element.names();
-    for (std::size_t i = 0; i < names.size(); ++i) {
-        const TensorType& component = type.element.components[i];
-        card.components.push_back({qs(names[i]), dtypeText(component), component.shape});
-    }
+void addShapes(Card& card, const DatasetSpec& type) {
+    for (const TensorSpec& component : type.element.components)
+        card.components.push_back({qs(component.name), dtypeText(component), component.shape});
 }
 
 } // namespace
@@ -187,11 +162,11 @@ std::vector<Card> cardsOf(const Inspection& inspection) {
     const auto* pipeline = std::get_if<Pipeline>(&inspection.document().subject());
     std::vector<Card> cards;
     if (pipeline) {
-        for (int position = 0; position < std::ssize(pipeline->stages); ++position)
-            cards.push_back(cardOf(*pipeline, position));
+        for (int number = 1; number <= std::ssize(pipeline->stages); ++number)
+            cards.push_back(cardOf(inspection.document(), number));
     } else {
         for (const StageReport& stage : report.stages)
-            cards.push_back(cardOf(stage, report.plan->stage(stage.number)));
+            cards.push_back(cardOf(stage));
     }
     for (Card& card : cards) {
         std::erase_if(card.inputs, [&](int input) { return input < 1 || input >= card.number; });
@@ -201,15 +176,16 @@ std::vector<Card> cardsOf(const Inspection& inspection) {
             continue;
         card.isReached = stage->type || std::ranges::all_of(card.inputs, [&](int i) { return inspection.typeOf(i); });
         addCount(card, inspection);
-        if (card.number == report.plan->output() && card.number != std::ssize(cards))
+        if (card.number == report.output && card.number != std::ssize(cards))
             card.title += " (output)";
+        if (!isStale)
+            card.classes = qs(joined(stage->comparedClasses));
         if (stage->type)
             addShapes(card, *stage->type);
     }
-    if (report.plan && !isStale) {
-        addClassNames(cards, *report.plan);
+    if (!isStale) {
         if (!pipeline)
-            addVariables(cards, *report.plan);
+            addVariables(cards, report);
         addMarks(cards, report.diagnostics);
     }
     return cards;

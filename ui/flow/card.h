@@ -14,7 +14,7 @@ struct Card {
     struct Component {
         QString name;
         QString dtype;
-        StaticShape shape;
+        ShapeSpec shape;
     };
 
     int number = 0;

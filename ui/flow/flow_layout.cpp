@@ -153,12 +153,12 @@ private:
 
     /// A shape that does not fit goes on from `wrapX` on the next line.
     void addShape(int component, int x, int wrapX) {
-        const StaticShape& shape = m_card.components[component].shape;
+        const ShapeSpec& shape = m_card.components[component].shape;
         const auto write = [&](const QString& text) {
             m_layout.shapeTexts.push_back(textAt(x, text, m_code, &Colours::text));
             x += m_layout.shapeTexts.back().area.width();
         };
-        const auto writeUnknown = [&](const QString& text, int axis, const OriginPtr& origin) {
+        const auto writeUnknown = [&](const QString& text, int axis, const UnknownOriginPtr& origin) {
             const QRect area(x + 1, m_y, widthOf(text, m_code) + px(8), m_line);
             m_layout.unknowns.push_back({area, {m_card.number, component, axis}, origin, text});
             x = area.right() + 2;
@@ -171,10 +171,10 @@ private:
         };
         makeRoom(qs(shape.text()) + " ");
         write("[");
-        if (!shape.hasRank())
+        if (!shape.hasRank)
             writeUnknown("...", 0, shape.rankOrigin);
         for (int axis = 0; axis < shape.rank(); ++axis) {
-            const Dim dim = shape[axis];
+            const AxisSpec& dim = shape.axes[axis];
             makeRoom(qs(dim.text()) + ",");
             if (dim.known())
                 write(qs(dim.text()));

@@ -21,7 +21,7 @@ struct CardLayout {
     struct Unknown {
         QRect area;
         AxisPlace place;
-        OriginPtr origin;
+        UnknownOriginPtr origin;
         /// "?", or "..." for an unknown rank.
         QString text;
     };

@@ -54,7 +54,7 @@ void FlowPainter::paintRails(QPainter& painter, const Card& card) const {
 void FlowPainter::paintBox(QPainter& painter, const Card& card) const {
     const CardLayout& place = layout.cards[card.number - 1];
     const bool isSelected = card.number == selected;
-    const bool makesMarked = marked && marked->step && marked->step->stage == card.number;
+    const bool makesMarked = marked && marked->stage == card.number;
     QPen pen(isSelected ? colours.accent : card.number == hovered ? colours.rail : colours.edge, isSelected ? 1.5 : 1);
     QColor fill = card.isBypassed ? colours.canvas : colours.surface;
     if (!card.marks.empty()) {

@@ -14,7 +14,7 @@ struct FlowPainter {
     int hovered = 0;
     int lifted = 0;
     /// Of the `?` that was clicked.
-    OriginPtr marked;
+    UnknownOriginPtr marked;
     bool hasFocus = false;
 
     void paint(QPainter& painter, const QRect& visible) const;

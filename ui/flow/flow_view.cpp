@@ -111,8 +111,8 @@ int FlowView::dropTarget() const {
 
 QString FlowView::tipAt(const QPoint& point) const {
     if (const CardLayout::Unknown* unknown = unknownAt(point)) {
-        const OriginPtr& origin = unknown->origin;
-        const int maker = origin && origin->step ? origin->step->stage : 0;
+        const UnknownOriginPtr& origin = unknown->origin;
+        const int maker = origin ? origin->stage : 0;
         return "<p>Not known before running." + (maker > 0 ? QString(" Made by stage %1.").arg(maker) : "") +
                (origin && !origin->reason.empty() ? " " + proseHtml(qs(origin->reason)) + "." : "") +
                "<p>Click to see where else it stands, and which sizes were seen.";

@@ -1,9 +1,6 @@
 #include "ui/flow/offers.h"
 
-#include "core/pipeline/edits.h"
-#include "core/pipeline/library.h"
-#include "ui/document/examples.h"
-#include "ui/document/plan_queries.h"
+#include "core/inspect/catalogue.h"
 #include "ui/forms/recipes.h"
 #include "ui/look/text.h"
 
@@ -13,7 +10,7 @@ namespace shapescope::ui {
 namespace {
 
 /// The ops that usually come next after such elements, the likeliest first.
-std::vector<std::string_view> likelyAfter(const DatasetType* input, bool hasLooseLane) {
+std::vector<std::string_view> likelyAfter(const DatasetSpec* input, bool hasLooseLane) {
     const auto any = [&](auto predicate) { return input && std::ranges::any_of(input->element.components, predicate); };
     std::vector<std::string_view> ops;
     const auto add = [&](bool fits, std::initializer_list<std::string_view> more) {
@@ -22,28 +19,28 @@ std::vector<std::string_view> likelyAfter(const DatasetType* input, bool hasLoos
     };
     const bool isBatched = input && input->batchAxes > 0;
     add(hasLooseLane, {"zip", "concatenate"});
-    add(any([](const TensorType& type) { return type.kind == TensorKind::Dataset; }), {"flat_map", "interleave"});
+    add(any([](const TensorSpec& type) { return type.kind == TensorKind::Dataset; }), {"flat_map", "interleave"});
     add(true, {"map", "filter"});
     add(!isBatched, {"batch", "shuffle"});
-    add(!isBatched && any([](const TensorType& type) { return !type.shape.isFull(); }),
+    add(!isBatched && any([](const TensorSpec& type) { return !type.shape.isFull(); }),
         {"padded_batch", "ragged_batch"});
     add(isBatched, {"unbatch", "prefetch"});
     add(true, {"take", "skip", "repeat"});
-    for (const Op& op : library().ops())
-        add(isBatched && op.stage && op.stage->group == StageInfo::Group::Check, {op.stage ? op.stage->op : ""});
+    for (const StageEntry& entry : stageCatalogue())
+        add(isBatched && entry.role == StageEntry::Role::Check, {entry.op});
     return ops;
 }
 
 /// A start for the person to correct: the shape that the features have now, and the number of classes.
-void describeModel(Stage& stage, const DatasetType& input, const ClassNames& classes) {
+void describeModel(Stage& stage, const DatasetSpec& input) {
     if (input.element.components.empty())
         return;
-    const StaticShape& shape = input.element.components[std::max(Roles::of(input).image, 0)].shape;
+    const ShapeSpec& shape = input.element.components[std::max(input.image, 0)].shape;
     QStringList sizes{"None"};
     for (int axis = std::min(input.batchAxes, 1); axis < shape.rank(); ++axis)
-        sizes << qs(shape[axis].text()).replace("?", "None");
+        sizes << qs(shape.axes[axis].text()).replace("?", "None");
     stage.arguments.set("input_shape", "[" + sizes.join(", ").toStdString() + "]");
-    if (classes)
+    if (const ClassNames classes = input.classNames())
         stage.arguments.set("num_classes", std::to_string(classes->size()));
 }
 
@@ -61,30 +58,25 @@ bool hasLooseLaneAbove(const Report& report, int after) {
 } // namespace
 
 std::vector<Offer> offersAfter(const Inspection& inspection, int after) {
-    const DatasetType* input = inspection.typeOf(after);
-    const ClassNames classes = input ? classNamesAt(*inspection.report().plan, after) : nullptr;
+    const DatasetSpec* input = inspection.typeOf(after);
     const std::vector<std::string_view> likely = likelyAfter(input, hasLooseLaneAbove(inspection.report(), after));
     std::vector<Offer> offers;
-    for (const Op& op : library().ops()) {
-        if (!op.stage || library().findStage(op.stage->op) != &op)
-            continue;
-        Offer offer{.title = qs(op.stage->title), .help = proseText(op.help), .stage = newStage(op)};
-        if (op.stage->group == StageInfo::Group::Source)
+    for (const StageEntry& entry : stageCatalogue()) {
+        Offer offer{.title = qs(entry.title), .help = proseText(entry.help), .stage = entry.initial};
+        if (entry.role == StageEntry::Role::Source)
             offer.section = Offer::Section::Source;
-        else if (after > 0 && std::ranges::count(likely, op.stage->op) > 0)
+        else if (after > 0 && std::ranges::count(likely, entry.op) > 0)
             offer.section = Offer::Section::Fitting;
-        if (input && op.stage->op == "model_expects")
-            describeModel(offer.stage, *input, classes);
-        const std::vector<RecipeUse> uses =
-            input ? recipesFor(op.stage->op, *input, classes) : std::vector<RecipeUse>();
+        if (input && entry.op == "model_expects")
+            describeModel(offer.stage, *input);
+        const std::vector<RecipeUse> uses = input ? recipesFor(entry.op, *input) : std::vector<RecipeUse>();
         for (const RecipeUse& use : uses) {
             const Stage stage = stageOf(use, *input);
             if (&use == &uses.front())
                 offer.stage = stage;
             else
                 offers.push_back({Offer::Section::ReadyMade, (stage.op == "filter" ? "Keep if " : "") + use.title,
-                                  qs(op.stage->title) + ": " + qs(stage.arguments.front().code).section(": ", 1),
-                                  stage});
+                                  qs(entry.title) + ": " + qs(stage.arguments.front().code).section(": ", 1), stage});
         }
         offers.push_back(std::move(offer));
     }

@@ -1,7 +1,7 @@
 #include "ui/forms/fields.h"
 
 #include "core/base/text.h"
-#include "core/pipeline/literal.h"
+#include "core/inspect/python_text.h"
 #include "ui/document/commands.h"
 #include "ui/editor/live_editor.h"
 #include "ui/look/dialogs.h"
@@ -22,14 +22,15 @@ namespace {
 
 /// A field may list a choice as Python, or as a bare word that stands for a string.
 std::string choiceCode(std::string_view choice) {
-    const bool isPython = textLiteral(choice) || flagLiteral(choice) || integerLiteral(choice) || choice == "None" ||
-                          choice.starts_with("tf.");
+    const PythonLiteral literal = literalIn(choice);
+    const bool isPython =
+        literal.text || literal.flag || literal.integer || choice == "None" || choice.starts_with("tf.");
     return isPython ? std::string(choice) : pythonQuoted(choice);
 }
 
 /// Without its quotes, if it is a string.
 QString shown(std::string_view code) {
-    return qs(textLiteral(code).value_or(std::string(code)));
+    return qs(literalIn(code).text.value_or(std::string(code)));
 }
 
 class FieldMaker {
@@ -40,15 +41,15 @@ public:
     QWidget* flag() const {
         auto* box = new QCheckBox(qs(m_place.key));
         follow(box, [box, fallback = m_fallback](const std::string& code) {
-            box->setChecked(flagLiteral(code.empty() ? fallback : code).value_or(false));
+            box->setChecked(literalIn(code.empty() ? fallback : code).flag.value_or(false));
         });
         QObject::connect(box, &QCheckBox::clicked, box, [*this](bool on) {
-            write(on == flagLiteral(m_fallback) ? "" : on ? "True" : "False");
+            write(on == literalIn(m_fallback).flag ? "" : on ? "True" : "False");
         });
         return box;
     }
 
-    QWidget* choice(const std::vector<std::string_view>& choices) const {
+    QWidget* choice(const std::vector<std::string>& choices) const {
         QComboBox* box = comboBox({});
         if (std::ranges::count(choices, shown(m_fallback), shown) == 0)
             box->addItem("automatic", QString());
@@ -65,7 +66,7 @@ public:
         QLineEdit* edit = line(false);
         for (const auto& [key, change] : {std::pair(Qt::Key_Up, 1), std::pair(Qt::Key_Down, -1)}) {
             const auto step = [*this, edit, change = change] {
-                if (const auto value = integerLiteral(edit->text().toStdString()))
+                if (const auto value = literalIn(edit->text().toStdString()).integer)
                     write(QString::number(*value + change), true);
             };
             new QShortcut(key, edit, step, Qt::WidgetShortcut);
@@ -119,29 +120,29 @@ private:
 
 } // namespace
 
-Field::Kind editorKind(const Field& field, std::string_view code) {
+ParameterInfo::Kind editorKind(const ParameterInfo& field, std::string_view code) {
     bool fits = true;
-    if (field.kind == Field::Kind::Flag)
-        fits = flagLiteral(code).has_value();
-    if (field.kind == Field::Kind::Text || field.kind == Field::Kind::Path)
-        fits = textLiteral(code) && std::ranges::all_of(shown(code), [](QChar c) { return c.isPrint(); });
-    if (field.kind == Field::Kind::Choice)
+    if (field.kind == ParameterInfo::Kind::Flag)
+        fits = literalIn(code).flag.has_value();
+    if (field.kind == ParameterInfo::Kind::Text || field.kind == ParameterInfo::Kind::Path)
+        fits = literalIn(code).text && std::ranges::all_of(shown(code), [](QChar c) { return c.isPrint(); });
+    if (field.kind == ParameterInfo::Kind::Choice)
         fits = std::ranges::count(field.choices, shown(code), shown) > 0;
-    return fits || code.empty() ? field.kind : Field::Kind::Expression;
+    return fits || code.empty() ? field.kind : ParameterInfo::Kind::Expression;
 }
 
-QWidget* fieldEditor(Inspection& inspection, const SourcePlace& place, const Field& field, std::string_view fallback) {
-    const FieldMaker maker(inspection.document(), place, fallback);
+QWidget* fieldEditor(Inspection& inspection, const SourcePlace& place, const ParameterInfo& field) {
+    const FieldMaker maker(inspection.document(), place, field.fallback);
     QWidget* editor = nullptr;
     switch (editorKind(field, codeAt(inspection.document(), place))) {
-    case Field::Kind::Flag: editor = maker.flag(); break;
-    case Field::Kind::Choice: editor = maker.choice(field.choices); break;
-    case Field::Kind::Integer: editor = maker.integer(); break;
-    case Field::Kind::Text: editor = maker.line(true); break;
-    case Field::Kind::Path: editor = maker.path(); break;
+    case ParameterInfo::Kind::Flag: editor = maker.flag(); break;
+    case ParameterInfo::Kind::Choice: editor = maker.choice(field.choices); break;
+    case ParameterInfo::Kind::Integer: editor = maker.integer(); break;
+    case ParameterInfo::Kind::Text: editor = maker.line(true); break;
+    case ParameterInfo::Kind::Path: editor = maker.path(); break;
     default: {
         auto* code = new LiveEditor(inspection, place, qs(place.key), CodeEditor::Form::Expression);
-        code->setPlaceholderText(qs(fallback));
+        code->setPlaceholderText(qs(field.fallback));
         return withRemarks(code);
     }
     }

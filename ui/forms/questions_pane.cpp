@@ -36,8 +36,8 @@ QuestionsPane::QuestionsPane(Inspection& inspection)
 }
 
 void QuestionsPane::refresh() {
-    const std::vector<Question> before = std::exchange(m_questions, questionsOf(*m_inspection.report().plan));
-    const auto* pipeline = std::get_if<Pipeline>(&m_inspection.report().plan->subject());
+    const std::vector<Question> before = std::exchange(m_questions, m_inspection.report().questions);
+    const auto* pipeline = std::get_if<Pipeline>(&m_inspection.inspected().subject());
     const Settings answeredBefore = std::exchange(m_answers, pipeline ? pipeline->answers : Settings());
     const auto shown = [](const Question& question) {
         return std::tie(question.name, question.stage, question.reason);
@@ -75,13 +75,9 @@ QWidget* QuestionsPane::formFor(const Settings& answers) {
         layout->addWidget(richLabel(codeHtml(qs(given.name).left(120)), "muted"));
         layout->addWidget(edit);
         connect(edit, &QLineEdit::returnPressed, this, [this, edit, name = given.name] {
-            Document& document = m_inspection.document();
-            if (!document.pipeline())
-                return;
-            Pipeline changed = *document.pipeline();
-            const std::string code = edit->text().trimmed().toStdString();
-            code.empty() ? changed.answers.remove(name) : changed.answers.set(name, code);
-            document.edit("Answer " + qs(name).left(40), std::move(changed));
+            if (m_inspection.document().pipeline())
+                m_inspection.document().edit("Answer " + qs(name).left(40),
+                                             edit::Answer{name, edit->text().trimmed().toStdString()});
         });
     }
     return box;
@@ -122,9 +118,9 @@ void QuestionsPane::answer(const std::string& name, const std::string& code) {
     const auto question = std::ranges::find(m_questions, name, &Question::name);
     if (code.empty() || question == m_questions.end() || m_inspection.depth() == Inspection::Depth::Stale)
         return;
-    m_answering.start([this, plan = m_inspection.report().plan, asked = *question, code](const Job::Context& job) {
-        job.deliver([this, asked, answered = withAnswer(*plan, asked, code)] {
-            m_inspection.document().edit("Answer " + qs(asked.name).left(40), answered);
+    m_answering.start([this, file = m_inspection.inspected(), name, code](const Job::Context& job) {
+        job.deliver([this, name, answered = file.edited(edit::Answer{name, code})] {
+            m_inspection.document().edit("Answer " + qs(name).left(40), edit::Replace{answered.subject()});
         });
     });
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/pipeline/questions.h"
 #include "ui/document/inspection.h"
 #include "ui/look/widgets.h"
 

@@ -1,7 +1,6 @@
 #include "ui/forms/recipe_form.h"
 
 #include "ui/document/commands.h"
-#include "ui/document/plan_queries.h"
 #include "ui/look/text.h"
 #include "ui/look/widgets.h"
 
@@ -32,14 +31,12 @@ RecipeForm::RecipeForm(Inspection& inspection, SourcePlace place)
 
 void RecipeForm::listRecipes() {
     const Stage* stage = m_inspection.document().stage(m_place.stage + 1);
-    const StageReport* report = m_inspection.stage(m_place.stage + 1);
     if (m_inspection.depth() == Inspection::Depth::Stale || !stage)
         return;
-    const int source = report && !report->inputs.empty() ? report->inputs.front() : 0;
-    const DatasetType* input = m_inspection.typeOf(source);
-    const ClassNames classes = input ? classNamesAt(*m_inspection.report().plan, source) : nullptr;
+    const DatasetSpec* input = m_inspection.typeOf(m_inspection.report().inputOf(m_place.stage + 1));
+    const ClassNames classes = input ? input->classNames() : nullptr;
     m_input = input ? std::optional(*input) : std::nullopt;
-    std::vector<RecipeUse> uses = input ? recipesFor(stage->op, *input, classes) : std::vector<RecipeUse>();
+    std::vector<RecipeUse> uses = input ? recipesFor(stage->op, *input) : std::vector<RecipeUse>();
     const bool sameClasses = classes && m_classes ? *classes == *m_classes : classes == m_classes;
     const auto identity = [](const RecipeUse& use) { return std::pair(use.title, use.component); };
     if (!sameClasses || !std::ranges::equal(uses, m_uses, {}, identity, identity)) {

@@ -25,7 +25,7 @@ private:
 
     Inspection& m_inspection;
     SourcePlace m_place;
-    std::optional<DatasetType> m_input;
+    std::optional<DatasetSpec> m_input;
     ClassNames m_classes;
     std::vector<RecipeUse> m_uses;
     /// The one whose options are shown; -1 while the text is no recipe.

@@ -1,8 +1,7 @@
 #include "ui/forms/recipes.h"
 
 #include "core/base/text.h"
-#include "core/syntax/lexer.h"
-#include "ui/document/examples.h"
+#include "core/inspect/python_text.h"
 #include "ui/look/text.h"
 
 #include <QRegularExpression>
@@ -66,17 +65,17 @@ const std::vector<Recipe>& recipes() {
     return all;
 }
 
-bool fits(Needs needs, const DatasetType& input, const Roles& roles, int component) {
-    const TensorType& type = input.element.components[component];
+bool fits(Needs needs, const DatasetSpec& input, int component) {
+    const TensorSpec& type = input.element.components[component];
     const int rank = type.rank() - input.batchAxes;
     const bool isNumeric = type.isDense() && isReal(type.dtype);
     const bool isImage = isNumeric && rank == 3;
     switch (needs) {
     case Needs::Nothing: return component == 0;
     case Needs::Image: return isImage;
-    case Needs::SingleImage: return isImage && input.batchAxes == 0 && type.shape[-1].known();
-    case Needs::ColourImage: return isImage && type.shape[-1].is(3);
-    case Needs::Label: return component == roles.label && isInteger(type.dtype);
+    case Needs::SingleImage: return isImage && input.batchAxes == 0 && type.shape.axes.back().known();
+    case Needs::ColourImage: return isImage && type.shape.axes.back().size == 3;
+    case Needs::Label: return component == input.label && isInteger(type.dtype);
     case Needs::Number: return isNumeric && rank == 0;
     case Needs::Floats: return isNumeric && !isInteger(type.dtype);
     case Needs::Sequence: return type.isDense() && (rank == 1 || rank == 2);
@@ -88,13 +87,13 @@ bool fits(Needs needs, const DatasetType& input, const Roles& roles, int compone
 /// An element as a function's parameters, and the way from them to each component.
 class Signature {
 public:
-    explicit Signature(const ElementType& element) : m_structure(element.structure) {
+    explicit Signature(const ElementSpec& element) : m_structure(element.structure) {
         const std::vector<std::string> names = element.names();
         const std::span<const Structure> items =
             isUnpacked() ? std::span(m_structure.items) : std::span(&m_structure, 1);
         int leaf = 0;
         for (const Structure& item : items) {
-            const bool isNamed = item.kind == Structure::Kind::Leaf && syntax::isIdentifier(names[leaf]);
+            const bool isNamed = item.kind == Structure::Kind::Leaf && isPythonName(names[leaf]);
             QString name = isNamed ? qs(names[leaf]) : item.kind == Structure::Kind::Dict ? "features" : "x";
             if (m_parameters.contains(name))
                 name = m_parameters.contains("y") ? name + QString::number(m_parameters.size()) : "y";
@@ -158,14 +157,14 @@ private:
 
 } // namespace
 
-std::vector<RecipeUse> recipesFor(std::string_view op, const DatasetType& input, const ClassNames& classes) {
+std::vector<RecipeUse> recipesFor(std::string_view op, const DatasetSpec& input) {
     const std::vector<std::string> names = input.element.names();
-    const Roles roles = Roles::of(input);
+    const ClassNames classes = input.classNames();
     constexpr int mostComponents = 24;
     std::vector<RecipeUse> uses;
     for (const Recipe& recipe : recipes()) {
         for (int i = 0; i < std::min<int>(std::ssize(names), mostComponents) && recipe.op == op; ++i) {
-            if (!fits(recipe.needs, input, roles, i))
+            if (!fits(recipe.needs, input, i))
                 continue;
             const bool isNamed = !names[i].empty() && !std::isdigit(static_cast<unsigned char>(names[i].front()));
             const QString name = isNamed ? qs(names[i]) : Signature(input.element).path(i);
@@ -179,12 +178,12 @@ std::vector<RecipeUse> recipesFor(std::string_view op, const DatasetType& input,
     return uses;
 }
 
-std::string codeOf(const RecipeUse& use, const DatasetType& input) {
-    const StaticShape& shape = input.element.components[use.component].shape;
+std::string codeOf(const RecipeUse& use, const DatasetSpec& input) {
+    const ShapeSpec& shape = input.element.components[use.component].shape;
     QString body = use.recipe->body;
     body.replace("$batch", QString("[0, 0], ").repeated(input.batchAxes));
     if (shape.rank() > 0)
-        body.replace("$depth", qs(shape[-1].text()));
+        body.replace("$depth", qs(shape.axes.back().text()));
     for (int i = 0; i < use.values.size(); ++i)
         body.replace("$" + QString::number(i + 1), use.values[i]);
     Signature signature(input.element);
@@ -193,7 +192,7 @@ std::string codeOf(const RecipeUse& use, const DatasetType& input) {
     return (signature.head() + result).toStdString();
 }
 
-std::optional<QStringList> valuesIn(const std::string& code, RecipeUse use, const DatasetType& input) {
+std::optional<QStringList> valuesIn(const std::string& code, RecipeUse use, const DatasetSpec& input) {
     for (int i = 0; i < use.values.size(); ++i)
         use.values[i] = QString("OPTION%1").arg(i);
     QString pattern = QRegularExpression::escape(qs(codeOf(use, input)));
@@ -206,7 +205,7 @@ std::optional<QStringList> valuesIn(const std::string& code, RecipeUse use, cons
     return match.hasMatch() ? std::optional(match.capturedTexts().mid(1)) : std::nullopt;
 }
 
-Stage stageOf(const RecipeUse& use, const DatasetType& input) {
+Stage stageOf(const RecipeUse& use, const DatasetSpec& input) {
     return {.op = std::string(use.recipe->op),
             .arguments = {{use.recipe->op == "map" ? "map_func" : "predicate", codeOf(use, input)}}};
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/pipeline.h"
-#include "core/types/element_type.h"
+#include "core/inspect/spec.h"
 
 #include <QStringList>
 
@@ -41,12 +41,12 @@ struct RecipeUse {
 };
 
 /// All that fit the elements entering a stage of that op, with their initial values. The first changes nothing.
-std::vector<RecipeUse> recipesFor(std::string_view op, const DatasetType& input, const ClassNames& classes);
+std::vector<RecipeUse> recipesFor(std::string_view op, const DatasetSpec& input);
 /// The whole lambda.
-std::string codeOf(const RecipeUse& use, const DatasetType& input);
+std::string codeOf(const RecipeUse& use, const DatasetSpec& input);
 /// The values with which `use` gives that code, if there are any.
-std::optional<QStringList> valuesIn(const std::string& code, RecipeUse use, const DatasetType& input);
+std::optional<QStringList> valuesIn(const std::string& code, RecipeUse use, const DatasetSpec& input);
 /// A new Map or Filter.
-Stage stageOf(const RecipeUse& use, const DatasetType& input);
+Stage stageOf(const RecipeUse& use, const DatasetSpec& input);
 
 } // namespace shapescope::ui

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/inspect/catalogue.h"
 #include "ui/document/inspection.h"
 
 #include <QWidget>
@@ -18,9 +19,9 @@ public:
     static QString outlineOf(const Document& document, int number);
 
 private:
-    void addInputs(const Op* op, bool showsAll);
-    void addArguments(const Op& op, bool showsAll);
-    void addField(const SourcePlace& place, const Field& field, std::string_view fallback = {});
+    void addInputs(const StageEntry* entry, bool showsAll);
+    void addArguments(const StageEntry& entry, bool showsAll);
+    void addField(const SourcePlace& place, const ParameterInfo& field);
     void addNote();
 
     Inspection& m_inspection;

@@ -1,6 +1,6 @@
 #include "ui/forms/stage_pane.h"
 
-#include "core/pipeline/library.h"
+#include "core/inspect/catalogue.h"
 #include "ui/document/commands.h"
 #include "ui/editor/code_editor.h"
 #include "ui/forms/questions_pane.h"
@@ -81,11 +81,11 @@ void StagePane::showHeading() {
                                           : "Add a source, or drop a data file, a script or a pipeline on the window.");
         return;
     }
-    const Op* op = library().findStage(stage ? stage->op : report->op);
+    const StageEntry* entry = findStageEntry(stage ? stage->op : report->op);
     m_title->setText(QString("<span style=\"font-size:%1px; font-weight:600\">").arg(px(15)) +
                      colouredHtml(QString::number(document.selected()), colours().faint) + "&nbsp; " +
                      (stage ? titleOf(*stage) : qs(report->title)).toHtmlEscaped() + "</span>");
-    m_help->setText((op ? proseHtml(qs(op->help)) : QString()) +
+    m_help->setText((entry ? proseHtml(qs(entry->help)) : QString()) +
                     (report && report->line > 0 ? QString(" Line %1 of the script.").arg(report->line) : QString()));
 }
 
@@ -127,7 +127,7 @@ void StagePane::showForm() {
 }
 
 void StagePane::showShapes() {
-    const DatasetType* type = m_inspection.typeOf(m_inspection.document().selected());
+    const DatasetSpec* type = m_inspection.typeOf(m_inspection.document().selected());
     m_shapes->setVisible(type != nullptr);
     if (!type)
         return;
@@ -135,7 +135,7 @@ void StagePane::showShapes() {
     constexpr int mostRows = 30;
     QString rows;
     for (int i = 0; i < std::min<int>(std::ssize(names), mostRows); ++i) {
-        const TensorType& component = type->element.components[i];
+        const TensorSpec& component = type->element.components[i];
         rows += "<tr><td style=\"padding:3px 10px 0 0\">" + (names[i].empty() ? "" : codeHtml(qs(names[i]).left(24))) +
                 "<td style=\"padding-top:3px\">" + mutedHtml(codeHtml(dtypeText(component) + " ")) +
                 shapeHtml(component.shape);

@@ -1,6 +1,6 @@
 #include "ui/learn/lesson_pane.h"
 
-#include "ui/learn/goal.h"
+#include "core/inspect/lesson.h"
 #include "ui/learn/shelf.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
@@ -77,7 +77,7 @@ void LessonPane::refresh() {
     const Lesson& lesson = *pipeline->lesson;
     const int place = numberOf(lesson);
     const bool isJudged = m_inspection.depth() >= Inspection::Depth::Sampled;
-    const QString missing = isJudged ? whatIsMissing(*pipeline, m_inspection.report()) : QString();
+    const QString missing = isJudged ? qs(whatIsMissing(*pipeline, m_inspection.report())) : QString();
     const bool isSolved = isJudged && missing.isEmpty();
     if (isSolved)
         rememberSolved(qs(lesson.title));

@@ -1,6 +1,6 @@
 #include "ui/learn/shelf.h"
 
-#include "core/pipeline/pipeline_file.h"
+#include "core/inspect/open_file.h"
 #include "ui/base/preferences.h"
 #include "ui/look/text.h"
 
@@ -16,7 +16,7 @@ std::vector<ShelfItem> itemsIn(const QDir& folder) {
     std::vector<ShelfItem> items;
     for (const QString& name : folder.entryList({"*.toml"}, QDir::Files, QDir::Name)) {
         const QString text = resourceText(folder.filePath(name));
-        Pipeline pipeline = parsePipeline(text.toStdString(), {});
+        Pipeline pipeline = OpenFile::fromPipelineText(text.toStdString()).pipeline();
         const auto comment = [&](int line) { return text.section('\n', line, line).mid(2); };
         const std::optional<Lesson> lesson = pipeline.lesson;
         items.push_back(

@@ -58,7 +58,7 @@ QString labelText(Index label, const ClassNames& names) {
     return QString::number(label) + (named ? " " + qs((*names)[label]) : "");
 }
 
-QString dtypeText(const TensorType& type) {
+QString dtypeText(const TensorSpec& type) {
     if (type.kind == TensorKind::Dataset)
         return "dataset";
     return (type.isDense() ? "" : qs(nameOf(type.kind)) + " ") + qs(nameOf(type.dtype));
@@ -113,7 +113,7 @@ QString unknownHtml(const QString& link, bool marked) {
                           : QString("<a href=\"%1\" style=\"%2\">%3</a>").arg(link, style, body);
 }
 
-QString shapeHtml(const StaticShape& shape) {
+QString shapeHtml(const ShapeSpec& shape) {
     return withUnknownsMarked(qs(shape.text()));
 }
 

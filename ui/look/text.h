@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/types/tensor_type.h"
+#include "core/inspect/spec.h"
 #include "ui/base/core_text.h"
 
 #include <QColor>
@@ -21,7 +21,7 @@ QString duration(double seconds);
 /// "15 camel", or "15" where the name is not known.
 QString labelText(Index label, const ClassNames& names);
 /// "uint8", "ragged int32", "dataset"
-QString dtypeText(const TensorType& type);
+QString dtypeText(const TensorSpec& type);
 /// A sentence from the core, without the backticks around its code.
 QString proseText(std::string_view text);
 /// As searches compare it: "Padded_batch" and "padded-batch" are both "padded batch".
@@ -36,6 +36,6 @@ QString codeHtml(const QString& text);
 QString proseHtml(const QString& text);
 /// A `?`. With a link, it can be clicked.
 QString unknownHtml(const QString& link = {}, bool marked = false);
-QString shapeHtml(const StaticShape& shape);
+QString shapeHtml(const ShapeSpec& shape);
 
 } // namespace shapescope::ui

@@ -1,7 +1,5 @@
 #include "ui/views/element_list.h"
 
-#include "ui/document/examples.h"
-#include "ui/document/plan_queries.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
 #include "ui/views/view_text.h"
@@ -15,19 +13,16 @@ namespace {
 constexpr Index mostRows = 100;
 constexpr int mostColumns = 40;
 
-std::vector<QStringList> firstRows(const Report& report, int stage, const Cancel& cancel) {
-    const DatasetType& type = *report.plan->typeOf(stage);
-    const int label = type.batchAxes == 0 ? Roles::of(type).label : -1;
-    const ClassNames names = classNamesAt(*report.plan, stage);
+std::vector<QStringList> firstRows(const OpenFile& file, int stage, const Cancel& cancel) {
+    const DatasetSpec& type = *file.outline().typeOf(stage);
+    const int label = type.batchAxes == 0 ? type.label : -1;
     std::vector<QStringList> rows;
-    RunOptions options = sampleRun(stage, cancel);
-    options.limit = mostRows;
-    options.consume = [&](const Element& element, const Run&) {
+    const auto addRow = [&](const Element& element) {
         QStringList& cells = rows.emplace_back();
         for (int i = 0; i < std::ssize(element.components) && i < mostColumns; ++i)
-            cells << briefValues(element.components[i], i == label ? names : nullptr);
+            cells << briefValues(element.components[i], i == label ? type.classNames() : nullptr);
     };
-    run(report, options);
+    file.head(stage, mostRows, addRow, cancel);
     return rows;
 }
 
@@ -58,15 +53,15 @@ ElementList::ElementList(Inspection& inspection)
     connect(&inspection, &Inspection::currentChanged, this, &LazyPane::invalidate);
     connect(&inspection.document(), &Document::subjectChanged, this, [this] {
         m_job.cancel();
-        m_plan.reset();
+        m_revision = 0;
     });
 }
 
 void ElementList::refresh() {
-    const Current* current = m_inspection.current();
-    if (!current || current->plan != m_inspection.unrun().plan)
+    const ElementDetail* current = m_inspection.current();
+    if (!current || current->revision != m_inspection.inspected().revision())
         return;
-    if (current->plan != m_plan || current->stage != m_stage)
+    if (current->revision != m_revision || current->stage != m_stage)
         startListing(*current);
     m_table->setFont(codeFont());
     m_table->verticalHeader()->setDefaultSectionSize(px(22));
@@ -74,14 +69,14 @@ void ElementList::refresh() {
     m_table->setCurrentCell(static_cast<int>(current->index), std::max(m_table->currentColumn(), 0));
 }
 
-void ElementList::startListing(const Current& current) {
-    m_plan = current.plan;
+void ElementList::startListing(const ElementDetail& current) {
+    m_revision = current.revision;
     m_caption->setText("Working…");
     if (std::exchange(m_stage, current.stage) != current.stage)
         m_table->setRowCount(0);
-    m_job.start([this, report = m_inspection.unrun(), stage = m_stage](const Job::Context& job) {
-        job.deliver([this, names = componentNames(report.plan->typeOf(stage)->element).mid(0, mostColumns),
-                     rows = firstRows(report, stage, job.cancel)] { fill(names, rows); });
+    m_job.start([this, file = m_inspection.inspected(), stage = m_stage](const Job::Context& job) {
+        job.deliver([this, names = componentNames(file.outline().typeOf(stage)->element).mid(0, mostColumns),
+                     rows = firstRows(file, stage, job.cancel)] { fill(names, rows); });
     });
 }
 

@@ -15,14 +15,14 @@ protected:
     void refresh() override;
 
 private:
-    void startListing(const Current& current);
+    void startListing(const ElementDetail& current);
     void fill(const QStringList& names, const std::vector<QStringList>& rows);
 
     Inspection& m_inspection;
     QLabel* m_caption;
     QTableWidget* m_table;
     /// What the rows are of, or will be of once the job is done.
-    PlanPtr m_plan;
+    std::uint64_t m_revision = 0;
     int m_stage = 0;
     Job m_job;
 };

@@ -1,7 +1,6 @@
 #include "ui/views/follow_page.h"
 
-#include "core/tensor/composite.h"
-#include "ui/document/plan_queries.h"
+#include "ui/look/images.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
 #include "ui/views/record_card.h"
@@ -17,19 +16,6 @@ QString ordinal(Index index) {
     return number(place) + QStringList{"th", "st", "nd", "rd"}.value(place % 100 / 10 == 1 ? 0 : place % 10, "th");
 }
 
-/// One example's part of each component of a batch.
-std::vector<Tensor> exampleIn(const Element& batch, Index position) {
-    std::vector<Tensor> parts;
-    for (const Tensor& tensor : batch.components) {
-        const auto* ragged = tensor.object<Ragged>();
-        if (ragged && position < ragged->rowCount())
-            parts.push_back(ragged->row(position));
-        else
-            parts.push_back(tensor.rank() > 0 && position < tensor.dim(0) ? tensor.row(position) : tensor);
-    }
-    return parts;
-}
-
 } // namespace
 
 FollowPage::FollowPage(Inspection& inspection)
@@ -41,28 +27,29 @@ FollowPage::FollowPage(Inspection& inspection)
     connect(&inspection, &Inspection::currentChanged, this, &LazyPane::invalidate);
     connect(&inspection.document(), &Document::subjectChanged, this, [this] {
         m_job.cancel();
-        m_plan.reset();
+        m_revision = 0;
     });
 }
 
-void FollowPage::startFollowing(const Current& current) {
-    m_plan = current.plan;
+void FollowPage::startFollowing(const ElementDetail& current) {
+    m_revision = current.revision;
     m_record = *current.record;
     m_viaStage = current.stage;
     m_journey.clear();
-    m_job.start([this, plan = m_plan, record = m_record, via = m_viaStage](const Job::Context& job) {
-        job.deliver([this, journey = followRecord(*plan, record, via, job.cancel)] { m_journey = journey; });
+    m_job.start([this, file = inspection().inspected(), record = m_record, via = m_viaStage](const Job::Context& job) {
+        job.deliver([this, journey = file.follow(record, via, job.cancel)] { m_journey = journey; });
     });
 }
 
 void FollowPage::build(QVBoxLayout& layout) {
-    const Current* current = inspection().current();
-    if (!current || current->state == Current::State::PastTheEnd || current->plan != inspection().report().plan)
+    const ElementDetail* current = inspection().current();
+    if (!current || current->state == ElementDetail::State::PastTheEnd ||
+        current->revision != inspection().inspected().revision())
         return layout.addWidget(noDataHint(inspection()));
     if (!current->record)
         return layout.addWidget(emptyHint("This element comes from no single record",
                                           "Select a stage nearer the source, and follow a record from there."));
-    if (current->plan != m_plan || *current->record != m_record || current->stage != m_viaStage)
+    if (current->revision != m_revision || *current->record != m_record || current->stage != m_viaStage)
         startFollowing(*current);
     layout.addWidget(label("What becomes of " + recordName(m_record), "heading"));
     if (m_job.isRunning() || !m_failure.isEmpty())
@@ -80,25 +67,24 @@ QWidget* FollowPage::cardOf(const Visit& visit) const {
         "<b>" +
         stageLinkHtml(visit.stage, QString::number(visit.stage) + " " + qs(inspection().stage(visit.stage)->title)) +
         "</b>&nbsp; ";
-    switch (visit.fate) {
-    case Visit::Fate::Dropped: return recordCard(document, {}, title + colouredHtml("Dropped here", colours().warning));
-    case Visit::Fate::NotYet:
+    switch (visit.outcome) {
+    case Visit::Outcome::Dropped:
+        return recordCard(document, {}, title + colouredHtml("Dropped here", colours().warning));
+    case Visit::Outcome::NotYet:
         return recordCard(document, {}, title + mutedHtml("It had not left this stage when the sample ended"));
-    case Visit::Fate::Failed:
+    case Visit::Outcome::Failed:
         return recordCard(
             document, {},
             title + colouredHtml("Fails here: " + proseHtml(qs(visit.element.failure->message)), colours().error));
-    case Visit::Fate::Passed: break;
+    case Visit::Outcome::Passed: break;
     }
     const bool isBatch = visit.element.lineage.isBatch;
-    const std::vector<Tensor> parts =
-        isBatch ? exampleIn(visit.element, visit.cursor.position) : visit.element.components;
     const QString place =
-        isBatch ? "In the " + ordinal(visit.cursor.element) + " batch, at index " + number(visit.cursor.position)
-                : "The " + ordinal(visit.cursor.element) + " element";
-    return recordCard(document, firstImageIn(parts, px(192)).image,
+        isBatch ? "In the " + ordinal(visit.index.element) + " batch, at index " + number(visit.index.position)
+                : "The " + ordinal(visit.index.element) + " element";
+    return recordCard(document, toQImage(firstImageIn(visit.components, px(192))),
                       title + mutedHtml(place) + "<br>" +
-                          componentsHtml(parts, m_plan->typeOf(visit.stage), classNamesAt(*m_plan, visit.stage)));
+                          componentsHtml(visit.components, inspection().typeOf(visit.stage)));
 }
 
 } // namespace shapescope::ui

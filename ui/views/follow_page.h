@@ -13,11 +13,11 @@ protected:
     void build(QVBoxLayout& layout) override;
 
 private:
-    void startFollowing(const Current& current);
+    void startFollowing(const ElementDetail& current);
     QWidget* cardOf(const Visit& visit) const;
 
-    /// The plan and the record that the journey is of, or will be of once the job is done.
-    PlanPtr m_plan;
+    /// The revision and the record that the journey is of, or will be of once the job is done.
+    std::uint64_t m_revision = 0;
     RecordPlace m_record;
     int m_viaStage = 0;
     std::vector<Visit> m_journey;

@@ -1,11 +1,9 @@
 #include "ui/views/gallery.h"
 
 #include "core/base/text.h"
-#include "core/pipeline/literal.h"
+#include "core/inspect/python_text.h"
 #include "ui/charts/bar_chart.h"
 #include "ui/document/commands.h"
-#include "ui/document/examples.h"
-#include "ui/document/plan_queries.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
 #include "ui/views/image_grid.h"
@@ -85,8 +83,9 @@ QWidget* Gallery::makeControls() {
     m_grouping->setMinimumContentsLength(5);
     connect(m_labelKind, &QComboBox::textActivated, this, [this](const QString& kind) {
         m_filter->clear();
-        changeStage(m_inspection.document(), m_source, "Use " + kind + " labels",
-                    [&](Stage& source) { source.arguments.set("label", pythonQuoted(kind.toStdString())); });
+        if (Document& document = m_inspection.document();
+            document.stage(m_source) && document.contents().hasPlace(labelPlace()))
+            document.edit("Use " + kind + " labels", edit::SetCode{labelPlace(), pythonQuoted(kind.toStdString())});
     });
     const auto startOver = [this] {
         m_grid->verticalScrollBar()->setValue(0);
@@ -123,17 +122,17 @@ QWidget* Gallery::makeFooter() {
 
 void Gallery::refresh() {
     const PreviewPtr& preview = m_inspection.preview();
-    const bool hasImages = preview && !preview->cells.empty();
+    const bool hasImages = preview && !preview->thumbnails.empty();
     m_controls->setVisible(hasImages);
     if (hasImages)
         return showImages(preview);
     m_grid->setImages(nullptr, {}, ImageGrid::Grouping::None);
-    const DatasetType* type = preview && preview->elementCount > 0 ? preview->plan->typeOf(preview->stage) : nullptr;
+    const DatasetSpec* type = preview && preview->elementCount > 0 ? &preview->type : nullptr;
     if (!type)
         return showHint(noDataHint(m_inspection));
     showHint(emptyHint("No images leave " + stageName(m_inspection, preview->stage),
                        "Its elements are `" + qs(type->element.text()).left(300) +
-                           "`.\n\nA image has a height, a width and 1, 3 or 4 channels.",
+                           "`.\n\nAn image has a height, a width and 1, 3 or 4 channels.",
                        button("Show the values", [this] { m_inspector.showTab(Inspector::Tab::Values); })));
 }
 
@@ -149,25 +148,25 @@ void Gallery::showImages(const PreviewPtr& preview) {
     showLabelKinds();
 
     std::vector<int> cells;
-    for (int i = 0; i < std::ssize(preview->cells); ++i)
-        if (const auto& label = preview->cells[i].label; !chosen || (label && chosen->contains(*label)))
+    for (int i = 0; i < std::ssize(preview->thumbnails); ++i)
+        if (const auto& label = preview->thumbnails[i].label; !chosen || (label && chosen->contains(*label)))
             cells.push_back(i);
     const auto asked = static_cast<ImageGrid::Grouping>(m_grouping->currentIndex());
     const bool byBatch = asked == ImageGrid::Grouping::ByBatch;
-    const bool canGroup = asked == ImageGrid::Grouping::None || (byBatch ? preview->isBatched : hasLabels);
+    const bool canGroup = asked == ImageGrid::Grouping::None || (byBatch ? preview->type.batchAxes > 0 : hasLabels);
     m_grid->setImages(preview, std::move(cells), canGroup ? asked : ImageGrid::Grouping::None);
     m_grid->setStale(m_inspection.isPreviewStale());
     if (chosen && !m_inspection.isPreviewStale() && m_grid->selectedCell() < 0)
         m_grid->pickRelative(0);
 
     QStringList notes = {(chosen ? number(m_grid->count()) + " of " : "") +
-                         amount(std::ssize(preview->cells), "image") + " " + leavingHtml(m_inspection)};
+                         amount(std::ssize(preview->thumbnails), "image") + " " + leavingHtml(m_inspection)};
     if (m_compare->isChecked() && !isLarge)
         notes << (preview->hasBefore ? "before on the left, after on the right" : "a source has nothing before it");
     if (!canGroup)
         notes << (byBatch ? "they are not in batches here" : "they have no labels to group by");
-    if (!preview->remark.isEmpty())
-        notes << preview->remark;
+    if (!preview->remark.empty())
+        notes << qs(preview->remark);
     m_status->setText(basisHtml(previewBasis(m_inspection)) + "&nbsp; " + notes.join(" · "));
 
     if (m_grid->count() == 0)
@@ -204,36 +203,35 @@ void Gallery::showLabelChart(const Preview& preview, bool wanted) {
                             ". Click a bar to show that label only.");
 }
 
+SourcePlace Gallery::labelPlace() const {
+    return {.kind = SourcePlace::Kind::Argument, .stage = m_source - 1, .key = "label"};
+}
+
 void Gallery::showLabelKinds() {
-    const Preview& preview = *m_inspection.preview();
-    m_source = preview.plan->ancestry(preview.stage).front();
-    const Stage* source = m_inspection.document().stage(m_source);
-    const ClassNames names = classNamesAt(*preview.plan, m_source);
-    // CIFAR-10 has one kind of label only.
-    m_labelKind->setVisible(source && (source->op == "cifar" || source->op == "sample") && names &&
-                            names->size() != 10);
-    const Setting* kind = source ? source->arguments.find("label") : nullptr;
-    m_labelKind->setCurrentIndex(kind && textLiteral(kind->code) == "coarse" ? 1 : 0);
+    m_source = m_inspection.preview()->labelSource;
+    const Document& document = m_inspection.document();
+    m_labelKind->setVisible(document.stage(m_source) != nullptr);
+    m_labelKind->setCurrentIndex(literalIn(codeAt(document, labelPlace())).text == "coarse" ? 1 : 0);
 }
 
 void Gallery::showCurrent() {
-    const Current* current = m_inspection.current();
-    if (!current || current->state != Current::State::Found) {
+    const ElementDetail* current = m_inspection.current();
+    if (!current || current->state != ElementDetail::State::Found) {
         m_pixels->setTensor({});
         return m_current->clear();
     }
-    const DatasetType& type = *current->plan->typeOf(current->stage);
-    const Examples examples(type, Roles::of(type), current->element);
-    const Index position = current->cursor.position;
+    const DatasetSpec& type = current->type;
+    const Examples examples(type, current->element);
+    const Index position = current->example.position;
     const Tensor image = position < examples.count() ? examples.image(position) : Tensor();
     QStringList facts;
     if (current->record)
         facts << recordName(*current->record);
     if (type.batchAxes > 0)
         facts << "batch " + number(current->index + 1);
-    facts << qs(TensorType::of(image).text()).replace(' ', QChar::Nbsp);
+    facts << qs(specOf(image).text()).replace(' ', QChar::Nbsp);
     const std::optional<Index> label = position < examples.count() ? examples.label(position) : std::nullopt;
-    const QString name = label ? labelText(*label, classNamesAt(*current->plan, current->stage)) : QString();
+    const QString name = label ? labelText(*label, type.classNames()) : QString();
     m_current->setText((label ? "<b>" + name.toHtmlEscaped() + "</b>&nbsp; " : "") +
                        mutedHtml(facts.join(" · ").toHtmlEscaped()));
     if (m_stack->currentWidget() == m_pixels)

@@ -28,6 +28,7 @@ private:
     void showImages(const PreviewPtr& preview);
     void showHint(QWidget* hint);
     void showLabelChart(const Preview& preview, bool wanted);
+    SourcePlace labelPlace() const;
     void showLabelKinds();
     void showCurrent();
     void enlarge(bool large);

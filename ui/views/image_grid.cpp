@@ -1,5 +1,6 @@
 #include "ui/views/image_grid.h"
 
+#include "ui/look/images.h"
 #include "ui/look/metrics.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
@@ -35,10 +36,10 @@ void ImageGrid::setImages(PreviewPtr preview, std::vector<int> cells, Grouping g
     m_cells = std::move(cells);
     m_grouping = grouping;
     if (grouping == Grouping::ByLabel)
-        std::ranges::stable_sort(m_cells, {}, [&](int i) { return m_preview->cells[i].label.value_or(-1); });
-    const auto together = [&](const GalleryCell& a, const GalleryCell& b) {
+        std::ranges::stable_sort(m_cells, {}, [&](int i) { return m_preview->thumbnails[i].label.value_or(-1); });
+    const auto together = [&](const Thumbnail& a, const Thumbnail& b) {
         return grouping == Grouping::None ||
-               (grouping == Grouping::ByLabel ? a.label == b.label : a.cursor.element == b.cursor.element);
+               (grouping == Grouping::ByLabel ? a.label == b.label : a.index.element == b.index.element);
     };
     m_groups.clear();
     for (int cell = 0; cell < count(); ++cell) {
@@ -62,7 +63,7 @@ void ImageGrid::setSide(int side) {
         verticalScrollBar()->setValue(verticalScrollBar()->value() + cellRect(first).top() - margin);
 }
 
-void ImageGrid::setSelected(const Cursor& cursor) {
+void ImageGrid::setSelected(const ExampleIndex& cursor) {
     m_selected = cursor;
     if (const int cell = selectedCell(); cell >= 0) {
         const QRect area = cellRect(cell).adjusted(0, -margin, 0, margin);
@@ -74,11 +75,11 @@ void ImageGrid::setSelected(const Cursor& cursor) {
 
 void ImageGrid::pickRelative(int cells) {
     if (const int cell = selectedCell(); count() > 0)
-        picked(cellAt(std::clamp(cell < 0 ? 0 : cell + cells, 0, count() - 1)).cursor);
+        picked(cellAt(std::clamp(cell < 0 ? 0 : cell + cells, 0, count() - 1)).index);
 }
 
 int ImageGrid::selectedCell() const {
-    const auto found = std::ranges::find(m_cells, m_selected, [&](int i) { return m_preview->cells[i].cursor; });
+    const auto found = std::ranges::find(m_cells, m_selected, [&](int i) { return m_preview->thumbnails[i].index; });
     return found == m_cells.end() ? -1 : static_cast<int>(found - m_cells.begin());
 }
 
@@ -139,9 +140,9 @@ int ImageGrid::cellAt(const QPoint& point) const {
 }
 
 QString ImageGrid::titleOf(const Group& group) const {
-    const GalleryCell& first = cellAt(group.begin);
-    const QString name = m_grouping == Grouping::ByBatch ? "Batch " + number(first.cursor.element + 1)
-                         : first.label                   ? labelText(*first.label, m_preview->classNames)
+    const Thumbnail& first = cellAt(group.begin);
+    const QString name = m_grouping == Grouping::ByBatch ? "Batch " + number(first.index.element + 1)
+                         : first.label                   ? labelText(*first.label, m_preview->type.classNames())
                                                          : "No label";
     return name + "  ·  " + amount(group.end - group.begin, "image");
 }
@@ -155,20 +156,20 @@ QStringList ImageGrid::groupTitles() const {
 }
 
 void ImageGrid::paintCell(QPainter& painter, int cell) const {
-    const GalleryCell& shown = cellAt(cell);
+    const Thumbnail& shown = cellAt(cell);
     const QRect area = cellRect(cell);
     if (shown.before.pixels)
-        paintImage(painter, shown.before.image(), QRect(area.topLeft(), QSize(m_side, m_side)));
+        paintImage(painter, viewOf(shown.before), QRect(area.topLeft(), QSize(m_side, m_side)));
     const QRectF filled =
-        paintImage(painter, shown.image.image(), QRect(area.right() + 1 - m_side, area.top(), m_side, m_side));
-    const bool isSelected = shown.cursor == m_selected;
+        paintImage(painter, viewOf(shown.after), QRect(area.right() + 1 - m_side, area.top(), m_side, m_side));
+    const bool isSelected = shown.index == m_selected;
     if (isSelected) {
         painter.setPen(QPen(colours().accent, 2));
         painter.drawRoundedRect(filled.adjusted(-2, -2, 2, 2), 7, 7);
     }
     if (!hasCaptions())
         return;
-    const QString caption = shown.label ? labelText(*shown.label, m_preview->classNames) : QString();
+    const QString caption = shown.label ? labelText(*shown.label, m_preview->type.classNames()) : QString();
     painter.setFont(textFont(11));
     painter.setPen(isSelected ? colours().accent : colours().muted);
     painter.drawText(area.adjusted(0, m_side + 3, 0, 0), Qt::AlignTop | Qt::AlignHCenter,
@@ -197,7 +198,7 @@ void ImageGrid::resizeEvent(QResizeEvent*) {
 
 void ImageGrid::mousePressEvent(QMouseEvent* event) {
     if (const int cell = cellAt(event->pos()); cell >= 0)
-        picked(cellAt(cell).cursor);
+        picked(cellAt(cell).index);
 }
 
 void ImageGrid::mouseDoubleClickEvent(QMouseEvent* event) {

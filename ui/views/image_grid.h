@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/document/preview.h"
+#include "ui/document/inspection.h"
 
 #include <QAbstractScrollArea>
 
@@ -15,18 +15,18 @@ public:
 
     ImageGrid();
 
-    /// `cells` are positions in the preview's cells.
+    /// `cells` are positions in the preview's thumbnails.
     void setImages(PreviewPtr preview, std::vector<int> cells, Grouping grouping);
     /// Fades the images.
     void setStale(bool stale);
     /// The side that an image should have, roughly.
     void setSide(int side);
-    void setSelected(const Cursor& cursor);
+    void setSelected(const ExampleIndex& cursor);
     /// Picks the cell that many after the selected one, as far as there is one.
     void pickRelative(int cells);
 
     int count() const { return static_cast<int>(m_cells.size()); }
-    const GalleryCell& cellAt(int cell) const { return m_preview->cells[m_cells[cell]]; }
+    const Thumbnail& cellAt(int cell) const { return m_preview->thumbnails[m_cells[cell]]; }
     /// -1 if the selected image is not among the cells.
     int selectedCell() const;
     /// In the viewport, with the caption.
@@ -34,7 +34,7 @@ public:
     QStringList groupTitles() const;
 
 signals:
-    void picked(shapescope::ui::Cursor cursor);
+    void picked(shapescope::ExampleIndex cursor);
     void activated();
     void zoomed(int steps);
 
@@ -69,7 +69,7 @@ private:
     std::vector<int> m_cells;
     std::vector<Group> m_groups;
     Grouping m_grouping = Grouping::None;
-    Cursor m_selected;
+    ExampleIndex m_selected;
     bool m_isStale = false;
     int m_wantedSide = 80;
     int m_side = 80;

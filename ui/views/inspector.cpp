@@ -39,9 +39,9 @@ Inspector::Inspector(Inspection& inspection) : m_inspection(inspection) {
     });
     // Stepping stops at the first failure, and at the last element.
     connect(&inspection, &Inspection::currentChanged, this, [this] {
-        const Current* current = m_inspection.current();
-        if (current && current->state != Current::State::Found) {
-            const Index last = current->state == Current::State::Failed ? current->index : current->index - 1;
+        const ElementDetail* current = m_inspection.current();
+        if (current && current->state != ElementDetail::State::Found) {
+            const Index last = current->state == ElementDetail::State::Failed ? current->index : current->index - 1;
             m_inspection.document().moveCursor({std::max<Index>(last, 0)});
         }
     });
@@ -66,7 +66,7 @@ void Inspector::stepToFailure() {
 void Inspector::showElement() {
     const auto tab = static_cast<Tab>(currentIndex());
     const PreviewPtr& preview = m_inspection.preview();
-    const bool imagesWillDo = preview && !preview->cells.empty() && preview->evidence.failureCount == 0;
+    const bool imagesWillDo = preview && !preview->thumbnails.empty() && preview->evidence.failureCount == 0;
     if (tab != Tab::Follow && !(tab == Tab::Images && imagesWillDo))
         showTab(Tab::Values);
 }
@@ -78,7 +78,7 @@ void Inspector::chooseTab() {
     if (m_inspection.report().stages.empty() && m_inspection.report().tensors.empty())
         showTab(Tab::Images);
     else
-        showTab(!preview.cells.empty() ? Tab::Images : preview.elementCount > 0 ? Tab::Values : Tab::Shapes);
+        showTab(!preview.thumbnails.empty() ? Tab::Images : preview.elementCount > 0 ? Tab::Values : Tab::Shapes);
 }
 
 } // namespace shapescope::ui

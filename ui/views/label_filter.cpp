@@ -43,18 +43,19 @@ LabelFilter::LabelFilter() : m_chart(new BarChart(Qt::Vertical)), m_names(new QS
 }
 
 std::optional<std::set<Index>> LabelFilter::apply(const Preview& preview) {
+    const ClassNames classes = preview.type.classNames();
     std::map<Index, Index> counts = preview.labelCounts;
     // A class that no longer comes keeps its place, so that the gap shows.
-    for (Index label = 0; preview.classNames && label < std::ssize(*preview.classNames); ++label)
+    for (Index label = 0; classes && label < std::ssize(*classes); ++label)
         counts.emplace(label, 0);
     const QString wanted = searchText(text());
     std::optional<std::set<Index>> chosen;
     if (!wanted.isEmpty())
-        chosen = labelsMatching(wanted, counts, preview.classNames);
+        chosen = labelsMatching(wanted, counts, classes);
     std::vector<BarChart::Bar> bars;
     QStringList names;
     for (const auto& [label, count] : counts) {
-        names << labelText(label, preview.classNames);
+        names << labelText(label, classes);
         const auto tone = chosen && chosen->contains(label) ? BarChart::Tone::Strong : BarChart::Tone::Plain;
         bars.push_back({names.back(), static_cast<double>(count), amount(count, "image"), tone});
     }

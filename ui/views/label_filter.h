@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/document/preview.h"
+#include "core/inspect/preview.h"
 
 #include <QLineEdit>
 

@@ -14,20 +14,29 @@ namespace {
 
 constexpr int mostComponents = 24;
 
+/// The sizes, without that of the axis `skipped`.
+std::vector<Index> sizesOf(const ShapeSpec& shape, int skipped = -1) {
+    std::vector<Index> sizes;
+    for (int axis = 0; axis < shape.rank(); ++axis)
+        if (axis != skipped)
+            sizes.push_back(shape.axes[axis].size);
+    return sizes;
+}
+
 /// The axis whose removal from `longer` gives `shorter`; -1 if there is none.
-int extraAxis(const StaticShape& longer, const StaticShape& shorter) {
+int extraAxis(const ShapeSpec& longer, const ShapeSpec& shorter) {
     for (int axis = 0; longer.rank() == shorter.rank() + 1 && axis < longer.rank(); ++axis)
-        if (longer.removed(axis) == shorter)
+        if (sizesOf(longer, axis) == sizesOf(shorter))
             return axis;
     return -1;
 }
 
-QString shapeChange(const StaticShape& before, const StaticShape& after) {
-    if (before == after)
+QString shapeChange(const ShapeSpec& before, const ShapeSpec& after) {
+    if (before.rank() == after.rank() && sizesOf(before) == sizesOf(after))
         return {};
-    if (!after.hasRank())
+    if (!after.hasRank)
         return "loses its rank";
-    if (!before.hasRank())
+    if (!before.hasRank)
         return "gets a rank";
     if (const int axis = extraAxis(after, before); axis >= 0)
         return QString("adds axis %1").arg(axis);
@@ -36,7 +45,7 @@ QString shapeChange(const StaticShape& before, const StaticShape& after) {
     return "was " + qs(before.text());
 }
 
-QString changeOf(const TensorType& before, const TensorType& after) {
+QString changeOf(const TensorSpec& before, const TensorSpec& after) {
     QStringList changes = {dtypeText(before) == dtypeText(after) ? "" : "was " + dtypeText(before),
                            shapeChange(before.shape, after.shape)};
     changes.removeAll("");
@@ -64,7 +73,7 @@ QStringList Overview::rowOf(const StageReport& stage) const {
     QString title = stageLinkHtml(stage.number, QString::number(stage.number) + QChar::Nbsp + qs(stage.title));
     if (stage.number == m_inspection.document().selected())
         title = "<b>" + title + "</b>";
-    const DatasetType* type = m_inspection.typeOf(stage.number);
+    const DatasetSpec* type = m_inspection.typeOf(stage.number);
     if (const Seen seen = m_inspection.seen(stage.number))
         title += noteHtml(elementCount(seen->elements, type) + (seen.isComplete ? "" : " sampled"), colours().muted);
     else if (!stage.canRun)
@@ -72,12 +81,12 @@ QStringList Overview::rowOf(const StageReport& stage) const {
     if (!type)
         return {title, mutedHtml("not known")};
 
-    const DatasetType* input = stage.inputs.empty() ? nullptr : m_inspection.typeOf(stage.inputs.front());
+    const DatasetSpec* input = stage.inputs.empty() ? nullptr : m_inspection.typeOf(stage.inputs.front());
     const QStringList names = componentNames(type->element);
     const QStringList before = input ? componentNames(input->element) : QStringList();
     QStringList cells = {title};
     for (int i = 0; i < std::min<qsizetype>(names.size(), mostComponents); ++i) {
-        const TensorType& component = type->element.components[i];
+        const TensorSpec& component = type->element.components[i];
         const qsizetype was = before.contains(names[i])       ? before.indexOf(names[i])
                               : before.size() == names.size() ? i
                                                               : -1;

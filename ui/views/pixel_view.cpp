@@ -7,7 +7,6 @@
 #include <QPainter>
 
 #include <algorithm>
-#include <limits>
 
 namespace shapescope::ui {
 
@@ -21,7 +20,7 @@ PixelView::PixelView() {
 void PixelView::setTensor(const Tensor& tensor) {
     const QSize before = m_image.size();
     m_tensor = tensor;
-    m_image = imageOf(tensor, std::numeric_limits<int>::max()).image;
+    m_image = toQImage(displayImage(tensor));
     probe(m_image.size() == before ? m_probe : m_image.rect().center());
 }
 

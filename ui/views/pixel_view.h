@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/document/image.h"
+#include "ui/look/images.h"
 
 #include <QWidget>
 

@@ -1,7 +1,6 @@
 #include "ui/views/record_card.h"
 
-#include "ui/document/examples.h"
-#include "ui/document/plan_queries.h"
+#include "ui/look/images.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
 #include "ui/views/view_text.h"
@@ -16,7 +15,7 @@ QFrame* recordCard(Document& document, const QImage& image, const QString& html)
     if (!image.isNull()) {
         auto* label = new QLabel;
         label->setAccessibleName("Image of the record");
-        label->setPixmap(thumbnail(image, px(64)));
+        label->setPixmap(squarePixmap(image, px(64)));
         line->addWidget(label, 0, Qt::AlignTop);
     }
     line->addWidget(linkedLabel(document, html), 1);
@@ -24,11 +23,11 @@ QFrame* recordCard(Document& document, const QImage& image, const QString& html)
     return card;
 }
 
-QString componentsHtml(const std::vector<Tensor>& components, const DatasetType* type, const ClassNames& names) {
+QString componentsHtml(const std::vector<Tensor>& components, const DatasetSpec* type) {
     constexpr int mostLines = 6;
     const bool isTyped = type && type->element.components.size() == components.size();
     const QStringList titles = isTyped ? componentNames(type->element) : QStringList();
-    const int label = isTyped ? Roles::of(*type).label : -1;
+    const int label = isTyped ? type->label : -1;
     QStringList lines;
     for (int i = 0; i < std::min<Index>(std::ssize(components), mostLines); ++i) {
         const Tensor& tensor = components[i];
@@ -36,10 +35,9 @@ QString componentsHtml(const std::vector<Tensor>& components, const DatasetType*
         const bool isNested = isTyped && type->element.components[i].dataset;
         const QString values = isFile              ? amount(std::ssize(tensor.stringAt()), "byte")
                                : tensor.rank() > 2 ? QString()
-                                                   : briefValues(tensor, i == label ? names : nullptr);
+                                                   : briefValues(tensor, i == label ? type->classNames() : nullptr);
         lines << (isTyped ? codeHtml(titles[i] + " ") : "") +
-                     mutedHtml(
-                         codeHtml(isNested ? "" : qs(TensorType::of(tensor).text()).replace(' ', QChar::Nbsp) + " ")) +
+                     mutedHtml(codeHtml(isNested ? "" : qs(specOf(tensor).text()).replace(' ', QChar::Nbsp) + " ")) +
                      codeHtml(values);
     }
     if (components.size() > mostLines)
@@ -48,8 +46,7 @@ QString componentsHtml(const std::vector<Tensor>& components, const DatasetType*
 }
 
 QWidget* witnessCards(const Inspection& inspection, const std::vector<Witness>& witnesses, int stage) {
-    const Plan& plan = *inspection.report().plan;
-    const int input = inspection.stage(stage) ? inputOf(plan, stage) : 0;
+    const int input = inspection.report().inputOf(stage);
     auto* cards = new QWidget;
     QHBoxLayout* line = row();
     constexpr std::size_t mostCards = 2;
@@ -57,11 +54,10 @@ QWidget* witnessCards(const Inspection& inspection, const std::vector<Witness>& 
         QString title = witness.records.empty() ? "An element" : recordName(witness.records.front());
         if (witness.records.size() > 1)
             title += " and others";
-        line->addWidget(
-            recordCard(inspection.document(), firstImageIn(witness.components, px(192)).image,
-                       "<b>" + title.toHtmlEscaped() + "</b><br>" +
-                           componentsHtml(witness.components, inspection.typeOf(input), classNamesAt(plan, input))),
-            1);
+        line->addWidget(recordCard(inspection.document(), toQImage(firstImageIn(witness.components, px(192))),
+                                   "<b>" + title.toHtmlEscaped() + "</b><br>" +
+                                       componentsHtml(witness.components, inspection.typeOf(input))),
+                        1);
     }
     column(cards, 0, 0)->addLayout(line);
     return cards;

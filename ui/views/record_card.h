@@ -4,11 +4,11 @@
 
 namespace shapescope::ui {
 
-/// A box with an image, if the image is not null, beside rich text.
+/// A box with rich text, beside the image unless that is null.
 QFrame* recordCard(Document& document, const QImage& image, const QString& html);
 /// A line for each of the first few tensors: its name, its type and, unless it is an image, its first values.
 /// Names come from `type` if it has that many components.
-QString componentsHtml(const std::vector<Tensor>& components, const DatasetType* type, const ClassNames& names);
+QString componentsHtml(const std::vector<Tensor>& components, const DatasetSpec* type);
 /// The records that took part in a failure, side by side, as they entered that stage.
 QWidget* witnessCards(const Inspection& inspection, const std::vector<Witness>& witnesses, int stage);
 

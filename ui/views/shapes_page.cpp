@@ -40,7 +40,7 @@ QString rangeHtml(const ComponentObservation& seen) {
     return parts.join(", ");
 }
 
-QString cardinalityText(const DatasetType& type) {
+QString cardinalityText(const DatasetSpec& type) {
     const Cardinality& count = type.cardinality;
     if (count.expected == Cardinality::infinite)
         return "It never ends.";
@@ -54,7 +54,7 @@ QString cardinalityText(const DatasetType& type) {
 void ShapesPage::build(QVBoxLayout& layout) {
     const Report& report = inspection().report();
     const int stage = inspection().document().selected();
-    if (const DatasetType* type = inspection().typeOf(stage))
+    if (const DatasetSpec* type = inspection().typeOf(stage))
         addStage(layout, stage, *type);
     else if (inspection().stage(stage))
         layout.addWidget(emptyHint("The shapes after " + stageName(inspection(), stage) + " cannot be worked out",
@@ -65,7 +65,7 @@ void ShapesPage::build(QVBoxLayout& layout) {
         addTensors(layout);
 }
 
-void ShapesPage::addStage(QVBoxLayout& layout, int stage, const DatasetType& type) {
+void ShapesPage::addStage(QVBoxLayout& layout, int stage, const DatasetSpec& type) {
     const Seen seen = inspection().seen(stage);
     const bool wasSeen = seen && seen->components.size() == type.element.components.size();
     const QStringList names = componentNames(type.element);
@@ -74,7 +74,7 @@ void ShapesPage::addStage(QVBoxLayout& layout, int stage, const DatasetType& typ
     bool hasUnknown = false;
     constexpr int mostRows = 200;
     for (int i = 0; i < names.size(); ++i) {
-        const TensorType& component = type.element.components[i];
+        const TensorSpec& component = type.element.components[i];
         leaves.push_back(names[i].toStdString());
         hasUnknown |= !component.shape.isFull();
         if (i >= mostRows)
@@ -124,15 +124,15 @@ void ShapesPage::addTensors(QVBoxLayout& layout) {
         rows.push_back({mutedHtml(QString::number(tensor.line)), codeHtml(qs(tensor.name)),
                         mutedHtml(codeHtml(dtypeText(tensor.type))), shapeHtml(tensor.type.shape),
                         tensor.runShape ? codeHtml(qs(tensor.runShape->text())) : mutedHtml("–")});
-        std::vector<OriginPtr> origins;
-        if (!tensor.type.shape.hasRank())
+        std::vector<UnknownOriginPtr> origins;
+        if (!tensor.type.shape.hasRank)
             origins.push_back(tensor.type.shape.rankOrigin);
-        for (const Dim& dim : tensor.type.shape.dims())
+        for (const AxisSpec& dim : tensor.type.shape.axes)
             if (!dim.known())
                 origins.push_back(dim.origin);
-        for (const OriginPtr& origin : origins)
-            if (origin && origin->step && !origin->reason.empty())
-                reasons << unknownHtml() + QString(" from line %1: ").arg(origin->step->written().span.line()) +
+        for (const UnknownOriginPtr& origin : origins)
+            if (origin && origin->call && !origin->reason.empty())
+                reasons << unknownHtml() + QString(" from line %1: ").arg(origin->call.line()) +
                                proseHtml(qs(origin->reason));
     }
     layout.addWidget(label("Tensors in the script", "heading"));

@@ -13,7 +13,7 @@ protected:
     void build(QVBoxLayout& layout) override;
 
 private:
-    void addStage(QVBoxLayout& layout, int stage, const DatasetType& type);
+    void addStage(QVBoxLayout& layout, int stage, const DatasetSpec& type);
     void addTensors(QVBoxLayout& layout);
 };
 

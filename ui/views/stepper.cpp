@@ -1,6 +1,5 @@
 #include "ui/views/stepper.h"
 
-#include "ui/document/examples.h"
 #include "ui/look/text.h"
 #include "ui/views/view_text.h"
 
@@ -42,11 +41,11 @@ Stepper::Stepper(Inspection& inspection, bool choosesExample)
 }
 
 void Stepper::refresh() {
-    const Current* current = m_inspection.current();
+    const ElementDetail* current = m_inspection.current();
     const PreviewPtr& preview = m_inspection.preview();
-    const Cursor& cursor = m_inspection.document().cursor();
-    const DatasetType* type = current && preview ? current->plan->typeOf(current->stage) : nullptr;
-    const bool isFound = type && current->state == Current::State::Found;
+    const ExampleIndex& cursor = m_inspection.document().cursor();
+    const DatasetSpec* type = current && preview ? &current->type : nullptr;
+    const bool isFound = type && current->state == ElementDetail::State::Found;
     const bool isBatch = type && type->batchAxes > 0;
     const QSignalBlocker quietElement(m_element);
     const QSignalBlocker quietExample(m_example);
@@ -57,14 +56,14 @@ void Stepper::refresh() {
     m_element->setEnabled(type != nullptr);
     m_example->setVisible(m_choosesExample && isBatch && isFound);
     if (isFound) {
-        m_example->setMaximum(static_cast<int>(Examples(*type, Roles::of(*type), current->element).count()) - 1);
+        m_example->setMaximum(static_cast<int>(Examples(*type, current->element).count()) - 1);
         m_example->setValue(static_cast<int>(cursor.position));
     }
     const bool isCounted = type && previewBasis(m_inspection) == Basis::Complete && preview->evidence.failureCount == 0;
     m_previous->setEnabled(type && cursor.element > 0);
     m_next->setEnabled(isFound && !(isCounted && cursor.element + 1 >= preview->elementCount));
-    const bool isStale =
-        type && (m_inspection.isPreviewStale() || current->plan != preview->plan || current->stage != preview->stage);
+    const bool isStale = type && (m_inspection.isPreviewStale() || current->revision != preview->revision ||
+                                  current->stage != preview->stage);
     m_status->setText(!type ? ""
                             : (isCounted ? elementCount(preview->elementCount, type) + " " : "") +
                                   leavingHtml(m_inspection) + (isStale ? " " + basisHtml(Basis::Stale) : ""));

@@ -1,7 +1,7 @@
 #include "ui/views/tensor_table.h"
 
+#include "core/inspect/display_image.h"
 #include "core/tensor/composite.h"
-#include "ui/document/image.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
 #include "ui/look/widgets.h"

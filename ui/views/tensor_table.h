@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/types/tensor_type.h"
+#include "core/inspect/spec.h"
 
 #include <QWidget>
 

@@ -12,16 +12,16 @@ namespace shapescope::ui {
 namespace {
 
 /// An unknown rank counts as an unknown axis 0.
-std::vector<std::pair<AxisPlace, OriginPtr>> unknownsAt(const Inspection& inspection, int stage) {
-    std::vector<std::pair<AxisPlace, OriginPtr>> unknowns;
-    const DatasetType* type = inspection.typeOf(stage);
+std::vector<std::pair<AxisPlace, UnknownOriginPtr>> unknownsAt(const Inspection& inspection, int stage) {
+    std::vector<std::pair<AxisPlace, UnknownOriginPtr>> unknowns;
+    const DatasetSpec* type = inspection.typeOf(stage);
     for (int component = 0; type && component < std::ssize(type->element.components); ++component) {
-        const StaticShape& shape = type->element.components[component].shape;
-        if (!shape.hasRank())
+        const ShapeSpec& shape = type->element.components[component].shape;
+        if (!shape.hasRank)
             unknowns.push_back({{stage, component, 0}, shape.rankOrigin});
         for (int axis = 0; axis < shape.rank(); ++axis)
-            if (!shape[axis].known())
-                unknowns.push_back({{stage, component, axis}, shape[axis].origin});
+            if (!shape.axes[axis].known())
+                unknowns.push_back({{stage, component, axis}, shape.axes[axis].origin});
     }
     return unknowns;
 }
@@ -31,17 +31,15 @@ QString componentHtml(const QString& name) {
     return (name.front().isDigit() ? "component " : "") + codeHtml(name);
 }
 
-QString makerHtml(const Inspection& inspection, const Origin& origin, int stage) {
+QString makerHtml(const Inspection& inspection, const UnknownOrigin& origin, int stage) {
     constexpr std::size_t longestQuote = 32;
     QString html;
-    if (origin.step) {
-        const Step& step = origin.step->written();
-        html = step.stage == stage ? "Made by this stage"
-               : step.stage > 0    ? "Made by " + stageLinkHtml(step.stage, stageName(inspection, step.stage))
-                                   : "Made on line " + QString::number(step.span.line());
-        if (step.span && !step.op.starts_with("Dataset.") && step.op.starts_with("tf.") &&
-            step.op.find("data.") == std::string::npos)
-            html += ", in " + codeHtml(qs(step.span.text().size() <= longestQuote ? step.span.text() : step.op));
+    if (origin.stage > 0 || origin.call) {
+        html = origin.stage == stage ? "Made by this stage"
+               : origin.stage > 0    ? "Made by " + stageLinkHtml(origin.stage, stageName(inspection, origin.stage))
+                                     : "Made on line " + QString::number(origin.call.line());
+        if (const std::string_view call = origin.call.text(); !origin.function.empty())
+            html += ", in " + codeHtml(qs(call.size() <= longestQuote ? call : origin.function));
         html += ". ";
     }
     if (QString reason = qs(origin.reason); !reason.isEmpty()) {
@@ -55,7 +53,7 @@ QString makerHtml(const Inspection& inspection, const Origin& origin, int stage)
     return html;
 }
 
-QString twinsHtml(const Inspection& inspection, const AxisPlace& place, const OriginPtr& origin) {
+QString twinsHtml(const Inspection& inspection, const AxisPlace& place, const UnknownOriginPtr& origin) {
     const QStringList names = componentNames(inspection.typeOf(place.stage)->element);
     QStringList here;
     QStringList elsewhere;
@@ -81,7 +79,7 @@ QString twinsHtml(const Inspection& inspection, const AxisPlace& place, const Or
 }
 
 /// Largest first. Many different sizes are pooled into ranges.
-std::vector<BarChart::Bar> sizeBars(const ComponentObservation& seen, int axis, const DatasetType& type,
+std::vector<BarChart::Bar> sizeBars(const ComponentObservation& seen, int axis, const DatasetSpec& type,
                                     bool hasEnded) {
     std::map<Index, Index> sizes;
     for (const auto& [shape, count] : seen.shapes)
@@ -124,8 +122,8 @@ void UnknownSizePane::refresh() {
         return mark && mark->component == unknown.first.component && mark->axis == unknown.first.axis;
     });
     const auto& [place, origin] = marked == unknowns.end() ? unknowns.front() : *marked;
-    const DatasetType& type = *m_inspection.typeOf(place.stage);
-    const bool hasRank = type.element.components[place.component].shape.hasRank();
+    const DatasetSpec& type = *m_inspection.typeOf(place.stage);
+    const bool hasRank = type.element.components[place.component].shape.hasRank;
     const auto add = [this](QWidget* widget) {
         m_layout->addWidget(widget);
         widget->show();

@@ -1,8 +1,6 @@
 #include "ui/views/values_page.h"
 
 #include "core/tensor/composite.h"
-#include "ui/document/examples.h"
-#include "ui/document/plan_queries.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
 #include "ui/views/element_list.h"
@@ -21,7 +19,7 @@ bool isScalar(const Tensor& tensor) {
     return outerShape(tensor).rank() == 0;
 }
 
-QString statisticsHtml(const Statistics& statistics) {
+QString statisticsHtml(const ValueSummary& statistics) {
     const auto figure = [](const char* name, const QString& value) {
         return mutedHtml(name) + "&nbsp;" + value + "&nbsp;&nbsp; ";
     };
@@ -78,21 +76,22 @@ ValuesPage::ValuesPage(Inspection& inspection)
 }
 
 void ValuesPage::refresh() {
-    const Current* current = m_inspection.current();
-    const bool isFound = current && current->state == Current::State::Found;
+    const ElementDetail* current = m_inspection.current();
+    const bool isFound = current && current->state == ElementDetail::State::Found;
     clear(m_otherwise);
     m_found->setVisible(isFound);
     m_toFailure->setVisible(isFound && m_inspection.report().evidence.failureCount > 0);
     if (isFound) {
-        const bool isShown = m_shown && m_shown->plan == current->plan && m_shown->stage == current->stage &&
-                             m_shown->cursor == current->cursor;
+        const bool isShown = m_shown && m_shown->revision == current->revision && m_shown->stage == current->stage &&
+                             m_shown->example == current->example;
         m_shown = *current;
         if (!isShown)
             listComponents();
         return;
     }
     m_shown.reset();
-    if (!current || current->state != Current::State::Failed || current->plan != m_inspection.report().plan)
+    if (!current || current->state != ElementDetail::State::Failed ||
+        current->revision != m_inspection.inspected().revision())
         return m_otherwise->addWidget(noDataHint(m_inspection), 1);
     const Fault& fault = *current->element.failure;
     m_otherwise->addWidget(richLabel("<b>It fails in " + stageName(m_inspection, fault.stage).toHtmlEscaped() +
@@ -103,23 +102,21 @@ void ValuesPage::refresh() {
 }
 
 void ValuesPage::listComponents() {
-    const DatasetType& type = *m_shown->plan->typeOf(m_shown->stage);
+    const DatasetSpec& type = m_shown->type;
     const std::vector<Tensor>& tensors = m_shown->element.components;
     const QStringList names = componentNames(type.element);
     const auto count = static_cast<int>(tensors.size());
     const auto firstArray = std::ranges::find_if_not(tensors, isScalar);
     const int usual = firstArray == tensors.end() ? 0 : static_cast<int>(firstArray - tensors.begin());
     const int chosen = m_components->rowCount() == count ? std::max(m_components->currentRow(), 0) : usual;
-    const int label = Roles::of(type).label;
     const QSignalBlocker quiet(m_components);
     m_components->setFont(codeFont());
     m_components->setRowCount(count);
     for (int i = 0; i < count; ++i) {
-        const TensorType& declared = type.element.components[i];
-        const QStringList cells = {names[i], declared.dataset ? "dataset" : qs(TensorType::of(tensors[i]).text()),
-                                   briefValues(tensors[i], i == label && type.batchAxes == 0
-                                                               ? classNamesAt(*m_shown->plan, m_shown->stage)
-                                                               : nullptr)};
+        const TensorSpec& declared = type.element.components[i];
+        const QStringList cells = {
+            names[i], declared.dataset ? "dataset" : qs(specOf(tensors[i]).text()),
+            briefValues(tensors[i], i == type.label && type.batchAxes == 0 ? type.classNames() : nullptr)};
         for (int place = 0; place < cells.size(); ++place)
             m_components->setItem(i, place, new QTableWidgetItem(cells[place]));
         m_components->item(i, 1)->setForeground(colours().muted);
@@ -148,13 +145,12 @@ void ValuesPage::showComponent() {
         return m_statistics->setText(mutedHtml("Add Flat map or Interleave to see what a nested dataset holds."));
     if (isSingle)
         return;
-    const DatasetType& type = *m_shown->plan->typeOf(m_shown->stage);
+    const DatasetSpec& type = m_shown->type;
     const Tensor& tensor = m_shown->element.components[i];
-    const bool isLabel = i == Roles::of(type).label && tensor.rank() <= type.batchAxes;
-    m_statistics->setText(statisticsHtml(m_shown->statistics[i]));
+    const bool isLabel = i == type.label && tensor.rank() <= type.batchAxes;
+    m_statistics->setText(statisticsHtml(m_shown->summaries[i]));
     m_statistics->setVisible(!m_statistics->text().isEmpty());
-    m_table->setTensor(tensor, isLabel ? classNamesAt(*m_shown->plan, m_shown->stage) : nullptr,
-                       m_shown->cursor.position);
+    m_table->setTensor(tensor, isLabel ? type.classNames() : nullptr, m_shown->example.position);
 }
 
 } // namespace shapescope::ui

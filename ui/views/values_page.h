@@ -30,7 +30,7 @@ private:
     QWidget* m_found;
     QVBoxLayout* m_otherwise;
     /// What is on show, which is not redrawn for every step of a preview.
-    std::optional<Current> m_shown;
+    std::optional<ElementDetail> m_shown;
 };
 
 } // namespace shapescope::ui

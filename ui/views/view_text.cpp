@@ -18,7 +18,7 @@ QString recordName(RecordPlace record) {
     return qs(record.text());
 }
 
-QString elementCount(Index count, const DatasetType* type) {
+QString elementCount(Index count, const DatasetSpec* type) {
     return type && type->batchAxes > 0 ? amount(count, "batch", "batches") : amount(count, "element");
 }
 
@@ -30,7 +30,7 @@ QString leavingHtml(const Inspection& inspection) {
     return html;
 }
 
-QStringList componentNames(const ElementType& type) {
+QStringList componentNames(const ElementSpec& type) {
     QStringList names;
     for (const std::string& name : type.names())
         names << (name.empty() ? "element" : qs(name));
@@ -70,18 +70,18 @@ QString tableHtml(const QStringList& header, const std::vector<QStringList>& row
 }
 
 QString linkedShapeHtml(const Inspection& inspection, int stage, int component) {
-    const TensorType& type = inspection.typeOf(stage)->element.components[component];
+    const TensorSpec& type = inspection.typeOf(stage)->element.components[component];
     if (type.dataset)
         return codeHtml("of " + qs(type.dataset->element.text()));
-    const OriginPtr marked = inspection.markedOrigin();
-    const auto unknown = [&](int axis, const OriginPtr& origin) {
+    const UnknownOriginPtr marked = inspection.markedOrigin();
+    const auto unknown = [&](int axis, const UnknownOriginPtr& origin) {
         return unknownHtml(QString("axis:%1/%2/%3").arg(stage).arg(component).arg(axis), marked && origin == marked);
     };
-    if (!type.shape.hasRank())
+    if (!type.shape.hasRank)
         return unknown(0, type.shape.rankOrigin) + mutedHtml("&nbsp;unknown&nbsp;rank");
     QStringList sizes;
     for (int axis = 0; axis < type.rank(); ++axis) {
-        const Dim dim = type.shape[axis];
+        const AxisSpec& dim = type.shape.axes[axis];
         sizes << (dim.known() ? QString::number(dim.size) : unknown(axis, dim.origin));
     }
     return codeHtml("[@]").replace('@', sizes.join(",&nbsp;"));

@@ -12,11 +12,11 @@ QString stageName(const Inspection& inspection, int stage);
 /// "record 2 of cifar/test.bin": of a path, only the file and its folder.
 QString recordName(RecordPlace record);
 /// "79 batches", "3 elements"
-QString elementCount(Index count, const DatasetType* type);
+QString elementCount(Index count, const DatasetSpec* type);
 /// "leaving stage 3, Batch", and why, if that is not the selected one.
 QString leavingHtml(const Inspection& inspection);
 /// The name of each component; "element" for a lone tensor that has none.
-QStringList componentNames(const ElementType& type);
+QStringList componentNames(const ElementSpec& type);
 /// The first few values, or the class name of a single label, one-hot or not.
 QString briefValues(const Tensor& tensor, const ClassNames& names = {});
 

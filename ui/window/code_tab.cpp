@@ -2,7 +2,6 @@
 
 #include "core/base/files.h"
 #include "core/inspect/save.h"
-#include "core/pipeline/pipeline_file.h"
 #include "ui/editor/live_editor.h"
 #include "ui/look/dialogs.h"
 #include "ui/look/text.h"
@@ -103,9 +102,9 @@ void CodeTab::refresh() {
         m_hint->setText(m_document.whyNoPipeline());
         return editor()->showCode({});
     }
-    m_writing.start([shown = editor(), pipeline = *m_document.pipeline(), asPython = page() == Page::Python,
+    m_writing.start([shown = editor(), contents = m_document.contents(), asPython = page() == Page::Python,
                      file = m_document.file().toStdString()](const Job::Context& job) {
-        const std::string text = asPython ? pythonCode(pipeline) : pipelineText(pipeline, file);
+        const std::string text = asPython ? contents.pythonCode() : contents.pipelineText(file);
         job.deliver([shown, text] { shown->showCode(qs(text)); });
     });
 }

@@ -1,6 +1,5 @@
 #include "ui/window/download_dialog.h"
 
-#include "core/inspect/download.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
 
@@ -28,7 +27,7 @@ DownloadDialog::DownloadDialog(QWidget* parent, FileChosen then)
                                        "It goes into your cache folder, and is checked against its SHA-256. "
                                        "Copies that Keras or torchvision left are used as they are.");
     QVBoxLayout* list = column(m_list, 0, 8);
-    for (const KnownDataset& dataset : knownDatasets()) {
+    for (const PublicDataset& dataset : publicDatasets()) {
         const std::optional<std::string> found = dataset.findOnDisk();
         QPushButton* get = found ? button("Open", [this, path = qs(*found)] { finish(path); })
                                  : button("Download", [this, &dataset] { start(dataset); });
@@ -36,7 +35,7 @@ DownloadDialog::DownloadDialog(QWidget* parent, FileChosen then)
         get->setMinimumWidth(px(100));
         QHBoxLayout* line = row();
         line->addWidget(richLabel("<b>" + plainHtml(qs(dataset.title)) + "</b> &nbsp;" +
-                                  mutedHtml(found ? "on this computer" : megabytes(dataset.size()))),
+                                  mutedHtml(found ? "on this computer" : megabytes(dataset.bytes))),
                         1);
         line->addWidget(get);
         list->addLayout(line);
@@ -53,10 +52,10 @@ void DownloadDialog::reject() {
     QDialog::reject();
 }
 
-void DownloadDialog::start(const KnownDataset& dataset) {
+void DownloadDialog::start(const PublicDataset& dataset) {
     const auto progress = [this, &dataset](std::int64_t done) {
-        showProgress(*m_progress, done, dataset.size());
-        m_status->setText(qs(dataset.title) + ": " + megabytes(done) + " of " + megabytes(dataset.size()) +
+        showProgress(*m_progress, done, dataset.bytes);
+        m_status->setText(qs(dataset.title) + ": " + megabytes(done) + " of " + megabytes(dataset.bytes) +
                           ". If you close this, the next attempt goes on from here.");
     };
     progress(0);

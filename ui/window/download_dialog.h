@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/formats/catalogue.h"
+#include "core/inspect/download.h"
 #include "ui/base/job.h"
 #include "ui/look/dialogs.h"
 #include "ui/look/widgets.h"
@@ -18,7 +18,7 @@ public:
     void reject() override;
 
 private:
-    void start(const KnownDataset& dataset);
+    void start(const PublicDataset& dataset);
     void finish(const QString& path);
 
     FileChosen m_then;

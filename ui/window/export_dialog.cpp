@@ -22,7 +22,7 @@ QString failureHtml(const QString& why) {
 } // namespace
 
 ExportDialog::ExportDialog(QWidget* parent, const Inspection& inspection)
-    : QDialog(parent), m_checked(inspection.unrun()),
+    : QDialog(parent), m_checked(inspection.inspected().check()),
       m_format(comboBox("Format", {"NumPy arrays (*.npz)", "TFRecord (*.tfrecord)", "CSV table (*.csv)",
                                    "JSON Lines (*.jsonl)", "CIFAR binary (*.bin)", "A folder of images by label (*)"})),
       m_limits(new QCheckBox("Only the first")), m_limit(new QSpinBox), m_progress(new QProgressBar),
@@ -48,7 +48,7 @@ ExportDialog::ExportDialog(QWidget* parent, const Inspection& inspection)
     QVBoxLayout* layout = dialogLayout(
         *this, "Export the data",
         QString("Computes the elements that leave stage %1. The output appears only when it is complete.%2")
-            .arg(m_checked.plan->output())
+            .arg(m_checked.output)
             .arg(inspection.mayNeverEnd() ? " This pipeline is endless, so it needs a limit." : ""));
     layout->addWidget(m_format);
     layout->addLayout(row({m_limits, m_limit}));
@@ -66,7 +66,7 @@ void ExportDialog::reject() {
 
 void ExportDialog::start(const QString& path) {
     const std::optional<Index> limit = m_limits->isChecked() ? std::optional<Index>(m_limit->value()) : std::nullopt;
-    const Index length = m_checked.plan->typeOf(m_checked.plan->output())->cardinality.expected;
+    const Index length = m_checked.typeOf(m_checked.output)->cardinality.expected;
     const Index total = limit && (length < 0 || *limit < length) ? *limit : length;
     const auto progress = [this, total](Index done) {
         showProgress(*m_progress, done, total);
@@ -76,8 +76,9 @@ void ExportDialog::start(const QString& path) {
     m_progress->show();
     m_start->setEnabled(false);
     m_exporting.start([this, path, limit, progress, checked = m_checked](const Job::Context& job) {
-        const Report report = runInto(path.toStdString(), checked,
-                                      {.limit = limit, .cancel = job.cancel, .consume = progressTo(job, progress)});
+        const auto count = [tick = progressTo(job, progress)](const Element&, const Run&) { tick(); };
+        const Report report =
+            runInto(path.toStdString(), checked, {.limit = limit, .cancel = job.cancel, .consume = count});
         job.deliver([this, path, report] {
             const std::optional<std::string> reason = whyUnwritten(report);
             finish(reason ? failureHtml(qs(*reason))

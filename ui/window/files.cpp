@@ -1,6 +1,5 @@
 #include "ui/window/files.h"
 
-#include "core/inspect/inspect.h"
 #include "ui/base/preferences.h"
 #include "ui/look/dialogs.h"
 #include "ui/look/text.h"
@@ -180,7 +179,7 @@ void Files::reread() {
 void Files::reload(const Subject& subject) {
     m_notices.dismiss(Notices::Topic::ChangedOnDisk);
     if (!isSame(subject, m_document.subject()))
-        m_document.edit("Reload", subject);
+        m_document.edit("Reload", edit::Replace{subject});
     m_document.history().setClean();
 }
 

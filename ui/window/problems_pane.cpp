@@ -1,7 +1,6 @@
 #include "ui/window/problems_pane.h"
 
 #include "ui/document/commands.h"
-#include "ui/editor/live_editor.h"
 #include "ui/look/text.h"
 #include "ui/look/tone.h"
 
@@ -141,7 +140,7 @@ void ProblemsPane::addDetails(const Diagnostic& diagnostic) {
     details->setContentsMargins(px(18) + 8, 0, 0, 2);
     m_list->addLayout(details);
     QStringList lines;
-    if (const Span span = spanToUnderline(diagnostic); isWritten(span))
+    if (const Span span = diagnostic.underlined; isWritten(span))
         lines << quotedHtml(span, colours().*toneOf(diagnostic.severity).colour);
     QStringList operands;
     for (const NamedOperand& operand : diagnostic.operands)

@@ -1,6 +1,5 @@
 #include "ui/window/recovery.h"
 
-#include "core/pipeline/pipeline_file.h"
 #include "ui/base/preferences.h"
 #include "ui/look/dialogs.h"
 #include "ui/look/text.h"
@@ -47,7 +46,7 @@ void Recovery::keep() {
         return;
     }
     const Script* script = m_document.script();
-    const QString text = qs(script ? script->text : pipelineText(*m_document.pipeline(), m_copy.toStdString()));
+    const QString text = qs(script ? script->text : m_document.contents().pipelineText(m_copy.toStdString()));
     writeLater([path = m_copy, file = m_document.file(), isScript = script != nullptr, text] {
         QSettings copy(path, QSettings::IniFormat);
         copy.setValue("file", file);
@@ -84,7 +83,7 @@ void Recovery::restore(const QString& copy) {
         const std::string text = kept.value("text").toString().toStdString();
         Subject subject = Script{file, text};
         if (!kept.value("isScript").toBool()) {
-            Pipeline pipeline = parsePipeline(text, copy.toStdString());
+            Pipeline pipeline = OpenFile::fromPipelineText(text, copy.toStdString()).pipeline();
             pipeline.file = file;
             subject = std::move(pipeline);
         }

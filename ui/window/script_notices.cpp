@@ -1,6 +1,5 @@
 #include "ui/window/script_notices.h"
 
-#include "core/pipeline/questions.h"
 #include "ui/document/commands.h"
 #include "ui/look/dialogs.h"
 #include "ui/look/text.h"
@@ -18,8 +17,8 @@ ScriptNotices::ScriptNotices(Inspection& inspection, Notices& notices)
             offerDownload(inspection.report());
         if (inspection.depth() != Inspection::Depth::Shapes)
             return;
-        offerPipelines(*inspection.report().plan);
-        offerModel(*inspection.report().plan);
+        offerPipelines(inspection.report(), inspection.inspected().options().output);
+        offerModel(inspection.report());
     });
     connect(&m_document, &Document::opened, this, [this] {
         m_pipelines.clear();
@@ -30,11 +29,10 @@ ScriptNotices::ScriptNotices(Inspection& inspection, Notices& notices)
     });
 }
 
-void ScriptNotices::offerPipelines(const Plan& plan) {
-    const std::vector<FoundPipeline> found = pipelinesIn(plan);
+void ScriptNotices::offerPipelines(const Report& report, const std::string& chosen) {
+    const std::vector<FoundPipeline>& found = report.pipelines;
     // The chosen one may have been deleted from the text.
-    if (const std::string& chosen = plan.options().output;
-        !chosen.empty() && !found.empty() && std::ranges::count(found, chosen, &FoundPipeline::name) == 0)
+    if (!chosen.empty() && !found.empty() && std::ranges::count(found, chosen, &FoundPipeline::name) == 0)
         QMetaObject::invokeMethod(
             this, [this] { m_document.chooseOutput({}); }, Qt::QueuedConnection);
     QStringList titles;
@@ -47,14 +45,14 @@ void ScriptNotices::offerPipelines(const Plan& plan) {
     QComboBox* choice = comboBox("Pipeline", titles);
     choice->setSizeAdjustPolicy(QComboBox::AdjustToContents);
     for (int i = 0; i < std::ssize(found); ++i)
-        if (plan.options().output.empty() ? found[i].stage == plan.output() : found[i].name == plan.options().output)
+        if (chosen.empty() ? found[i].stage == report.output : found[i].name == chosen)
             choice->setCurrentIndex(i);
     connect(choice, &QComboBox::activated, this, [this, found](int i) { m_document.chooseOutput(found[i].name); });
     m_notices.post(Notices::Topic::Pipelines, amount(std::ssize(found), "pipeline") + " found. Inspect", {}, choice);
 }
 
-void ScriptNotices::offerModel(const Plan& plan) {
-    const std::optional<Stage> model = m_document.script() ? proposedModelStage(plan) : std::nullopt;
+void ScriptNotices::offerModel(const Report& report) {
+    const std::optional<Stage> model = m_document.script() ? report.modelStage : std::nullopt;
     if (std::exchange(m_model, model) == model)
         return;
     if (!model)
@@ -74,10 +72,8 @@ void ScriptNotices::postModel(const Stage& model) {
 void ScriptNotices::offerDownload(const Report& report) {
     QString missing;
     for (const Diagnostic& diagnostic : report.diagnostics)
-        for (const KnownDataset& dataset : knownDatasets())
-            if ((diagnostic.message + diagnostic.help).find("`shapescope download " + dataset.name + "`") !=
-                std::string::npos)
-                missing = qs(dataset.title);
+        if (!diagnostic.download.empty())
+            missing = qs(publicDataset(diagnostic.download).title);
     if (std::exchange(m_missing, missing) == missing)
         return;
     if (missing.isEmpty())

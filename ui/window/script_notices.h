@@ -12,8 +12,8 @@ public:
     ScriptNotices(Inspection& inspection, Notices& notices);
 
 private:
-    void offerPipelines(const Plan& plan);
-    void offerModel(const Plan& plan);
+    void offerPipelines(const Report& report, const std::string& chosen);
+    void offerModel(const Report& report);
     void postModel(const Stage& model);
     void offerDownload(const Report& report);
 

@@ -63,7 +63,7 @@ QString StatusBar::summary() const {
         return report.count(Severity::Error) > 0
                    ? "The shapes are checked. The pipeline cannot run until its error is mended."
                    : "The shapes are checked. There is no data to run on.";
-    const QString elements = elementCount(*report.elements, m_inspection.typeOf(report.plan->output()));
+    const QString elements = elementCount(*report.elements, m_inspection.typeOf(report.output));
     const QString done = elements + " in " + duration(report.seconds);
     if (report.evidence.failureCount > 0 && m_inspection.depth() == Inspection::Depth::FullRun)
         return "Full run: " + done + ", and " + amount(report.evidence.failureCount, "failure") + ".";

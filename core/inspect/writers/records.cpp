@@ -3,7 +3,7 @@
 #include "core/base/utf8.h"
 #include "core/formats/example.h"
 #include "core/formats/tfrecord.h"
-#include "core/inspect/json_values.h"
+#include "core/inspect/printing/json_values.h"
 #include "core/inspect/writers/writers.h"
 #include "core/ops/composite/ragged.h"
 #include "core/tensor/visit.h"

@@ -2,6 +2,7 @@
 
 #include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/inspect/detail/analysis.h"
 #include "core/inspect/repair.h"
 #include "core/inspect/report_text.h"
 #include "tests/support/fault_files.h"
@@ -112,7 +113,7 @@ private slots:
         QVERIFY2(first.cause ? isMarked(first.cause->place.line)
                              : isMarked(first.place.span.line()) || isMarked(first.place.line),
                  reportText(faulty, {}).c_str());
-        first.fixes = findFixes(*faulty.plan, first, {});
+        first.fixes = findFixes(planOf(faulty), faulty.analysis->diagnostics[0], {});
         const QStringList outcome = outcomeOf(first, parts.faulty);
         QVERIFY2(outcome == parts.expected, qPrintable("\n" + outcome.join('\n') + "\n"));
     }

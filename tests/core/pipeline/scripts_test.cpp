@@ -1,8 +1,10 @@
 #include "core/base/files.h"
+#include "core/inspect/detail/analysis.h"
 #include "core/inspect/inspect.h"
 #include "core/inspect/report_json.h"
 #include "core/inspect/save.h"
 #include "core/pipeline/pipeline_file.h"
+#include "core/pipeline/python_code.h"
 #include "core/pipeline/questions.h"
 #include "core/pipeline/scripts/notebook.h"
 #include "tests/support/scratch.h"
@@ -17,7 +19,7 @@ using namespace shapescope;
 namespace {
 
 QString typeOf(const Report& report) {
-    const DatasetType* type = report.plan->typeOf(report.plan->output());
+    const DatasetSpec* type = report.typeOf(report.output);
     return type ? QString::fromStdString(type->element.text()) : "not known";
 }
 
@@ -124,7 +126,7 @@ def lines(path, width):
     const Report report = check(script);
     QCOMPARE(report.count(Severity::Error), 0);
     QCOMPARE(typeOf(report), "string [?]");
-    const std::vector<FoundPipeline> found = pipelinesIn(*report.plan);
+    const std::vector<FoundPipeline> found = report.pipelines;
     QCOMPARE(found.size(), 2u);
     QCOMPARE(found[0].name, "Loader.build");
     QCOMPARE(found[1].line, 9);
@@ -201,16 +203,16 @@ void ScriptsTest::asksAndIsAnswered() {
     QFETCH(QString, type);
     const Report report = check(scriptOf(script));
     QCOMPARE(report.count(Severity::Error), 0);
-    const std::vector<Question> questions = questionsOf(*report.plan);
+    const std::vector<Question> questions = report.questions;
     QCOMPARE(questions.size(), 1u);
     QCOMPARE(questions[0].name, name.toStdString());
     const Report answered =
-        check(parsePipeline(pipelineText(withAnswer(*report.plan, questions[0], answer.toStdString()), ""), ""));
+        check(parsePipeline(pipelineText(withAnswer(planOf(report), questions[0], answer.toStdString()), ""), ""));
     QCOMPARE(typeOf(answered), type);
-    QVERIFY(questionsOf(*answered.plan).empty());
+    QVERIFY(answered.questions.empty());
     // A type alone gives the code no data, so only TensorFlow's own placeholders keep it.
     if (script.contains("from_generator") || script.contains("py_function"))
-        QCOMPARE(typeOf(check(Script{"", pythonCode(std::get<Pipeline>(answered.plan->subject()))})), type);
+        QCOMPARE(typeOf(check(Script{"", pythonCode(std::get<Pipeline>(planOf(answered).subject()))})), type);
 }
 
 void ScriptsTest::knowsTypesWithoutSomeArguments() {
@@ -219,7 +221,7 @@ void ScriptsTest::knowsTypesWithoutSomeArguments() {
                        "ds = ds.map(tf.strings.length, num_parallel_calls=other.n).batch(other.size)"));
     QCOMPARE(typeOf(report), "int32 [?]");
     QCOMPARE(report.count(Severity::Error), 0);
-    QCOMPARE(questionsOf(*report.plan).size(), 3u);
+    QCOMPARE(report.questions.size(), 3u);
     QVERIFY(!report.stages.back().canRun);
 }
 

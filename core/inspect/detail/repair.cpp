@@ -1,0 +1,44 @@
+#include "core/inspect/repair.h"
+
+#include "core/inspect/detail/analysis.h"
+
+#include <algorithm>
+
+namespace shapescope {
+namespace {
+
+constexpr std::size_t mostFixes = 20;
+/// Enough to cross the usual data sets once, and an end for endless pipelines.
+constexpr Index recordsTried = 100'000;
+
+Report tried(Subject subject, const PlanOptions& options) {
+    Report report = checkForRun(std::move(subject), options);
+    if (stopsBeforeRunning(report))
+        return report;
+    return run(std::move(report),
+               {.limit = recordsTried, .settings = {.recordBudget = recordsTried}, .cancel = options.cancel});
+}
+
+std::optional<Fix> bestFix(const Report& report, const Cancel& cancel) {
+    for (const checks::Diagnostic& diagnostic : report.analysis->diagnostics)
+        if (diagnostic.severity == Severity::Error)
+            if (std::vector<Fix> fixes = findFixes(planOf(report), diagnostic, cancel); !fixes.empty())
+                return std::move(fixes.front());
+    return std::nullopt;
+}
+
+} // namespace
+
+Repair repair(Subject subject, const PlanOptions& options) {
+    Repair result{.report = tried(std::move(subject), options)};
+    while (result.applied.size() < mostFixes) {
+        std::optional<Fix> fix = bestFix(result.report, options.cancel);
+        if (!fix)
+            break;
+        result.report = tried(fix->result, options);
+        result.applied.push_back(std::move(*fix));
+    }
+    return result;
+}
+
+} // namespace shapescope

@@ -1,0 +1,29 @@
+#include "core/inspect/report.h"
+
+#include <algorithm>
+
+namespace shapescope {
+
+int Report::count(Severity severity) const {
+    return static_cast<int>(std::ranges::count(diagnostics, severity, &Diagnostic::severity));
+}
+
+const StageReport* Report::stage(int number) const {
+    return number >= 1 && number <= std::ssize(stages) ? &stages[number - 1] : nullptr;
+}
+
+const DatasetSpec* Report::typeOf(int number) const {
+    const StageReport* found = stage(number);
+    return found && found->type ? &*found->type : nullptr;
+}
+
+bool Report::canRun(int number) const {
+    return stage(number) && stage(number)->canRun;
+}
+
+int Report::inputOf(int number) const {
+    const StageReport* found = stage(number);
+    return found && !found->inputs.empty() ? std::max(found->inputs.front(), 0) : 0;
+}
+
+} // namespace shapescope

@@ -1,0 +1,216 @@
+#include "core/inspect/report_json.h"
+
+#include "core/base/text.h"
+#include "core/base/utf8.h"
+#include "core/inspect/printing/json_values.h"
+#include "core/tensor/composite.h"
+
+#include <nlohmann/json.hpp>
+
+#include <cmath>
+
+namespace shapescope {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json numberOrNull(Index number, bool isKnown) {
+    return isKnown ? Json(number) : Json();
+}
+
+Json toJson(const Shape& shape) {
+    return std::vector<Index>(shape.begin(), shape.end());
+}
+
+Json toJson(const ShapeSpec& shape) {
+    Json sizes = shape.hasRank ? Json::array() : Json();
+    for (const AxisSpec& axis : shape.axes)
+        sizes.push_back(numberOrNull(axis.size, axis.known()));
+    return sizes;
+}
+
+Json toJson(const ElementSpec& element);
+
+void addType(Json& object, const TensorSpec& type) {
+    object["kind"] = nameOf(type.kind);
+    object["dtype"] = nameOf(type.dtype);
+    object["shape"] = toJson(type.shape);
+    if (type.dataset)
+        object["components"] = toJson(type.dataset->element);
+}
+
+Json toJson(const ElementSpec& element) {
+    const std::vector<std::string> paths = element.structure.paths();
+    const std::vector<std::string> names = element.names();
+    Json components = Json::array();
+    for (std::size_t i = 0; i < paths.size(); ++i)
+        addType(components.emplace_back(Json{{"path", paths[i]}, {"name", names[i]}}), element.components[i]);
+    return components;
+}
+
+Json cardinalityJson(Index count) {
+    return count >= 0 ? Json(count) : Json(count == Cardinality::infinite ? "infinite" : "unknown");
+}
+
+Json toJson(const StageReport& stage) {
+    return {{"op", stage.op},
+            {"line", numberOrNull(stage.line, stage.line > 0)},
+            {"inputs", stage.inputs},
+            {"components", stage.type ? toJson(stage.type->element) : Json()},
+            {"cardinality", cardinalityJson(stage.type ? stage.type->cardinality.declared : Cardinality::unknown)}};
+}
+
+Json toJson(const TensorReport& tensor) {
+    Json object{{"name", tensor.name}, {"line", tensor.line}};
+    addType(object, tensor.type);
+    if (tensor.runShape)
+        object["run_shape"] = toJson(*tensor.runShape);
+    return object;
+}
+
+Json toJson(const RecordPlace& record) {
+    return {{"file", record.file}, {"index", record.index}, {"text", record.text()}};
+}
+
+template <typename Item>
+Json listOf(const std::vector<Item>& items);
+
+void addPlace(Json& object, const Place& place) {
+    object["stage"] = numberOrNull(place.stage, place.stage > 0);
+    object["line"] = numberOrNull(place.line, place.line > 0);
+    if (place.span)
+        object["span"] = {{"line", place.span.line()}, {"column", place.span.column()}, {"text", place.span.text()}};
+}
+
+Json toJson(const Witness& witness) {
+    Json components = Json::array();
+    for (const Tensor& component : witness.components)
+        components.push_back({{"shape", toJson(outerShape(component))}, {"text", valuesText(storedValues(component))}});
+    return {{"records", listOf(witness.records)}, {"components", components}};
+}
+
+Json toJson(const NamedOperand& operand) {
+    return {{"name", operand.name}, {"description", operand.description}};
+}
+
+Json toJson(const Fix& fix) {
+    return {{"title", fix.title}, {"effect", fix.effect}};
+}
+
+Json toJson(const Diagnostic& diagnostic) {
+    Json object{
+        {"severity", nameOf(diagnostic.severity)}, {"code", diagnostic.code.name}, {"message", diagnostic.message}};
+    addPlace(object, diagnostic.place);
+    if (diagnostic.cause) {
+        addPlace(object["cause"], diagnostic.cause->place);
+        object["cause"]["message"] = diagnostic.cause->message;
+    }
+    object["help"] = diagnostic.help;
+    object["foreseen"] = diagnostic.foreseen;
+    object["operands"] = listOf(diagnostic.operands);
+    object["witnesses"] = listOf(diagnostic.witnesses);
+    if (diagnostic.badCount > 0) {
+        object["bad_count"] = diagnostic.badCount;
+        object["bad_records"] = listOf(diagnostic.badRecords);
+    }
+    for (const auto& [shape, count] : diagnostic.shapeCounts)
+        object["shape_counts"].push_back({{"shape", toJson(shape)}, {"count", count}});
+    object["fixes"] = listOf(diagnostic.fixes);
+    return object;
+}
+
+template <typename Item>
+Json listOf(const std::vector<Item>& items) {
+    Json list = Json::array();
+    for (const Item& item : items)
+        list.push_back(toJson(item));
+    return list;
+}
+
+Json stringJson(std::string_view bytes) {
+    if (isUtf8(bytes))
+        return bytes;
+    return {{"base64", base64(bytes)}};
+}
+
+Json itemJson(const Tensor& tensor, Index i) {
+    const DType dtype = tensor.dtype();
+    if (dtype == DType::String)
+        return stringJson(tensor.stringAt(i));
+    if (dtype == DType::Bool)
+        return tensor.integerAt(i) != 0;
+    if (dtype == DType::UInt64)
+        return tensor.data<std::uint64_t>()[i];
+    if (isInteger(dtype))
+        return tensor.integerAt(i);
+    if (!isFloating(dtype))
+        return itemText(tensor, i);
+    const double real = tensor.realAt(i);
+    if (std::isfinite(real))
+        return real;
+    return nonFiniteName(real);
+}
+
+Json sampleJson(const Element& element, const std::vector<std::string>& paths) {
+    Json components = Json::array();
+    for (std::size_t i = 0; i < paths.size(); ++i) {
+        const Tensor& stored = storedValues(element.components[i]);
+        Json values = Json::array();
+        for (Index item = 0; item < stored.size() && stored.dtype() != DType::Variant; ++item)
+            values.push_back(itemJson(stored, item));
+        components.push_back(
+            {{"path", paths[i]}, {"shape", toJson(outerShape(element.components[i]))}, {"values", std::move(values)}});
+    }
+    return components;
+}
+
+/// What can be answered, chosen or added.
+void addOffers(const Report& report, Json& object) {
+    for (const Question& question : report.questions)
+        object["questions"].push_back({{"name", question.name},
+                                       {"stage", question.stage},
+                                       {"line", question.span.line()},
+                                       {"reason", question.reason}});
+    for (const FoundPipeline& found : report.pipelines)
+        object["pipelines"].push_back(
+            {{"name", found.name}, {"line", found.line}, {"stage", numberOrNull(found.stage, found.stage > 0)}});
+    if (const std::optional<Stage>& model = report.modelStage)
+        for (const Setting& argument : model->arguments)
+            object["model_expects"][argument.name] = argument.code;
+}
+
+Json toJson(const Report& report) {
+    Json object{{"stages", listOf(report.stages)},
+                {"tensors", listOf(report.tensors)},
+                {"diagnostics", listOf(report.diagnostics)}};
+    if (report.output > 0)
+        object["output"] = report.output;
+    addOffers(report, object);
+    if (report.elements) {
+        object["elements"] = *report.elements;
+        object["seconds"] = report.seconds;
+        object["samples"] = Json::array();
+        const std::vector<std::string> paths = report.typeOf(report.evidence.stage)->element.structure.paths();
+        for (const Element& element : report.samples)
+            object["samples"].push_back(sampleJson(element, paths));
+    }
+    return object;
+}
+
+std::string dumped(const Json& object) {
+    return object.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+} // namespace
+
+std::string reportJson(const Report& report) {
+    return dumped(toJson(report));
+}
+
+std::string repairJson(const Repair& repair) {
+    Json object = toJson(repair.report);
+    object["applied"] = listOf(repair.applied);
+    return dumped(object);
+}
+
+} // namespace shapescope

@@ -1,0 +1,129 @@
+#include "core/inspect/report_text.h"
+
+#include "core/base/text.h"
+#include "core/base/utf8.h"
+#include "core/inspect/printing/terminal.h"
+
+#include <algorithm>
+#include <map>
+
+namespace shapescope {
+namespace {
+
+using namespace terminal;
+
+std::string typeText(const ElementSpec& element) {
+    std::vector<std::string> parts;
+    for (const TensorSpec& component : element.components) {
+        const bool isNamed = component.isNamedBySource && element.structure.kind != Structure::Kind::Dict;
+        parts.push_back((isNamed ? component.name + " " : "") + component.text());
+    }
+    return element.structure.text(parts);
+}
+
+std::string sizeText(const Report& report, const StageReport& stage) {
+    const Index count = stage.type ? stage.type->cardinality.expected : Cardinality::unknown;
+    const auto seen = report.evidence.observations.find(stage.number);
+    if (seen != report.evidence.observations.end() && seen->second.passLength)
+        return grouped(*seen->second.passLength);
+    return count >= 0 ? grouped(count) : count == Cardinality::infinite ? "endless" : "?";
+}
+
+/// Rows of cells in aligned columns, under a heading.
+std::string table(const std::vector<std::vector<std::string>>& rows, TextStyle style) {
+    if (rows.size() < 2)
+        return {};
+    std::vector<int> widths(rows[0].size());
+    for (const auto& row : rows)
+        for (std::size_t i = 0; i + 1 < row.size(); ++i)
+            widths[i] = std::max(widths[i], characterCount(row[i]) + 2);
+    std::string text;
+    for (const auto& row : rows) {
+        std::string line;
+        for (std::size_t i = 0; i < row.size(); ++i)
+            line += fmt::format("{:{}}", printable(row[i]), widths[i]);
+        text += (text.empty() ? painted(line, fmt::emphasis::faint, style) : line) + "\n";
+    }
+    return text + "\n";
+}
+
+std::string shapesText(const Report& report, TextStyle style) {
+    std::vector<std::vector<std::string>> stages{{"#", "line", "stage", "elements", "type"}};
+    for (const StageReport& stage : report.stages)
+        stages.push_back({std::to_string(stage.number), stage.line > 0 ? std::to_string(stage.line) : "-", stage.op,
+                          sizeText(report, stage), stage.type ? typeText(stage.type->element) : "not known"});
+    std::vector<std::vector<std::string>> tensors{{"line", "tensor", "type"}};
+    for (const TensorReport& tensor : report.tensors)
+        tensors.push_back({std::to_string(tensor.line), tensor.name,
+                           tensor.type.text() + (tensor.runShape ? ", " + tensor.runShape->text() + " when run" : "")});
+    return table(stages, style) + table(tensors, style);
+}
+
+std::string samplesText(const Report& report) {
+    std::string text;
+    for (std::size_t i = 0; i < report.samples.size(); ++i) {
+        const std::vector<std::string> names = report.typeOf(report.evidence.stage)->element.names();
+        text += fmt::format("element {}\n", i);
+        for (std::size_t c = 0; c < names.size(); ++c)
+            text += "  " +
+                    printable(names[c] + (names[c].empty() ? "" : ": ") + valueText(report.samples[i].components[c])) +
+                    "\n";
+    }
+    return text.empty() ? text : text + "\n";
+}
+
+/// What can be answered, chosen or added.
+std::string offersText(const Report& report) {
+    std::string text;
+    for (const Question& question : report.questions)
+        text += fmt::format("Stage {} needs a value for {}\n", question.stage, printable(question.name));
+    if (!text.empty())
+        text += "Give a value with --set 'NAME=VALUE', or just a type with --set 'NAME=tf.TensorSpec([None, 4], "
+                "tf.float32)'\n";
+    std::vector<std::string> names;
+    for (const FoundPipeline& found : report.pipelines)
+        if (found.stage != report.output || found.stage == 0)
+            names.push_back(found.name);
+    if (!names.empty())
+        text += "Other pipelines, for --pipeline: " + printable(joined(names)) + "\n";
+    if (const std::optional<Stage>& model = report.modelStage) {
+        std::vector<std::string> arguments;
+        for (const Setting& argument : model->arguments)
+            arguments.push_back(argument.name + " = " + argument.code);
+        text += "A model_expects stage can check what the model states: " + joined(arguments) + "\n";
+    }
+    return text;
+}
+
+std::string summary(const Report& report) {
+    std::vector<std::string> parts;
+    if (report.elements)
+        parts.push_back(fmt::format("{} in {:.2f} s", counted(*report.elements, "element"), report.seconds));
+    if (const int count = report.count(Severity::Error))
+        parts.push_back(counted(count, "error"));
+    if (const int count = report.count(Severity::Warning))
+        parts.push_back(counted(count, "warning"));
+    if (const int count = report.count(Severity::Unsupported))
+        parts.push_back(counted(count, "thing") + " that Shapescope cannot follow");
+    if (parts.empty())
+        return report.stages.empty() && report.tensors.empty() ? "No datasets or tensors found" : "No problems found";
+    return joined(parts);
+}
+
+} // namespace
+
+std::string reportText(const Report& report, TextStyle style) {
+    std::string text = shapesText(report, style) + samplesText(report);
+    // A loop, or a function that is called twice, makes the same finding again for each of its stages.
+    std::vector<std::string> findings;
+    std::map<std::string, int> times;
+    for (const Diagnostic& diagnostic : report.diagnostics)
+        if (std::string finding = diagnosticText(diagnostic, report.file.empty() ? "pipeline" : report.file, style);
+            ++times[finding] == 1)
+            findings.push_back(std::move(finding));
+    for (const std::string& finding : findings)
+        text += finding + (times[finding] > 1 ? fmt::format("      ({} times)\n\n", times[finding]) : "\n");
+    return text + offersText(report) + summary(report) + "\n";
+}
+
+} // namespace shapescope
