@@ -48,6 +48,8 @@ function(unite_by_folder target)
         cmake_path(ABSOLUTE_PATH source OUTPUT_VARIABLE folder)
         cmake_path(GET folder PARENT_PATH folder)
         cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+        # The subfolders of a layer of the window are too small to be worth a unit each.
+        string(REGEX REPLACE "^(ui/[^/]+)/.*" "\\1" folder ${folder})
         string(MAKE_C_IDENTIFIER ${folder} group)
         set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
     endforeach()

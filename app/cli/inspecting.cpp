@@ -4,9 +4,9 @@
 #include "core/base/text.h"
 #include "core/inspect/export.h"
 #include "core/inspect/open_file.h"
+#include "core/inspect/report_json.h"
 #include "core/inspect/save.h"
 #include "core/inspect/settings.h"
-#include "core/inspect/report_json.h"
 
 #include <charconv>
 

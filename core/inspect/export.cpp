@@ -2,8 +2,8 @@
 
 #include "core/base/files.h"
 #include "core/base/text.h"
-#include "core/inspect/writers/output_guard.h"
 #include "core/inspect/detail/analysis.h"
+#include "core/inspect/writers/output_guard.h"
 #include "core/inspect/writers/writers.h"
 
 #include <algorithm>

@@ -2,7 +2,7 @@
 
 #include "tests/ui/driver.h"
 #include "ui/look/theme.h"
-#include "ui/views/image_grid.h"
+#include "ui/views/images/image_grid.h"
 #include "ui/views/inspector.h"
 
 #include <QLineEdit>

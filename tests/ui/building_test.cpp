@@ -1,7 +1,7 @@
 #include "tests/ui/driver.h"
 #include "ui/document/commands.h"
 #include "ui/editor/code_editor.h"
-#include "ui/flow/offers.h"
+#include "ui/flow/palette/entries.h"
 
 #include <QClipboard>
 #include <QComboBox>
@@ -219,13 +219,13 @@ private slots:
     }
 
     void everyStageOfThePaletteCanBeCopiedAndPasted() {
-        for (const Offer& offer : offersAfter(m_user->window().inspection(), 2)) {
+        for (const PaletteEntry& entry : paletteEntriesAfter(m_user->window().inspection(), 2)) {
             Document document;
-            document.open(Pipeline{.stages = {offer.stage}}, {});
+            document.open(Pipeline{.stages = {entry.stage}}, {});
             copyStage(document, 1);
             QVERIFY(pasteStages(document, 0, QApplication::clipboard()->text()));
-            QCOMPARE(document.stage(1)->op, offer.stage.op);
-            QCOMPARE(document.stage(1)->arguments.size(), offer.stage.arguments.size());
+            QCOMPARE(document.stage(1)->op, entry.stage.op);
+            QCOMPARE(document.stage(1)->arguments.size(), entry.stage.arguments.size());
         }
     }
 

@@ -1,6 +1,6 @@
 #include "core/inspect/explain.h"
 #include "tests/ui/driver.h"
-#include "ui/learn/shelf.h"
+#include "ui/learn/bundled.h"
 #include "ui/look/text.h"
 
 #include <QClipboard>
@@ -15,7 +15,7 @@ namespace {
 
 using Moves = std::function<void(Driver&)>;
 
-void openFromShelf(Driver& driver, const QString& title, const QString& button) {
+void openBundled(Driver& driver, const QString& title, const QString& button) {
     driver.click("Lessons");
     auto& list = driver.find<QListWidget>();
     QListWidgetItem* item = list.findItems(title, Qt::MatchEndsWith).at(0);
@@ -73,9 +73,9 @@ const std::map<QString, Moves>& solutions() {
     return all;
 }
 
-void addTitles(const std::vector<ShelfItem>& items) {
+void addTitles(const std::vector<BundledPipeline>& items) {
     QTest::addColumn<QString>("title");
-    for (const ShelfItem& item : items)
+    for (const BundledPipeline& item : items)
         QTest::newRow(qUtf8Printable(item.title)) << item.title;
 }
 
@@ -89,7 +89,7 @@ private slots:
     void everyLessonCanBeSolved() {
         QFETCH(const QString, title);
         Driver driver;
-        openFromShelf(driver, title, "Start the lesson");
+        openBundled(driver, title, "Start the lesson");
         VERIFY_SAYS(driver.text("Lesson"), "Not yet");
         QVERIFY(!wasSolved(title));
         solutions().at(title)(driver);
@@ -100,7 +100,7 @@ private slots:
     void hintsAndLeadsOn() {
         Driver driver;
         QVERIFY(!driver.look("Lesson"));
-        openFromShelf(driver, lessons()[0].title, "Start the lesson");
+        openBundled(driver, lessons()[0].title, "Start the lesson");
         QVERIFY(!driver.text("Lesson").contains("drop_remainder"));
         driver.click("Hint");
         VERIFY_SAYS(driver.text("Lesson"), "tick drop_remainder");
@@ -111,7 +111,7 @@ private slots:
 
     void removingTheFaultyStageSolvesNothing() {
         Driver driver;
-        openFromShelf(driver, "Filter after batch", "Start the lesson");
+        openBundled(driver, "Filter after batch", "Start the lesson");
         driver.clickCard(3);
         driver.press("Ctrl+B");
         VERIFY_SAYS(driver.text("Lesson"), "still needs a filter stage");
@@ -134,7 +134,7 @@ private slots:
     void everyExampleRuns() {
         QFETCH(const QString, title);
         Driver driver;
-        openFromShelf(driver, title, "Open the example");
+        openBundled(driver, title, "Open the example");
         if (title == examplePipelines().front().title)
             driver.click("Move Filter before Batch");
         const Report& report = driver.window().inspection().report();

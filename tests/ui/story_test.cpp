@@ -4,7 +4,7 @@
 #include "ui/charts/bar_chart.h"
 #include "ui/editor/code_editor.h"
 #include "ui/look/images.h"
-#include "ui/views/image_grid.h"
+#include "ui/views/images/image_grid.h"
 
 #include <QTest>
 

@@ -2,9 +2,9 @@
 #include "ui/charts/bar_chart.h"
 #include "ui/look/images.h"
 #include "ui/look/text.h"
-#include "ui/views/image_grid.h"
+#include "ui/views/images/image_grid.h"
+#include "ui/views/images/pixel_view.h"
 #include "ui/views/inspector.h"
-#include "ui/views/pixel_view.h"
 
 #include <QGlyphRun>
 #include <QListWidget>

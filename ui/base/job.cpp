@@ -1,7 +1,7 @@
 #include "ui/base/job.h"
 
 #include "ui/base/core_text.h"
-#include "ui/base/handover.h"
+#include "ui/base/work_queue.h"
 
 #include <QCoreApplication>
 #include <QThreadPool>
@@ -11,9 +11,9 @@
 namespace shapescope::ui {
 namespace {
 
-Handover toWorkers;
+WorkQueue toWorkers;
 
-struct Mailbox : QObject, Handover {};
+struct Mailbox : QObject, WorkQueue {};
 
 /// Lives on the GUI thread, and for longer than any work.
 Mailbox& mailbox() {
@@ -35,7 +35,7 @@ void awaitWorkers() {
 
 } // namespace
 
-void startElsewhere(std::function<void()> work) {
+void runInBackground(std::function<void()> work) {
     static std::once_flag first;
     std::call_once(first, qAddPostRoutine, awaitWorkers);
     toWorkers.put(std::move(work));
@@ -58,7 +58,7 @@ void Job::start(std::function<void(const Context&)> work) {
     mailbox();
     cancel();
     m_running = true;
-    startElsewhere([this, context = Context{m_cancel}, work = std::move(work)] {
+    runInBackground([this, context = Context{m_cancel}, work = std::move(work)] {
         giveWayToTheWindow();
         QString failure;
         try {

@@ -9,7 +9,7 @@
 namespace shapescope::ui {
 
 /// For work that has no result, and that nothing cancels.
-void startElsewhere(std::function<void()> work);
+void runInBackground(std::function<void()> work);
 
 /// A slot for work on another thread. Starting new work cancels the old, whose results are then never delivered.
 class Job {

@@ -1,6 +1,6 @@
 #include "ui/base/preferences.h"
 
-#include "ui/base/handover.h"
+#include "ui/base/work_queue.h"
 
 #include <QSettings>
 #include <QThreadPool>
@@ -8,7 +8,7 @@
 namespace shapescope::ui {
 namespace {
 
-Handover writes;
+WorkQueue writes;
 
 QThreadPool& writer() {
     static QThreadPool pool;
@@ -27,16 +27,16 @@ void finishWriting() {
     writer().waitForDone();
 }
 
-QVariant recalled(const QString& key, const QVariant& otherwise) {
+QVariant preference(const QString& key, const QVariant& otherwise) {
     finishWriting();
     return QSettings().value(key, otherwise);
 }
 
-void remember(const QString& key, const QVariant& value) {
+void setPreference(const QString& key, const QVariant& value) {
     writeLater([key, value] { QSettings().setValue(key, value); });
 }
 
-void amend(const QString& key, const std::function<QStringList(QStringList)>& change) {
+void updatePreference(const QString& key, const std::function<QStringList(QStringList)>& change) {
     writeLater([key, change] {
         QSettings settings;
         settings.setValue(key, change(settings.value(key).toStringList()));

@@ -12,9 +12,9 @@ namespace shapescope::ui {
 void writeLater(std::function<void()> write);
 void finishWriting();
 
-QVariant recalled(const QString& key, const QVariant& otherwise = {});
-void remember(const QString& key, const QVariant& value);
+QVariant preference(const QString& key, const QVariant& otherwise = {});
+void setPreference(const QString& key, const QVariant& value);
 /// Replaces a list of texts by what `change`, on another thread, makes of it.
-void amend(const QString& key, const std::function<QStringList(QStringList)>& change);
+void updatePreference(const QString& key, const std::function<QStringList(QStringList)>& change);
 
 } // namespace shapescope::ui

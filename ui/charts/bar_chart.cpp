@@ -94,8 +94,8 @@ void BarChart::drawAxes() {
     keys->setRangeReversed(!upright);
 
     values->setTicks(false);
-    const double room = std::max(width() - nameWidth - 10, 1);
-    values->setRange(0, upright ? most * 1.02 : most * room / std::max(room - noteWidth - px(12), room / 5));
+    const double space = std::max(width() - nameWidth - 10, 1);
+    values->setRange(0, upright ? most * 1.02 : most * space / std::max(space - noteWidth - px(12), space / 5));
 }
 
 void BarChart::draw() {

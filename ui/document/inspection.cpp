@@ -11,15 +11,15 @@ namespace shapescope::ui {
 namespace {
 
 /// The GUI thread is the last to let go of a preview, and giving that much memory back would hold it up.
-void releaseElsewhere(const Preview* preview) {
+void releaseInBackground(const Preview* preview) {
     // There is no pool while the program ends and drops the previews that it never showed.
     if (QThreadPool::globalInstance())
-        startElsewhere([preview] { delete preview; });
+        runInBackground([preview] { delete preview; });
     else
         delete preview;
 }
 
-Seen seenIn(const RunEvidence& evidence, int stage) {
+Observed seenIn(const RunEvidence& evidence, int stage) {
     const auto found = evidence.observations.find(stage);
     if (found == evidence.observations.end())
         return {};
@@ -46,10 +46,10 @@ Inspection::Inspection(Document& document) : m_document(document) {
     connect(&document, &Document::cursorChanged, this, &Inspection::startFetch);
 }
 
-Seen Inspection::seen(int stage) const {
-    const Seen inRun = seenIn(m_report.evidence, stage);
-    const Seen inPreview =
-        m_preview && m_preview->revision == m_inspected.revision() ? seenIn(m_preview->evidence, stage) : Seen();
+Observed Inspection::seen(int stage) const {
+    const Observed inRun = seenIn(m_report.evidence, stage);
+    const Observed inPreview =
+        m_preview && m_preview->revision == m_inspected.revision() ? seenIn(m_preview->evidence, stage) : Observed();
     const bool isOnePass = inPreview.isComplete && inPreview->passes == 1;
     return inRun && !isOnePass && (inRun.isComplete || !inPreview.isComplete) ? inRun : inPreview;
 }
@@ -133,7 +133,7 @@ void Inspection::startPreview() {
     m_previewing.start(
         [this, file = m_inspected, stage = m_document.selected(), withBefore = m_comparing](const Job::Context& job) {
             const auto publish = [&](Preview made) {
-                job.deliver([this, preview = PreviewPtr(new Preview(std::move(made)), releaseElsewhere)] {
+                job.deliver([this, preview = PreviewPtr(new Preview(std::move(made)), releaseInBackground)] {
                     m_preview = preview;
                     if (preview->isFirst || preview->isFinished)
                         startFetch();

@@ -7,7 +7,7 @@ namespace shapescope::ui {
 using PreviewPtr = std::shared_ptr<const Preview>;
 
 /// What a run saw of a stage.
-struct Seen {
+struct Observed {
     const StageObservation* observation = nullptr;
     /// The stage was read to its end, so this is no sample.
     bool isComplete = false;
@@ -41,7 +41,7 @@ public:
     const StageReport* stage(int number) const { return m_report.stage(number); }
     /// Null if there is no such stage, or its type cannot be worked out.
     const DatasetSpec* typeOf(int number) const { return m_report.typeOf(number); }
-    Seen seen(int stage) const;
+    Observed seen(int stage) const;
     /// The origin of the `?` that was clicked; null if none was.
     UnknownOriginPtr markedOrigin() const;
 

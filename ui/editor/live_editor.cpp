@@ -70,7 +70,7 @@ void LiveEditor::underline() {
     if (m_inspection.depth() < Inspection::Depth::Checked)
         return;
     QList<QTextEdit::ExtraSelection> selections;
-    QString complaint;
+    QString problem;
     const auto mark = [&](const Span& span, const Tone& tone, const std::string& message) {
         if (!isHere(span))
             return;
@@ -78,8 +78,8 @@ void LiveEditor::underline() {
         selection.format.setUnderlineStyle(QTextCharFormat::WaveUnderline);
         selection.format.setUnderlineColor(colours().*tone.colour);
         selection.format.setToolTip(colouredHtml(proseHtml(qs(message)), colours().*tone.colour));
-        if (complaint.isEmpty())
-            complaint = selection.format.toolTip();
+        if (problem.isEmpty())
+            problem = selection.format.toolTip();
         selections << selection;
     };
     for (const Diagnostic& diagnostic : m_inspection.report().diagnostics) {
@@ -90,7 +90,7 @@ void LiveEditor::underline() {
             mark(diagnostic.cause->place.span, causeTone, "Cause: " + diagnostic.cause->message);
     }
     setExtraSelections(selections);
-    complaintChanged(complaint);
+    problemChanged(problem);
 }
 
 bool LiveEditor::viewportEvent(QEvent* event) {
@@ -109,12 +109,12 @@ void LiveEditor::explain(const QPoint& point) {
     const QTextCursor cursor = cursorForPosition(point - QPoint(halfCharacter, 0));
     if (m_inspection.depth() == Inspection::Depth::Stale || cursor.atBlockEnd())
         return QToolTip::hideText();
-    QString complaints;
+    QString problems;
     for (const QTextEdit::ExtraSelection& marked : extraSelections())
         if (marked.cursor.selectionStart() <= cursor.position() && cursor.position() < marked.cursor.selectionEnd())
-            complaints += "<p>" + marked.format.toolTip();
-    const auto show = [this, complaints, where = viewport()->mapToGlobal(point)](const QString& html) {
-        QToolTip::showText(where, html + complaints, this);
+            problems += "<p>" + marked.format.toolTip();
+    const auto show = [this, problems, where = viewport()->mapToGlobal(point)](const QString& html) {
+        QToolTip::showText(where, html + problems, this);
     };
 
     const QString before = code().left(useOfParameterAt(cursor));
@@ -152,7 +152,7 @@ QWidget* withRemarks(LiveEditor* editor) {
             remark->setVisible(!html.isEmpty());
         });
     };
-    addRemark(&LiveEditor::complaintChanged);
+    addRemark(&LiveEditor::problemChanged);
     addRemark(&CodeEditor::helpChanged);
     return both;
 }

@@ -15,7 +15,7 @@ public:
 
 signals:
     /// What is wrong with this text; empty if nothing is.
-    void complaintChanged(const QString& html);
+    void problemChanged(const QString& html);
 
 protected:
     bool viewportEvent(QEvent* event) override;

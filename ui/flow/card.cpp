@@ -77,7 +77,7 @@ void addVariables(std::vector<Card>& cards, const Report& report) {
 
 /// The length of one pass; negative as in Cardinality.
 Index lengthOf(const Inspection& inspection, int stage) {
-    if (const Seen seen = inspection.seen(stage); seen.isComplete)
+    if (const Observed seen = inspection.seen(stage); seen.isComplete)
         return *seen->passLength;
     const DatasetSpec* type = inspection.typeOf(stage);
     return type ? type->cardinality.expected : Cardinality::unknown;
@@ -90,7 +90,7 @@ void addCount(Card& card, const Inspection& inspection) {
             return amount(count, "batch", "batches");
         return card.inputs.empty() ? amount(count, "record") : number(count);
     };
-    const Seen seen = inspection.seen(card.number);
+    const Observed seen = inspection.seen(card.number);
     const Index length = lengthOf(inspection, card.number);
     if (card.isBypassed) {
         card.count = "bypassed";

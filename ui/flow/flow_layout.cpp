@@ -163,19 +163,19 @@ private:
             m_layout.unknowns.push_back({area, {m_card.number, component, axis}, origin, text});
             x = area.right() + 2;
         };
-        const auto makeRoom = [&](const QString& text) {
+        const auto wrapBefore = [&](const QString& text) {
             if (x > wrapX && x + widthOf(text, m_code) > m_right + px(22)) {
                 x = wrapX;
                 m_y += m_line;
             }
         };
-        makeRoom(qs(shape.text()) + " ");
+        wrapBefore(qs(shape.text()) + " ");
         write("[");
         if (!shape.hasRank)
             writeUnknown("...", 0, shape.rankOrigin);
         for (int axis = 0; axis < shape.rank(); ++axis) {
             const AxisSpec& dim = shape.axes[axis];
-            makeRoom(qs(dim.text()) + ",");
+            wrapBefore(qs(dim.text()) + ",");
             if (dim.known())
                 write(qs(dim.text()));
             else

@@ -19,9 +19,9 @@ FlowView::FlowView(Inspection& inspection) : m_inspection(inspection), m_documen
     setFocusPolicy(Qt::StrongFocus);
     setMouseTracking(true);
     setContextMenuPolicy(Qt::ActionsContextMenu);
-    m_patience.setSingleShot(true);
-    m_patience.setInterval(80);
-    connect(&m_patience, &QTimer::timeout, this, &FlowView::rebuild);
+    m_debounce.setSingleShot(true);
+    m_debounce.setInterval(80);
+    connect(&m_debounce, &QTimer::timeout, this, &FlowView::rebuild);
     connect(&m_document, &Document::subjectChanged, this, &FlowView::follow);
     connect(&inspection, &Inspection::reportChanged, this, &FlowView::follow);
     connect(&inspection, &Inspection::previewChanged, this, &FlowView::follow);
@@ -34,18 +34,18 @@ FlowView::FlowView(Inspection& inspection) : m_inspection(inspection), m_documen
 void FlowView::follow() {
     const bool hasMarks = std::ranges::any_of(m_cards, [](const Card& card) { return !card.marks.empty(); });
     if (m_inspection.depth() >= (hasMarks ? Inspection::Depth::Checked : Inspection::Depth::Shapes)) {
-        const bool isAwaited = m_patience.isActive();
+        const bool isAwaited = m_debounce.isActive();
         rebuild();
         // New shapes are what the person is looking for, so they do not wait for the other panes.
         if (isAwaited)
             repaint();
-    } else if (!m_patience.isActive()) {
-        m_patience.start();
+    } else if (!m_debounce.isActive()) {
+        m_debounce.start();
     }
 }
 
 void FlowView::rebuild() {
-    m_patience.stop();
+    m_debounce.stop();
     // A selected card that was in view stays so when it, or one above it, grows.
     const int selected = m_document.selected();
     const bool wasPlaced = selected >= 1 && selected <= std::ssize(m_cards);

@@ -59,7 +59,7 @@ private:
     Document& m_document;
     std::vector<Card> m_cards;
     FlowLayout m_layout;
-    QTimer m_patience;
+    QTimer m_debounce;
     std::optional<Drag> m_drag;
     QPoint m_pointer{-1, -1};
     bool m_revealsSelection = false;

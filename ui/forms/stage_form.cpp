@@ -2,7 +2,7 @@
 
 #include "ui/document/commands.h"
 #include "ui/forms/fields.h"
-#include "ui/forms/recipe_form.h"
+#include "ui/forms/recipes/recipe_form.h"
 #include "ui/look/text.h"
 #include "ui/look/widgets.h"
 

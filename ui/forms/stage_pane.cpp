@@ -7,7 +7,7 @@
 #include "ui/forms/stage_form.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
-#include "ui/views/unknown_size_pane.h"
+#include "ui/views/shapes/unknown_size_pane.h"
 
 #include <QApplication>
 #include <QLineEdit>

@@ -1,7 +1,7 @@
 #include "ui/learn/lesson_pane.h"
 
 #include "core/inspect/lesson.h"
-#include "ui/learn/shelf.h"
+#include "ui/learn/bundled.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
 
@@ -15,9 +15,9 @@ const Pipeline* lessonIn(const Document& document) {
     return pipeline && pipeline->lesson ? pipeline : nullptr;
 }
 
-/// From 1; 0 for a lesson that is not on the shelf.
+/// From 1; 0 for a lesson that does not come with the program.
 int numberOf(const Lesson& lesson) {
-    const auto found = std::ranges::find(lessons(), qs(lesson.title), &ShelfItem::title);
+    const auto found = std::ranges::find(lessons(), qs(lesson.title), &BundledPipeline::title);
     return found == lessons().end() ? 0 : static_cast<int>(found - lessons().begin()) + 1;
 }
 
@@ -63,7 +63,7 @@ LessonPane::LessonPane(Inspection& inspection)
 
 void LessonPane::goOn() {
     Document& document = m_inspection.document();
-    // The solution of a lesson from the shelf is no work that anyone wants to be asked about.
+    // The solution of a bundled lesson is no work that anyone wants to be asked about.
     if (document.file().isEmpty())
         document.history().setClean();
     chosen(lessons().at(numberOf(*lessonIn(document)->lesson)).pipeline);

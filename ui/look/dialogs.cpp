@@ -13,12 +13,12 @@ namespace shapescope::ui {
 namespace {
 
 QFileDialog* fileDialog(QWidget* parent, const QString& title, const QString& filters, FileChosen then) {
-    auto* dialog = new QFileDialog(parent, title, recalled("files/folder").toString(), filters);
+    auto* dialog = new QFileDialog(parent, title, preference("files/folder").toString(), filters);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->resize(px(820), px(520));
     QObject::connect(dialog, &QDialog::accepted, parent, [dialog, then = std::move(then)] {
         const QString path = dialog->selectedFiles().value(0);
-        remember("files/folder", QFileInfo(path).absolutePath());
+        setPreference("files/folder", QFileInfo(path).absolutePath());
         then(path);
     });
     return dialog;

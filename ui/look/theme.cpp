@@ -102,20 +102,20 @@ Theme& Theme::instance() {
 }
 
 Theme::Theme() {
-    m_dark = recalled("look/dark", QApplication::palette().window().color().lightness() < 128).toBool();
-    m_textSize = std::clamp(recalled("look/textSize", 100).toInt(), smallestText, largestText);
+    m_dark = preference("look/dark", QApplication::palette().window().color().lightness() < 128).toBool();
+    m_textSize = std::clamp(preference("look/textSize", 100).toInt(), smallestText, largestText);
     QApplication::setStyle("Fusion");
 }
 
 void Theme::setDark(bool dark) {
     m_dark = dark;
-    remember("look/dark", dark);
+    setPreference("look/dark", dark);
     apply();
 }
 
 void Theme::setTextSize(int percent) {
     m_textSize = std::clamp(percent, smallestText, largestText);
-    remember("look/textSize", m_textSize);
+    setPreference("look/textSize", m_textSize);
     apply();
 }
 

@@ -1,14 +1,14 @@
 #include "ui/views/inspector.h"
 
 #include "ui/look/theme.h"
-#include "ui/views/bad_records_page.h"
-#include "ui/views/follow_page.h"
-#include "ui/views/gallery.h"
-#include "ui/views/overview.h"
-#include "ui/views/shapes_page.h"
-#include "ui/views/stepper.h"
-#include "ui/views/timing_page.h"
-#include "ui/views/values_page.h"
+#include "ui/views/common/stepper.h"
+#include "ui/views/images/gallery.h"
+#include "ui/views/records/bad_records_page.h"
+#include "ui/views/records/follow_page.h"
+#include "ui/views/shapes/overview.h"
+#include "ui/views/shapes/shapes_page.h"
+#include "ui/views/timing/timing_page.h"
+#include "ui/views/values/values_page.h"
 
 #include <QTabBar>
 

@@ -3,19 +3,19 @@
 #include "ui/base/preferences.h"
 #include "ui/document/commands.h"
 #include "ui/flow/flow_view.h"
-#include "ui/flow/palette.h"
+#include "ui/flow/palette/palette.h"
 #include "ui/forms/stage_pane.h"
+#include "ui/learn/bundled.h"
 #include "ui/learn/help_dialog.h"
 #include "ui/learn/lesson_pane.h"
-#include "ui/learn/shelf.h"
-#include "ui/learn/shelf_dialog.h"
+#include "ui/learn/lessons_dialog.h"
 #include "ui/look/dialogs.h"
 #include "ui/look/text.h"
 #include "ui/views/inspector.h"
-#include "ui/window/code_tab.h"
-#include "ui/window/paste_dialog.h"
-#include "ui/window/problems_pane.h"
-#include "ui/window/status_bar.h"
+#include "ui/window/dialogs/paste_dialog.h"
+#include "ui/window/panes/code_tab.h"
+#include "ui/window/panes/problems_pane.h"
+#include "ui/window/panes/status_bar.h"
 
 #include <QCloseEvent>
 #include <QFileInfo>
@@ -63,9 +63,9 @@ MainWindow::MainWindow()
     });
     connect(&m_document, &Document::subjectChanged, statusBar(), &QStatusBar::clearMessage);
 
-    if (!restoreGeometry(recalled("window/geometry").toByteArray()))
+    if (!restoreGeometry(preference("window/geometry").toByteArray()))
         resize(QSize(1440, 880).boundedTo(screen()->availableSize().expandedTo({1280, 720})));
-    if (!m_splitter->restoreState(recalled("window/panes").toByteArray()))
+    if (!m_splitter->restoreState(preference("window/panes").toByteArray()))
         m_splitter->setSizes(usualPanes(width()));
     m_files.replaceDocument(examplePipelines().front().pipeline, {});
     m_flow->setFocus();
@@ -159,9 +159,9 @@ void MainWindow::showHelp(const QString& query) {
 }
 
 void MainWindow::showLessons() {
-    auto* shelf = new ShelfDialog(this);
-    connect(shelf, &ShelfDialog::chosen, &m_files, &Files::openUntitled);
-    shelf->open();
+    auto* dialog = new LessonsDialog(this);
+    connect(dialog, &LessonsDialog::chosen, &m_files, &Files::openUntitled);
+    dialog->open();
 }
 
 void MainWindow::showLine(int line) {
@@ -181,8 +181,8 @@ void MainWindow::pasteText(const QString& text) {
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
-    remember("window/geometry", saveGeometry());
-    remember("window/panes", m_splitter->saveState());
+    setPreference("window/geometry", saveGeometry());
+    setPreference("window/panes", m_splitter->saveState());
     event->setAccepted(m_mayClose || !m_document.isModified());
     if (!event->isAccepted())
         m_files.guard([this] {

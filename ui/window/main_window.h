@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ui/window/recovery.h"
-#include "ui/window/script_notices.h"
+#include "ui/window/files/recovery.h"
+#include "ui/window/notices/script_notices.h"
 
 #include <QMainWindow>
 

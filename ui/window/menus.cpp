@@ -5,11 +5,11 @@
 #include "ui/look/dialogs.h"
 #include "ui/look/text.h"
 #include "ui/views/inspector.h"
-#include "ui/window/code_tab.h"
-#include "ui/window/download_dialog.h"
-#include "ui/window/export_dialog.h"
+#include "ui/window/dialogs/download_dialog.h"
+#include "ui/window/dialogs/export_dialog.h"
+#include "ui/window/dialogs/paste_dialog.h"
 #include "ui/window/main_window.h"
-#include "ui/window/paste_dialog.h"
+#include "ui/window/panes/code_tab.h"
 
 #include <QApplication>
 #include <QClipboard>
@@ -109,8 +109,8 @@ void MainWindow::addEditMenu() {
     for (const auto& [action, signal] :
          {std::pair(undo, &QUndoStack::undoTextChanged), std::pair(redo, &QUndoStack::redoTextChanged)}) {
         action->setIconText(action->iconText());
-        connect(&history, signal, action, [action = action, verb = action->text()](QString step) {
-            action->setText(step.isEmpty() ? verb : verb + ": " + step.replace("&", "&&"));
+        connect(&history, signal, action, [action = action, name = action->text()](QString step) {
+            action->setText(step.isEmpty() ? name : name + ": " + step.replace("&", "&&"));
         });
     }
     menu->addSeparator();

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/pipeline/literal.h"
+#include "core/pipeline/plan.h"
 #include "core/pipeline/settable_names.h"
 
 #include <re2/re2.h>

@@ -133,15 +133,15 @@ std::vector<Visit> OpenFile::follow(const RecordPlace& record, int viaStage, con
         return !visits.contains(last) && !bounds.isEnough();
     }) && !run->wasCutShort();
 
-    std::vector<Visit> journey;
+    std::vector<Visit> way;
     for (const int stage : route(plan, record.stage, last)) {
         const bool decidesAtOnce = plan.stage(stage).op && plan.stage(stage).op->stage->op == "filter";
         const Visit::Outcome absence = ended || decidesAtOnce ? Visit::Outcome::Dropped : Visit::Outcome::NotYet;
-        journey.push_back(visits.contains(stage) ? visits[stage] : Visit{stage, absence});
-        if (journey.back().outcome != Visit::Outcome::Passed)
+        way.push_back(visits.contains(stage) ? visits[stage] : Visit{stage, absence});
+        if (way.back().outcome != Visit::Outcome::Passed)
             break;
     }
-    return journey;
+    return way;
 }
 
 } // namespace shapescope
