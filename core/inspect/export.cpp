@@ -50,7 +50,7 @@ WriterPtr writerFor(const std::string& path, const DatasetType& type) {
 
 bool takesSome(const TracedStage& stage) {
     const auto count = std::ranges::find(stage.arguments, "count", &Argument::keyword);
-    return stage.op->stage->op == "take" && count != stage.arguments.end() &&
+    return stage.op->semantics.is(OpKind::Take) && count != stage.arguments.end() &&
            !(count->value.isInteger() && count->value.integer() < 0);
 }
 
@@ -99,7 +99,7 @@ bool mayNeverEnd(const Report& report, int stage) {
         const TracedStage& traced = plan.stage(number);
         const Index length = plan.typeOf(number) ? plan.typeOf(number)->cardinality.expected : Cardinality::unknown;
         const Index endlessInputs = std::ranges::count_if(traced.inputs, [&](int input) { return isEndless[input]; });
-        const bool endsWithShortest = traced.op->stage->op == "zip" && endlessInputs < std::ssize(traced.inputs);
+        const bool endsWithShortest = traced.op->semantics.is(OpKind::Zip) && endlessInputs < std::ssize(traced.inputs);
         isEndless[number] = length == Cardinality::infinite ||
                             (length < 0 && endlessInputs > 0 && !endsWithShortest && !takesSome(traced));
     }

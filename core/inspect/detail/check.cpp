@@ -39,7 +39,7 @@ std::vector<StageReport> stageReports(const Plan& plan, SpecMaker& specs) {
 }
 
 void addComparedClasses(const Step& step, std::vector<StageReport>& stages) {
-    const bool compares = step.op.ends_with("equal") || step.op.ends_with("__eq__") || step.op.ends_with("__ne__");
+    const bool compares = step.is({OpKind::Equal, OpKind::NotEqual});
     if (!compares || step.stage < 1 || step.stage > std::ssize(stages) || step.operands.size() < 2)
         return;
     for (const int side : {0, 1}) {

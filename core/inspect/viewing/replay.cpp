@@ -135,7 +135,7 @@ std::vector<Visit> OpenFile::follow(const RecordPlace& record, int viaStage, con
 
     std::vector<Visit> way;
     for (const int stage : route(plan, record.stage, last)) {
-        const bool decidesAtOnce = plan.stage(stage).op && plan.stage(stage).op->stage->op == "filter";
+        const bool decidesAtOnce = plan.stage(stage).op && plan.stage(stage).op->semantics.is(OpKind::Filter);
         const Visit::Outcome absence = ended || decidesAtOnce ? Visit::Outcome::Dropped : Visit::Outcome::NotYet;
         way.push_back(visits.contains(stage) ? visits[stage] : Visit{stage, absence});
         if (way.back().outcome != Visit::Outcome::Passed)

@@ -165,6 +165,13 @@ private slots:
             QCOMPARE(file.outline().typeOf(stage)->classNames() != nullptr, keeps);
     }
 
+    void namesTheClassesThatAFilterComparesWith() {
+        const Stage filter{.op = "filter", .arguments = {{"predicate", "lambda x, y: (1 == y) | tf.not_equal(y, 2)"}}};
+        const OpenFile file = pipeline({drawn, filter});
+        const std::vector<std::string>& names = *file.outline().typeOf(1)->classNames();
+        QCOMPARE(file.outline().stage(2)->comparedClasses, (std::vector{names.at(1), names.at(2)}));
+    }
+
     void previewsBeforeAndAfter() {
         const Stage few{.op = "take", .arguments = {{"count", "5"}}};
         const OpenFile file = pipeline({drawn, few, mapping("lambda x, y: (1 - tf.cast(x, tf.float32) / 255, y)")});
