@@ -66,8 +66,14 @@ bool Function::isRandom() const {
     return std::ranges::any_of(nodes, [](const Node& node) { return node.effect == Effect::Random; });
 }
 
-void runNode(const Node& node, Tensor* slots, const Execution& execution) {
-    execute(node, slots, execution, nullptr, nullptr);
+std::vector<Tensor> evaluated(Node node, std::vector<Tensor> inputs, const Execution& execution) {
+    node.firstOutput = static_cast<int>(inputs.size());
+    for (int slot = 0; slot < node.firstOutput; ++slot)
+        node.inputs.push_back(slot);
+    std::vector<Tensor> slots = std::move(inputs);
+    slots.resize(slots.size() + node.outputCount);
+    execute(node, slots.data(), execution, nullptr, nullptr);
+    return {slots.begin() + node.firstOutput, slots.end()};
 }
 
 Runner::Runner(FunctionPtr function, std::span<const Tensor> captures)

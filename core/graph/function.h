@@ -42,7 +42,7 @@ private:
     std::vector<bool> m_movable;
 };
 
-/// Runs a node that stands alone on the slots. Throws Fault.
-void runNode(const Node& node, Tensor* slots, const Execution& execution);
+/// Runs a node that is in no graph, and gives its outputs. Throws Fault.
+std::vector<Tensor> evaluated(Node node, std::vector<Tensor> inputs, const Execution& execution);
 
 } // namespace shapescope

@@ -1,6 +1,7 @@
 #include "core/graph/graph.h"
 
 #include "core/base/error.h"
+#include "core/graph/derivation.h"
 #include "core/graph/function.h"
 
 #include <algorithm>
@@ -49,14 +50,21 @@ Symbol Graph::addParameter(TensorType type) {
 
 int Graph::slotOf(const Symbol& symbol) {
     const Symbol::Data& data = symbol.data();
-    if (data.constant) {
-        m_constants.emplace_back(*data.constant, m_slotCount);
+    if (const Tensor* value = symbol.computed()) {
+        m_constants.emplace_back(*value, m_slotCount);
         return m_slotCount++;
+    }
+    if (symbol.isConstant() && !m_parent) {
+        const auto compute = [source = data.derivation, output = data.output](Frame& frame) {
+            frame.set(0, source->outputs()[output]);
+        };
+        return add({.kernel = compute, .step = data.derivation->node().step}, {}, {data.type})[0].data().slot;
     }
     if (data.graph.get() == this)
         return data.slot;
     for (const auto& [captured, slot] : m_captures)
-        if (captured.data().graph == data.graph && captured.data().slot == data.slot)
+        if (captured.data().graph == data.graph && captured.data().slot == data.slot &&
+            captured.data().derivation == data.derivation && captured.data().output == data.output)
             return slot;
     // The root has nothing around it: this tensor has leaked out of the function that made it.
     if (!m_parent)
@@ -67,6 +75,10 @@ int Graph::slotOf(const Symbol& symbol) {
 
 std::vector<Symbol> Graph::add(Node node, std::span<const Symbol> inputs, std::vector<TensorType> outputs) {
     node.inputs.clear();
+    std::shared_ptr<const Derivation> derivation;
+    if (!m_parent && depthAfter(inputs) <= Derivation::maxDepth)
+        derivation =
+            std::make_shared<Derivation>(node, std::vector(inputs.begin(), inputs.end()), outputs, Environment());
     for (const Symbol& input : inputs)
         node.inputs.push_back(slotOf(input));
     node.firstOutput = m_slotCount;
@@ -75,7 +87,11 @@ std::vector<Symbol> Graph::add(Node node, std::span<const Symbol> inputs, std::v
 
     std::vector<Symbol> results;
     for (TensorType& type : outputs)
-        results.emplace_back(Symbol::Data{.type = std::move(type), .graph = shared_from_this(), .slot = m_slotCount++});
+        results.emplace_back(Symbol::Data{.type = std::move(type),
+                                          .graph = shared_from_this(),
+                                          .slot = m_slotCount++,
+                                          .derivation = derivation,
+                                          .output = static_cast<int>(results.size())});
     return results;
 }
 

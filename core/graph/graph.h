@@ -6,6 +6,7 @@
 
 namespace shapescope {
 
+class Derivation;
 class Graph;
 class Function;
 using FunctionPtr = std::shared_ptr<const Function>;
@@ -15,7 +16,7 @@ class Symbol {
 public:
     struct Data {
         TensorType type;
-        /// The graph whose `slot` holds it; null for an eager tensor, which is a constant.
+        /// The graph whose `slot` holds it; null for an eager tensor, which follows from constants.
         std::shared_ptr<Graph> graph;
         int slot = -1;
         std::optional<Tensor> constant;
@@ -23,8 +24,9 @@ public:
         bool isStatic = false;
         /// Of an integer vector or scalar that is no constant: its items as sizes, some of them known.
         std::optional<std::vector<Dim>> sizes;
-        /// Of a NumPy array that is a part of another: where assignments to it go too.
-        ObjectPtr viewed;
+        /// Outside any function, of what is no `constant`: the op that gives it, and which of its outputs it is.
+        std::shared_ptr<const Derivation> derivation;
+        int output = 0;
     };
 
     /// Null, to be assigned later.
@@ -46,8 +48,13 @@ public:
     TensorKind kind() const { return type().kind; }
     bool isEager() const { return !m_data->graph; }
 
-    /// The value, if it follows from constants. TensorFlow's C++ shape rules see these.
-    const Tensor* constant() const { return m_data->constant ? &*m_data->constant : nullptr; }
+    /// It follows from constants.
+    bool isConstant() const { return m_data->constant || (isEager() && m_data->derivation); }
+    /// The value, if it follows from constants. TensorFlow's C++ shape rules see these. A large eager tensor, and what
+    /// is made from one, is computed only by this call, which may then throw Fault.
+    const Tensor* constant() const;
+    /// The same, but null for a value that is yet to be computed.
+    const Tensor* computed() const;
     /// The value, if TensorFlow's Python code sees it too.
     const Tensor* staticValue() const { return m_data->isStatic ? constant() : nullptr; }
     /// Read as a shape: a constant's numbers, what `withSizes` gave, or as many unknown sizes as it has items.
@@ -56,8 +63,6 @@ public:
 
     /// Another object for the same value.
     Symbol withType(TensorType type) const;
-    /// As that, and no part of another array.
-    Symbol copy() const;
     Symbol withSizes(std::vector<Dim> sizes) const;
     /// As `set_shape`: changes this object.
     void refine(TensorType type) const { m_data->type = std::move(type); }

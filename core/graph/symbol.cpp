@@ -1,10 +1,20 @@
-#include "core/graph/graph.h"
+#include "core/graph/derivation.h"
 
 namespace shapescope {
 
 Symbol Symbol::of(Tensor value) {
     TensorType type = TensorType::of(value);
     return Symbol({.type = std::move(type), .constant = std::move(value), .isStatic = true});
+}
+
+const Tensor* Symbol::constant() const {
+    if (m_data->constant)
+        return &*m_data->constant;
+    return isConstant() ? &m_data->derivation->outputs()[m_data->output] : nullptr;
+}
+
+const Tensor* Symbol::computed() const {
+    return m_data->derivation && !m_data->derivation->isComputed() ? nullptr : constant();
 }
 
 StaticShape Symbol::asShape() const {
@@ -29,12 +39,6 @@ StaticShape Symbol::asShape() const {
 Symbol Symbol::withType(TensorType type) const {
     Data data = *m_data;
     data.type = std::move(type);
-    return Symbol(std::move(data));
-}
-
-Symbol Symbol::copy() const {
-    Data data = *m_data;
-    data.viewed.reset();
     return Symbol(std::move(data));
 }
 

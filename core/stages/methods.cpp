@@ -99,7 +99,7 @@ Value emitFirst(Call& call, const Symbol& dataset, bool allowsMore) {
 Value cardinality(Call& call) {
     const Symbol dataset = datasetArgument(call, 0);
     const Index declared = dataset.type().dataset->cardinality.declared;
-    const bool isSettled = declared != Cardinality::unknown || dataset.constant() || !call.tracer().inFunction();
+    const bool isSettled = declared != Cardinality::unknown || dataset.isConstant() || !call.tracer().inFunction();
     return call.emit(isSettled ? std::vector<Symbol>() : std::vector{dataset}, {DType::Int64, {}},
                      [declared](Frame& in) {
                          const auto* window = in.size() > 0 ? in[0].object<StoredDataset>() : nullptr;
@@ -113,7 +113,7 @@ Value cardinality(Call& call) {
 Value iterate(Call& call, bool givesArrays) {
     const Symbol dataset = datasetArgument(call, 0);
     const Value rest = Opaque{call.site().span, "Only the first elements of a dataset can be gone through in Python"};
-    if (!dataset.constant() || !call.isEager())
+    if (!dataset.isConstant() || !call.isEager())
         return python::Iterator::make({{}, rest});
     return python::Iterator::makeLazy([dataset, rest, givesArrays, environment = call.environment()] {
         const ElementType& type = dataset.type().dataset->element;

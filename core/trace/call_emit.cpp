@@ -1,3 +1,4 @@
+#include "core/graph/derivation.h"
 #include "core/graph/function.h"
 #include "core/trace/call.h"
 #include "core/trace/python/state.h"
@@ -11,7 +12,7 @@
 namespace shapescope {
 namespace {
 
-/// Larger constants are computed with the graph, and only if something needs them.
+/// Larger constants are computed only if something needs their values.
 constexpr Index mostFoldedItems = Index{1} << 22;
 
 /// Gives a step to the origins that have none. What was one origin stays one.
@@ -21,7 +22,8 @@ public:
         for (const Symbol& input : inputs)
             m_inputs.push_back(&input);
         // Data passes its rank and dtype on before the constants beside it do.
-        std::stable_partition(m_inputs.begin(), m_inputs.end(), [](const Symbol* input) { return !input->constant(); });
+        std::stable_partition(m_inputs.begin(), m_inputs.end(),
+                              [](const Symbol* input) { return !input->isConstant(); });
     }
 
     TensorType result(TensorType type) {
@@ -80,16 +82,6 @@ private:
     std::map<OriginPtr, OriginPtr> m_stamped;
 };
 
-/// Runs a node on its own, with the inputs in the first slots.
-std::vector<Tensor> evaluated(Node node, std::vector<Tensor> slots, const Execution& execution) {
-    node.firstOutput = static_cast<int>(slots.size());
-    for (int slot = 0; slot < node.firstOutput; ++slot)
-        node.inputs.push_back(slot);
-    slots.resize(slots.size() + node.outputCount);
-    runNode(node, slots.data(), execution);
-    return {slots.begin() + node.firstOutput, slots.end()};
-}
-
 MultiKernel computingHalvesWide(const Node& node, const std::vector<TensorType>& types) {
     std::vector<DType> dtypes;
     for (const TensorType& type : types)
@@ -102,6 +94,32 @@ MultiKernel computingHalvesWide(const Node& node, const std::vector<TensorType>&
         for (int i = 0; i < node.outputCount; ++i)
             frame.set(i, isHalf(dtypes[i]) ? castTo(outputs[i], dtypes[i]) : outputs[i]);
     };
+}
+
+enum class Timing { Now, WhenRead, WithGraph };
+
+/// When the outputs of a node are computed.
+Timing timingOf(const Call& call, const std::vector<Symbol>& inputs, const std::vector<TensorType>& types,
+                Effect effect) {
+    const auto holdsAtMost = [&](auto itemsOf) {
+        return std::ranges::all_of(
+            types, [&](const TensorType& type) { return type.shape.count().value_or(0) <= itemsOf(type); });
+    };
+    const bool isSmall = holdsAtMost([](const TensorType&) { return mostFoldedItems; });
+    const bool hasValues = std::ranges::all_of(inputs, &Symbol::computed);
+    if (!call.isEager())
+        return isSmall && hasValues && effect == Effect::Pure ? Timing::Now : Timing::WithGraph;
+    if (!std::ranges::all_of(inputs, &Symbol::isConstant))
+        return Timing::WithGraph;
+    // Among code that is passed over, a tensor that is too large is more likely a model's than a pipeline's.
+    if (!holdsAtMost([](const TensorType& type) { return static_cast<Index>(Buffer::maxSize / itemSize(type.dtype)); }))
+        return call.tracer().interpreter().state().isCertain() ? Timing::Now : Timing::WithGraph;
+    const auto canWait = [&](const TensorType& type) {
+        return type.kind == TensorKind::Dataset ||
+               (type.isDense() && type.shape.isFull() && (effect == Effect::Pure || effect == Effect::Random));
+    };
+    const bool waits = !(isSmall && hasValues) && !types.empty() && std::ranges::all_of(types, canWait);
+    return waits && depthAfter(inputs) <= Derivation::maxDepth ? Timing::WhenRead : Timing::Now;
 }
 
 /// An eager tensor knows all its sizes.
@@ -162,19 +180,16 @@ std::vector<Symbol> Call::emitNode(Node node, const std::vector<Symbol>& inputs,
         (std::ranges::any_of(inputs, isHalf, &Symbol::dtype) || std::ranges::any_of(types, isHalf, &TensorType::dtype)))
         node.kernel = computingHalvesWide(node, types);
 
-    const bool isSmall = std::ranges::all_of(
-        types, [](const TensorType& type) { return type.shape.count().value_or(0) <= mostFoldedItems; });
+    const Timing timing = timingOf(*this, inputs, types, options.effect);
+    const bool draws = timing != Timing::WithGraph && options.effect >= Effect::Random;
+    const std::uint64_t key = draws ? m_tracer.nextRandomIdentity() : 0;
     std::optional<std::vector<Tensor>> values;
-    // Among code that is passed over, a large array is more likely a model's than a pipeline's, so it waits for a run.
-    const bool isDue =
-        isEager() ? isSmall || m_tracer.interpreter().state().isCertain() : isSmall && options.effect == Effect::Pure;
-    if (isDue && std::ranges::all_of(inputs, &Symbol::constant)) {
-        std::vector<Tensor> constants;
-        for (const Symbol& input : inputs)
-            constants.push_back(*input.constant());
-        const bool draws = options.effect >= Effect::Random;
+    if (timing == Timing::Now) {
         try {
-            values = evaluated(node, std::move(constants), {&environment(), draws ? m_tracer.nextRandomIdentity() : 0});
+            std::vector<Tensor> constants;
+            for (const Symbol& input : inputs)
+                constants.push_back(*input.constant());
+            values = evaluated(node, std::move(constants), {&environment(), key});
         } catch (const Fault& fault) {
             // With only a shape rule, or without the data, the type is still worth having.
             const bool isOurs = fault.code == code::Unsupported || fault.code == code::NeedsInput;
@@ -189,9 +204,13 @@ std::vector<Symbol> Call::emitNode(Node node, const std::vector<Symbol>& inputs,
     for (std::size_t i = 0; i < types.size(); ++i)
         types[i] =
             stamp.result(values && isEager() ? withSizesOf(std::move(types[i]), (*values)[i]) : std::move(types[i]));
-    const bool isStatic = isEager() || (options.keepsStaticValue && std::ranges::all_of(inputs, &Symbol::staticValue));
-    std::vector<Symbol> results =
-        values ? std::vector<Symbol>() : m_tracer.graph()->add(std::move(node), inputs, types);
+    const bool isStatic =
+        isEager() || (values && options.keepsStaticValue && std::ranges::all_of(inputs, &Symbol::staticValue));
+    std::vector<Symbol> results;
+    if (timing == Timing::WhenRead)
+        results = lazyOutputs(std::make_shared<Derivation>(std::move(node), inputs, types, environment(), key));
+    else if (!values)
+        results = m_tracer.graph()->add(std::move(node), inputs, types);
     for (std::size_t i = 0; values && i < types.size(); ++i)
         results.emplace_back(Symbol::Data{.type = std::move(types[i]),
                                           .graph = isEager() ? nullptr : m_tracer.graph(),

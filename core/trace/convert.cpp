@@ -163,11 +163,11 @@ private:
     bool m_isWide = false;
 };
 
-/// Some item is a tensor, or an array of which only the shape is known.
+/// Some item is a tensor, or an array whose values are not at hand, or not yet.
 bool needsStacking(const Value& value) {
     if (value.isSequence())
         return std::ranges::any_of(value.items(), needsStacking);
-    return value.is(Kind::Tensor) || (value.is(Kind::Array) && !value.symbol().constant());
+    return value.is(Kind::Tensor) || (value.is(Kind::Array) && !value.symbol().computed());
 }
 
 Symbol stackedItems(Call& call, const Value& sequence, const Conversion& conversion) {
@@ -220,7 +220,7 @@ Symbol toSymbol(Call& call, const Value& value, const Conversion& conversion) {
         const DType dtype = conversion.dtype.value_or(array.dtype());
         if (dtype == array.dtype())
             return array.withType(array.type());
-        if (!array.constant())
+        if (!array.computed())
             return call.apply("tf.cast", {array, dtype});
         Tensor cast = toTensor(value, conversion);
         TensorType type = call.stamped(array.type().withDType(cast.dtype()), {array});

@@ -63,7 +63,7 @@ void defineResults(const Call& call, const Value& result) {
     std::vector<Symbol> results;
     collectTensors(result, results);
     if (semantics.is(OpKind::Permute) && result.isNone())
-        collectTensors(call[0], results);
+        collectTensors(call.arguments().back().value, results);
     // Python's own functions, such as `list` and `dict.get`, only hand tensors on.
     const auto isNew = [&](const Symbol& symbol) {
         const StepPtr& maker = symbol.type().maker;

@@ -1,3 +1,4 @@
+#include "core/trace/arrays/array.h"
 #include "core/trace/convert.h"
 #include "core/trace/tracer.h"
 
@@ -62,8 +63,9 @@ int boundedDepth(Operand& operand) {
 Operand describe(std::string name, const Value& value, const Span& span, int levels) {
     Operand operand{.name = std::move(name), .span = span, .made = value.made, .size = value.sizeOrigin};
     if (value.hasSymbol()) {
-        operand.type = value.symbol().type();
-        if (const Tensor* constant = value.symbol().constant())
+        const bool isArray = value.is(Kind::Array);
+        operand.type = isArray ? value.array().type() : value.symbol().type();
+        if (const Tensor* constant = isArray ? value.array().cheapValues() : value.symbol().computed())
             operand.constant = *constant;
         return operand;
     }

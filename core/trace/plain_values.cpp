@@ -27,7 +27,7 @@ Value plainValue(const Value& value) {
     if (!value.hasSymbol())
         return value;
     const Symbol& symbol = value.symbol();
-    const Tensor* constant = symbol.constant();
+    const Tensor* constant = symbol.rank() > 1 ? nullptr : symbol.constant();
     if (!constant || (!symbol.isEager() && !value.is(Kind::Array)) || constant->rank() > 1 ||
         constant->dtype() == DType::Variant)
         return value;

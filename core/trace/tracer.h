@@ -113,6 +113,8 @@ public:
 
     /// Gives a stage's dataset its number and lets a run observe it.
     std::function<Symbol(Call&, const Symbol&)> finishStage;
+    /// Is told of each array, variable or random generator that is about to change.
+    std::function<void(const Value&)> beforeMutation = [](const Value&) {};
     /// The interpreter keeps these two up to date.
     Span statement;
     std::vector<Span> callers;

@@ -1,5 +1,7 @@
 #include "core/trace/value.h"
 
+#include "core/trace/arrays/array.h"
+
 #include <algorithm>
 
 namespace shapescope {
@@ -54,8 +56,12 @@ Value Value::slice(Value start, Value stop, Value step) {
     return {Kind::Slice, boxed(Sequence{{std::move(start), std::move(stop), std::move(step)}})};
 }
 Value Value::array(Symbol symbol) {
-    Value value(std::move(symbol));
-    value.m_kind = Kind::Array;
+    return ofMutable(Kind::Array, Array::make(std::move(symbol)));
+}
+Value Value::ofMutable(Kind kind, std::shared_ptr<MutableTensor> object) {
+    Value value;
+    value.m_kind = kind;
+    value.m_payload.emplace<std::shared_ptr<MutableTensor>>(std::move(object));
     return value;
 }
 Value Value::name(std::string path) {
@@ -84,6 +90,17 @@ DictEntries& Value::entries() const {
 }
 const StaticShape& Value::shape() const {
     return *static_cast<const StaticShape*>(shared().get());
+}
+const Symbol& Value::symbol() const {
+    const auto* object = std::get_if<std::shared_ptr<MutableTensor>>(&m_payload);
+    return object ? (*object)->snapshot() : std::get<Symbol>(m_payload);
+}
+Array& Value::array() const {
+    return static_cast<Array&>(*std::get<std::shared_ptr<MutableTensor>>(m_payload));
+}
+Mutable* Value::asMutable() const {
+    const auto* object = std::get_if<std::shared_ptr<MutableTensor>>(&m_payload);
+    return object ? object->get() : as<Mutable>().get();
 }
 const Opaque& Value::opaque() const {
     return *static_cast<const Opaque*>(shared().get());

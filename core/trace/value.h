@@ -7,7 +7,10 @@
 
 namespace shapescope {
 
+class Array;
 class Interpreter;
+class Mutable;
+class MutableTensor;
 class PythonObject;
 class Value;
 struct Argument;
@@ -27,7 +30,7 @@ struct Opaque {
     bool reported = false;
 };
 
-/// A Python value while tracing. Lists, dicts and objects are shared between copies, as in Python.
+/// A Python value while tracing. Lists, dicts, arrays and objects are shared between copies, as in Python.
 class Value {
 public:
     enum class Kind {
@@ -72,7 +75,10 @@ public:
     static Value list(const std::vector<Index>& items);
     static Value dict(DictEntries entries = {});
     static Value slice(Value start, Value stop, Value step);
+    /// A new array with those items; without axes, a NumPy scalar.
     static Value array(Symbol symbol);
+    /// An Array, or a variable as a Tensor.
+    static Value ofMutable(Kind kind, std::shared_ptr<MutableTensor> object);
     static Value name(std::string path);
     static Value object(std::shared_ptr<PythonObject> object);
     /// A size read from a static shape: an int or None that remembers the axis.
@@ -100,7 +106,9 @@ public:
     DictEntries& entries() const;
     DType dtype() const { return static_cast<DType>(integer()); }
     const StaticShape& shape() const;
-    const Symbol& symbol() const { return std::get<Symbol>(m_payload); }
+    /// Of an array or a variable: its present value, which later changes do not reach.
+    const Symbol& symbol() const;
+    Array& array() const;
     const Opaque& opaque() const;
     /// Null unless this is an Object of that class.
     template <typename T = PythonObject>
@@ -108,6 +116,9 @@ public:
         return is(Kind::Object) ? std::dynamic_pointer_cast<T>(std::static_pointer_cast<PythonObject>(shared()))
                                 : nullptr;
     }
+
+    /// Null unless this is an array, a variable or a random generator.
+    Mutable* asMutable() const;
 
     /// Of a Dict: the value under an equal key, or null.
     Value* find(const Value& key) const;
@@ -137,7 +148,7 @@ private:
     const std::shared_ptr<void>& shared() const { return std::get<std::shared_ptr<void>>(m_payload); }
 
     Kind m_kind = Kind::None;
-    std::variant<Index, double, Symbol, std::shared_ptr<void>> m_payload;
+    std::variant<Index, double, Symbol, std::shared_ptr<void>, std::shared_ptr<MutableTensor>> m_payload;
 };
 
 struct Argument {

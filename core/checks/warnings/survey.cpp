@@ -95,8 +95,8 @@ std::optional<Index> Survey::countOf(int stage) const {
 }
 
 std::vector<Tensor> Survey::samplesOf(int number, const Symbol& symbol, Index records) const {
-    if (symbol.constant())
-        return {*symbol.constant()};
+    if (symbol.computed())
+        return {*symbol.computed()};
     if (number == 0)
         return {};
     const TracedStage& stage = plan.stage(number);
@@ -107,9 +107,9 @@ std::vector<Tensor> Survey::samplesOf(int number, const Symbol& symbol, Index re
     const TracedFunction compiled = symbol.data().graph->compile(std::span(&symbol, 1));
     std::vector<Tensor> captures;
     for (const Symbol& capture : compiled.captures) {
-        if (!capture.constant())
+        if (!capture.computed())
             return {};
-        captures.push_back(*capture.constant());
+        captures.push_back(*capture.computed());
     }
     Runner runner(compiled.function, captures);
     std::vector<Tensor> samples;

@@ -58,7 +58,7 @@ Value stack(Call& call) {
     const Index axis = call.integer("axis");
     const Value& values = call["values"];
     const auto isPart = [&](const Value& item) {
-        return tensorDTypeIn(item) || (item.hasSymbol() && !(call.isEager() && item.symbol().constant()));
+        return tensorDTypeIn(item) || (item.hasSymbol() && !(call.isEager() && item.symbol().computed()));
     };
     if (axis == 0 && !(values.isSequence() && std::ranges::any_of(values.items(), isPart)))
         return call.tensor("values");

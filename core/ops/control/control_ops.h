@@ -10,6 +10,7 @@ void defineRowLoops(const Definer& define);
 void defineTensorArrays(const Definer& define);
 void defineAssertions(const Definer& define);
 void defineFunctions(const Definer& define);
+void defineVariables(const Definer& define);
 void defineSessions(const Definer& define);
 
 /// Throws unless the value is something that can be called.

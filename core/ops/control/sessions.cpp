@@ -46,7 +46,7 @@ Value placeholder(Call& call, TensorKind kind) {
 std::map<int, Tensor> feedsOf(Call& call) {
     std::map<int, Tensor> feeds;
     for (const auto& [key, value] : call["feed_dict"].is(Kind::Dict) ? call["feed_dict"].entries() : DictEntries()) {
-        if (!key.is(Kind::Tensor) || key.symbol().constant() || !key.symbol().type().isDense())
+        if (!key.is(Kind::Tensor) || key.symbol().isConstant() || !key.symbol().type().isDense())
             throw unsupported("Feeding " + key.description());
         const Symbol& target = key.symbol();
         if (value.is(Kind::Tensor))
@@ -126,18 +126,6 @@ Value run(Call& call, const Value& fetches) {
     return withLeaves(fetches, leaves);
 }
 
-Value variable(Call& call) {
-    if (call.tracer().inFunction() && call.tracer().stage() != 0)
-        throw Error(code::InvalidArgument, "A variable cannot be made inside a function of a pipeline")
-            .helping("Make it outside the function, or use a plain tensor");
-    const Value& given = call["initial_value"];
-    const bool isMade = call.tracer().interpreter().isCallable(given);
-    const Symbol value =
-        call.convert(isMade ? call.invoke(given, {}) : given, "initial_value", call.optionalDType("dtype"));
-    return call.emit({value}, value.type(), [](Frame& in) { return in[0]; },
-                     {.effect = Effect::Deferred, .keepsHalves = true});
-}
-
 Value namedVariable(Call& call) {
     const TensorType type{call.has("dtype") ? call.dtype("dtype") : DType::Float32, call.shape("shape")};
     if (call["initializer"].hasSymbol())
@@ -176,10 +164,6 @@ void defineSessions(const Definer& define) {
                     "The values of tensors, as arrays.", [](Call& call) { return run(call, call["fetches"]); });
     define.function("Tensor.eval", "self, feed_dict=None, session=None", "The value, as an array.",
                     [](Call& call) { return run(call, call["self"]); });
-    define.function("tf.Variable",
-                    "initial_value=None, trainable=None, validate_shape=True, caching_device=None, name=None, "
-                    "variable_def=None, dtype=None, **kwargs",
-                    "A tensor that keeps its first value.", variable);
     define.tolerant(version1("get_variable"), "name, shape=None, dtype=None, initializer=None, **kwargs",
                     "A variable of that shape.", namedVariable);
     define.ignored("tf.name_scope tf.device tf.control_dependencies tf.init_scope " + version1("variable_scope"),

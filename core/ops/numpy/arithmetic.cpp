@@ -66,7 +66,9 @@ Value combine(Call& call, BinaryOp operation) {
 
 void defineOfTwo(const Definer& define) {
     const auto add = [&](std::string_view names, BinaryOp operation, std::string_view help) {
-        define.function(names, "x1, x2", help, byNumPy([operation](Call& call) { return combine(call, operation); }));
+        define.as(semanticsOf(operation)).function(names, "x1, x2, out=None", help, withOut([operation](Call& call) {
+                                                       return combine(call, operation);
+                                                   }));
     };
     add("np.add ndarray.__add__", Add, "Adds item by item.");
     add("np.subtract ndarray.__sub__", Subtract, "Subtracts item by item.");
@@ -90,7 +92,8 @@ void defineOfTwo(const Definer& define) {
     add("np.greater ndarray.__gt__", Greater, "Whether x1 > x2, item by item.");
     add("np.greater_equal ndarray.__ge__", GreaterEqual, "Whether x1 >= x2, item by item.");
     for (const std::string name : {"logical_and", "logical_or", "logical_xor"})
-        define.function("np." + name, "x1, x2", "Combines truth values item by item.", byNumPy([name](Call& call) {
+        define.function("np." + name, "x1, x2, out=None", "Combines truth values item by item.",
+                        withOut([name](Call& call) {
                             return arrayOf(call, 0)
                                 .cast(DType::Bool)
                                 .apply("tf.math." + name, {arrayOf(call, 1).cast(DType::Bool)});
@@ -99,8 +102,8 @@ void defineOfTwo(const Definer& define) {
 
 void defineOfOne(const Definer& define) {
     const auto add = [&](std::string_view names, std::string_view help, std::function<Term(const Term&)> function) {
-        define.function(names, "x", help,
-                        byNumPy([function = std::move(function)](Call& call) { return function(arrayOf(call, 0)); }));
+        define.function(names, "x, out=None", help,
+                        withOut([function = std::move(function)](Call& call) { return function(arrayOf(call, 0)); }));
     };
     const auto inFloats = [](const Term& x) { return x.cast(floatsFor(x.dtype())); };
     for (const std::string_view name :
@@ -125,6 +128,7 @@ void defineOfOne(const Definer& define) {
         [](const Term& x) { return dtypes::signedNumbers.has(x.dtype()) ? x.apply("tf.abs") : x; });
     add("np.negative ndarray.__neg__", "Changes each sign.",
         [](const Term& x) { return isUnsigned(x.dtype()) ? x.apply("Tensor.__invert__") + 1 : -x; });
+    add("np.positive ndarray.__pos__", "A copy.", std::identity());
     add("np.sign", "-1, 0 or 1.",
         [](const Term& x) { return isUnsigned(x.dtype()) ? x.apply("tf.minimum", {1}) : x.apply("tf.sign"); });
     add("np.square", "Each number times itself.", [](const Term& x) { return x * x; });
@@ -132,6 +136,18 @@ void defineOfOne(const Definer& define) {
         [](const Term& x) { return x.apply("Tensor.__invert__"); });
     add("np.logical_not", "Whether each item is false or 0.",
         [](const Term& x) { return x.cast(DType::Bool).apply("tf.logical_not"); });
+}
+
+Value madeFinite(Call& call) {
+    Term x = arrayOf(call, 0);
+    if (isFloating(x.dtype()))
+        x = x.apply("tf.math.is_nan")
+                .apply("tf.where", {call.tensor("nan", x.dtype()), x})
+                .apply("tf.clip_by_value", {lowestOf(x.dtype()), highestOf(x.dtype())});
+    if (call.flag("copy") || !call[0].is(Value::Kind::Array) || call[0].array().isScalar)
+        return x;
+    store(call, call[0].array(), x.symbol(), 0);
+    return call[0];
 }
 
 Value product(Call& call, bool isDot) {
@@ -165,33 +181,31 @@ DType promoted(DType first, DType second) {
 void defineArithmetic(const Definer& define) {
     defineOfTwo(define);
     defineOfOne(define);
-    define.function("np.clip ndarray.clip", "a, a_min=None, a_max=None, *, min=None, max=None",
-                    "Limits each number to a range.", byNumPy([](Call& call) {
-                        Value result = call[0];
-                        for (const auto& [bound, op] : {std::pair("a_min", "np.maximum"),
-                                                        {"min", "np.maximum"},
-                                                        {"a_max", "np.minimum"},
-                                                        {"max", "np.minimum"}})
-                            result = call.has(bound) ? call.use(op, {result, call[bound]}) : result;
-                        return result;
-                    }));
-    define.function(
-        "np.round np.around ndarray.round", "a, decimals=0", "Rounds to that many decimals.", byNumPy([](Call& call) {
-            const Term x = arrayOf(call, 0);
-            const double scale = std::pow(10, call.integer("decimals"));
-            return scale >= 1 && isInteger(x.dtype())
-                       ? x
-                       : ((x.cast(isInteger(x.dtype()) ? DType::Float64 : x.dtype()) * scale).apply("tf.round") / scale)
-                             .cast(x.dtype());
-        }));
-    define.function(
-        "np.nan_to_num", "x, copy=True, nan=0.0", "Replaces NaN, and makes infinities finite.", byNumPy([](Call& call) {
-            const Term x = arrayOf(call, 0);
-            return isFloating(x.dtype()) ? x.apply("tf.math.is_nan")
-                                               .apply("tf.where", {call.tensor("nan", x.dtype()), x})
-                                               .apply("tf.clip_by_value", {lowestOf(x.dtype()), highestOf(x.dtype())})
-                                         : x;
-        }));
+    define.as(OpKind::Clip)
+        .function("np.clip ndarray.clip", "a, a_min=None, a_max=None, out=None, *, min=None, max=None",
+                  "Limits each number to a range.", withOut([](Call& call) {
+                      Value result = call.use("np.positive", {call[0]});
+                      for (const auto& [bound, op] : {std::pair("a_min", "np.maximum"),
+                                                      {"min", "np.maximum"},
+                                                      {"a_max", "np.minimum"},
+                                                      {"max", "np.minimum"}})
+                          result = call.has(bound) ? call.use(op, {result, call[bound]}) : result;
+                      return result;
+                  }));
+    define.as(OpKind::Round)
+        .function(
+            "np.round np.around ndarray.round", "a, decimals=0, out=None", "Rounds to that many decimals.",
+            withOut([](Call& call) {
+                const Term x = arrayOf(call, 0);
+                const double scale = std::pow(10, call.integer("decimals"));
+                return scale >= 1 && isInteger(x.dtype())
+                           ? x
+                           : ((x.cast(isInteger(x.dtype()) ? DType::Float64 : x.dtype()) * scale).apply("tf.round") /
+                              scale)
+                                 .cast(x.dtype());
+            }));
+    define.function("np.nan_to_num", "x, copy=True, nan=0.0", "Replaces NaN, and makes infinities finite.",
+                    byNumPy(madeFinite));
     define.function("np.isin", "element, test_elements", "Whether each item is among the others.",
                     byNumPy([](Call& call) {
                         const Term items = arrayOf(call, 0), others = arrayOf(call, 1);
@@ -202,8 +216,8 @@ void defineArithmetic(const Definer& define) {
                     }));
     define.function("np.dot ndarray.dot", "a, b", "The product of vectors or matrices.",
                     byNumPy([](Call& call) { return product(call, true); }));
-    define.function("np.matmul ndarray.__matmul__", "x1, x2", "Multiplies matrices.",
-                    byNumPy([](Call& call) { return product(call, false); }));
+    define.function("np.matmul ndarray.__matmul__", "x1, x2, out=None", "Multiplies matrices.",
+                    withOut([](Call& call) { return product(call, false); }));
 }
 
 } // namespace shapescope::numpy

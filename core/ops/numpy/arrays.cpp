@@ -28,11 +28,11 @@ void survey(const Value& value, Survey& found) {
                                        : DType::Int64;
     if (value.hasSymbol()) {
         const Symbol& symbol = value.symbol();
-        if (value.is(Kind::Tensor) && !symbol.isEager() && symbol.data().graph->parent())
+        if (value.is(Kind::Tensor) && isLocalToFunction(symbol))
             throw Error(code::TensorAsPythonValue, "NumPy needs values, but a traced tensor has none yet")
                 .helping("Use tf operations, or move this code into tf.numpy_function");
         own = symbol.dtype();
-        found.hasAllValues &= symbol.constant() != nullptr;
+        found.hasAllValues &= symbol.computed() != nullptr;
     }
     const bool mixesText = found.dtype && (own == DType::String) != (found.dtype == DType::String);
     if (mixesText || own == DType::Variant ||
@@ -52,11 +52,10 @@ Symbol stackedArrays(Call& call, const Value& value, DType dtype) {
     return call.apply("tf.stack", {Value::list(rows)});
 }
 
-/// A new object, so that assigning to its items leaves the given array alone.
 Value converted(Call& call, const ParameterRef& parameter, std::optional<DType> dtype) {
     const Symbol array = toArray(call, call[parameter], parameter);
     if (!dtype || dtype == array.dtype())
-        return array.copy();
+        return array;
     if (array.dtype() == DType::String)
         return call.use(
             "tf.cast",
@@ -66,18 +65,48 @@ Value converted(Call& call, const ParameterRef& parameter, std::optional<DType> 
     return dtype == DType::String ? call.use("tf.strings.as_string", {array}) : call.use("tf.cast", {array, *dtype});
 }
 
-Value asArray(Call& call) {
+/// The first argument in that dtype. Unless it must be copied, an array that has the dtype and order is given as it is.
+Value asArrayOf(Call& call, std::optional<DType> dtype, bool copies, const std::string& order) {
+    const Value source = asNdarray(call, 0);
+    const Array& array = source.array();
+    const bool keepsOrder = order == "K" || order == "A";
+    const Symbol items = converted(call, 0, dtype).symbol();
+    if (!copies && items.dtype() == array.type().dtype) {
+        const bool isDecided = order == "C" && array.layout() && array.storage().isOrderKnown;
+        if (keepsOrder || (isDecided && array.layout()->isContiguous()))
+            return source;
+        if (!isDecided)
+            return array.possibleView(items);
+    }
+    return newArray(items, order == "C" || (keepsOrder && array.isRowMajor()));
+}
+
+std::optional<DType> wantedDType(const Call& call) {
     if (call["dtype"].is(Kind::Name) && call["dtype"].text() == "object")
         throw unsupported("An array of Python objects");
-    return converted(call, 0, call.has("dtype") ? std::optional(dtypeIn(call, "dtype", DType::Float64)) : std::nullopt);
+    return call.has("dtype") ? std::optional(dtypeIn(call, "dtype", DType::Float64)) : std::nullopt;
+}
+
+std::string wantedOrder(const Call& call) {
+    return call.has("order") ? call.text("order") : "K";
+}
+
+Value asArray(Call& call) {
+    return asArrayOf(call, wantedDType(call), call.flag("copy"), wantedOrder(call));
+}
+
+/// The methods of a NumPy scalar, and the dtypes as functions, give a scalar for one.
+Value likeFirst(Call& call, const Value& array) {
+    const bool wasArray = call[0].is(Kind::Array) && !call[0].array().isScalar;
+    return !wasArray && array.symbol().rank() == 0 ? Value::array(array.symbol()) : array;
 }
 
 Value shapeOf(Call& call) {
-    const Symbol array = toArray(call, call[0], 0);
-    if (!array.shape().isFull())
+    const StaticShape shape = asNdarray(call, 0).array().type().shape;
+    if (!shape.isFull())
         throw unsupported("The shape of data that is not at hand");
     Values sizes;
-    for (const Dim& dim : array.shape().dims())
+    for (const Dim& dim : shape.dims())
         sizes.push_back(Value::size(dim));
     return Value::tuple(std::move(sizes));
 }
@@ -176,16 +205,33 @@ Value asArrays(const Values& tensors) {
 }
 
 void defineArrays(const Definer& define) {
-    define.function("np.asarray np.array np.asanyarray np.ascontiguousarray",
-                    "object, dtype=None, *, copy=True, order=None",
-                    "An array of the values: int64 or float64, unless a dtype is given.", byNumPy(asArray));
-    define.function("ndarray.astype", "self, dtype, copy=True", "The same values in another dtype.", byNumPy(asArray));
-    define.function("np.copy ndarray.copy", "a", "A copy.", byNumPy([](Call& call) { return converted(call, 0, {}); }));
+    define.as(OpKind::Cast)
+        .function("np.array", "object, dtype=None, *, copy=True, order=None",
+                  "A new array of the values: int64 or float64, unless a dtype is given.", byNumPy(asArray));
+    define.as(OpKind::Cast)
+        .function("np.asarray np.asanyarray", "a, dtype=None, order=None, *, copy=None",
+                  "As np.array, but an array of that dtype is not copied.", byNumPy(asArray));
+    define.as(OpKind::Cast)
+        .function("np.ascontiguousarray", "a, dtype=None", "As np.asarray, in row-major order.",
+                  byNumPy([](Call& call) {
+                      return call.use("np.atleast_1d", {asArrayOf(call, wantedDType(call), false, "C")});
+                  }));
+    define.as(OpKind::Cast)
+        .function("ndarray.astype", "self, dtype, order=None, *, copy=True", "The same values in another dtype.",
+                  byNumPy([](Call& call) { return likeFirst(call, asArray(call)); }));
+    define.as(OpKind::Identity).function("np.copy", "a, order='K'", "A copy.", byNumPy([](Call& call) {
+                                             return asArrayOf(call, {}, true, wantedOrder(call));
+                                         }));
+    define.as(OpKind::Identity).function("ndarray.copy", "self, order='C'", "A copy.", byNumPy([](Call& call) {
+                                             return likeFirst(call, asArrayOf(call, {}, true, wantedOrder(call)));
+                                         }));
     for (const std::string_view name :
          split("bool_ int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64", ' '))
-        define.function(
-            namesUnder("np.", name), "value", "A number or an array of the dtype in its name.",
-            byNumPy([dtype = toDType(std::string(name))](Call& call) { return converted(call, 0, dtype); }));
+        define.as(OpKind::Cast)
+            .function(namesUnder("np.", name), "value", "A number or an array of the dtype in its name.",
+                      byNumPy([dtype = toDType(std::string(name))](Call& call) {
+                          return likeFirst(call, asArrayOf(call, dtype, false, "K"));
+                      }));
     define.property("ndarray.shape", "The sizes, as a tuple.", shapeOf);
     define.function("np.shape", "a", "The sizes, as a tuple.", byNumPy(shapeOf));
     define.property("ndarray.size", "The number of items.", countOf);

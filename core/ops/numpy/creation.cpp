@@ -37,29 +37,36 @@ Value linspace(Call& call) {
 void defineCreation(const Definer& define) {
     for (const auto& [name, number] : {std::pair("zeros", 0), {"empty", 0}, {"ones", 1}}) {
         const std::string_view help = number == 0 ? "An array of zeros." : "An array of ones.";
-        define.function(
-            fmt::format("np.{}", name), "shape, dtype=None, order=None", help, byNumPy([number = number](Call& call) {
-                return filledArray(call, sizesIn(call, call[0], 0), number, dtypeIn(call, "dtype", DType::Float64));
-            }));
-        define.function(fmt::format("np.{}_like", name), "a, dtype=None", help, byNumPy([number = number](Call& call) {
-                            const Term model = arrayOf(call, 0);
-                            return filledArray(call, model.apply("tf.shape"), number,
-                                               dtypeIn(call, "dtype", model.dtype()));
-                        }));
+        define.as(OpKind::Fill)
+            .function(fmt::format("np.{}", name), "shape, dtype=None, order=None", help,
+                      byNumPy([number = number](Call& call) {
+                          const DType dtype = dtypeIn(call, "dtype", DType::Float64);
+                          return newArray(filledArray(call, sizesIn(call, call[0], 0), number, dtype).symbol(),
+                                          !call.has("order") || call.text("order") == "C");
+                      }));
+        define.as(OpKind::Fill)
+            .function(fmt::format("np.{}_like", name), "a, dtype=None", help, byNumPy([number = number](Call& call) {
+                          const Term model = arrayOf(call, 0);
+                          return filledArray(call, model.apply("tf.shape"), number,
+                                             dtypeIn(call, "dtype", model.dtype()));
+                      }));
     }
-    define.function("np.full", "shape, fill_value, dtype=None", "An array of one value.", byNumPy([](Call& call) {
-                        return filledArray(call, sizesIn(call, call[0], 0), call[1],
-                                           dtypeIn(call, "dtype", arrayOf(call, 1).dtype()));
-                    }));
-    define.function("np.full_like", "a, fill_value, dtype=None", "An array of one value.", byNumPy([](Call& call) {
-                        const Term model = arrayOf(call, 0);
-                        return filledArray(call, model.apply("tf.shape"), call[1],
-                                           dtypeIn(call, "dtype", model.dtype()));
-                    }));
-    define.function("np.arange", "start, stop=None, step=1, dtype=None", "Numbers from start up to, but without, stop.",
-                    byNumPy(arange));
-    define.function("np.linspace", "start, stop, num=50, endpoint=True, *, dtype=None", "Evenly spaced numbers.",
-                    byNumPy(linspace));
+    define.as(OpKind::Fill)
+        .function("np.full", "shape, fill_value, dtype=None", "An array of one value.", byNumPy([](Call& call) {
+                      return filledArray(call, sizesIn(call, call[0], 0), call[1],
+                                         dtypeIn(call, "dtype", arrayOf(call, 1).dtype()));
+                  }));
+    define.as(OpKind::Fill)
+        .function("np.full_like", "a, fill_value, dtype=None", "An array of one value.", byNumPy([](Call& call) {
+                      const Term model = arrayOf(call, 0);
+                      return filledArray(call, model.apply("tf.shape"), call[1], dtypeIn(call, "dtype", model.dtype()));
+                  }));
+    define.as(OpKind::Sequence)
+        .function("np.arange", "start, stop=None, step=1, dtype=None", "Numbers from start up to, but without, stop.",
+                  byNumPy(arange));
+    define.as(OpKind::Sequence)
+        .function("np.linspace", "start, stop, num=50, endpoint=True, *, dtype=None", "Evenly spaced numbers.",
+                  byNumPy(linspace));
     define.function(
         "np.eye np.identity", "N, M=None, *, dtype=None", "An identity matrix.", byNumPy([](Call& call) {
             return call.use("tf.eye", {call["N"], call["M"], Value(), dtypeIn(call, "dtype", DType::Float64)});

@@ -11,11 +11,12 @@ Value without(Call& call) {
     const Value size = array.apply("tf.shape").apply("Tensor.__getitem__", {axis});
     const Value kept = call.use("np.ones", {size, DType::Bool});
     call.use("ndarray.__setitem__", {kept, call["obj"], false});
-    return array.apply("tf.boolean_mask", {kept, axis});
+    const bool isOrderKnown = axis == 0 && asNdarray(call, 0).array().isRowMajor();
+    return newArray(array.apply("tf.boolean_mask", {kept, axis}).symbol(), isOrderKnown);
 }
 
 Value turned(Call& call) {
-    Term array = arrayOf(call, 0);
+    Term array = Term(call, asNdarray(call, 0)).apply("ndarray.view");
     call.requireRank(0, array.symbol(), 2, -1);
     for (Index turn = 0; turn < (call.integer("k") % 4 + 4) % 4; ++turn)
         array = array.apply("np.fliplr").apply("np.swapaxes", {0, 1});
@@ -23,9 +24,9 @@ Value turned(Call& call) {
 }
 
 Value withLeastRank(Call& call, int rank) {
-    Term array = arrayOf(call, 0);
+    Term array(call, asNdarray(call, 0));
     while (knownRank(array.symbol()) < rank)
-        array = array.apply("tf.expand_dims", {0});
+        array = array.apply("np.expand_dims", {0});
     return array;
 }
 

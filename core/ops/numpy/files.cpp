@@ -38,7 +38,7 @@ Value archived(const Call& call, const char* field) {
 Value arrayNamed(Call& call) {
     const Value arrays = archived(call, "arrays");
     if (const Value* found = arrays.find(call[1]))
-        return Value::array(found->symbol().withType(found->symbol().type()));
+        return newArray(found->symbol());
     if (const Value refusals = archived(call, "refusals"); const Value* reason = refusals.find(call[1]))
         throw Error(code::Unsupported, "{}", reason->text());
     throw Error(code::PythonError, "The archive has no array named {}", call[1].repr())
@@ -49,7 +49,10 @@ Value arrayNamed(Call& call) {
 Value allArrays(const Call& call) {
     if (const Value refusals = archived(call, "refusals"); !refusals.entries().empty())
         throw Error(code::Unsupported, "{}", refusals.entries().front().second.text());
-    return archived(call, "arrays");
+    Value arrays = Value::dict(archived(call, "arrays").entries());
+    for (auto& entry : arrays.entries())
+        entry.second = newArray(entry.second.symbol());
+    return arrays;
 }
 
 Value fromBytes(Call& call, std::string_view bytes) {
@@ -78,9 +81,10 @@ std::string pathIn(const Call& call) {
 }
 
 void defineFiles(const Definer& define) {
-    define.function("np.load", "file, mmap_mode=None, allow_pickle=False, fix_imports=True, encoding='ASCII'",
-                    "The array in a .npy file, or those in a .npz.", byNumPy(load));
-    define.function("NpzFile.__getitem__", "self, key", "One array of the archive.", arrayNamed);
+    define.as(OpKind::Load)
+        .function("np.load", "file, mmap_mode=None, allow_pickle=False, fix_imports=True, encoding='ASCII'",
+                  "The array in a .npy file, or those in a .npz.", byNumPy(load));
+    define.as(OpKind::Load).function("NpzFile.__getitem__", "self, key", "One array of the archive.", arrayNamed);
     define.function("NpzFile.keys NpzFile.__iter__", "self", "The names of the arrays.",
                     [](Call& call) { return archived(call, "files"); });
     for (const std::string name : {"items", "values"})
@@ -89,8 +93,9 @@ void defineFiles(const Definer& define) {
     define.ignored("NpzFile.close np.set_printoptions", "Changes nothing that a pipeline can see.");
     define.function("np.frombuffer", "buffer, dtype=None, count=-1, offset=0", "The items that some bytes spell.",
                     byNumPy([](Call& call) { return fromBytes(call, call.text(0)); }));
-    define.function("np.fromfile", "file, dtype=None, count=-1, *, offset=0", "The items that a file's bytes spell.",
-                    byNumPy([](Call& call) { return fromBytes(call, readFile(pathIn(call))); }));
+    define.as(OpKind::Load)
+        .function("np.fromfile", "file, dtype=None, count=-1, *, offset=0", "The items that a file's bytes spell.",
+                  byNumPy([](Call& call) { return fromBytes(call, readFile(pathIn(call))); }));
 }
 
 } // namespace shapescope::numpy

@@ -1,27 +1,17 @@
 #include "core/ops/array/strided.h"
 #include "core/ops/array/subscripts.h"
 #include "core/ops/math/broadcast.h"
-#include "core/ops/numpy/numpy_ops.h"
-#include "core/trace/array_view.h"
+#include "core/ops/numpy/keys.h"
 
 #include <algorithm>
 #include <numeric>
 
-// Indexing arrays by slices, positions and masks, assigning to them, and finding positions.
+// Indexing arrays by slices, positions and masks, and finding positions.
 
 namespace shapescope::numpy {
 namespace {
 
 using Kind = Value::Kind;
-
-Value whole() {
-    return Value::slice({}, {}, {});
-}
-
-/// One vector of positions for each axis.
-Values nonzero(Call& call, const Symbol& array) {
-    return call.use("tf.unstack", {call.use("tf.where", {array}), knownRank(array), 1}).items();
-}
 
 /// `positions` index axes that lie side by side from `axis` on.
 Symbol takenAt(Call& call, const Symbol& array, int axis, std::vector<Symbol> positions) {
@@ -51,121 +41,41 @@ Symbol takenAt(Call& call, const Symbol& array, int axis, std::vector<Symbol> po
         array::moving);
 }
 
-/// The keys with every list as an array, and every mask as the positions that it marks.
-Values normalisedKeys(Call& call, const Symbol& array, const Value& key) {
-    Values keys;
-    bool followsEllipsis = false;
-    for (const Value& item : key.is(Kind::Tuple) ? key.items() : Values{key}) {
-        followsEllipsis |= item.is(Kind::Ellipsis) || item.isNone();
-        if (!item.isSequence() && !item.hasSymbol() && !item.is(Kind::Object)) {
-            keys.push_back(item);
-            continue;
-        }
-        const Symbol given = toArray(call, item, 1);
-        if (given.dtype() != DType::Bool) {
-            call.requireDType(1, given, isInteger(given.dtype()) || given.shape().count() == 0,
-                              "whole numbers or bools");
-            keys.push_back(call.use("tf.cast", {given, DType::Int64}));
-            continue;
-        }
-        const int axis = static_cast<int>(keys.size());
-        if (const StaticShape covered = array.shape().slice(axis, axis + knownRank(given));
-            !followsEllipsis && !covered.compatibleWith(given.shape()))
-            throw array::shapesDiffer("A mask needs the sizes of the axes that it covers", covered, valueOf(0),
-                                      given.shape(), valueOf(1));
-        std::ranges::copy(nonzero(call, given), std::back_inserter(keys));
-    }
-    return keys;
-}
-
-Symbol indexed(Call& call, const Symbol& array, const Value& key) {
-    Values keys = normalisedKeys(call, array, key);
-    if (std::ranges::none_of(keys, [](const Value& item) { return item.hasSymbol() && item.symbol().rank() != 0; }))
-        return call.apply("Tensor.__getitem__", {array, Value::tuple(keys)});
-    if (const auto dots = std::ranges::find(keys, Kind::Ellipsis, &Value::kind); dots != keys.end()) {
-        const Index named = std::ssize(keys) - 1 - std::ranges::count_if(keys, &Value::isNone);
-        keys.insert(keys.erase(dots), std::max<Index>(knownRank(array) - named, 0), whole());
-    }
-    std::vector<Symbol> positions;
-    std::vector<Index> order;
-    for (Index axis = 0; axis < std::ssize(keys); ++axis) {
-        if (keys[axis].hasSymbol() || keys[axis].isInteger()) {
-            positions.push_back(call.convert(std::exchange(keys[axis], whole()), 1));
-            order.push_back(axis);
-        }
-    }
-    const Symbol rest = call.apply("Tensor.__getitem__", {array, Value::tuple(keys)});
-    if (order.back() - order.front() + 1 == std::ssize(order))
-        return takenAt(call, rest, static_cast<int>(order.front()), positions);
-    // Where a slice stands between the positions, what they pick comes first.
-    for (Index axis = 0; axis < knownRank(rest); ++axis)
+/// What the key's arrays of positions pick from `view`, which its basic part has picked.
+Symbol gathered(Call& call, const Symbol& view, const Key& key) {
+    if (key.arePositionsAdjacent())
+        return takenAt(call, view, static_cast<int>(key.axes.front()), key.positions);
+    std::vector<Index> order = key.axes;
+    for (Index axis = 0; axis < knownRank(view); ++axis)
         if (std::ranges::count(order, axis) == 0)
             order.push_back(axis);
-    return takenAt(call, call.apply("tf.transpose", {rest, Value::list(order)}), 0, positions);
+    return takenAt(call, call.apply("tf.transpose", {view, Value::list(order)}), 0, key.positions);
 }
 
-bool picksView(const Value& key) {
-    return std::ranges::none_of(key.is(Kind::Tuple) ? key.items() : Values{key}, [](const Value& item) {
-        return item.isSequence() || item.is(Kind::Object) || (item.hasSymbol() && item.symbol().rank() != 0);
-    });
-}
-
-/// An array is the one kind of Symbol whose value changes: every name for it sees the assignment.
-void overwrite(const Symbol& array, const Symbol& values) {
-    Symbol::Data data = values.data();
-    data.viewed = array.data().viewed;
-    const_cast<Symbol::Data&>(array.data()) = std::move(data);
+Value viewBy(Call& call, const Array& array, const Key& key) {
+    const std::optional<Picked> picked = pickedBy(call, array, key);
+    if (!picked) {
+        const Symbol items = call.apply("Tensor.__getitem__", {call.tensor(0), key.basic});
+        return items.rank() == 0 || !key.positions.empty() ? Value::array(items) : array.possibleView(items);
+    }
+    const Symbol whole({.type = array.type()});
+    return array.view(picked->layout, call.stamped(array::denseLike(whole, picked->shape), {whole}));
 }
 
 Value getItem(Call& call) {
-    if (call[1].is(Kind::Tensor))
-        toArray(call, call[1], 1);
-    const Symbol result = indexed(call, call.tensor(0), call[1]);
-    const bool isText = result.dtype() == DType::String && result.rank() == 0 && result.constant();
-    if (isText)
-        return std::string(result.constant()->stringAt());
-    return call[0].is(Kind::Array) && picksView(call[1]) ? asView(result, call[0], call[1]) : result;
-}
-
-/// Each assignment numbers all the items and makes a copy, which the record of the calls keeps.
-bool isTooCostly(const Symbol& array, const Step& step) {
-    const Index count = array.shape().count().value_or(0), bytes = count * static_cast<Index>(itemSize(array.dtype()));
-    return bytes * step.depth + count * Index{sizeof(Index)} > (Index{1} << 29) || (bytes > 16'384 && step.depth > 300);
-}
-
-Value setItem(Call& call) {
-    const Symbol array = call[0].symbol();
-    const auto view = std::dynamic_pointer_cast<const ArrayView>(array.data().viewed);
-    if (view)
-        overwrite(array, call.apply("ndarray.__getitem__", {view->whole, view->key}));
-    Symbol changed;
-    if (!array.constant() || isTooCostly(array, *call.step())) {
-        changed = call.emit({}, array.type(),
-                            [](Frame&) -> Tensor { throw unsupported("Filling a large array piece by piece"); },
-                            {Effect::Deferred});
-    } else {
-        Tensor all = Tensor::allocate(DType::Int64, array.shape().sizes());
-        std::iota(all.mutableData<Index>(), all.mutableData<Index>() + all.size(), 0);
-        const Symbol places = indexed(call, Symbol::of(all), call[1]);
-        Symbol values = call.convert(call.use("np.asarray", {call[2], array.dtype()}), 2);
-        while (values.rank() > places.rank() && values.shape()[0].is(1))
-            values = call.apply("tf.squeeze", {values, 0});
-        values = call.apply("tf.broadcast_to", {values, call.use("tf.shape", {places})});
-        changed = call.emit(
-            {array, places, values}, array.type(),
-            [](Frame& in) {
-                Tensor copy = Tensor::allocate(in[0].dtype(), in[0].shape());
-                copyItems(copy, 0, in[0], 0, copy.size());
-                for (Index i = 0; i < in[1].size(); ++i)
-                    copyItems(copy, in[1].data<Index>()[i], in[2], i, 1);
-                return copy;
-            },
-            array::moving);
-    }
-    overwrite(array, changed);
-    if (view)
-        call.use("ndarray.__setitem__", {view->whole, view->key, call[0]});
-    return {};
+    const Value source = asNdarray(call, 0);
+    const Array& array = source.array();
+    const Key key(call, array.type().shape, call[1]);
+    Value view = viewBy(call, array, key);
+    if (!key.positions.empty())
+        return newArray(gathered(call, view.symbol(), key),
+                        array.isRowMajor() && key.axes.front() == 0 &&
+                            std::ranges::all_of(key.positions, [](const Symbol& each) { return each.rank() <= 1; }));
+    if (view.array().type().rank() != 0 || std::ranges::count(key.basic.items(), Kind::Ellipsis, &Value::kind) > 0)
+        return view;
+    const Symbol& item = view.symbol();
+    return item.dtype() == DType::String && item.constant() ? Value(std::string(item.constant()->stringAt()))
+                                                            : Value::array(item);
 }
 
 Value where(Call& call) {
@@ -212,22 +122,24 @@ Value take(Call& call) {
 } // namespace
 
 void defineIndexing(const Definer& define) {
-    define.function("ndarray.__getitem__", "self, key", "Picks by positions, slices, arrays of positions and masks.",
-                    byNumPy(getItem));
-    define.function("ndarray.__setitem__", "self, key, value", "Changes the items that the key picks.",
-                    byNumPy(setItem));
-    define.function("np.take ndarray.take", "a, indices, axis=None", "Picks positions along an axis.", byNumPy(take));
-    define.function("np.where", "condition, x=None, y=None",
-                    "x where the condition holds, else y; without them, the positions.", byNumPy(where));
+    define.as(OpKind::Subscript)
+        .function("ndarray.__getitem__", "self, key", "Picks by positions, slices, arrays of positions and masks.",
+                  byNumPy(getItem));
+    define.as(OpKind::Gather)
+        .function("np.take ndarray.take", "a, indices, axis=None", "Picks positions along an axis.", byNumPy(take));
+    define.as(OpKind::Where)
+        .function("np.where", "condition, x=None, y=None",
+                  "x where the condition holds, else y; without them, the positions.", byNumPy(where));
     define.function(
         "np.nonzero ndarray.nonzero", "a", "The positions of what is not 0, axis by axis.",
         byNumPy([](Call& call) { return Value::tuple(asArrays(nonzero(call, arrayOf(call, 0).symbol())).items()); }));
     define.function("np.flatnonzero", "a", "The flat positions of what is not 0.",
                     byNumPy([](Call& call) { return nonzero(call, flattened(arrayOf(call, 0)).symbol())[0]; }));
     define.function("np.argwhere", "a", "The coordinates of what is not 0.",
-                    byNumPy([](Call& call) { return arrayOf(call, 0).apply("tf.where"); }));
-    define.function("np.unique", "ar, *, return_inverse=False, return_counts=False", "The different values, sorted.",
-                    byNumPy(unique));
+                    byNumPy([](Call& call) { return newArray(arrayOf(call, 0).apply("tf.where").symbol(), false); }));
+    define.with(Trait::SizedByData)
+        .function("np.unique", "ar, *, return_inverse=False, return_counts=False", "The different values, sorted.",
+                  byNumPy(unique));
 }
 
 } // namespace shapescope::numpy

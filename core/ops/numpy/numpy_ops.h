@@ -3,7 +3,7 @@
 #include "core/ops/array/support.h"
 #include "core/ops/numpy/array_terms.h"
 
-// NumPy's arrays are constants with TensorFlow's dtypes, and its functions are written in terms of TensorFlow's.
+// NumPy's arrays have TensorFlow's dtypes, and its functions are written in terms of TensorFlow's.
 
 namespace shapescope::numpy {
 
@@ -21,11 +21,20 @@ int knownRank(const Symbol& array);
 std::string pathIn(const Call& call);
 Value asArrays(const Values& tensors);
 
+/// Throws unless the value is an array, which a NumPy scalar is not.
+Array& changedArray(const Call& call, const Value& value, const ParameterRef& parameter);
+/// Throws unless NumPy stores the one dtype in the other unasked: never floats in integers, or signed in unsigned ones.
+void requireSameKind(DType from, DType to, const ParameterRef& target);
+/// `values` has the target's dtype. Throws unless it broadcasts to the target's shape.
+void store(Call& call, Array& target, const Symbol& values, const ParameterRef& suspect);
+
 void defineArithmetic(const Definer& define);
 void defineReductions(const Definer& define);
 void defineArrays(const Definer& define);
 void defineCreation(const Definer& define);
 void defineIndexing(const Definer& define);
+void defineAssigning(const Definer& define);
+void defineViews(const Definer& define);
 void defineRearranging(const Definer& define);
 void defineEditing(const Definer& define);
 void defineTables(const Definer& define);

@@ -6,7 +6,7 @@ namespace shapescope {
 void registerNumPyOps(Registry& registry) {
     using namespace numpy;
     for (const auto group : {defineArithmetic, defineReductions, defineArrays, defineCreation, defineIndexing,
-                             defineRearranging, defineEditing, defineTables, defineFiles})
+                             defineAssigning, defineViews, defineRearranging, defineEditing, defineTables, defineFiles})
         group(Definer(registry));
 }
 

@@ -69,12 +69,14 @@ Value readTable(Call& call, const char* skipped, bool allowsGaps) {
 } // namespace
 
 void defineTables(const Definer& define) {
-    define.function("np.loadtxt", "fname, dtype=None, *, delimiter=None, skiprows=0, usecols=None",
-                    "A table of numbers from a text file.",
-                    byNumPy([](Call& call) { return readTable(call, "skiprows", false); }));
-    define.function("np.genfromtxt", "fname, dtype=None, *, delimiter=None, skip_header=0, usecols=None",
-                    "As np.loadtxt, with NaN for whatever is no number.",
-                    byNumPy([](Call& call) { return readTable(call, "skip_header", true); }));
+    define.as(OpKind::Load)
+        .function("np.loadtxt", "fname, dtype=None, *, delimiter=None, skiprows=0, usecols=None",
+                  "A table of numbers from a text file.",
+                  byNumPy([](Call& call) { return readTable(call, "skiprows", false); }));
+    define.as(OpKind::Load)
+        .function("np.genfromtxt", "fname, dtype=None, *, delimiter=None, skip_header=0, usecols=None",
+                  "As np.loadtxt, with NaN for whatever is no number.",
+                  byNumPy([](Call& call) { return readTable(call, "skip_header", true); }));
 }
 
 } // namespace shapescope::numpy

@@ -160,14 +160,14 @@ void defineDicts(const Definer& define) {
 }
 
 void defineSets(const Definer& define) {
-    define.function("set frozenset", "iterable=()", "The different items.", [](Call& call) {
-        const Value table = Value::dict();
-        for (const Value& item : itemsOf(call, call[0]))
-            stateOf(call).setItem(table, known(call, item), {}, call.site());
-        const auto set = std::make_shared<Set>();
-        set->table = table;
-        return Value::object(set);
-    });
+    for (const bool isFrozen : {false, true})
+        define.function(isFrozen ? "frozenset" : "set", "iterable=()", "The different items.", [isFrozen](Call& call) {
+            const auto set = std::make_shared<Set>();
+            for (const Value& item : itemsOf(call, call[0]))
+                stateOf(call).setItem(set->table, known(call, item), {}, call.site());
+            set->isFrozen = isFrozen;
+            return Value::object(set);
+        });
     define.function("set.add", "self, item", "Adds a member.", [](Call& call) {
         call[0].as<Set>()->table.set(keyAt(call, 1), {});
         return Value();

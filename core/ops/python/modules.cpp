@@ -29,6 +29,39 @@ Value namespaceOf(const Value& dict) {
     return Fields::make("Namespace", std::move(entries));
 }
 
+Value shallowCopy(Call& call, const Value& value) {
+    if (value.is(Kind::List))
+        return Value::list(value.items());
+    if (value.is(Kind::Dict))
+        return Value::dict(value.entries());
+    if (value.is(Kind::Array))
+        return call.use("ndarray.copy", {value, "K"});
+    if (const auto set = value.as<Set>())
+        return set->isFrozen ? value : Set::make(set->items());
+    if (value.is(Kind::Object) || value.asMutable())
+        throw unsupported("Copying " + value.description());
+    return value;
+}
+
+/// `copies` pairs what has been met with its copy, so that what was one object stays one.
+Value deepCopy(Call& call, const Value& value, DictEntries& copies) {
+    if (!value.isSequence() && !value.is(Kind::Dict) && !value.is(Kind::Array) && !value.is(Kind::Object))
+        return shallowCopy(call, value);
+    stateOf(call).spend(std::ssize(copies) / 64);
+    for (const auto& [original, copy] : copies)
+        if (original.identical(value))
+            return copy;
+    Value copy = value.is(Kind::Tuple) ? Value::tuple(value.items(), value.fields()) : shallowCopy(call, value);
+    copies.emplace_back(value, copy);
+    if (copy.isSequence())
+        for (Value& item : copy.items())
+            item = deepCopy(call, item, copies);
+    if (copy.is(Kind::Dict))
+        for (auto& entry : copy.entries())
+            entry.second = deepCopy(call, entry.second, copies);
+    return copy;
+}
+
 Value mapStructure(Call& call) {
     const Values& nests = call["structure"].items();
     if (nests.empty())
@@ -104,14 +137,11 @@ void defineModules(const Definer& define) {
                         }
                         return Value();
                     });
-    define.tolerant("copy.copy copy.deepcopy", "x", "A copy of nested lists and dicts.", [](Call& call) {
-        if (call[0].is(Kind::Object))
-            throw unsupported("Copying " + call[0].description());
-        Values leaves = leavesOf(call[0]);
-        for (Value& leaf : leaves)
-            if (leaf.is(Kind::Array))
-                leaf = Value::array(leaf.symbol().copy());
-        return withLeaves(call[0], leaves);
+    define.tolerant("copy.copy", "x", "A new container of the same items, or a new array.",
+                    [](Call& call) { return shallowCopy(call, call[0]); });
+    define.tolerant("copy.deepcopy", "x", "A copy of nested containers and arrays.", [](Call& call) {
+        DictEntries copies;
+        return deepCopy(call, call[0], copies);
     });
     define.tolerant("tqdm.tqdm tqdm.auto.tqdm tqdm.notebook.tqdm", "iterable, **kwargs",
                     "The items, without a progress bar.", [](Call& call) { return call[0]; });

@@ -7,7 +7,7 @@
 #include <numbers>
 #include <numeric>
 
-// int, float and their kin, and the modules math and random.
+// int, float and their kin, and the module math.
 
 namespace shapescope::python {
 namespace {
@@ -107,55 +107,6 @@ void defineMath(const Definer& define) {
         define.constant(names, "The number of that name.", [number = number](Call&) { return number; });
 }
 
-Values shuffled(Call& call, Values items) {
-    Random random = drawnWhileTracing(call);
-    for (std::size_t i = items.size(); i > 1; --i)
-        std::swap(items[i - 1], items[random.below(i)]);
-    return items;
-}
-
-Index drawnBelow(Call& call, Index limit) {
-    if (limit <= 0)
-        throw Error(code::EmptyInput, "{} has nothing to choose from", call.title()).blaming(valueOf(0));
-    return static_cast<Index>(drawnWhileTracing(call).below(limit));
-}
-
-void defineRandom(const Definer& define) {
-    define.ignored("random.seed np.random.seed", "Changes nothing: the run's seed decides.");
-    define.function("random.random", "", "A number from 0 to 1.",
-                    [](Call& call) { return drawnWhileTracing(call).unit(); });
-    define.function("random.uniform", "a, b", "A number between two.",
-                    [](Call& call) { return std::lerp(call.real(0), call.real(1), drawnWhileTracing(call).unit()); });
-    define.function("random.gauss random.normalvariate", "mu=0.0, sigma=1.0", "A normally distributed number.",
-                    [](Call& call) { return call.real(0) + call.real(1) * drawnWhileTracing(call).normal(); });
-    define.function("random.randint", "a, b", "An integer from a to b, both included.", [](Call& call) {
-        return call.integer(0) + drawnBelow(call, call.integer(1) - call.integer(0) + 1);
-    });
-    define.function("random.randrange", "start, stop=None", "An integer of a range.", [](Call& call) {
-        return call.has(1) ? call.integer(0) + drawnBelow(call, call.integer(1) - call.integer(0))
-                           : drawnBelow(call, call.integer(0));
-    });
-    define.function("random.choice", "seq", "One of the items.", [](Call& call) {
-        const Values items = itemsOf(call, call[0]);
-        return items[drawnBelow(call, std::ssize(items))];
-    });
-    define.function("random.sample", "population, k", "Some of the items.", [](Call& call) {
-        Values items = shuffled(call, itemsOf(call, call[0]));
-        if (call.integer(1) < 0 || call.integer(1) > std::ssize(items))
-            throw Error(code::PythonError, "A sample of {} cannot be taken from {}", call.integer(1),
-                        counted(std::ssize(items), "item"))
-                .blaming(valueOf(1));
-        items.resize(call.integer(1));
-        return Value::list(std::move(items));
-    });
-    define.function("random.shuffle", "x", "Puts a list in a random order.", [](Call& call) {
-        if (!call[0].is(Kind::List))
-            throw unsupported("Shuffling " + call[0].description());
-        call[0].items() = shuffled(call, call[0].items());
-        return Value();
-    });
-}
-
 } // namespace
 
 void defineNumbers(const Definer& define) {
@@ -180,7 +131,6 @@ void defineNumbers(const Definer& define) {
                              stateOf(call).binary(Modulo, call.argument(0), call.argument(1), call.site())});
     });
     defineMath(define);
-    defineRandom(define);
 }
 
 } // namespace shapescope::python

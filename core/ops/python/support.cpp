@@ -48,8 +48,4 @@ Arguments forwarded(const Call& call) {
     return arguments;
 }
 
-Random drawnWhileTracing(Call& call) {
-    return Random(mixed(call.environment().seed, call.tracer().nextRandomIdentity()));
-}
-
 } // namespace shapescope::python

@@ -23,8 +23,6 @@ void countInto(const Call& call, const Value& counts, const Value& items);
 std::string pythonText(const Call& call, const Value& path);
 /// The positional arguments `args` and the keyword arguments `kwargs`, for passing on.
 Arguments forwarded(const Call& call);
-/// For Python's and NumPy's random functions. In a traced function they draw once, for all elements.
-Random drawnWhileTracing(Call& call);
 
 void defineBuiltins(const Definer& define);
 void defineIteration(const Definer& define);

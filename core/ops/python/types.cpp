@@ -75,7 +75,7 @@ Value numpyValue(Call& call) {
         throw Error(code::TensorAsPythonValue, "A traced tensor has no value yet, so it has no numpy()")
             .helping("Use tf operations, or move this code into tf.py_function");
     const bool isText = symbol.dtype() == DType::String && symbol.rank() == 0 && symbol.constant();
-    return isText ? toPython(*symbol.constant()) : Value::array(symbol.copy());
+    return isText ? toPython(*symbol.constant()) : Value::array(symbol);
 }
 
 } // namespace

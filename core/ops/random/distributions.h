@@ -14,6 +14,5 @@ Index drawWeighted(std::span<const double> runningSums, Draws& draws);
 double drawGamma(double shape, Draws& draws);
 
 void defineDistributions(const Definer& define);
-void defineNumPyRandom(const Definer& define);
 
 } // namespace shapescope

@@ -1,3 +1,4 @@
+#include "core/trace/arrays/array.h"
 #include "core/trace/python/library_names.h"
 #include "core/trace/python/state.h"
 
@@ -135,6 +136,9 @@ void Interpreter::State::setAttribute(const Value& object, const std::string& na
         type->members->variables[name] = kept;
     } else if (const auto module = object.as<UserModule>()) {
         module->members->variables[name] = kept;
+    } else if (object.is(Kind::Array)) {
+        if (const Value result = *callMethod(object, "__setattr__", {kept, name}, site); result.is(Kind::Opaque))
+            object.array().invalidate(m_tracer, result.opaque());
     } else if (const auto other = object.as(); !other || !other->setAttribute(name, kept)) {
         loseCertainty();
     }

@@ -36,12 +36,12 @@ Index workOf(const Op& op, const Arguments& arguments, const Value& result) {
     const Index fixed = op.name.starts_with("np.random.") || op.name.starts_with("RandomState.") ? 5 * opWork : 0;
     if (!result.hasSymbol())
         return fixed;
-    const Tensor* values = result.symbol().constant();
+    const Index items = result.symbol().isConstant() ? result.symbol().shape().count().value_or(1) : 0;
     // Each item of a product is a sum along the last axis of the first factor.
     const bool isProduct = op.name.find("matmul") != std::string::npos || op.name.ends_with(".dot");
     const bool hasAxis = isProduct && arguments[0].value.hasSymbol() && arguments[0].value.symbol().rank() > 0;
     const Index terms = hasAxis ? arguments[0].value.symbol().shape()[-1].size : 1;
-    return fixed + opWork + (values ? values->size() * std::max<Index>(terms / 16, 1) : 0);
+    return fixed + opWork + items * std::max<Index>(terms / 16, 1);
 }
 
 std::string titleOf(const UserFunction& function) {

@@ -1,4 +1,5 @@
 #include "core/base/text.h"
+#include "core/trace/arrays/array.h"
 #include "core/trace/convert.h"
 #include "core/trace/python/characters.h"
 #include "core/trace/python/state.h"
@@ -175,9 +176,12 @@ std::optional<Value> Interpreter::State::setItem(const Argument& object, const A
             whole.items()[picked[i]] = items[i];
         return std::nullopt;
     }
-    if (const auto result = callMethod(object, "__setitem__", {key, value}, site))
-        return whole.is(Kind::Array) && result->is(Kind::Opaque) ? result : std::nullopt;
-    if (whole.is(Kind::Array) || whole.is(Kind::Object))
+    if (const auto result = callMethod(object, "__setitem__", {key, value}, site)) {
+        if (whole.is(Kind::Array) && result->is(Kind::Opaque))
+            whole.array().invalidate(m_tracer, result->opaque());
+        return std::nullopt;
+    }
+    if (whole.is(Kind::Object))
         return unknown(site.span, "Assigning to an item of " + whole.description() + " is not supported");
     if (whole.is(Kind::Tensor))
         fail(site.span,

@@ -105,7 +105,7 @@ bool surelyLacks(const Value& object, std::string_view attribute) {
         {"SparseTensor",
          "consumers dense_shape dtype eval from_value get_shape graph indices op set_shape shape values "
          "with_values"}};
-    if (attribute.starts_with('_'))
+    if (attribute.starts_with('_') || object.asMutable())
         return false;
     const std::string type = object.typeName();
     if (const auto found = known.find(type); found != known.end())

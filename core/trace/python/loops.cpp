@@ -1,4 +1,5 @@
 #include "core/base/text.h"
+#include "core/trace/arrays/array.h"
 #include "core/trace/python/state.h"
 
 namespace shapescope {
@@ -47,6 +48,16 @@ void Interpreter::State::repeat(const syntax::For& statement) {
         if (iterator) {
             source = iterator->take(1);
             next = 0;
+        }
+        // The body may have changed what lies ahead.
+        if (const Value& live = sequence.value; live.is(Kind::List)) {
+            source.items.resize(std::max(next, live.items().size()));
+            if (next < live.items().size())
+                source.items[next] = live.items()[next];
+        } else if (live.is(Kind::Array) && next < source.items.size() && live.array().storage().lastWrite()) {
+            const bool isKnown = live.array().storage().contents().isConstant();
+            source.items[next] = isKnown ? live.array().row(static_cast<Index>(next))
+                                         : item(sequence, static_cast<Index>(next), {sequence.span, sequence.span});
         }
         if (next == source.items.size() && !source.rest)
             return false;

@@ -151,6 +151,7 @@ struct Set : PythonObject {
 
     /// A dict, whose keys are the members.
     Value table = Value::dict();
+    bool isFrozen = false;
 };
 
 } // namespace shapescope::python

@@ -12,12 +12,6 @@ using enum syntax::BinaryOperator;
 
 namespace {
 
-std::string methodOf(syntax::BinaryOperator operation) {
-    constexpr std::string_view names[] = {"add",    "sub",    "mul",    "truediv", "floordiv", "mod", "pow",
-                                          "matmul", "lshift", "rshift", "and",     "or",       "xor"};
-    return std::string(names[static_cast<int>(operation)]);
-}
-
 /// Nothing if the result needs more than 64 bits.
 std::optional<Index> integerResult(syntax::BinaryOperator operation, Index a, Index b) {
     Index result = 1;
@@ -69,10 +63,18 @@ Value setResult(syntax::BinaryOperator operation, const Set& left, const Set& ri
     for (const Value& item : right.items())
         if ((operation == BitOr || operation == BitXor) && !left.table.find(item))
             members.push_back(item);
-    return Set::make(members);
+    Value result = Set::make(members);
+    result.as<Set>()->isFrozen = left.isFrozen;
+    return result;
 }
 
 } // namespace
+
+std::string python::methodOf(syntax::BinaryOperator operation) {
+    constexpr std::string_view names[] = {"add",    "sub",    "mul",    "truediv", "floordiv", "mod", "pow",
+                                          "matmul", "lshift", "rshift", "and",     "or",       "xor"};
+    return std::string(names[static_cast<int>(operation)]);
+}
 
 Value Interpreter::State::unary(syntax::UnaryOperator operation, const Argument& operand, const CallSite& site) {
     using enum syntax::UnaryOperator;
@@ -87,7 +89,7 @@ Value Interpreter::State::unary(syntax::UnaryOperator operation, const Argument&
         const Value holds = truth(value, operand.span);
         return holds.is(Kind::Opaque) ? holds : Value(holds.equals(false));
     }
-    if (operation == Plus && (value.isNumber() || value.is(Kind::Array)))
+    if (operation == Plus && value.isNumber())
         return value;
     if (value.isNumber() && operation == Minus)
         return value.isInteger() ? arithmetic(Subtract, 0, value, site.span) : Value(-value.real());

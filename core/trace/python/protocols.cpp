@@ -1,5 +1,5 @@
 #include "core/base/text.h"
-#include "core/trace/array_view.h"
+#include "core/trace/arrays/array.h"
 #include "core/trace/convert.h"
 #include "core/trace/python/characters.h"
 #include "core/trace/python/state.h"
@@ -99,19 +99,18 @@ Iterator::Contents Interpreter::State::rowsOf(const Value& tensor, const Span& s
     if (symbol.rank() == 0)
         fail(span, Error(code::RankMismatch, "A scalar has no items to go through").blaming(rankOf("value")), operands);
     const Index length = symbol.shape()[0].size;
-    const Tensor* constant = symbol.kind() == TensorKind::Dense ? symbol.constant() : nullptr;
-    if (length < 0 || isSymbolic(tensor) || length > static_cast<Index>(constant ? maxItems : maxTurnsWithUnknownCalls))
+    const bool hasValues = symbol.kind() == TensorKind::Dense && symbol.isConstant();
+    if (length < 0 || isSymbolic(tensor) ||
+        length > static_cast<Index>(hasValues ? maxItems : maxTurnsWithUnknownCalls))
         return {{}, unknown(span, "Going through " + tensor.description() + " in Python is not supported")};
     Values rows;
     for (Index i = 0; i < length && rows.size() < most; ++i) {
-        if (!constant)
+        if (!hasValues)
             rows.push_back(item({tensor, span}, i, {span, span}));
         else if (tensor.is(Kind::Tensor))
-            rows.emplace_back(Symbol::of(constant->row(i)));
-        else if (symbol.rank() == 1 && symbol.dtype() == DType::String)
-            rows.emplace_back(std::string(constant->stringAt(i)));
+            rows.emplace_back(Symbol::of(symbol.constant()->row(i)));
         else
-            rows.push_back(Value::array(asView(Symbol::of(constant->row(i)), tensor, i)));
+            rows.push_back(tensor.array().row(i));
     }
     spend(std::ssize(rows));
     return {std::move(rows)};

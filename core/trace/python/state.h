@@ -82,6 +82,8 @@ struct Unanswered {
 };
 /// The key of an expression among the answers: its text on one line.
 std::string questionName(std::string_view code);
+/// "add" for `+`, as in `__add__`.
+std::string methodOf(syntax::BinaryOperator operation);
 /// A TensorSpec or the like, or a nest of them.
 bool isSpec(const Value& value);
 
@@ -304,6 +306,7 @@ private:
     void execute(const Statement& statement);
     void perform(const Statement& statement);
     void update(const syntax::AugmentedAssignment& statement);
+    Value inPlace(syntax::BinaryOperator operation, const Argument& left, const Argument& right, const CallSite& site);
     void raise(const syntax::Raise& statement);
     void check(const syntax::Assert& statement);
     void attempt(const syntax::Try& statement);

@@ -129,26 +129,6 @@ void Interpreter::State::perform(const Statement& statement) {
     }
 }
 
-void Interpreter::State::update(const syntax::AugmentedAssignment& statement) {
-    const Argument left = operand(*statement.target);
-    Argument right = operand(*statement.value);
-    const CallSite site{statement.span, {statement.span.source, left.span.end, right.span.begin}};
-    const bool extendsList =
-        left.value.is(Kind::List) && statement.operation == syntax::BinaryOperator::Add && !right.value.hasSymbol();
-    if (extendsList) {
-        auto [items, rest] = contents(right.value, right.span);
-        right.value = rest ? *rest : bounded(Value::list(std::move(items)), right.span, &left.value);
-        // A trial must leave the old list as it was, for the other alternative.
-        if (right.value.is(Kind::List) && !m_isTrial && left.value.items().size() < maxItems) {
-            left.value.items().insert(left.value.items().end(), right.value.items().begin(), right.value.items().end());
-            return;
-        }
-    }
-    Value result = binary(statement.operation, left, right, site);
-    result.made = statement.span;
-    assign(*statement.target, result);
-}
-
 void Interpreter::State::raise(const syntax::Raise& statement) {
     if (m_doubts > m_active->outerDoubts && m_handlers == 0) {
         // Code that works does not come this way.

@@ -1,4 +1,5 @@
 #include "core/trace/control_flow.h"
+#include "core/trace/mutable.h"
 #include "core/trace/python/state.h"
 
 namespace shapescope {
@@ -27,7 +28,11 @@ void Interpreter::State::tryBoth(const Value& opaque, const Changes& changes, co
         const Temporarily doubts(m_doubts, m_doubts + 1);
         const Temporarily trial(m_isTrial, true);
         const Temporarily handlers(m_handlers, 0);
+        Values changed;
+        const Temporarily noting(m_tracer.beforeMutation, [&](const Value& object) { changed.push_back(object); });
         (*alternative)();
+        for (const Value& object : changed)
+            object.asMutable()->invalidate(m_tracer, opaque.opaque());
         const Exits exits = std::exchange(m_active->exits, {});
         if (exits.result)
             result = result ? either(*result, *exits.result, opaque) : *exits.result;
