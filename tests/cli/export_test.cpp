@@ -187,6 +187,16 @@ private slots:
         QTest::newRow("size") << ".map(lambda n: (tf.zeros([2, 2, 3]), n))"
                               << "out.bin"
                               << "[32, 32, 3]";
+        const auto giving = [](const char* name, const char* value, const char* output, const char* cause) {
+            QTest::newRow(name) << QString(".map(lambda n: %1)").arg(value) << output << cause;
+        };
+        giving("a late double", "tf.cast(n + 16777214, tf.float64)", "out.tfrecord", "float64 16777217.0 in value");
+        giving("a huge double", "np.float64(1e300)", "out.tfrecord", "tf.cast(x, tf.float32)");
+        giving("a huge integer", "tf.bitcast(-n, tf.uint64)", "out.tfrecord", "uint64 18446744073709551615");
+        giving("two free axes", "tf.zeros([n, 4 - n])", "out.tfrecord", "[1, 3] at first and [2, 2] later");
+        giving("trailing zeros", R"(b'a\x00')", "out.npz", "tf.io.decode_raw");
+        giving("a signed pixel", "tf.fill([2, 2], np.int8(-1))", "out", "holds -1");
+        giving("one heading twice", "{'a': [1, 2], 'a_1': n}", "out.csv", "a_1");
     }
     void refusesWhatTheFormatCannotHold() {
         QFETCH(QString, stages);
@@ -196,6 +206,28 @@ private slots:
         const Outcome outcome = exported(folder, "ds = tf.data.Dataset.range(1, 4)" + stages.toStdString(), output);
         QVERIFY2(outcome.status > 0 && outcome.errors.contains(cause), qPrintable(outcome.errors));
         QCOMPARE(namesIn(folder), QStringList{"p.py"});
+    }
+
+    void refusesALabelThatIsNotQuiteOneHot() {
+        const Scratch folder;
+        folder.write("p.toml", "[[stage]]\nop = 'sample'\n[[stage]]\nop = 'map'\n"
+                               "map_func = 'lambda image, label: (image, tf.one_hot(label, 24, 0.5, 0.0))'");
+        const Outcome outcome = runProgram(folder, {"run", "p.toml", "--output", "out.bin"});
+        QVERIFY2(outcome.status == 1 && outcome.errors.contains("one-hot row"), qPrintable(outcome.errors));
+    }
+
+    void writesWideTypesWhoseValuesFit() {
+        const Scratch folder;
+        const std::string script = "ds = tf.data.Dataset.range(1, 3).map(lambda n: {'big': tf.cast(n, tf.uint64), "
+                                   "'half': tf.fill([n, 1], tf.cast(n, tf.float64) / 2)})";
+        QCOMPARE(exported(folder, script, "out.tfrecord").errors, "");
+        const QJsonValue last = samplesOf(folder, "out.tfrecord")[1];
+        QCOMPARE(last[0]["values"].toArray(), QJsonArray({2}));
+        QCOMPARE(last[1]["values"].toArray(), QJsonArray({1, 1}));
+        QCOMPARE(
+            exported(folder, "ds = tf.data.Dataset.from_tensors(np.array([np.nan, np.inf]))", "out.tfrecord").status,
+            0);
+        QCOMPARE(exported(folder, R"(ds = tf.data.Dataset.from_tensors(b'\x00a\x00b'))", "out.npz").status, 0);
     }
 
     void failedRunKeepsTheEarlierOutput_data() { addEveryFormat(); }

@@ -4,6 +4,8 @@
 #include "core/formats/table/formula_guard.h"
 #include "core/inspect/writers/writers.h"
 
+#include <set>
+
 namespace shapescope::writers {
 namespace {
 
@@ -43,12 +45,17 @@ public:
 
 private:
     void writeHeader(std::span<const Tensor> example) {
+        std::set<std::string> headings;
         for (const Tensor& tensor : example) {
             const std::string& name = m_columns[m_shapes.size()].name;
             m_shapes.push_back(tensor.shape());
             for (Index i = 0; i < tensor.size(); ++i) {
+                const std::string heading = tensor.rank() == 0 ? name : fmt::format("{}_{}", name, i);
+                if (!headings.insert(heading).second)
+                    throw Error(code::WriteFailed, "Two columns of the table would be called {}", excerpt(heading))
+                        .helping("Rename one of them with a map, or write .jsonl");
                 startCell();
-                appendText(tensor.rank() == 0 ? name : fmt::format("{}_{}", name, i));
+                appendText(heading);
             }
         }
         endLine();

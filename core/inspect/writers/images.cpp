@@ -57,9 +57,8 @@ Tensor pixelsOf(const Tensor& given) {
         throw Error(code::WriteFailed, "An image is [height, width, 1 to 4 channels], but this one is {}",
                     given.shape().text());
     Tensor pixels = castTo(image, DType::UInt8);
-    const Tensor restored = castTo(pixels, image.dtype());
     for (Index i = 0; image.dtype() != DType::UInt8 && i < image.size(); ++i)
-        if (restored.realAt(i) != image.realAt(i))
+        if (pixels.realAt(i) != image.realAt(i))
             throw Error(code::WriteFailed, "A pixel is a whole number from 0 to 255, but this image holds {}",
                         itemText(image, i))
                 .helping("Convert it first: tf.image.convert_image_dtype for values from 0 to 1, tf.saturate_cast for "
@@ -73,10 +72,11 @@ Index classOf(const Tensor& label) {
     if (isNumber && label.size() == 1 && static_cast<double>(label.integerAt()) == label.realAt())
         return label.integerAt();
     if (const auto hot = isNumber && label.size() > 1 ? array::truePositions(label) : std::vector<Index>();
-        hot.size() == 1)
+        hot.size() == 1 && label.realAt(hot[0]) == 1)
         return hot[0];
     throw Error(code::WriteFailed, "A class is a whole number or a one-hot row, but this label is {}",
-                valuesText(label));
+                valuesText(label))
+        .helping("Make it one first, with tf.argmax for a row or tf.cast(x, tf.int64), or write .npz or .tfrecord");
 }
 
 /// Any text as the name of one folder, and no two texts as the same.

@@ -133,6 +133,11 @@ public:
         }
         // Each string follows its size, in one block.
         for (const Bytes& text : tensor.values<Bytes>()) {
+            if (text.view().ends_with('\0'))
+                throw Error(code::WriteFailed, "NumPy drops the zero bytes at the end of a string, but {} holds {}",
+                            m_name, excerpt(text.view()))
+                    .helping(
+                        "Turn it into bytes first, with tf.io.decode_raw(x, tf.uint8), or write .tfrecord or .jsonl");
             const std::size_t size = text.size();
             m_longest = std::max(m_longest, size);
             m_waiting.append(reinterpret_cast<const char*>(&size), sizeof size);

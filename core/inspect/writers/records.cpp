@@ -32,6 +32,73 @@ private:
     Encoder m_encode;
 };
 
+/// Turns each example into a tf.train.Example, whose features are flat lists of int64, float32 or bytes.
+class ExampleEncoder {
+public:
+    explicit ExampleEncoder(Columns columns) : m_columns(std::move(columns)), m_shapes(m_columns.size()) {}
+
+    std::string operator()(std::span<const Tensor> example) {
+        std::vector<std::pair<std::string, std::string>> features;
+        for (std::size_t i = 0; i < example.size(); ++i) {
+            requireExactItems(example[i], m_columns[i].name);
+            requireRestorableShape(example[i].shape(), i);
+            features.emplace_back(m_columns[i].name, encodeFeature(example[i]));
+        }
+        return framedRecord(encodeField(1, encodeEntries(features)));
+    }
+
+private:
+    struct SeenShape {
+        Shape first;
+        /// The one whose size has changed; -1 if none has.
+        int freeAxis = -1;
+    };
+
+    static void requireExactItems(const Tensor& tensor, const std::string& name) {
+        const bool isDouble = tensor.dtype() == DType::Float64;
+        if (!isDouble && tensor.dtype() != DType::UInt64)
+            return;
+        const Tensor stored = castTo(tensor, isDouble ? DType::Float32 : DType::Int64);
+        for (Index i = 0; i < tensor.size(); ++i) {
+            if (isDouble ? std::isnan(tensor.realAt(i)) || stored.realAt(i) == tensor.realAt(i)
+                         : stored.integerAt(i) >= 0)
+                continue;
+            std::string value;
+            appendNumber(value, tensor, i);
+            throw Error(code::WriteFailed, "An Example has only float32 and int64, which cannot hold the {} {} in {}",
+                        nameOf(tensor.dtype()), value, name)
+                .helping(fmt::format("Convert it first: {}. A .npz or .jsonl file keeps it as it is",
+                                     isDouble
+                                         ? "tf.cast(x, tf.int64) for whole numbers, tf.cast(x, tf.float32) to round"
+                                         : "tf.bitcast(x, tf.int64) keeps its bits"));
+        }
+    }
+
+    /// The length of a flat list tells the size of one axis at most.
+    void requireRestorableShape(const Shape& shape, std::size_t column) {
+        if (!m_shapes[column])
+            m_shapes[column] = SeenShape{shape};
+        auto& [first, freeAxis] = *m_shapes[column];
+        bool isRestorable = shape.rank() == first.rank();
+        for (int axis = 0; isRestorable && axis < shape.rank(); ++axis) {
+            if (shape[axis] == first[axis])
+                continue;
+            isRestorable = freeAxis < 0 || freeAxis == axis;
+            freeAxis = axis;
+        }
+        if (!isRestorable)
+            throw Error(
+                code::WriteFailed,
+                "An Example holds flat lists, so the shapes of {} would be lost: it has {} at first and {} later",
+                m_columns[column].name, first.text(), shape.text())
+                .helping("Resize or pad it to one shape, keep its shape with tf.io.serialize_tensor(x), or flatten it "
+                         "with tf.reshape(x, [-1]) and add tf.shape(x)");
+    }
+
+    Columns m_columns;
+    std::vector<std::optional<SeenShape>> m_shapes;
+};
+
 void appendJsonText(std::string& json, std::string_view text) {
     if (!isUtf8(text)) {
         json += R"({"base64":")" + base64(text) + "\"}";
@@ -91,14 +158,8 @@ WriterPtr tfRecordWriter(const std::string& path, const Columns& columns) {
     requireNoRaggedAxis(columns, "An Example");
     const bool isRecord = columns.size() == 1 && columns[0].name == loneName &&
                           columns[0].type.dtype == DType::String && columns[0].type.rank() == 0;
-    return std::make_unique<RecordWriter>(path, [=](std::span<const Tensor> example) {
-        if (isRecord)
-            return framedRecord(example[0].stringAt());
-        std::vector<std::pair<std::string, std::string>> features;
-        for (const Tensor& tensor : example)
-            features.emplace_back(columns[features.size()].name, encodeFeature(tensor));
-        return framedRecord(encodeField(1, encodeEntries(features)));
-    });
+    const Encoder asItIs = [](std::span<const Tensor> example) { return framedRecord(example[0].stringAt()); };
+    return std::make_unique<RecordWriter>(path, isRecord ? asItIs : ExampleEncoder(columns));
 }
 
 WriterPtr jsonLinesWriter(const std::string& path, const Columns& columns) {
