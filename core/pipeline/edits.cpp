@@ -1,5 +1,6 @@
 #include "core/pipeline/edits.h"
 
+#include "core/base/text.h"
 #include "core/pipeline/inputs.h"
 #include "core/pipeline/library.h"
 
@@ -185,6 +186,27 @@ Pipeline withStageRemoved(Pipeline pipeline, int position) {
     Wiring wiring(std::move(pipeline));
     wiring.unsplice(position);
     return std::move(wiring).finish();
+}
+
+Pipeline withStageRemovedKeepingComments(Pipeline pipeline, int position) {
+    std::vector<std::string> lines = textsOf(pipeline.stages.at(position).comments);
+    std::string note = pipeline.stages[position].note;
+    std::ranges::replace_if(
+        note, [](unsigned char c) { return (c < ' ' && c != '\n') || c == 0x7F; }, ' ');
+    for (const std::string_view line : split(note, '\n'))
+        if (!trimmed(line).empty())
+            lines.push_back("# " + std::string(trimmed(line)));
+    pipeline = withStageRemoved(std::move(pipeline), position);
+    if (lines.empty())
+        return pipeline;
+    lines.emplace_back();
+    if (position == std::ssize(pipeline.stages)) {
+        pipeline.comments.insert(pipeline.comments.begin(), {.below = lines});
+    } else {
+        Comments& next = pipeline.stages[position].comments;
+        next.insert(next.begin(), {.above = lines});
+    }
+    return pipeline;
 }
 
 Pipeline withStageMoved(Pipeline pipeline, int from, int to) {

@@ -20,6 +20,8 @@ bool joinsLanes(const Op& op);
 /// and names no inputs reads the nearest loose end as well.
 Pipeline withStageInserted(Pipeline pipeline, int position, Stage stage);
 Pipeline withStageRemoved(Pipeline pipeline, int position);
+/// Its note and its comments stay in its place, as comments.
+Pipeline withStageRemovedKeepingComments(Pipeline pipeline, int position);
 /// The stage ends up at `to`.
 Pipeline withStageMoved(Pipeline pipeline, int from, int to);
 /// Empty code removes the argument.

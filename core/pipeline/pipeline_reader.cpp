@@ -1,7 +1,7 @@
 #include "core/base/text.h"
 #include "core/pipeline/library.h"
 #include "core/pipeline/pipeline_file.h"
-#include "core/pipeline/toml_document.h"
+#include "core/pipeline/toml_comments.h"
 #include "core/syntax/lexer.h"
 
 #include <algorithm>
@@ -43,6 +43,7 @@ public:
         if (!pipeline.output.empty() && pipeline.outputPosition() < 0)
             refuseWord(root.get("output")->source(), "No stage has the id", pipeline.output, idsIn(pipeline));
         pipeline.base = absoluteBase(base);
+        readComments(text(), root, pipeline);
         return pipeline;
     }
 

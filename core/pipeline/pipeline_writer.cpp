@@ -2,6 +2,8 @@
 #include "core/base/text.h"
 #include "core/base/utf8.h"
 #include "core/pipeline/pipeline_file.h"
+#include "core/pipeline/toml_comments.h"
+#include "core/syntax/comments.h"
 #include "core/syntax/parse.h"
 
 #include <fmt/format.h>
@@ -84,15 +86,9 @@ std::optional<std::string> plainText(const syntax::Expression& expression) {
 
 std::string valueText(const std::string& code) {
     const syntax::ExpressionPtr expression = syntax::expressionIn(code);
-    const std::optional<std::string> plain = expression ? plainText(*expression) : std::nullopt;
+    const bool isPlain = expression && syntax::CommentIndex(expression->span.source).all().empty();
+    const std::optional<std::string> plain = isPlain ? plainText(*expression) : std::nullopt;
     return plain ? *plain : "{ expr = " + tomlString(code) + " }";
-}
-
-std::string variablesText(std::string_view heading, const Settings& settings) {
-    std::string text;
-    for (const Setting& setting : settings)
-        text += keyText(setting.name) + " = " + valueText(setting.code) + "\n";
-    return text.empty() ? text : std::string(heading) + text;
 }
 
 std::string inputsText(const Structure& nest, std::span<const std::string> ids) {
@@ -112,39 +108,83 @@ std::string inputsText(const Structure& nest, std::span<const std::string> ids) 
     return "{ " + joined(written.empty() ? items : written) + " }";
 }
 
-std::string listLine(std::string_view key, const std::vector<std::string>& texts) {
-    std::vector<std::string> items(texts.size());
-    std::ranges::transform(texts, items.begin(), tomlString);
-    return items.empty() ? "" : fmt::format("{} = [{}]\n", key, joined(items));
-}
+/// The lines of a stage, or of the top of a file.
+class Section {
+public:
+    explicit Section(Comments comments) : m_comments(std::move(comments)) {}
 
-std::string lessonText(const Lesson& lesson) {
-    std::string text =
-        fmt::format("\n[lesson]\ntitle = {}\ntext = {}\ngoal = {}\nhint = {}\n", tomlString(lesson.title),
-                    tomlString(lesson.text), tomlString(lesson.goal), tomlString(lesson.hint));
-    text += listLine("keeps", lesson.keeps) + listLine("yields", lesson.yields);
+    /// The keys that follow lie in the table `key`.
+    void addHeading(std::vector<std::string> key, std::string heading, bool followsBlankLine = true) {
+        m_table = key;
+        m_lines.push_back({std::move(key), std::move(heading), {}, followsBlankLine});
+    }
+    void add(const std::string& name, std::string value, bool followsBlankLine = false) {
+        m_lines.push_back({keyOf(name), keyText(name), std::move(value), followsBlankLine});
+    }
+    /// A line that only says the default is written for the sake of its comments.
+    void addUnless(bool isDefault, const std::string& name, std::string value) {
+        if (!isDefault || std::ranges::count(m_comments, keyOf(name), &LineComments::key) > 0)
+            add(name, std::move(value));
+    }
+    void addText(const std::string& name, const std::string& text) {
+        if (!text.empty())
+            add(name, tomlString(text));
+    }
+    void addTexts(const std::string& name, const std::vector<std::string>& texts) {
+        std::vector<std::string> items(texts.size());
+        std::ranges::transform(texts, items.begin(), tomlString);
+        addUnless(items.empty(), name, "[" + joined(items) + "]");
+    }
+    void addVariables(const std::string& name, const Settings& settings, bool isOfStage = false) {
+        if (!settings.empty())
+            addHeading({name}, (isOfStage ? "[stage." : "[") + name + "]", !isOfStage);
+        for (const Setting& setting : settings)
+            add(setting.name, valueText(setting.code));
+    }
+
+    void appendTo(std::string& text) const { appendLines(text, m_lines, m_comments); }
+
+private:
+    std::vector<std::string> keyOf(const std::string& name) const {
+        std::vector<std::string> key = m_table;
+        key.push_back(name);
+        return key;
+    }
+
+    Comments m_comments;
+    std::vector<TomlLine> m_lines;
+    std::vector<std::string> m_table;
+};
+
+void addLesson(Section& section, const Lesson& lesson) {
+    section.addHeading({"lesson"}, "[lesson]");
+    section.add("title", tomlString(lesson.title));
+    section.add("text", tomlString(lesson.text));
+    section.add("goal", tomlString(lesson.goal));
+    section.add("hint", tomlString(lesson.hint));
+    section.addTexts("keeps", lesson.keeps);
+    section.addTexts("yields", lesson.yields);
     if (lesson.elements)
-        text += fmt::format("elements = {}\n", *lesson.elements);
-    if (!lesson.startsWith.empty())
-        text += fmt::format("starts_with = [{}]\n", fmt::join(lesson.startsWith, ", "));
-    return text;
+        section.add("elements", std::to_string(*lesson.elements));
+    section.addUnless(lesson.startsWith.empty(), "starts_with",
+                      fmt::format("[{}]", fmt::join(lesson.startsWith, ", ")));
 }
 
-std::string stageText(const Stage& stage) {
-    std::string text = "\n[[stage]]\nop = " + tomlString(stage.op) + "\n";
-    if (!stage.id.empty())
-        text += "id = " + tomlString(stage.id) + "\n";
+Section sectionOf(const Stage& stage) {
+    Section section(stage.comments);
+    section.addHeading({}, "[[stage]]");
+    section.add("op", tomlString(stage.op));
+    section.addText("id", stage.id);
     if (!stage.inputs.ids.empty())
-        text += "inputs = " + inputsText(stage.inputs.structure, stage.inputs.ids) + "\n";
+        section.add("inputs", inputsText(stage.inputs.structure, stage.inputs.ids));
     for (const Setting& argument : stage.arguments)
-        text += keyText(argument.name) + " = " +
-                (holdsFunction(stage.op, argument.name) ? tomlString(argument.code) : valueText(argument.code)) + "\n";
-    if (!stage.enabled)
-        text += "enabled = false\n";
-    text += listLine("silence", stage.silence);
-    if (!stage.note.empty())
-        text += "note = " + tomlString(stage.note) + "\n";
-    return text + variablesText("[stage.bindings]\n", stage.bindings);
+        section.add(argument.name,
+                    holdsFunction(stage.op, argument.name) ? tomlString(argument.code) : valueText(argument.code));
+    section.addUnless(stage.enabled, "enabled", stage.enabled ? "true" : "false");
+    section.addTexts("silence", stage.silence);
+    section.addText("note", stage.note);
+    section.addVariables("bindings", stage.bindings, true);
+    return section;
 }
 
 /// Relative, so that a pipeline can move with its data, unless the two share only the root folder.
@@ -163,23 +203,41 @@ std::string baseFrom(const std::string& file, const std::string& base) {
 } // namespace
 
 std::string pipelineText(const Pipeline& pipeline, const std::string& file) {
-    std::string text = fmt::format("format = {}\n", pipelineFormat);
-    if (const std::string base = baseFrom(file, pipeline.base); base != "." && !base.empty())
-        text += "base = " + tomlString(base) + "\n";
-    if (!pipeline.output.empty())
-        text += "output = " + tomlString(pipeline.output) + "\n";
+    Comments ofLines, ofFile;
+    for (const LineComments& comments : pipeline.comments)
+        (comments.key.empty() ? ofFile : ofLines).push_back(comments);
+    Section top(std::move(ofLines));
+    top.add("format", std::to_string(pipelineFormat));
+    const std::string base = baseFrom(file, pipeline.base);
+    top.addUnless(base == "." || base.empty(), "base", tomlString(base));
+    top.addText("output", pipeline.output);
     if (!pipeline.definitions.empty())
-        text += "\ndefinitions = " + tomlString(pipeline.definitions) + "\n";
-    text += variablesText("\n[parameters]\n", pipeline.parameters) + variablesText("\n[answers]\n", pipeline.answers);
+        top.add("definitions", tomlString(pipeline.definitions), true);
+    top.addVariables("parameters", pipeline.parameters);
+    top.addVariables("answers", pipeline.answers);
     if (pipeline.lesson)
-        text += lessonText(*pipeline.lesson);
+        addLesson(top, *pipeline.lesson);
+
+    std::string text;
+    for (const LineComments& comments : ofFile)
+        appendCommentLines(text, comments.above);
+    top.appendTo(text);
     for (const Stage& stage : pipeline.stages)
-        text += stageText(stage);
+        sectionOf(stage).appendTo(text);
+    appendCommentLines(text, {""});
+    for (const LineComments& comments : ofFile)
+        appendCommentLines(text, comments.below);
+    if (text.ends_with("\n\n"))
+        text.pop_back();
     return text;
 }
 
 void savePipeline(const Pipeline& pipeline, const std::string& file) {
-    writeFile(file, pipelineText(pipeline, file));
+    const std::string text = pipelineText(pipeline, file);
+    if (!isUtf8(text))
+        throw cannotWrite(file, "A pipeline file is UTF-8, but some of this code is in another encoding")
+            .helping("Save the script as UTF-8 first");
+    writeFile(file, text);
 }
 
 } // namespace shapescope

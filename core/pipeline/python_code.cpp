@@ -58,6 +58,13 @@ int lastOnWorkers(const Pipeline& pipeline) {
     return line.empty() ? -1 : line[last];
 }
 
+std::string commentLines(const Comments& comments) {
+    std::string lines;
+    for (const std::string& comment : textsOf(comments))
+        lines += comment + "\n";
+    return lines;
+}
+
 class Writer {
 public:
     Writer(const Pipeline& pipeline, const CodeOptions& options) : m_pipeline(pipeline), m_options(options) {
@@ -73,7 +80,8 @@ public:
         std::string stages;
         const int distributed = m_options.service.empty() ? -1 : lastOnWorkers(m_pipeline);
         for (int position = 0; position < std::ssize(m_pipeline.stages); ++position)
-            stages += stageText(position) + (position == distributed ? serviceText(m_names[position]) : "");
+            stages += commentLines(m_pipeline.stages[position].comments) + stageText(position) +
+                      (position == distributed ? serviceText(m_names[position]) : "");
         if (const int output = m_pipeline.outputPosition(); output >= 0 && m_names[output] != "ds")
             stages += "ds = " + m_names[output] + "\n";
 
@@ -85,7 +93,7 @@ public:
             if (!trimmed(part).empty())
                 body += fmt::format("\n{}\n", trimmed(part));
         const std::string folder = folderText(body);
-        return importsText(body) + folder + body;
+        return commentLines(m_pipeline.comments) + importsText(body) + folder + body;
     }
 
 private:

@@ -20,6 +20,7 @@ public:
     TomlDocument(const std::string& text, const std::string& file);
 
     const std::string& file() const { return m_source->place().file; }
+    const std::string& text() const { return m_source->text(); }
     toml::table parsed() const;
 
     // `name` is what a message calls the node.

@@ -8,6 +8,7 @@
 #include <QClipboard>
 #include <QDir>
 #include <QDropEvent>
+#include <QMessageBox>
 #include <QMimeData>
 #include <QProcess>
 #include <QProgressBar>
@@ -15,6 +16,7 @@
 #include <QStandardPaths>
 #include <QTest>
 #include <QTextBlock>
+#include <QTimer>
 
 using namespace shapescope;
 using namespace shapescope::testing;
@@ -384,6 +386,19 @@ model.compile(optimizer='adam', loss='categorical_crossentropy')
             m_user->chooseFile(path(name));
             QVERIFY2(readFile(path(name).toStdString()).find(mark) != std::string::npos, name);
         }
+    }
+
+    void doesNotPutGeneratedCodeOverItsScript() {
+        const QString script = m_user->openText("train.py", brokenScript + "model = None\n");
+        m_user->addStage("take");
+        m_user->chooseMenu("File/Export/A tf.data script…");
+        // The file dialog asks whether to replace the file, and waits for the answer.
+        QTimer::singleShot(0, [] {
+            qobject_cast<QMessageBox*>(QApplication::activeModalWidget())->button(QMessageBox::Yes)->click();
+        });
+        m_user->chooseFile(script);
+        VERIFY_SAYS(m_user->text(), "which is an input");
+        QCOMPARE(readFile(script.toStdString()), brokenScript + "model = None\n");
     }
 
     void aFailedDownloadSaysWhereToGetTheFile() {

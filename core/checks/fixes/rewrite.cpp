@@ -1,9 +1,11 @@
 #include "core/checks/fixes/rewrite.h"
 
 #include "core/base/text.h"
+#include "core/checks/fixes/stage_text.h"
 #include "core/checks/steps.h"
 #include "core/pipeline/edits.h"
 #include "core/pipeline/library.h"
+#include "core/syntax/comments.h"
 #include "core/syntax/parse.h"
 
 #include <algorithm>
@@ -13,62 +15,12 @@
 namespace shapescope::checks {
 namespace {
 
-constexpr std::string_view blanks = " \t\r\n\\";
+using syntax::CommentIndex;
+using syntax::leadOf;
 
 void require(bool isPossible) {
     if (!isPossible)
         throw unsupported("This edit");
-}
-
-Span spanIn(const Span& like, std::size_t begin, std::size_t end) {
-    return {like.source, static_cast<std::uint32_t>(begin), static_cast<std::uint32_t>(end)};
-}
-
-/// What stands on the line before the span.
-std::string_view lead(const Span& span) {
-    const std::uint32_t start = span.source->lineStart(span.begin);
-    return std::string_view(span.source->text()).substr(start, span.begin - start);
-}
-
-/// The whole lines that the span touches, with the last line break.
-Span linesOf(const Span& span) {
-    const std::string& text = span.source->text();
-    return spanIn(span, span.source->lineStart(span.begin), std::min(text.find('\n', span.end), text.size() - 1) + 1);
-}
-
-/// Nothing but a comment follows on its line.
-bool endsLine(const Span& span) {
-    const std::string_view rest = trimmed(spanIn(span, span.end, linesOf(span).end).text());
-    return rest.empty() || rest.starts_with('#');
-}
-
-/// `.batch(4)` of `ds.batch(4)`; nowhere for a stage that is not written as a method.
-Span linkOf(const TracedStage& stage) {
-    const Operand* self = stage.step ? stage.step->operand("self") : nullptr;
-    const Span& name = stage.site.name;
-    if (!self || !name || name.begin == 0 || name.source->text()[name.begin - 1] != '.' ||
-        self->span.begin > name.begin)
-        return {};
-    return spanIn(name, name.begin - 1, stage.site.span.end);
-}
-
-/// `ds` of a statement `ds = <the stage>` that has its lines to itself; empty for any other.
-std::string_view targetOf(const TracedStage& stage) {
-    const std::string_view before = trimmed(lead(stage.site.span));
-    if (!before.ends_with('=') || !endsLine(stage.site.span))
-        return {};
-    const std::string_view name = trimmed(before.substr(0, before.size() - 1));
-    const std::string_view indent = lead(stage.site.span).substr(0, lead(stage.site.span).find(name));
-    const bool isName =
-        std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) || c == '_' || c == '.'; });
-    return isName && trimmed(indent).empty() ? name : "";
-}
-
-/// The statement is `ds = ds.op(...)`.
-bool isOwnStatement(const TracedStage& stage) {
-    const Span link = linkOf(stage);
-    return link && !targetOf(stage).empty() &&
-           spanIn(link, stage.site.span.begin, link.begin).text() == targetOf(stage);
 }
 
 std::string linkText(std::string_view op, const Settings& arguments) {
@@ -82,22 +34,6 @@ std::string linkText(std::string_view op, const Settings& arguments) {
     return fmt::format(".{}({})", op, joined(texts));
 }
 
-std::string patched(const SourcePtr& source, std::vector<std::pair<Span, std::string>> patches) {
-    std::ranges::stable_sort(patches, {},
-                             [](const auto& patch) { return std::pair(patch.first.begin, patch.first.end); });
-    const bool isDos = source->text().find("\r\n") != std::string::npos;
-    std::string text;
-    std::size_t done = 0;
-    for (const auto& [span, replacement] : patches) {
-        require(span.begin >= done);
-        text += source->text().substr(done, span.begin - done);
-        for (const char c : replacement)
-            text += c == '\n' && isDos && !text.ends_with('\r') ? "\r\n" : std::string(1, c);
-        done = span.end;
-    }
-    return text + source->text().substr(done);
-}
-
 /// Where an import can go: before the first that a module has, other than those from `__future__`.
 Span importPlace(const SourcePtr& source) {
     for (const syntax::StatementPtr& statement : syntax::parseModule(source).body)
@@ -109,15 +45,20 @@ Span importPlace(const SourcePtr& source) {
 } // namespace
 
 void Rewrite::replace(const Span& span, std::string text) {
+    // Nothing is left of `x = x`.
+    if (span && trimmed(leadOf(span)) == text + " =" && endsLine(span))
+        addPatch({linesOf(span)});
+    else
+        addPatch({span, std::move(text)});
+}
+
+void Rewrite::addPatch(Patch patch) {
+    const Span& span = patch.span;
     require(span && span.source->place().kind != SourcePlace::Kind::ImportedModule);
     // A stage of a pipeline has a span for its op's name, which is no text of the user's.
     require(span.source->place().kind != SourcePlace::Kind::Argument || !span.source->place().key.empty());
-    // Nothing is left of `x = x`.
-    if (trimmed(lead(span)) == text + " =" && endsLine(span))
-        return replace(linesOf(span), "");
-    const auto isSame = [&](const Patch& patch) { return patch.span == span && patch.text == text; };
-    if (std::ranges::none_of(m_patches, isSame))
-        m_patches.push_back({span, std::move(text)});
+    if (std::ranges::count(m_patches, patch) == 0)
+        m_patches.push_back(std::move(patch));
 }
 
 void Rewrite::wrap(const Step& call, const Operand& operand, std::string_view pattern) {
@@ -157,11 +98,18 @@ void Rewrite::setArgument(const Step& call, std::string_view parameter, std::str
     if (given && !code.empty()) {
         replace(given->span, std::move(code));
     } else if (given) {
-        const std::size_t comma = text.rfind(',', given->span.begin);
+        const CommentIndex comments(call.span.source);
+        const auto isInComment = [&](std::size_t at) {
+            const Span comment = comments.beside(static_cast<std::uint32_t>(at));
+            return comment && comment.begin < at;
+        };
+        std::size_t comma = text.rfind(',', given->span.begin);
+        while (comma != std::string::npos && isInComment(comma))
+            comma = text.rfind(',', comma - 1);
         require(comma != std::string::npos && comma > call.name.end);
         replace(spanIn(call.span, comma, given->span.end), "");
     } else if (!code.empty()) {
-        const std::size_t last = text.find_last_not_of(blanks, call.span.end - 2);
+        const std::size_t last = CommentIndex(call.span.source).codeEndBefore(call.span.end - 1) - 1;
         const std::string_view separator = text[last] == '(' ? "" : text[last] == ',' ? " " : ", ";
         replace(spanIn(call.span, last + 1, last + 1), fmt::format("{}{}={}", separator, parameter, code));
     }
@@ -197,33 +145,48 @@ void Rewrite::renameStage(int stage, std::string op) {
     });
 }
 
-void Rewrite::addLink(int number, const std::string& link, bool isAfter) {
+void Rewrite::addLink(int number, const std::string& link, bool isAfter, const std::vector<Span>& comments) {
     const TracedStage& stage = m_plan.stage(number);
     const Span own = linkOf(stage);
     const Span& call = stage.site.span;
     require(call && (isAfter || own));
     // What a function returns to several callers changes for this one only.
-    if (isAfter && !stage.callers.empty() && trimmed(lead(call)) == "return" && endsLine(call) &&
+    if (isAfter && !stage.callers.empty() && trimmed(leadOf(call)) == "return" && endsLine(call) &&
         std::ranges::count(m_plan.stages(), call, [](const TracedStage& other) { return other.site.span; }) > 1)
-        return replace(spanIn(call, stage.callers.back().end, stage.callers.back().end), link);
+        return addPatch({spanIn(call, stage.callers.back().end, stage.callers.back().end), link, comments});
     const std::string_view target = targetOf(stage);
     if (isAfter ? !target.empty() : isOwnStatement(stage)) {
         const Span lines = linesOf(call);
-        const std::string_view indent = lead(call).substr(0, lead(call).find(target));
-        const std::size_t at = isAfter ? lines.end : lines.begin;
+        const std::string_view indent = leadOf(call).substr(0, leadOf(call).find(target));
+        const std::size_t at = isAfter ? lines.end : call.source->lineStart(startWithComments(call));
         const bool lacksBreak = isAfter && !lines.text().ends_with('\n');
-        replace(spanIn(call, at, at),
-                fmt::format("{}{}{} = {}{}\n", lacksBreak ? "\n" : "", indent, target, target, link));
+        addPatch({spanIn(call, at, at),
+                  fmt::format("{}{}{} = {}{}\n", lacksBreak ? "\n" : "", indent, target, target, link), comments});
         return;
     }
     // In a chain with one stage to a line, the new one gets a line as well.
     std::string gap;
-    if (own && trimmed(lead(own)).empty()) {
+    if (own && trimmed(leadOf(own)).empty()) {
         const std::string_view previous = own.source->lineText(own.source->lineStart(own.begin) - 1);
-        gap = fmt::format("{}\n{}", trimmed(previous).ends_with('\\') ? " \\" : "", lead(own));
+        gap = fmt::format("{}\n{}", trimmed(previous).ends_with('\\') ? " \\" : "", leadOf(own));
     }
-    const std::size_t at = isAfter ? call.end : own.begin;
-    replace(spanIn(call, at, at), isAfter ? gap + link : link + gap);
+    const std::size_t at = isAfter ? call.end : gap.empty() ? own.begin : startWithComments(own);
+    // The new line must not take the comment of this one.
+    if (const Span comment = isAfter && !gap.empty() ? commentBeside(stage) : Span())
+        addPatch({spanIn(call, at, at), "", {comment}});
+    addPatch({spanIn(call, at, at), isAfter ? gap + link : link + gap, comments});
+}
+
+void Rewrite::moveLink(int number, int other, bool isAfter) {
+    remove(number);
+    const TracedStage& stage = m_plan.stage(number);
+    const Span link = linkOf(stage);
+    std::vector<Span> comments;
+    if (isOwnStatement(stage) || syntax::startsLine(link))
+        comments = CommentIndex(link.source).above(link.begin);
+    if (const Span comment = commentBeside(stage))
+        comments.push_back(comment);
+    addLink(other, std::string(link.text()), isAfter, comments);
 }
 
 int Rewrite::positionOf(int stage) const {
@@ -272,7 +235,7 @@ void Rewrite::insertBefore(int stage, std::string_view op, const Settings& argum
 void Rewrite::remove(int number) {
     if (isPipeline()) {
         m_steps.emplace_back([position = positionOf(number)](Pipeline pipeline) {
-            return withStageRemoved(std::move(pipeline), position);
+            return withStageRemovedKeepingComments(std::move(pipeline), position);
         });
         std::erase(order(), number);
         return;
@@ -280,13 +243,13 @@ void Rewrite::remove(int number) {
     const TracedStage& stage = m_plan.stage(number);
     const Span link = linkOf(stage);
     require(bool(link));
-    const bool hasLine = trimmed(lead(link)).empty();
+    const bool hasLine = trimmed(leadOf(link)).empty();
     if (isOwnStatement(stage) ||
         (hasLine && endsLine(link) &&
          !trimmed(link.source->lineText(link.source->lineStart(link.begin) - 1)).ends_with('\\')))
         replace(linesOf(isOwnStatement(stage) ? stage.site.span : link), "");
     else
-        replace(spanIn(link, link.source->text().find_last_not_of(blanks, link.begin - 1) + 1, link.end), "");
+        replace(spanIn(link, CommentIndex(link.source).codeEndBefore(link.begin), link.end), "");
 }
 
 void Rewrite::moveBefore(int stage, int other) {
@@ -294,8 +257,7 @@ void Rewrite::moveBefore(int stage, int other) {
         const int from = positionOf(stage), to = positionOf(other);
         return move(from, from < to ? to - 1 : to);
     }
-    remove(stage);
-    addLink(other, std::string(linkOf(m_plan.stage(stage)).text()), false);
+    moveLink(stage, other, false);
 }
 
 void Rewrite::moveAfter(int stage, int other) {
@@ -303,14 +265,13 @@ void Rewrite::moveAfter(int stage, int other) {
         const int from = positionOf(stage), to = positionOf(other);
         return move(from, from < to ? to : to + 1);
     }
-    remove(stage);
-    addLink(other, std::string(linkOf(m_plan.stage(stage)).text()), true);
+    moveLink(stage, other, true);
 }
 
 Subject Rewrite::result() const {
-    std::map<SourcePtr, std::vector<std::pair<Span, std::string>>> bySource;
+    std::map<SourcePtr, std::vector<Patch>> bySource;
     for (const Patch& patch : m_patches)
-        bySource[patch.span.source].emplace_back(patch.span, patch.text);
+        bySource[patch.span.source].push_back(patch);
     if (isPipeline()) {
         Pipeline pipeline = std::get<Pipeline>(m_plan.subject());
         for (const auto& [source, patches] : bySource)
@@ -325,7 +286,7 @@ Subject Rewrite::result() const {
     auto& [source, patches] = *bySource.begin();
     const auto usesTf = [](const Patch& patch) { return patch.text.find("tf.") != std::string::npos; };
     if (!m_plan.interpreter().global("tf") && std::ranges::any_of(m_patches, usesTf))
-        patches.emplace_back(importPlace(source), "import tensorflow as tf\n");
+        patches.push_back({importPlace(source), "import tensorflow as tf\n"});
     script.text = patched(source, patches);
     return script;
 }

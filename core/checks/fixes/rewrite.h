@@ -1,11 +1,13 @@
 #pragma once
 
+#include "core/checks/fixes/patching.h"
 #include "core/pipeline/plan.h"
 
 namespace shapescope::checks {
 
 /// Edits to the subject of a plan, said once for both kinds: a pipeline gets other stages and arguments, and a script
 /// changes in as few lines as will do. Stages and spans are those of the plan, whatever has been edited already.
+/// Comments move with their line or stage, and stay behind when that is removed.
 /// An edit that cannot be made throws Error.
 class Rewrite {
 public:
@@ -33,13 +35,11 @@ public:
     Subject result() const;
 
 private:
-    struct Patch {
-        Span span;
-        std::string text;
-    };
-
     bool isPipeline() const { return std::holds_alternative<Pipeline>(m_plan.subject()); }
-    void addLink(int stage, const std::string& link, bool isAfter);
+    void addPatch(Patch patch);
+    /// `comments` move to the new link.
+    void addLink(int stage, const std::string& link, bool isAfter, const std::vector<Span>& comments = {});
+    void moveLink(int stage, int other, bool isAfter);
     std::vector<int>& order();
     void insert(int position, std::string_view op, const Settings& arguments);
     void move(int from, int to);

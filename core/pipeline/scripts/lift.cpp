@@ -1,6 +1,7 @@
 #include "core/pipeline/scripts/lift.h"
 
 #include "core/base/text.h"
+#include "core/pipeline/scripts/script_comments.h"
 #include "core/pipeline/scripts/script_slice.h"
 #include "core/syntax/walk.h"
 #include "core/trace/convert.h"
@@ -184,6 +185,7 @@ Pipeline liftScript(const Plan& plan) {
     const Script& script = std::get<Script>(plan.subject());
     Pipeline pipeline = plan.stages().empty() ? Pipeline{.definitions = script.text} : Lifter(plan).lift();
     pipeline.origin = script.file;
+    adoptComments(plan, pipeline);
     const std::string& base = plan.environment().base;
     pipeline.base = base.empty() ? std::filesystem::current_path().string() : base;
     const Interpreter::State& state = plan.interpreter().state();

@@ -59,7 +59,9 @@ QStringList outcomeOf(const Diagnostic& diagnostic, const QStringList& before) {
     for (QString line : QStringList(firstOld, lastOld.base()))
         lines << "< " + line.remove("  # cause");
     for (QString line : QStringList(firstNew, lastNew.base()))
-        lines << "> " + line.remove("  # cause");
+        // The mark of a line that was removed stays behind, as any comment does.
+        if (line.trimmed() != "# cause")
+            lines << "> " + line.remove("  # cause");
     return lines;
 }
 
