@@ -2,6 +2,7 @@
 
 #include "core/checks/steps.h"
 #include "core/engine/run.h"
+#include "core/graph/first_rows.h"
 #include "core/tensor/composite.h"
 
 #include <algorithm>
@@ -76,7 +77,9 @@ Probe probe(const Plan& plan, int stage, Index records, const Cancel& cancel,
         return true;
     };
     try {
-        result.evidence.complete = run.drain(*plan.dataset(stage, run), records + 1, take) && !run.wasCutShort();
+        const std::optional<Tensor> start = withFirstRows(plan.stage(stage).dataset, records + 1, run);
+        const DatasetPtr dataset = start ? start->sharedObject<Dataset>() : plan.dataset(stage, run);
+        result.evidence.complete = run.drain(*dataset, records + 1, take) && !run.wasCutShort();
     } catch (const Fault& fault) {
         failures.push_back(std::make_shared<Fault>(fault));
     } catch (const Error& error) {

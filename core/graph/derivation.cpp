@@ -13,8 +13,8 @@ Derivation::Derivation(Node node, std::vector<Symbol> inputs, std::vector<Tensor
     m_node.outputCount = static_cast<int>(m_types.size());
 }
 
-std::vector<Tensor> Derivation::run(std::vector<Tensor> inputs) const {
-    return evaluated(m_node, std::move(inputs), {&m_environment, m_key});
+std::vector<Tensor> Derivation::run(std::vector<Tensor> inputs, const Environment& environment) const {
+    return evaluated(m_node, std::move(inputs), {&environment, m_key});
 }
 
 const std::vector<Tensor>& Derivation::outputs() const {
@@ -23,7 +23,7 @@ const std::vector<Tensor>& Derivation::outputs() const {
         std::vector<Tensor> values;
         for (const Symbol& input : m_inputs)
             values.push_back(*input.constant());
-        m_outputs = run(std::move(values));
+        m_outputs = run(std::move(values), m_environment);
         m_isComputed = true;
     }
     return m_outputs;

@@ -23,7 +23,7 @@ public:
     int depth() const { return m_depth; }
 
     /// Runs the node on these values of its inputs. Throws Fault.
-    std::vector<Tensor> run(std::vector<Tensor> inputs) const;
+    std::vector<Tensor> run(std::vector<Tensor> inputs, const Environment& environment) const;
     /// Computed at the first call, on whichever thread. All inputs are constants. Throws Fault.
     const std::vector<Tensor>& outputs() const;
     bool isComputed() const { return m_isComputed; }

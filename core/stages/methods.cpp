@@ -1,3 +1,4 @@
+#include "core/graph/first_rows.h"
 #include "core/stages/declared.h"
 #include "core/stages/fold.h"
 #include "core/stages/support.h"
@@ -109,6 +110,16 @@ Value cardinality(Call& call) {
                      });
 }
 
+/// As much of the dataset as is read while checking.
+Tensor startOf(const Symbol& dataset, const Environment& environment) {
+    try {
+        if (const std::optional<Tensor> start = withFirstRows(dataset, recordsWhileChecking + 1, environment))
+            return *start;
+    } catch (const Error&) { // The script may use the values, so they are worth their cost.
+    }
+    return *dataset.constant();
+}
+
 /// The first few elements, read when Python first asks for one.
 Value iterate(Call& call, bool givesArrays) {
     const Symbol dataset = datasetArgument(call, 0);
@@ -129,7 +140,7 @@ Value iterate(Call& call, bool givesArrays) {
             contents.items.push_back(pack(type.structure, leaves));
         };
         try {
-            Reader(environment, recordsWhileChecking).read(*dataset.constant(), elementsWhileChecking, keep);
+            Reader(environment, recordsWhileChecking).read(startOf(dataset, environment), elementsWhileChecking, keep);
             if (std::ssize(contents.items) < elementsWhileChecking)
                 contents.rest.reset();
         } catch (const Error&) { // The run reports a failure, with its cause and its record.

@@ -1,3 +1,4 @@
+#include "core/graph/strided_read.h"
 #include "core/ops/array/subscripts.h"
 #include "core/ops/array/support.h"
 #include "core/ops/common/dtypes.h"
@@ -36,6 +37,11 @@ Value getItem(Call& call) {
     const StaticShape shape = subscripts.stepsAreKnown()
                                   ? slicedShape(self.shape(), subscripts.items(), subscripts.areKnown())
                                   : allDecidedBy("a slice's step", -1);
+    // Some rows of such a node can be worked out without the others.
+    if (self.data().derivation && self.shape().isFull() && self.rank() > 1 && subscripts.areKnown()) {
+        const StridedRead read{slicedLayout(StridedLayout::of(self.shape().sizes()), subscripts.items())};
+        return call.emitMany(inputs, {denseLike(self, shape)}, read, moving)[0];
+    }
     const Symbol result = call.emit(
         inputs, denseLike(self, shape),
         [subscripts](Frame& in) {

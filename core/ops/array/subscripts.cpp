@@ -161,6 +161,31 @@ StaticShape slicedShape(const StaticShape& shape, std::span<const Subscript> sub
     return result + shape.slice(axis);
 }
 
+StridedLayout slicedLayout(const StridedLayout& whole, std::span<const Subscript> subscripts) {
+    StridedLayout layout{slicedShape(whole.shape, subscripts, true).sizes(), {}, whole.offset};
+    int axis = 0;
+    const auto keep = [&](int count) {
+        for (int i = 0; i < count; ++i)
+            layout.strides.append(whole.strides[axis++]);
+    };
+    for (const Subscript& subscript : subscripts) {
+        if (subscript.kind == Kind::NewAxis) {
+            layout.strides.append(0);
+        } else if (subscript.kind == Kind::Ellipsis) {
+            keep(untouchedAxes(subscripts, whole.shape));
+        } else if (subscript.kind == Kind::Item) {
+            layout.offset += subscript.positionIn(whole.shape[axis], axis) * whole.strides[axis];
+            ++axis;
+        } else {
+            const Subscript::Run run = subscript.runIn(whole.shape[axis]);
+            layout.offset += run.first * whole.strides[axis];
+            layout.strides.append(whole.strides[axis++] * (run.count > 1 ? subscript.step : 1));
+        }
+    }
+    keep(whole.shape.rank() - axis);
+    return layout;
+}
+
 Tensor sliced(const Tensor& tensor, std::span<const Subscript> subscripts) {
     const int left = axesLeft(subscripts, tensor.rank());
     if (left < 0)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/tensor/strided_layout.h"
 #include "core/trace/call.h"
 
 #include <optional>
@@ -59,6 +60,7 @@ private:
 /// How many axes the ellipsis stands for; without one, how many are left at the end. Throws if there are too few.
 int untouchedAxes(std::span<const Subscript> subscripts, const StaticShape& shape);
 StaticShape slicedShape(const StaticShape& shape, std::span<const Subscript> subscripts, bool boundsAreKnown);
+StridedLayout slicedLayout(const StridedLayout& whole, std::span<const Subscript> subscripts);
 Tensor sliced(const Tensor& tensor, std::span<const Subscript> subscripts);
 
 } // namespace shapescope::array

@@ -95,10 +95,13 @@ Value asArray(Call& call) {
     return asArrayOf(call, wantedDType(call), call.flag("copy"), wantedOrder(call));
 }
 
-/// The methods of a NumPy scalar, and the dtypes as functions, give a scalar for one.
+Value scalarIfSingle(const Value& array) {
+    return array.symbol().rank() == 0 ? Value::array(array.symbol()) : array;
+}
+
+/// The methods of a NumPy scalar give a scalar.
 Value likeFirst(Call& call, const Value& array) {
-    const bool wasArray = call[0].is(Kind::Array) && !call[0].array().isScalar;
-    return !wasArray && array.symbol().rank() == 0 ? Value::array(array.symbol()) : array;
+    return call[0].is(Kind::Array) && call[0].array().isScalar ? scalarIfSingle(array) : array;
 }
 
 Value shapeOf(Call& call) {
@@ -230,7 +233,7 @@ void defineArrays(const Definer& define) {
         define.as(OpKind::Cast)
             .function(namesUnder("np.", name), "value", "A number or an array of the dtype in its name.",
                       byNumPy([dtype = toDType(std::string(name))](Call& call) {
-                          return likeFirst(call, asArrayOf(call, dtype, false, "K"));
+                          return scalarIfSingle(asArrayOf(call, dtype, false, "K"));
                       }));
     define.property("ndarray.shape", "The sizes, as a tuple.", shapeOf);
     define.function("np.shape", "a", "The sizes, as a tuple.", byNumPy(shapeOf));

@@ -158,6 +158,9 @@ Value put(Call& call) {
 }
 
 Value fill(Call& call) {
+    // A NumPy scalar fills a copy of itself.
+    if (call[0].is(Kind::Array) && call[0].array().isScalar)
+        return {};
     Array& target = changedArray(call, call[0], 0);
     const Symbol value = assignedValues(call, 1, target, 0);
     call.requireRank(1, value, 0);

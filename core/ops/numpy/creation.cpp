@@ -6,7 +6,8 @@ namespace shapescope::numpy {
 namespace {
 
 Value filledArray(Call& call, const Value& sizes, const Value& filler, DType dtype) {
-    return call.use("tf.broadcast_to", {call.use("np.asarray", {filler, dtype}), sizes});
+    const Symbol items = call.apply("tf.broadcast_to", {call.use("np.asarray", {filler, dtype}), sizes});
+    return items.rank() == 0 ? newArray(items) : items;
 }
 
 Value arange(Call& call) {

@@ -74,35 +74,12 @@ StaticShape Key::pickedShape() const {
 }
 
 std::optional<Picked> pickedBy(Call& call, const Array& array, const Key& key) {
-    using enum array::Subscript::Kind;
     std::vector<Symbol> unknownNumbers;
     const array::Subscripts subscripts(call, key.basic, unknownNumbers);
     if (!array.layout() || !subscripts.areKnown())
         return std::nullopt;
-    const StridedLayout& whole = *array.layout();
-    const StaticShape shape = array::slicedShape(array.type().shape, subscripts.items(), true);
-    StridedLayout layout{shape.sizes(), {}, whole.offset};
-    int axis = 0;
-    const auto keep = [&](int count) {
-        for (int i = 0; i < count; ++i)
-            layout.strides.append(whole.strides[axis++]);
-    };
-    for (const array::Subscript& subscript : subscripts.items()) {
-        if (subscript.kind == NewAxis) {
-            layout.strides.append(0);
-        } else if (subscript.kind == Ellipsis) {
-            keep(array::untouchedAxes(subscripts.items(), whole.shape));
-        } else if (subscript.kind == Item) {
-            layout.offset += subscript.positionIn(whole.shape[axis], axis) * whole.strides[axis];
-            ++axis;
-        } else {
-            const array::Subscript::Run run = subscript.runIn(whole.shape[axis]);
-            layout.offset += run.first * whole.strides[axis];
-            layout.strides.append(whole.strides[axis++] * (run.count > 1 ? subscript.step : 1));
-        }
-    }
-    keep(whole.shape.rank() - axis);
-    return Picked{layout, shape};
+    return Picked{array::slicedLayout(*array.layout(), subscripts.items()),
+                  array::slicedShape(array.type().shape, subscripts.items(), true)};
 }
 
 Values nonzero(Call& call, const Symbol& array) {

@@ -49,7 +49,8 @@ Value roll(Call& call) {
     const Term array = arrayOf(call, 0);
     if (call.has("axis"))
         return array.apply("tf.roll", {call["shift"], call["axis"]});
-    return flattened(array).apply("tf.roll", {call["shift"], 0}).apply("tf.reshape", {array.apply("tf.shape")});
+    const Term rolled = flattened(array).apply("tf.roll", {call["shift"], 0});
+    return newArray(rolled.apply("tf.reshape", {array.apply("tf.shape")}).symbol());
 }
 
 } // namespace

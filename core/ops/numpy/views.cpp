@@ -54,6 +54,13 @@ Value ravel(Call& call) {
     return array.layout()->isContiguous() ? reshapedView(source, items) : newArray(items);
 }
 
+/// With nothing to remove, it is the array itself.
+Value squeezedView(Call& call) {
+    const Value source = asNdarray(call, 0);
+    const Symbol items = arrayOf(call, 0).apply("tf.squeeze", {call[1]}).symbol();
+    return items.rank() >= 0 && items.rank() == source.symbol().rank() ? source : reshapedView(source, items);
+}
+
 Value setShape(Call& call) {
     Array& array = changedArray(call, call[0], 0);
     const Value view = call.use("np.reshape", {call[0], call[1]});
@@ -185,8 +192,7 @@ void defineViews(const Definer& define) {
           [](Call& call) { return reshapedBy(call, std::identity()); });
     addAs(OpKind::ExpandDims, "np.expand_dims", "a, axis", "Adds axes of size 1.",
           [](Call& call) { return reshapedBy(call, [&](const Term& x) { return withNewAxes(call, x); }); });
-    addAs(OpKind::Squeeze, "np.squeeze ndarray.squeeze", "a, axis=None", "Removes axes of size 1.",
-          [](Call& call) { return reshapedBy(call, [&](const Term& x) { return x.apply("tf.squeeze", {call[1]}); }); });
+    addAs(OpKind::Squeeze, "np.squeeze ndarray.squeeze", "a, axis=None", "Removes axes of size 1.", squeezedView);
     addAs(OpKind::Transpose, "np.transpose", "a, axes=None", transposeHelp,
           [](Call& call) { return transposedView(call, call[1]); });
     addAs(OpKind::Transpose, "ndarray.transpose", "self, *axes", transposeHelp,

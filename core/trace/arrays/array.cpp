@@ -110,14 +110,17 @@ void Array::assign(Call& call, const Symbol& values) {
     if (!m_layout)
         return m_storage->replace(call, call.apply("tf.broadcast_to", {values, call.use("tf.shape", {snapshot()})}));
     const StridedLayout layout = *m_layout;
-    if (!layout.isContiguous() || layout.shape.count() != m_storage->contents().shape().count())
-        return m_storage->edit(call, {values}, [layout](Tensor& block, std::span<const Tensor> operands) {
+    const bool fillsAll = values.shape() == StaticShape(layout.shape);
+    if (layout.isContiguous() && layout.shape.count() == m_storage->contents().shape().count())
+        m_storage->replace(call,
+                           fillsAll ? values : call.apply("tf.broadcast_to", {values, StaticShape(layout.shape)}));
+    else
+        m_storage->edit(call, {values}, [layout](Tensor& block, std::span<const Tensor> operands) {
             layout.write(block, operands[0]);
         });
-    const bool fillsAll = values.shape() == StaticShape(layout.shape);
-    m_storage->replace(call, fillsAll ? values : call.apply("tf.broadcast_to", {values, StaticShape(layout.shape)}));
-    if (fillsAll && values.type().maker == m_storage->lastWrite())
-        m_type = values.type();
+    // What this call has worked out is the array's value, whatever else the storage holds.
+    if (fillsAll && !m_storage->m_isInvalid && values.type().maker == m_storage->lastWrite())
+        keepSnapshot(values);
 }
 
 void Array::scatter(Call& call, const Symbol& positions, const Symbol& values) {

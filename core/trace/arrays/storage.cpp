@@ -1,6 +1,7 @@
 #include "core/trace/arrays/storage.h"
 
 #include "core/graph/derivation.h"
+#include "core/graph/strided_read.h"
 #include "core/trace/arrays/array.h"
 #include "core/trace/tracer.h"
 

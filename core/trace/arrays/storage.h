@@ -10,13 +10,6 @@ namespace shapescope {
 class Array;
 class Call;
 
-/// The kernel that reads a view from the items of its storage.
-struct StridedRead {
-    StridedLayout layout;
-
-    void operator()(Frame& in) const { in.set(0, layout.read(in[0])); }
-};
-
 /// The memory that an array shares with its views. Its items are those of one Symbol, in row-major order, so they may
 /// be at hand, wait to be computed, or be unknown. Known items are changed in place, after a copy if a snapshot shares
 /// them.

@@ -92,7 +92,12 @@ def update(p):
 
 def assign(p):
     a, array = p.array()
-    return p.pick(f"{a}[{key(p, a, array)}] = {operand(p)}", f"({relative(p)})[{p.pick('0', '...')}] = {operand(p)}")
+    return p.pick(
+        f"{a}[{basic_key(p, array)}] = {operand(p)}",
+        # Before release 2, NumPy reads such values while it overwrites them.
+        f"{a}[{advanced_key(p, a, array)}] = np.array({operand(p)})",
+        f"({relative(p)})[{p.pick('0', '...')}] = {operand(p)}",
+    )
 
 
 def change_by_call(p):

@@ -22,6 +22,11 @@ Judgement ofFault(const Fault& fault) {
     return {fault.code == code::Unsupported ? Verdict::Refused : Verdict::Wrong, fault.message};
 }
 
+/// Where both the dtype and the shape of a result are wrong, NumPy names the dtype.
+bool isOfOperands(const Fault& fault) {
+    return fault.code == code::DTypeMismatch || fault.code == code::BroadcastMismatch;
+}
+
 Judgement compared(const std::vector<Tensor>& values, const QJsonArray& expected) {
     for (std::size_t i = 0; i < values.size(); ++i) {
         const QJsonObject wanted = expected[static_cast<qsizetype>(i)].toObject();
@@ -29,29 +34,34 @@ Judgement compared(const std::vector<Tensor>& values, const QJsonArray& expected
         for (const auto size : wanted["shape"].toArray())
             shape.append(size.toInteger());
         const QByteArray bytes = QByteArray::fromHex(wanted["bytes"].toString().toLatin1());
-        const Tensor array = Tensor::over(*dtypeNamed(wanted["dtype"].toString().toStdString()), shape, Bytes(bytes.toStdString()));
+        const Tensor array =
+            Tensor::over(*dtypeNamed(wanted["dtype"].toString().toStdString()), shape, Bytes(bytes.toStdString()));
         if (values[i].dtype() != array.dtype() || values[i].shape() != shape || values[i].bytes() != array.bytes())
-            return {Verdict::Wrong, fmt::format("result[{}] is {} {}, but should be {} {}", i, nameOf(values[i].dtype()),
-                                                valuesText(values[i], 40), nameOf(array.dtype()), valuesText(array, 40))};
+            return {Verdict::Wrong,
+                    fmt::format("result[{}] is {} {}, but should be {} {}", i, nameOf(values[i].dtype()),
+                                valuesText(values[i], 40), nameOf(array.dtype()), valuesText(array, 40))};
     }
     return {std::ssize(values) == expected.size() ? Verdict::Same : Verdict::Wrong, "The number of results differs"};
 }
 
 Judgement judged(const QJsonObject& program) {
     const bool raises = program["raises"].toBool();
-    const Plan plan = testing::planOf(program["code"].toString().toStdString() + (raises ? "" : "\nds = D.from_tensors(result)"));
+    const Plan plan =
+        testing::planOf(program["code"].toString().toStdString() + (raises ? "" : "\nds = D.from_tensors(result)"));
     const std::vector<Finding>& findings = plan.trace().findings;
     if (const auto error = std::ranges::find(findings, Finding::Kind::Error, &Finding::kind); error != findings.end())
-        return {raises && error->fault.code == code::DTypeMismatch ? Verdict::Same : Verdict::Wrong, error->fault.message};
+        return {raises && isOfOperands(error->fault) ? Verdict::Same : Verdict::Wrong, error->fault.message};
     if (raises)
         return {isFollowedWholly(plan) ? Verdict::Wrong : Verdict::Refused, "NumPy's error is not reported"};
     if (!plan.canRun(plan.output()))
-        return findings.empty() ? Judgement{Verdict::Wrong, "It is refused without a reason"} : ofFault(findings[0].fault);
+        return findings.empty() ? Judgement{Verdict::Wrong, "It is refused without a reason"}
+                                : ofFault(findings[0].fault);
     Judgement judgement{Verdict::Wrong, "There is no element"};
     try {
         Run run(plan.environment(), {});
         run.drain(*plan.dataset(plan.output(), run), 1, [&](const Element& element) {
-            judgement = element.failure ? ofFault(*element.failure) : compared(element.components, program["arrays"].toArray());
+            judgement =
+                element.failure ? ofFault(*element.failure) : compared(element.components, program["arrays"].toArray());
             return true;
         });
     } catch (const Fault& fault) {
@@ -62,8 +72,8 @@ Judgement judged(const QJsonObject& program) {
 
 } // namespace
 
-/// Random programs that alias and change arrays and containers, and draw seeded numbers, give CPython's values to the bit
-/// or are refused. SHAPESCOPE_DIFFERENTIAL_SEEDS="FIRST COUNT" draws other programs.
+/// Random programs that alias and change arrays and containers, and draw seeded numbers, give CPython's values to the
+/// bit or are refused. SHAPESCOPE_DIFFERENTIAL_SEEDS="FIRST COUNT" draws other programs.
 class DifferentialTest : public QObject {
     Q_OBJECT
 
@@ -83,7 +93,8 @@ private slots:
             const QJsonObject program = QJsonDocument::fromJson(python.readLine()).object();
             const auto [verdict, detail] = judged(program);
             if (++counts[verdict] <= 10 && verdict == Verdict::Wrong)
-                qWarning("Seed %d: %s\n%s", program["seed"].toInt(), detail.c_str(), qPrintable(program["code"].toString()));
+                qWarning("Seed %d: %s\n%s", program["seed"].toInt(), detail.c_str(),
+                         qPrintable(program["code"].toString()));
             if (verdict == Verdict::Refused)
                 ++refusals[detail];
         }
