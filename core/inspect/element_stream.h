@@ -7,7 +7,9 @@ namespace shapescope {
 struct StreamOptions {
     /// 0 for the output.
     int stage = 0;
-    EngineOptions settings{.observes = false};
+    /// 0 for as many as there are cores. The elements do not depend on it.
+    int threads = 0;
+    Shard shard;
     Cancel cancel;
 };
 

@@ -16,23 +16,6 @@ namespace {
 /// Where `scan` cuts an endless pipeline off.
 constexpr Index endlessRecords = 1'000'000;
 
-/// Computed by the first thread that asks, while others wait. If that throws, the next one tries again.
-template <typename T>
-class Lazy {
-public:
-    template <typename Compute>
-    const T& get(Compute compute) {
-        const std::scoped_lock lock(m_mutex);
-        if (!m_value)
-            m_value = compute();
-        return *m_value;
-    }
-
-private:
-    std::mutex m_mutex;
-    std::optional<T> m_value;
-};
-
 bool lacksData(const Report& ran) {
     return ran.elements == 0 && std::ranges::any_of(ran.diagnostics, [](const Diagnostic& diagnostic) {
                return diagnostic.severity == Severity::Error && diagnostic.code == code::NeedsInput;
@@ -42,6 +25,23 @@ bool lacksData(const Report& ran) {
 } // namespace
 
 struct OpenFile::State {
+    /// Computed by the first thread that asks, while others wait. If that throws, the next one tries again.
+    template <typename T>
+    class Lazy {
+    public:
+        template <typename Compute>
+        const T& get(Compute compute) {
+            const std::scoped_lock lock(m_mutex);
+            if (!m_value)
+                m_value = compute();
+            return *m_value;
+        }
+
+    private:
+        std::mutex m_mutex;
+        std::optional<T> m_value;
+    };
+
     std::uint64_t revision = 0;
     Subject subject;
     PlanOptions options;

@@ -35,7 +35,8 @@ PipelineError::PipelineError(Diagnostic failure)
 struct ElementStream::State {
     State(const Report& checked, const StreamOptions& options)
         : plan(checked.analysis->plan), stage(runnableStage(checked, options.stage)), type(*checked.typeOf(stage)),
-          run(environmentOf(*plan, options.cancel), settingsFor(*plan, stage, options.settings)) {}
+          run(environmentOf(*plan, options.cancel),
+              settingsFor(*plan, stage, {.threads = options.threads, .observes = false, .shard = options.shard})) {}
 
     [[noreturn]] void fail(const Fault& fault) const {
         throw PipelineError(published(checks::diagnosticOf(*plan, fault, Severity::Error)));

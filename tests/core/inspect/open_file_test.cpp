@@ -259,7 +259,7 @@ private slots:
     }
 
     void streamsAShard() {
-        ElementStream stream = script("ds = D.range(7)").iterate({.settings = {.shard = {1, 3}}});
+        ElementStream stream = script("ds = D.range(7)").iterate({.shard = {1, 3}});
         QCOMPARE(passOf(stream), "1 4");
     }
 
