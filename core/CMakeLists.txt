@@ -2,6 +2,7 @@ include(dependencies.cmake)
 find_package(nlohmann_json REQUIRED)
 find_library(FARMHASH_LIBRARY farmhash REQUIRED)
 find_library(RE2_LIBRARY re2 REQUIRED)
+find_library(UNISTRING_LIBRARY unistring REQUIRED)
 
 # OpenCV's own CMake package comes only with all of its modules; two are enough.
 find_path(OPENCV_INCLUDE_DIR opencv2/imgproc.hpp PATH_SUFFIXES opencv4 REQUIRED)
@@ -36,7 +37,7 @@ target_link_libraries(shapescope_core
     PUBLIC fmt::fmt
     PRIVATE CURL::libcurl GIF::GIF JPEG::JPEG LibArchive::LibArchive $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
             OpenSSL::Crypto PNG::PNG TBB::tbb tomlplusplus::tomlplusplus ZLIB::ZLIB
-            ${FARMHASH_LIBRARY} ${RE2_LIBRARY} ${OPENCV_IMGPROC_LIBRARY} ${OPENCV_CORE_LIBRARY})
+            ${FARMHASH_LIBRARY} ${RE2_LIBRARY} ${UNISTRING_LIBRARY} ${OPENCV_IMGPROC_LIBRARY} ${OPENCV_CORE_LIBRARY})
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Shapescope)
 # The headers of the door, and the values that they are made of.

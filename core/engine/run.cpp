@@ -21,10 +21,11 @@ void collectRecords(const Lineage& lineage, std::size_t limit, std::vector<Recor
 
 } // namespace
 
-std::size_t Run::State::allowance(const StepPtr& stage, std::size_t wanted) {
+std::size_t Run::State::allowance(const StepPtr& stage, std::size_t wanted, Index perRecord) {
     if (!settings.recordBudget)
         return wanted;
-    return std::min(wanted, static_cast<std::size_t>(std::max<Index>(0, *settings.recordBudget - m_spent[stage])));
+    return std::min(wanted,
+                    static_cast<std::size_t>(std::max<Index>(0, *settings.recordBudget * perRecord - m_spent[stage])));
 }
 
 void Run::State::spend(const StepPtr& stage, std::size_t records) {
@@ -37,6 +38,7 @@ Run::Run(const Environment& environment, RunSettings settings)
         throw std::invalid_argument("A sharded run needs its cuts");
     if (m_state->settings.reading)
         reading = m_state->settings.reading;
+    isBounded = m_state->settings.recordBudget.has_value();
 }
 
 Run::~Run() = default;

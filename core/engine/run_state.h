@@ -16,8 +16,10 @@ public:
 
     /// 0 for the first iterator that a stage makes, then 1, and so on.
     std::uint64_t nextPass(const StepPtr& stage) { return m_passes[stage]++; }
-    /// How many of `wanted` records a stage may still give under the record budget.
-    std::size_t allowance(const StepPtr& stage, std::size_t wanted);
+    /// The same, counted apart for each place where the stage occurs among the inputs of the stages after it.
+    std::uint64_t nextPassOfBranch(const StepPtr& stage) { return m_branchPasses[{stage, branch}]++; }
+    /// How many of `wanted` records a stage may still give under the record budget, which counts `perRecord` as one.
+    std::size_t allowance(const StepPtr& stage, std::size_t wanted, Index perRecord = 1);
     void spend(const StepPtr& stage, std::size_t records);
 
     const RunSettings settings;
@@ -28,6 +30,8 @@ public:
     bool stopsEarly = false;
     /// Above 0 while something is read that every shard needs whole: a dataset that a function made, or a cut stage.
     int wholeDepth = 0;
+    /// Which inputs lead from the output to the stage that is being read just now.
+    std::uint64_t branch = 0;
     /// The seconds that have been put down to stages so far, which the stages after them leave out of their own.
     double accountedSeconds = 0;
     /// The elements of each `cache` stage that has seen a whole pass.
@@ -37,6 +41,7 @@ private:
     friend class Run;
 
     std::map<StepPtr, std::uint64_t> m_passes;
+    std::map<std::pair<StepPtr, std::uint64_t>, std::uint64_t> m_branchPasses;
     std::map<StepPtr, Index> m_spent;
     std::mutex m_sourcesMutex;
     std::vector<RecordPlace> m_sources;

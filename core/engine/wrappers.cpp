@@ -49,11 +49,11 @@ private:
 
 class BudgetedIterator : public Iterator {
 public:
-    BudgetedIterator(Run::State& state, IteratorPtr input, StepPtr source)
-        : m_state(state), m_input(std::move(input)), m_source(std::move(source)) {}
+    BudgetedIterator(Run::State& state, IteratorPtr input, StepPtr source, Index perRecord)
+        : m_state(state), m_input(std::move(input)), m_source(std::move(source)), m_perRecord(perRecord) {}
 
     void pull(Chunk& out, std::size_t wanted) override {
-        if (const std::size_t allowed = m_state.allowance(m_source, wanted); allowed > 0) {
+        if (const std::size_t allowed = m_state.allowance(m_source, wanted, m_perRecord); allowed > 0) {
             const std::size_t before = out.size();
             m_input->pull(out, allowed);
             m_state.spend(m_source, out.size() - before);
@@ -69,6 +69,29 @@ private:
     Run::State& m_state;
     IteratorPtr m_input;
     StepPtr m_source;
+    Index m_perRecord;
+};
+
+class BranchIterator : public Iterator {
+public:
+    BranchIterator(Run& run, const Dataset& input, std::size_t position)
+        : m_state(run.state()), m_branch(mixed(m_state.branch, position)) {
+        const std::uint64_t outer = std::exchange(m_state.branch, m_branch);
+        m_input = input.iterate(run);
+        m_state.branch = outer;
+    }
+
+    void pull(Chunk& out, std::size_t wanted) override {
+        // Only Cancelled is thrown in between, and that ends the run.
+        const std::uint64_t outer = std::exchange(m_state.branch, m_branch);
+        m_input->pull(out, wanted);
+        m_state.branch = outer;
+    }
+
+private:
+    Run::State& m_state;
+    std::uint64_t m_branch;
+    IteratorPtr m_input;
 };
 
 class StridedIterator : public Iterator {
@@ -138,10 +161,14 @@ IteratorPtr observed(Run& run, IteratorPtr input, int stage) {
     return std::make_unique<ObservedIterator>(run, std::move(input), stage, observation);
 }
 
-IteratorPtr budgeted(Run& run, IteratorPtr input, StepPtr source) {
+IteratorPtr budgeted(Run& run, IteratorPtr input, StepPtr source, Index perRecord) {
     if (!run.state().settings.recordBudget)
         return input;
-    return std::make_unique<BudgetedIterator>(run.state(), std::move(input), std::move(source));
+    return std::make_unique<BudgetedIterator>(run.state(), std::move(input), std::move(source), perRecord);
+}
+
+IteratorPtr asBranch(Run& run, const Dataset& input, std::size_t position) {
+    return std::make_unique<BranchIterator>(run, input, position);
 }
 
 IteratorPtr sharded(Run& run, const Dataset& dataset, int stage) {

@@ -17,6 +17,8 @@ struct Environment {
     Cancel cancel;
     /// Is told each path that `resolve` gives, on any thread. May be empty.
     std::function<void(const std::string& path)> reading;
+    /// Work must end even where TensorFlow's would not: while tracing, and in a run with a record budget.
+    bool isBounded = true;
 
     Environment() = default;
     Environment(const Environment&) = default;

@@ -1,3 +1,4 @@
+#include "core/engine/wrappers.h"
 #include "core/stages/common_type.h"
 #include "core/stages/support.h"
 #include "core/trace/convert.h"
@@ -123,15 +124,15 @@ Value concatenate(Call& call) {
                               total(input.type.cardinality.expected, tail.cardinality.expected)};
     return emitDataset(call, {input.symbol, other}, input.type, [](Frame& in) {
         return datasetOf([first = datasetIn(in[0]), second = datasetIn(in[1])](Run& run) {
-            return chunkIteratorOf(
-                [&run, second, current = first->iterate(run), isLast = false](Chunk& out, std::size_t wanted) mutable {
-                    const std::size_t before = out.size();
-                    current->pull(out, wanted);
-                    if (out.size() > before || std::exchange(isLast, true))
-                        return;
-                    current = second->iterate(run);
-                    current->pull(out, wanted);
-                });
+            return chunkIteratorOf([&run, second, current = asBranch(run, *first, 0),
+                                    isLast = false](Chunk& out, std::size_t wanted) mutable {
+                const std::size_t before = out.size();
+                current->pull(out, wanted);
+                if (out.size() > before || std::exchange(isLast, true))
+                    return;
+                current = asBranch(run, *second, 1);
+                current->pull(out, wanted);
+            });
         });
     });
 }

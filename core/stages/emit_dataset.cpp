@@ -35,7 +35,15 @@ Symbol datasetArgument(Call& call, const ParameterRef& parameter) {
     if (!value.isDataset() || value.symbol().rank() != 0)
         throw Error(code::NotADataset, "{} needs a dataset, but gets {}", call.title(), value.description())
             .blaming(structureOf(parameter));
+    if (value.symbol().type().dataset->element.components.empty())
+        throw holdsOnlyNone(parameter);
     return value.symbol();
+}
+
+Error holdsOnlyNone(const ParameterRef& parameter) {
+    return Error(code::StructureMismatch, "This is a window over None, which holds no tensor")
+        .helping("Leave the None out of the elements")
+        .blaming(structureOf(parameter));
 }
 
 Symbol observedStage(Call& call, const Symbol& dataset) {

@@ -14,6 +14,8 @@ Value emitDataset(Call& call, const std::vector<Symbol>& inputs, DatasetType typ
 
 /// The argument, which must be one dataset.
 Symbol datasetArgument(Call& call, const ParameterRef& parameter);
+/// For a dataset whose elements have no components.
+Error holdsOnlyNone(const ParameterRef& parameter);
 
 /// For Tracer::finishStage: numbers a stage's dataset and lets runs observe what leaves it.
 Symbol observedStage(Call& call, const Symbol& dataset);

@@ -85,7 +85,9 @@ FunctionTrace::FunctionTrace(Call& call, std::string parameter, const ElementTyp
     const Values given = isPlainTuple(arguments.structure) ? element.items() : Values{element};
     const auto scope = Tracer::Scope::function(tracer, m_graph);
     try {
+        const std::uint64_t unrepeatable = tracer.seeds.unrepeatableDraws();
         m_result = call.invoke(call[m_parameter], Arguments(given.begin(), given.end()));
+        m_isRepeatable = tracer.seeds.unrepeatableDraws() == unrepeatable;
     } catch (const Fault& fault) {
         if (fault.code != code::WrongArguments || fault.step || fault.span != call.site().span)
             throw;
@@ -142,6 +144,8 @@ Symbol FunctionTrace::dataset() {
                             m_call.title(), m_result.description())
                           .helping("Make one with tf.data.Dataset.from_tensor_slices, or use map")
                           .blaming(structureOf("result")));
+    if (m_result.symbol().type().dataset->element.components.empty())
+        throw faultOf(holdsOnlyNone("result"));
     return m_result.symbol();
 }
 

@@ -32,6 +32,8 @@ public:
     Symbol predicate();
     /// The result, which must be one dataset.
     Symbol dataset();
+    /// Whatever it draws has a seed, so that each copy of the function draws the same.
+    bool isRepeatable() const { return m_isRepeatable; }
     /// The error's suspects may name "result".
     Fault faultOf(Error error) const;
 
@@ -45,6 +47,7 @@ private:
     std::string m_parameter;
     std::shared_ptr<Graph> m_graph;
     Value m_result;
+    bool m_isRepeatable = false;
 };
 
 /// Calls a stage's function for one element after another, on the thread that pulls.

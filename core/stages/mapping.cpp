@@ -16,11 +16,14 @@ Value emitLink(Call& call, Chain::Link::Kind kind, const StageInput& input, Func
                const std::vector<Symbol>& results) {
     std::vector<Symbol> inputs{input.symbol};
     const auto bind = function.compile(results, inputs);
-    return emitDataset(call, inputs, input.type, [bind, kind, step = call.step()](Frame& in) {
-        return datasetOf([source = datasetIn(in[0]), bound = bind(in), kind, step](Run& run) {
-            return linked(run, source->iterate(run), {kind, bound, run.state().nextPass(step)});
+    return emitDataset(
+        call, inputs, input.type, [bind, kind, repeats = function.isRepeatable(), step = call.step()](Frame& in) {
+            return datasetOf([source = datasetIn(in[0]), bound = bind(in), kind, repeats, step](Run& run) {
+                // TensorFlow copies the function for each place where the stage occurs, as on both sides of a zip.
+                const std::uint64_t pass = repeats ? run.state().nextPassOfBranch(step) : run.state().nextPass(step);
+                return linked(run, source->iterate(run), {kind, bound, pass});
+            });
         });
-    });
 }
 
 Value map(Call& call) {

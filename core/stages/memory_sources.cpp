@@ -141,7 +141,7 @@ Value counter(Call& call) {
 
 Value randomNumbers(Call& call) {
     const DatasetType type{ElementType::single({DType::Int64, {}}), Cardinality::exactly(Cardinality::infinite)};
-    const bool changes = call.flag("rerandomize_each_iteration") || !call.has("seed");
+    const bool changes = call.flag("rerandomize_each_iteration");
     return emitDataset(
         call, {seedArgument(call, "seed")}, type, [numbers = RowNumbers(call), step = call.step(), changes](Frame& in) {
             return datasetOf([=, seed = in[0].integerAt()](Run& run) {

@@ -1,7 +1,8 @@
 #include "core/graph/first_rows.h"
+#include "core/ops/python/support.h"
 #include "core/stages/declared.h"
 #include "core/stages/fold.h"
-#include "core/stages/support.h"
+#include "core/stages/reading.h"
 #include "core/trace/convert.h"
 #include "core/trace/definer.h"
 #include "core/trace/python/objects.h"
@@ -12,57 +13,10 @@
 namespace shapescope {
 namespace {
 
-/// Checking reads no more of a source than this for a script that looks at its own elements.
-constexpr Index recordsWhileChecking = 128;
-constexpr Index elementsWhileChecking = 16;
-
-/// Reads a dataset within a kernel, on that kernel's thread.
-class Reader {
-public:
-    Reader(const Environment& environment, std::optional<Index> budget)
-        : m_run(environment, {.threads = 1, .observes = false, .recordBudget = budget}) {}
-
-    Run& run() { return m_run; }
-
-    /// Throws the first failure.
-    void read(const Tensor& dataset, std::optional<Index> limit, const std::function<void(Element&)>& consume) {
-        const auto requireWhole = [&] {
-            if (m_run.wasCutShort())
-                throw unsupported("Reading more than the first records of a dataset while checking");
-        };
-        m_run.drain(*datasetIn(dataset), limit, [&](Element& element) {
-            requireWhole();
-            if (element.failure)
-                throw Fault(*element.failure);
-            consume(element);
-            return true;
-        });
-        requireWhole();
-    }
-
-private:
-    Run m_run;
-};
-
-/// Emits an op that reads a dataset. If that takes more than checking may read, it is left for the run.
-Value emitReading(Call& call, const std::vector<Symbol>& inputs, const ElementType& result,
-                  std::function<std::vector<Tensor>(Reader&, Frame&)> compute) {
-    const auto budget = std::make_shared<std::optional<Index>>(recordsWhileChecking);
-    std::vector<TensorType> types;
-    std::ranges::transform(result.components, std::back_inserter(types), asTensorType);
-    const auto kernel = [budget, compute = std::move(compute)](Frame& in) {
-        Environment environment = in.environment();
-        environment.seed = mixed(environment.seed, in.execution().key);
-        Reader reader(environment, *budget);
-        std::vector<Tensor> values = compute(reader, in);
-        for (int i = 0; i < std::ssize(values); ++i)
-            in.set(i, std::move(values[i]));
-    };
-    const std::vector<Symbol> outputs =
-        call.emitMany(inputs, types, kernel, {.effect = Effect::Deferred, .keepsHalves = true});
-    budget->reset();
-    return pack(result.structure, Values(outputs.begin(), outputs.end()));
-}
+/// Python sees no more of a dataset's elements than this.
+constexpr Index elementsWhileTracing = 16;
+/// Reading counts against the steps of a script, so that a loop which reads again and again ends.
+constexpr std::size_t bytesPerStep = 1024;
 
 Value reduce(Call& call) {
     const StageInput input(call);
@@ -71,8 +25,8 @@ Value reduce(Call& call) {
     std::vector<Symbol> inputs{input.symbol};
     inputs.insert(inputs.end(), initial.symbols.begin(), initial.symbols.end());
     const auto bind = fold.function.compile(fold.results.symbols, inputs);
-    return emitReading(call, inputs, fold.state,
-                       [bind, count = initial.symbols.size(), step = call.step()](Reader& reader, Frame& in) {
+    return emitReading(call, Reading::AllElements, inputs, fold.state,
+                       [bind, count = initial.symbols.size(), step = call.step()](DatasetReader& reader, Frame& in) {
                            std::vector<Tensor> state = in.rest(1);
                            state.resize(count);
                            Caller advance(reader.run(), bind(in), step);
@@ -86,15 +40,17 @@ Value reduce(Call& call) {
 
 /// The first element of a dataset that, unless `allowsMore`, has no other.
 Value emitFirst(Call& call, const Symbol& dataset, bool allowsMore) {
-    return emitReading(call, {dataset}, dataset.type().dataset->element, [allowsMore](Reader& reader, Frame& in) {
-        Chunk elements;
-        reader.read(in[0], allowsMore ? 1 : 2, [&](Element& element) { elements.push_back(std::move(element)); });
-        if (elements.size() != 1)
-            throw Error(code::InvalidArgument, "One element is needed, but the dataset has {}",
-                        elements.empty() ? "none" : "more")
-                .blaming(valueOf(0));
-        return elements[0].components;
-    });
+    return emitReading(call, Reading::FirstElements, {dataset}, dataset.type().dataset->element,
+                       [allowsMore](DatasetReader& reader, Frame& in) {
+                           Chunk elements;
+                           reader.read(in[0], allowsMore ? 1 : 2,
+                                       [&](Element& element) { elements.push_back(std::move(element)); });
+                           if (elements.size() != 1)
+                               throw Error(code::InvalidArgument, "One element is needed, but the dataset has {}",
+                                           elements.empty() ? "none" : "more")
+                                   .blaming(valueOf(0));
+                           return elements[0].components;
+                       });
 }
 
 Value cardinality(Call& call) {
@@ -113,7 +69,7 @@ Value cardinality(Call& call) {
 /// As much of the dataset as is read while checking.
 Tensor startOf(const Symbol& dataset, const Environment& environment) {
     try {
-        if (const std::optional<Tensor> start = withFirstRows(dataset, recordsWhileChecking + 1, environment))
+        if (const std::optional<Tensor> start = withFirstRows(dataset, recordsWhileTracing + 1, environment))
             return *start;
     } catch (const Error&) { // The script may use the values, so they are worth their cost.
     }
@@ -126,10 +82,14 @@ Value iterate(Call& call, bool givesArrays) {
     const Value rest = Opaque{call.site().span, "Only the first elements of a dataset can be gone through in Python"};
     if (!dataset.isConstant() || !call.isEager())
         return python::Iterator::make({{}, rest});
-    return python::Iterator::makeLazy([dataset, rest, givesArrays, environment = call.environment()] {
+    Environment environment = call.environment();
+    if (const std::uint64_t turn = nextReading(call, *dataset.type().dataset); turn > 0)
+        environment.seed = mixed(environment.seed, turn);
+    return python::Iterator::makeLazy([dataset, rest, givesArrays, environment, &state = python::stateOf(call)] {
         const ElementType& type = dataset.type().dataset->element;
         python::Iterator::Contents contents{{}, rest};
         const auto keep = [&](Element& element) {
+            state.spend(static_cast<std::int64_t>(weightOf(element.components) / bytesPerStep));
             Values leaves;
             for (const Tensor& value : element.components) {
                 const TensorType& declared = type.components[leaves.size()];
@@ -140,10 +100,12 @@ Value iterate(Call& call, bool givesArrays) {
             contents.items.push_back(pack(type.structure, leaves));
         };
         try {
-            Reader(environment, recordsWhileChecking).read(startOf(dataset, environment), elementsWhileChecking, keep);
-            if (std::ssize(contents.items) < elementsWhileChecking)
+            DatasetReader(environment, recordsWhileTracing)
+                .read(startOf(dataset, environment), elementsWhileTracing, keep);
+            if (std::ssize(contents.items) < elementsWhileTracing)
                 contents.rest.reset();
         } catch (const Error&) { // The run reports a failure, with its cause and its record.
+            state.spend(recordsWhileTracing * 8);
         }
         return contents;
     });

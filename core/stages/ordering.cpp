@@ -70,36 +70,47 @@ private:
 Value shuffle(Call& call) {
     const StageInput input(call);
     const bool reshuffles = !call.has("reshuffle_each_iteration") || call.flag("reshuffle_each_iteration");
-    return emitDataset(call, {input.symbol, countArgument(call, "buffer_size"), seedArgument(call, "seed")}, input.type,
-                       [reshuffles, length = input.type.cardinality.expected, step = call.step()](Frame& in) {
-                           const bool holdsAll = in[1].size() == 1 && in[1].integerAt() == Cardinality::unknown;
-                           const Index capacity = checkedHolding(holdsAll ? std::numeric_limits<Index>::max()
-                                                                          : checkedCount(in[1], "buffer_size", 1),
-                                                                 length, "buffer_size");
-                           return datasetOf([source = datasetIn(in[0]), seed = in[2].integerAt(), capacity, reshuffles,
-                                             step](Run& run) {
-                               const Random random = streamOf(run, seed, reshuffles ? run.state().nextPass(step) : 0);
-                               return std::make_unique<ShuffleIterator>(source->iterate(run), capacity, random);
-                           });
-                       });
+    return emitDataset(
+        call, {input.symbol, countArgument(call, "buffer_size"), seedArgument(call, "seed")}, input.type,
+        [reshuffles, isInner = isBuiltPerElement(call), length = input.type.cardinality.expected,
+         step = call.step()](Frame& in) {
+            const bool holdsAll = in[1].size() == 1 && in[1].integerAt() == Cardinality::unknown;
+            const Index capacity =
+                checkedHolding(holdsAll ? std::numeric_limits<Index>::max() : checkedCount(in[1], "buffer_size", 1),
+                               length, "buffer_size");
+            return datasetOf([source = datasetIn(in[0]), seed = in[2].integerAt(), capacity, reshuffles,
+                              ownPasses = isInner ? std::make_shared<std::uint64_t>() : nullptr, step](Run& run) {
+                // A dataset that is made for one element belongs to one run, and starts its passes anew.
+                const std::uint64_t pass = ownPasses ? (*ownPasses)++ : run.state().nextPass(step);
+                const Random random = streamOf(run, seed, reshuffles ? pass : 0);
+                return std::make_unique<ShuffleIterator>(source->iterate(run), capacity, random);
+            });
+        });
 }
 
 /// A negative `count` repeats without end.
-IteratorPtr repeated(Run& run, const DatasetPtr& source, Index count) {
-    return chunkIteratorOf([&run, source, left = count, pass = IteratorPtr()](Chunk& out, std::size_t wanted) mutable {
-        for (const std::size_t before = out.size(); left != 0;) {
-            run.cancel.check();
-            const bool isFresh = !pass;
-            if (isFresh)
-                pass = source->iterate(run);
-            pass->pull(out, wanted);
-            if (out.size() > before)
-                return;
-            pass.reset();
-            // Without this an empty dataset would be tried for ever.
-            left = isFresh && (left < 0 || run.wasCutShort()) ? 0 : left - (left > 0);
-        }
-    });
+IteratorPtr repeated(Run& run, const DatasetPtr& source, Index count, const StepPtr& step) {
+    return chunkIteratorOf(
+        [&run, source, step, left = count, pass = IteratorPtr()](Chunk& out, std::size_t wanted) mutable {
+            for (const std::size_t before = out.size(); left != 0;) {
+                run.cancel.check();
+                const bool isFresh = !pass;
+                if (isFresh)
+                    pass = source->iterate(run);
+                pass->pull(out, wanted);
+                if (out.size() > before)
+                    return;
+                pass.reset();
+                // Without this an empty dataset would be tried for ever.
+                left = isFresh && (left < 0 || run.wasCutShort()) ? 0 : left - (left > 0);
+                // Passes count against the record budget too: those over a window or over nothing read no source.
+                if (left != 0 && run.state().allowance(step, 1) == 0) {
+                    run.state().wasCutShort = true;
+                    left = 0;
+                }
+                run.state().spend(step, left != 0);
+            }
+        });
 }
 
 Value repeat(Call& call) {
@@ -115,9 +126,10 @@ Value repeat(Call& call) {
         return __builtin_mul_overflow(length, *times, &product) ? Cardinality::unknown : product;
     };
     input.type.cardinality = {total(input.type.cardinality.declared), total(input.type.cardinality.expected)};
-    return emitDataset(call, {input.symbol, count}, input.type, [](Frame& in) {
+    return emitDataset(call, {input.symbol, count}, input.type, [step = call.step()](Frame& in) {
         const Index passes = checkedCount(in[1], "count", std::numeric_limits<Index>::min());
-        return datasetOf([source = datasetIn(in[0]), passes](Run& run) { return repeated(run, source, passes); });
+        return datasetOf(
+            [source = datasetIn(in[0]), passes, step](Run& run) { return repeated(run, source, passes, step); });
     });
 }
 

@@ -75,7 +75,7 @@ Value sampleFromDatasets(Call& call) {
         used.size() == 1 ? *used[0].type().dataset : mixtureOf(used.empty() ? std::vector{datasets[0]} : used);
     std::vector<Symbol> inputs{weights, seedArgument(call, "seed")};
     inputs.insert(inputs.end(), datasets.begin(), datasets.end());
-    const bool changes = call.flag("rerandomize_each_iteration") || !call.has("seed");
+    const bool changes = call.flag("rerandomize_each_iteration");
     return emitDataset(
         call, inputs, type, [changes, stops = call.flag("stop_on_empty_dataset"), step = call.step()](Frame& in) {
             if (in[0].size() != in.size() - 2)

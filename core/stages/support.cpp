@@ -1,6 +1,7 @@
 #include "core/stages/support.h"
 
 #include "core/base/text.h"
+#include "core/engine/wrappers.h"
 #include "core/trace/tracer.h"
 
 namespace shapescope {
@@ -43,7 +44,7 @@ std::vector<DatasetPtr> datasetsIn(const std::vector<Tensor>& values) {
 std::vector<Cursor> cursorsOver(Run& run, const std::vector<DatasetPtr>& datasets) {
     std::vector<Cursor> cursors;
     for (const DatasetPtr& dataset : datasets)
-        cursors.emplace_back(dataset->iterate(run));
+        cursors.emplace_back(asBranch(run, *dataset, cursors.size()));
     return cursors;
 }
 
@@ -103,9 +104,28 @@ void noteDrawing(Call& call) {
 
 Symbol seedArgument(Call& call, const ParameterRef& parameter) {
     noteDrawing(call);
+    Tracer& tracer = call.tracer();
+    Symbol own;
     if (call.has(parameter))
-        return call[parameter].hasSymbol() ? call.indexTensor(parameter) : countArgument(call, parameter);
-    return Symbol::of(Tensor::scalar(static_cast<Index>(mixed(call.tracer().nextRandomIdentity(), 0))));
+        own = call[parameter].hasSymbol() ? call.indexTensor(parameter) : countArgument(call, parameter);
+    if (own && (!own.constant() || own.constant()->size() != 1))
+        return call.emit({own}, {DType::Int64, {}},
+                         [global = tracer.seeds.global(), parameter](Frame& in) {
+                             requireRank(parameter, in[0], 0);
+                             return Tensor::scalar(Seeds::combined(global, in[0].integerAt()));
+                         },
+                         {isBuiltPerElement(call) ? Effect::Deferred : Effect::Pure});
+    const std::optional<Index> stream = tracer.seeds.nextStream(own ? knownValue(own) : std::nullopt);
+    if (!isBuiltPerElement(call))
+        return Symbol::of(Tensor::scalar(stream ? *stream : static_cast<Index>(mixed(tracer.nextRandomIdentity(), 0))));
+    const auto kernel = [stream](Frame& in) {
+        return Tensor::scalar(stream ? *stream : static_cast<Index>(in.random().bits()));
+    };
+    return call.emit({}, {DType::Int64, {}}, kernel, {stream ? Effect::Deferred : Effect::Random});
+}
+
+bool isBuiltPerElement(const Call& call) {
+    return call.tracer().stage() != 0 && call.tracer().inFunction() && !call.isEager();
 }
 
 Random streamOf(const Run& run, Index seed, std::uint64_t pass) {

@@ -82,8 +82,10 @@ Cardinality recounted(const Cardinality& input, const std::function<Index(Index)
 
 /// Sets TracedStage::mayDraw of the stage that the call is or lies in.
 void noteDrawing(Call& call);
-/// The seed of a stage that draws: its own if it has one, or else its place among all that draw.
+/// The seed of a stage that draws: from its own and the global one, or else its place among all that draw.
 Symbol seedArgument(Call& call, const ParameterRef& parameter);
+/// The call lies in a stage's function. Its dataset is then made anew for each element, if it has a `seedArgument`.
+bool isBuiltPerElement(const Call& call);
 Random streamOf(const Run& run, Index seed, std::uint64_t pass);
 
 struct StageRecord {

@@ -3,6 +3,8 @@
 #include "core/base/text.h"
 #include "core/base/utf8.h"
 
+#include <uniname.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cstdint>
@@ -79,6 +81,42 @@ std::optional<std::uint32_t> readCode(std::string_view body, std::size_t& positi
     return code;
 }
 
+/// Control characters have no names but these aliases, which libunistring leaves out.
+std::optional<std::uint32_t> controlNamed(std::string_view name) {
+    constexpr std::string_view aliases =
+        "null,nul;start of heading,soh;start of text,stx;end of text,etx;end of transmission,eot;enquiry,enq;"
+        "acknowledge,ack;alert,bel;backspace,bs;character tabulation,horizontal tabulation,ht,tab;"
+        "line feed,new line,end of line,lf,nl,eol;line tabulation,vertical tabulation,vt;form feed,ff;"
+        "carriage return,cr;shift out,so;shift in,si;data link escape,dle;device control one,dc1;"
+        "device control two,dc2;device control three,dc3;device control four,dc4;negative acknowledge,nak;"
+        "synchronous idle,syn;end of transmission block,etb;cancel,can;end of medium,eom;substitute,sub;escape,esc;"
+        "file separator,fs;group separator,gs;record separator,rs;unit separator,us;delete,del;next line,nel";
+    std::uint32_t code = 0;
+    for (const std::string_view names : split(aliases, ';')) {
+        if (std::ranges::count(split(names, ','), lowered(name)) > 0)
+            return code;
+        code = code == 0x1F ? 0x7F : code == 0x7F ? 0x85 : code + 1;
+    }
+    return std::nullopt;
+}
+
+/// Reads `{NAME}` at `position`, and moves past it.
+std::optional<std::uint32_t> readNamedCode(std::string_view body, std::size_t& position) {
+    const std::size_t end = body.find('}', position);
+    if (end == std::string_view::npos || body[position] != '{')
+        return std::nullopt;
+    const std::string name(body.substr(position + 1, end - position - 1));
+    position = end + 1;
+    // Unicode's table leaves out the ideographs, whose names hold their numbers.
+    if (constexpr std::string_view ideograph = "CJK UNIFIED IDEOGRAPH-"; name.starts_with(ideograph)) {
+        std::size_t digit = ideograph.size();
+        const auto code = readCode(name, digit, 4, 5, 16);
+        return digit == name.size() ? code : std::nullopt;
+    }
+    const ucs4_t code = unicode_name_character(name.c_str());
+    return code == UNINAME_INVALID ? controlNamed(name) : std::optional(code);
+}
+
 } // namespace
 
 std::optional<Quoting> quotingAt(std::string_view text) {
@@ -132,6 +170,11 @@ std::optional<std::string> unescaped(std::string_view body, const Quoting& quoti
                 value += static_cast<char>(*code);
             else
                 appendUtf8(value, *code);
+        } else if (escape == 'N' && !quoting.isBytes) {
+            const auto code = readNamedCode(body, ++position);
+            if (!code)
+                return std::nullopt;
+            appendUtf8(value, *code);
         } else {
             value += c;
         }

@@ -11,7 +11,8 @@ namespace shapescope::syntax {
 namespace {
 
 constexpr std::string_view badEscape =
-    "This string holds a \\x, \\u or \\U without its digits. For a plain backslash, write r before the string.";
+    "This string holds a \\x, \\u or \\U without its digits, or a \\N without the name of a character. For a plain "
+    "backslash, write r before the string.";
 
 void appendText(FormattedString& into, std::string_view text) {
     if (into.parts.empty() || into.parts.back().value)

@@ -9,7 +9,7 @@ class Tracer;
 
 struct EmitOptions {
     Effect effect = Effect::Pure;
-    /// Effect::Random: the op's own `seed`. Ops with one seed draw the same numbers for an element.
+    /// Effect::Random: the op's stream, if a seed decides it. Ops with one stream draw the same numbers for an element.
     std::optional<Index> seed;
     /// TensorFlow's Python code sees through this op to constants, as it does for cast, stack, concat, range, shape.
     bool keepsStaticValue = false;

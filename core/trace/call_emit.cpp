@@ -181,7 +181,7 @@ std::vector<Symbol> Call::emitNode(Node node, const std::vector<Symbol>& inputs,
         node.kernel = computingHalvesWide(node, types);
 
     const Timing timing = timingOf(*this, inputs, types, options.effect);
-    const bool draws = timing != Timing::WithGraph && options.effect >= Effect::Random;
+    const bool draws = timing != Timing::WithGraph && options.effect >= Effect::Random && !options.seed;
     const std::uint64_t key = draws ? m_tracer.nextRandomIdentity() : 0;
     std::optional<std::vector<Tensor>> values;
     if (timing == Timing::Now) {

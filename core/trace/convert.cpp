@@ -235,9 +235,14 @@ Symbol toSymbol(Call& call, const Value& value, const Conversion& conversion) {
     if (!call.isEager() && tensor.dtype() == DType::Float64 && conversion.dtype != DType::Float64)
         return call.constant(castTo(tensor, DType::Float32));
     // Eager TensorFlow reads a list number by number, and so forgets that its arrays held narrow integers.
-    const bool widens = call.isEager() && value.isSequence() && !tensorDTypeIn(value) &&
-                        conversion.dtype != tensor.dtype() && isInteger(tensor.dtype()) && itemSize(tensor.dtype()) < 4;
-    return call.constant(widens ? castTo(tensor, DType::Int32) : tensor);
+    const bool isNarrow =
+        isInteger(tensor.dtype()) && (itemSize(tensor.dtype()) < 4 || tensor.dtype() == DType::UInt32);
+    if (!isNarrow || !call.isEager() || !value.isSequence() || tensorDTypeIn(value) ||
+        conversion.dtype == tensor.dtype())
+        return call.constant(tensor);
+    const bool isWide = tensor.dtype() == DType::UInt32 &&
+                        std::ranges::any_of(tensor.values<std::uint32_t>(), [](auto item) { return item > INT32_MAX; });
+    return call.constant(castTo(tensor, isWide ? DType::Int64 : DType::Int32));
 }
 
 std::optional<DType> tensorDTypeIn(const Value& value) {

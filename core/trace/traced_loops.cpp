@@ -1,4 +1,5 @@
 #include "core/base/text.h"
+#include "core/graph/work_meter.h"
 #include "core/trace/carrying.h"
 #include "core/trace/convert.h"
 #include "core/trace/tracer.h"
@@ -122,6 +123,7 @@ Values emitLoop(Call& call, const Loop& loop) {
         Runner turner = body.runner(values);
         const Index mostTurns = isBounded ? values.back().integerAt() : std::numeric_limits<Index>::max();
         values.resize(carriedCount);
+        WorkMeter meter(in.environment());
         for (Index turn = 0; turn < mostTurns; ++turn) {
             in.environment().cancel.check();
             const Execution execution = in.execution().iteration(turn);
@@ -134,6 +136,7 @@ Values emitLoop(Call& call, const Loop& loop) {
                     .helping("See whether its body changes what its condition tests");
             values.resize(carriedCount);
             turner.run(values, execution);
+            meter.countTurn(values);
         }
         if (values.size() < resultCount)
             throw Error(code::EmptyInput, "The loop makes no turn, so a variable that only its body sets has no value");

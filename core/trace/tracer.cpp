@@ -1,5 +1,6 @@
 #include "core/trace/tracer.h"
 
+#include "core/trace/control_flow.h"
 #include "core/trace/meaning.h"
 #include "core/trace/needs_opaque.h"
 #include "core/trace/ragged_elementwise.h"
@@ -99,6 +100,13 @@ Value Tracer::callOp(const Op& op, const Arguments& arguments, const CallSite& s
         Call call(*this, op, arguments, site, nullptr);
         Value result = dispatch(call);
         record(call, result);
+        if (const auto calls = tape.lock()) {
+            // Lists may change after the call.
+            TapedCall& taped =
+                calls->emplace_back(TapedCall{&op, arguments, withLeaves(result, leavesOf(result)), m_graph});
+            for (Argument& argument : taped.arguments)
+                argument.value = withLeaves(argument.value, leavesOf(argument.value));
+        }
         return result;
     } catch (const NeedsOpaque& need) {
         return need.value;

@@ -2,6 +2,7 @@
 
 #include "core/trace/call.h"
 #include "core/trace/definitions.h"
+#include "core/trace/seeds.h"
 #include "core/types/element_type.h"
 #include "core/types/step.h"
 
@@ -58,6 +59,14 @@ struct TracedStage {
     std::vector<Span> callers;
 };
 
+/// A call of the user's, for tracing it again.
+struct TapedCall {
+    const Op* op = nullptr;
+    Arguments arguments;
+    Value result;
+    std::shared_ptr<Graph> graph;
+};
+
 /// All that tracing leaves behind.
 struct Trace {
     std::vector<TracedStage> stages;
@@ -110,6 +119,7 @@ public:
     bool isConditional() const { return m_conditional; }
     /// Another number at each call, for an op that draws without a seed.
     std::uint64_t nextRandomIdentity();
+    Seeds seeds{*this};
 
     /// Gives a stage's dataset its number and lets a run observe it.
     std::function<Symbol(Call&, const Symbol&)> finishStage;
@@ -119,6 +129,8 @@ public:
     Span statement;
     std::vector<Span> callers;
     bool keepsExpressions = false;
+    /// Gets each call for as long as it lives.
+    std::weak_ptr<std::vector<TapedCall>> tape;
     /// Off while a pipeline's definitions and arguments are evaluated: datasets made there are no stages of it.
     bool recordsStages = true;
 

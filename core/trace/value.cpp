@@ -10,6 +10,7 @@ namespace {
 struct Sequence {
     Values items;
     std::vector<std::string> fields;
+    bool isRange = false;
 };
 
 template <typename T>
@@ -48,6 +49,12 @@ Value Value::list(const std::vector<Symbol>& items) {
 }
 Value Value::list(const std::vector<Index>& items) {
     return list(Values(items.begin(), items.end()));
+}
+Value Value::range(Values items) {
+    return {Kind::List, boxed(Sequence{.items = std::move(items), .isRange = true})};
+}
+bool Value::isRange() const {
+    return is(Kind::List) && static_cast<const Sequence*>(shared().get())->isRange;
 }
 Value Value::dict(DictEntries entries) {
     return {Kind::Dict, boxed(std::move(entries))};

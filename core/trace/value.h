@@ -73,6 +73,8 @@ public:
     static Value list(Values items);
     static Value list(const std::vector<Symbol>& items);
     static Value list(const std::vector<Index>& items);
+    /// A list that Python code made with `range`.
+    static Value range(Values items);
     static Value dict(DictEntries entries = {});
     static Value slice(Value start, Value stop, Value step);
     /// A new array with those items; without axes, a NumPy scalar.
@@ -91,6 +93,7 @@ public:
     bool isNumber() const { return isInteger() || is(Kind::Float); }
     bool isText() const { return is(Kind::Str) || is(Kind::Bytes); }
     bool isSequence() const { return is(Kind::Tuple) || is(Kind::List); }
+    bool isRange() const;
     bool hasSymbol() const { return is(Kind::Tensor) || is(Kind::Array); }
     bool isDataset() const { return is(Kind::Tensor) && symbol().kind() == TensorKind::Dataset; }
 

@@ -57,6 +57,30 @@ private slots:
         row("eager loop",
             "ds = tf.data.Dataset.from_tensors(tf.while_loop(lambda j: j, lambda j: [j], [tf.constant(True)]))",
             "more than 10,000 turns");
+        row("loops in loops",
+            mapping("tf.while_loop(lambda j: j, lambda j: [tf.while_loop(lambda k: k < 10**5, lambda k: [k + 1], "
+                    "[i])[0] > 0], [i > 0])"),
+            "more work than a check may do");
+        row("growing loop",
+            mapping("tf.while_loop(lambda v: i > 0, lambda v: [tf.pad(v, [[0, 10**4]])], [tf.range(i)], "
+                    "[tf.TensorShape([None])])"),
+            "more work than a check may do");
+        const auto counting = [](const char* data) {
+            return QString("D = tf.data.Dataset\nds = D.range(tf.cast(%1.reduce(0, lambda n, _: n + 1), tf.int64))")
+                .arg(data);
+        };
+        row("endless reduce", counting("D.range(5).repeat()"), "reduce would never end");
+        row("filtered endless reduce", counting("D.counter().filter(lambda i: i > 2)"), "more than 10,000 records");
+        row("vast reduce", counting("D.range(10**15)"), "more than 10,000 records");
+        row("reduce in a function", mapping("tf.data.Dataset.range(i).repeat().reduce(0, lambda n, _: n + 1)"),
+            "more than 10,000 records");
+        row("no single element",
+            "D = tf.data.Dataset\nds = D.range(D.counter().filter(lambda i: i < 0).get_single_element())",
+            "more than 10,000 records");
+        row("adapt",
+            "layer = tf.keras.layers.Normalization(axis=None)\nds = tf.data.Dataset.from_tensors([1.0])\n"
+            "layer.adapt(ds.repeat().filter(lambda x: x[0] > 0))\nds = ds.map(layer)",
+            "more than 10,000 records");
         row("shuffle", "ds = tf.data.Dataset.range(10**12).shuffle(10**12)", "more than 100,000,000 elements");
         row("batch", "ds = tf.data.Dataset.range(3).repeat().batch(10**9)", "more than 100,000,000 elements");
         row("rebatch", "ds = tf.data.Dataset.range(3).repeat().batch(2).rebatch(10**9)",
@@ -100,10 +124,28 @@ private slots:
             QCOMPARE(values.integerAt(599), 599 + std::stoi(name.substr(1)));
     }
 
+    void checksAFilterThatNeverMatches_data() {
+        QTest::addColumn<QString>("data");
+        for (const char* data : {"range(3).repeat()", "range(6).window(2).flat_map(lambda w: w.repeat())",
+                                 "range(0).repeat(10**15)", "counter().map(lambda i: tf.range(i, 10**6)).unbatch()"})
+            QTest::newRow(data) << data;
+    }
+
     void checksAFilterThatNeverMatches() {
+        QFETCH(QString, data);
         const Scratch folder;
-        folder.write("s.py", "import tensorflow as tf\nds = tf.data.Dataset.range(3).repeat().filter(lambda i: i > 5)");
-        QCOMPARE(runProgram(folder, {"check", "s.py"}).status, 0);
+        folder.write("s.py", "import tensorflow as tf\nds = tf.data.Dataset." + data.toStdString() +
+                                 ".filter(lambda i: i < 0)");
+        const QString output = capped(folder, "\"$0\" check s.py; echo status $?");
+        QVERIFY2(output.endsWith("status 0\n"), qPrintable(output));
+    }
+
+    void runsAReductionThatIsTooLongToCheck() {
+        const Scratch folder;
+        folder.write("s.py", "import tensorflow as tf\nD = tf.data.Dataset\n"
+                             "count = D.counter().take_while(lambda i: i < 12345).reduce(0, lambda n, _: n + 1)\n"
+                             "ds = D.range(tf.cast(count, tf.int64))");
+        QCOMPARE(runProgram(folder, {"run", "s.py", "--json"}).json()["elements"].toInt(), 12345);
     }
 
     void refusesALineThatUnpacksWithoutEnd() {

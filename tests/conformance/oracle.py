@@ -145,6 +145,7 @@ def observe(case: Case, script: Path) -> Json:
     script.write_text(PRELUDE + case.script)
     tree = ast.parse(script.read_text())
     structured_function.autograph.tf_convert = AUTOGRAPH if needs_autograph(tree) else lambda function, _: function
+    tf.random.set_seed(None)  # forgets the seed and the kernels of the case before
     stages: Stages = []
 
     def watch(result: Any, line: int) -> Any:

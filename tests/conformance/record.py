@@ -88,13 +88,14 @@ def read_table(table: Path) -> tuple[list[Case], dict[str, bytes]]:
             if match := re.fullmatch(r"let (\w+) = (.*)", lines[0]):
                 definitions[match[1]] = match[2]
                 continue
-            parts = re.fullmatch(r"(.*?)(?:  # (?:(values|shapes|count)|differs: (.+)|.*))?", lines[-1])
+            parts = re.fullmatch(r"(.*?)(?:  # (?:(values|shapes|count)|differs:? ?(.*)|.*))?", lines[-1])
             for variant, tail in scripts(parts[1].rstrip(), definitions):
                 script = with_definitions("\n".join([*lines[:-1], tail]), definitions) + "\n"
                 ast.parse(script)
-                detail = Detail(parts[2]) if parts[2] else recording.detail_of(script)
+                differs = recording.difference_in(parts[3]) if parts[3] is not None else None
+                detail = Detail(parts[2]) if parts[2] else Detail.VALUES if differs else recording.detail_of(script)
                 name = "; ".join(line.strip() for line in [*lines[:-1], parts[1]])
-                cases.append(Case(name[-200:] + variant, script, detail, parts[3] or ""))
+                cases.append(Case(name[-200:] + variant, script, detail, differs))
         except SyntaxError as error:
             raise SystemExit(f"{table}:{number}: {error}") from None
     return cases, files

@@ -141,13 +141,41 @@ Problem compareElements(const QJsonObject& want, const QJsonObject& report, int 
     return {};
 }
 
+Problem compareWithTensorFlow(const QJsonObject& want, const QJsonObject& report, int valuesKept) {
+    if (Problem problem = compareOutcome(want, report); !problem.isEmpty())
+        return problem;
+    if (Problem problem = compareSpecs(want, report); !problem.isEmpty())
+        return problem;
+    return want["outcome"] == "ok" ? compareElements(want, report, valuesKept) : Problem();
+}
+
+/// For a case that states how the program departs from TensorFlow.
+Problem compareWithStated(const QJsonObject& stated, const QJsonObject& report) {
+    QJsonObject problem = firstDiagnostic(report, "error");
+    if (problem.isEmpty())
+        problem = firstDiagnostic(report, "unsupported");
+    if (problem.value("code") != stated["reports"])
+        return QString("reports %1; the case states %2").arg(text(problem.value("code")), text(stated));
+    QJsonArray elements;
+    for (const QJsonValue sample : report["samples"].toArray()) {
+        QJsonArray values;
+        for (const QJsonValue component : sample.toArray())
+            for (const QJsonValue value : component["values"].toArray())
+                values.append(value);
+        elements.append(values);
+    }
+    if (stated.contains("gives") && (stated["gives"] != elements || report["elements"] != elements.size()))
+        return QString("gives %1; the case states %2").arg(text(elements), text(stated["gives"]));
+    return {};
+}
+
 Problem replay(const Recording& recording, size_t number) {
     const RecordedCase& recorded = recording.cases()[number];
     const QJsonObject& want = recorded.tensorflow;
     const std::string script =
         recording.folder().write(".scripts/" + std::to_string(number) + ".py", recorded.script.toStdString());
     // With no elements asked for, only an error of building is an error.
-    const int limit = want["outcome"] == "build_error" ? 0 : recording.limit();
+    const int limit = want["outcome"] == "build_error" && recorded.differs.isEmpty() ? 0 : recording.limit();
     QProcess program;
     program.setWorkingDirectory(QString::fromStdString(recording.folder().folder()));
     program.start(SHAPESCOPE_BIN_DIR "/shapescope",
@@ -164,11 +192,10 @@ Problem replay(const Recording& recording, size_t number) {
     // Where TensorFlow gives no answer or lacks a kernel for the dtype, the program only has to survive.
     if (want["outcome"] == "no_answer" || want["outcome"] == "no_kernel")
         return {};
-    if (Problem problem = compareOutcome(want, report); !problem.isEmpty())
+    const Problem problem = compareWithTensorFlow(want, report, recording.valuesKept());
+    if (recorded.differs.isEmpty())
         return problem;
-    if (Problem problem = compareSpecs(want, report); !problem.isEmpty())
-        return problem;
-    return want["outcome"] == "ok" ? compareElements(want, report, recording.valuesKept()) : Problem();
+    return problem.isEmpty() ? "is marked as differing, but agrees" : compareWithStated(recorded.differs, report);
 }
 
 } // namespace
@@ -200,8 +227,7 @@ private slots:
 
         int disagreements = 0;
         for (size_t number = 0; number < cases.size(); ++number) {
-            const bool excused = !cases[number].differs.isEmpty() && !problems[number].startsWith("no report");
-            if (problems[number].isEmpty() || excused)
+            if (problems[number].isEmpty())
                 continue;
             ++disagreements;
             std::printf("DIFFERS %s\n    %s\n", qUtf8Printable(cases[number].name),

@@ -29,7 +29,15 @@ class Case:
     name: str
     script: str
     detail: Detail
-    differs: str = ""  # why the program departs from TensorFlow here
+    differs: Json | None = None  # what the program does where it departs from TensorFlow: see difference_in
+
+
+def difference_in(comment: str) -> Json:
+    """Reads `REASON; gives ELEMENTS` or `REASON; reports CODE`. Each element is the flat list of its values."""
+    match = re.fullmatch(r"(.+); (?:gives (\[.*\])|reports ([a-z-]+))", comment)
+    if not match:
+        raise SyntaxError("a difference must end with '; gives [[VALUE, ...], ...]' or '; reports CODE'")
+    return {"reason": match[1]} | ({"gives": json.loads(match[2])} if match[2] else {"reports": match[3]})
 
 
 def detail_of(script: str) -> Detail:

@@ -19,7 +19,7 @@ Recording::Recording(const QString& path) {
         m_cases.push_back({.name = row["name"].toString(),
                            .script = m_header.value("prelude").toString() + row["script"].toString(),
                            .tensorflow = row["tensorflow"].toObject(),
-                           .differs = row["differs"].toString()});
+                           .differs = row["differs"].toObject()});
     }
 }
 

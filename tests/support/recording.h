@@ -15,8 +15,8 @@ struct RecordedCase {
     QString name;
     QString script;
     QJsonObject tensorflow;
-    /// Why the program departs from TensorFlow here; empty where it must agree.
-    QString differs;
+    /// What the program "gives" or "reports" where it departs from TensorFlow; empty where it must agree.
+    QJsonObject differs;
 };
 
 /// A file of cases written by tests/conformance/recording.py, with the data files that they read laid out in a folder.

@@ -21,7 +21,25 @@ Tensor spreadOver(const Tensor& value, const Shape& shape, bool repeatsLast) {
     return spread(value, shape);
 }
 
+/// In a graph, TensorFlow takes the shape of a Python value from its first items, and looks only into lists and tuples.
+void requirePlainNesting(const Call& call) {
+    const Value* first = &call["value"];
+    if (call.isEager() || !first->isSequence() || tensorDTypeIn(*first))
+        return;
+    while (first->isSequence() && !first->isRange() && !first->items().empty())
+        first = &first->items()[0];
+    if (first->isRange())
+        throw Error(code::InvalidArgument, "In a graph, {} takes a list but no range", call.title())
+            .helping("Write list(...) around it")
+            .blaming(valueOf("value"));
+    if (first->is(Value::Kind::Array) && first->symbol().rank() > 0)
+        throw Error(code::InvalidArgument, "In a graph, {} takes one array but no list of arrays", call.title())
+            .helping("Write np.array(...) around it")
+            .blaming(valueOf("value"));
+}
+
 Value constant(Call& call) {
+    requirePlainNesting(call);
     const std::optional<DType> dtype = call.optionalDType("dtype");
     const Symbol value = call.tensor("value", dtype);
     if (tensorDTypeIn(call["value"]) && !call.isEager() && !(call["value"].hasSymbol() && value.isEager()))
@@ -44,6 +62,8 @@ Value constant(Call& call) {
 }
 
 Value convertToTensor(Call& call) {
+    if (!call["value"].isRange())
+        requirePlainNesting(call);
     const char* hint = eitherName(call, "dtype_hint", "preferred_dtype");
     if (!call.has("dtype") && call.has(hint))
         return call.tensorLike("value", call.dtype(hint));

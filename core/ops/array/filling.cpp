@@ -29,8 +29,30 @@ Tensor fillerOf(const Call& call, DType dtype, bool isOne) {
     return isOne ? oneOf(dtype) : zeroOf(dtype);
 }
 
+/// TensorFlow lets NumPy cut off fractions: those of an array, and in a graph those of a list that asks for few items.
+Symbol sizesToFill(Call& call) {
+    const Value& shape = call["shape"];
+    if (shape.is(Value::Kind::Array) && isFloating(shape.symbol().dtype()))
+        return call.apply("tf.cast", {shape, DType::Int32});
+    const auto isWhole = [](const Value& item) {
+        return item.is(Value::Kind::Int) || (item.hasSymbol() && isInteger(item.symbol().dtype()));
+    };
+    if (call.isEager() || !shape.isSequence() || std::ranges::all_of(shape.items(), isWhole))
+        return call.indexTensor("shape");
+    std::vector<double> sizes;
+    double count = 1;
+    for (const Value& item : shape.items()) {
+        const Tensor* scalar = item.is(Value::Kind::Array) ? item.symbol().constant() : nullptr;
+        const bool isNumber = scalar && scalar->rank() == 0 && isReal(scalar->dtype());
+        sizes.push_back(item.isNumber() ? item.real() : isNumber ? scalar->realAt() : -1);
+        count *= sizes.back();
+    }
+    const bool isSmall = count < 1000 && std::ranges::min(sizes) >= 0;
+    return isSmall ? call.constant(castTo(Tensor::vector(sizes), DType::Int32)) : call.indexTensor("shape");
+}
+
 Value zerosOrOnes(Call& call, bool isOne) {
-    Symbol sizes = call.indexTensor("shape");
+    Symbol sizes = sizesToFill(call);
     if (sizes.rank() <= 0) {
         const StaticShape sole = sizes.asShape();
         sizes = call.apply("tf.reshape", {sizes, Value::list(Values{-1})});

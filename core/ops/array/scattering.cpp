@@ -95,9 +95,67 @@ Value scatterInto(Call& call, Combining how) {
     });
 }
 
+/// The shape of the rows of `data` that `indices` places, which `others` must have too.
+StaticShape stitchedRow(const StaticShape& indices, const StaticShape& data, const StaticShape& others, int item) {
+    if (!indices.hasRank() || !data.hasRank())
+        return others;
+    if (data.rank() < indices.rank() || !data.slice(0, indices.rank()).compatibleWith(indices))
+        throw shapesDiffer("Each tensor of data needs the leading sizes of its indices", indices,
+                           valueOf("indices", item), data, valueOf("data", item));
+    const StaticShape row = data.slice(indices.rank());
+    if (!row.compatibleWith(others))
+        throw shapesDiffer("dynamic_stitch needs rows of one shape", others, valueOf("data", 0), row,
+                           valueOf("data", item));
+    return others.merged(row);
+}
+
+/// The inputs are all the indices, and then all the data.
+Tensor stitched(Frame& in) {
+    const int count = in.size() / 2;
+    StaticShape row = StaticShape::unknownRank();
+    Index length = 0;
+    for (int i = 0; i < count; ++i) {
+        row = stitchedRow(in[i].shape(), in[count + i].shape(), row, i);
+        for (const Index at : in[i].integers()) {
+            if (at < 0)
+                throw Error(code::IndexOutOfRange, "There is no position {}", at).blaming(valueOf("indices", i));
+            length = std::max(length, at + 1);
+        }
+    }
+    const Shape sizes = row.sizes();
+    Tensor result = Tensor::zeros(in[count].dtype(), sizes.inserted(0, length));
+    for (int i = 0; i < count; ++i)
+        for (Index from = 0; from < in[i].size(); ++from)
+            copyItems(result, in[i].integerAt(from) * sizes.count(), in[count + i], from * sizes.count(),
+                      sizes.count());
+    return result;
+}
+
+Value dynamicStitch(Call& call) {
+    std::vector<Symbol> inputs = call.tensors("indices");
+    const std::vector<Symbol> data = call.tensors("data");
+    if (inputs.size() != data.size() || data.empty())
+        throw Error(code::InvalidArgument, "dynamic_stitch needs indices for each tensor of data, but gets {} for {}",
+                    inputs.size(), data.size())
+            .blaming(structureOf("indices"));
+    call.requireDType("indices", inputs[0], inputs[0].dtype() == DType::Int32, "int32");
+    StaticShape row = StaticShape::unknownRank("The rank of data is not known");
+    Index length = 0;
+    for (int i = 0; i < std::ssize(data); ++i) {
+        row = stitchedRow(inputs[i].shape(), data[i].shape(), row, i);
+        for (const Index at : inputs[i].constant() ? inputs[i].constant()->integers() : std::vector<Index>())
+            length = std::max(length, at + 1);
+    }
+    const Dim rows = std::ranges::all_of(inputs, &Symbol::constant) ? Dim(length) : decidedBy("indices");
+    inputs.insert(inputs.end(), data.begin(), data.end());
+    return call.emit(inputs, denseLike(data[0], row.inserted(0, rows)), stitched, moving);
+}
+
 } // namespace
 
 void defineScattering(const Definer& define) {
+    define.function("tf.dynamic_stitch", "indices, data, name=None",
+                    "Merges the rows of several tensors into one, at the given positions.", dynamicStitch);
     define.function("tf.scatter_nd", "indices, updates, shape, name=None",
                     "Adds updates into zeros, at rows of coordinates.", scatterNd);
     for (const auto& [name, how] : {std::pair("update", Combining::Replace),

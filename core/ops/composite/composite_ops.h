@@ -41,6 +41,7 @@ void defineSparseEditing(Registry& registry);
 void defineRaggedJoining(Registry& registry);
 void defineSparse(const Definer& define);
 void defineSparseReshaping(const Definer& define);
+void defineSparseArithmetic(const Definer& define);
 void defineSets(const Definer& define);
 
 } // namespace shapescope::composite

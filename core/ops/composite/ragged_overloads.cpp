@@ -1,3 +1,4 @@
+#include "core/ops/common/term.h"
 #include "core/ops/composite/composite_ops.h"
 #include "core/ops/python/support.h"
 #include "core/trace/ragged_elementwise.h"
@@ -50,6 +51,45 @@ Value where(Call& call) {
                     {call.use("SparseTensor.indices", {stored}), call.use("SparseTensor.values", {stored})});
 }
 
+Value splitRagged(Call& call) {
+    const char* name = "num_or_size_splits";
+    const Symbol value = raggedFirst(call);
+    if (call[name].equals(1))
+        return Value::list(Values{value});
+    array::requireKnownRank(call, 0, value);
+    const int axis = checkedAxis(call.integer("axis"), value.rank(), "axis", "value");
+    if (axis > 0 && axis <= value.type().raggedRank && !value.shape()[axis].known())
+        throw Error(code::InvalidArgument, "Axis {} of {} is ragged, so it cannot be split", axis, value.type().text())
+            .blaming(valueOf("axis"));
+    const bool isEven = call[name].isInteger();
+    const Symbol given = call.indexTensor(name);
+    if (!isEven)
+        call.requireRank(name, given, 1);
+    const Index count = isEven ? call.integer(name) : call.optionalInteger("num").value_or(given.shape()[0].size);
+    if (count < 1 || count > 10'000)
+        throw Error(code::InvalidArgument, "split must know that it gives from 1 to 10,000 parts")
+            .blaming(valueOf(name));
+
+    const Dim known = value.shape()[axis];
+    const Term size(call, known.known()
+                              ? call.constant(Tensor::scalar(known.size))
+                              : call.apply("RaggedTensor.bounding_shape", {value, axis, {"out_type", DType::Int64}}));
+    const Term lengths =
+        isEven ? size.apply("Tensor.__floordiv__", {count}).apply("tf.repeat", {count})
+               : Term(call, given).cast(DType::Int64).apply("tf.ensure_shape", {Value::list(Values{count})});
+    call.use("tf.debugging.assert_non_negative", {given, "The sizes of the parts cannot be negative"});
+    size.apply("tf.debugging.assert_equal", {lengths.apply("tf.reduce_sum"), "The parts must add up to the axis"});
+    const Term ends = lengths.apply("tf.cumsum");
+    Values keys(axis + 1, Value::slice({}, {}, {})), parts;
+    Value from = 0;
+    for (Index i = 0; i < count; ++i) {
+        const Value to = ends.apply("Tensor.__getitem__", {i});
+        keys.back() = Value::slice(std::exchange(from, to), to, {});
+        parts.push_back(call.use("Tensor.__getitem__", {value, Value::tuple(keys)}));
+    }
+    return Value::list(std::move(parts));
+}
+
 /// Each image of a ragged batch is resized on its own.
 Value resize(Call& call) {
     const Symbol images = raggedFirst(call);
@@ -71,13 +111,14 @@ void defineRaggedOverloads(Registry& registry) {
             if (const Op* op = registry.find(name); op && !op->takesFlatValues)
                 registry.addOverload(op->name, TensorKind::Ragged, trace);
     };
+    overload("tf.split", splitRagged);
     overload("tf.one_hot", onFlatValues);
     overload("tf.reshape", reshape);
     overload("tf.image.resize tf.compat.v1.image.resize", resize);
     registry.addOverload("tf.where", TensorKind::Ragged, where);
-    overload("tf.add_n tf.bitcast tf.broadcast_to tf.compat.v1.where tf.cumsum tf.dynamic_partition tf.gather_nd "
+    overload("tf.add_n tf.bitcast tf.broadcast_to tf.compat.v1.where tf.cumsum tf.dynamic_partition "
              "tf.math.bincount tf.math.unsorted_segment_max tf.math.unsorted_segment_mean tf.math.unsorted_segment_min "
-             "tf.math.unsorted_segment_prod tf.math.unsorted_segment_sum tf.matmul tf.nn.softmax tf.split "
+             "tf.math.unsorted_segment_prod tf.math.unsorted_segment_sum tf.matmul tf.nn.softmax "
              "tf.strings.format",
              [](Call& call) -> Value { throw unsupported(call.title() + " on a ragged tensor"); });
 }

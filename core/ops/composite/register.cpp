@@ -5,7 +5,8 @@ namespace shapescope {
 
 void registerCompositeOps(Registry& registry) {
     using namespace composite;
-    for (const auto group : {defineRaggedMaking, defineRaggedParts, defineSparse, defineSparseReshaping, defineSets})
+    for (const auto group : {defineRaggedMaking, defineRaggedParts, defineSparse, defineSparseReshaping,
+                             defineSparseArithmetic, defineSets})
         group(Definer(registry));
     for (const auto group :
          {defineRaggedPicking, defineRaggedGathering, defineRaggedJoining, defineRaggedOverloads, defineSparseEditing})

@@ -2,6 +2,7 @@
 
 #include "core/ops/array/strided.h"
 #include "core/ops/composite/composite_ops.h"
+#include "core/types/step.h"
 
 #include <algorithm>
 #include <numeric>
@@ -74,8 +75,11 @@ Value sparseToDense(Call& call) {
     const Symbol input = sparseIn(call);
     const Symbol filler = call.has("default_value") ? call.tensor("default_value", input.dtype())
                                                     : call.constant(array::zeroOf(input.dtype()));
+    // The dense shape of a placeholder is fed too, and its sizes are known only if all of them are.
+    const StepPtr& maker = input.type().maker;
+    const bool isFed = maker && maker->op.ends_with("sparse_placeholder") && !input.shape().isFull();
     return call.emit(
-        {input, filler}, denseLike(input, input.shape()),
+        {input, filler}, denseLike(input, isFed ? array::allDecidedBy("a dense shape", input.rank()) : input.shape()),
         [validates = call.flag("validate_indices")](Frame& in) {
             return denseOf(*in[0].object<Sparse>(), in[1], validates);
         },

@@ -138,23 +138,39 @@ Value concat(Call& call) {
         parts, parts[0].type().withShape(shape), [axis](Frame& in) { return concatKernel(in, axis); }, moving);
 }
 
-Value reduceSum(Call& call) {
-    if (call.flag("output_is_sparse"))
-        throw unsupported("output_is_sparse");
-    const Symbol dense = call.apply("tf.sparse.to_dense", {call[0], Value(), false});
-    if (const Index rank = dense.rank(); call["axis"].isInteger() && rank > 0 && dense.shape().isFull()) {
-        if (const Index axis = call.integer("axis"); axis < -rank || axis >= rank) {
-            // TensorFlow's shape rule takes the remainder, and passes over an axis that is still negative.
-            const Index taken = axis % rank;
-            const Symbol built = taken < 0 ? dense : call.apply("tf.reduce_sum", {dense, taken, call.flag("keepdims")});
-            return array::doomed(call, {dense}, built.type(),
-                                 Error(code::AxisOutOfRange, "There is no axis {} in {}", axis, dense.shape().text())
-                                     .blaming(valueOf("axis")));
-        }
+void splitKernel(Frame& in, Index count) {
+    const Sparse& sparse = *in[0].object<Sparse>();
+    const int rank = sparse.denseShape.rank(), axis = checkedAxis(array::integerIn(in[1], "axis"), rank, "axis", 0);
+    const Index size = sparse.denseShape[axis];
+    if (count > size)
+        throw Error(code::ShapeMismatch, "An axis of size {} cannot be split into {}", size, counted(count, "part"))
+            .blaming(valueOf("num_split"))
+            .blaming(axisOf(0, axis));
+    Shape shape = sparse.denseShape;
+    for (Index part = 0, from = 0; part < count; ++part, from += shape[axis]) {
+        shape[axis] = size / count + (part < size % count);
+        std::vector<Index> rows;
+        for (Index row = 0; row < sparse.values.size(); ++row)
+            if (const Index at = sparse.indices.integerAt(row * rank + axis); at >= from && at < from + shape[axis])
+                rows.push_back(row);
+        std::vector<Index> moved = takenRows(sparse.indices, rows).integers();
+        for (std::size_t i = axis; i < moved.size(); i += rank)
+            moved[i] -= from;
+        in.set(static_cast<int>(part), Sparse::make(Tensor::vector(moved).reshaped({std::ssize(rows), rank}),
+                                                    takenRows(sparse.values, rows), shape));
     }
-    const Symbol sum = call.apply("tf.reduce_sum", {dense, call["axis"], call.flag("keepdims")});
-    return sum.withType(sum.type().withShape(
-        dense.shape().isFull() || call.isEager() ? sum.shape() : array::allDecidedBy("a dense shape", -1)));
+}
+
+Value splitSparse(Call& call) {
+    const Symbol input = tensorOfKind(call, 0, TensorKind::Sparse), axis = call.tensor("axis", DType::Int64);
+    const Index count = call.integer("num_split");
+    if (count < 1 || count > 10'000)
+        throw Error(code::InvalidArgument, "split cannot give {} parts", count).blaming(valueOf("num_split"));
+    std::vector<TensorType> types(count);
+    for (TensorType& type : types)
+        type = input.type().withShape(array::allDecidedBy("a dense shape", input.rank()));
+    return Value::list(call.emitMany(
+        {input, axis}, types, [count](Frame& in) { splitKernel(in, count); }, moving));
 }
 
 } // namespace
@@ -168,8 +184,9 @@ void defineSparseReshaping(const Definer& define) {
     define.function("tf.sparse.expand_dims", "sp_input, axis=None, name=None", "Adds an axis of size 1.", expandDims);
     define.function(names("concat"), "axis, sp_inputs, expand_nonconcat_dims=False, name=None",
                     "Joins sparse tensors along an axis.", concat);
-    define.function(names("reduce_sum"), "sp_input, axis=None, keepdims=None, output_is_sparse=False, name=None",
-                    "Dense sums along axes.", reduceSum);
+    define.function(names("split"), "sp_input=None, num_split=None, axis=None, name=None",
+                    "Cuts a sparse tensor into parts along an axis, of which the first may be larger by one.",
+                    splitSparse);
 }
 
 } // namespace shapescope::composite

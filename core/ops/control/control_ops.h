@@ -18,6 +18,10 @@ const Value& callable(const Call& call, const ParameterRef& parameter, const Val
 
 /// Calls a function that AutoGraph converts. Outside a stage, TensorFlow raises its errors at `call`.
 Value invokedAtCall(Call& call, const Value& function, const Arguments& arguments);
+/// For a call of a tf.function: the arguments with the types that its `signature` states for the last of them.
+Arguments declaredArguments(Call& call);
+/// Calls the `function` with those, within a graph. The results have the shapes that follow from the real arguments.
+Value invokedWithSignature(Call& call);
 /// As the condition of a branch or a loop in a graph, which TensorFlow builds of any dtype but runs only of bools.
 Symbol conditionFrom(Call& call, const Symbol& given, const char* parameter);
 

@@ -22,28 +22,18 @@ Value withAutoGraph(const Value& function, bool converts) {
     return Value::object(copy);
 }
 
-/// The arguments as the function sees them: with the types that `input_signature` states for the last of them.
-Arguments declaredArguments(Call& call) {
-    Arguments arguments = python::forwarded(call);
-    const Values specs = call["signature"].isSequence() ? call["signature"].items() : Values();
-    for (std::size_t i = 0; i < specs.size() && specs.size() <= arguments.size(); ++i) {
-        Value& value = arguments[arguments.size() - specs.size() + i].value;
-        const std::optional<TensorType> stated = fromSpec(specs[i]);
-        if (!stated || !stated->isDense())
-            continue;
-        const Symbol given = call.convert(value, "args", stated->dtype);
-        if (!stated->shape.compatibleWith(given.shape()))
-            throw array::shapesDiffer("The function needs the shape in its input_signature", stated->shape,
-                                      valueOf("signature"), given.shape(), valueOf("args", static_cast<int>(i)));
-        value = given.withType(call.stamped(given.type().withShape(stated->shape)));
-    }
-    return arguments;
+/// TensorFlow traces a function once for each set of argument types, and each trace has kernels of its own.
+std::uint64_t turnOf(Call& call, const std::vector<Symbol>& inputs) {
+    std::string trace = fmt::format("function {}", call.integer("identity"));
+    for (const Symbol& input : inputs)
+        trace += " " + input.type().text();
+    return call.tracer().seeds.nextTurn({trace});
 }
 
 Value callTraced(Call& call) {
-    Arguments arguments = declaredArguments(call);
     if (!call.isEager())
-        return call.invoke(call["function"], arguments);
+        return invokedWithSignature(call);
+    Arguments arguments = declaredArguments(call);
     const auto graph = std::make_shared<Graph>(call.tracer().graph());
     std::vector<Symbol> inputs, results;
     for (Argument& argument : arguments) {
@@ -69,15 +59,17 @@ Value callTraced(Call& call) {
     }
     const TracedFunction traced = graph->compile(results);
     const int count = static_cast<int>(inputs.size());
+    const std::uint64_t turn = turnOf(call, inputs);
     inputs.insert(inputs.end(), traced.captures.begin(), traced.captures.end());
-    const std::vector<Symbol> outputs = call.emitMany(inputs, types,
-                                                      [function = traced.function, count](Frame& in) {
-                                                          std::vector<Tensor> values = in.rest();
-                                                          Runner(function, in.rest(count)).run(values, in.execution());
-                                                          for (int i = 0; i < std::ssize(values); ++i)
-                                                              in.set(i, values[i]);
-                                                      },
-                                                      {.effect = effectOf({traced.function}), .keepsHalves = true});
+    const std::vector<Symbol> outputs =
+        call.emitMany(inputs, types,
+                      [function = traced.function, count, turn](Frame& in) {
+                          std::vector<Tensor> values = in.rest();
+                          Runner(function, in.rest(count)).run(values, {&in.environment(), turn});
+                          for (int i = 0; i < std::ssize(values); ++i)
+                              in.set(i, values[i]);
+                      },
+                      {.effect = effectOf({traced.function}), .keepsHalves = true});
     auto next = outputs.begin();
     for (Value& leaf : leaves)
         if (leaf.hasSymbol())
@@ -98,12 +90,16 @@ Value function(Call& call) {
     if (!call.has("func"))
         return decorator(call);
     static const Op traced{.name = "tf.function",
-                           .parameters = "function, signature, *args, **kwargs",
+                           .parameters = "function, signature, identity, *args, **kwargs",
                            .trace = callTraced,
                            .takesOpaque = true};
-    const Arguments leading{withAutoGraph(call["func"], call.flag("autograph")), call["input_signature"]};
+    const Arguments leading{withAutoGraph(call["func"], call.flag("autograph")), call["input_signature"],
+                            static_cast<Index>(call.tracer().nextRandomIdentity())};
     return NativeFunction::make(
         [leading](Interpreter& interpreter, Arguments arguments, const CallSite& site) {
+            std::optional<Seeds::Restart> numbering;
+            if (!interpreter.tracer().isEager())
+                numbering.emplace(interpreter.tracer().seeds);
             if (!interpreter.tracer().isEager() && leading[1].value.isNone())
                 return interpreter.call(leading[0].value, arguments, site);
             arguments.insert(arguments.begin(), leading.begin(), leading.end());

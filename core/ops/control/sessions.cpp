@@ -95,6 +95,15 @@ FunctionPtr withFeeds(Function function, const std::map<int, Tensor>& feeds) {
     return std::make_shared<Function>(std::move(function));
 }
 
+/// An op draws anew each time that it is run, and ops with one seed agree if they have been run as often.
+std::uint64_t keyOfRun(const Call& call, const Function& function) {
+    std::vector<std::string> kernels;
+    for (const Node& node : function.nodes)
+        if (node.effect >= Effect::Random)
+            kernels.push_back(fmt::format("slot {}", node.firstOutput));
+    return kernels.empty() ? call.tracer().nextRandomIdentity() : call.tracer().seeds.nextTurn(kernels);
+}
+
 Value run(Call& call, const Value& fetches) {
     if (call.tracer().inFunction())
         throw unsupported("Running a session inside a traced function");
@@ -111,8 +120,8 @@ Value run(Call& call, const Value& fetches) {
                 fed && feeds.contains(node.firstOutput) && !*fed->lasting)
                 *fed->lasting = feeds.at(node.firstOutput);
     std::vector<Tensor> values;
-    Runner(withFeeds(*graph.compile(wanted).function, feeds), {})
-        .run(values, {&call.environment(), call.tracer().nextRandomIdentity()});
+    const FunctionPtr function = withFeeds(*graph.compile(wanted).function, feeds);
+    Runner(function, {}).run(values, {&call.environment(), keyOfRun(call, *function)});
     const auto scope = Tracer::Scope::eager(call.tracer());
     auto next = values.begin();
     for (Value& leaf : leaves) {

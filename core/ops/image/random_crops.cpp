@@ -48,7 +48,7 @@ Value randomCrop(Call& call) {
     if (value.shape().hasRank() && !call.isEager())
         if (const std::optional<Error> error = misfit(value.shape().sizes(), shape.sizes()))
             call.foresee(*error);
-    return emitDrawnSelection(call, {value, size}, array::denseLike(value, shape), cropAtRandom);
+    return emitDrawnSelection(call, {value, size}, array::denseLike(value, shape), DType::Int32, cropAtRandom);
 }
 
 /// In pixels.

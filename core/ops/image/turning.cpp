@@ -36,7 +36,7 @@ Value flipAtRandom(Call& call, bool upDown) {
         else if (draws.unit() < 0.5)
             flip(items, upDown);
     };
-    return emitDrawnSelection(call, {images}, array::denseLike(images, images.shape()), selector);
+    return emitDrawnSelection(call, {images}, array::denseLike(images, images.shape()), DType::Float32, selector);
 }
 
 Value transpose(Call& call) {

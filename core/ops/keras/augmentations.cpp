@@ -94,7 +94,7 @@ private:
 };
 
 /// `change` writes one image from another.
-Behaviour eachImage(const Call& call, std::function<void(float* out, const Tensor& in, Draws&)> change) {
+Behaviour eachImage(Call& call, std::function<void(float* out, const Tensor& in, Draws&)> change) {
     return augmenting(call, [change = std::move(change)](const Tensor& images, Draws& draws) {
         const Layout layout(images.shape());
         Tensor result = Tensor::allocate(DType::Float32, images.shape());
@@ -105,7 +105,7 @@ Behaviour eachImage(const Call& call, std::function<void(float* out, const Tenso
     });
 }
 
-Behaviour warping(const Call& call, std::function<Warp(const Layout&, Draws&)> draw) {
+Behaviour warping(Call& call, std::function<Warp(const Layout&, Draws&)> draw) {
     return eachImage(call,
                      [sampler = Sampler(call), draw = std::move(draw)](float* out, const Tensor& in, Draws& draws) {
                          const Layout layout(in.shape());

@@ -1,6 +1,7 @@
 #include "core/ops/keras/image_layers.h"
 
 #include "core/ops/image/images.h"
+#include "core/ops/random/seeding.h"
 #include "core/trace/convert.h"
 
 #include <algorithm>
@@ -110,12 +111,13 @@ Symbol floatImages(Call& call, const Term& inputs) {
     return inputs.cast(DType::Float32).symbol();
 }
 
-Behaviour augmenting(const Call& call, std::function<Tensor(const Tensor&, Draws&)> change,
+Behaviour augmenting(Call& call, std::function<Tensor(const Tensor&, Draws&)> change,
                      std::function<StaticShape(const StaticShape&)> shape) {
-    const auto apply = [seed = call.optionalInteger("seed"), change = std::move(change),
+    const auto apply = [generator = SeedGenerator::ofLayer(call), change = std::move(change),
                         shape = std::move(shape)](Call& inner, const Term& x) {
         const Symbol images = floatImages(inner, x);
-        return emitSeeded(inner, seed, {images}, {{DType::Float32, shape ? shape(images.shape()) : images.shape()}},
+        return emitSeeded(inner, generator->next(inner), {images},
+                          {{DType::Float32, shape ? shape(images.shape()) : images.shape()}},
                           [change](Frame& in, Draws& draws) {
                               layoutOfInputs(in[0]);
                               in.set(0, change(in[0], draws));

@@ -11,7 +11,7 @@ Symbol floatImages(Call& call, const Term& inputs);
 
 /// Changes float32 images at random while training, and leaves them as they are otherwise. `call` is that of the
 /// constructor, with its `seed`. `shape` gives the result's, if that is not the input's.
-Behaviour augmenting(const Call& call, std::function<Tensor(const Tensor&, Draws&)> change,
+Behaviour augmenting(Call& call, std::function<Tensor(const Tensor&, Draws&)> change,
                      std::function<StaticShape(const StaticShape&)> shape = {});
 
 /// A range from a pair, or from one number for either side of 0.

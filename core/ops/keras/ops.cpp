@@ -2,6 +2,7 @@
 #include "core/ops/array/support.h"
 #include "core/ops/keras/layer.h"
 #include "core/ops/numpy/array_terms.h"
+#include "core/ops/random/seeding.h"
 #include "core/trace/convert.h"
 
 #include <numeric>
@@ -217,17 +218,18 @@ void defineOwnRules(const Definer& define) {
         return call.use("tf.image.pad_to_bounding_box", {call[0], call[1], call[2], call[3], call[4]});
     });
     add("random.shuffle", "x, *, seed=None", [](Call& call) {
-        return call.use("tf.random.shuffle", {call[0], call[1]});
+        return call.use("tf.random.shuffle", {call[0], SeedGenerator::ofKerasCall(call)});
     });
     add("random.categorical", "logits, num_samples, dtype='int32', seed=None", [](Call& call) {
-        return call.use("tf.random.categorical", {call[0], call[1], call[2], call[3]});
+        return call.use("tf.random.categorical", {call[0], call[1], call[2], SeedGenerator::ofKerasCall(call)});
     });
     add("random.dropout", "inputs, rate, noise_shape=None, seed=None", [](Call& call) {
-        return call.use("tf.nn.dropout", {call[0], call[1], call[2], call[3]});
+        return call.use("tf.nn.dropout", {call[0], call[1], call[2], SeedGenerator::ofKerasCall(call)});
     });
     add("random.beta", "shape, alpha, beta, dtype='float32', seed=None", [](Call& call) {
-        const Term x(call, call.use("tf.random.gamma", {call[0], call["alpha"], Value(), call["dtype"]}));
-        return x / (x + call.use("tf.random.gamma", {call[0], call["beta"], Value(), call["dtype"]}));
+        const Value seed = SeedGenerator::ofKerasCall(call);
+        const Term x(call, call.use("tf.random.gamma", {call[0], call["alpha"], Value(), call["dtype"], seed}));
+        return x / (x + call.use("tf.random.gamma", {call[0], call["beta"], Value(), call["dtype"], seed}));
     });
     add("ops.convert_to_numpy", "x", [](Call& call) { return call.use("np.asarray", {call[0]}); });
     addAs(OpKind::Resize, "ops.image.resize", "images, size, interpolation='bilinear', antialias=False",
@@ -239,16 +241,15 @@ void defineOwnRules(const Definer& define) {
             name == "uniform" ? "shape, minval=0.0, maxval=1.0, dtype='float32', seed=None"
                               : "shape, mean=0.0, stddev=1.0, dtype='float32', seed=None",
             [name](Call& call) {
-                return call.use("tf.random." + name, {call[0], call[1], call[2], call[3], call[4]});
+                return call.use("tf.random." + name,
+                                {call[0], call[1], call[2], call[3], SeedGenerator::ofKerasCall(call)});
             });
     add("random.randint", "shape, minval, maxval, dtype='int32', seed=None", [](Call& call) {
-        return call.use("tf.random.uniform", {call[0], call[1], call[2], call[3], call[4]});
+        return call.use("tf.random.uniform", {call[0], call[1], call[2], call[3], SeedGenerator::ofKerasCall(call)});
     });
     add("random.gamma", "shape, alpha, dtype='float32', seed=None", [](Call& call) {
-        return call.use("tf.random.gamma", {call[0], call[1], Value(), call[2], call[3]});
+        return call.use("tf.random.gamma", {call[0], call[1], Value(), call[2], SeedGenerator::ofKerasCall(call)});
     });
-    define.function("tf.keras.random.SeedGenerator", "seed=None, name=None",
-                    "Stands for no seed: the run's own seed decides.", [](Call&) { return Value(); });
 }
 
 } // namespace

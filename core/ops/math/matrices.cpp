@@ -1,3 +1,4 @@
+#include "core/ops/array/strided.h"
 #include "core/ops/array/support.h"
 #include "core/ops/common/dtypes.h"
 #include "core/ops/common/term.h"
@@ -84,7 +85,16 @@ Value bandPart(Call& call) {
 Value transposeMatrices(Call& call) {
     const Symbol x = matricesOf(call);
     if (!x.shape().hasRank())
-        throw unsupported("matrix_transpose on a tensor of unknown rank");
+        return call.emit(
+            {x}, x.type(),
+            [](Frame& in) {
+                requireRank(0, in[0], 2, -1);
+                Shape axes;
+                for (int axis = 0, rank = in[0].rank(); axis < rank; ++axis)
+                    axes.append(axis < rank - 2 ? axis : 2 * rank - 3 - axis);
+                return array::transposed(in[0], axes);
+            },
+            array::moving);
     Values order;
     for (int axis = 0; axis < x.rank(); ++axis)
         order.emplace_back(axis < x.rank() - 2 ? axis : 2 * x.rank() - 3 - axis);

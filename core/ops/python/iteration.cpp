@@ -36,7 +36,7 @@ Value range(Call& call) {
     for (Index i = 0; i < static_cast<Index>(count); ++i)
         numbers.emplace_back(first + i * step);
     stateOf(call).spend(std::ssize(numbers) / 8);
-    return Value::list(std::move(numbers));
+    return Value::range(std::move(numbers));
 }
 
 /// Tuples of the iterables' items, as far as the shortest goes. An iterator loses only the items that are read.

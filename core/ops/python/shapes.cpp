@@ -57,6 +57,9 @@ void defineShapes(const Definer& define) {
         return rank;
     });
     define.function("TensorShape.as_list TensorShape.__iter__", "self", "The sizes as a list.", sizes);
+    define.function("TensorShape.__str__", "self", "The sizes, written as a tuple.", [](Call& call) {
+        return call.shape(0).hasRank() ? Value::tuple(sizes(call).items()).repr() : "<unknown>";
+    });
     define.function("TensorShape.__len__", "self", "The number of axes.",
                     [](Call& call) { return ranked(call).rank(); });
     define.property("TensorShape.dims", "The sizes, each as an object with a value.", [](Call& call) {

@@ -4,6 +4,7 @@
 #include "core/ops/array/support.h"
 #include "core/ops/common/dtypes.h"
 #include "core/ops/common/term.h"
+#include "core/ops/random/seeding.h"
 
 #include <algorithm>
 #include <numeric>
@@ -169,29 +170,6 @@ Value anyIntegers(Call& call, Values shape, DType dtype) {
                     {Value::list(std::move(shape)), call["seed"], Value(), Value(), dtype});
 }
 
-/// It has no state here: each call draws from the run's seed, as the stateful ops do.
-void defineGenerator(const Definer& define) {
-    const auto make = [](Call&) { return Fields::make("RandomGenerator", {}); };
-    constexpr auto help = "A source of random numbers. The run's own seed decides them.";
-    define.function("tf.random.Generator.from_seed tf.random.experimental.Generator.from_seed", "seed, alg=None", help,
-                    make);
-    define.function("tf.random.Generator.from_non_deterministic_state tf.random.get_global_generator", "alg=None", help,
-                    make);
-    for (const std::string name : {"uniform", "normal", "truncated_normal"})
-        define.function("RandomGenerator." + name,
-                        fmt::format("self, shape, {}, dtype=tf.float32, name=None",
-                                    name == "uniform" ? "minval=0, maxval=None" : "mean=0.0, stddev=1.0"),
-                        "As the function of tf.random with that name.", [name](Call& call) {
-                            return call.use("tf.random." + name, {call[1], call[2], call[3], call[4]});
-                        });
-    define.function(
-        "RandomGenerator.make_seeds", "self, count=1", "Seeds for stateless ops, one in each column.", [](Call& call) {
-            const Term keys(call, call.use("tf.random.uniform",
-                                           {Value::list(Values{call["count"]}), 0, Index{INT64_MAX}, DType::Int64}));
-            return call.use("tf.stack", {Value::list(Values{keys, keys.apply("tf.zeros_like")})});
-        });
-}
-
 } // namespace
 
 Tensor drawn(const Shape& shape, const std::function<double(Index)>& draw) {
@@ -283,7 +261,7 @@ void defineDistributions(const Definer& define) {
     define.with(Trait::Random)
         .function("tf.nn.dropout", "x, rate, noise_shape=None, seed=None, name=None",
                   "Zeroes that share of the numbers, and scales up the rest.", dropout);
-    defineGenerator(define);
+    defineSeeding(define);
     define.function("tf.random.split tf.random.experimental.stateless_split", "seed, num=2, alg='auto_select'",
                     "Makes several seeds from one.", [](Call& call) {
                         return anyIntegers(call, {call["num"], 2}, call.indexTensor("seed").dtype());
@@ -293,10 +271,6 @@ void defineDistributions(const Definer& define) {
                         const Symbol data = call.indexTensor("data");
                         return call.use("tf.stack", {Value::list(Values{anyIntegers(call, {}, data.dtype()), data})});
                     });
-    define.as(OpKind::Reseed)
-        .ignored("tf.random.set_seed tf.compat.v1.set_random_seed tf.compat.v1.random.set_random_seed "
-                 "tf.keras.utils.set_random_seed",
-                 "Has no effect: the run's own seed decides.");
 }
 
 } // namespace shapescope

@@ -1,5 +1,6 @@
 #include "core/ops/random/draws.h"
 
+#include "core/ops/random/seeding.h"
 #include "core/tensor/visit.h"
 
 #include <cmath>
@@ -40,10 +41,16 @@ struct Drawing {
     EmitOptions options;
 };
 
-/// A stateless op's seed is appended to `inputs`.
-Drawing drawingOf(Call& call, std::vector<Symbol>& inputs) {
+/// A stateless op's seed is appended to `inputs`. `kernel` and `dtype` are as for `streamFor`.
+Drawing drawingOf(Call& call, std::vector<Symbol>& inputs, std::string_view kernel, DType dtype) {
+    if (const auto generator = call["seed"].as<SeedGenerator>()) {
+        if (std::optional<Tensor> seed = generator->nextStateless()) {
+            inputs.push_back(call.constant(std::move(*seed)));
+            return {statelessDraws, {}};
+        }
+    }
     if (!isStateless(call))
-        return {runDraws, {Effect::Random, call.optionalInteger("seed")}};
+        return {runDraws, {Effect::Random, streamFor(call, kernel, dtype)}};
     const Symbol& seed = inputs.emplace_back(call.indexTensor("seed"));
     if (!seed.shape().admits({2}))
         throw badSeed(seed.shape());
@@ -148,12 +155,13 @@ std::vector<Symbol> emitSeeded(Call& call, std::optional<Index> seed, const std:
 
 std::vector<Symbol> emitDrawingMany(Call& call, std::vector<Symbol> inputs, std::vector<TensorType> types,
                                     DrawingMultiKernel kernel) {
-    const Drawing drawing = drawingOf(call, inputs);
+    const Drawing drawing = drawingOf(call, inputs, call.op().name, types[0].dtype);
     return emitWith(drawing, call, inputs, std::move(types), std::move(kernel));
 }
 
-Symbol emitDrawnSelection(Call& call, std::vector<Symbol> inputs, TensorType type, DrawingSelector selector) {
-    const Drawing drawing = drawingOf(call, inputs);
+Symbol emitDrawnSelection(Call& call, std::vector<Symbol> inputs, TensorType type, DType drawn,
+                          DrawingSelector selector) {
+    const Drawing drawing = drawingOf(call, inputs, "tf.random.uniform", drawn);
     const auto draw = [start = drawing.start, selector = std::move(selector)](Selection& items, Frame& in) {
         Draws draws = start(in);
         selector(items, in, draws);

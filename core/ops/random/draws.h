@@ -40,7 +40,7 @@ using DrawingKernel = std::function<Tensor(Frame&, Draws&)>;
 using DrawingMultiKernel = std::function<void(Frame&, Draws&)>;
 using DrawingSelector = std::function<void(Selection&, Frame&, Draws&)>;
 
-/// Draws from the run's seed. Ops with one `seed` draw the same numbers for an element.
+/// Draws from the run's seed. Ops with one `seed`, as in EmitOptions, draw the same numbers for an element.
 std::vector<Symbol> emitSeeded(Call& call, std::optional<Index> seed, const std::vector<Symbol>& inputs,
                                std::vector<TensorType> types, DrawingMultiKernel kernel);
 /// The op's record says that its parameter `seed` alone decides its numbers.
@@ -49,7 +49,9 @@ bool isStateless(const Call& call);
 Symbol emitDrawing(Call& call, std::vector<Symbol> inputs, TensorType type, DrawingKernel kernel);
 std::vector<Symbol> emitDrawingMany(Call& call, std::vector<Symbol> inputs, std::vector<TensorType> types,
                                     DrawingMultiKernel kernel);
-Symbol emitDrawnSelection(Call& call, std::vector<Symbol> inputs, TensorType type, DrawingSelector selector);
+/// For an op that TensorFlow makes from uniform numbers of the dtype `drawn`.
+Symbol emitDrawnSelection(Call& call, std::vector<Symbol> inputs, TensorType type, DType drawn,
+                          DrawingSelector selector);
 /// tf.random.uniform with this call's `seed`, stateless if the call is.
 Value drawUniform(Call& call, const Value& shape, const Value& low, const Value& high, DType dtype = DType::Float32);
 

@@ -33,9 +33,7 @@ std::vector<Index> selectedColumns(const Call& call, std::size_t defaults) {
     if (!call["select_cols"].isSequence())
         throw Error(code::InvalidArgument, "select_cols must be a list, but is {}", call["select_cols"].description())
             .blaming(valueOf("select_cols"));
-    // While tracing a range is a list, so only the expression that made it tells them apart.
-    if (const std::string_view made = call["select_cols"].made.text();
-        made.starts_with("range(") && made.ends_with(')'))
+    if (call["select_cols"].isRange())
         throw Error(code::InvalidArgument, "select_cols must be a list, but is a range")
             .blaming(valueOf("select_cols"))
             .helping("Write list(...) around it");

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 
 namespace shapescope {
 namespace {
@@ -165,9 +166,21 @@ private:
     std::vector<Pending> m_arguments;
 };
 
+/// A pipeline file sets its seeds before the first stage, where a script may set them between two.
+void requireSameSharedDraws(const Plan& script, const Plan& lifted) {
+    const auto& before = script.interpreter().tracer().seeds.stageStreams();
+    const auto& after = lifted.interpreter().tracer().seeds.stageStreams();
+    std::map<Index, std::size_t> firstBefore, firstAfter;
+    for (std::size_t i = 0; i < before.size() && before.size() == after.size(); ++i)
+        if (firstBefore.try_emplace(before[i].stream, i).first->second !=
+            firstAfter.try_emplace(after[i].stream, i).first->second)
+            refuse(script.stage(before[i].stage), "what it draws depends on a seed that is set between the stages");
+}
+
 /// Taking code out of its place can change its meaning, so the result is traced, and compared.
 void requireSameTypes(const Plan& script, const Pipeline& pipeline) {
     const Plan lifted(pipeline, {.seed = script.options().seed, .cancel = script.options().cancel});
+    requireSameSharedDraws(script, lifted);
     for (const TracedStage& stage : script.stages()) {
         const DatasetType* before = script.typeOf(stage.number);
         const DatasetType* after = lifted.typeOf(stage.number);

@@ -74,7 +74,9 @@ private:
         Tensor& stack = m_stacks[i];
         if (example == 0)
             stack = Tensor::allocate(part.dtype(), part.shape().inserted(0, m_count));
-        else if (!std::equal(part.shape().begin(), part.shape().end(), stack.shape().begin() + 1, stack.shape().end()))
+        else if (!std::equal(part.shape().begin(), part.shape().end(), stack.shape().begin() + 1,
+                             stack.shape().end()) &&
+                 !(m_batching.isFused && part.size() == 0 && stack.size() == 0)) // Fused, TensorFlow only counts items.
             throw shapesDiffer(stack.shape().slice(1), part.shape(), example);
         const Index size = part.size();
         if (part.data<char>() != stack.data<char>() + example * part.byteSize())
@@ -179,7 +181,8 @@ Value BatchCall::emit(ElementType examples, const std::vector<Symbol>& extras, M
         recounted(size > 0 && drops ? input.type.cardinality : Cardinality(), [&](Index length) {
             return length == Cardinality::infinite ? length : length / size + (length % size != 0 && *drops == 0);
         });
-    const bool isFused = m_call.op().name == "Dataset.batch" && opAbove(m_call, input.symbol) == "map";
+    const bool isFused = m_call.op().name == "Dataset.batch" && !m_call.has("num_parallel_calls") &&
+                         opAbove(m_call, input.symbol) == "map";
     std::vector<Symbol> inputs{input.symbol, m_size, m_dropsRemainder};
     inputs.insert(inputs.end(), extras.begin(), extras.end());
     return emitDataset(m_call, inputs, {std::move(examples), cardinality, 0, input.type.batchAxes + 1},

@@ -1,3 +1,4 @@
+#include "core/engine/wrappers.h"
 #include "core/stages/batching/batcher.h"
 #include "core/stages/holding.h"
 #include "core/stages/rows.h"
@@ -9,27 +10,32 @@ namespace {
 
 using enum StageInfo::Group;
 
+/// Under a record budget this many rows count as one record, so that vast batches do not keep a check busy.
+constexpr Index rowsPerRecord = 1024;
+
 DatasetPtr unbatched(DatasetPtr source, StepPtr step) {
     return datasetOf([source = std::move(source), step = std::move(step)](Run& run) {
-        return iteratorOf(run, step,
-                          [cursor = Cursor(source->iterate(run)), rows = Rows(), lineage = Lineage(),
-                           next = Index{0}](Element& element, std::size_t wanted) mutable {
-                              while (next == rows.count()) {
-                                  if (!cursor.next(element, rows.count() == 0 ? 1 : wanted / rows.count()))
-                                      return false;
-                                  if (element.failure)
-                                      return true;
-                                  rows = Rows(element.components, "self");
-                                  lineage = std::move(element.lineage);
-                                  next = 0;
-                              }
-                              element.components.clear();
-                              element.lineage = lineage.isBatch && std::ssize(*lineage.parts) == rows.count()
-                                                    ? (*lineage.parts)[next]
-                                                    : lineage;
-                              rows.copyRow(next++, element.components);
-                              return true;
-                          });
+        IteratorPtr examples =
+            iteratorOf(run, step,
+                       [cursor = Cursor(source->iterate(run)), rows = Rows(), lineage = Lineage(),
+                        next = Index{0}](Element& element, std::size_t wanted) mutable {
+                           while (next == rows.count()) {
+                               if (!cursor.next(element, rows.count() == 0 ? 1 : wanted / rows.count()))
+                                   return false;
+                               if (element.failure)
+                                   return true;
+                               rows = Rows(element.components, "self");
+                               lineage = std::move(element.lineage);
+                               next = 0;
+                           }
+                           element.components.clear();
+                           element.lineage = lineage.isBatch && std::ssize(*lineage.parts) == rows.count()
+                                                 ? (*lineage.parts)[next]
+                                                 : lineage;
+                           rows.copyRow(next++, element.components);
+                           return true;
+                       });
+        return budgeted(run, std::move(examples), step, rowsPerRecord);
     });
 }
 

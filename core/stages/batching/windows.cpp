@@ -29,8 +29,9 @@ Sliding slidingOf(const Tensor& size, const Tensor& shift, const Tensor& stride,
 
 class WindowIterator : public ElementIterator {
 public:
-    WindowIterator(Run& run, StepPtr step, const Dataset& source, Sliding sliding)
-        : ElementIterator(run, std::move(step)), m_input(source.iterate(run)), m_sliding(sliding) {}
+    WindowIterator(Run& run, StepPtr step, const Dataset& source, Sliding sliding, std::vector<int> nones)
+        : ElementIterator(run, std::move(step)), m_input(source.iterate(run)), m_sliding(sliding),
+          m_nones(std::move(nones)) {}
 
 private:
     bool next(Element& element) override {
@@ -64,14 +65,30 @@ private:
         }
         for (Chunk& window : windows)
             element.components.push_back(Tensor::holding(StoredDataset::make(std::move(window))));
+        for (const int place : m_nones)
+            element.components.insert(element.components.begin() + place,
+                                      Tensor::holding(StoredDataset::make(Chunk(lineages.size()))));
         element.lineage = joinedLineage(std::move(lineages), false);
     }
 
     Cursor m_input;
     Sliding m_sliding;
+    /// Where the windows over None stand among the components.
+    std::vector<int> m_nones;
     std::deque<Element> m_buffer;
     Index m_skips = 0;
 };
+
+/// Each None becomes a leaf. `places` gets its position among the leaves, of which `count` have gone before.
+void turnNonesIntoLeaves(Structure& structure, std::vector<int>& places, int& count) {
+    if (structure.kind == Structure::Kind::None) {
+        places.push_back(count);
+        structure.kind = Structure::Kind::Leaf;
+    }
+    count += structure.kind == Structure::Kind::Leaf;
+    for (Structure& item : structure.items)
+        turnNonesIntoLeaves(item, places, count);
+}
 
 Value window(Call& call) {
     const StageInput input(call);
@@ -92,13 +109,20 @@ Value window(Call& call) {
     }
     for (TensorType& component : type.element.components)
         component = TensorType::of(DatasetType{ElementType::single(component), {}, 0, input.type.batchAxes});
-    return emitDataset(call, inputs, type, [length = input.type.cardinality.expected, step = call.step()](Frame& in) {
-        const Sliding sliding = slidingOf(in[1], in[2], in[3], in[4]);
-        checkedHolding(sliding.reach(), length, "size");
-        return datasetOf([source = datasetIn(in[0]), sliding, step](Run& run) {
-            return std::make_unique<WindowIterator>(run, step, *source, sliding);
-        });
-    });
+    std::vector<int> nones;
+    int leafCount = 0;
+    turnNonesIntoLeaves(type.element.structure, nones, leafCount);
+    for (const int place : nones)
+        type.element.components.insert(type.element.components.begin() + place,
+                                       TensorType::of(DatasetType{{{Structure::Kind::None}}}));
+    return emitDataset(call, inputs, type,
+                       [nones, length = input.type.cardinality.expected, step = call.step()](Frame& in) {
+                           const Sliding sliding = slidingOf(in[1], in[2], in[3], in[4]);
+                           checkedHolding(sliding.reach(), length, "size");
+                           return datasetOf([source = datasetIn(in[0]), sliding, nones, step](Run& run) {
+                               return std::make_unique<WindowIterator>(run, step, *source, sliding, nones);
+                           });
+                       });
 }
 
 } // namespace

@@ -96,7 +96,8 @@ Value Interpreter::State::formatted(const Value& value, char conversion, std::st
                                     const Span& span) {
     Value shown = scalarOf(value);
     if (conversion != 0 || !shown.isNumber() || specification.empty())
-        shown = conversion != 0 && conversion != 's' && shown.isText() ? Value(shown.repr()) : text(shown, span);
+        shown = conversion != 0 && conversion != 's' && (shown.isText() || shown.is(Kind::Shape)) ? Value(shown.repr())
+                                                                                                  : text(shown, span);
     if (shown.is(Kind::Opaque) || specification.empty())
         return shown;
     Specification spec;
