@@ -11,7 +11,7 @@
 namespace shapescope {
 namespace {
 
-constexpr double sampledRecords = 50'000;
+constexpr double sampledRecords = 20'000;
 constexpr double sampledBytes = 32 << 20;
 constexpr std::size_t mostFeatures = 2'000;
 

@@ -184,7 +184,7 @@ void DataFilesTest::featuresThatStartLateAreRead() {
     const Reading reading = readingOf(folder, "small.tfrecord");
     QVERIFY(reading.rows.endsWith("{'id':2,'score':[0.5]} {'id':1,'score':[]}"));
     QCOMPARE(reading.said, "");
-    folder.write("large.tfrecord", repeated(51'000) + late);
+    folder.write("large.tfrecord", repeated(21'000) + late);
     const QString checked = runProgram(folder, {"check", "large.tfrecord"}).out;
     VERIFY_HOLDS(checked, "score");
     VERIFY_HOLDS(checked, "a sample of");

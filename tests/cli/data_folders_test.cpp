@@ -100,6 +100,7 @@ void DataFoldersTest::classesAndSplits_data() {
     row("a class of other files", "a/1.webp b/1.png c/1.png", "a b c ", "[1,2]", "a/1.webp");
     row("named splits", "seg_train/a/1.png seg_train/b/1.png seg_test/b/1.png", "a b ", "[0,1]", "seg_test");
     row("unpacked twice", "training_set/x/a/1.png training_set/x/b/1.png test_set/1.png", "a b ", "[0,1]", "test_set");
+    row("beside loose images", "train/a/1.png train/b/1.png unknown/1.png", "a b ", "[0,1]", "unknown");
     row("val and test", "val/a/1.png val/b/1.png test/b/1.png test/c/1.png", "b c ", "[0,1]", "\"val\"");
     row("classes called like splits", "bus/1.png test_tube/1.png train/1.png", "bus test_tube train ", "[0,1,2]", "");
     row("left by a killed run", "a/1.png a.partial-Xy12/1.png b/1.png", "a b ", "[0,1]", "a.partial-Xy12");

@@ -111,6 +111,10 @@ void TableDialectsTest::readsAndSays_data() {
     row("totals by any name", "k,n\na,12\nb,5\nc,4\nKaikki,21\n", body, "skip_footer");
     row("totals among other rows", "k,n\na,12\nb,5\nc,4\nAverage,7\n,21\n\nSource: us\n", body, "3 rows");
     row("totals first", "k,n\nSum,21\na,12\nb,5\nc,4\n", body, "skip_after_header");
+    row("totals of two rows", "k,m,n\na,10.5,20\nb,3.25,7\nBoth,13.75,27\n",
+        "{'k':'a','m':10.5,'n':20} {'k':'b','m':3.25,'n':7}", "line 4");
+    row("totals above more numbers", "k,n\na,1\nb,4\nTotal,5\nc,2\n",
+        "{'k':'a','n':1} {'k':'b','n':4} {'k':'Total','n':5} {'k':'c','n':2}", "warning: Line 4");
     row("a name alone", "k,n\na,12\nTotal Recall,5\n", "{'k':'a','n':12} {'k':'Total Recall','n':5}");
     row("a sum by chance", "k,n\na,1\nb,2\nc,3\n", "{'k':'a','n':1} {'k':'b','n':2} {'k':'c','n':3}");
     row("perhaps by chance", "n\n1\n2\n4\n7\n", "{'n':1} {'n':2} {'n':4} {'n':7}", "Set skip_footer to 1");

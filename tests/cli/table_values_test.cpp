@@ -129,6 +129,13 @@ private slots:
         folder.write("t.toml", tableStage + "formula_guard = false\n");
         QCOMPARE(readingOf(folder, "t.toml").rows, "{'text':''@a'}");
     }
+
+    void aColumnMayBeNamedWithItsGuard() {
+        const Scratch folder;
+        folder.write("t.csv", "\"'=n\"\n7\n");
+        folder.write("t.toml", tableStage + "columns = { expr = '''{\"'=n\": tf.int64}''' }\n");
+        QCOMPARE(readingOf(folder, "t.toml").rows, "{''=n':7}");
+    }
 };
 
 QTEST_GUILESS_MAIN(TableValuesTest)

@@ -95,10 +95,9 @@ bool isUsualName(const std::string& cell) {
         "id key name title text texts label labels class category target source value type word words sentence "
         "question answer query review comment message description content body input output prompt response file "
         "filename path image url date time city country author user tag sentiment summary language english";
-    std::string words = lowered(cell);
-    std::ranges::replace(words, '_', ' ');
-    const std::vector<std::string_view> parts = split(words, ' ');
-    return parts.size() <= 2 && isAmong(parts.back().substr(0, parts.back().find_first_of("0123456789")), names);
+    const std::string lower = lowered(cell);
+    const std::string last = lower.substr(lower.rfind('_') + 1);
+    return isAmong(last.substr(0, last.find_first_of("0123456789")), names);
 }
 
 bool isSentence(std::string_view text) {
@@ -135,10 +134,17 @@ FirstRow judgeTexts(SampledRows rows, char delimiter) {
     const auto isWord = [](const std::string& cell) { return !isSentence(cell); };
     const bool quotesNames = std::ranges::count(first.isQuoted, false) == 0 && std::ranges::all_of(first.cells, isWord);
     int votes = 0;
-    for (std::size_t column = 0; column < first.cells.size(); ++column)
-        votes += headerVote(rows, column);
-    if (votes > 0 || rows.size() == 1)
+    bool isUnanimous = true;
+    for (std::size_t column = 0; column < first.cells.size(); ++column) {
+        const int vote = headerVote(rows, column);
+        votes += vote;
+        isUnanimous &= vote > 0;
+    }
+    if (rows.size() == 1)
         return FirstRow::Header;
+    // A list of words and their translations may well start with "time".
+    if (votes > 0)
+        return delimiter == '\t' && votes <= 2 && !isUnanimous ? FirstRow::MaybeHeader : FirstRow::Header;
     if (quotesNames && votes >= -2)
         return FirstRow::MaybeHeader;
     // Commas usually come with a header, and text between tabs often without.

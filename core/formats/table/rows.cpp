@@ -82,6 +82,11 @@ void TableRows::readNames() {
     }
 }
 
+std::string TableRows::knownName(const std::string& name) const {
+    const std::string_view unguarded = withoutFormulaGuard(name);
+    return unguarded == name || std::ranges::count(m_names, name) > 0 ? name : std::string(unguarded);
+}
+
 bool TableRows::cleanFields() {
     m_fields = m_rows.fields();
     bool isFilled = hasWrongQuotes();

@@ -22,6 +22,8 @@ public:
 
     /// No two are the same. A column without a name is called `defaultColumnName`.
     const std::vector<std::string>& names() const { return m_names; }
+    /// The name that `names` has for a column, which may also be called with the formula guard of its header.
+    std::string knownName(const std::string& name) const;
     /// It is a CSV file with every name of its header in quotes, as Shapescope writes them.
     bool quotesAllText() const { return m_quotesAllText; }
     /// False at the end. After code::CsvBadField or code::CsvFieldCount the next row can still be read.

@@ -11,6 +11,9 @@
 namespace shapescope {
 namespace {
 
+/// So many of the last rows may be totals, averages and footnotes.
+constexpr std::size_t mostFooterRows = 24;
+
 struct SummedCell {
     /// Empty for a number.
     std::string text;
@@ -110,14 +113,18 @@ public:
         const bool isNew = isLabelled || breaksPattern;
         if (name == TotalsName::Whole && isNew && matches + mismatches > 0)
             return matches > 0 ? Verdict::Totals : Verdict::MaybeTotals;
-        const double surplus = bits - (name != TotalsName::None && isNew ? 1.5 + 3.0 * static_cast<double>(mismatches)
-                                       : breaksPattern                   ? 4.5 + 3.0 * static_cast<double>(mismatches)
-                                       : mostAddends < 3                 ? 16 + 6.0 * static_cast<double>(mismatches)
-                                       : isLabelled                      ? 4.5 + 6.0 * static_cast<double>(mismatches)
-                                                                         : 10 + 6.0 * static_cast<double>(mismatches));
+        const auto beyond = [&](double needed, double forEachMismatch) {
+            return bits - needed - forEachMismatch * static_cast<double>(mismatches);
+        };
+        const bool isShort = mostAddends < 3;
+        const double surplus = name != TotalsName::None && isNew ? beyond(1.5, 3)
+                               : breaksPattern                   ? beyond(4.5, 3)
+                               : isLabelled                      ? beyond(isShort ? 12 : 4.5, 6)
+                                                                 : beyond(isShort ? 16 : 10, 6);
         if (surplus >= 0)
             return Verdict::Totals;
-        return mostAddends >= 3 && (surplus > -3 || mismatches == 0) ? Verdict::MaybeTotals : Verdict::Data;
+        const bool isPlausible = isShort ? isLabelled && beyond(7, 6) >= 0 : surplus > -3 || mismatches == 0;
+        return isPlausible ? Verdict::MaybeTotals : Verdict::Data;
     }
 
 private:
@@ -136,9 +143,13 @@ private:
 std::optional<TotalsRow> totalsAtStartOf(std::span<const SummedRow> rows, const Sums& sums) {
     const auto row = std::ranges::find_if_not(rows, &SummedRow::isSummary);
     const auto isNoData = [](const SummedRow& other) { return other.isSummary() || other.hasNoNumbers(); };
-    if (row == rows.end() || !std::all_of(row + 1, rows.end(), isNoData))
+    if (row == rows.end())
         return std::nullopt;
     const Verdict verdict = sums.judge(*row);
+    if (!std::all_of(row + 1, rows.end(), isNoData))
+        return row->name() == TotalsName::Whole && verdict == Verdict::Totals
+                   ? std::optional(TotalsRow{.row = row->source, .skipFooter = std::ssize(rows)})
+                   : std::nullopt;
     const bool isDoubled =
         verdict != Verdict::Totals && row->name() == TotalsName::Whole && sums.judge(*row, 2) == Verdict::Totals;
     if (verdict == Verdict::Data)
@@ -165,9 +176,12 @@ std::optional<TotalsRow> searchWholeTable(const std::string& path, const TableDi
         }
     }
     const std::vector<SummedRow> last(window.begin(), window.end());
-    for (std::size_t i = 0; i < last.size(); all.add(last[i++]))
-        if (std::optional<TotalsRow> found = totalsAtStartOf(std::span(last).subspan(i), all))
-            return found;
+    std::optional<TotalsRow> found;
+    for (std::size_t i = 0; i < last.size() && !(found && found->isCertain); all.add(last[i++]))
+        if (std::optional<TotalsRow> next = totalsAtStartOf(std::span(last).subspan(i), all))
+            found = !found || next->isCertain ? next : found;
+    if (found)
+        return found;
     // Tables are often sorted with the largest first, so the sums alone say less here.
     if (first.name() != TotalsName::None && last.size() > 1 && belowFirst.judge(first) == Verdict::Totals)
         return TotalsRow{.row = first.source, .skipAfterHeader = 1, .isCertain = true};

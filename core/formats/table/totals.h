@@ -10,7 +10,7 @@ struct TotalsRow {
     /// The values of TableDialect's fields that leave it out, with the averages and footnotes around it.
     Index skipAfterHeader = 0;
     Index skipFooter = 0;
-    /// Otherwise its sums may be chance, or only its name speaks for it.
+    /// Otherwise its sums may be chance, only its name speaks for it, or more numbers follow it.
     bool isCertain = false;
     /// The rows above it add up to twice its numbers.
     bool followsSubtotals = false;
@@ -21,9 +21,6 @@ struct TotalsRow {
 std::optional<TotalsRow> findTotalsRow(const std::string& path, const TableDialect& dialect);
 
 // The parts of findTotalsRow.
-
-/// So many of the last rows may be totals, averages and footnotes.
-inline constexpr std::size_t mostFooterRows = 8;
 
 enum class TotalsName { None, Within, Whole };
 /// Whether a cell says "Total", in one of several languages.

@@ -79,14 +79,17 @@ bool mayHaveTotals(const std::string& path, const TableDialect& dialect) {
         head.emplace_back(rows.fields(), dialect.numbers);
     }
     const bool isStreamed = !dialect.encoding.empty() || compressionOf(path) == Compression::Gzip;
-    if (head[0].standsOutFrom(std::span(head).subspan(1)) || fileSize(path) < Index{probedBytes})
+    if (head[0].saysTotal || fileSize(path) < Index{probedBytes})
         return true;
     if (isStreamed && fileSize(path) > largestStreamedFile)
         return false;
     for (CsvRows last = lastRows(path, dialect, isStreamed, std::max(bytes / 2, probedBytes / 8)); last.next();)
         if (!trimmed(last.text().view()).empty())
             tail.emplace_back(last.fields(), dialect.numbers);
-    const std::size_t body = tail.size() - std::min(tail.size(), mostFooterRows);
+    // Below the totals there may be footnotes, and a few rows such as averages.
+    constexpr std::size_t mostSummaries = 5;
+    std::erase_if(tail, [](const Magnitudes& row) { return std::ranges::max(row.cells) < 0; });
+    const std::size_t body = tail.size() - std::min(tail.size(), mostSummaries);
     head.insert(head.end(), tail.begin(), tail.begin() + static_cast<std::ptrdiff_t>(body));
     return std::ranges::any_of(std::span(tail).subspan(body), [&](const auto& row) { return row.standsOutFrom(head); });
 }

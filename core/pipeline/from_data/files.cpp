@@ -106,6 +106,9 @@ Error unknownData(const Path& file) {
         return *whyNotUtf8(readerOf(start, file), head.size());
     if (head.starts_with("PK") || head.starts_with("\xD0\xCF\x11\xE0"))
         return refusal("a spreadsheet", "Save it as CSV");
+    if (hasEnding(plainName(file), tableEndings))
+        return refusal(fmt::format("no text in UTF-8: it starts with {}", excerpt(head, 16)),
+                       "If it is text in another encoding, read it with a table stage and set encoding");
     return refusal(fmt::format("in no format that Shapescope knows: it starts with {}", excerpt(head, 16)),
                    "It opens CIFAR, IDX, .npy, .npz, TFRecord, CSV, text and images. For records of one size, use the "
                    "stage FixedLengthRecordDataset");

@@ -64,7 +64,7 @@ FilesByKind dataFilesIn(const Path& folder) {
 }
 
 /// The folder to open, if those in `parent` are splits. A class may be called `train` or `test_tube` too, so a split
-/// needs another one that is named alike, or that has classes as it has.
+/// needs another one that is named alike, or classes of its own.
 std::optional<std::string> splitFolder(const Path& parent, const std::vector<std::string>& folders) {
     if (folders.empty())
         return std::nullopt;
@@ -79,7 +79,10 @@ std::optional<std::string> splitFolder(const Path& parent, const std::vector<std
     const auto isPlainSplit = [](const std::string& name) {
         return splitOf(name) != Split::None && splitNameOf(name).rest.empty();
     };
-    const bool areSplits = std::ranges::all_of(folders, isPlainSplit) || std::ranges::any_of(folders, isItsSibling);
+    const bool aloneHasClasses = chosen.split == Split::Train && subfoldersWithoutLoops(parent / best).size() > 1 &&
+                                 std::ranges::count_if(folders, hasClasses) == 1;
+    const bool areSplits =
+        aloneHasClasses || std::ranges::all_of(folders, isPlainSplit) || std::ranges::any_of(folders, isItsSibling);
     return areSplits ? std::optional(best) : std::nullopt;
 }
 

@@ -109,7 +109,7 @@ TableFacts tableFacts(const SourceArguments& arguments) {
         facts.positions.clear();
         for (const auto& column : facts.columns)
             facts.positions.push_back(
-                std::to_string(std::ranges::find(rows.names(), column.first) - rows.names().begin()));
+                std::to_string(std::ranges::find(rows.names(), rows.knownName(column.first)) - rows.names().begin()));
         const auto spellsMissing = [](const CsvField& field) {
             return !field.text.empty() && isMissingNumber(field.text);
         };

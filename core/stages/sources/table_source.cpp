@@ -23,7 +23,7 @@ public:
     TableRecords(const std::string& path, const TableDialect& dialect, std::vector<Column> columns)
         : m_rows(path, dialect), m_columns(std::move(columns)) {
         for (const Column& column : m_columns)
-            m_positions.push_back(positionOf(m_rows.names(), column.name, "column", "columns"));
+            m_positions.push_back(positionOf(m_rows.names(), m_rows.knownName(column.name), "column", "columns"));
     }
 
     bool next(Element& element) override {
