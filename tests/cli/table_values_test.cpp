@@ -104,6 +104,7 @@ private slots:
         QTest::newRow("alone") << texts;
         QTest::newRow("in a tuple") << QString("(%1, %1)").arg(texts);
         QTest::newRow("beside numbers") << QString("{'=text': %1, 'n': tf.range(18, dtype=tf.int64) * 7}").arg(texts);
+        QTest::newRow("like numbers, alone") << "['-2', '+1.50']";
         QTest::newRow("like numbers") << "{'text': ['1', '2.50'], 'n': [1, 2]}";
     }
 

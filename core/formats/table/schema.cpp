@@ -49,7 +49,7 @@ public:
         }
     }
 
-    /// `quotesMeanText`: the file has numbers without quotes, and all its text within them.
+    /// `quotesMeanText`: the file puts quotes around all its text, and around nothing else.
     ColumnSchema result(bool isWhole, bool quotesMeanText) && {
         m_column.isQuotedAsText = quotesMeanText && m_column.numbers > 0 && !m_hasNumbersAsSuch;
         if (m_column.texts > 0 || m_column.isEmpty() || m_column.firstZeroPadded || m_column.isQuotedAsText)
@@ -102,7 +102,9 @@ TableSchema inferSchema(const std::string& path, const TableDialect& dialect, In
         for (std::size_t i = 0; i < columns.size(); ++i)
             columns[i].add(rows.fields()[i], dialect.numbers, schema.rows, rows.line());
     }
-    const bool quotesMeanText = rows.quotesAllText() && std::ranges::any_of(columns, &ColumnInference::hasBareNumbers);
+    // One column gives nothing to compare with, and as text it loses nothing.
+    const bool quotesMeanText =
+        rows.quotesAllText() && (columns.size() == 1 || std::ranges::any_of(columns, &ColumnInference::hasBareNumbers));
     for (ColumnInference& column : columns)
         schema.columns.push_back(std::move(column).result(schema.isWhole, quotesMeanText));
     schema.skipped = rows.skipped();

@@ -23,9 +23,9 @@ DType widened(DType least, std::string_view text) {
 }
 
 /// What make_csv_dataset works out before it builds anything.
-class CsvSurvey {
+class CsvSchema {
 public:
-    explicit CsvSurvey(Call& call) : m_call(call) {
+    explicit CsvSchema(Call& call) : m_call(call) {
         const Symbol patterns = records::fileNames(call, "file_pattern");
         if (!patterns.constant() && !call.tracer().inFunction())
             throw Error(code::Unsupported, "The columns are not known without the file");
@@ -177,13 +177,13 @@ private:
 };
 
 /// A dict of the columns, and the label beside it. Sets the order in which the reader gives them.
-ElementType arrange(const Call& call, CsvSurvey& survey) {
-    const std::vector<std::string>& names = survey.names;
+ElementType arrange(const Call& call, CsvSchema& schema) {
+    const std::vector<std::string>& names = schema.names;
     const Index label =
         call.has("label_name") ? positionOf(names, call.text("label_name"), "column", "label_name") : -1;
-    const auto typeOf = [&](Index i) { return TensorType{survey.layout.defaults[i].dtype(), {}}; };
+    const auto typeOf = [&](Index i) { return TensorType{schema.layout.defaults[i].dtype(), {}}; };
     std::vector<std::pair<std::string, ElementType>> entries;
-    std::vector<int>& order = survey.layout.order;
+    std::vector<int>& order = schema.layout.order;
     for (int i = 0; i < std::ssize(names); ++i) {
         if (i != label) {
             entries.emplace_back(names[i], ElementType::single(typeOf(i)));
@@ -200,16 +200,16 @@ ElementType arrange(const Call& call, CsvSurvey& survey) {
 } // namespace
 
 Value makeCsvDataset(Call& call) {
-    CsvSurvey survey(call);
-    const ElementType element = arrange(call, survey);
+    CsvSchema schema(call);
+    const ElementType element = arrange(call, schema);
     const bool shuffles = call.flag("shuffle");
-    Value files = call.use("tf.data.Dataset.from_tensor_slices", {call.constant(survey.files)});
+    Value files = call.use("tf.data.Dataset.from_tensor_slices", {call.constant(schema.files)});
     if (shuffles)
-        files = call.use("Dataset.shuffle", {files, survey.files.size(), call["shuffle_seed"]});
+        files = call.use("Dataset.shuffle", {files, schema.files.size(), call["shuffle_seed"]});
     const FileSource source{.step = call.step(),
                             .parameter = "file_pattern",
                             .unit = RecordPlace::Unit::Line,
-                            .open = csvOpener(survey.layout),
+                            .open = csvOpener(schema.layout),
                             .cycle = cycleArgument(call)};
     Value rows = emitDataset(call, {files.symbol()}, {element}, [source](Frame& in) {
         FileSource listed = source;
