@@ -89,6 +89,9 @@ public:
                 m_zlib.avail_in = static_cast<uInt>(m_file.read(m_input.data(), m_input.size()));
             }
             const int status = inflate(&m_zlib, Z_NO_FLUSH);
+            if (status == Z_BUF_ERROR && m_zlib.total_in > 0)
+                throw Error(code::FileCorrupt, "The compressed data in {} is cut off", m_path)
+                    .helping("Download or copy it again");
             if (status == Z_BUF_ERROR || (status == Z_STREAM_END && m_compression == Compression::Zlib))
                 break;
             // Several gzip files may follow one another.

@@ -56,6 +56,7 @@ private slots:
     void recordsGetTheirSpec();
     void featuresThatStartLateAreRead();
     void aFeatureThatChangesTypeIsNamed();
+    void compressedDataThatIsCutOffFails();
     void textsAsPeopleSaveThem();
     void whatIsNoDataIsNamed();
     void aScriptThatWritesItsRecordsIsNotBlamed();
@@ -199,6 +200,19 @@ void DataFilesTest::aFeatureThatChangesTypeIsNamed() {
     QCOMPARE(reading.rows, "{'id':1} {'id':1}");
     VERIFY_HOLDS(reading.said, "warning: The feature \"age\" is left out: it is int64 in record 0 of a.tfrecord but "
                                "float32 in record 0 of b.tfrecord");
+}
+
+void DataFilesTest::compressedDataThatIsCutOffFails() {
+    const Scratch folder;
+    folder.write("a.py", "import tensorflow as tf\nds = tf.data.TextLineDataset('cut.txt.gz', 'GZIP')");
+    for (const QString cut : {"9000", "-4"}) {
+        shell(folder, "seq 9000 | gzip | head -c " + cut + " >cut.txt.gz");
+        for (const char* file : {"cut.txt.gz", "a.py"}) {
+            const Reading reading = readingOf(folder, file);
+            QCOMPARE(reading.rows, "");
+            VERIFY_HOLDS(reading.said, "cut.txt.gz is cut off");
+        }
+    }
 }
 
 void DataFilesTest::textsAsPeopleSaveThem() {
