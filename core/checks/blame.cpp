@@ -8,59 +8,59 @@
 namespace shapescope::checks {
 namespace {
 
-Accused asWritten(Accused accused, const Step& written) {
-    const Operand* given = accused.type ? dataOperand(written) : nullptr;
+SuspectOperand asWritten(SuspectOperand suspect, const Step& written) {
+    const Operand* given = suspect.type ? dataOperand(written) : nullptr;
     if (!given)
-        return accused;
+        return suspect;
     for (const Operand* operand : tensorOperands(written))
-        if (operand->type->maker == accused.type->maker)
+        if (operand->type->maker == suspect.type->maker)
             given = operand;
     if (given->type->dataset)
-        return accused;
-    if (given->type->rank() != accused.type->rank()) {
-        accused.axis = -1;
-        accused.seen.reset();
+        return suspect;
+    if (given->type->rank() != suspect.type->rank()) {
+        suspect.axis = -1;
+        suspect.seen.reset();
     }
-    accused.operand = given;
-    accused.type = &*given->type;
-    accused.name = labelOf(*given);
-    return accused;
+    suspect.operand = given;
+    suspect.type = &*given->type;
+    suspect.name = labelOf(*given);
+    return suspect;
 }
 
 } // namespace
 
-Inquiry::Inquiry(const Plan& plan, const Fault& fault)
-    : plan(plan), fault(fault), failed(writtenStep(fault.step)),
-      stage(fault.stage ? &plan.stage(fault.stage) : nullptr), accused(accusedOf(fault)) {
-    for (Accused& one : accused)
+BlameContext::BlameContext(const Dataflow& flow, const Fault& fault)
+    : flow(flow), fault(fault), failed(writtenStep(fault.step)),
+      stage(fault.stage ? &flow.stage(fault.stage) : nullptr), suspects(suspectsOf(fault)) {
+    for (SuspectOperand& one : suspects)
         if (fault.step->outer)
             one = asWritten(std::move(one), *failed);
 }
 
-bool Inquiry::is(std::initializer_list<Code> codes) const {
+bool BlameContext::is(std::initializer_list<Code> codes) const {
     return std::ranges::count(codes, fault.code) > 0;
 }
 
-const TracedStage* Inquiry::source() const {
-    return stage ? laneOf(plan, *stage).back() : nullptr;
+const FlowStage* BlameContext::source() const {
+    return stage ? &stage->source() : nullptr;
 }
 
-bool Inquiry::isSource(const StepPtr& step) const {
-    const TracedStage* own = stageAt(plan, step);
+bool BlameContext::isSource(const StepPtr& step) const {
+    const FlowStage* own = flow.stageAt(step);
     return own && own->inputs.empty();
 }
 
-std::optional<Cause> Inquiry::blame(const StepPtr& step, std::string_view deed, std::string brief) const {
-    if (!step || step == failed || (stage && step == stage->step && stageAt(plan, failed)))
+std::optional<Cause> BlameContext::blame(const StepPtr& step, std::string_view deed, std::string brief) const {
+    if (!step || step == failed || (stage && step == stage->step && flow.stageAt(failed)))
         return std::nullopt;
-    return causeAt(plan, step, fmt::format("{} {}", whereIs(plan, step), deed), std::move(brief));
+    return causeAt(flow, step, fmt::format("{} {}", whereIs(flow, step), deed), std::move(brief));
 }
 
-std::optional<Cause> Inquiry::blameMaker(const TensorType& value, const StepPtr& maker, std::string_view deed,
-                                         std::string brief) const {
+std::optional<Cause> BlameContext::blameMaker(const TensorType& value, const StepPtr& maker, std::string_view deed,
+                                              std::string brief) const {
     if (!maker || (maker->stage == 0 && stage))
         return std::nullopt;
-    if (const auto feature = calls(maker, parsingVerbs) ? featureOf(plan, maker, value) : std::nullopt) {
+    if (const auto feature = calls(maker, OpKind::ParseExample) ? featureOf(flow, maker, value) : std::nullopt) {
         const Span& spec = feature->spec->made;
         return Cause{
             {maker->stage, spec.line(), spec}, fmt::format("this declaration {}", deed), "declares the feature", maker};
@@ -68,40 +68,40 @@ std::optional<Cause> Inquiry::blameMaker(const TensorType& value, const StepPtr&
     return blame(maker, deed, std::move(brief));
 }
 
-Cause Inquiry::blameText(const Span& written, std::string message, std::string brief) const {
+Cause BlameContext::blameText(const Span& written, std::string message, std::string brief) const {
     return {{fault.stage, written.line(), written}, std::move(message), std::move(brief)};
 }
 
-std::string whereIs(const Plan& plan, const StepPtr& step) {
-    if (const TracedStage* stage = stageAt(plan, step))
-        return fmt::format("stage {}, {},", stage->number, titleOf(*stage));
-    if (std::holds_alternative<Pipeline>(plan.subject()) && step->stage != 0)
+std::string whereIs(const Dataflow& flow, const StepPtr& step) {
+    if (const FlowStage* stage = flow.stageAt(step))
+        return fmt::format("stage {}, {},", stage->id, stage->title);
+    if (!flow.isScript && step->stage != 0)
         return fmt::format("{} in stage {}", titleOf(*step), step->stage);
     return fmt::format("{} on line {}", titleOf(*step), step->span.line());
 }
 
-Cause causeAt(const Plan& plan, const StepPtr& step, std::string message, std::string brief) {
+Cause causeAt(const Dataflow& flow, const StepPtr& step, std::string message, std::string brief) {
     const StepPtr written = writtenStep(step);
-    const bool isWhole = stageAt(plan, written) || !written->span;
+    const bool isWhole = flow.stageAt(written) || !written->span;
     const Span& name = written->name ? written->name : written->span;
-    const Place place{written->stage, isWhole ? plan.lineOf(written->stage) : name.line(),
+    const Place place{written->stage, isWhole && written->stage != 0 ? flow.stage(written->stage).line : name.line(),
                       isWhole ? name : written->span};
     return {place, std::move(message), std::move(brief), written};
 }
 
-std::optional<Cause> causeOf(const Plan& plan, const Fault& fault) {
-    const Inquiry inquiry(plan, fault);
-    if (inquiry.is({code::ReshapeMismatch, code::ShapeMismatch, code::BroadcastMismatch, code::IndexOutOfRange,
+std::optional<Cause> causeOf(const Dataflow& flow, const Fault& fault) {
+    const BlameContext context(flow, fault);
+    if (context.is({code::ReshapeMismatch, code::ShapeMismatch, code::BroadcastMismatch, code::IndexOutOfRange,
                     code::BatchShapesDiffer}))
-        if (const TracedStage* batch = shortBatchOf(plan, fault))
-            return inquiry.blame(batch->step, "ends with a batch that is shorter than the others",
+        if (const FlowStage* batch = shortBatchOf(flow, fault))
+            return context.blame(batch->step, "ends with a batch that is shorter than the others",
                                  "ends with a short batch");
     for (const auto family : {causeInStructure, causeInValues})
-        if (std::optional<Cause> cause = family(inquiry))
+        if (std::optional<Cause> cause = family(context))
             return cause;
-    for (const Accused& accused : inquiry.accused)
+    for (const SuspectOperand& suspect : context.suspects)
         for (const auto family : {causeInType, causeInShape})
-            if (std::optional<Cause> cause = family(inquiry, accused))
+            if (std::optional<Cause> cause = family(context, suspect))
                 return cause;
     return std::nullopt;
 }

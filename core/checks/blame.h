@@ -1,13 +1,14 @@
 #pragma once
 
 #include "core/checks/diagnostic.h"
+#include "core/facts/dataflow.h"
 
 // From the property of an operand that is wrong, back to the call that made it so.
 
 namespace shapescope::checks {
 
 /// A Suspect of a fault, looked up among the operands of the call that failed.
-struct Accused {
+struct SuspectOperand {
     /// The argument or its item. For a component of an element, the dataset.
     const Operand* operand = nullptr;
     /// Null for a Python value.
@@ -25,20 +26,20 @@ struct Accused {
 std::string componentName(const ElementType& element, int component);
 
 /// The likeliest first. They point into the fault.
-std::vector<Accused> accusedOf(const Fault& fault);
+std::vector<SuspectOperand> suspectsOf(const Fault& fault);
 
 /// The shape that ensure_shape, set_shape or reshape is given; -1 stands for an open size.
 std::optional<std::vector<Index>> statedShape(const Step& step);
 
 /// The failure met a batch that is shorter than the others: the stage that made it.
-const TracedStage* shortBatchOf(const Plan& plan, const Fault& fault);
+const FlowStage* shortBatchOf(const Dataflow& flow, const Fault& fault);
 
 /// Empty where the call that failed is itself the thing to change.
-std::optional<Cause> causeOf(const Plan& plan, const Fault& fault);
+std::optional<Cause> causeOf(const Dataflow& flow, const Fault& fault);
 
 /// The call as a cause, at its own line.
-Cause causeAt(const Plan& plan, const StepPtr& step, std::string message, std::string brief);
+Cause causeAt(const Dataflow& flow, const StepPtr& step, std::string message, std::string brief);
 /// For messages: "stage 3, Batch," or "reshape on line 6".
-std::string whereIs(const Plan& plan, const StepPtr& step);
+std::string whereIs(const Dataflow& flow, const StepPtr& step);
 
 } // namespace shapescope::checks

@@ -4,9 +4,9 @@
 #include "core/checks/blame.h"
 #include "core/checks/codes.h"
 #include "core/checks/faults.h"
-#include "core/checks/probe.h"
-#include "core/checks/steps.h"
-#include "core/checks/warnings/survey.h"
+#include "core/checks/foresight.h"
+#include "core/checks/warnings/warnings.h"
+#include "core/pipeline/dataflow/dataflow_of.h"
 #include "core/pipeline/scripts/trace_script.h"
 
 #include <algorithm>
@@ -62,21 +62,21 @@ void addOrReplace(std::vector<Diagnostic>& all, Diagnostic diagnostic) {
         *same = std::move(diagnostic);
 }
 
-std::vector<Diagnostic> withWarnings(const Plan& plan, std::vector<Diagnostic> all, const RunEvidence& evidence,
+std::vector<Diagnostic> withWarnings(const Plan& plan, const Dataflow& flow, std::vector<Diagnostic> all,
                                      const Cancel& cancel) {
-    for (Diagnostic& warning : warningsOf(plan, evidence, cancel))
+    for (Diagnostic& warning : warningsOf(flow, cancel))
         addOrReplace(all, std::move(warning));
     std::erase_if(all, [&](const Diagnostic& diagnostic) { return isSilenced(plan, diagnostic); });
     std::ranges::stable_sort(all, {}, listingOrder);
     return all;
 }
 
-std::vector<Diagnostic> findingsOf(const Plan& plan) {
+std::vector<Diagnostic> findingsOf(const Plan& plan, const Dataflow& flow) {
     const std::vector<int> running = plan.output() ? plan.ancestry(plan.output()) : std::vector<int>();
     std::vector<Diagnostic> all;
     for (const Finding& finding : plan.trace().findings) {
         Diagnostic& diagnostic =
-            all.emplace_back(diagnosticOf(plan, finding.fault, severityOf(finding.kind), finding.statement));
+            all.emplace_back(diagnosticOf(flow, finding.fault, severityOf(finding.kind), finding.statement));
         diagnostic.foreseen = finding.kind == Finding::Kind::Foreseen;
         if (diagnostic.foreseen && diagnostic.place.stage != 0 &&
             std::ranges::count(running, diagnostic.place.stage) == 0)
@@ -86,28 +86,28 @@ std::vector<Diagnostic> findingsOf(const Plan& plan) {
 }
 
 void countShapes(const Plan& plan, Diagnostic& diagnostic, Index records, const Cancel& cancel) {
-    const std::vector<Accused> accused = accusedOf(*diagnostic.fault);
-    if (diagnostic.code != code::BatchShapesDiffer || accused.empty() || accused[0].component < 0)
+    const std::vector<SuspectOperand> suspects = suspectsOf(*diagnostic.fault);
+    if (diagnostic.code != code::BatchShapesDiffer || suspects.empty() || suspects[0].component < 0)
         return;
-    const int input = accused[0].operand->type->dataset->stage;
+    const int input = suspects[0].operand->type->dataset->stage;
     Observations seen = probe(plan, input, records, cancel).evidence.observations;
-    if (accused[0].component >= std::ssize(seen[input].components))
+    if (suspects[0].component >= std::ssize(seen[input].components))
         return;
-    const std::map<Shape, Index>& shapes = seen[input].components[accused[0].component].shapes;
+    const std::map<Shape, Index>& shapes = seen[input].components[suspects[0].component].shapes;
     diagnostic.shapeCounts.assign(shapes.begin(), shapes.end());
     std::ranges::stable_sort(diagnostic.shapeCounts, std::greater(), &std::pair<Shape, Index>::second);
 }
 
 /// One diagnostic for each kind of failure, with the records of all that are like it.
-std::vector<Diagnostic> failuresOf(const Plan& plan, const RunEvidence& evidence, Index measured,
-                                   const Cancel& cancel) {
+std::vector<Diagnostic> failuresOf(const Plan& plan, const Dataflow& flow, Index measured, const Cancel& cancel) {
+    const RunEvidence& evidence = flow.run;
     std::vector<Diagnostic> all;
     for (const FaultPtr& fault : evidence.failures) {
         auto like = std::ranges::find_if(all, [&](const Diagnostic& other) {
             return other.code == fault->code && other.fault->stage == fault->stage && other.fault->span == fault->span;
         });
         if (like == all.end()) {
-            like = all.insert(like, diagnosticOf(plan, *fault, Severity::Error));
+            like = all.insert(like, diagnosticOf(flow, *fault, Severity::Error));
             countShapes(plan, *like, measured, cancel);
         }
         if (evidence.failureCount == 1)
@@ -137,7 +137,8 @@ void demoteForeseen(std::vector<Diagnostic>& all) {
 } // namespace
 
 std::vector<Diagnostic> diagnosePlan(const Plan& plan) {
-    return withWarnings(plan, findingsOf(plan), {}, plan.options().cancel);
+    const Dataflow flow = dataflowOf(plan, {}, plan.options().cancel);
+    return withWarnings(plan, flow, findingsOf(plan, flow), plan.options().cancel);
 }
 
 std::vector<Diagnostic> diagnose(const Plan& plan, const Cancel& cancel) {
@@ -145,14 +146,14 @@ std::vector<Diagnostic> diagnose(const Plan& plan, const Cancel& cancel) {
 }
 
 std::vector<Diagnostic> diagnoseFrom(const Plan& plan, const RunEvidence& sample, const Cancel& cancel) {
-    std::vector<Diagnostic> all = findingsOf(plan);
+    const Dataflow flow = dataflowOf(plan, sample, cancel);
+    std::vector<Diagnostic> all = findingsOf(plan, flow);
     if (sample.complete)
         demoteForeseen(all);
-    for (Diagnostic& failure : failuresOf(plan, sample, firstRecords, cancel)) {
+    for (Diagnostic& failure : failuresOf(plan, flow, firstRecords, cancel)) {
         // A failure that the first records do not meet may lie beyond the last element that is taken.
-        const auto takes = [](const TracedStage* stage) { return isStage(*stage, "take take_while"); };
-        if (failure.severity == Severity::Error && shortBatchOf(plan, *failure.fault) &&
-            std::ranges::any_of(laneOf(plan, plan.stage(sample.stage)), takes))
+        if (failure.severity == Severity::Error && shortBatchOf(flow, *failure.fault) &&
+            firstMatching(flow.stage(sample.stage).lane(), {OpKind::Take, OpKind::TakeWhile}))
             failure.severity = Severity::Warning;
         failure.foreseen = true;
         removeForeseen(all, failure);
@@ -164,19 +165,20 @@ std::vector<Diagnostic> diagnoseFrom(const Plan& plan, const RunEvidence& sample
             diagnostic.foreseen = true;
         }
     }
-    return withWarnings(plan, std::move(all), sample, cancel);
+    return withWarnings(plan, flow, std::move(all), cancel);
 }
 
 std::vector<Diagnostic> diagnoseRun(const Plan& plan, std::vector<Diagnostic> before, const RunEvidence& evidence,
                                     const Cancel& cancel) {
-    std::vector<Diagnostic> all = failuresOf(plan, evidence, measuredRecords, cancel);
+    const Dataflow flow = dataflowOf(plan, evidence, cancel);
+    std::vector<Diagnostic> all = failuresOf(plan, flow, measuredRecords, cancel);
     for (const Diagnostic& failure : all)
         removeForeseen(before, failure);
     // A run of an earlier stage says nothing about what is foreseen of a later one.
     if (evidence.stage == plan.output())
         demoteForeseen(before);
     all.insert(all.end(), std::make_move_iterator(before.begin()), std::make_move_iterator(before.end()));
-    return withWarnings(plan, std::move(all), evidence, cancel);
+    return withWarnings(plan, flow, std::move(all), cancel);
 }
 
 } // namespace shapescope::checks

@@ -20,7 +20,7 @@ std::string describe(const TensorType& type, const Tensor* value) {
                : text;
 }
 
-std::vector<NamedOperand> operandsOf(const Plan& plan, const Fault& fault) {
+std::vector<NamedOperand> operandsOf(const Dataflow& flow, const Fault& fault) {
     std::vector<NamedOperand> named;
     const auto add = [&](std::string name, std::string description) {
         if (named.size() < mostOperands && std::ranges::count(named, name, &NamedOperand::name) == 0)
@@ -40,13 +40,13 @@ std::vector<NamedOperand> operandsOf(const Plan& plan, const Fault& fault) {
     if (!fault.step)
         return named;
     const Step& step = fault.step->written();
-    const TracedStage* stage = stageAt(plan, fault.step);
-    if (stage && !stage->inputs.empty() && plan.typeOf(stage->inputs[0]))
-        add("the element", plan.typeOf(stage->inputs[0])->element.text());
+    const FlowStage* stage = flow.stageAt(fault.step);
+    if (stage && stage->input() && stage->input()->type)
+        add("the element", stage->inputs[0]->type->element.text());
     if (!fault.step->outer)
-        for (const Accused& accused : accusedOf(fault))
-            if (accused.operand && accused.component < 0 && (accused.operand->constant || accused.type))
-                addOperand(*accused.operand);
+        for (const SuspectOperand& suspect : suspectsOf(fault))
+            if (suspect.operand && suspect.component < 0 && (suspect.operand->constant || suspect.type))
+                addOperand(*suspect.operand);
     if (!stage)
         for (const Operand* operand : tensorOperands(step))
             addOperand(*operand);
@@ -55,22 +55,22 @@ std::vector<NamedOperand> operandsOf(const Plan& plan, const Fault& fault) {
 
 std::string briefOf(const Fault& fault) {
     if (fault.code == code::PredicateNotScalar)
-        if (const std::vector<Accused> accused = accusedOf(fault); !accused.empty() && accused[0].type)
-            return "Needs one true or false; gets " + accused[0].type->text();
+        if (const std::vector<SuspectOperand> suspects = suspectsOf(fault); !suspects.empty() && suspects[0].type)
+            return "Needs one true or false; gets " + suspects[0].type->text();
     return fault.message;
 }
 
 } // namespace
 
-Place surfacePlace(const Plan& plan, int stage, const Span& span, const Span& statement) {
+Place surfacePlace(const Dataflow& flow, int stage, const Span& span, const Span& statement) {
     // As in Python's traceback, that is the line of the call that fails, be it in a function that a loop calls back.
     const Span& anchor = span && (!statement || span.source == statement.source) ? span : statement;
-    return {stage, stage ? plan.lineOf(stage) : anchor.line(), span};
+    return {stage, stage ? flow.stage(stage).line : anchor.line(), span};
 }
 
-Diagnostic diagnosticOf(const Plan& plan, const Fault& fault, Severity severity, const Span& statement) {
+Diagnostic diagnosticOf(const Dataflow& flow, const Fault& fault, Severity severity, const Span& statement) {
     // A stage's call starts with all the stages chained before it.
-    const bool isWholeStage = stageAt(plan, fault.step) && fault.span == fault.step->span && fault.step->name;
+    const bool isWholeStage = flow.stageAt(fault.step) && fault.span == fault.step->span && fault.step->name;
     const Operand* returned = isWholeStage ? fault.step->operand("result") : nullptr;
     const Span& underlined = returned && returned->span ? returned->span : isWholeStage ? fault.step->name : fault.span;
     Diagnostic diagnostic{.severity = fault.code == code::Unsupported ? Severity::Unsupported : severity,
@@ -78,12 +78,12 @@ Diagnostic diagnosticOf(const Plan& plan, const Fault& fault, Severity severity,
                           .message = fault.message,
                           .brief = briefOf(fault),
                           .help = fault.help,
-                          .place = surfacePlace(plan, fault.stage, underlined, statement),
+                          .place = surfacePlace(flow, fault.stage, underlined, statement),
                           .witnesses = fault.witnesses,
                           .fault = std::make_shared<Fault>(fault)};
     if (diagnostic.severity == Severity::Error || diagnostic.severity == Severity::Warning) {
-        diagnostic.cause = causeOf(plan, fault);
-        diagnostic.operands = operandsOf(plan, fault);
+        diagnostic.cause = causeOf(flow, fault);
+        diagnostic.operands = operandsOf(flow, fault);
     }
     return diagnostic;
 }

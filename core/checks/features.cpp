@@ -2,7 +2,6 @@
 
 #include "core/base/text.h"
 #include "core/checks/fixes/rewrite.h"
-#include "core/checks/probe.h"
 #include "core/checks/steps.h"
 
 #include <algorithm>
@@ -29,24 +28,24 @@ std::vector<DeclaredFeature> declaredFeatures(const Step& parsing) {
     return features;
 }
 
-std::optional<DeclaredFeature> featureOf(const Plan& plan, const StepPtr& parsing, const TensorType& type) {
-    const auto call = std::ranges::find(plan.trace().calls, parsing, &TracedCall::step);
+std::optional<DeclaredFeature> featureOf(const Dataflow& flow, const StepPtr& parsing, const TensorType& type) {
     const TensorType* parsed = type.maker == parsing ? &type : nullptr;
     for (const StepPtr& step : historyOf(type))
         for (const Operand* operand : tensorOperands(*step))
             if (!parsed && operand->type->maker == parsing)
                 parsed = &*operand->type;
-    if (call == plan.trace().calls.end() || !parsed)
+    if (!parsed)
         return std::nullopt;
     const std::vector<DeclaredFeature> features = declaredFeatures(*parsing);
-    const auto isIt = [&](const Symbol& result) {
+    const auto isIt = [&](const FlowValue& result) {
         const auto origin = [](const TensorType& of) { return of.rank() > 0 ? of.shape[-1].origin : of.dtypeOrigin; };
-        return result.dtype() == parsed->dtype &&
-               (origin(result.type()) == origin(*parsed) ||
-                (result.dtype() != DType::String && result.type().dtypeOrigin == parsed->dtypeOrigin));
+        return result.step == parsing && result.type.dtype == parsed->dtype &&
+               (origin(result.type) == origin(*parsed) ||
+                (result.type.dtype != DType::String && result.type.dtypeOrigin == parsed->dtypeOrigin));
     };
-    const auto position = static_cast<std::size_t>(std::ranges::find_if(call->results, isIt) - call->results.begin());
-    return position < features.size() ? std::optional(features[position]) : std::nullopt;
+    const auto result = std::ranges::find_if(flow.values(), isIt);
+    const bool isFound = result != flow.values().end() && result->output < std::ssize(features);
+    return isFound ? std::optional(features[result->output]) : std::nullopt;
 }
 
 std::vector<std::pair<std::string, Feature>> heldFeatures(std::string_view record, ExamplePart part) {
@@ -73,10 +72,10 @@ bool holds(std::string_view record, const DeclaredFeature& feature) {
                               &std::pair<std::string, Feature>::first) > 0;
 }
 
-Bytes firstRecordOf(const Plan& plan, const Step& parsing) {
+Bytes firstRecordOf(const Dataflow& flow, const Step& parsing) {
     Bytes record;
-    if (parsing.stage != 0 && !plan.stage(parsing.stage).inputs.empty())
-        probe(plan, plan.stage(parsing.stage).inputs[0], 1, plan.options().cancel, [&](const Element& element) {
+    if (flow.read && parsing.stage != 0 && flow.stage(parsing.stage).input())
+        flow.read(*flow.stage(parsing.stage).input(), 1, [&](const Element& element) {
             if (const Tensor& first = element.components[0]; first.dtype() == DType::String && first.size() > 0)
                 record = first.data<Bytes>()[0];
         });

@@ -23,13 +23,6 @@ std::string patternOf(const std::vector<std::string>& row) {
 
 } // namespace
 
-std::string pathOf(const Plan& plan, const TracedStage& source) {
-    const Operand* files = source.step ? source.step->operand(0) : nullptr;
-    const bool isNamed =
-        files && files->constant && files->constant->dtype() == DType::String && files->constant->size() > 0;
-    return isNamed ? plan.environment().resolve(files->constant->stringAt()) : "";
-}
-
 Rows firstRows(const std::string& path, char delimiter, std::size_t count) {
     Rows rows;
     CsvRows reader(ByteReader(path, compressionOf(path)), {.delimiter = delimiter});
@@ -41,13 +34,13 @@ Rows firstRows(const std::string& path, char delimiter, std::size_t count) {
     return rows;
 }
 
-FirstLine firstLineOf(const Plan& plan, const TracedStage& source, const Step& reader) {
+FirstLine firstLineOf(const FlowStage& source, const Step& reader) {
     const Operand* given = reader.operand("field_delim") ? reader.operand("field_delim") : reader.operand("sep");
     const bool isStated = given && given->constant && given->constant->dtype() == DType::String &&
                           given->constant->size() == 1 && given->constant->stringAt().size() == 1;
     Rows rows;
     try {
-        rows = firstRows(pathOf(plan, source), isStated ? given->constant->stringAt()[0] : ',', 2);
+        rows = firstRows(source.file, isStated ? given->constant->stringAt()[0] : ',', 2);
     } catch (const Error&) {
         return FirstLine::Unclear;
     }

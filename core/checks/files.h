@@ -1,13 +1,10 @@
 #pragma once
 
-#include "core/pipeline/plan.h"
+#include "core/facts/dataflow.h"
 
 // A look into the file that a source reads.
 
 namespace shapescope::checks {
-
-/// The first file that a source names; empty if there is none.
-std::string pathOf(const Plan& plan, const TracedStage& source);
 
 using Rows = std::vector<std::vector<std::string>>;
 /// The first rows of a file, cut into fields. Throws Error.
@@ -15,6 +12,6 @@ Rows firstRows(const std::string& path, char delimiter, std::size_t count);
 
 enum class FirstLine { Header, Data, Unclear };
 /// By comparing which of its fields are numbers with the line below. `reader` is the call that has the delimiter.
-FirstLine firstLineOf(const Plan& plan, const TracedStage& source, const Step& reader);
+FirstLine firstLineOf(const FlowStage& source, const Step& reader);
 
 } // namespace shapescope::checks

@@ -24,15 +24,15 @@ bool isNumeric(const Operand* operand) {
 
 } // namespace
 
-std::string_view verbOf(const Step& step) {
+std::string_view spellingOf(const Step& step) {
     std::string_view name = step.op;
     if (name.ends_with(".__call__"))
         name.remove_suffix(std::string_view(".__call__").size());
     return name.substr(name.rfind('.') + 1);
 }
 
-bool calls(const StepPtr& step, std::string_view verbs) {
-    return step && isAmong(verbOf(step->written()), verbs);
+bool calls(const StepPtr& step, const OpPattern& pattern) {
+    return step && step->written().is(pattern);
 }
 
 StepPtr writtenStep(const StepPtr& step) {
@@ -44,10 +44,10 @@ StepPtr madeBy(const OriginPtr& origin) {
 }
 
 std::string titleOf(const Step& step) {
-    const std::string_view verb = verbOf(step.written());
-    if (verb == "__getitem__")
+    const std::string_view name = spellingOf(step.written());
+    if (step.written().is(OpKind::Subscript))
         return "indexing";
-    return verb.starts_with("__") ? fmt::format("`{}`", step.name.text()) : std::string(verb);
+    return name.starts_with("__") ? fmt::format("`{}`", step.name.text()) : std::string(name);
 }
 
 std::vector<const Operand*> tensorOperands(const Step& step) {
@@ -126,9 +126,9 @@ std::vector<StepPtr> historyOf(const TensorType& type) {
     return history;
 }
 
-StepPtr findInHistory(const TensorType& type, std::string_view verbs) {
+StepPtr findInHistory(const TensorType& type, const OpPattern& pattern) {
     for (const StepPtr& step : historyOf(type))
-        if (calls(step, verbs))
+        if (calls(step, pattern))
             return step;
     return nullptr;
 }
@@ -139,64 +139,8 @@ bool isSameValue(const TensorType& first, const TensorType& second) {
 
 const Operand& uncast(const Operand& operand) {
     const Operand* before =
-        operand.type && calls(operand.type->maker, castingVerbs) ? dataOperand(*operand.type->maker) : nullptr;
+        operand.type && calls(operand.type->maker, OpKind::Cast) ? dataOperand(*operand.type->maker) : nullptr;
     return before ? uncast(*before) : operand;
-}
-
-const TracedStage* stageAt(const Plan& plan, const StepPtr& step) {
-    if (!step || step->stage == 0)
-        return nullptr;
-    const TracedStage& stage = plan.stage(step->stage);
-    // A fault about what a function returned has a copy of the stage's step.
-    const Step& written = step->written();
-    return stage.step && stage.step->op == written.op && stage.step->span == written.span ? &stage : nullptr;
-}
-
-bool isStage(const TracedStage& stage, std::string_view verbs) {
-    return calls(stage.step, verbs);
-}
-
-const TracedStage* inputOf(const Plan& plan, const TracedStage& stage) {
-    return stage.inputs.empty() ? nullptr : &plan.stage(stage.inputs.front());
-}
-
-std::vector<const TracedStage*> laneOf(const Plan& plan, const TracedStage& stage) {
-    std::vector<const TracedStage*> lane;
-    for (const TracedStage* next = &stage; next; next = inputOf(plan, *next))
-        lane.push_back(next);
-    return lane;
-}
-
-std::vector<const TracedStage*> stagesAfter(const Plan& plan, const TracedStage& stage) {
-    std::set<int> reached{stage.number};
-    std::vector<const TracedStage*> after;
-    for (const TracedStage& other : std::span(plan.stages()).subspan(stage.number)) {
-        if (std::ranges::any_of(other.inputs, [&](int input) { return reached.contains(input); })) {
-            reached.insert(other.number);
-            after.push_back(&other);
-        }
-    }
-    return after;
-}
-
-std::vector<std::string> parameterNames(const Plan& plan, const TracedStage& stage) {
-    for (const Argument& argument : stage.arguments)
-        if (const std::optional<FunctionInfo> function = plan.interpreter().describeFunction(argument.value))
-            return function->parameters;
-    return {};
-}
-
-std::string titleOf(const TracedStage& stage) {
-    return std::string(stage.op && stage.op->stage ? stage.op->stage->title : "Unknown stage");
-}
-
-bool isBatchAxis(const Dim& dim) {
-    const StepPtr maker = madeBy(dim.origin);
-    return calls(maker, batchingVerbs) || calls(maker, batchedSourceVerbs);
-}
-
-bool isBatched(const TensorType& type) {
-    return type.rank() > 0 && isBatchAxis(type.shape[0]);
 }
 
 } // namespace shapescope::checks

@@ -6,22 +6,22 @@
 namespace shapescope::checks {
 
 /// One fault whose cause is being looked for.
-class Inquiry {
+class BlameContext {
 public:
-    Inquiry(const Plan& plan, const Fault& fault);
+    BlameContext(const Dataflow& flow, const Fault& fault);
 
-    const Plan& plan;
+    const Dataflow& flow;
     const Fault& fault;
     /// The call of the user's that failed; null if there is none.
     StepPtr failed;
     /// Where it surfaces; null outside any stage.
-    const TracedStage* stage;
+    const FlowStage* stage;
     /// Inside an op that is made of others, what the user passed stands for what the op made of it.
-    std::vector<Accused> accused;
+    std::vector<SuspectOperand> suspects;
 
     bool is(std::initializer_list<Code> codes) const;
     /// The first stage of the lane in which it surfaces; null outside any stage.
-    const TracedStage* source() const;
+    const FlowStage* source() const;
     bool isSource(const StepPtr& step) const;
     /// "reshape on line 6 {deed}". Empty for no step, and for the one that failed.
     std::optional<Cause> blame(const StepPtr& step, std::string_view deed, std::string brief) const;
@@ -33,14 +33,15 @@ public:
 };
 
 // The families of causes, one to a file. Each is empty where it has nothing to say.
-std::optional<Cause> causeInStructure(const Inquiry& inquiry);
-std::optional<Cause> causeInValues(const Inquiry& inquiry);
-std::optional<Cause> causeInShape(const Inquiry& inquiry, const Accused& accused);
+std::optional<Cause> causeInStructure(const BlameContext& context);
+std::optional<Cause> causeInValues(const BlameContext& context);
+std::optional<Cause> causeInShape(const BlameContext& context, const SuspectOperand& suspect);
 /// Of a value that has not the shape which is stated for it, with -1 for an open size.
-std::optional<Cause> causeOfMisfit(const Inquiry& inquiry, const Accused& accused, std::vector<Index> stated);
-std::optional<Cause> causeInType(const Inquiry& inquiry, const Accused& accused);
+std::optional<Cause> causeOfMisfit(const BlameContext& context, const SuspectOperand& suspect,
+                                   std::vector<Index> stated);
+std::optional<Cause> causeInType(const BlameContext& context, const SuspectOperand& suspect);
 
 /// What tells the elements of a joining stage's inputs apart.
-std::optional<Cause> causeInSides(const Inquiry& inquiry, const TracedStage& join);
+std::optional<Cause> causeInSides(const BlameContext& context, const FlowStage& join);
 
 } // namespace shapescope::checks

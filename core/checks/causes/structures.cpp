@@ -8,104 +8,100 @@
 namespace shapescope::checks {
 namespace {
 
-/// The stage that gave this one's elements their structure: itself, or one above it.
-const TracedStage& structureMaker(const Plan& plan, const TracedStage& stage) {
-    const TracedStage* input = inputOf(plan, stage);
-    const bool passesOn = input && plan.typeOf(input->number) && plan.typeOf(stage.number) &&
-                          plan.typeOf(input->number)->element.structure == plan.typeOf(stage.number)->element.structure;
-    return passesOn ? structureMaker(plan, *input) : stage;
+const Structure* structureEntering(const FlowStage& stage) {
+    return stage.input() && stage.input()->type ? &stage.input()->type->element.structure : nullptr;
 }
 
-const Structure* structureEntering(const Plan& plan, const TracedStage& stage) {
-    const DatasetType* type = stage.inputs.empty() ? nullptr : plan.typeOf(stage.inputs[0]);
-    return type ? &type->element.structure : nullptr;
+/// The stage that gave this one's elements their structure: itself, or one above it.
+const FlowStage& structureMaker(const FlowStage& stage) {
+    const Structure* before = structureEntering(stage);
+    return before && stage.type && *before == stage.type->element.structure ? structureMaker(*stage.input()) : stage;
 }
 
 /// A function takes as many components as the elements had, or were meant to have, further up.
-std::optional<Cause> lostComponents(const Inquiry& inquiry) {
-    const Structure& given = *structureEntering(inquiry.plan, *inquiry.stage);
-    const std::size_t wanted = parameterNames(inquiry.plan, *inquiry.stage).size();
+std::optional<Cause> lostComponents(const BlameContext& context) {
+    const Structure& given = *structureEntering(*context.stage);
+    const std::size_t wanted = context.stage->parameters.size();
     if (wanted <= (given.kind == Structure::Kind::Tuple ? given.items.size() : 1))
         return std::nullopt;
-    const TracedStage& maker = structureMaker(inquiry.plan, *inputOf(inquiry.plan, *inquiry.stage));
-    const Structure* before = structureEntering(inquiry.plan, maker);
-    if (isStage(maker, "map") && before && before->kind == Structure::Kind::Tuple && before->items.size() == wanted &&
+    const FlowStage& maker = structureMaker(*context.stage->input());
+    const Structure* before = structureEntering(maker);
+    if (maker.is(OpKind::Map) && before && before->kind == Structure::Kind::Tuple && before->items.size() == wanted &&
         given.leafCount() < before->leafCount())
-        return inquiry.blame(maker.step, fmt::format("gets {} components and returns {}", wanted, given.leafCount()),
+        return context.blame(maker.step, fmt::format("gets {} components and returns {}", wanted, given.leafCount()),
                              "drops a component");
-    if (isStage(maker, "from_tensor_slices from_tensors") && given.kind == Structure::Kind::Leaf &&
+    if (maker.is({OpKind::FromSlices, OpKind::FromTensors}) && given.kind == Structure::Kind::Leaf &&
         maker.step->operand(0)->items.size() == wanted)
-        return inquiry.blame(maker.step, "stacks a list into one tensor; only a tuple gives components",
+        return context.blame(maker.step, "stacks a list into one tensor; only a tuple gives components",
                              "stacks the list");
     return std::nullopt;
 }
 
-std::optional<Cause> lostKey(const Inquiry& inquiry) {
-    const Operand* key = inquiry.failed->operand("key");
+std::optional<Cause> lostKey(const BlameContext& context) {
+    const Operand* key = context.failed->operand("key");
     if (!key || !key->constant || key->constant->dtype() != DType::String || key->constant->size() != 1)
         return std::nullopt;
-    const auto hasKey = [&](const TracedStage& stage) {
-        const Structure* structure = structureEntering(inquiry.plan, stage);
+    const auto hasKey = [&](const FlowStage& stage) {
+        const Structure* structure = structureEntering(stage);
         const auto isIt = [&](const std::string& path) { return split(path, '/').back() == key->constant->stringAt(); };
         return structure && structure->kind != Structure::Kind::Leaf && std::ranges::any_of(structure->paths(), isIt);
     };
-    if (hasKey(*inquiry.stage))
+    if (hasKey(*context.stage))
         return std::nullopt;
-    for (const TracedStage* stage : laneOf(inquiry.plan, *inquiry.stage))
-        if (isStage(*stage, "map") && hasKey(*stage))
-            return inquiry.blame(stage->step, fmt::format("leaves {} out", key->text), "drops the key");
+    for (const FlowStage* stage : context.stage->lane())
+        if (stage->is(OpKind::Map) && hasKey(*stage))
+            return context.blame(stage->step, fmt::format("leaves {} out", key->text), "drops the key");
     return std::nullopt;
 }
 
 /// Some components have rows to split, and others have not.
-std::optional<Cause> unequalRows(const Inquiry& inquiry) {
-    if (isStage(*inquiry.stage, "unbatch") && inquiry.is({code::RankMismatch, code::SliceSizesDiffer})) {
-        const std::vector<TensorType>& given = inquiry.plan.typeOf(inquiry.stage->inputs[0])->element.components;
-        const TracedStage& above = *inputOf(inquiry.plan, *inquiry.stage);
+std::optional<Cause> unequalRows(const BlameContext& context) {
+    if (context.stage->is(OpKind::Unbatch) && context.is({code::RankMismatch, code::SliceSizesDiffer})) {
+        const std::vector<TensorType>& given = context.stage->inputs[0]->type->element.components;
+        const FlowStage& above = *context.stage->input();
         const auto hasNewRows = [&](const TensorType& type) {
-            return type.rank() > 0 && madeBy(type.shape[0].origin) &&
-                   madeBy(type.shape[0].origin)->stage == above.number;
+            return type.rank() > 0 && madeBy(type.shape[0].origin) && madeBy(type.shape[0].origin)->stage == above.id;
         };
-        if (isStage(above, "map") && std::ranges::any_of(given, hasNewRows))
-            return inquiry.blame(above.step, "does not give every component the same new first axis",
+        if (above.is(OpKind::Map) && std::ranges::any_of(given, hasNewRows))
+            return context.blame(above.step, "does not give every component the same new first axis",
                                  "makes rows of only some components");
     }
-    for (const Accused& accused : inquiry.accused) {
+    for (const SuspectOperand& suspect : context.suspects) {
         const StepPtr maker =
-            accused.type && accused.type->rank() > 1 ? madeBy(accused.type->shape[0].origin) : nullptr;
-        if (inquiry.is({code::SliceSizesDiffer}) && calls(maker, "reshape expand_dims") && accused.type->shape[0].is(1))
-            return inquiry.blame(maker, fmt::format("makes {} a single row", accused.name), "makes a single row");
+            suspect.type && suspect.type->rank() > 1 ? madeBy(suspect.type->shape[0].origin) : nullptr;
+        if (context.is({code::SliceSizesDiffer}) && calls(maker, {OpKind::Reshape, OpKind::ExpandDims}) &&
+            suspect.type->shape[0].is(1))
+            return context.blame(maker, fmt::format("makes {} a single row", suspect.name), "makes a single row");
     }
     return std::nullopt;
 }
 
 } // namespace
 
-std::optional<Cause> causeInSides(const Inquiry& inquiry, const TracedStage& join) {
-    const Plan& plan = inquiry.plan;
-    const DatasetType* first = plan.typeOf(join.inputs[0]);
-    for (const int input : std::span(join.inputs).subspan(1)) {
-        const DatasetType* other = plan.typeOf(input);
+std::optional<Cause> causeInSides(const BlameContext& context, const FlowStage& join) {
+    const DatasetType* first = join.inputs[0]->type.get();
+    for (const FlowStage* input : std::span(join.inputs).subspan(1)) {
+        const DatasetType* other = input->type.get();
         if (!first || !other)
             break;
         // What was made outside any stage enters with the side's source.
-        const auto blame = [&](int side, const OriginPtr& origin, const TensorType& type) {
+        const auto blame = [&](const FlowStage* side, const OriginPtr& origin, const TensorType& type) {
             const StepPtr maker = madeBy(origin);
-            return inquiry.blame(maker && maker->stage != 0 ? maker : laneOf(plan, plan.stage(side)).back()->step,
+            return context.blame(maker && maker->stage != 0 ? maker : side->source().step,
                                  fmt::format("makes one side {}", type.text()), "makes it " + type.text());
         };
         if (first->element.structure != other->element.structure) {
-            const int side =
+            const FlowStage* side =
                 first->element.components.size() < other->element.components.size() ? join.inputs[0] : input;
-            return inquiry.blame(structureMaker(plan, plan.stage(side)).step,
-                                 "makes one side " + plan.typeOf(side)->element.text(), "makes another structure");
+            return context.blame(structureMaker(*side).step, "makes one side " + side->type->element.text(),
+                                 "makes another structure");
         }
         for (std::size_t i = 0; i < first->element.components.size(); ++i) {
             const TensorType& a = first->element.components[i];
             const TensorType& b = other->element.components[i];
             if (a.dtype != b.dtype)
                 return blame(input, b.dtypeOrigin, b);
-            if (inquiry.stage == &join)
+            if (context.stage == &join)
                 continue;
             if (a.rank() != b.rank())
                 return a.rank() > b.rank() ? blame(join.inputs[0], a.shape.rankOrigin, a)
@@ -118,20 +114,20 @@ std::optional<Cause> causeInSides(const Inquiry& inquiry, const TracedStage& joi
     return std::nullopt;
 }
 
-std::optional<Cause> causeInStructure(const Inquiry& inquiry) {
-    if (!inquiry.stage || !inquiry.failed)
+std::optional<Cause> causeInStructure(const BlameContext& context) {
+    if (!context.stage || !context.failed)
         return std::nullopt;
-    const bool isAtStage = stageAt(inquiry.plan, inquiry.failed);
-    if (isAtStage && calls(inquiry.failed, "concatenate sample_from_datasets choose_from_datasets") &&
-        inquiry.stage->inputs.size() > 1 && inquiry.is({code::StructureMismatch, code::DTypeMismatch}) &&
-        (inquiry.fault.suspects.empty() || inquiry.fault.suspects[0].parameter.name != "choice_dataset"))
-        return causeInSides(inquiry, *inquiry.stage);
-    const bool hasInput = structureEntering(inquiry.plan, *inquiry.stage);
-    if (inquiry.is({code::FunctionArguments}) && hasInput)
-        return lostComponents(inquiry);
-    if (inquiry.is({code::PythonError}))
-        return lostKey(inquiry);
-    return isAtStage && (hasInput || inquiry.stage->inputs.empty()) ? unequalRows(inquiry) : std::nullopt;
+    const bool isAtStage = context.flow.stageAt(context.failed);
+    if (isAtStage && calls(context.failed, Trait::Joins) && context.stage->inputs.size() > 1 &&
+        context.is({code::StructureMismatch, code::DTypeMismatch}) &&
+        (context.fault.suspects.empty() || context.fault.suspects[0].parameter.name != "choice_dataset"))
+        return causeInSides(context, *context.stage);
+    const bool hasInput = structureEntering(*context.stage);
+    if (context.is({code::FunctionArguments}) && hasInput)
+        return lostComponents(context);
+    if (context.is({code::PythonError}))
+        return lostKey(context);
+    return isAtStage && (hasInput || context.stage->inputs.empty()) ? unequalRows(context) : std::nullopt;
 }
 
 } // namespace shapescope::checks

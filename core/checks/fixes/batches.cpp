@@ -1,6 +1,5 @@
 #include "core/base/text.h"
 #include "core/checks/fixes/proposals.h"
-#include "core/checks/warnings/survey.h"
 #include "core/tensor/composite.h"
 
 #include <algorithm>
@@ -10,37 +9,30 @@
 namespace shapescope::checks {
 namespace {
 
-/// The stage above the failing one that made the batches which it gets.
-const TracedStage* batchAbove(const Trouble& trouble) {
-    for (const TracedStage* stage = inputOf(trouble.plan, *trouble.stage); stage; stage = inputOf(trouble.plan, *stage))
-        if (isStage(*stage, batchingVerbs))
-            return stage;
-    return nullptr;
-}
-
-void shortLastBatch(Trouble& trouble) {
-    const TracedStage* batch = stageAt(trouble.plan, trouble.culprit);
-    if (!batch || batch != shortBatchOf(trouble.plan, trouble.fault))
+void shortLastBatch(FixContext& context) {
+    const FlowStage* batch = context.flow.stageAt(context.culprit);
+    if (!batch || batch != shortBatchOf(context.flow, context.fault))
         return;
-    const Operand* shape = passed(*trouble.call, "shape");
+    const Operand* shape = passed(*context.call, "shape");
     if (shape && !shape->items.empty() && shape->items[0].span != shape->span &&
         numberOf(&shape->items[0]) == numberOf(batch->step->operand("batch_size")))
-        trouble.proposeText("Leave the batch size open", shape->items[0].span,
-                            calls(trouble.call, "reshape") ? "-1" : "None");
-    trouble.proposeArgument(batch->step, "drop_remainder", "True", "The examples of the last, short batch are dropped");
+        context.proposeText("Leave the batch size open", shape->items[0].span,
+                            calls(context.call, OpKind::Reshape) ? "-1" : "None");
+    context.proposeArgument(batch->step, "drop_remainder", "True", "The examples of the last, short batch are dropped");
 }
 
-void writtenForOneExample(Trouble& trouble) {
-    const TracedStage* batch = batchAbove(trouble);
+void writtenForOneExample(FixContext& context) {
+    const FlowStage* batch =
+        context.stage->input() ? firstMatching(context.stage->input()->lane(), Trait::Batches) : nullptr;
     const bool isOfShapes =
-        trouble.is({code::PredicateNotScalar, code::RankMismatch, code::ReshapeMismatch, code::ShapeMismatch,
+        context.is({code::PredicateNotScalar, code::RankMismatch, code::ReshapeMismatch, code::ShapeMismatch,
                     code::BroadcastMismatch, code::TensorAsBool, code::TensorAsPythonValue, code::IndexOutOfRange});
-    if (!isOfShapes || trouble.stage->functions.empty() || !trouble.proposals.empty())
+    if (!isOfShapes || !context.stage->callsFunction || !context.proposals.empty())
         return;
-    if (const TracedStage* loader =
-            calls(trouble.culprit, batchedSourceVerbs) ? stageAt(trouble.plan, trouble.culprit) : nullptr)
-        trouble.propose("Take the batches apart for " + titleOf(*trouble.stage),
-                        [own = trouble.stage->number,
+    if (const FlowStage* loader =
+            calls(context.culprit, Trait::LoadsBatches) ? context.flow.stageAt(context.culprit) : nullptr)
+        context.propose("Take the batches apart for " + context.stage->title,
+                        [own = context.stage->id,
                          size = numberOf(loader->step->operand("batch_size")).value_or(32)](Rewrite& edit) {
                             edit.insertBefore(own, "unbatch", {});
                             edit.insertAfter(own, "batch", {{"batch_size", fmt::format("{}", size)}});
@@ -48,111 +40,110 @@ void writtenForOneExample(Trouble& trouble) {
     if (!batch)
         return;
     // A shape that starts with None was written for batches.
-    const std::optional<std::vector<Index>> stated = trouble.call ? statedShape(*trouble.call) : std::nullopt;
-    if ((stated && !stated->empty() && stated->front() < 0) || (trouble.culprit && trouble.culprit != batch->step))
+    const std::optional<std::vector<Index>> stated = context.call ? statedShape(*context.call) : std::nullopt;
+    if ((stated && !stated->empty() && stated->front() < 0) || (context.culprit && context.culprit != batch->step))
         return;
-    const int own = trouble.stage->number;
-    const std::string title = fmt::format("Move {} before {}", titleOf(*trouble.stage), titleOf(*batch));
-    const bool isNext = trouble.stage->inputs[0] == batch->number;
-    if (isNext || isStage(*trouble.stage, "filter"))
-        trouble.propose(title, [=](Rewrite& edit) { edit.moveBefore(own, batch->number); });
+    const int own = context.stage->id;
+    const std::string title = fmt::format("Move {} before {}", context.stage->title, batch->title);
+    const bool isNext = context.stage->input() == batch;
+    if (isNext || context.stage->is(OpKind::Filter))
+        context.propose(title, [=](Rewrite& edit) { edit.moveBefore(own, batch->id); });
     // This one keeps the order of the stages between the two, and works where a script defines the function late.
-    if (!isNext || std::holds_alternative<Script>(trouble.plan.subject()))
-        trouble.propose(isNext ? title : fmt::format("Move {} after {}", titleOf(*batch), titleOf(*trouble.stage)),
-                        [=](Rewrite& edit) { edit.moveAfter(batch->number, own); });
+    if (!isNext || context.flow.isScript)
+        context.propose(isNext ? title : fmt::format("Move {} after {}", batch->title, context.stage->title),
+                        [=](Rewrite& edit) { edit.moveAfter(batch->id, own); });
 }
 
-void batchAxisOfAssertion(Trouble& trouble) {
+void batchAxisOfAssertion(FixContext& context) {
     const std::optional<std::vector<Index>> stated =
-        calls(trouble.call, assertingVerbs) ? statedShape(*trouble.call) : std::nullopt;
-    const Operand* given = stated ? dataOperand(*trouble.call) : nullptr;
-    if (!given || stated->empty() || !trouble.input())
+        calls(context.call, OpKind::AssertShape) ? statedShape(*context.call) : std::nullopt;
+    const Operand* given = stated ? dataOperand(*context.call) : nullptr;
+    if (!given || stated->empty() || !context.input())
         return;
     const TensorType& type = *given->type;
-    const int own = trouble.stage->number;
+    const int own = context.stage->id;
     if (type.rank() + 1 == std::ssize(*stated) && !isBatched(type) && stated->front() != 1) {
         const Index size = stated->front() > 0 ? stated->front() : 32;
-        trouble.propose("Add Batch", [=](Rewrite& edit) {
+        context.propose("Add Batch", [=](Rewrite& edit) {
             edit.insertBefore(own, "batch", {{"batch_size", std::to_string(size)}});
         });
     }
 }
 
 /// The stage that is blamed added an axis to elements that had one for their examples already.
-void surplusBatching(Trouble& trouble) {
-    const TracedStage* blamed = stageAt(trouble.plan, trouble.culprit);
-    if (!blamed || !trouble.is({code::RankMismatch, code::ShapeMismatch, code::BatchShapesDiffer}))
+void surplusBatching(FixContext& context) {
+    const FlowStage* blamed = context.flow.stageAt(context.culprit);
+    if (!blamed || !context.is({code::RankMismatch, code::ShapeMismatch, code::BatchShapesDiffer}))
         return;
-    if (isStage(*blamed, "from_tensors from_tensor_slices")) {
-        const std::string_view other = isStage(*blamed, "from_tensors") ? "from_tensor_slices" : "from_tensors";
-        trouble.propose(fmt::format("Use {}", other),
-                        [=](Rewrite& edit) { edit.changeStage(blamed->number, other, "tensors"); });
+    if (blamed->is({OpKind::FromTensors, OpKind::FromSlices})) {
+        const std::string_view other = blamed->is(OpKind::FromTensors) ? "from_tensor_slices" : "from_tensors";
+        context.propose(fmt::format("Use {}", other),
+                        [=](Rewrite& edit) { edit.changeStage(blamed->id, other, "tensors"); });
     }
-    if (!isStage(*blamed, batchingVerbs))
+    if (!blamed->is(Trait::Batches))
         return;
-    const auto isJoin = [](const TracedStage* stage) { return isStage(*stage, "concatenate sample_from_datasets"); };
-    const bool isTwice = trouble.plan.typeOf(blamed->inputs[0])->batchAxes > 0;
+    const bool isTwice = blamed->inputs[0]->type->batchAxes > 0;
     if (isTwice ||
-        (trouble.is({code::BatchShapesDiffer}) && std::ranges::any_of(stagesAfter(trouble.plan, *blamed), isJoin)))
-        trouble.propose(fmt::format("Remove the {} {}", isTwice ? "second" : "first", titleOf(*blamed)),
-                        [=](Rewrite& edit) { edit.remove(blamed->number); });
+        (context.is({code::BatchShapesDiffer}) && firstMatching(context.flow.downstreamOf(*blamed), Trait::Joins)))
+        context.propose(fmt::format("Remove the {} {}", isTwice ? "second" : "first", blamed->title),
+                        [=](Rewrite& edit) { edit.remove(blamed->id); });
 }
 
-void resizeImages(Trouble& trouble, const Accused& accused) {
-    const Shape common = trouble.diagnostic.shapeCounts.empty() ? Shape() : trouble.diagnostic.shapeCounts[0].first;
-    if (!looksLikeImage(*accused.type) || common.rank() != 3)
+void resizeImages(FixContext& context, const SuspectOperand& suspect) {
+    const Shape common = context.diagnostic.shapeCounts.empty() ? Shape() : context.diagnostic.shapeCounts[0].first;
+    if (!looksLikeImage(*suspect.type) || common.rank() != 3)
         return;
     const std::string resize = fmt::format("tf.image.resize($, [{}, {}])", common[0], common[1]);
-    trouble.proposeMap(fmt::format("Resize to {} x {}", common[0], common[1]),
-                       mappingOf(*trouble.input(), accused.component, resize),
+    context.proposeMap(fmt::format("Resize to {} x {}", common[0], common[1]),
+                       mappingOf(*context.input(), suspect.component, resize),
                        "Images of other proportions are stretched");
 }
 
-void unequalExamples(Trouble& trouble) {
-    if (!trouble.is({code::BatchShapesDiffer}) || trouble.accused.empty() || trouble.accused[0].component < 0 ||
-        trouble.fault.witnesses.size() < 2)
+void unequalExamples(FixContext& context) {
+    if (!context.is({code::BatchShapesDiffer}) || context.suspects.empty() || context.suspects[0].component < 0 ||
+        context.fault.witnesses.size() < 2)
         return;
-    const Accused& accused = trouble.accused[0];
-    const int own = trouble.stage->number;
-    const Shape first = outerShape(trouble.fault.witnesses[0].components.at(accused.component));
-    const Shape second = outerShape(trouble.fault.witnesses[1].components.at(accused.component));
-    for (const StepPtr& decode : trouble.behind(decodingVerbs)) {
+    const SuspectOperand& suspect = context.suspects[0];
+    const int own = context.stage->id;
+    const Shape first = outerShape(context.fault.witnesses[0].components.at(suspect.component));
+    const Shape second = outerShape(context.fault.witnesses[1].components.at(suspect.component));
+    for (const StepPtr& decode : context.behind(OpKind::DecodeImage)) {
         if (first.rank() == 3 && second.rank() == 3 && first[2] != second[2])
-            trouble.proposeArgument(decode, "channels", "3", "Grey images become RGB, and alpha is dropped");
-        if (!accused.type->shape.hasRank())
-            trouble.proposeArgument(decode, "expand_animations", "False");
+            context.proposeArgument(decode, "channels", "3", "Grey images become RGB, and alpha is dropped");
+        if (!suspect.type->shape.hasRank())
+            context.proposeArgument(decode, "expand_animations", "False");
     }
-    for (const TracedStage* stage : laneOf(trouble.plan, *trouble.stage))
-        if (isStage(*stage, "window") || (isStage(*stage, "batch") && stage->step == trouble.culprit))
-            trouble.proposeArgument(stage->step, "drop_remainder", "True", "The short windows at the end are dropped");
+    for (const FlowStage* stage : context.stage->lane())
+        if (stage->is(OpKind::Window) || (stage->is(OpKind::Batch) && stage->step == context.culprit))
+            context.proposeArgument(stage->step, "drop_remainder", "True", "The short windows at the end are dropped");
     if (first.rank() == 3 && second.rank() == 3 && first[2] == second[2])
-        resizeImages(trouble, accused);
+        resizeImages(context, suspect);
     // Zeros are no colour channel.
-    if (!trouble.atStage("batch") ||
-        (looksLikeImage(*accused.type) && first.rank() == 3 && second.rank() == 3 && first[2] != second[2]))
+    if (!context.atStage(OpKind::Batch) ||
+        (looksLikeImage(*suspect.type) && first.rank() == 3 && second.rank() == 3 && first[2] != second[2]))
         return;
-    trouble.propose(
+    context.propose(
         "Pad each batch to its longest example",
         [=](Rewrite& edit) { edit.changeStage(own, "padded_batch", "batch_size drop_remainder"); },
         "Zeros or empty strings fill the gaps");
-    trouble.propose("Make ragged batches",
+    context.propose("Make ragged batches",
                     [=](Rewrite& edit) { edit.changeStage(own, "ragged_batch", "batch_size drop_remainder"); });
 }
 
-void padding(Trouble& trouble) {
-    if (!trouble.atStage("padded_batch bucket_by_sequence_length") || !trouble.input())
+void padding(FixContext& context) {
+    if (!context.atStage({OpKind::PaddedBatch, OpKind::Bucket}) || !context.input())
         return;
-    const ElementType& element = *trouble.input();
+    const ElementType& element = *context.input();
     const auto blames = [&](std::string_view name) {
-        return passed(*trouble.call, name) && std::ranges::any_of(trouble.fault.suspects, [&](const Suspect& suspect) {
+        return passed(*context.call, name) && std::ranges::any_of(context.fault.suspects, [&](const Suspect& suspect) {
                    return suspect.parameter.name == name;
                });
     };
-    if (passed(*trouble.call, "pad_to_bucket_boundary") && trouble.is({code::PaddedShapeMismatch}))
-        trouble.proposeArgument(trouble.call, "pad_to_bucket_boundary", "False");
-    if (blames("padded_shapes") || trouble.is({code::PaddedShapeMismatch}))
-        trouble.proposeArgument(trouble.call, "padded_shapes", "");
-    if (const Operand* values = passed(*trouble.call, "padding_values"); values && trouble.is({code::DTypeMismatch})) {
+    if (passed(*context.call, "pad_to_bucket_boundary") && context.is({code::PaddedShapeMismatch}))
+        context.proposeArgument(context.call, "pad_to_bucket_boundary", "False");
+    if (blames("padded_shapes") || context.is({code::PaddedShapeMismatch}))
+        context.proposeArgument(context.call, "padded_shapes", "");
+    if (const Operand* values = passed(*context.call, "padding_values"); values && context.is({code::DTypeMismatch})) {
         std::vector<std::string> casts;
         for (std::size_t i = 0; i < element.components.size(); ++i) {
             const std::string own(
@@ -163,30 +154,30 @@ void padding(Trouble& trouble) {
             casts.push_back(dtype == DType::String ? (isText ? own : "\"\"")
                                                    : fmt::format("tf.cast({}, {})", isText ? "0" : own, codeOf(dtype)));
         }
-        trouble.propose("Give the padding the dtypes of the data",
-                        [step = trouble.call, code = element.structure.text(casts)](Rewrite& edit) {
+        context.propose("Give the padding the dtypes of the data",
+                        [step = context.call, code = element.structure.text(casts)](Rewrite& edit) {
                             edit.setArgument(*step, "padding_values", code);
                         });
     }
-    if (const Operand* sizes = passed(*trouble.call, "bucket_batch_sizes");
+    if (const Operand* sizes = passed(*context.call, "bucket_batch_sizes");
         sizes && std::ranges::count(integersOf(sizes), 0) > 0)
-        trouble.proposeWrap("Give every bucket a batch size of at least 1", *sizes, "[max(1, size) for size in $]");
-    if (const Operand* sizes = passed(*trouble.call, "bucket_batch_sizes");
-        sizes && sizes->items.size() == trouble.call->operand("bucket_boundaries")->items.size())
-        trouble.proposeWrap("Give the last bucket a batch size too", *sizes, "[*$, $[-1]]");
+        context.proposeWrap("Give every bucket a batch size of at least 1", *sizes, "[max(1, size) for size in $]");
+    if (const Operand* sizes = passed(*context.call, "bucket_batch_sizes");
+        sizes && sizes->items.size() == context.call->operand("bucket_boundaries")->items.size())
+        context.proposeWrap("Give the last bucket a batch size too", *sizes, "[*$, $[-1]]");
 }
 
 } // namespace
 
-void proposeForBatches(Trouble& trouble) {
-    if (!trouble.stage)
+void proposeForBatches(FixContext& context) {
+    if (!context.stage)
         return;
-    shortLastBatch(trouble);
-    surplusBatching(trouble);
-    batchAxisOfAssertion(trouble);
-    writtenForOneExample(trouble);
-    unequalExamples(trouble);
-    padding(trouble);
+    shortLastBatch(context);
+    surplusBatching(context);
+    batchAxisOfAssertion(context);
+    writtenForOneExample(context);
+    unequalExamples(context);
+    padding(context);
 }
 
 } // namespace shapescope::checks

@@ -11,37 +11,37 @@ namespace shapescope::checks {
 namespace {
 
 /// The source that the failing stage reads, or is.
-const TracedStage* sourceOf(const Trouble& trouble) {
-    const TracedStage* source = trouble.stage ? laneOf(trouble.plan, *trouble.stage).back() : nullptr;
+const FlowStage* sourceOf(const FixContext& context) {
+    const FlowStage* source = context.stage ? &context.stage->source() : nullptr;
     return source && source->step ? source : nullptr;
 }
 
-void containers(Trouble& trouble, const TracedStage& source) {
-    if (trouble.is({code::WrongCompression}) && trouble.call && trouble.call->operand("compression_type") &&
-        !stageAt(trouble.plan, trouble.call))
+void containers(FixContext& context, const FlowStage& source) {
+    if (context.is({code::WrongCompression}) && context.call && context.call->operand("compression_type") &&
+        !context.flow.stageAt(context.call))
         for (const char* code : {"", "\"GZIP\"", "\"ZLIB\""})
-            trouble.proposeArgument(trouble.call, "compression_type", code);
-    const std::string path = pathOf(trouble.plan, source);
+            context.proposeArgument(context.call, "compression_type", code);
+    const std::string& path = source.file;
     if (path.empty())
         return;
-    if (trouble.is({code::FileCorrupt}) && trouble.atStage("TFRecordDataset") &&
+    if (context.is({code::FileCorrupt}) && context.atStage(OpKind::TfRecords) &&
         (path.ends_with(".txt") || path.ends_with(".csv")))
-        trouble.propose("Read the file line by line", [number = source.number](Rewrite& edit) {
+        context.propose("Read the file line by line", [number = source.id](Rewrite& edit) {
             edit.changeStage(number, "TextLineDataset", "filenames");
         });
-    if (trouble.is({code::WrongCompression, code::FileCorrupt}) && source.step->operand("compression_type")) {
+    if (context.is({code::WrongCompression, code::FileCorrupt}) && source.step->operand("compression_type")) {
         const std::string_view actual = nameOf(compressionOf(path));
-        trouble.proposeArgument(source.step, "compression_type", actual.empty() ? "" : fmt::format("\"{}\"", actual));
+        context.proposeArgument(source.step, "compression_type", actual.empty() ? "" : fmt::format("\"{}\"", actual));
     }
     const auto length = static_cast<Index>(numberOf(source.step->operand("record_bytes")).value_or(0));
-    if (length <= 0 || !trouble.is({code::RecordSize, code::ReshapeMismatch}))
+    if (length <= 0 || !context.is({code::RecordSize, code::ReshapeMismatch}))
         return;
     const Index size = fileSize(path);
     for (const Index other : {length + 1, length - 1, length + 2, length - 2, length + 4})
         if (other > 0 && size % other == 0)
-            trouble.proposeArgument(source.step, "record_bytes", std::to_string(other));
+            context.proposeArgument(source.step, "record_bytes", std::to_string(other));
     if (size % length != 0 && size % length <= 64)
-        trouble.proposeArgument(source.step, "header_bytes", std::to_string(size % length),
+        context.proposeArgument(source.step, "header_bytes", std::to_string(size % length),
                                 fmt::format("The first {} of the file are skipped", counted(size % length, "byte")));
 }
 
@@ -57,13 +57,13 @@ std::string defaultFor(const Rows& rows, std::size_t column) {
     return fallback;
 }
 
-void tables(Trouble& trouble, const TracedStage& source) {
-    if (!calls(trouble.call, "decode_csv CsvDataset make_csv_dataset"))
+void tables(FixContext& context, const FlowStage& source) {
+    if (!calls(context.call, {OpKind::DecodeCsv, OpKind::CsvRows}))
         return;
-    const StepPtr& call = trouble.call;
-    const Operand* defaults = passed(*call, calls(call, "make_csv_dataset") ? "column_defaults" : "record_defaults");
-    const Operand* item = !trouble.accused.empty() && trouble.accused[0].operand->name.ends_with(']')
-                              ? trouble.accused[0].operand
+    const StepPtr& call = context.call;
+    const Operand* defaults = passed(*call, call->is(Trait::LoadsBatches) ? "column_defaults" : "record_defaults");
+    const Operand* item = !context.suspects.empty() && context.suspects[0].operand->name.ends_with(']')
+                              ? context.suspects[0].operand
                               : nullptr;
     const auto replaceItem = [&](std::string title, const std::string& code, std::string cost = {}) {
         const auto position = item - defaults->items.data();
@@ -71,22 +71,21 @@ void tables(Trouble& trouble, const TracedStage& source) {
         if (position < 0 || position >= std::ssize(defaults->items))
             return;
         if (item->made && std::ranges::count_if(defaults->items, isIt) == 1 && defaults->made.contains(item->made))
-            trouble.proposeText(title, item->made, code, cost);
+            context.proposeText(title, item->made, code, cost);
         else
-            trouble.proposeWrap(title, *defaults, fmt::format("[*$[:{}], {}, *$[{}:]]", position, code, position + 1),
+            context.proposeWrap(title, *defaults, fmt::format("[*$[:{}], {}, *$[{}:]]", position, code, position + 1),
                                 cost);
     };
-    if (trouble.is({code::CsvDefaultRank}) && defaults)
-        trouble.proposeWrap("Give each default one axis", *defaults, "[tf.reshape(default, [-1]) for default in $]");
-    if (trouble.is({code::CsvMissingField}) && item && defaults) {
+    if (context.is({code::CsvDefaultRank}) && defaults)
+        context.proposeWrap("Give each default one axis", *defaults, "[tf.reshape(default, [-1]) for default in $]");
+    if (context.is({code::CsvMissingField}) && item && defaults) {
         const std::string code =
             item->text.find("float") != std::string::npos || (item->type && isFloating(item->type->dtype)) ? "0.0"
             : item->text.find("string") != std::string::npos                                               ? "\"\""
                                                                                                            : "0";
         replaceItem("Give the column a default", code, fmt::format("Empty fields become {}", code));
     }
-    const std::string path =
-        isStage(source, "TextLineDataset CsvDataset make_csv_dataset") ? pathOf(trouble.plan, source) : "";
+    const std::string path = source.is({OpKind::TextLines, OpKind::CsvRows}) ? source.file : "";
     const Operand* delimiter = call->operand("field_delim");
     if (path.empty() || !defaults || !delimiter->constant || delimiter->constant->stringAt().size() != 1)
         return;
@@ -98,12 +97,12 @@ void tables(Trouble& trouble, const TracedStage& source) {
         std::vector<Index> positions;
         for (Index i = 0; i < selected->constant->size(); ++i)
             positions.push_back(std::ranges::find(rows[0], selected->constant->stringAt(i)) - rows[0].begin());
-        trouble.proposeArgument(call, "select_cols", codeOf(positions));
+        context.proposeArgument(call, "select_cols", codeOf(positions));
     }
-    if (trouble.is({code::CsvFieldCount}) && !selected) {
+    if (context.is({code::CsvFieldCount}) && !selected) {
         for (const std::string_view other : {",", ";", "\t", "|", " "})
             if (rows[0].size() == 1)
-                trouble.proposeArgument(call, "field_delim", pythonQuoted(other));
+                context.proposeArgument(call, "field_delim", pythonQuoted(other));
         if (rows[0].size() > defaults->items.size()) {
             std::vector<std::string> added;
             for (std::size_t column = defaults->items.size(); column < rows[0].size(); ++column)
@@ -111,18 +110,18 @@ void tables(Trouble& trouble, const TracedStage& source) {
                                         defaults->items.back().text.find('.') == std::string::npos
                                     ? defaultFor(rows, column)
                                     : "0.0");
-            trouble.proposeWrap(fmt::format("Read all {} columns", rows[0].size()), *defaults,
+            context.proposeWrap(fmt::format("Read all {} columns", rows[0].size()), *defaults,
                                 fmt::format("[*$, {}]", joined(added)));
-            trouble.proposeArgument(
+            context.proposeArgument(
                 call, "select_cols", fmt::format("list(range({}))", defaults->items.size()),
                 fmt::format("The last {} not read",
                             added.size() == 1 ? "column is" : counted(std::ssize(added), "column") + " are"));
         } else if (rows[0].size() > 1) {
-            trouble.proposeWrap(fmt::format("Expect {} columns", rows[0].size()), *defaults,
+            context.proposeWrap(fmt::format("Expect {} columns", rows[0].size()), *defaults,
                                 fmt::format("$[:{}]", rows[0].size()));
         }
     }
-    if (trouble.is({code::CsvBadField}) && item) {
+    if (context.is({code::CsvBadField}) && item) {
         const auto position = static_cast<std::size_t>(item - defaults->items.data());
         const std::vector<Index> columns = integersOf(selected);
         const std::string code = defaultFor(rows, position < columns.size() ? columns[position] : position);
@@ -134,111 +133,112 @@ void tables(Trouble& trouble, const TracedStage& source) {
     }
 }
 
-void headerLines(Trouble& trouble, const TracedStage& source) {
-    if (!trouble.is({code::CsvBadField, code::NotANumber, code::FileMissing}))
+void headerLines(FixContext& context, const FlowStage& source) {
+    if (!context.is({code::CsvBadField, code::NotANumber, code::FileMissing}))
         return;
-    if (const TracedStage* skip = calls(trouble.culprit, "skip") ? stageAt(trouble.plan, trouble.culprit) : nullptr)
-        trouble.propose(
+    if (const FlowStage* skip = calls(context.culprit, OpKind::Skip) ? context.flow.stageAt(context.culprit) : nullptr)
+        context.propose(
             "Skip the header of each file",
             [skip, step = source.step](Rewrite& edit) {
                 edit.replace(step->span, fmt::format("tf.data.Dataset.from_tensor_slices({}).flat_map(lambda name: "
                                                      "tf.data.TextLineDataset(name).skip(1))",
                                                      step->operand(0)->span.text()));
-                edit.remove(skip->number);
+                edit.remove(skip->id);
             },
             "The first line of each file is dropped");
-    else if (trouble.culprit == source.step && isStage(source, "CsvDataset"))
-        trouble.proposeArgument(source.step, "header", "True", "The first line is dropped");
-    else if (trouble.culprit == source.step && isStage(source, "TextLineDataset"))
-        trouble.propose(
+    else if (context.culprit == source.step && source.is(OpKind::CsvRows))
+        context.proposeArgument(source.step, "header", "True", "The first line is dropped");
+    else if (context.culprit == source.step && source.is(OpKind::TextLines))
+        context.propose(
             "Skip the header",
-            [number = source.number](Rewrite& edit) {
+            [number = source.id](Rewrite& edit) {
                 edit.insertAfter(number, "skip", {{"count", "1"}});
             },
             "The first line is dropped");
 }
 
-void patterns(Trouble& trouble, const TracedStage& source) {
-    const Operand* given = isStage(source, "list_files") ? passed(*source.step, "file_pattern") : nullptr;
+void patterns(FixContext& context, const FlowStage& source) {
+    const Operand* given = source.is(OpKind::ListFiles) ? passed(*source.step, "file_pattern") : nullptr;
     if (!given || !given->constant || given->constant->size() != 1 || given->constant->dtype() != DType::String ||
-        (trouble.culprit != source.step && trouble.call != source.step))
+        (context.culprit != source.step && context.call != source.step))
         return;
     const std::string pattern(given->constant->stringAt());
     const std::size_t name = pattern.rfind('/') + 1;
     const std::size_t dot = pattern.find('.', name);
     const auto propose = [&](const std::string& other, std::string cost = {}) {
-        trouble.proposeArgument(source.step, given->name, pythonQuoted(other), std::move(cost));
+        context.proposeArgument(source.step, given->name, pythonQuoted(other), std::move(cost));
     };
-    if (trouble.is({code::FileMissing}))
+    if (context.is({code::FileMissing}))
         propose(pattern.substr(0, name) + "*/" + pattern.substr(name));
-    if (trouble.is({code::FileMissing, code::NotAnImage}) && (dot != std::string::npos || pattern.ends_with('*')))
+    if (context.is({code::FileMissing, code::NotAnImage}) && (dot != std::string::npos || pattern.ends_with('*')))
         for (const char* extension : {".png", ".jpg", ".jpeg"})
             propose(pattern.substr(0, dot) + extension, "Files with other endings are left out");
-    if (trouble.is({code::FileCorrupt}))
-        trouble.propose("Read the records of the files", [number = source.number](Rewrite& edit) {
+    if (context.is({code::FileCorrupt}))
+        context.propose("Read the records of the files", [number = source.id](Rewrite& edit) {
             edit.insertAfter(number, "flat_map", {{"map_func", "tf.data.TFRecordDataset"}});
         });
 }
 
-void names(Trouble& trouble) {
-    if (!trouble.is({code::FileMissing}) || !calls(trouble.culprit, "__add__ __radd__ join"))
+void names(FixContext& context) {
+    if (!context.is({code::FileMissing}) || !calls(context.culprit, {OpKind::Add, OpKind::JoinText}))
         return;
-    const StepPtr& builder = trouble.culprit;
-    if (calls(builder, "join"))
-        trouble.proposeArgument(builder, "separator", "\"/\"");
+    const StepPtr& builder = context.culprit;
+    if (calls(builder, OpKind::JoinText))
+        context.proposeArgument(builder, "separator", "\"/\"");
     for (const Operand& part : builder->operands)
         if (!part.type && part.span && part.constant && part.span.begin == builder->span.begin)
-            trouble.proposeText("Put a slash after the folder", part.span, filledIn("$ + \"/\"", part.span.text()));
+            context.proposeText("Put a slash after the folder", part.span, filledIn("$ + \"/\"", part.span.text()));
 }
 
-void texts(Trouble& trouble) {
-    if (!trouble.is({code::IndexOutOfRange, code::NotANumber, code::ReshapeMismatch, code::ShapeMismatch}))
+void texts(FixContext& context) {
+    if (!context.is({code::IndexOutOfRange, code::NotANumber, code::ReshapeMismatch, code::ShapeMismatch}))
         return;
-    const Operand* text = calls(trouble.call, "to_number string_to_number") ? dataOperand(*trouble.call) : nullptr;
-    if (text && !trouble.fault.seen.empty() && trouble.fault.seen[0].second.size() > 0) {
-        const std::string_view seen = trouble.fault.seen[0].second.stringAt();
+    const Operand* text = calls(context.call, OpKind::ToNumber) ? dataOperand(*context.call) : nullptr;
+    if (text && !context.fault.seen.empty() && context.fault.seen[0].second.size() > 0) {
+        const std::string_view seen = context.fault.seen[0].second.stringAt();
         const std::size_t dot = seen.rfind('.');
         if (dot != std::string_view::npos && dot + 1 < seen.size() &&
             std::isalpha(static_cast<unsigned char>(seen[dot + 1])))
-            trouble.proposeWrap("Leave out the extension", *text, R"(tf.strings.regex_replace($, r"\.\w+\z", ""))");
+            context.proposeWrap("Leave out the extension", *text, R"(tf.strings.regex_replace($, r"\.\w+\z", ""))");
         else if (dot != std::string_view::npos)
-            trouble.proposeArgument(trouble.call, "out_type", "tf.float32");
+            context.proposeArgument(context.call, "out_type", "tf.float32");
     }
-    if (const StepPtr& cut = trouble.culprit; calls(cut, "split string_split") && !calls(trouble.call, assertingVerbs))
+    if (const StepPtr& cut = context.culprit;
+        calls(cut, OpKind::SplitText) && !calls(context.call, OpKind::AssertShape))
         for (const std::string_view separator : {"/", ",", " ", "\t", ";", "|", "_"})
-            if (const Operand* given = cut->operand(1); given && cut->op.find("string") != std::string::npos)
-                trouble.proposeArgument(cut, given->name, pythonQuoted(separator));
+            if (const Operand* given = cut->operand(1); given)
+                context.proposeArgument(cut, given->name, pythonQuoted(separator));
 }
 
-void imageFiles(Trouble& trouble) {
-    if (const StepPtr& raw = trouble.culprit; calls(raw, "decode_raw") && trouble.is({code::ReshapeMismatch}))
-        trouble.proposeText("Decode the image", raw->span,
+void imageFiles(FixContext& context) {
+    if (const StepPtr& raw = context.culprit; calls(raw, OpKind::DecodeRaw) && context.is({code::ReshapeMismatch}))
+        context.proposeText("Decode the image", raw->span,
                             filledIn("tf.io.decode_image($, expand_animations=False)", raw->operand(0)->span.text()));
-    const Operand* bytes = trouble.call ? dataOperand(*trouble.call) : nullptr;
-    if (!bytes || !trouble.is({code::NotAnImage}))
+    const Operand* bytes = context.call ? dataOperand(*context.call) : nullptr;
+    if (!bytes || !context.is({code::NotAnImage}))
         return;
-    if (!findInHistory(*bytes->type, "read_file") && !findInHistory(*bytes->type, parsingVerbs))
-        trouble.proposeWrap("Read the file first", *bytes, "tf.io.read_file($)");
-    if (findInHistory(*bytes->type, parsingVerbs))
-        trouble.proposeText("Read the bytes as raw pixels", trouble.call->span,
+    if (!findInHistory(*bytes->type, OpKind::ReadFile) && !findInHistory(*bytes->type, OpKind::ParseExample))
+        context.proposeWrap("Read the file first", *bytes, "tf.io.read_file($)");
+    if (findInHistory(*bytes->type, OpKind::ParseExample))
+        context.proposeText("Read the bytes as raw pixels", context.call->span,
                             filledIn("tf.io.decode_raw($, tf.uint8)", bytes->span.text()));
 }
 
 } // namespace
 
-void proposeForData(Trouble& trouble) {
+void proposeForData(FixContext& context) {
     try {
-        if (const TracedStage* source = sourceOf(trouble)) {
-            containers(trouble, *source);
-            headerLines(trouble, *source);
-            patterns(trouble, *source);
-            tables(trouble, *source);
+        if (const FlowStage* source = sourceOf(context)) {
+            containers(context, *source);
+            headerLines(context, *source);
+            patterns(context, *source);
+            tables(context, *source);
         }
     } catch (const Error&) { // A file that cannot be read suggests nothing.
     }
-    names(trouble);
-    texts(trouble);
-    imageFiles(trouble);
+    names(context);
+    texts(context);
+    imageFiles(context);
 }
 
 } // namespace shapescope::checks

@@ -4,34 +4,33 @@
 
 namespace shapescope::checks {
 
-Trouble::Trouble(const Plan& plan, const Diagnostic& diagnostic)
-    : plan(plan), diagnostic(diagnostic), fault(*diagnostic.fault), call(writtenStep(fault.step)),
-      stage(fault.stage ? &plan.stage(fault.stage) : nullptr),
-      culprit(diagnostic.cause ? diagnostic.cause->step : nullptr), accused(accusedOf(fault)) {}
+FixContext::FixContext(const Dataflow& flow, const Diagnostic& diagnostic)
+    : flow(flow), diagnostic(diagnostic), fault(*diagnostic.fault), call(writtenStep(fault.step)),
+      stage(fault.stage ? &flow.stage(fault.stage) : nullptr),
+      culprit(diagnostic.cause ? diagnostic.cause->step : nullptr), suspects(suspectsOf(fault)) {}
 
-bool Trouble::is(std::initializer_list<Code> codes) const {
+bool FixContext::is(std::initializer_list<Code> codes) const {
     return std::ranges::count(codes, fault.code) > 0;
 }
 
-bool Trouble::atStage(std::string_view verbs) const {
-    return stageAt(plan, call) && calls(call, verbs);
+bool FixContext::atStage(const OpPattern& pattern) const {
+    return flow.stageAt(call) && calls(call, pattern);
 }
 
-const ElementType* Trouble::input() const {
-    const DatasetType* type = stage && !stage->inputs.empty() ? plan.typeOf(stage->inputs[0]) : nullptr;
-    return type ? &type->element : nullptr;
+const ElementType* FixContext::input() const {
+    return stage && stage->input() && stage->input()->type ? &stage->input()->type->element : nullptr;
 }
 
-std::vector<StepPtr> Trouble::behind(std::string_view verbs) const {
+std::vector<StepPtr> FixContext::behind(const OpPattern& pattern) const {
     std::vector<StepPtr> found;
     const auto search = [&](const TensorType& type) {
         for (const StepPtr& step : historyOf(type))
-            if (calls(step, verbs) && std::ranges::count(found, step) == 0)
+            if (calls(step, pattern) && std::ranges::count(found, step) == 0)
                 found.push_back(step);
     };
     if (!call)
         return found;
-    for (const Accused& one : accused)
+    for (const SuspectOperand& one : suspects)
         if (one.type)
             search(*one.type);
     for (const Operand* operand : tensorOperands(*call))
@@ -39,16 +38,16 @@ std::vector<StepPtr> Trouble::behind(std::string_view verbs) const {
     return found;
 }
 
-void Trouble::propose(std::string title, std::function<void(Rewrite&)> edit, std::string cost) {
+void FixContext::propose(std::string title, std::function<void(Rewrite&)> edit, std::string cost) {
     proposals.push_back({std::move(title), std::move(edit), std::move(cost)});
 }
 
-void Trouble::proposeText(std::string title, const Span& span, std::string text, std::string cost) {
+void FixContext::proposeText(std::string title, const Span& span, std::string text, std::string cost) {
     propose(
         std::move(title), [span, text = std::move(text)](Rewrite& edit) { edit.replace(span, text); }, std::move(cost));
 }
 
-void Trouble::proposeWrap(std::string title, const Operand& operand, std::string pattern, std::string cost) {
+void FixContext::proposeWrap(std::string title, const Operand& operand, std::string pattern, std::string cost) {
     // A function of TensorFlow's that is given to a stage as it is has no operand to write around.
     if (!operand.span && operand.type && input() && input()->components.size() == 1)
         return proposeMap(std::move(title), mappingOf(*input(), 0, std::move(pattern)), std::move(cost));
@@ -58,9 +57,9 @@ void Trouble::proposeWrap(std::string title, const Operand& operand, std::string
         std::move(cost));
 }
 
-void Trouble::proposeArgument(const StepPtr& step, std::string_view parameter, std::string code, std::string cost) {
-    const TracedStage* owner = stageAt(plan, step);
-    const std::string where = owner ? titleOf(*owner) : titleOf(*step);
+void FixContext::proposeArgument(const StepPtr& step, std::string_view parameter, std::string code, std::string cost) {
+    const FlowStage* owner = flow.stageAt(step);
+    const std::string where = owner ? owner->title : titleOf(*step);
     std::string title = code.empty()       ? fmt::format("Leave {} of {} to its default", parameter, where)
                         : code.size() > 40 ? fmt::format("Correct {} of {}", parameter, where)
                                            : fmt::format("Set {} of {} to {}", parameter, where, code);
@@ -72,10 +71,10 @@ void Trouble::proposeArgument(const StepPtr& step, std::string_view parameter, s
         std::move(cost));
 }
 
-void Trouble::proposeMap(std::string title, std::string function, std::string cost) {
+void FixContext::proposeMap(std::string title, std::string function, std::string cost) {
     propose(
         std::move(title),
-        [number = stage->number, function = std::move(function)](Rewrite& edit) {
+        [number = stage->id, function = std::move(function)](Rewrite& edit) {
             edit.insertBefore(number, "map", {{"map_func", function}});
         },
         std::move(cost));

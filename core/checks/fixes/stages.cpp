@@ -10,29 +10,30 @@ namespace shapescope::checks {
 namespace {
 
 /// The stage that is blamed dropped what this one asks for.
-void droppedComponents(Trouble& trouble) {
-    const TracedStage* blamed = stageAt(trouble.plan, trouble.culprit);
-    if (!blamed || !isStage(*blamed, "map"))
+void droppedComponents(FixContext& context) {
+    const FlowStage* blamed = context.flow.stageAt(context.culprit);
+    if (!blamed || !blamed->is(OpKind::Map))
         return;
     const auto wrap = [&](std::string title, std::string pattern) {
-        trouble.propose(std::move(title), [step = blamed->step, pattern = std::move(pattern)](Rewrite& edit) {
+        context.propose(std::move(title), [step = blamed->step, pattern = std::move(pattern)](Rewrite& edit) {
             edit.wrap(*step, *step->operand(1), pattern);
         });
     };
-    if (trouble.is({code::FunctionArguments}))
+    if (context.is({code::FunctionArguments}))
         wrap("Pass the other components on", "lambda *x: ($(*x), *x[1:])");
-    else if (trouble.is({code::PythonError}))
+    else if (context.is({code::PythonError}))
         wrap("Pass the other keys on", "lambda x: {**x, **$(x)}");
 }
 
-void functionArguments(Trouble& trouble) {
-    if (!trouble.is({code::WrongArguments, code::FunctionArguments}) ||
-        !trouble.atStage("map filter flat_map interleave take_while bucket_by_sequence_length group_by_window") ||
-        !trouble.input())
+void functionArguments(FixContext& context) {
+    if (!context.is({code::WrongArguments, code::FunctionArguments}) ||
+        !context.atStage(
+            {OpKind::Map, OpKind::Filter, OpKind::FlatMap, OpKind::TakeWhile, OpKind::Bucket, OpKind::Group}) ||
+        !context.input())
         return;
-    const Operand& function = *trouble.call->operand(1);
-    const Structure& structure = trouble.input()->structure;
-    const std::vector<std::string> parameters = parameterNames(trouble.plan, *trouble.stage);
+    const Operand& function = *context.call->operand(1);
+    const Structure& structure = context.input()->structure;
+    const std::vector<std::string>& parameters = context.stage->parameters;
     if (structure.kind == Structure::Kind::Dict && !structure.integerKeys) {
         std::vector<std::string> items;
         for (std::size_t i = 0; i < std::min(parameters.size(), structure.keys.size()); ++i) {
@@ -40,7 +41,7 @@ void functionArguments(Trouble& trouble) {
             items.push_back(fmt::format(
                 "x[{}]", pythonQuoted(std::ranges::count(structure.keys, parameters[i]) ? parameters[i] : written)));
         }
-        trouble.proposeWrap("Pass the dict's values to the function", function,
+        context.proposeWrap("Pass the dict's values to the function", function,
                             fmt::format("lambda x: $({})", joined(items)));
     }
     if (structure.kind != Structure::Kind::Tuple)
@@ -49,60 +50,61 @@ void functionArguments(Trouble& trouble) {
     for (std::size_t i = 0; i < structure.items.size(); ++i)
         names.push_back(structure.items.size() <= 3 ? std::string(1, "xyz"[i]) : fmt::format("x{}", i));
     const std::string all = joined(names);
-    if (const TensorType& first = trouble.input()->components[0]; first.dataset && parameters.size() == 1) {
-        trouble.proposeWrap("Zip the components' windows", function, "lambda *x: $(tf.data.Dataset.zip(x))");
+    if (const TensorType& first = context.input()->components[0]; first.dataset && parameters.size() == 1) {
+        context.proposeWrap("Zip the components' windows", function, "lambda *x: $(tf.data.Dataset.zip(x))");
         return;
     }
     if (parameters.size() == 1 && names.size() > 3)
-        trouble.proposeWrap("Pass the element as one tuple", function, "lambda *x: $(x)");
+        context.proposeWrap("Pass the element as one tuple", function, "lambda *x: $(x)");
     for (std::size_t i = 0; parameters.size() == 1 && names.size() <= 3 && i < names.size(); ++i) {
-        const std::size_t chosen = calls(trouble.call, "map bucket_by_sequence_length") ? i : names.size() - 1 - i;
+        const std::size_t chosen = calls(context.call, {OpKind::Map, OpKind::Bucket}) ? i : names.size() - 1 - i;
         std::vector<std::string> results = names;
         results[chosen] = "$(" + names[chosen] + ")";
-        trouble.proposeWrap(fmt::format("Apply the function to component {}", chosen), function,
-                            fmt::format("lambda {}: {}", all,
-                                        calls(trouble.call, "map") ? "(" + joined(results) + ")" : results[chosen]));
+        context.proposeWrap(
+            fmt::format("Apply the function to component {}", chosen), function,
+            fmt::format("lambda {}: {}", all,
+                        calls(context.call, OpKind::Map) ? "(" + joined(results) + ")" : results[chosen]));
     }
     if (parameters.size() == 1)
-        trouble.proposeWrap("Pass the element as one tuple", function, "lambda *x: $(x)");
-    if (parameters.size() > 1 && parameters.size() < names.size() && calls(trouble.call, "map"))
-        trouble.proposeWrap("Pass the other components by", function,
+        context.proposeWrap("Pass the element as one tuple", function, "lambda *x: $(x)");
+    if (parameters.size() > 1 && parameters.size() < names.size() && calls(context.call, OpKind::Map))
+        context.proposeWrap("Pass the other components by", function,
                             fmt::format("lambda *x: (*$(*x[:{0}]), *x[{0}:])", parameters.size()));
     if (parameters.size() > names.size() && structure.leafCount() == std::ssize(parameters))
-        trouble.proposeWrap("Flatten the element for the function", function, "lambda *x: $(*tf.nest.flatten(x))");
+        context.proposeWrap("Flatten the element for the function", function, "lambda *x: $(*tf.nest.flatten(x))");
 }
 
-void functionResults(Trouble& trouble) {
-    const Operand* result = trouble.call ? trouble.call->operand("result") : nullptr;
+void functionResults(FixContext& context) {
+    const Operand* result = context.call ? context.call->operand("result") : nullptr;
     if (!result)
         return;
-    if (trouble.is({code::NotADataset}) && trouble.atStage("flat_map interleave")) {
+    if (context.is({code::NotADataset}) && context.atStage(OpKind::FlatMap)) {
         const auto slice = [&] {
-            trouble.proposeText("Make each row of the result an element", result->span,
+            context.proposeText("Make each row of the result an element", result->span,
                                 filledIn("tf.data.Dataset.from_tensor_slices($)", result->span.text()));
         };
         if (!result->items.empty() && result->items[0].type && result->items[0].type->dataset) {
-            trouble.proposeText("Zip the datasets", result->span,
+            context.proposeText("Zip the datasets", result->span,
                                 filledIn("tf.data.Dataset.zip($)", result->span.text()));
             return;
         }
-        if (calls(trouble.call, "flat_map"))
+        if (!context.call->operand("cycle_length"))
             slice();
-        trouble.propose("Use Map", [own = trouble.stage->number](Rewrite& edit) {
+        context.propose("Use Map", [own = context.stage->id](Rewrite& edit) {
             edit.changeStage(own, "map", "map_func num_parallel_calls deterministic");
         });
         slice();
     }
-    if (!trouble.is({code::PredicateNotScalar, code::PredicateNotBool}) || !result->type || isBatched(*result->type))
+    if (!context.is({code::PredicateNotScalar, code::PredicateNotBool}) || !result->type || isBatched(*result->type))
         return;
     const auto rewrite = [&](std::string title, std::string_view pattern) {
-        trouble.proposeText(std::move(title), result->span, filledIn(pattern, result->span.text()));
+        context.proposeText(std::move(title), result->span, filledIn(pattern, result->span.text()));
     };
     if (result->type->dtype != DType::Bool) {
         rewrite("Keep what is not zero", "tf.cast($, tf.bool)");
     } else if (const StepPtr test = result->type->maker;
-               calls(trouble.culprit, "one_hot") && test && dataOperand(*test)) {
-        trouble.propose("Compare the class number",
+               calls(context.culprit, OpKind::OneHot) && test && dataOperand(*test)) {
+        context.propose("Compare the class number",
                         [test](Rewrite& edit) { edit.wrap(*test, *dataOperand(*test), "tf.argmax($, -1)"); });
     } else if (result->type->shape.count() == 1) {
         rewrite("Take the single value", "tf.squeeze($)");
@@ -110,37 +112,36 @@ void functionResults(Trouble& trouble) {
         const auto all = [&] { rewrite("Require it of all items", "tf.reduce_all($)"); };
         // One value that is compared with several can equal only one of them.
         const bool isAmongSeveral =
-            calls(result->type->maker, "__eq__ equal") && dataOperand(*result->type->maker)->type->rank() == 0;
+            calls(result->type->maker, OpKind::Equal) && dataOperand(*result->type->maker)->type->rank() == 0;
         if (!isAmongSeveral)
             all();
         rewrite("Require it of any item", "tf.reduce_any($)");
     }
 }
 
-void nestedDatasets(Trouble& trouble) {
+void nestedDatasets(FixContext& context) {
     const auto isNested = [](const TensorType& type) { return type.kind == TensorKind::Dataset; };
-    if (!trouble.input() || std::ranges::none_of(trouble.input()->components, isNested))
+    if (!context.input() || std::ranges::none_of(context.input()->components, isNested))
         return;
-    if (const TracedStage* map = calls(trouble.culprit, "map") ? stageAt(trouble.plan, trouble.culprit) : nullptr)
-        trouble.propose("Use Flat map", [=](Rewrite& edit) { edit.changeStage(map->number, "flat_map", "map_func"); });
-    for (const TracedStage* stage = inputOf(trouble.plan, *trouble.stage); stage;
-         stage = inputOf(trouble.plan, *stage)) {
-        const DatasetType* before = stage->inputs.empty() ? nullptr : trouble.plan.typeOf(stage->inputs[0]);
+    if (const FlowStage* map = calls(context.culprit, OpKind::Map) ? context.flow.stageAt(context.culprit) : nullptr)
+        context.propose("Use Flat map", [=](Rewrite& edit) { edit.changeStage(map->id, "flat_map", "map_func"); });
+    for (const FlowStage* stage = context.stage->input(); stage; stage = stage->input()) {
+        const DatasetType* before = stage->input() ? stage->input()->type.get() : nullptr;
         if (!before || std::ranges::any_of(before->element.components, isNested))
             continue;
-        if (isStage(*stage, "map") && stage->step != trouble.culprit)
-            trouble.propose("Use Flat map",
-                            [=](Rewrite& edit) { edit.changeStage(stage->number, "flat_map", "map_func"); });
-        if (const Operand* size = isStage(*stage, "window") ? passed(*stage->step, "size") : nullptr) {
+        if (stage->is(OpKind::Map) && stage->step != context.culprit)
+            context.propose("Use Flat map",
+                            [=](Rewrite& edit) { edit.changeStage(stage->id, "flat_map", "map_func"); });
+        if (const Operand* size = stage->is(OpKind::Window) ? passed(*stage->step, "size") : nullptr) {
             const bool isLone = before->element.structure.kind == Structure::Kind::Leaf;
             const bool isTuple = before->element.structure.kind == Structure::Kind::Tuple;
             const std::string code =
                 fmt::format("lambda {}window: {}.batch({}, drop_remainder=True)", isTuple ? "*" : "",
                             isLone ? "window" : "tf.data.Dataset.zip(window)", size->span.text());
-            trouble.propose(
+            context.propose(
                 "Turn each window into a tensor",
                 [=](Rewrite& edit) {
-                    edit.insertAfter(stage->number, "flat_map", {{"map_func", code}});
+                    edit.insertAfter(stage->id, "flat_map", {{"map_func", code}});
                 },
                 numberOf(stage->step->operand("drop_remainder")) == 1.0 ? ""
                                                                         : "The short windows at the end are dropped");
@@ -161,51 +162,51 @@ std::string bracketed(const Operand& operand, std::string_view constructor) {
 }
 
 /// Arguments that the stage's call lacks, or that are meant for its function.
-void callArguments(Trouble& trouble) {
-    const TracedStage& stage = *trouble.stage;
-    const Span& call = stage.site.span;
-    if (!stage.step && stage.op && call.text().ends_with("()") && isAmong(stage.site.name.text(), "shuffle batch")) {
-        const DatasetType* input = stage.inputs.empty() ? nullptr : trouble.plan.typeOf(stage.inputs[0]);
-        const Index size = stage.site.name.text() == "batch"          ? 32
+void callArguments(FixContext& context) {
+    const FlowStage& stage = *context.stage;
+    const Span& call = stage.span;
+    if (!stage.step && call.text().ends_with("()") && isAmong(stage.name.text(), "shuffle batch")) {
+        const DatasetType* input = stage.input() ? stage.input()->type.get() : nullptr;
+        const Index size = stage.name.text() == "batch"               ? 32
                            : input && input->cardinality.expected > 0 ? input->cardinality.expected
                                                                       : 1000;
-        trouble.proposeText(fmt::format("Give it the size {}", grouped(size)),
+        context.proposeText(fmt::format("Give it the size {}", grouped(size)),
                             {call.source, call.end - 1, call.end - 1}, std::to_string(size));
     }
-    const Operand* extra = isStage(stage, "map") ? passed(*stage.step, "num_parallel_calls") : nullptr;
-    if (extra && trouble.is({code::FunctionArguments, code::DTypeMismatch}) &&
+    const Operand* extra = stage.is(OpKind::Map) ? passed(*stage.step, "num_parallel_calls") : nullptr;
+    if (extra && context.is({code::FunctionArguments, code::DTypeMismatch}) &&
         call.text().find("num_parallel_calls") == std::string_view::npos)
-        trouble.propose("Pass the argument to the function", [step = stage.step, extra](Rewrite& edit) {
+        context.propose("Pass the argument to the function", [step = stage.step, extra](Rewrite& edit) {
             edit.wrap(*step, *step->operand(1), fmt::format("lambda *x: $(*x, {})", extra->span.text()));
             edit.setArgument(*step, extra->name, "");
         });
-    const ElementType* input = trouble.input();
+    const ElementType* input = context.input();
     if (input && input->structure.kind == Structure::Kind::Dict && input->components[0].dataset &&
-        isStage(stage, "flat_map map"))
-        trouble.propose("Zip the components' windows", [step = stage.step](Rewrite& edit) {
+        stage.is({OpKind::FlatMap, OpKind::Map}))
+        context.propose("Zip the components' windows", [step = stage.step](Rewrite& edit) {
             edit.wrap(*step, *step->operand(1), "lambda x: $(tf.data.Dataset.zip(x))");
         });
 }
 
-void unbatching(Trouble& trouble) {
-    if (!trouble.atStage("unbatch") || !trouble.is({code::RankMismatch}) || !trouble.input())
+void unbatching(FixContext& context) {
+    if (!context.atStage(OpKind::Unbatch) || !context.is({code::RankMismatch}) || !context.input())
         return;
-    const ElementType& element = *trouble.input();
-    if (trouble.culprit && element.structure == Structure::flatTuple(2) && element.components[0].rank() > 0)
-        trouble.proposeMap("Repeat the label for each row", "lambda x, y: (x, tf.repeat(y, tf.shape(x)[0]))");
-    trouble.propose("Remove Unbatch", [own = trouble.stage->number](Rewrite& edit) { edit.remove(own); });
+    const ElementType& element = *context.input();
+    if (context.culprit && element.structure == Structure::flatTuple(2) && element.components[0].rank() > 0)
+        context.proposeMap("Repeat the label for each row", "lambda x, y: (x, tf.repeat(y, tf.shape(x)[0]))");
+    context.propose("Remove Unbatch", [own = context.stage->id](Rewrite& edit) { edit.remove(own); });
 }
 
-void slicedData(Trouble& trouble) {
-    if (const StepPtr& source = trouble.culprit;
-        calls(source, "from_tensor_slices from_tensors") && trouble.is({code::FunctionArguments}))
-        trouble.proposeText("Make the list a tuple of components", source->operand(0)->span,
+void slicedData(FixContext& context) {
+    if (const StepPtr& source = context.culprit;
+        calls(source, {OpKind::FromSlices, OpKind::FromTensors}) && context.is({code::FunctionArguments}))
+        context.proposeText("Make the list a tuple of components", source->operand(0)->span,
                             bracketed(*source->operand(0), "tuple"));
-    if (!trouble.atStage("from_tensor_slices zip from_tensors") || !trouble.call->operand(0))
+    if (!context.atStage({OpKind::FromSlices, OpKind::Zip, OpKind::FromTensors}) || !context.call->operand(0))
         return;
-    const Operand* data = passed(*trouble.call, calls(trouble.call, "zip") ? "datasets" : "tensors");
-    if (!data && calls(trouble.call, "zip") && trouble.call->operand(0)->items.size() == 1)
-        data = &trouble.call->operand(0)->items[0];
+    const Operand* data = passed(*context.call, calls(context.call, OpKind::Zip) ? "datasets" : "tensors");
+    if (!data && calls(context.call, OpKind::Zip) && context.call->operand(0)->items.size() == 1)
+        data = &context.call->operand(0)->items[0];
     if (!data || !data->span)
         return;
     const bool isList = data->text.starts_with('[') || data->text.find("list") != std::string::npos;
@@ -215,55 +216,55 @@ void slicedData(Trouble& trouble) {
                std::ranges::all_of(item.items, [&](const Operand& row) { return row.constant && !isScalar(row); });
     };
     if (!isList && !data->items.empty() && std::ranges::all_of(data->items, isScalar))
-        trouble.proposeText("Make the tuple a list", data->span, bracketed(*data, "list"));
+        context.proposeText("Make the tuple a list", data->span, bracketed(*data, "list"));
     if (isList && data->items.size() <= 4 && std::ranges::all_of(data->items, [](const Operand& item) {
             return item.type || item.items.size() > 4 || item.text.starts_with('{');
         }))
-        trouble.proposeText("Make the list a tuple of components", data->span, bracketed(*data, "tuple"));
+        context.proposeText("Make the list a tuple of components", data->span, bracketed(*data, "tuple"));
     if (isList && isRows(*data))
-        trouble.proposeWrap("Make the rows ragged", *data, "tf.ragged.constant($)");
+        context.proposeWrap("Make the rows ragged", *data, "tf.ragged.constant($)");
     for (const Operand& item : data->items)
         if (!isList && isRows(item) && item.span != data->span)
-            trouble.proposeWrap("Make the rows ragged", item, "tf.ragged.constant($)");
+            context.proposeWrap("Make the rows ragged", item, "tf.ragged.constant($)");
     if (isList && data->items.size() <= 4)
-        trouble.proposeText("Make the list a tuple of components", data->span, bracketed(*data, "tuple"));
+        context.proposeText("Make the list a tuple of components", data->span, bracketed(*data, "tuple"));
     if (isList && !data->items.empty() && data->items[0].text.starts_with('{'))
-        trouble.proposeWrap("Turn the rows into columns", *data, "{key: [row[key] for row in $] for key in $[0]}");
+        context.proposeWrap("Turn the rows into columns", *data, "{key: [row[key] for row in $] for key in $[0]}");
     for (const Operand& item : data->items)
         if (!isList && item.span != data->span && item.span.text().starts_with('[') && item.items.size() > 1 &&
             item.items[0].type)
-            trouble.proposeText("Make the list a tuple of components", item.span, bracketed(item, "tuple"));
+            context.proposeText("Make the list a tuple of components", item.span, bracketed(item, "tuple"));
     if (isList && !data->items.empty() && data->items[0].text.starts_with('('))
-        trouble.proposeWrap("Turn the rows into columns", *data, "tuple(map(list, zip(*$)))");
+        context.proposeWrap("Turn the rows into columns", *data, "tuple(map(list, zip(*$)))");
     const auto isDataset = [](const Operand& item) { return item.type && item.type->dataset; };
     if (std::ranges::any_of(data->items, isDataset) && !std::ranges::all_of(data->items, isDataset) &&
         !itemTexts(*data).empty())
-        trouble.propose("Slice the arrays, and zip the datasets",
-                        [data, stage = trouble.stage, isDataset](Rewrite& edit) {
+        context.propose("Slice the arrays, and zip the datasets",
+                        [data, stage = context.stage, isDataset](Rewrite& edit) {
                             std::vector<std::string> sides;
                             for (const std::string& side : itemTexts(*data))
                                 sides.push_back(isDataset(data->items[sides.size()])
                                                     ? side
                                                     : filledIn("tf.data.Dataset.from_tensor_slices($)", side));
-                            edit.replace(stage->site.name, "zip");
+                            edit.replace(stage->name, "zip");
                             edit.replace(data->span, "(" + joined(sides) + ")");
                         });
     if (isScalar(*data))
-        trouble.proposeWrap("Make it a list of one", *data, "[$]");
-    for (std::size_t i = 0; i < data->items.size() && trouble.is({code::SliceSizesDiffer}); ++i)
+        context.proposeWrap("Make it a list of one", *data, "[$]");
+    for (std::size_t i = 0; i < data->items.size() && context.is({code::SliceSizesDiffer}); ++i)
         if (data->items[i].type && data->items[i].type->rank() == 2 && !itemTexts(*data).empty())
-            trouble.propose(fmt::format("Transpose component {}", i), [data, i](Rewrite& edit) {
+            context.propose(fmt::format("Transpose component {}", i), [data, i](Rewrite& edit) {
                 std::vector<std::string> items = itemTexts(*data);
                 items[i] = filledIn("tf.transpose($)", items[i]);
                 edit.replace(data->span, "(" + joined(items) + ")");
             });
 }
 
-void joinedLanes(Trouble& trouble) {
-    if (!trouble.atStage("concatenate sample_from_datasets choose_from_datasets") || trouble.stage->inputs.size() < 2)
+void joinedLanes(FixContext& context) {
+    if (!context.atStage(Trait::Joins) || context.stage->inputs.size() < 2)
         return;
-    const DatasetType* first = trouble.plan.typeOf(trouble.stage->inputs[0]);
-    const DatasetType* second = trouble.plan.typeOf(trouble.stage->inputs[1]);
+    const DatasetType* first = context.stage->inputs[0]->type.get();
+    const DatasetType* second = context.stage->inputs[1]->type.get();
     if (!first || !second || first->element.structure != second->element.structure)
         return;
     for (const bool changesSecond : {true, false}) {
@@ -279,9 +280,9 @@ void joinedLanes(Trouble& trouble) {
             casts.push_back(from == to ? "" : fmt::format("tf.cast($, {})", codeOf(to)));
         }
         if (!loses)
-            trouble.propose(
+            context.propose(
                 fmt::format("Cast the {} dataset to the dtypes of the other", changesSecond ? "second" : "first"),
-                [stage = trouble.stage->inputs[changesSecond], code = mappingOf(own, casts)](Rewrite& edit) {
+                [stage = context.stage->inputs[changesSecond]->id, code = mappingOf(own, casts)](Rewrite& edit) {
                     edit.insertAfter(stage, "map", {{"map_func", code}});
                 });
     }
@@ -289,17 +290,17 @@ void joinedLanes(Trouble& trouble) {
 
 } // namespace
 
-void proposeForStages(Trouble& trouble) {
-    if (!trouble.stage)
+void proposeForStages(FixContext& context) {
+    if (!context.stage)
         return;
-    droppedComponents(trouble);
-    functionArguments(trouble);
-    functionResults(trouble);
-    nestedDatasets(trouble);
-    slicedData(trouble);
-    joinedLanes(trouble);
-    callArguments(trouble);
-    unbatching(trouble);
+    droppedComponents(context);
+    functionArguments(context);
+    functionResults(context);
+    nestedDatasets(context);
+    slicedData(context);
+    joinedLanes(context);
+    callArguments(context);
+    unbatching(context);
 }
 
 } // namespace shapescope::checks

@@ -1,6 +1,7 @@
 #include "core/base/text.h"
 #include "core/checks/fixes/proposals.h"
-#include "core/checks/probe.h"
+#include "core/checks/foresight.h"
+#include "core/pipeline/dataflow/dataflow_of.h"
 
 #include <algorithm>
 
@@ -18,14 +19,15 @@ constexpr std::size_t mostFixes = 3;
 /// One repair may uncover the need for the next, as when a size becomes a tensor and then needs a cast.
 constexpr int longestChain = 4;
 
-std::vector<Proposal> proposalsFor(const Plan& plan, const Diagnostic& diagnostic) {
+/// They may point into the dataflow.
+std::vector<Proposal> proposalsFor(const Dataflow& flow, const Diagnostic& diagnostic) {
     if (!diagnostic.fault)
         return diagnostic.proposals;
-    Trouble trouble(plan, diagnostic);
+    FixContext context(flow, diagnostic);
     for (const auto propose : {proposeForFeatures, proposeForData, proposeForPython, proposeForTypes, proposeForBatches,
                                proposeForStages, proposeForShapes})
-        propose(trouble);
-    return std::move(trouble.proposals);
+        propose(context);
+    return std::move(context.proposals);
 }
 
 bool isBlocking(const Diagnostic& diagnostic) {
@@ -85,7 +87,8 @@ private:
     std::vector<Trial> attempt(const Plan& plan, const Diagnostic& diagnostic, std::size_t wanted,
                                std::vector<Trial>& unfinished) {
         std::vector<Trial> done;
-        for (const Proposal& proposal : proposalsFor(plan, diagnostic)) {
+        const Dataflow flow = dataflowOf(plan, {}, m_cancel);
+        for (const Proposal& proposal : proposalsFor(flow, diagnostic)) {
             if (done.size() == wanted || m_tried.size() == mostTrials)
                 break;
             // Two ways to write the same repair are one choice.
@@ -163,16 +166,16 @@ private:
 
     /// The call that failed gets through now, or has only another operand left to complain of.
     static bool isFurther(const Diagnostic& after, const Diagnostic& before) {
-        const auto verb = [](const Diagnostic& one) {
-            return one.fault && one.fault->step ? verbOf(one.fault->step->written()) : "";
+        const auto callOf = [](const Diagnostic& one) {
+            return one.fault && one.fault->step ? spellingOf(one.fault->step->written()) : "";
         };
-        const bool isSameCall = verb(after) == verb(before) && after.place.line == before.place.line &&
+        const bool isSameCall = callOf(after) == callOf(before) && after.place.line == before.place.line &&
                                 after.place.span.line() == before.place.span.line();
         return after.code != code::SyntaxError && after.place.stage >= before.place.stage &&
                (!isSameCall || after.code == code::StaticSizeUnknown || after.code == code::DTypeMismatch ||
                 before.code == code::StaticSizeUnknown ||
                 (before.code == code::TensorAsPythonValue && after.message != before.message) ||
-                (after.fault && calls(after.fault->step, parsingVerbs)));
+                (after.fault && calls(after.fault->step, OpKind::ParseExample)));
     }
 
     bool isHiddenSoFar(const Trial& trial, const Diagnostic& next) const {
@@ -216,7 +219,7 @@ private:
 } // namespace
 
 std::vector<Fix> findFixes(const Plan& plan, const Diagnostic& diagnostic, const Cancel& cancel) {
-    if (diagnostic.severity == Severity::Unsupported || proposalsFor(plan, diagnostic).empty())
+    if (diagnostic.severity == Severity::Unsupported || proposalsFor(dataflowOf(plan, {}, cancel), diagnostic).empty())
         return {};
     return Search(plan, diagnostic, cancel).fixes();
 }

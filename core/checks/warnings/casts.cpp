@@ -1,146 +1,132 @@
 #include "core/base/text.h"
 #include "core/checks/blame.h"
-#include "core/checks/warnings/survey.h"
-#include "core/tensor/composite.h"
-
-#include <algorithm>
+#include "core/checks/warnings/warnings.h"
 
 // Numbers that their dtype cannot hold.
 
 namespace shapescope::checks {
 namespace {
 
-void lossyCasts(Survey& survey) {
-    for (const TracedCall* call : survey.calls(castingVerbs)) {
-        const Operand* given = dataOperand(*call->step);
-        const DType to = call->results[0].dtype();
-        if (!given || given->constant || !isReal(given->type->dtype) || !isReal(to))
+/// Numbers that a script makes up may well be meant to wrap around.
+bool isData(const FlowValue& op) {
+    return op.data && (op.inFunction ? !op.data->constant : op.origin->is(OpKind::Load));
+}
+
+void lossyCasts(const Facts& facts, Warnings& warnings) {
+    for (const FlowValue* cast : facts.values(OpKind::Cast)) {
+        if (!cast->isWritten || !isData(*cast) || !isReal(cast->data->type.dtype) || !isReal(cast->type.dtype))
             continue;
-        const DType from = given->type->dtype;
+        const FlowValue& given = *cast->data;
+        const DType from = given.type.dtype, to = cast->type.dtype;
         const bool mayRound = isInteger(from) && isFloating(to) && itemSize(from) > itemSize(to);
         if (!mayRound && lowestOf(to) <= lowestOf(from) && highestOf(to) >= highestOf(from))
             continue;
-        Spread spread = Spread::of(survey.samplesOf(*call->step, given));
-        if (const ComponentObservation* seen = survey.observationOf(call->step->stage, *given->type);
-            seen && spread.count > 0) {
-            spread.least = std::min(spread.least, seen->least);
-            spread.most = std::max(spread.most, seen->most);
+        ValueRange range = facts.rangeOf(given);
+        if (const ComponentObservation* seen = facts.observationOf(given); seen && range.count > 0) {
+            range.least = std::min(range.least, seen->least);
+            range.most = std::max(range.most, seen->most);
         }
-        const std::string lead = fmt::format("{} spans {}", labelOf(*given), spread.text());
-        if (spread.count > 0 && (spread.least <= lowestOf(to) - 1 || spread.most >= highestOf(to) + 1) &&
-            !findInHistory(*given->type, "to_hash_bucket_fast fingerprint"))
-            survey
-                .warn(code::ValuesLost, call->step,
-                      fmt::format("{}, which {} cannot hold, so values wrap around", lead, nameOf(to)))
+        const std::string lead = fmt::format("{} spans {}", labelOf(*cast), range.text());
+        const auto isHash = [](const FlowValue* one) { return one->is(OpKind::Hash); };
+        if (range.count > 0 && (range.least <= lowestOf(to) - 1 || range.most >= highestOf(to) + 1) &&
+            std::ranges::none_of(facts.historyOf(given), isHash))
+            warnings
+                .add(code::ValuesLost, *cast,
+                     fmt::format("{}, which {} cannot hold, so values wrap around", lead, nameOf(to)))
                 .helping("Clip the values first, use tf.saturate_cast, or choose a wider dtype");
-        else if (isInteger(to) && !spread.isWhole && spread.count >= 64 && spread.least >= -1 && spread.most <= 1.01 &&
-                 looksLikeImage(*given->type))
-            survey
-                .warn(code::ValuesLost, call->step,
-                      fmt::format("{}, so the cast to {} turns nearly all of it into 0", lead, nameOf(to)))
-                .fixedBy("Scale to 0-255 first",
-                         [step = call->step, given](Rewrite& edit) { edit.wrap(*step, *given, "$ * 255.0"); });
-        else if (mayRound && to == DType::Float32 && spread.most > 1 << 24 &&
-                 spread.most - spread.least < spread.most / 1e4)
-            survey
-                .warn(code::ValuesLost, call->step, fmt::format("{}, and float32 cannot tell such numbers apart", lead))
+        else if (isInteger(to) && !range.isWhole && range.count >= 64 && range.least >= -1 && range.most <= 1.01 &&
+                 facts.roleOf(given) == Role::Image)
+            warnings
+                .add(code::ValuesLost, *cast,
+                     fmt::format("{}, so the cast to {} turns nearly all of it into 0", lead, nameOf(to)))
+                .wrapping("Scale to 0-255 first", *cast, "$ * 255.0");
+        else if (mayRound && to == DType::Float32 && range.most > 1 << 24 &&
+                 range.most - range.least < range.most / 1e4)
+            warnings.add(code::ValuesLost, *cast, fmt::format("{}, and float32 cannot tell such numbers apart", lead))
                 .helping("Subtract an offset first, or keep the integers");
     }
 }
 
+bool leavesByte(const FlowValue& op, const Tensor& a, const Tensor& b) {
+    const bool areNumbers = a.size() > 0 && b.size() > 0 && isReal(a.dtype()) && isReal(b.dtype());
+    for (Index i = 0; areNumbers && i < std::min<Index>(std::max(a.size(), b.size()), 20'000); ++i) {
+        const double x = a.realAt(i % a.size()), y = b.realAt(i % b.size());
+        const double exact = op.is(OpKind::Add) ? x + y : op.is(OpKind::Subtract) ? x - y : x * y;
+        if (exact < 0 || exact > 255)
+            return true;
+    }
+    return false;
+}
+
 /// Sums, differences and products of bytes that leave the range of a byte.
-void byteArithmetic(Survey& survey) {
-    for (const TracedCall* call : survey.calls("__add__ add __sub__ subtract __mul__ multiply")) {
-        const StepPtr& step = call->step;
-        if (call->results[0].dtype() != DType::UInt8 || !step->operand(1))
+void byteArithmetic(const Facts& facts, Warnings& warnings) {
+    for (const FlowValue* op : facts.values({OpKind::Add, OpKind::Subtract, OpKind::Multiply})) {
+        if (op->type.dtype != DType::UInt8 || op->operands.size() < 2 || !isData(*op))
             continue;
-        const std::vector<Tensor> left = survey.samplesOf(*step, step->operand(0));
-        const std::vector<Tensor> right = survey.samplesOf(*step, step->operand(1));
-        if (left.empty() || right.empty() || left[0].dtype() == DType::Variant || right[0].dtype() == DType::Variant)
-            continue;
-        const char operation = verbOf(*step)[verbOf(*step).starts_with('_') ? 2 : 0];
-        Index lost = 0;
-        for (std::size_t sample = 0; sample < std::max(left.size(), right.size()); ++sample) {
-            const Tensor& a = left[std::min(sample, left.size() - 1)];
-            const Tensor& b = right[std::min(sample, right.size() - 1)];
-            const Index count =
-                a.size() > 0 && b.size() > 0 ? std::min<Index>(std::max(a.size(), b.size()), 20'000) : 0;
-            for (Index i = 0; i < count; ++i) {
-                const double x = a.realAt(i % a.size());
-                const double y = b.realAt(i % b.size());
-                const double exact = operation == 'a' ? x + y : operation == 's' ? x - y : x * y;
-                lost += exact < 0 || exact > 255;
-            }
-        }
-        const Operand* given = dataOperand(*step);
-        if (lost > 0 && given)
-            survey
-                .warn(code::ValuesLost, step, "This is computed in uint8, so results below 0 or above 255 wrap around")
-                .fixedBy("Compute in float32", [=](Rewrite& edit) {
+        const std::vector<Tensor>&left = facts.samplesOf(*op->operands[0]), &right = facts.samplesOf(*op->operands[1]);
+        bool wraps = false;
+        for (std::size_t i = 0; !left.empty() && !right.empty() && i < std::max(left.size(), right.size()); ++i)
+            wraps = wraps || leavesByte(*op, left[i % left.size()], right[i % right.size()]);
+        if (wraps)
+            warnings
+                .add(code::ValuesLost, *op, "This is computed in uint8, so results below 0 or above 255 wrap around")
+                .fixedBy("Compute in float32", [step = op->step](Rewrite& edit) {
                     for (const Operand* operand : tensorOperands(*step))
                         edit.wrap(*step, *operand, "tf.cast($, tf.float32)");
                 });
     }
 }
 
-void nonFiniteValues(Survey& survey) {
-    constexpr std::string_view risky =
-        "__truediv__ divide truediv log log1p sqrt rsqrt pow __pow__ exp reciprocal reduce_mean acos asin";
-    const DatasetType* output = survey.plan.typeOf(survey.evidence.stage);
-    const StageObservation* last = survey.seen(survey.evidence.stage);
-    const auto isBad = [](const ComponentObservation& seen) { return seen.nanCount + seen.infinityCount > 0; };
-    for (std::size_t i = 0; output && last && i < last->components.size(); ++i) {
-        if (!isBad(last->components[i]))
+void flooredPixels(const Facts& facts, Warnings& warnings) {
+    for (const FlowValue* op : facts.values({OpKind::FloorDivide, OpKind::Divide})) {
+        const FlowValue* divisor = constantOf(*op);
+        if (!divisor || divisor != op->operands[1] || (op->is(OpKind::Divide) && !isInteger(op->type.dtype)) ||
+            !isData(*op) || !facts.hasPixels(*op) || channelsOf(*op) != 3 || facts.rangeOf(*divisor).most < 255)
             continue;
-        // The earliest call that can make such values, in a stage that gives some.
-        const std::vector<StepPtr> history = historyOf(output->element.components[i]);
-        StepPtr culprit;
-        for (const StepPtr& step : history) {
-            const StageObservation* seen = survey.seen(step->stage);
-            const bool isByConstant = calls(step, "__truediv__ divide truediv") && constantOf(*step).least > 0;
-            if (calls(step, risky) && !isByConstant && seen && std::ranges::any_of(seen->components, isBad) &&
-                (!culprit || step->stage < culprit->stage))
-                culprit = step;
-        }
-        if (culprit)
-            survey
-                .warn(code::NotFinite, culprit,
-                      fmt::format("This gives numbers that are not finite: {} holds {}",
-                                  componentName(output->element, static_cast<int>(i)),
-                                  last->components[i].nanCount > 0
-                                      ? counted(last->components[i].nanCount, "NaN")
-                                      : counted(last->components[i].infinityCount, "infinity", "infinities")))
-                .helping("Guard against zero and negative input, with tf.math.divide_no_nan or a small constant");
+        const Operand* written = op->placeOf(divisor);
+        if (const ValueRange& pixels = facts.rangeOf(*op->data); pixels.most > 30 && pixels.most <= 255)
+            warnings
+                .add(code::ValuesLost, *op,
+                     "Dividing pixels by 255 without a remainder turns nearly all of them into 0")
+                .replacing("Divide in float32", *op,
+                           fmt::format("tf.cast($, tf.float32) / {}", written ? written->span.text() : "255"));
     }
 }
 
-void flooredPixels(Survey& survey) {
-    for (const TracedCall* call : survey.calls("__floordiv__ floordiv div")) {
-        const Operand* given = dataOperand(*call->step);
-        if (!given || !looksLikeImage(*given->type) || !given->type->shape[-1].is(3) ||
-            constantOf(*call->step).most < 255 || (calls(call->step, "div") && !isInteger(given->type->dtype)))
-            continue;
-        if (const Spread pixels = Spread::of(survey.samplesOf(*call->step, given));
-            pixels.most > 30 && pixels.most <= 255)
-            survey
-                .warn(code::ValuesLost, call->step,
-                      "Dividing pixels by 255 without a remainder turns nearly all of them into 0")
-                .fixedBy("Divide in float32", [step = call->step, given](Rewrite& edit) {
-                    edit.replace(step->span, fmt::format("tf.cast({}, tf.float32) / {}", given->span.text(),
-                                                         step->operand(1)->span.text()));
-                });
+void nonFiniteValues(const Facts& facts, Warnings& warnings) {
+    const auto isBad = [](const ComponentObservation& seen) { return seen.nanCount + seen.infinityCount > 0; };
+    if (facts.flow.run.stage == 0)
+        return;
+    const FlowStage& last = facts.flow.stage(facts.flow.run.stage);
+    for (const FlowValue* component : last.components) {
+        const ComponentObservation* seen = facts.observationOf(*component);
+        const FlowValue* culprit = nullptr;
+        // The last call that can make such values, in the earliest stage that gives some.
+        for (const FlowValue* op : seen&& isBad(*seen) ? facts.historyOf(*component) : FlowValues()) {
+            const StageObservation* stage = op->inFunction ? facts.observationOf(facts.flow.stage(op->stage)) : nullptr;
+            const bool isByConstant = op->is(OpKind::Divide) && op->operands.size() > 1 && op->operands[1]->constant &&
+                                      facts.rangeOf(*op->operands[1]).least > 0;
+            if (op->is(Trait::Partial) && !isByConstant && stage && std::ranges::any_of(stage->components, isBad) &&
+                (!culprit || op->stage < culprit->stage))
+                culprit = op;
+        }
+        if (culprit)
+            warnings
+                .add(code::NotFinite, *culprit,
+                     fmt::format("This gives numbers that are not finite: {} holds {}",
+                                 componentName(last.type->element, component->output),
+                                 seen->nanCount > 0 ? counted(seen->nanCount, "NaN")
+                                                    : counted(seen->infinityCount, "infinity", "infinities")))
+                .helping("Guard against zero and negative input, with tf.math.divide_no_nan or a small constant");
     }
 }
 
 } // namespace
 
-void checkCasts(Survey& survey) {
-    if (survey.evidence.observations.empty())
-        return;
-    lossyCasts(survey);
-    byteArithmetic(survey);
-    flooredPixels(survey);
-    nonFiniteValues(survey);
+void checkCasts(const Facts& facts, Warnings& warnings) {
+    for (const auto check : {lossyCasts, byteArithmetic, flooredPixels, nonFiniteValues})
+        if (facts.hasSamples())
+            check(facts, warnings);
 }
 
 } // namespace shapescope::checks

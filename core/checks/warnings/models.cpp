@@ -1,9 +1,7 @@
 #include "core/base/text.h"
 #include "core/checks/causes/causes.h"
 #include "core/checks/fixes/reshaping.h"
-#include "core/checks/warnings/survey.h"
-
-#include <algorithm>
+#include "core/checks/warnings/warnings.h"
 
 // The elements that reach a "Model expects" stage, against what it states.
 
@@ -31,8 +29,8 @@ void collectShapes(const Operand& stated, std::vector<std::vector<Index>>& shape
 
 class ModelCheck {
 public:
-    ModelCheck(Survey& survey, const TracedStage& stage)
-        : m_survey(survey), m_stage(stage), m_element(survey.plan.typeOf(stage.inputs[0])->element) {
+    ModelCheck(const Facts& facts, Warnings& warnings, const FlowStage& stage)
+        : m_facts(facts), m_warnings(warnings), m_stage(stage), m_element(stage.input()->type->element) {
         const Structure& structure = m_element.structure;
         const bool isPair = structure.kind == Structure::Kind::Tuple && structure.items.size() > 1;
         m_featureCount = isPair ? structure.items[0].leafCount() : structure.leafCount();
@@ -54,14 +52,11 @@ public:
         for (int i = 0; i < std::ssize(shapes); ++i)
             if (!shape(i, shapes[i]))
                 return;
-        const auto dtype = std::ranges::find(m_stage.arguments, "input_dtype", &Argument::keyword);
-        if (dtype == m_stage.arguments.end() || m_featureCount != 1)
-            return;
-        const Value& value = dtype->value;
-        const std::optional<DType> wanted = value.is(Value::Kind::DType) ? value.dtype()
-                                            : value.isText()             ? dtypeNamed(value.text())
-                                                                         : std::nullopt;
-        if (wanted && wanted != m_element.components[0].dtype)
+        // "tf.float32" or "'float32'"
+        std::string name = m_stage.step->operand("input_dtype")->text;
+        std::erase(name, '\'');
+        const std::optional<DType> wanted = dtypeNamed(name.substr(name.rfind('.') + 1));
+        if (wanted && m_featureCount == 1 && wanted != m_element.components[0].dtype)
             otherDType(*wanted);
     }
 
@@ -88,23 +83,19 @@ public:
         if (!label.shape.hasRank() || label.rank() == 0 || m_lacksBatch)
             return;
         const Dim last = label.rank() > 1 ? label.shape[-1] : Dim(1);
-        const bool isOneHot = last.size > 1 && (findInHistory(label, "one_hot to_categorical CategoryEncoding") ||
-                                                (label.rank() == 2 && last.size == classes));
+        const bool isOneHot =
+            last.size > 1 && (findInHistory(label, OpKind::OneHot) || (label.rank() == 2 && last.size == classes));
         if (has("sparse") && isOneHot)
             reportLabels(
                 fmt::format("The loss takes class numbers, but the labels are one-hot, {}", label.shape.text()),
                 "Turn them into class numbers", "tf.argmax($, -1)")
-                .fixedBy("Use categorical_crossentropy", [step = m_stage.step](Rewrite& edit) {
-                    edit.setArgument(*step, "loss", "'categorical_crossentropy'");
-                });
+                .setting("Use categorical_crossentropy", m_stage, "loss", "'categorical_crossentropy'");
         else if (has("categorical") && !has("sparse") && last.is(1))
             reportLabels(
                 fmt::format("The loss takes one-hot rows, but the labels are class numbers, {}", label.shape.text()),
                 "Make them one-hot",
                 classes ? fmt::format("tf.one_hot({}, {})", label.rank() > 1 ? "tf.squeeze($, -1)" : "$", classes) : "")
-                .fixedBy("Use sparse_categorical_crossentropy", [step = m_stage.step](Rewrite& edit) {
-                    edit.setArgument(*step, "loss", "'sparse_categorical_crossentropy'");
-                });
+                .setting("Use sparse_categorical_crossentropy", m_stage, "loss", "'sparse_categorical_crossentropy'");
         else if (isOneHot && classes > 0 && last.size != classes)
             reportLabels(fmt::format("The labels have {} classes, and the model has {}", last.size, classes), "", "");
         else if (isOneHot && label.rank() == 3 && label.shape[1].is(1))
@@ -122,7 +113,7 @@ public:
 
 private:
     Warning report(Code code, std::string message) {
-        Warning warning = m_survey.warn(code, m_stage.step, std::move(message));
+        Warning warning = m_warnings.add(code, m_stage, std::move(message));
         warning->severity = Severity::Error;
         return warning;
     }
@@ -131,7 +122,7 @@ private:
         if (!pattern.empty())
             warning.fixedBy(
                 std::move(title),
-                [stage = m_stage.number, code = mappingOf(m_element, component, std::move(pattern))](Rewrite& edit) {
+                [stage = m_stage.id, code = mappingOf(m_element, component, std::move(pattern))](Rewrite& edit) {
                     edit.insertBefore(stage, "map", {{"map_func", code}});
                 },
                 std::move(cost));
@@ -139,7 +130,7 @@ private:
 
     void blame(Warning& warning, const OriginPtr& origin, const TensorType& type) const {
         if (const StepPtr maker = madeBy(origin); maker && maker->stage != 0)
-            warning.causedBy(maker, fmt::format("{} leads to {}", whereIs(m_survey.plan, maker), type.text()),
+            warning.causedBy(maker, fmt::format("{} leads to {}", whereIs(m_facts.flow, maker), type.text()),
                              "leads to " + type.text());
     }
 
@@ -156,7 +147,7 @@ private:
     bool shape(int component, const std::vector<Index>& wanted) {
         const TensorType& type = m_element.components[component];
         const StaticShape stated(std::vector<Dim>(wanted.begin(), wanted.end()));
-        const bool hasBatch = m_survey.plan.typeOf(m_stage.inputs[0])->batchAxes > 0;
+        const bool hasBatch = m_stage.input()->type->batchAxes > 0;
         // One image of [32, 32, 3] is not 32 examples of [32, 3].
         m_lacksBatch = !hasBatch && type.shape.hasRank() && stated.slice(1).compatibleWith(type.shape);
         if (!m_lacksBatch && stated.compatibleWith(type.shape))
@@ -168,20 +159,18 @@ private:
         Warning warning = report(code::ModelInput, fmt::format("The model takes {}, but gets {}{}", stated.text(),
                                                                type.shape.text(), reason));
         if (m_lacksBatch) {
-            warning.fixedBy("Add Batch",
-                            [stage = m_stage.number, size = wanted[0] > 0 ? wanted[0] : 32](Rewrite& edit) {
-                                edit.insertBefore(stage, "batch", {{"batch_size", std::to_string(size)}});
-                            });
+            warning.fixedBy("Add Batch", [stage = m_stage.id, size = wanted[0] > 0 ? wanted[0] : 32](Rewrite& edit) {
+                edit.insertBefore(stage, "batch", {{"batch_size", std::to_string(size)}});
+            });
             return false;
         }
         const Fault fault(Error(code::ModelInput, warning->message), m_stage.step);
-        warning->cause = causeOfMisfit(Inquiry(m_survey.plan, fault),
+        warning->cause = causeOfMisfit(BlameContext(m_facts.flow, fault),
                                        {.type = &type, .name = componentName(m_element, component)}, wanted);
-        if (const TracedStage* again = type.rank() > 1 && isBatchAxis(type.shape[1])
-                                           ? stageAt(m_survey.plan, madeBy(type.shape[0].origin))
-                                           : nullptr)
-            warning.fixedBy("Remove the second " + titleOf(*again),
-                            [again](Rewrite& edit) { edit.remove(again->number); });
+        if (const FlowStage* again = type.rank() > 1 && isBatchAxis(type.shape[1])
+                                         ? m_facts.flow.stageAt(madeBy(type.shape[0].origin))
+                                         : nullptr)
+            warning.fixedBy("Remove the second " + again->title, [id = again->id](Rewrite& edit) { edit.remove(id); });
         for (const Reshaping& way : ways)
             propose(warning, component, way.title, way.pattern, way.cost);
         return false;
@@ -203,21 +192,23 @@ private:
     }
 
     void labelRange(Index classes) {
-        const StageObservation* stage = m_survey.seen(m_stage.inputs[0]);
+        const StageObservation* stage = m_facts.observationOf(*m_stage.input());
         if (classes == 0 || !stage || stage->components.empty())
             return;
         const ComponentObservation& seen = stage->components[m_featureCount];
         if (seen.valuesSeen == 0 || (seen.least >= 0 && seen.most <= static_cast<double>(classes - 1)))
             return;
-        Warning warning = m_survey.warn(code::LabelOutOfRange, m_stage.step,
-                                        fmt::format("The labels span {:g} to {:g}, but the model's classes are 0 to {}",
-                                                    seen.least, seen.most, classes - 1));
+        Warning warning =
+            m_warnings.add(code::LabelOutOfRange, m_stage,
+                           fmt::format("The labels span {:g} to {:g}, but the model's classes are 0 to {}", seen.least,
+                                       seen.most, classes - 1));
         if (seen.least == 1 && seen.most == static_cast<double>(classes))
             propose(warning, m_featureCount, "Count classes from 0", "$ - 1");
     }
 
-    Survey& m_survey;
-    const TracedStage& m_stage;
+    const Facts& m_facts;
+    Warnings& m_warnings;
+    const FlowStage& m_stage;
     const ElementType& m_element;
     int m_featureCount = 0;
     bool m_hasLabel = false;
@@ -226,9 +217,9 @@ private:
 
 } // namespace
 
-void checkModels(Survey& survey) {
-    for (const TracedStage* stage : survey.stages("model_expects")) {
-        ModelCheck check(survey, *stage);
+void checkModels(const Facts& facts, Warnings& warnings) {
+    for (const FlowStage* stage : facts.stages(OpKind::ModelExpects)) {
+        ModelCheck check(facts, warnings, *stage);
         check.features();
         check.labels();
     }

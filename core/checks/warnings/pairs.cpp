@@ -1,143 +1,172 @@
-#include "core/base/text.h"
 #include "core/checks/blame.h"
-#include "core/checks/warnings/survey.h"
-
-#include <algorithm>
+#include "core/checks/warnings/warnings.h"
 
 // Two things that belong together, of which each is moved in a way of its own.
 
 namespace shapescope::checks {
 namespace {
 
-constexpr std::string_view movingVerbs =
-    "random_flip_left_right random_flip_up_down random_crop RandomFlip RandomRotation "
-    "RandomZoom RandomTranslation RandomCrop";
+constexpr auto drawOnce = "Draw once and apply the choice to both, or join them along the channels first";
 
-/// They stem from different components or decoders.
-bool areDifferentImages(const TensorType& first, const TensorType& second) {
-    const auto root = [](const TensorType& type) {
-        const TensorType* earliest = &type;
-        while (earliest->maker && !calls(earliest->maker, decodingVerbs) && !calls(earliest->maker, "__getitem__") &&
-               dataOperand(*earliest->maker) && !dataOperand(*earliest->maker)->type->dataset)
-            earliest = &*dataOperand(*earliest->maker)->type;
-        return std::pair(earliest->maker, earliest->dtypeOrigin);
-    };
-    return root(first) != root(second) || first.shape[-1].size != second.shape[-1].size;
+/// The first of a value's moves that the other has not been through, by the same draw; null if there is none.
+const Move* unmatchedMove(const Facts& facts, const FlowValue& value, const FlowValue& other) {
+    const std::vector<Move>&own = facts.movesOf(value), &others = facts.movesOf(other);
+    const auto found = std::ranges::find_if(own, [&](const Move& move) {
+        return std::ranges::count(others, move) == 0 &&
+               std::ranges::count(own, move.draw, &Move::draw) > std::ranges::count(others, move.draw, &Move::draw);
+    });
+    return found == own.end() ? nullptr : &*found;
 }
 
-void drawnSeparately(Survey& survey) {
-    const std::vector<const TracedCall*> moves = survey.calls(movingVerbs);
-    for (auto first = moves.begin(); first != moves.end(); ++first) {
-        for (auto second = first + 1; second != moves.end(); ++second) {
-            const Step& a = *(*first)->step;
-            const Step& b = *(*second)->step;
-            const std::optional<double> seed = numberOf(a.operand("seed"));
-            if (a.stage != b.stage || a.op != b.op || !a.op.starts_with("tf.image.") || !dataOperand(a) ||
-                !dataOperand(b) || (seed && seed == numberOf(b.operand("seed"))))
-                continue;
-            // Two views of one image are meant to differ, and so are two images of the same kind.
-            const TensorType& image = *dataOperand(a)->type;
-            const TensorType& mask = *dataOperand(b)->type;
-            const bool areAlike = image.dtype == mask.dtype && image.shape == mask.shape;
-            if (!areDifferentImages(image, mask) || (areAlike && a.span == b.span))
-                continue;
-            survey
-                .warn(code::RandomPairDiffers, (*second)->step,
-                      fmt::format("{} draws separately for {} and {}, so they no longer line up", verbOf(a),
-                                  labelOf(*dataOperand(a)), labelOf(*dataOperand(b))))
-                .helping("Draw once and apply the choice to both, or join them along the channels first");
+/// It has a number for each pixel of the image: a mask, or a map of depths or weights.
+bool liesOver(const Facts& facts, const FlowValue& layer, const FlowValue& image) {
+    const Axes own(layer), others(image);
+    const auto sidesOf = [](const FlowValue& value, const Axes& axes) {
+        return value.type.shape.slice(axes.height, axes.height + 2);
+    };
+    if (!own.isSpatial() || !others.isSpatial() || !facts.isFromSource(layer))
+        return false;
+    return (channelsOf(layer) == 1 && channelsOf(image) == 3 && sidesOf(layer, own) == sidesOf(image, others)) ||
+           (facts.roleOf(layer) == Role::Mask && facts.roleOf(image) != Role::Mask);
+}
+
+/// What they were when they were first told apart: as components of a source, or as what is decoded or cut from one.
+const FlowValue* firstForm(const FlowValue& value) {
+    const FlowValue* form = &value;
+    while (form->data && !form->is({OpKind::DecodeImage, OpKind::Subscript, OpKind::Split, OpKind::Slice}))
+        form = form->data;
+    return form;
+}
+
+void movedApart(const Facts& facts, Warnings& warnings, const FlowValue& first, const FlowValue& second) {
+    const Move *one = unmatchedMove(facts, first, second), *other = unmatchedMove(facts, second, first);
+    if (!one && !other)
+        return;
+    const bool isFirstMask = liesOver(facts, first, second);
+    const bool isAligned = isFirstMask || liesOver(facts, second, first);
+    if (one && other) {
+        // Two views of one image are meant to differ, and so are two images of the same kind.
+        const bool areAlike = first.type.dtype == second.type.dtype && first.type.shape == second.type.shape;
+        const bool areViews = firstForm(first) == firstForm(second) && channelsOf(first) == channelsOf(second);
+        if (!isAligned && (areViews || one->op->stage != other->op->stage || one->draw == 0 || other->draw == 0 ||
+                           (areAlike && one->op->step->span == other->op->step->span)))
+            return;
+        const auto [earlier, later] = std::minmax({one->op, other->op}, [](auto* a, auto* b) { return a->id < b->id; });
+        warnings
+            .add(code::RandomPairDiffers, *later,
+                 fmt::format("{} draws separately for {} and {}, so they no longer line up", spellingOf(*later->step),
+                             labelOf(*earlier), labelOf(*later)))
+            .helping(drawOnce);
+    } else if (isAligned) {
+        const FlowValue& op = *(one ? one : other)->op;
+        warnings
+            .add(code::RandomPairDiffers, op,
+                 fmt::format("{} moves the {}, so they no longer line up", titleOf(*op.step),
+                             isFirstMask == (one != nullptr) ? "mask and not its image" : "image and not its mask"))
+            .helping(drawOnce);
+    }
+}
+
+/// Boxes follow a mirrored image by arithmetic, which must then depend on the same draw.
+void movedWithoutBoxes(const Facts& facts, Warnings& warnings, const FlowValue& image, const FlowValue& boxes) {
+    for (const Move& move : facts.movesOf(image)) {
+        const auto isSame = [&](const FlowValue* draw) { return facts.streamOf(*draw) == move.draw; };
+        if (move.draw != 0 && move.op->is({OpKind::Flip, OpKind::Reverse, OpKind::Rotate}) &&
+            std::ranges::none_of(facts.drawsOf(boxes), isSame))
+            warnings
+                .add(code::RandomPairDiffers, *move.op,
+                     fmt::format("{} moves the image and not its boxes, so they no longer line up",
+                                 titleOf(*move.op->step)))
+                .helping("Draw once, and move the boxes whenever the image is moved");
+    }
+}
+
+/// A later map may still move the other one, so a pair is looked at where it is last seen.
+void movedPairs(const Facts& facts, Warnings& warnings) {
+    const auto spatialOf = [](const FlowStage& stage) {
+        FlowValues spatial = stage.isBuilt ? stage.components : FlowValues();
+        std::erase_if(spatial,
+                      [](const FlowValue* one) { return !Axes(*one).isSpatial() && one->type.shape.hasRank(); });
+        return spatial;
+    };
+    const auto mayHavePair = [&](const FlowStage* stage) { return !stage->isBuilt || spatialOf(*stage).size() > 1; };
+    for (const FlowStage& stage : facts.flow.stages()) {
+        const FlowValues parts = spatialOf(stage);
+        if (parts.size() < 2 || std::ranges::any_of(facts.flow.downstreamOf(stage), mayHavePair))
+            continue;
+        for (const FlowValue* first : parts) {
+            for (const FlowValue* second : facts.movesOf(*first).empty() ? FlowValues() : parts) {
+                if (facts.roleOf(*second) == Role::Boxes)
+                    movedWithoutBoxes(facts, warnings, *first, *second);
+                else if (first != second)
+                    movedApart(facts, warnings, *first, *second);
+            }
         }
     }
 }
 
-void movedWithoutMask(Survey& survey) {
-    for (const TracedStage* map : survey.stages("map")) {
-        const std::vector<TensorType>& given = survey.plan.typeOf(map->inputs[0])->element.components;
-        const auto isImageAndMask = [](const std::vector<TensorType>& pair) {
-            return pair.size() == 2 && pair[0].rank() >= 3 && pair[0].shape[-1].is(3) &&
-                   pair[1].rank() == pair[0].rank() && pair[1].shape[-1].is(1) &&
-                   pair[0].shape.slice(0, pair[0].rank() - 1) == pair[1].shape.slice(0, pair[1].rank() - 1);
+/// Between the two draws a stream may have been set back, or there are two streams with one seed.
+bool mayDrawAlike(const Facts& facts, const FlowValue& first, const FlowValue& second) {
+    const FlowValues seeds = facts.values(OpKind::Reseed);
+    const auto isSetBack = [&](const FlowValue* seed) {
+        const auto isTwin = [&](const FlowValue* other) {
+            return other != seed && other->step->op == seed->step->op && !seed->arguments().empty() &&
+                   std::ranges::equal(seed->arguments(), other->arguments(), [&](auto* a, auto* b) {
+                       return facts.fingerprintOf(*a) == facts.fingerprintOf(*b);
+                   });
         };
-        if (!isImageAndMask(given) || !isImageAndMask(survey.plan.typeOf(map->number)->element.components))
-            continue;
-        std::vector<const TracedCall*> moves = survey.calls(
-            "flip_left_right flip_up_down rot90 random_flip_left_right random_flip_up_down "
-            "stateless_random_flip_left_right "
-            "stateless_random_flip_up_down RandomFlip RandomRotation RandomZoom RandomTranslation reverse");
-        std::erase_if(moves, [&](const TracedCall* call) { return call->step->stage != map->number; });
-        const auto movesImage = [](const TracedCall* call) {
-            return call->results[0].rank() >= 3 && call->results[0].shape()[-1].is(3);
-        };
-        if (!moves.empty() && std::ranges::all_of(moves, movesImage) &&
-            survey.plan.typeOf(map->number)->element.components[1].maker == given[1].maker)
-            survey
-                .warn(code::RandomPairDiffers, moves[0]->step,
-                      fmt::format("{} moves the image and not its mask, so they no longer line up",
-                                  verbOf(*moves[0]->step)))
-                .helping("Draw once and apply the choice to both, or join them along the channels first");
-    }
-}
-
-/// The call that shuffles what a source or a map gives as this component.
-StepPtr shufflerOf(const Survey& survey, const TensorType& component, std::string_view name) {
-    if (const StepPtr& step = component.maker;
-        calls(step, "shuffle random_shuffle permutation") && !step->op.starts_with("Dataset.") && dataOperand(*step))
-        return step;
-    for (const TracedCall& call : survey.plan.trace().calls)
-        if (calls(call.step, "shuffle") && !call.step->op.starts_with("tf.") &&
-            !call.step->op.starts_with("Dataset.") && !name.empty() && call.step->operands.back().span.text() == name)
-            return call.step;
-    return nullptr;
-}
-
-void shuffledApart(Survey& survey) {
-    const auto resets = [](const TracedCall& call) {
-        return calls(call.step, "seed set_seed set_state setstate RandomState default_rng Random");
+        const bool isBetween = (seed->id > first.id) != (seed->id > second.id);
+        return (isBetween && seed->arguments().empty()) || std::ranges::any_of(seeds, isTwin);
     };
-    const bool isReseeded = std::ranges::count_if(survey.plan.trace().calls, resets) > 1 ||
-                            std::ranges::any_of(survey.plan.trace().calls, [](const TracedCall& call) {
-                                return calls(call.step, "set_state setstate");
-                            });
-    for (const TracedStage* stage : survey.stages("from_tensor_slices map")) {
-        const ElementType& element = survey.plan.typeOf(stage->number)->element;
-        const Operand* data = passed(*stage->step, "tensors");
-        const std::vector<std::string> names = data ? itemTexts(*data) : std::vector<std::string>();
-        if (element.structure != Structure::flatTuple(2) ||
-            (data ? data->items.size() != 2 : !isBatched(element.components[0])))
+    return facts.streamOf(first) == facts.streamOf(second) ||
+           (first.is(Trait::Eager) && std::ranges::any_of(seeds, isSetBack));
+}
+
+/// Its rows are those of a file, in the file's order.
+bool isAsLoaded(const FlowValue& component) {
+    const auto rowsOf = [](const FlowValue* one) { return one->type.rank() > 0 ? one->type.shape[0].size : -1; };
+    for (const FlowValue* form = component.data; form && form->data; form = form->data)
+        if (form->stage == 0 && rowsOf(form) != rowsOf(form->data))
+            return false;
+    return component.origin->is(OpKind::Load);
+}
+
+void shuffledApart(const Facts& facts, Warnings& warnings) {
+    for (const FlowStage* stage : facts.stages({OpKind::FromSlices, OpKind::Map, OpKind::Zip})) {
+        const bool isMap = stage->is(OpKind::Map);
+        if (isMap && (stage->components.size() != 2 || !isBatched(stage->components[0]->type)))
             continue;
-        StepPtr shufflers[2];
-        for (const int i : {0, 1}) {
-            const TensorType& type = data && data->items[i].type ? *data->items[i].type : element.components[i];
-            shufflers[i] = shufflerOf(survey, type, names.empty() ? "" : names[i]);
+        const auto permutationsOf = [&](const FlowValue* component) {
+            FlowValues all = facts.permutationsOf(*component);
+            std::erase_if(all, [&](const FlowValue* one) { return one->stage != (isMap ? stage->id : 0); });
+            return all;
+        };
+        const FlowValue* first = stage->components[0];
+        for (const FlowValue* second : std::span(stage->components).subspan(1)) {
+            const FlowValues own = permutationsOf(first), others = permutationsOf(second);
+            const auto alike = [&](auto* a, auto* b) { return mayDrawAlike(facts, *a, *b); };
+            const bool arePeers = first->type.dtype == second->type.dtype && first->type.shape == second->type.shape;
+            if (std::ranges::equal(own, others, alike) ||
+                (stage->is(OpKind::Zip) && (arePeers || stage->components.size() > 2)) ||
+                ((own.empty() || others.empty()) && (isMap || !isAsLoaded(own.empty() ? *first : *second))))
+                continue;
+            const StepPtr& last = (others.empty() ? own : others).front()->step;
+            warnings
+                .add(code::ShuffledApart, *stage,
+                     "The two components are in different random orders, so each example gets another's label")
+                .causedBy(last, fmt::format("{} shuffles one of them on its own", whereIs(facts.flow, last)),
+                          "shuffles one component")
+                .helping("Shuffle the pairs with the dataset's shuffle, or index both with one permutation");
+            break;
         }
-        const StepPtr& last = shufflers[1] ? shufflers[1] : shufflers[0];
-        const bool areBoth = shufflers[0] && shufflers[1];
-        const auto seed = [&](int i) { return numberOf(shufflers[i]->operand("seed")); };
-        if (!last || (!data && (!areBoth || last->stage != stage->number)) ||
-            (areBoth && (isReseeded || (seed(0) && seed(0) == seed(1)))))
-            continue;
-        // What is shuffled before the other component is made from it stays in step.
-        const TensorType& other = data && data->items[shufflers[1] ? 0 : 1].type
-                                      ? *data->items[shufflers[1] ? 0 : 1].type
-                                      : element.components[0];
-        if (!areBoth && (!data->items[0].type || !data->items[1].type || !findInHistory(other, "load load_data") ||
-                         std::ranges::count(historyOf(other), last) > 0))
-            continue;
-        survey
-            .warn(code::ShuffledApart, stage->step,
-                  "The two components are in different random orders, so each example gets another's label")
-            .causedBy(last, fmt::format("{} shuffles one of them on its own", whereIs(survey.plan, last)),
-                      "shuffles one component")
-            .helping("Shuffle the pairs with the dataset's shuffle, or index both with one permutation");
     }
 }
 
 } // namespace
 
-void checkPairs(Survey& survey) {
-    drawnSeparately(survey);
-    movedWithoutMask(survey);
-    shuffledApart(survey);
+void checkPairs(const Facts& facts, Warnings& warnings) {
+    movedPairs(facts, warnings);
+    shuffledApart(facts, warnings);
 }
 
 } // namespace shapescope::checks

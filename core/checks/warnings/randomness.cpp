@@ -1,7 +1,4 @@
-#include "core/base/text.h"
-#include "core/checks/warnings/survey.h"
-
-#include <algorithm>
+#include "core/checks/warnings/warnings.h"
 
 // Random choices that are made once where they should be made for each example, or that leave nothing to choose.
 
@@ -9,150 +6,142 @@ namespace shapescope::checks {
 namespace {
 
 /// The tf.random call that draws as this call of NumPy's or Python's does; empty if there is no plain one.
-std::string inTensorFlow(const Step& step) {
+std::string inTensorFlow(const FlowValue& draw) {
     std::vector<std::string_view> given;
-    for (const Operand& operand : step.operands)
+    for (const Operand& operand : draw.step->operands)
         if (operand.span)
             given.push_back(operand.span.text());
-    if (isAmong(verbOf(step), "random rand") && given.empty())
-        return "tf.random.uniform([])";
-    if (given.size() == 1 && isAmong(verbOf(step), "randint randrange"))
-        return fmt::format("tf.random.uniform([], 0, {}, tf.int32)", given[0]);
-    if (given.size() != 2 || passed(step, "size"))
+    const bool isWhole = spellingOf(*draw.step) == "randint" || spellingOf(*draw.step) == "randrange";
+    if (!draw.isWritten || draw.type.rank() != 0 || !draw.is({OpKind::Uniform, OpKind::Normal}))
         return {};
-    if (isAmong(verbOf(step), "randint randrange"))
+    if (given.empty())
+        return draw.is(OpKind::Uniform) ? "tf.random.uniform([])" : "tf.random.normal([])";
+    if (given.size() == 1 && isWhole)
+        return fmt::format("tf.random.uniform([], 0, {}, tf.int32)", given[0]);
+    if (given.size() != 2)
+        return {};
+    if (isWhole)
         return fmt::format("tf.random.uniform([], {}, {}{}, tf.int32)", given[0], given[1],
-                           step.op == "random.randint" ? " + 1" : "");
-    if (isAmong(verbOf(step), "uniform normal gauss"))
-        return fmt::format("tf.random.{}([], {}, {})", verbOf(step) == "uniform" ? "uniform" : "normal", given[0],
-                           given[1]);
-    return {};
+                           draw.step->op == "random.randint" ? " + 1" : "");
+    return fmt::format("tf.random.{}([], {}, {})", draw.is(OpKind::Uniform) ? "uniform" : "normal", given[0], given[1]);
 }
 
-void drawnWhileTracing(Survey& survey) {
-    for (const TracedCall& call : survey.plan.trace().calls) {
-        const StepPtr& step = call.step;
-        const bool isPython = step->op.starts_with("np.random.") || step->op.starts_with("random.");
-        if (!isPython || step->stage == 0 || !call.inFunction ||
-            isAmong(verbOf(*step), "seed default_rng RandomState Random"))
+/// It only seeds ops that go on to draw anew for each element.
+bool isOnlySeed(const Facts& facts, const FlowValue& draw) {
+    FlowValues forms = facts.formsOf(draw);
+    std::erase_if(forms, [](const FlowValue* form) { return !form->is(OpKind::Constant); });
+    return !forms.empty() && std::ranges::all_of(forms, [&](const FlowValue* form) {
+        return std::ranges::all_of(facts.usersOf(*form), [&](const FlowValue* user) {
+            return user->is(OpKind::Reseed) || (user->attribute(Attr::Seed) == form && !user->is(Trait::Stateless));
+        });
+    });
+}
+
+void drawnWhileTracing(const Facts& facts, Warnings& warnings) {
+    for (const FlowValue* draw : facts.values(Trait::Eager)) {
+        // An op that draws a seed for itself is not what the user wrote.
+        if (!draw->inFunction || !draw->step->is(Trait::Random) || isOnlySeed(facts, *draw))
             continue;
-        Warning warning = survey.warn(
-            code::RandomFrozen, step,
-            fmt::format("{} draws once, while the function is traced, so every element gets the same value", step->op));
+        Warning warning = warnings.add(
+            code::RandomFrozen, *draw,
+            fmt::format("{} draws once, while the function is traced, so every element gets the same value",
+                        draw->step->op));
         warning.helping("The functions of tf.random draw anew for each element");
-        if (const std::string code = inTensorFlow(*step); !code.empty())
-            warning.fixedBy("Draw with tf.random", [=](Rewrite& edit) { edit.replace(step->span, code); });
+        if (const std::string code = inTensorFlow(*draw); !code.empty())
+            warning.fixedBy("Draw with tf.random",
+                            [span = draw->step->span, code](Rewrite& edit) { edit.replace(span, code); });
     }
 }
 
-void constantSeeds(Survey& survey) {
-    for (const TracedCall& call : survey.plan.trace().calls) {
-        const Operand* seed = call.step->operand("seed");
-        if (call.step->stage != 0 && verbOf(*call.step).starts_with("stateless_") && seed && seed->constant)
-            survey
-                .warn(code::RandomFrozen, call.step,
-                      fmt::format("{} has a constant seed, so it makes the same choice for every element",
-                                  verbOf(*call.step)))
+void constantSeeds(const Facts& facts, Warnings& warnings) {
+    for (const FlowValue* draw : facts.values(Trait::Stateless))
+        if (const FlowValue* seed = draw->attribute(Attr::Seed); draw->inFunction && seed && seed->constant)
+            warnings
+                .add(code::RandomFrozen, *draw,
+                     fmt::format("{} has a constant seed, so it makes the same choice for every element",
+                                 spellingOf(*draw->step)))
                 .helping("Give each element a seed of its own, for example by zipping with tf.data.Dataset.random");
-    }
-}
-
-/// The call that drew this constant before the pipeline was built; null if there is none.
-StepPtr earlierDraw(const Plan& plan, const Operand& operand) {
-    for (const TracedCall& call : plan.trace().calls) {
-        const StepPtr& step = call.step;
-        const bool draws =
-            step->op.starts_with("tf.random.") || step->op.starts_with("np.random.") || step->op.starts_with("random.");
-        if (draws && step->stage == 0 && operand.constant &&
-            (operand.type ? operand.type->maker == step : operand.made == step->span))
-            return step;
-    }
-    return nullptr;
 }
 
 /// What was drawn before the pipeline was built is a constant inside it.
-void drawnOutside(Survey& survey) {
-    for (const TracedCall& call : survey.plan.trace().calls) {
-        const bool isNoise =
-            calls(call.step, "__add__ add") && call.results.size() == 1 && looksLikeImage(call.results[0].type());
-        if (call.step->stage == 0 || !(call.step->op.starts_with("tf.image.") || isNoise) ||
-            !isStage(survey.plan.stage(call.step->stage), "map"))
+void drawnOutside(const Facts& facts, Warnings& warnings) {
+    for (const FlowValue* op :
+         facts.values({Trait::OnImages, Trait::MovesPixels, OpKind::Add, OpKind::Multiply, OpKind::Branch})) {
+        if (!op->inFunction || !op->data || !facts.hasPixels(*op->data) || !facts.flow.stage(op->stage).is(OpKind::Map))
             continue;
-        for (const Operand& operand : call.step->operands)
-            if (const StepPtr draw =
-                    operand.constant && (isNoise || operand.constant->rank() == 0) && operand.name != "seed"
-                        ? earlierDraw(survey.plan, operand)
-                        : nullptr)
-                survey
-                    .warn(code::RandomFrozen, call.step,
-                          fmt::format("{} is the same for every element", labelOf(operand)))
-                    .causedBy(draw, "it is drawn once, outside the function", "draws once");
+        for (const FlowValue* argument : op->arguments()) {
+            const FlowValue& draw = *argument->origin;
+            const bool isChoice = argument->type.rank() == 0 || op->is(OpKind::Add);
+            if (argument->constant && argument != op->data && argument != op->attribute(Attr::Seed) && isChoice &&
+                draw.is(Trait::Random) && draw.stage == 0 && draw.type.shape == argument->type.shape)
+                warnings
+                    .add(code::RandomFrozen, *op,
+                         fmt::format("{} is the same for every element",
+                                     op->placeOf(argument) ? labelOf(*op, argument) : "The random value"))
+                    .causedBy(draw.step, "it is drawn once, outside the function", "draws once");
+        }
     }
 }
 
-void drawsWithoutChoice(Survey& survey) {
-    const auto spanOf = [](const Step& draw) {
-        return numberOf(draw.operand("maxval")).value_or(1) - numberOf(draw.operand("minval")).value_or(0);
-    };
-    const auto isPlain = [](const Step& draw) {
-        return std::ranges::none_of(
-            draw.operands, [](const Operand& one) { return one.name.ends_with("val") && one.type && !one.constant; });
-    };
-    for (const TracedCall* call : survey.calls("uniform random_uniform"))
-        if (isInteger(call->results[0].dtype()) && isPlain(*call->step) && spanOf(*call->step) == 1)
-            survey
-                .warn(code::RandomFrozen, call->step,
-                      "maxval itself is never drawn, so there is only one number to draw")
-                .fixedBy("Draw maxval too",
-                         [step = call->step](Rewrite& edit) { edit.wrap(*step, *step->operand("maxval"), "$ + 1"); });
-    for (const TracedCall* call : survey.calls(castingVerbs)) {
-        const Operand* given = dataOperand(*call->step);
-        const StepPtr draw = given ? given->type->maker : nullptr;
-        if (calls(draw, "uniform random_uniform") && isFloating(given->type->dtype) &&
-            isInteger(call->results[0].dtype()) && isPlain(*draw) && spanOf(*draw) <= 1 &&
-            numberOf(draw->operand("minval")).value_or(0) == 0)
-            survey.warn(code::RandomFrozen, call->step,
-                        "The number that is drawn lies below 1, so the cast always gives 0");
-    }
-    for (const TracedCall* call : survey.calls("random_crop stateless_random_crop"))
-        if (const Operand* image = dataOperand(*call->step);
-            image && image->type->shape.isFull() && image->type->shape == call->results[0].shape())
-            survey
-                .warn(code::RandomFrozen, call->step,
-                      "The crop is as large as the image, so it always gives the whole of it")
-                .helping("Pad or enlarge the image first");
-}
-
-void drawnPerBatch(Survey& survey) {
-    for (const TracedCall* call :
-         survey.calls("random_brightness random_contrast random_saturation random_hue random_crop")) {
-        const Operand* image = dataOperand(*call->step);
-        const TracedStage* batch =
-            image && isBatched(*image->type) ? stageAt(survey.plan, madeBy(image->type->shape[0].origin)) : nullptr;
-        if (!batch || batch->inputs.empty() || !call->step->op.starts_with("tf.image."))
-            continue;
+void drawnPerBatch(const Facts& facts, Warnings& warnings) {
+    for (const FlowValue* op : facts.values({Trait::SharedDraw, OpKind::Brightness, OpKind::Colour, OpKind::Rotate})) {
+        const auto isOneDraw = [&](const FlowValue* argument) {
+            const FlowValue& origin = *argument->origin;
+            return argument != op->data && argument->type.rank() == 0 && origin.is(Trait::Random) &&
+                   !origin.is(Trait::Eager) && origin.stage == op->stage;
+        };
+        const bool drawsOnce =
+            op->is(Trait::SharedDraw) || (!op->is(Trait::Random) && std::ranges::any_of(op->arguments(), isOneDraw));
+        const FlowStage* batch = drawsOnce && op->data && isBatched(op->data->type)
+                                     ? facts.flow.stageAt(madeBy(op->data->type.shape[0].origin))
+                                     : nullptr;
         // The frames of a clip are meant to change alike.
-        const auto batchesAgain = [](const TracedStage* stage) { return isStage(*stage, batchingVerbs); };
-        if (std::ranges::any_of(stagesAfter(survey.plan, *batch), batchesAgain))
-            continue;
-        survey
-            .warn(
-                code::RandomPerBatch, call->step,
-                fmt::format("{} draws once for each call, so all images of a batch change alike", verbOf(*call->step)))
-            .causedBy(batch->step, "the images are batched first", "comes before the augmentation")
-            .fixedBy("Move Map before " + titleOf(*batch),
-                     [batch, stage = call->step->stage](Rewrite& edit) { edit.moveBefore(stage, batch->number); });
+        if (op->inFunction && batch && !batch->inputs.empty() &&
+            !firstMatching(facts.flow.downstreamOf(*batch), Trait::Batches))
+            warnings
+                .add(code::RandomPerBatch, *op,
+                     fmt::format("{} draws once for each call, so all images of a batch change alike",
+                                 spellingOf(*op->step)))
+                .causedBy(batch->step, "the images are batched first", "comes before the augmentation")
+                .movingBefore(facts.flow.stage(op->stage), *batch);
     }
+}
+
+/// How far apart the limits of a uniform draw for each element lie; empty for any other value.
+std::optional<double> widthOf(const FlowValue& draw) {
+    const auto limit = [&](Attr attribute, double fallback) {
+        return draw.attribute(attribute) ? draw.number(attribute) : fallback;
+    };
+    const std::optional<double> low = limit(Attr::Low, 0), high = limit(Attr::High, 1);
+    const bool isPlain = draw.is(OpKind::Uniform) && !draw.is(Trait::Eager) && draw.inFunction && low && high;
+    return isPlain ? std::optional(*high - *low) : std::nullopt;
+}
+
+void drawsWithoutChoice(const Facts& facts, Warnings& warnings) {
+    for (const FlowValue* draw : facts.values(OpKind::Uniform))
+        if (isInteger(draw->type.dtype) && widthOf(*draw) == 1.0)
+            warnings.add(code::RandomFrozen, *draw, "maxval itself is never drawn, so there is only one number to draw")
+                .wrapping("Draw maxval too", *draw, draw->step->operand("maxval"), "$ + 1");
+    for (const FlowValue* cast : facts.values(OpKind::Cast)) {
+        const FlowValue& draw = unwrapped(*cast);
+        if (isInteger(cast->type.dtype) && cast->data && isFloating(cast->data->type.dtype) &&
+            isFloating(draw.type.dtype) && widthOf(draw).value_or(2) <= 1 && draw.number(Attr::Low).value_or(0) == 0)
+            warnings.add(code::RandomFrozen, *cast,
+                         "The number that is drawn lies below 1, so the cast always gives 0");
+    }
+    for (const FlowValue* crop : facts.values(OpKind::Crop))
+        if (crop->is(Trait::Random) && crop->inFunction && crop->data && crop->type.shape.isFull() &&
+            crop->type.shape == crop->data->type.shape)
+            warnings
+                .add(code::RandomFrozen, *crop, "The crop is as large as the image, so it always gives the whole of it")
+                .helping("Pad or enlarge the image first");
 }
 
 } // namespace
 
-void checkRandomness(Survey& survey) {
-    drawnWhileTracing(survey);
-    constantSeeds(survey);
-    drawnOutside(survey);
-    drawnPerBatch(survey);
-    drawsWithoutChoice(survey);
+void checkRandomness(const Facts& facts, Warnings& warnings) {
+    for (const auto check : {drawnWhileTracing, constantSeeds, drawnOutside, drawnPerBatch, drawsWithoutChoice})
+        check(facts, warnings);
 }
 
 } // namespace shapescope::checks

@@ -1,11 +1,9 @@
-#include "core/base/text.h"
 #include "core/checks/blame.h"
-#include "core/checks/warnings/survey.h"
+#include "core/checks/warnings/warnings.h"
 #include "core/syntax/names.h"
 #include "core/syntax/parse.h"
 #include "core/syntax/walk.h"
 
-#include <algorithm>
 #include <set>
 
 // Work whose result is thrown away, and Python that runs only once.
@@ -45,95 +43,98 @@ struct Unread {
     std::set<std::pair<std::uint32_t, std::uint32_t>> assigned;
 };
 
-/// A stage that prepares examples and that nothing reads, while the pipeline goes on from the stage above it.
-void passedOver(Survey& survey, const TracedStage& stage) {
-    if (!isStage(stage, "map shuffle") || survey.plan.output() == 0)
+/// A stage that prepares examples and that nothing reads, while the pipeline goes on from above it to its batches.
+void passedOver(const Facts& facts, Warnings& warnings, const FlowStage& stage) {
+    if (!stage.is({OpKind::Map, OpKind::Shuffle}) || facts.flow.output == 0)
         return;
-    for (const TracedStage* next : laneOf(survey.plan, survey.plan.stage(survey.plan.output())))
-        if (next->number > stage.number && next->inputs == stage.inputs && isStage(*next, batchingVerbs))
-            survey.warn(
-                code::ResultUnused, next->step,
-                fmt::format("This reads the input of {} whose result is never used", whereIs(survey.plan, stage.step)));
+    const FlowStages lane = facts.flow.stage(facts.flow.output).lane();
+    const auto input = std::find(lane.rbegin(), lane.rend(), stage.input());
+    const auto matters = [&](const FlowStage* one) {
+        return !one->isBuilt || one->is({OpKind::Map, OpKind::Shuffle}) || !facts.keepsAll(*one);
+    };
+    const auto next = input == lane.rend() ? input : std::find_if(input + 1, lane.rend(), matters);
+    if (next != lane.rend() && (*next)->is(Trait::Batches) && input[1]->id > stage.id)
+        warnings.add(
+            code::ResultUnused, *input[1],
+            fmt::format("This reads the input of {} whose result is never used", whereIs(facts.flow, stage.step)));
 }
 
-void unusedResults(Survey& survey) {
+void unusedResults(const Facts& facts, Warnings& warnings) {
     std::map<SourcePtr, Unread> modules;
     const auto unreadIn = [&](const Span& span) -> const Unread* {
         const bool isModule = span && span.source->place().kind != SourcePlace::Kind::Argument &&
                               span.source->place().kind != SourcePlace::Kind::Binding;
         return isModule ? &modules.try_emplace(span.source, span.source).first->second : nullptr;
     };
-    const auto warn = [&](const StepPtr& step, const Operand* given, bool isDiscarded) {
-        Warning warning =
-            survey.warn(code::ResultUnused, step,
-                        fmt::format("{} changes nothing in place, and its result is never used", verbOf(*step)));
+    const auto warn = [&](const FlowOp& op, const Operand* given, bool isDiscarded) {
+        Warning warning = warnings.add(
+            code::ResultUnused, op,
+            fmt::format("{} changes nothing in place, and its result is never used", spellingOf(*op.step)));
         const syntax::ExpressionPtr target =
             given && given->span ? syntax::parseExpression(given->span).expression : nullptr;
         if (isDiscarded && target && target->as<syntax::Name>())
             warning.fixedBy(fmt::format("Assign the result to {}", given->span.text()),
-                            [=](Rewrite& edit) { edit.wrap(*step, std::string(given->span.text()) + " = $"); });
+                            [step = op.step, pattern = std::string(given->span.text()) + " = $"](Rewrite& edit) {
+                                edit.wrap(*step, pattern);
+                            });
     };
-    for (const TracedStage* stage : survey.stages(
-             "map filter batch padded_batch shuffle repeat unbatch cache skip concatenate flat_map prefetch")) {
+    using enum OpKind;
+    for (const FlowStage* stage : facts.stages(
+             {Map, Filter, Shuffle, Repeat, Cache, Skip, Concatenate, Prefetch, Trait::Batches, Trait::Regroups})) {
         // The last line of a notebook's cell shows its value.
-        const Span& span = stage->site.span;
-        const auto readsInput = [&](const TracedStage& later) {
-            return later.number > stage->number && later.inputs == stage->inputs;
+        const Span& span = stage->span;
+        const auto readsInput = [&](const FlowStage& later) {
+            return later.id > stage->id && later.inputs == stage->inputs;
         };
         const bool goesOn =
-            std::ranges::any_of(survey.plan.stages(), readsInput) ||
-            (stage->inputs[0] == survey.plan.output() && span && !span.source->place().file.ends_with(".ipynb"));
+            std::ranges::any_of(facts.flow.stages(), readsInput) ||
+            (stage->input()->id == facts.flow.output && span && !span.source->place().file.ends_with(".ipynb"));
         const Unread* unread = goesOn ? unreadIn(span) : nullptr;
         if (unread && unread->discarded.contains({span.begin, span.end}))
-            warn(stage->step, stage->step->operand("self"), true);
+            warn(*stage, stage->step->operand("self"), true);
         else if (unread && unread->assigned.contains({span.begin, span.end}))
-            passedOver(survey, *stage);
+            passedOver(facts, warnings, *stage);
     }
-    for (const TracedCall& call : survey.plan.trace().calls) {
-        const StepPtr& step = call.step;
-        const bool isImageOp = step->op.starts_with("tf.image.");
-        if (step->stage == 0 || call.results.size() != 1 ||
-            !(isImageOp ||
-              calls(step, "reshape cast expand_dims squeeze transpose clip_by_value one_hot pad ensure_shape")))
-            continue;
-        const Unread* unread = unreadIn(step->span);
-        const bool isDiscarded = unread && unread->discarded.contains({step->span.begin, step->span.end});
-        if (isDiscarded || (unread && isImageOp && unread->assigned.contains({step->span.begin, step->span.end})))
-            warn(step, step->operand(0), isDiscarded);
+    for (const FlowValue* op : facts.values({Trait::OnImages, Trait::Elementwise, Reshape, ExpandDims, Squeeze,
+                                             Transpose, Reverse, OneHot, Pad, AssertShape})) {
+        const Span& span = op->step->span;
+        const Unread* unread = op->inFunction && facts.usersOf(*op).empty() ? unreadIn(span) : nullptr;
+        const bool isDiscarded = unread && unread->discarded.contains({span.begin, span.end});
+        // What an assertion computes is there for its check.
+        if ((isDiscarded && op->type.dtype != DType::Bool && (op->isWritten || facts.hasPixels(*op))) ||
+            (unread && op->is(Trait::OnImages) && unread->assigned.contains({span.begin, span.end})))
+            warn(*op, op->placeOf(op->data), isDiscarded);
     }
 }
 
-void sideEffects(Survey& survey) {
-    for (const TracedStage* stage : survey.stages("map filter")) {
-        for (const Argument& argument : stage->arguments) {
-            const std::optional<FunctionInfo> function = survey.plan.interpreter().describeFunction(argument.value);
-            if (!function || function->name.empty() || !function->definition)
-                continue;
-            const syntax::Module module = syntax::parseModule(function->definition.source);
-            syntax::Names outer;
-            syntax::forEachStatement(module.body, [&](const syntax::Statement& statement) {
-                if (!function->definition.contains(statement.span))
-                    return;
-                if (const auto* declaration = statement.as<syntax::Declaration>())
-                    outer.insert(outer.end(), declaration->names.begin(), declaration->names.end());
-                const auto* update = statement.as<syntax::AugmentedAssignment>();
-                if (update && syntax::contains(outer, update->target->span.text()))
-                    survey
-                        .warn(code::PythonRunsOnce, stage->step,
-                              fmt::format("{} changes once, while the function is traced, and not for each element",
-                                          update->target->span.text()))
-                        .helping("Number the elements with enumerate, or carry a state with scan")
-                        ->place.span = statement.span;
-            });
-        }
+void sideEffects(const Facts& facts, Warnings& warnings) {
+    for (const FlowStage* stage : facts.stages({OpKind::Map, OpKind::Filter})) {
+        if (!stage->function)
+            continue;
+        const syntax::Module module = syntax::parseModule(stage->function.source);
+        syntax::Names outer;
+        syntax::forEachStatement(module.body, [&](const syntax::Statement& statement) {
+            if (!stage->function.contains(statement.span))
+                return;
+            if (const auto* declaration = statement.as<syntax::Declaration>())
+                outer.insert(outer.end(), declaration->names.begin(), declaration->names.end());
+            const auto* update = statement.as<syntax::AugmentedAssignment>();
+            if (update && syntax::contains(outer, update->target->span.text()))
+                warnings
+                    .add(code::PythonRunsOnce, *stage,
+                         fmt::format("{} changes once, while the function is traced, and not for each element",
+                                     update->target->span.text()))
+                    .helping("Number the elements with enumerate, or carry a state with scan")
+                    ->place.span = statement.span;
+        });
     }
 }
 
 } // namespace
 
-void checkUnused(Survey& survey) {
-    unusedResults(survey);
-    sideEffects(survey);
+void checkUnused(const Facts& facts, Warnings& warnings) {
+    unusedResults(facts, warnings);
+    sideEffects(facts, warnings);
 }
 
 } // namespace shapescope::checks

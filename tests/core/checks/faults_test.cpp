@@ -1,13 +1,12 @@
 // Faulty scripts beside their corrected twins, their diagnostics and their repairs. README.md has the tables' format.
 
-#include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/inspect/detail/analysis.h"
 #include "core/inspect/repair.h"
 #include "core/inspect/report_text.h"
 #include "tests/support/fault_files.h"
+#include "tests/support/fault_tables.h"
 
-#include <QDir>
 #include <QTest>
 
 using namespace shapescope;
@@ -15,35 +14,9 @@ using namespace shapescope::testing;
 
 namespace {
 
-const QString tables = SHAPESCOPE_SOURCE_DIR "/tests/core/checks/";
-
-QString textOf(const QString& name) {
-    return QString::fromStdString(readFile((tables + name).toStdString()));
-}
-
-struct Case {
-    QStringList faulty;
-    QStringList corrected;
-    QStringList expected;
-};
-
-Case caseOf(const QStringList& lines) {
-    Case parts;
-    parts.faulty = parts.corrected = textOf("prelude.py").split('\n');
-    for (const QString& line : lines) {
-        if (line.startsWith("=> ") || !parts.expected.isEmpty()) {
-            parts.expected << line;
-            continue;
-        }
-        const bool isMarked = line[0] == '-' || line[0] == '+';
-        if (line[0] != '+')
-            parts.faulty << line.mid(isMarked);
-        if (line[0] != '-')
-            parts.corrected << line.mid(isMarked);
-    }
-    parts.faulty << "";
-    parts.corrected << "";
-    return parts;
+/// The lines of the whole script.
+QStringList withPrelude(const QStringList& lines) {
+    return faultPrelude().split('\n') + lines + QStringList{""};
 }
 
 /// What the tables write after `=>`: the code, the best fix, and the lines that it takes out and puts in.
@@ -82,42 +55,41 @@ class FaultsTest : public QObject {
 
     /// After the prelude.
     Report ranScript(const std::string& text, const RunOptions& options = {}) const {
-        return ran(textOf("prelude.py").toStdString() + text, options);
+        return ran(faultPrelude().toStdString() + text, options);
     }
 
 private slots:
     void initTestCase() { writeFaultFiles(m_folder); }
 
     void cases_data() {
-        QTest::addColumn<QStringList>("lines");
-        for (const QString& table : QDir(tables).entryList({"*.txt"})) {
-            for (const QString& entry : textOf(table).split("## ", Qt::SkipEmptyParts)) {
-                QStringList lines = entry.split('\n', Qt::SkipEmptyParts);
-                const QString name = lines.takeFirst();
-                QTest::newRow(qPrintable(name)) << lines;
-            }
-        }
+        QTest::addColumn<QStringList>("faultyLines");
+        QTest::addColumn<QStringList>("correctedLines");
+        QTest::addColumn<QStringList>("expected");
+        for (const FaultCase& entry : faultCases())
+            QTest::newRow(qPrintable(entry.name))
+                << withPrelude(entry.faulty) << withPrelude(entry.corrected) << entry.expected;
     }
 
     void cases() {
-        QFETCH(QStringList, lines);
-        const Case parts = caseOf(lines);
-        const Report corrected = ran(parts.corrected);
+        QFETCH(QStringList, faultyLines);
+        QFETCH(QStringList, correctedLines);
+        QFETCH(QStringList, expected);
+        const Report corrected = ran(correctedLines);
         QVERIFY2(corrected.diagnostics.empty(), reportText(corrected, {}).c_str());
         QVERIFY(corrected.elements > 0);
-        if (parts.faulty == parts.corrected)
+        if (faultyLines == correctedLines)
             return;
 
-        Report faulty = ran(parts.faulty);
+        Report faulty = ran(faultyLines);
         QVERIFY(!faulty.diagnostics.empty());
         Diagnostic& first = faulty.diagnostics[0];
-        const auto isMarked = [&](int line) { return parts.faulty.value(line - 1).endsWith("# cause"); };
+        const auto isMarked = [&](int line) { return faultyLines.value(line - 1).endsWith("# cause"); };
         QVERIFY2(first.cause ? isMarked(first.cause->place.line)
                              : isMarked(first.place.span.line()) || isMarked(first.place.line),
                  reportText(faulty, {}).c_str());
         first.fixes = findFixes(planOf(faulty), faulty.analysis->diagnostics[0], {});
-        const QStringList outcome = outcomeOf(first, parts.faulty);
-        QVERIFY2(outcome == parts.expected, qPrintable("\n" + outcome.join('\n') + "\n"));
+        const QStringList outcome = outcomeOf(first, faultyLines);
+        QVERIFY2(outcome == expected, qPrintable("\n" + outcome.join('\n') + "\n"));
     }
 
     void showsBothClashingRecordsAndTheChoices() {

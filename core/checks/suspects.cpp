@@ -16,26 +16,26 @@ std::optional<Shape> seenShape(const Fault& fault, const Operand& operand, int i
     return std::nullopt;
 }
 
-Accused lookUp(const Fault& fault, const Operand& argument, const Suspect& suspect) {
+SuspectOperand lookUp(const Fault& fault, const Operand& argument, const Suspect& suspect) {
     const bool isItem = suspect.item >= 0 && suspect.item < std::ssize(argument.items);
     const Operand& operand = isItem ? argument.items[suspect.item] : argument;
-    Accused accused{.operand = &operand,
-                    .type = operand.type ? &*operand.type : nullptr,
-                    .aspect = suspect.aspect,
-                    .axis = suspect.axis,
-                    .name = labelOf(operand),
-                    .seen = seenShape(fault, argument, suspect.item)};
-    if (accused.type && accused.type->dataset && accused.type->dataset->stage != 0) {
-        const ElementType& element = accused.type->dataset->element;
+    SuspectOperand found{.operand = &operand,
+                         .type = operand.type ? &*operand.type : nullptr,
+                         .aspect = suspect.aspect,
+                         .axis = suspect.axis,
+                         .name = labelOf(operand),
+                         .seen = seenShape(fault, argument, suspect.item)};
+    if (found.type && found.type->dataset && found.type->dataset->stage != 0) {
+        const ElementType& element = found.type->dataset->element;
         const int component = element.components.size() == 1 ? 0 : isItem ? -1 : suspect.item;
         if (component >= 0 && component < std::ssize(element.components)) {
-            accused.type = &element.components[component];
-            accused.component = component;
-            accused.name = componentName(element, component);
-            accused.seen.reset();
+            found.type = &element.components[component];
+            found.component = component;
+            found.name = componentName(element, component);
+            found.seen.reset();
         }
     }
-    return accused;
+    return found;
 }
 
 } // namespace
@@ -47,8 +47,8 @@ std::string componentName(const ElementType& element, int component) {
     return name.empty() || std::isdigit(static_cast<unsigned char>(name[0])) ? "component " + name : name;
 }
 
-std::vector<Accused> accusedOf(const Fault& fault) {
-    std::vector<Accused> all;
+std::vector<SuspectOperand> suspectsOf(const Fault& fault) {
+    std::vector<SuspectOperand> all;
     if (!fault.step)
         return all;
     for (const Suspect& suspect : fault.suspects)
@@ -69,18 +69,16 @@ std::optional<std::vector<Index>> statedShape(const Step& step) {
     return sizes;
 }
 
-const TracedStage* shortBatchOf(const Plan& plan, const Fault& fault) {
-    const DatasetType* input = fault.stage && !plan.stage(fault.stage).inputs.empty()
-                                   ? plan.typeOf(plan.stage(fault.stage).inputs[0])
-                                   : nullptr;
+const FlowStage* shortBatchOf(const Dataflow& flow, const Fault& fault) {
+    const FlowStage* above = fault.stage ? flow.stage(fault.stage).input() : nullptr;
+    const DatasetType* input = above ? above->type.get() : nullptr;
     for (const Witness& witness : fault.witnesses) {
         for (std::size_t i = 0; input && i < std::min(witness.components.size(), input->element.components.size());
              ++i) {
             const TensorType& type = input->element.components[i];
-            const TracedStage* batch = isBatched(type) ? stageAt(plan, madeBy(type.shape[0].origin)) : nullptr;
+            const FlowStage* batch = isBatched(type) ? flow.stageAt(madeBy(type.shape[0].origin)) : nullptr;
             const Shape shape = outerShape(witness.components[i]);
-            if (batch && shape.rank() > 0 &&
-                static_cast<double>(shape[0]) < numberOf(batch->step->operand("batch_size")))
+            if (batch && shape.rank() > 0 && static_cast<double>(shape[0]) < batch->number(Attr::BatchSize))
                 return batch;
         }
     }

@@ -1,0 +1,87 @@
+#include "core/facts/facts.h"
+
+// What values were while the pipeline ran.
+
+namespace shapescope {
+namespace {
+
+using Elements = std::vector<std::vector<Tensor>>;
+
+/// The first few of a stage, or with `records` those of a short run.
+Elements elementsOf(const Facts& facts, const FlowStage* stage, Index records) {
+    const StageObservation* seen = stage ? facts.observationOf(*stage) : nullptr;
+    Elements elements;
+    if (seen && records > 0) {
+        facts.read(*stage, std::min(records, seen->elements),
+                   [&](const Element& element) { elements.push_back(element.components); });
+    } else if (seen) {
+        for (const Witness& element : seen->first)
+            elements.push_back(element.components);
+    }
+    return elements;
+}
+
+} // namespace
+
+const StageObservation* Facts::observationOf(const FlowStage& stage) const {
+    const auto entry = flow.run.observations.find(stage.id);
+    return entry == flow.run.observations.end() ? nullptr : &entry->second;
+}
+
+const ComponentObservation* Facts::observationOf(const FlowValue& value) const {
+    for (const FlowValue* component : value.stage == 0 ? FlowValues() : componentsOf(value)) {
+        const StageObservation* seen = observationOf(flow.stage(component->stage));
+        if (seen && component->stage <= value.stage && component->output < std::ssize(seen->components))
+            return &seen->components[component->output];
+    }
+    return nullptr;
+}
+
+bool Facts::read(const FlowStage& stage, Index records, const std::function<void(const Element&)>& see) const {
+    if (flow.read)
+        return flow.read(stage, records, see);
+    if (const StageObservation* seen = observationOf(stage))
+        for (const Witness& element : seen->first)
+            see({.components = element.components});
+    return false;
+}
+
+std::vector<Tensor> Facts::samplesOf(const FlowValue& value, Index records) const {
+    if (value.constant)
+        return {*value.constant};
+    if (!value.samples.empty())
+        return value.samples;
+    std::vector<Tensor> samples;
+    if (value.is(OpKind::Component)) {
+        for (const std::vector<Tensor>& element : elementsOf(*this, &flow.stage(value.stage), records))
+            if (value.output < std::ssize(element))
+                samples.push_back(element[value.output]);
+        return samples;
+    }
+    if (flow.replay && value.inFunction)
+        samples = flow.replay(value, elementsOf(*this, flow.stage(value.stage).input(), records));
+    if (!samples.empty())
+        return samples;
+    if (value.is(OpKind::AssertShape) && value.data && value.type.shape.compatibleWith(value.data->type.shape))
+        return samplesOf(*value.data, records);
+    for (const FlowValue* user : usersOf(value))
+        if (user->is(OpKind::Component) && user->operands.size() == 1 && user->type.rank() == value.type.rank())
+            return samplesOf(*user, records);
+    return {};
+}
+
+const std::vector<Tensor>& Facts::samplesOf(const FlowValue& value) const {
+    std::optional<std::vector<Tensor>>& samples = m_values[value.id].samples;
+    if (!samples)
+        samples = samplesOf(value, 0);
+    return *samples;
+}
+
+const ValueRange& Facts::rangeOf(const FlowValue& value) const {
+    std::optional<ValueRange>& range = m_values[value.id].range;
+    if (!range)
+        range = ValueRange::of(samplesOf(value));
+    return *range;
+}
+
+} // namespace shapescope
