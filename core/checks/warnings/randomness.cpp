@@ -9,7 +9,7 @@ namespace {
 std::string inTensorFlow(const FlowValue& draw) {
     std::vector<std::string_view> given;
     for (const Operand& operand : draw.step->operands)
-        if (operand.span)
+        if (operand.span && operand.name != "self")
             given.push_back(operand.span.text());
     const bool isWhole = spellingOf(*draw.step) == "randint" || spellingOf(*draw.step) == "randrange";
     if (!draw.isWritten || draw.type.rank() != 0 || !draw.is({OpKind::Uniform, OpKind::Normal}))

@@ -4,6 +4,7 @@
 #include "core/inspect/detail/analysis.h"
 #include "core/inspect/detail/misfits.h"
 #include "core/inspect/detail/running.h"
+#include "core/pipeline/dataflow/dataflow_of.h"
 
 #include <algorithm>
 
@@ -39,7 +40,7 @@ struct ElementStream::State {
               settingsFor(*plan, stage, {.threads = options.threads, .observes = false, .shard = options.shard})) {}
 
     [[noreturn]] void fail(const Fault& fault) const {
-        throw PipelineError(published(checks::diagnosticOf(*plan, fault, Severity::Error)));
+        throw PipelineError(published(checks::diagnosticOf(dataflowOf(*plan), fault, Severity::Error)));
     }
 
     void startPass() {

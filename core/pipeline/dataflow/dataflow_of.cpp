@@ -162,7 +162,8 @@ private:
         value.inFunction = definition.inFunction && step.stage != 0;
         value.isWritten = !step.outer;
         if (definition.symbol) {
-            value.constant = definition.symbol.data().constant;
+            if (const Tensor* constant = definition.symbol.computed())
+                value.constant = *constant;
             m_replay.symbols.emplace(value.id, definition.symbol);
         }
         noteChance(value);

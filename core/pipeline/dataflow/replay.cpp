@@ -10,7 +10,7 @@ namespace {
 class Computation {
 public:
     Computation(const Replay& replay, const Symbol& symbol, const Graph* function) {
-        if (const Tensor* constant = symbol.constant()) {
+        if (const Tensor* constant = symbol.computed()) {
             m_constant = *constant;
             return;
         }
