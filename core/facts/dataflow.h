@@ -89,7 +89,7 @@ struct FlowStage : FlowOp {
     bool isBuilt = true;
 
     bool callsFunction = false;
-    /// Of the user's function: its parameters, and where it is defined if it has a name.
+    /// Of the user's function: its parameters, and where it is defined.
     std::vector<std::string> parameters;
     Span function;
     /// Of a filter: what the function returns.

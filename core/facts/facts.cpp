@@ -25,6 +25,14 @@ Facts::Facts(const Dataflow& flow) : flow(flow), m_values(flow.values().size()) 
         inferDraws(value);
         inferMoves(value);
     }
+    for (auto value = flow.values().rbegin(); value != flow.values().rend(); ++value) {
+        const auto guards = [&](const FlowValue* user) {
+            const FlowValue* test = user->is({OpKind::Branch, OpKind::Where}) ? user->operands.at(0) : nullptr;
+            return isGuarded(*user) || (test && test != &*value && isFromSource(*test));
+        };
+        m_values[value->id].isGuarded =
+            value->inFunction && !usersOf(*value).empty() && std::ranges::all_of(usersOf(*value), guards);
+    }
     for (const FlowStage& stage : flow.stages())
         m_orders.push_back(inferOrder(stage));
 }

@@ -80,6 +80,8 @@ public:
     FlowValues formsOf(const FlowValue& value) const;
     /// The components that hold its very numbers: the one that it is read from, and then those that it becomes.
     FlowValues componentsOf(const FlowValue& value) const;
+    /// It counts only for the elements that a test of their data picks, so their samples say nothing about it.
+    bool isGuarded(const FlowValue& value) const { return m_values[value.id].isGuarded; }
     /// The last value of the call that made an axis; null if there is none.
     const FlowValue* makerOf(const OriginPtr& origin) const;
 
@@ -139,6 +141,7 @@ public:
 private:
     struct ValueFacts {
         FlowValues users;
+        bool isGuarded = false;
         Scaling scaling;
         bool hasPixels = false;
         bool isFromSource = false;

@@ -110,11 +110,13 @@ constexpr Spelling aliases[] = {
      "tf.cond(tf.random.uniform([]) < 0.5, lambda v={0}: tf.image.flip_left_right(v), lambda v={0}: v)"},
 };
 
+/// These layers give floats, on which later calls have other units, so the result gets its dtype back.
 constexpr Spelling kerasLayers[] = {
     {"/", 2, "tf.keras.layers.Rescaling(1 / ({1}))({0})"},
     {"tf.image.resize", 2, "tf.keras.layers.Resizing(*{1})({0})"},
-    {"tf.image.random_flip_left_right", 1, "tf.keras.layers.RandomFlip('horizontal')({0})"},
-    {"tf.image.random_crop", 2, "tf.keras.layers.RandomCrop(*{1}[:2])({0})"},
+    {"tf.image.random_flip_left_right", 1,
+     "(lambda v: tf.cast(tf.keras.layers.RandomFlip('horizontal')(v), v.dtype))({0})"},
+    {"tf.image.random_crop", 2, "(lambda v: tf.cast(tf.keras.layers.RandomCrop(*{1}[:2])(v), v.dtype))({0})"},
 };
 
 template <const auto& spellings>

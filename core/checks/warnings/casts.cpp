@@ -8,13 +8,13 @@ namespace shapescope::checks {
 namespace {
 
 /// Numbers that a script makes up may well be meant to wrap around.
-bool isData(const FlowValue& op) {
-    return op.data && (op.inFunction ? !op.data->constant : op.origin->is(OpKind::Load));
+bool isData(const Facts& facts, const FlowValue& op) {
+    return op.data && !facts.isGuarded(op) && (op.inFunction ? !op.data->constant : op.origin->is(OpKind::Load));
 }
 
 void lossyCasts(const Facts& facts, Warnings& warnings) {
     for (const FlowValue* cast : facts.values(OpKind::Cast)) {
-        if (!cast->isWritten || !isData(*cast) || !isReal(cast->data->type.dtype) || !isReal(cast->type.dtype))
+        if (!cast->isWritten || !isData(facts, *cast) || !isReal(cast->data->type.dtype) || !isReal(cast->type.dtype))
             continue;
         const FlowValue& given = *cast->data;
         const DType from = given.type.dtype, to = cast->type.dtype;
@@ -61,7 +61,7 @@ bool leavesByte(const FlowValue& op, const Tensor& a, const Tensor& b) {
 /// Sums, differences and products of bytes that leave the range of a byte.
 void byteArithmetic(const Facts& facts, Warnings& warnings) {
     for (const FlowValue* op : facts.values({OpKind::Add, OpKind::Subtract, OpKind::Multiply})) {
-        if (op->type.dtype != DType::UInt8 || op->operands.size() < 2 || !isData(*op))
+        if (op->type.dtype != DType::UInt8 || op->operands.size() < 2 || !isData(facts, *op))
             continue;
         const std::vector<Tensor>&left = facts.samplesOf(*op->operands[0]), &right = facts.samplesOf(*op->operands[1]);
         bool wraps = false;
@@ -81,7 +81,7 @@ void flooredPixels(const Facts& facts, Warnings& warnings) {
     for (const FlowValue* op : facts.values({OpKind::FloorDivide, OpKind::Divide})) {
         const FlowValue* divisor = constantOf(*op);
         if (!divisor || divisor != op->operands[1] || (op->is(OpKind::Divide) && !isInteger(op->type.dtype)) ||
-            !isData(*op) || !facts.hasPixels(*op) || channelsOf(*op) != 3 || facts.rangeOf(*divisor).most < 255)
+            !isData(facts, *op) || !facts.hasPixels(*op) || channelsOf(*op) != 3 || facts.rangeOf(*divisor).most < 255)
             continue;
         const Operand* written = op->placeOf(divisor);
         if (const ValueRange& pixels = facts.rangeOf(*op->data); pixels.most > 30 && pixels.most <= 255)

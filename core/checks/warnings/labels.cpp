@@ -212,7 +212,7 @@ void checkLabels(const Facts& facts, Warnings& warnings) {
         if (op->inFunction && op->data)
             (op->is(OpKind::Lookup) ? missedKeys : unmatchedNames)(facts, warnings, *op);
     for (const FlowValue* op : facts.values(OpKind::OneHot))
-        if (op->data && op->number(Attr::Depth))
+        if (op->data && op->number(Attr::Depth) && !facts.isGuarded(*op))
             beyondDepth(facts, warnings, *op, *op->number(Attr::Depth));
     for (const FlowStage* map : facts.stages(OpKind::Map))
         constantLabel(facts, warnings, *map);

@@ -138,7 +138,7 @@ void shuffledApart(const Facts& facts, Warnings& warnings) {
             continue;
         const auto permutationsOf = [&](const FlowValue* component) {
             FlowValues all = facts.permutationsOf(*component);
-            std::erase_if(all, [&](const FlowValue* one) { return one->stage != (isMap ? stage->id : 0); });
+            std::erase_if(all, [&](const FlowValue* one) { return isMap ? !one->inFunction : one->stage != 0; });
             return all;
         };
         const FlowValue* first = stage->components[0];
@@ -149,6 +149,8 @@ void shuffledApart(const Facts& facts, Warnings& warnings) {
             if (std::ranges::equal(own, others, alike) ||
                 (stage->is(OpKind::Zip) && (arePeers || stage->components.size() > 2)) ||
                 ((own.empty() || others.empty()) && (isMap || !isAsLoaded(own.empty() ? *first : *second))))
+                continue;
+            if (isMap && own[0]->stage != stage->id && others[0]->stage != stage->id)
                 continue;
             const StepPtr& last = (others.empty() ? own : others).front()->step;
             warnings

@@ -119,7 +119,7 @@ std::optional<double> widthOf(const FlowValue& draw) {
 
 void drawsWithoutChoice(const Facts& facts, Warnings& warnings) {
     for (const FlowValue* draw : facts.values(OpKind::Uniform))
-        if (isInteger(draw->type.dtype) && widthOf(*draw) == 1.0)
+        if (isInteger(draw->type.dtype) && draw->attribute(Attr::High) && widthOf(*draw) == 1.0)
             warnings.add(code::RandomFrozen, *draw, "maxval itself is never drawn, so there is only one number to draw")
                 .wrapping("Draw maxval too", *draw, draw->step->operand("maxval"), "$ + 1");
     for (const FlowValue* cast : facts.values(OpKind::Cast)) {

@@ -13,7 +13,8 @@ ValueRange pixelsOf(const Facts& facts, const FlowValue& op) {
     const FlowValue* data = op.data;
     const bool isImage = data && (facts.hasPixels(*data) || data->type.shape.slice(Axes(*data).batch).count() >= 256);
     const bool isNoise = isImage && data->origin->is(Trait::Generates) && data->origin->inFunction;
-    return isImage && !isNoise && !(op.inFunction && data->constant) ? facts.rangeOf(*data) : ValueRange();
+    return isImage && !isNoise && !facts.isGuarded(op) && !(op.inFunction && data->constant) ? facts.rangeOf(*data)
+                                                                                             : ValueRange();
 }
 
 std::string spansText(const Facts& facts, const FlowValue& op) {
@@ -34,6 +35,9 @@ void scaledTwice(const Facts& facts, Warnings& warnings) {
                          fmt::format("{} already{}, so scaling it as if it reached 255 leaves {:.3g} to {:.3g}",
                                      spansText(facts, *op), first ? ", after " + whereIs(facts.flow, first->step) : "",
                                      given.least * factor, given.most * factor));
+        // A helper that is used twice is right in itself.
+        if (first && first->step->span == op->step->span && first->stage != op->stage && op->inFunction)
+            warning.blaming(facts.flow.stage(op->stage).step, "scales a second time");
         // A division by 127.5 is a part of another formula.
         if (op->isWritten && factor < 0.005)
             warning.replacing("Scale only once", *op);

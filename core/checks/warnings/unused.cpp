@@ -43,9 +43,14 @@ struct Unread {
     std::set<std::pair<std::uint32_t, std::uint32_t>> assigned;
 };
 
-/// A stage that prepares examples and that nothing reads, while the pipeline goes on from above it to its batches.
-void passedOver(const Facts& facts, Warnings& warnings, const FlowStage& stage) {
-    if (!stage.is({OpKind::Map, OpKind::Shuffle}) || facts.flow.output == 0)
+/// Stages that prepare examples and that nothing reads, while the pipeline goes on from above them to its batches.
+void passedOver(const Facts& facts, Warnings& warnings, const FlowStages& chain) {
+    const FlowStage& stage = *chain.back();
+    const auto prepares = [](const FlowStage* one) {
+        return one->is({OpKind::Map, OpKind::Shuffle, OpKind::Prefetch});
+    };
+    if (!firstMatching(chain, {OpKind::Map, OpKind::Shuffle}) || !std::ranges::all_of(chain, prepares) ||
+        facts.flow.output == 0)
         return;
     const FlowStages lane = facts.flow.stage(facts.flow.output).lane();
     const auto input = std::find(lane.rbegin(), lane.rend(), stage.input());
@@ -83,50 +88,84 @@ void unusedResults(const Facts& facts, Warnings& warnings) {
              {Map, Filter, Shuffle, Repeat, Cache, Skip, Concatenate, Prefetch, Trait::Batches, Trait::Regroups})) {
         // The last line of a notebook's cell shows its value.
         const Span& span = stage->span;
+        // The stages that are chained in one expression.
+        FlowStages chain{stage};
+        while (chain.back()->input()->input() && span.contains(chain.back()->input()->span) &&
+               span != chain.back()->input()->span)
+            chain.push_back(chain.back()->input());
+        const FlowStage& first = *chain.back();
         const auto readsInput = [&](const FlowStage& later) {
-            return later.id > stage->id && later.inputs == stage->inputs;
+            return later.id > stage->id && later.input() == first.input();
         };
         const bool goesOn =
             std::ranges::any_of(facts.flow.stages(), readsInput) ||
-            (stage->input()->id == facts.flow.output && span && !span.source->place().file.ends_with(".ipynb"));
+            (first.input()->id == facts.flow.output && span && !span.source->place().file.ends_with(".ipynb"));
         const Unread* unread = goesOn ? unreadIn(span) : nullptr;
         if (unread && unread->discarded.contains({span.begin, span.end}))
-            warn(*stage, stage->step->operand("self"), true);
+            warn(*stage, first.step->operand("self"), true);
         else if (unread && unread->assigned.contains({span.begin, span.end}))
-            passedOver(facts, warnings, *stage);
+            passedOver(facts, warnings, chain);
     }
     for (const FlowValue* op : facts.values({Trait::OnImages, Trait::Elementwise, Reshape, ExpandDims, Squeeze,
-                                             Transpose, Reverse, OneHot, Pad, AssertShape})) {
+                                             Transpose, Reverse, OneHot, Pad, AssertShape, Branch})) {
         const Span& span = op->step->span;
         const Unread* unread = op->inFunction && facts.usersOf(*op).empty() ? unreadIn(span) : nullptr;
         const bool isDiscarded = unread && unread->discarded.contains({span.begin, span.end});
         // What an assertion computes is there for its check.
-        if ((isDiscarded && op->type.dtype != DType::Bool && (op->isWritten || facts.hasPixels(*op))) ||
-            (unread && op->is(Trait::OnImages) && unread->assigned.contains({span.begin, span.end})))
+        if ((isDiscarded && op->type.dtype != DType::Bool &&
+             ((op->isWritten && !op->is(Branch)) || facts.hasPixels(*op))) ||
+            (unread && (op->is(Trait::OnImages) || (op->is({Reverse, Branch}) && facts.hasPixels(*op))) &&
+             unread->assigned.contains({span.begin, span.end})))
             warn(*op, op->placeOf(op->data), isDiscarded);
     }
 }
 
+/// The function, and those of its module that it calls by name, directly or not.
+std::vector<Span> calledFrom(const syntax::Module& module, const Span& function) {
+    std::vector<Span> called{function};
+    for (std::size_t i = 0; i < called.size(); ++i) {
+        syntax::Names names;
+        for (const syntax::StatementPtr& statement : module.body)
+            syntax::forEachExpression(*statement, [&](const syntax::Expression& expression) {
+                if (const auto* call = expression.as<syntax::Call>(); call && called[i].contains(expression.span))
+                    names.push_back(syntax::dottedName(*call->function));
+            });
+        for (const syntax::StatementPtr& statement : module.body)
+            if (const auto* definition = statement->as<syntax::FunctionDefinition>();
+                definition && syntax::contains(names, definition->function.name) &&
+                std::ranges::count(called, statement->span) == 0)
+                called.push_back(statement->span);
+    }
+    return called;
+}
+
 void sideEffects(const Facts& facts, Warnings& warnings) {
+    std::map<SourcePtr, syntax::Module> modules;
     for (const FlowStage* stage : facts.stages({OpKind::Map, OpKind::Filter})) {
-        if (!stage->function)
+        const SourcePtr& source = stage->function.source;
+        if (!source || (source->text().find("global") == std::string::npos &&
+                        source->text().find("nonlocal") == std::string::npos))
             continue;
-        const syntax::Module module = syntax::parseModule(stage->function.source);
-        syntax::Names outer;
-        syntax::forEachStatement(module.body, [&](const syntax::Statement& statement) {
-            if (!stage->function.contains(statement.span))
-                return;
-            if (const auto* declaration = statement.as<syntax::Declaration>())
-                outer.insert(outer.end(), declaration->names.begin(), declaration->names.end());
-            const auto* update = statement.as<syntax::AugmentedAssignment>();
-            if (update && syntax::contains(outer, update->target->span.text()))
-                warnings
-                    .add(code::PythonRunsOnce, *stage,
-                         fmt::format("{} changes once, while the function is traced, and not for each element",
-                                     update->target->span.text()))
-                    .helping("Number the elements with enumerate, or carry a state with scan")
-                    ->place.span = statement.span;
-        });
+        if (!modules.contains(source))
+            modules.emplace(source, syntax::parseModule(source));
+        const syntax::Module& module = modules.at(source);
+        for (const Span& function : calledFrom(module, stage->function)) {
+            syntax::Names outer;
+            syntax::forEachStatement(module.body, [&](const syntax::Statement& statement) {
+                if (!function.contains(statement.span))
+                    return;
+                if (const auto* declaration = statement.as<syntax::Declaration>())
+                    outer.insert(outer.end(), declaration->names.begin(), declaration->names.end());
+                const auto* update = statement.as<syntax::AugmentedAssignment>();
+                if (update && syntax::contains(outer, update->target->span.text()))
+                    warnings
+                        .add(code::PythonRunsOnce, *stage,
+                             fmt::format("{} changes once, while the function is traced, and not for each element",
+                                         update->target->span.text()))
+                        .helping("Number the elements with enumerate, or carry a state with scan")
+                        ->place.span = statement.span;
+            });
+        }
     }
 }
 

@@ -86,7 +86,7 @@ private:
         for (const Argument& argument : traced.arguments) {
             if (const std::optional<FunctionInfo> function = m_plan.interpreter().describeFunction(argument.value)) {
                 stage.parameters = function->parameters;
-                stage.function = function->name.empty() ? Span() : function->definition;
+                stage.function = function->definition;
                 break;
             }
         }
