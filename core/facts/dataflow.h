@@ -26,6 +26,9 @@ struct FlowOp {
     std::map<Attr, const FlowValue*> attributes;
     /// The call that the user wrote, for places, names and fixes. The op may be only a part of it.
     StepPtr step;
+    /// Of a random op, where the framework's rules say so: equal for ops that draw the same numbers. Without it, ops
+    /// with equal seeds do.
+    std::optional<std::uint64_t> stream;
 
     bool is(const OpPattern& pattern) const { return semantics.is(pattern); }
     /// Null if it has none.

@@ -77,7 +77,7 @@ std::uint64_t Facts::streamOf(const FlowValue& draw) const {
     const FlowValue* seed = draw.attribute(Attr::Seed);
     // The results of one call share its draw.
     const std::uint64_t call = draw.step ? std::hash<StepPtr>()(draw.step) : draw.id;
-    return (seed ? mixed(3, fingerprintOf(*seed)) : mixed(4, call)) | 1U;
+    return (draw.stream ? mixed(5, *draw.stream) : seed ? mixed(3, fingerprintOf(*seed)) : mixed(4, call)) | 1U;
 }
 
 FlowValues Facts::freshDrawsOf(const FlowStage& stage) const {

@@ -181,6 +181,8 @@ bool scalesToUnit(const FlowValue& value);
 bool shuffles(const FlowStage& stage);
 /// That order is another one on each pass.
 bool reshuffles(const FlowStage& stage);
+/// Its first order is the same in every run of the program.
+bool isSeeded(const FlowStage& stage);
 /// Two stages that shuffle put inputs of one length in the same order.
 bool shuffleAlike(const FlowStage& first, const FlowStage& second);
 

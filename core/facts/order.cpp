@@ -55,10 +55,14 @@ bool reshuffles(const FlowStage& stage) {
     return shuffles(stage) && stage.number(Attr::Reshuffle) != 0.0;
 }
 
+bool isSeeded(const FlowStage& stage) {
+    return stage.stream || stage.attribute(Attr::Seed);
+}
+
 bool shuffleAlike(const FlowStage& first, const FlowStage& second) {
     const auto same = [&](Attr attribute) { return first.number(attribute) == second.number(attribute); };
-    return first.semantics.kind == second.semantics.kind && first.number(Attr::Seed) && same(Attr::Seed) &&
-           same(Attr::BufferSize) && reshuffles(first) == reshuffles(second);
+    return first.semantics.kind == second.semantics.kind && isSeeded(first) && same(Attr::Seed) &&
+           first.stream == second.stream && same(Attr::BufferSize) && reshuffles(first) == reshuffles(second);
 }
 
 Ordering Facts::inferOrder(const FlowStage& stage) const {

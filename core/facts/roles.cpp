@@ -7,7 +7,8 @@
 namespace shapescope {
 namespace {
 
-/// A photo has more levels than this, however dark it is.
+// How many classes a mask is believed to have: with no image beside it, anywhere beside one, and after one.
+constexpr int loneClasses = 5;
 constexpr int fewClasses = 8;
 constexpr int mostClasses = 40;
 
@@ -68,7 +69,7 @@ bool Facts::startsMask(const FlowValue& value) const {
             return true;
         isAlone = isAlone && stage.components.size() == 1;
     }
-    return isAlone && !isGreyed && range.most >= 2 && range.most <= fewClasses;
+    return isAlone && !isGreyed && range.most >= 2 && range.most <= loneClasses;
 }
 
 bool Facts::isMask(const FlowValue& value) const {

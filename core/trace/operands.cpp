@@ -94,7 +94,7 @@ Operand describe(std::string name, const Value& value, const Span& span, int lev
         for (const Dim& dim : value.shape().dims())
             addNext(Value::size(dim));
     } else if (const auto fields = value.as<Fields>()) {
-        operand.object = fields;
+        operand.isObject = true;
         for (const auto& [key, item] : fields->entries())
             if (Operand* added = addItem(key, item))
                 added->attribute = attributeNamed(key);

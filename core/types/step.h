@@ -20,7 +20,7 @@ struct Operand {
     std::optional<std::size_t> position; ///< Of an item of a list, a tuple or a shape.
     std::optional<std::string> key;      ///< Of an item of a dict whose key is a string.
     std::optional<Attr> attribute;       ///< What it sets, if it is an attribute of the op.
-    std::weak_ptr<const void> object;    ///< Of a layer: tells it from others that were made alike.
+    bool isObject = false;               ///< Its items are the fields of a layer or a spec.
 };
 
 /// One call in the user's code. Types point to the steps that made them, and steps to their operands' types:

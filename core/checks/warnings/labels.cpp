@@ -55,37 +55,42 @@ void beyondDepth(const Facts& facts, Warnings& warnings, const FlowValue& op, do
                         fmt::format("{:.0f}", range.most + 1));
 }
 
-void missedKeys(const Facts& facts, Warnings& warnings, const FlowValue& op) {
-    const StageObservation* stage = facts.observationOf(facts.flow.stage(op.stage));
-    const ComponentObservation* seen = facts.observationOf(op);
-    const std::vector<Tensor>& given = facts.samplesOf(*op.data);
-    // The one value that it had in a whole run, or else for the first few elements.
-    std::optional<double> value;
-    if (seen && seen->valuesSeen >= 4) {
-        if (seen->least == seen->most && (stage->passLength || seen->valuesSeen >= 32))
-            value = seen->least;
-    } else if (facts.samplesOf(op).size() >= 4 && facts.rangeOf(op).levels == 1) {
-        value = facts.rangeOf(op).least;
-    }
-    const auto differs = [&](const Tensor& other) {
-        return valuesText(storedValues(other)) != valuesText(storedValues(given[0]));
-    };
-    // Tables give -1 for an unknown key, by custom. Keras keeps 0 for them, unless it is told not to.
-    const bool isLayer = op.step->operand("inputs") != nullptr;
-    if (value && (value == -1.0 ||
-                  (seen && ((value == 0.0 && isLayer && stage->passLength) || std::ranges::any_of(given, differs)))))
-        warnings
-            .add(code::LookupMisses, op,
-                 fmt::format("No key is found{}, so every result is {}",
-                             given.empty() ? "" : ", not even " + valuesText(storedValues(given[0]), 3), *value))
-            .helping("Compare the table's keys with the data: letter case, spaces, and which names it holds");
-    else if (seen && Axes(op).exampleRank == 0 && seen->valueCounts.contains(-1) &&
-             seen->valueCounts.at(-1) * 4 >= seen->valuesSeen)
+constexpr auto compareKeys = "Compare the table's keys with the data: letter case, spaces, and which names it holds";
+
+void missedSome(Warnings& warnings, const FlowValue& op, const ComponentObservation* seen) {
+    if (seen && Axes(op).exampleRank == 0 && seen->valueCounts.contains(-1) &&
+        seen->valueCounts.at(-1) * 4 >= seen->valuesSeen)
         warnings
             .add(code::LookupMisses, op,
                  fmt::format("{} of {} keys are not found, and become -1", grouped(seen->valueCounts.at(-1)),
                              grouped(seen->valuesSeen)))
-            .helping("Compare the table's keys with the data: letter case, spaces, and which names it holds");
+            .helping(compareKeys);
+}
+
+void missedKeys(const Facts& facts, Warnings& warnings, const FlowValue& op) {
+    const StageObservation* stage = facts.observationOf(facts.flow.stage(op.stage));
+    const ComponentObservation* seen = facts.observationOf(op);
+    const bool isSeen = seen && seen->valuesSeen >= 4;
+    // The one value that it had in a whole run, or else for the first elements.
+    if (isSeen ? seen->least != seen->most : facts.rangeOf(op).levels != 1)
+        return missedSome(warnings, op, seen);
+    const ValueRange range = isSeen ? ValueRange{seen->valuesSeen, seen->least, seen->most}
+                                    : ValueRange::of(facts.samplesOf(op, labelsRead));
+    const std::vector<Tensor> given = facts.samplesOf(*op.data, isSeen ? 0 : labelsRead);
+    const auto differs = [&](const Tensor& other) {
+        return valuesText(storedValues(other)) != valuesText(storedValues(given[0]));
+    };
+    // Tables give -1 for an unknown key, by custom. Keras keeps 0 for them, unless it is told not to.
+    const bool isLayer = op.step->operand("inputs") != nullptr, isWhole = stage && stage->passLength;
+    const bool isUnknown =
+        range.most == -1 || (range.most == 0 && isLayer && (isSeen ? isWhole : std::ranges::any_of(given, differs)));
+    if (range.count >= 4 && range.least == range.most && (!isSeen || isWhole || range.count >= 32) &&
+        (isUnknown || (isSeen && std::ranges::any_of(given, differs))))
+        warnings
+            .add(code::LookupMisses, op,
+                 fmt::format("No key is found{}, so every result is {}",
+                             given.empty() ? "" : ", not even " + valuesText(storedValues(given[0]), 3), range.most))
+            .helping(compareKeys);
 }
 
 /// `argmax(name == NAMES)` is 0 for a name that is not among them.

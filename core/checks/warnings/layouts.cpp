@@ -158,13 +158,22 @@ void misreadChannels(const Facts& facts, Warnings& warnings) {
 
 void blendedMasks(const Facts& facts, Warnings& warnings) {
     for (const FlowValue* op : facts.values(Trait::Interpolates)) {
-        const FlowValue* mask = op->data;
-        if (!mask || facts.roleOf(*mask) != Role::Mask || channelsOf(*mask) > 1)
+        // A mask may have been joined to its image, to move with it.
+        const FlowValue* joined = op->data ? &unwrapped(*op->data) : nullptr;
+        while (joined && joined->is({OpKind::Flip, OpKind::Rotate, OpKind::Crop}) && joined->data)
+            joined = &unwrapped(*joined->data);
+        FlowValues masks = !joined                      ? FlowValues()
+                           : joined->is(OpKind::Concat) ? joined->operands
+                                                        : FlowValues{op->data};
+        std::erase_if(masks, [&](auto* one) { return facts.roleOf(*one) != Role::Mask || channelsOf(*one) > 1; });
+        if (masks.empty())
             continue;
-        const ValueRange& before = facts.rangeOf(*mask);
+        const ValueRange& before = facts.rangeOf(*masks[0]);
+        const bool blends = masks[0] == op->data ? facts.rangeOf(*op).levels > before.levels + 1
+                                                 : facts.rangeOf(*op->data).isWhole && !facts.rangeOf(*op).isWhole;
         // A threshold makes two classes of what lies between two.
         const auto isThreshold = [](const FlowValue* later) { return later->is({OpKind::Compare, OpKind::Round}); };
-        if (before.levels < ValueRange::mostLevels && facts.rangeOf(*op).levels > before.levels + 1 &&
+        if (before.levels < ValueRange::mostLevels && blends &&
             !(before.levels == 2 && std::ranges::any_of(facts.formsOf(*op), isThreshold)))
             warnings
                 .add(code::MaskInterpolated, *op,

@@ -34,13 +34,14 @@ void shuffleAfterBatch(const Facts& facts, Warnings& warnings) {
     for (const FlowStage* shuffle : facts.stages(OpKind::Shuffle)) {
         const FlowStage* batch = facts.orderOf(*shuffle).batch;
         // A batch that is batched again later is a sequence, and sequences are shuffled whole.
-        if (batch && batch->is(plainBatches) && batch->number(Attr::BatchSize) != 1.0 &&
+        if (batch && batch->is({plainBatches, Trait::LoadsBatches}) && batch->number(Attr::BatchSize) != 1.0 &&
             !facts.orderOf(*batch).shuffle && !isFollowedBy(facts, *shuffle, {Trait::Batches, Trait::Regroups}))
             warnings
                 .add(code::ShuffleAfterBatch, *shuffle,
                      "This shuffles whole batches, so the same examples always share a batch")
                 .causedBy(batch->step, "the batches are made before the shuffle", "comes before the shuffle")
-                .movingBefore(*shuffle, *batch);
+                .movingBefore(*shuffle, *batch)
+                .setting("Shuffle the examples as they are loaded", *batch, "shuffle", "True");
     }
 }
 

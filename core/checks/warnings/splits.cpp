@@ -62,10 +62,16 @@ void overlappingSplits(const Facts& facts, Warnings& warnings) {
         for (const FlowStage* take : facts.stages(OpKind::Take))
             if (takeAndSkip(facts, warnings, *take, *skip))
                 break;
-    for (const FlowStage* shard : facts.stages(OpKind::Shard))
-        if (const FlowStage* shuffle = facts.orderOf(*shard).reshuffle;
-            shuffle && !shuffle->number(Attr::Seed) && shard->number(Attr::ShardCount) != 1.0)
+    const FlowStages shards = facts.stages(OpKind::Shard);
+    for (const FlowStage* shard : shards) {
+        // Workers with one seed agree on each pass. The parts of one script take their passes in turn.
+        const FlowStage* shuffle = facts.orderOf(*shard).reshuffle;
+        const auto isOtherPart = [&](const FlowStage* other) {
+            return other->id < shard->id && facts.orderOf(*other).reshuffle == shuffle && !shard->reads(*other);
+        };
+        if (shuffle && !facts.keepsAll(*shard) && (!isSeeded(*shuffle) || std::ranges::any_of(shards, isOtherPart)))
             dealtAnew(warnings, *shard, *shuffle, "The shards overlap, since each is cut from another order");
+    }
 }
 
 /// Two parts whose sizes add up to the whole, and that are cut so that they share elements.

@@ -45,6 +45,16 @@ const Operand* listFor(const FlowStage& source, std::size_t component) {
     return found == data->items.end() ? nullptr : &*found;
 }
 
+/// The stream of the node that draws for a call in a function; empty if there is none.
+std::optional<std::uint64_t> streamOf(const Definition& definition) {
+    if (!definition.inFunction || !definition.symbol || !definition.symbol.data().graph)
+        return std::nullopt;
+    for (const Node& node : definition.symbol.data().graph->nodes())
+        if (node.effect == Effect::Random && node.step && &node.step->written() == &definition.step->written())
+            return node.randomIdentity;
+    return std::nullopt;
+}
+
 class Describer {
 public:
     Describer(const Plan& plan, Dataflow& flow, Replay& replay)
@@ -55,6 +65,9 @@ public:
             addStage(traced);
         const std::vector<Definition>& definitions = m_plan.trace().definitions;
         const std::vector<bool> isNeeded = neededDefinitions(definitions);
+        for (const Seeds::StageStream& drawing : m_plan.interpreter().tracer().seeds.stageStreams())
+            if (FlowStage& stage = *m_stages[drawing.stage - 1]; !stage.stream)
+                stage.stream = drawing.stream;
         int output = 0;
         for (int number = 1; number <= std::ssize(definitions); ++number) {
             const Definition& one = definitions[number - 1];
@@ -92,7 +105,7 @@ private:
         }
         const Operand* files = traced.step && traced.inputs.empty() ? traced.step->operand(0) : nullptr;
         if (files && files->constant && files->constant->dtype() == DType::String && files->constant->size() > 0)
-            stage.file = m_plan.environment().resolve(files->constant->stringAt());
+            stage.file = m_plan.environment().locate(files->constant->stringAt());
     }
 
     /// Gives them their arguments, and components if they failed before they could define any.
@@ -159,6 +172,8 @@ private:
             value.attributes = std::move(bound.attributes);
         value.written = std::move(bound.written);
         value.output = output;
+        if (value.is(Trait::Random) && !value.is(Trait::Stateless))
+            value.stream = streamOf(definition);
         value.inFunction = definition.inFunction && step.stage != 0;
         value.isWritten = !step.outer;
         if (definition.symbol) {

@@ -9,10 +9,6 @@ bool holdsTensors(const Operand& operand) {
     return operand.type || std::ranges::any_of(operand.items, holdsTensors);
 }
 
-bool isSameObject(const std::weak_ptr<const void>& first, const std::weak_ptr<const void>& second) {
-    return !first.owner_before(second) && !second.owner_before(first);
-}
-
 /// Within an op that is made of others, the tensor that the user passed stands for what the op has made of it.
 const Operand* passedTensor(const Step& written) {
     const auto found =
@@ -56,7 +52,7 @@ const FlowValue* OperandValues::tensorOf(const Operand& operand) {
 const FlowValue* OperandValues::valueOf(const Operand& operand) {
     if (operand.type)
         return operand.type->dataset && operand.type->definition == 0 ? nullptr : tensorOf(operand);
-    if (!isSameObject(operand.object, {}) || (!operand.constant && operand.items.empty()))
+    if (operand.isObject || (!operand.constant && operand.items.empty()))
         return nullptr;
     if (holdsTensors(operand)) {
         Bound items;
@@ -74,7 +70,7 @@ const FlowValue* OperandValues::valueOf(const Operand& operand) {
 }
 
 void OperandValues::collect(const Operand& operand, Bound& bound) {
-    if (!operand.type && holdsTensors(operand) && isSameObject(operand.object, {})) {
+    if (!operand.type && holdsTensors(operand) && !operand.isObject) {
         for (const Operand& item : operand.items)
             collect(item, bound);
     } else if (const FlowValue* value = valueOf(operand)) {
@@ -99,17 +95,6 @@ OperandValues::Bound OperandValues::bind(const Step& step, const std::vector<Ope
     for (const Operand*& place : bound.written)
         if (!place->span)
             place = place->type && place == bound.written[0] ? passedTensor(step.written()) : nullptr;
-
-    // A layer goes on in its stream of numbers, so only its first call for an element starts at the seed.
-    if (bound.attributes.contains(Attr::Seed) && !isSameObject(step.operands.at(0).object, {})) {
-        const auto isIt = [&](const auto& entry) {
-            return isSameObject(entry.first, step.operands[0].object) && entry.second == step.stage;
-        };
-        if (std::ranges::any_of(m_seededLayers, isIt))
-            bound.attributes.erase(Attr::Seed);
-        else
-            m_seededLayers.emplace_back(step.operands[0].object, step.stage);
-    }
     return bound;
 }
 

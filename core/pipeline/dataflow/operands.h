@@ -35,8 +35,6 @@ private:
     FlowValues m_defined;
     /// Python values have no definitions, and are known by where they were made. For each place, its latest draw.
     std::vector<std::pair<Span, const FlowValue*>> m_draws;
-    /// The layers with a seed that have been called.
-    std::vector<std::pair<std::weak_ptr<const void>, int>> m_seededLayers;
 };
 
 /// Adds what `data[key]` does, as a reversal, a cut and new axes, and gives the last of these.
