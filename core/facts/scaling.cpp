@@ -15,6 +15,9 @@ ValueRange numbersBeside(const FlowValue& value) {
 
 const FlowValue* constantOf(const FlowValue& value) {
     const FlowValue* other = value.operands.size() >= 2 ? value.operands[value.operands[0] == value.data] : nullptr;
+    // An earlier function may hand a constant on.
+    if (other && !other->constant && unwrapped(*other).inFunction)
+        other = &unwrapped(*other);
     return other && other->constant ? other : nullptr;
 }
 

@@ -144,9 +144,11 @@ void clippedHalves(const Facts& facts, Warnings& warnings) {
         const FlowValue* centring = op->data ? facts.scalingOf(*op->data).centring : nullptr;
         const auto isNoise = [](const FlowValue* draw) { return draw->is(OpKind::Normal); };
         // A rectifier by itself is meant to do so.
-        const bool clips =
-            op->is(OpKind::Clip) || (op->data && op->data->is(OpKind::Minimum)) ||
-            std::ranges::any_of(facts.usersOf(*op), [](auto* user) { return user->is(OpKind::Minimum); });
+        const auto limitsToo = [&](const FlowValue* form) {
+            return form->is(OpKind::Minimum) && &unwrapped(*form->data) == op;
+        };
+        const bool clips = op->is(OpKind::Clip) || (op->data && unwrapped(*op->data).is(OpKind::Minimum)) ||
+                           std::ranges::any_of(facts.formsOf(*op), limitsToo);
         if (!centring || !clips || !low || !low->constant || ValueRange::of(*low->constant).magnitude() != 0 ||
             std::ranges::any_of(facts.drawsOf(*op), isNoise))
             continue;

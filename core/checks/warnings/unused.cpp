@@ -109,13 +109,17 @@ void unusedResults(const Facts& facts, Warnings& warnings) {
     for (const FlowValue* op : facts.values({Trait::OnImages, Trait::Elementwise, Reshape, ExpandDims, Squeeze,
                                              Transpose, Reverse, OneHot, Pad, AssertShape, Branch})) {
         const Span& span = op->step->span;
-        const Unread* unread = op->inFunction && facts.usersOf(*op).empty() ? unreadIn(span) : nullptr;
-        const bool isDiscarded = unread && unread->discarded.contains({span.begin, span.end});
+        const bool changesImage = op->is(Trait::OnImages) || (op->is({Reverse, Branch}) && facts.hasPixels(*op));
+        const auto isUsed = [&](const FlowValue* form) { return form->is(Component); };
+        const bool isDead = op->inFunction && (changesImage ? std::ranges::none_of(facts.formsOf(*op), isUsed)
+                                                            : facts.usersOf(*op).empty());
+        const Unread* unread = isDead ? unreadIn(span) : nullptr;
+        const auto holdsCall = [&](const auto& value) { return value.first <= span.begin && span.end <= value.second; };
         // What an assertion computes is there for its check.
-        if ((isDiscarded && op->type.dtype != DType::Bool &&
-             ((op->isWritten && !op->is(Branch)) || facts.hasPixels(*op))) ||
-            (unread && (op->is(Trait::OnImages) || (op->is({Reverse, Branch}) && facts.hasPixels(*op))) &&
-             unread->assigned.contains({span.begin, span.end})))
+        const bool isDiscarded = unread && unread->discarded.contains({span.begin, span.end}) &&
+                                 op->type.dtype != DType::Bool &&
+                                 ((op->isWritten && !op->is(Branch)) || facts.hasPixels(*op));
+        if (isDiscarded || (unread && changesImage && std::ranges::any_of(unread->assigned, holdsCall)))
             warn(*op, op->placeOf(op->data), isDiscarded);
     }
 }

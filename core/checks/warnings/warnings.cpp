@@ -4,6 +4,17 @@
 #include "core/checks/faults.h"
 
 namespace shapescope::checks {
+namespace {
+
+/// Its text is a helper's, which computes something else for the same elements too. An edit would change both.
+bool isSharedText(const Dataflow& flow, const FlowValue& op) {
+    return op.inFunction && std::ranges::any_of(flow.values(), [&](const FlowValue& other) {
+               return other.inFunction && other.step != op.step && other.step->span == op.step->span &&
+                      other.step->op == op.step->op && flow.stage(op.stage).reads(flow.stage(other.stage));
+           });
+}
+
+} // namespace
 
 Warning& Warning::helping(std::string text) {
     m_diagnostic.help = std::move(text);
@@ -33,12 +44,12 @@ Warning& Warning::wrapping(std::string title, const FlowOp& op, const Operand* a
 }
 
 Warning& Warning::wrapping(std::string title, const FlowValue& op, std::string pattern) {
-    return wrapping(std::move(title), op, op.placeOf(op.data), std::move(pattern));
+    return wrapping(std::move(title), op, isSharedText(m_flow, op) ? nullptr : op.placeOf(op.data), std::move(pattern));
 }
 
 Warning& Warning::replacing(std::string title, const FlowValue& op, std::string pattern) {
     const Operand* data = op.placeOf(op.data);
-    if (!data || !op.step->span.contains(data->span))
+    if (!data || !op.step->span.contains(data->span) || isSharedText(m_flow, op))
         return *this;
     return fixedBy(std::move(title), [span = op.step->span, code = filledIn(pattern, data->span.text())](
                                          Rewrite& edit) { edit.replace(span, code); });

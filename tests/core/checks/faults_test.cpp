@@ -133,6 +133,14 @@ private slots:
         QCOMPARE(check(Script{"s.py", script + ".take(2000)"}).count(Severity::Error), 0);
     }
 
+    void theGlobalSeedKeepsDrawsInStep() {
+        const std::string flips = "ds = Dataset.from_tensor_slices((images, images[..., :1] // 64))\n"
+                                  "ds = ds.map(lambda x, m: (tf.image.random_flip_left_right(x), m))\n"
+                                  "ds = ds.map(lambda x, m: (x, tf.image.random_flip_left_right(m)))";
+        QCOMPARE(ranScript(flips).diagnostics.at(0).code.name, "random-pair-differs");
+        QCOMPARE(ranScript("tf.random.set_seed(1)\n" + flips).diagnostics.size(), 0U);
+    }
+
     void aCommentSilencesAWarning() {
         const std::string script = "ds = pairs().batch(10).shuffle(10)";
         QCOMPARE(ranScript(script).diagnostics.size(), 1U);
