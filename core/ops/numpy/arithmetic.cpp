@@ -61,7 +61,9 @@ Value combine(Call& call, BinaryOp operation) {
     return call.emit(
         {x, right},
         {isComparison(operation) ? DType::Bool : dtype, Broadcasting{call.title()}.shape(x.shape(), y.shape())},
-        binaryKernel(call, dtype == DType::Bool && operation == Add ? Or : operation, dtype));
+        isFloating(dtype) && (operation == FloorDivide || operation == FloorMod)
+            ? floorDivisionKernel(call, dtype, operation == FloorMod)
+            : binaryKernel(call, dtype == DType::Bool && operation == Add ? Or : operation, dtype));
 }
 
 void defineOfTwo(const Definer& define) {

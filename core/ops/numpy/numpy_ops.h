@@ -21,6 +21,9 @@ int knownRank(const Symbol& array);
 std::string pathIn(const Call& call);
 Value asArrays(const Values& tensors);
 
+/// `//` or `%` of two inputs, computed as for a floating dtype.
+Kernel floorDivisionKernel(const Call& call, DType dtype, bool givesRemainder);
+
 /// Throws unless the value is an array, which a NumPy scalar is not.
 Array& changedArray(const Call& call, const Value& value, const ParameterRef& parameter);
 /// Throws unless NumPy stores the one dtype in the other unasked: never floats in integers, or signed in unsigned ones.

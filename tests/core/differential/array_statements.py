@@ -78,7 +78,7 @@ def derive(p):
 
 
 def operand(p):
-    return p.pick(str(p.number(1, 9)), str(p.number(1, 9)), "2.5", p.array()[0], relative(p))
+    return p.pick(str(p.number(1, 9)), str(p.number(1, 9)), p.pick("2.5", "0.1"), p.array()[0], relative(p))
 
 
 def operator(p):

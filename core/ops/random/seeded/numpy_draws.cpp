@@ -188,7 +188,11 @@ Value chosenRows(Call& call, Stream& stream) {
     };
     const Symbol positions =
         stream.draw(call, inputs, {{DType::Int64, array::shapeFrom(call, sizes, "size")}}, kernel)[0];
-    return isCount ? plainIfSingle({call, positions}) : rowsAt(call, items, positions);
+    if (isCount)
+        return plainIfSingle({call, positions});
+    // One row would be a view.
+    const Value chosen = rowsAt(call, items, positions);
+    return chosen.hasSymbol() ? chosen.symbol() : chosen;
 }
 
 } // namespace
