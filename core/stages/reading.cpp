@@ -16,9 +16,13 @@ constexpr Index recordsOfVastData = 10'000;
 /// The stage that gave the dataset, and those that it reads.
 std::vector<const TracedStage*> stagesOf(Call& call, const DatasetType& type) {
     std::vector<const TracedStage*> found;
-    std::vector<bool> isRead(type.stage + 1);
+    std::vector<bool> isRead(call.tracer().trace().stages.size() + 1);
     isRead[type.stage] = true;
-    for (int number = type.stage; number > 0; --number)
+    // An op such as `adapt` reads a dataset that it has derived from the user's.
+    for (const Operand& operand : call.step()->written().operands)
+        if (operand.type && operand.type->dataset)
+            isRead[operand.type->dataset->stage] = true;
+    for (std::size_t number = isRead.size() - 1; number > 0; --number)
         if (isRead[number])
             for (const int input : found.emplace_back(&call.tracer().trace().stages[number - 1])->inputs)
                 isRead[input] = true;

@@ -4,7 +4,10 @@
 #include "core/pipeline/library.h"
 #include "core/syntax/parse.h"
 #include "core/syntax/walk.h"
+#include "core/trace/call.h"
+#include "core/types/step.h"
 #include "tests/support/fuzz_targets.h"
+#include "tests/support/objects.h"
 #include "tests/support/recording.h"
 
 #include <QFileInfo>
@@ -81,12 +84,21 @@ std::string withOddArgument(std::string script, Random& random) {
     return script.replace(span.begin, span.end - span.begin, oddArgument(span.text(), random));
 }
 
-/// Those that end in a crash, an escaping exception or a hang. They run in a process of their own.
-QString casualtiesAmong(const std::vector<std::string>& scripts, const Scratch& folder) {
-    auto* next = static_cast<std::size_t*>(
-        mmap(nullptr, sizeof(std::size_t), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
+/// Memory that a child process shares with its parent.
+template <typename T>
+std::shared_ptr<T[]> sharedWithChildren(std::size_t count) {
+    void* memory = mmap(nullptr, count * sizeof(T), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    return {static_cast<T*>(memory), [count](T* items) { munmap(items, count * sizeof(T)); }};
+}
+
+/// Those that end in a crash, an escaping exception or a hang. They run in a process of their own, in which `prepare`
+/// gets the position of each before it runs.
+QString casualtiesAmong(
+    const std::vector<std::string>& scripts, const Scratch& folder,
+    const std::function<void(std::size_t)>& prepare = [](std::size_t) {}) {
+    const auto shared = sharedWithChildren<std::size_t>(1);
     std::string casualties;
-    for (; *next < scripts.size(); ++*next) {
+    for (std::size_t& next = shared[0]; next < scripts.size(); ++next) {
         if (fork() == 0) {
             const rlimit memory{1 << 30, 1 << 30};
             if (!SHAPESCOPE_SANITIZED)
@@ -94,20 +106,60 @@ QString casualtiesAmong(const std::vector<std::string>& scripts, const Scratch& 
             for (const int number : {SIGSEGV, SIGABRT, SIGFPE, SIGBUS, SIGILL})
                 std::signal(number, SIG_DFL);
             [&]() noexcept {
-                for (; *next < scripts.size(); ++*next) {
+                for (; next < scripts.size(); ++next) {
                     alarm(120);
-                    feed("script", prelude + scripts[*next], folder.folder());
+                    prepare(next);
+                    feed("script", prelude + scripts[next], folder.folder());
                 }
             }();
             _exit(0);
         }
         int status = 0;
         wait(&status);
-        if (*next < scripts.size())
-            casualties += fmt::format("\n# status {}\n{}", status, scripts[*next]);
+        if (next < scripts.size())
+            casualties += fmt::format("\n# status {}\n{}", status, scripts[next]);
     }
-    munmap(next, sizeof *next);
     return QString::fromStdString(casualties);
+}
+
+/// Ends in a mapped function, whose last statement calls the op and nothing else.
+std::string oddCallOf(const Op& op, Random& random) {
+    // No script gets hold of this object, which only its dataset calls.
+    if (op.name == "Timeseries.__call__")
+        return fmt::format("def make():\n    return tf.keras.utils.timeseries_dataset_from_array([1, 2, 3], {}, 2)\n"
+                           "ds = make()\n",
+                           oddArgument("[4, 5]", random));
+    const std::string owner = op.name.substr(0, op.name.find('.'));
+    const std::optional<std::string> object = owner == op.name ? std::nullopt : objectOfType(owner);
+    std::string script = object             ? fmt::format("{}self = {}", objectDefinitions, *object)
+                         : owner == op.name ? ""
+                                            : "import " + owner;
+    script += "\ndef call(_):\n";
+    const std::vector<Parameter> parameters = parametersOf(op);
+    std::vector<std::string> arguments;
+    for (const Parameter& parameter : parameters) {
+        const bool isObject = object && &parameter == parameters.data() && parameter.kind == Parameter::Kind::Ordinary;
+        const bool isOptional = !parameter.defaultText.empty() || parameter.kind == Parameter::Kind::ExtraKeywords;
+        if (isObject || (isOptional && (parameter.name == "name" || random.below(4) != 0)))
+            continue;
+        const std::string variable = fmt::format("argument{}", arguments.size());
+        script += fmt::format("    {} = {}\n", variable, oddArgument(pick(oddValues, random), random));
+        const bool isNamed = isOptional || parameter.kind == Parameter::Kind::KeywordOnly;
+        arguments.push_back(isNamed ? fmt::format("{}={}", parameter.name, variable) : variable);
+    }
+    return fmt::format("{}    return {}{}\nds = tf.data.Dataset.range(1).map(call)\n", script,
+                       object ? "self" + op.name.substr(owner.size()) : op.name,
+                       op.use == Op::Use::Property ? "" : fmt::format("({})", fmt::join(arguments, ", ")));
+}
+
+/// From now on, this process sets `isReached` when the op is traced for a `return` of a script.
+void watch(const Op& op, bool& isReached) {
+    const_cast<Op&>(op).trace = [trace = op.trace, &isReached](Call& call) {
+        const Span& span = call.site().span;
+        isReached |= span && span.source->lineText(span.begin).starts_with("    return ") &&
+                     span.begin > prelude.size() && !call.step()->outer;
+        return trace(call);
+    };
 }
 
 } // namespace
@@ -138,18 +190,23 @@ private slots:
     }
 
     void everyOp() {
-        std::vector<std::string> scripts;
-        for (const Op& op : library().ops()) {
-            std::vector<std::string> arguments;
-            for (const Parameter& parameter : parametersOf(op))
-                if (parameter.defaultText.empty() || (parameter.name != "name" && m_random.below(4) == 0))
-                    arguments.push_back((parameter.defaultText.empty() ? "" : std::string(parameter.name) + "=") +
-                                        oddArgument(pick(oddValues, m_random), m_random));
-            const std::string name = op.name.starts_with("Dataset.") ? "tf.data." + op.name : op.name;
-            scripts.push_back(
-                fmt::format("ds = tf.data.Dataset.range(1).map(lambda _: {}({}))\n", name, fmt::join(arguments, ", ")));
+        const Scratch folder;
+        writeFilesOfObjects(folder);
+        std::vector<const Op*> ops;
+        for (const Op& op : library().ops())
+            ops.push_back(&op);
+        // An odd argument may fail before the call, or lead to an overload, so an op gets several tries.
+        for (int round = 0; round < 20 && !ops.empty(); ++round) {
+            std::vector<std::string> scripts;
+            for (const Op* op : ops)
+                scripts.push_back(oddCallOf(*op, m_random));
+            const auto isReached = sharedWithChildren<bool>(ops.size());
+            requireNone(casualtiesAmong(scripts, folder, [&](std::size_t i) { watch(*ops[i], isReached[i]); }));
+            std::erase_if(ops, [&](const Op*& op) { return isReached[&op - ops.data()]; });
         }
-        requireNone(casualtiesAmong(scripts, Scratch()));
+        for (const Op* op : ops)
+            qWarning("%s is never reached. A method needs an object in tests/support/objects.cpp", op->name.c_str());
+        QVERIFY(ops.empty());
     }
 };
 

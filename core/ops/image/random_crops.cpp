@@ -78,11 +78,17 @@ struct BoxSampler {
         const double most = std::min({heightFor(areas[1]), whole.height, std::floor((whole.width + 0.4999) / aspect)});
         const double least = std::min(heightFor(areas[0]), most);
         Box box{0, 0, least + upTo(most - least), 0};
-        box.width = std::round(box.height * aspect);
-        if (box.area() < areas[0] * whole.area() || box.area() > areas[1] * whole.area() || box.width > whole.width)
+        const auto grow = [&](double rows) { box.width = std::round((box.height += rows) * aspect); };
+        const auto isSmall = [&] { return box.area() < areas[0] * whole.area(); };
+        const auto isLarge = [&] { return box.area() > areas[1] * whole.area(); };
+        grow(0);
+        grow(isSmall() ? 1 : 0);
+        grow(isLarge() ? -1 : 0);
+        if (isSmall() || isLarge() || box.width > whole.width || box.height > whole.height)
             return std::nullopt;
-        box.top = upTo(whole.height - box.height);
-        box.left = upTo(whole.width - box.width);
+        // TensorFlow never puts a smaller box against the bottom or the right edge.
+        box.top = upTo(std::max(whole.height - box.height - 1, 0.0));
+        box.left = upTo(std::max(whole.width - box.width - 1, 0.0));
         return box;
     }
 

@@ -165,10 +165,12 @@ Behaviour brightness(Call& call) {
 }
 
 Behaviour contrast(Call& call) {
-    return eachImage(call, [factor = Range(call, "factor"),
-                            limits = Range(call, "value_range")](float* out, const Tensor& in, Draws& draws) {
-        // A pair gives how far the factor may lie below and above 1.
-        const double scale = std::lerp(1 - std::abs(factor.low), 1 + factor.high, draws.unit());
+    // A pair gives how far the factor may lie below and above 1. In Keras 3, one number only raises the contrast.
+    Range factor(call, "factor");
+    if (!call["factor"].isSequence())
+        factor.low = 0;
+    return eachImage(call, [factor, limits = Range(call, "value_range")](float* out, const Tensor& in, Draws& draws) {
+        const double scale = std::lerp(1 - factor.low, 1 + factor.high, draws.unit());
         const Tensor means = reduceAxes(Reducer::Mean, in, 0b011);
         for (Index i = 0; i < in.size(); ++i) {
             const float mean = means.data<float>()[i % in.dim(2)];

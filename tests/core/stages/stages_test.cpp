@@ -14,11 +14,22 @@ using namespace shapescope::testing;
 
 namespace {
 
+ElementType withoutStatedSizes(ElementType type) {
+    for (TensorType& component : type.components)
+        for (Dim& dim : component.shape.dims())
+            if (dim.origin && dim.origin->step && dim.origin->step->op == "Tensor.set_shape")
+                dim = Dim();
+    return type;
+}
+
+enum class StatedSizes { Checked, Waived };
+
 /// Empty if every element that leaves a stage fits that stage's type, and every pass is as long as its type says.
-std::string misfitIn(const Plan& plan) {
+std::string misfitIn(const Plan& plan, StatedSizes stated = StatedSizes::Checked) {
     std::string problem;
     const auto tap = [&](int stage, std::span<const Element> elements) {
-        const ElementType& type = plan.typeOf(stage)->element;
+        const ElementType& whole = plan.typeOf(stage)->element;
+        const ElementType type = stated == StatedSizes::Waived ? withoutStatedSizes(whole) : whole;
         for (const Element& element : elements)
             if (!element.failure && !std::ranges::equal(type.components, element.components, &TensorType::admits))
                 problem = fmt::format("an element of stage {} does not fit {}", stage, type.text());
@@ -77,11 +88,6 @@ std::string randomPipeline(std::uint64_t seed) {
     return code;
 }
 
-/// As in TensorFlow, set_shape is believed. These cases show that by giving ranges of every length the shape [1].
-bool statesAFalseShape(const RecordedCase& recorded) {
-    return recorded.script.contains("(v.set_shape([1]), v)[1])(tf.range(n))");
-}
-
 std::vector<Index> recordsOf(const Fault& fault) {
     std::vector<Index> records;
     for (const Witness& witness : fault.witnesses)
@@ -115,22 +121,30 @@ private slots:
 
     void recordedPipelinesFitTheirTypes() {
         int runCount = 0;
+        int falseShapeCount = 0;
         QStringList problems;
         for (const QString& path : Recording::committed()) {
             const Recording recording(path);
             for (const RecordedCase& recorded : recording.cases()) {
-                if (recorded.tensorflow["outcome"] != "ok" || statesAFalseShape(recorded))
+                if (recorded.tensorflow["outcome"] != "ok")
                     continue;
                 const Plan plan(Script{"test.py", recorded.script.toStdString(), recording.folder().folder()}, {});
-                if (!plan.canRun(plan.output()) || !recorded.differs.isEmpty())
+                if (!plan.canRun(plan.output()))
                     continue;
                 ++runCount;
-                if (const std::string problem = misfitIn(plan); !problem.empty())
+                std::string problem = misfitIn(plan);
+                // As in TensorFlow, set_shape is believed. One case shows that, with a size that is false.
+                if (!problem.empty()) {
+                    problem = misfitIn(plan, StatedSizes::Waived);
+                    ++falseShapeCount;
+                }
+                if (!problem.empty())
                     problems.append(recorded.name + ": " + QString::fromStdString(problem));
             }
         }
         QVERIFY2(problems.isEmpty(), qPrintable(problems.join('\n')));
         QVERIFY(runCount > 50);
+        QCOMPARE(falseShapeCount, 1);
     }
 
     void observesTheRangeOfLongTensors() {

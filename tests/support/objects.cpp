@@ -1,0 +1,74 @@
+#include "tests/support/objects.h"
+
+#include "core/pipeline/library.h"
+#include "tests/support/data_files.h"
+
+#include <map>
+
+namespace shapescope::testing {
+
+std::optional<std::string> objectOfType(const std::string& type) {
+    static const std::map<std::string, std::string> objects{
+        {"ArgumentParser", "argparse.ArgumentParser()"},
+        {"CClass", "np.c_"},
+        {"DType", "tf.int32"},
+        {"Dataset", "tf.data.Dataset.range(3)"},
+        {"DatasetBuilder", "tfds.builder('mnist')"},
+        {"DynamicRaggedShape", "tf.shape(tf.ragged.constant([[1], []]))"},
+        {"Example", "tf.train.Example()"},
+        {"Generator", "np.random.default_rng(1)"},
+        {"Graph", "tf.Graph()"},
+        {"InstanceDict", "Plain().__dict__"},
+        {"Iterator", "tf.compat.v1.data.make_one_shot_iterator(tf.data.Dataset.range(3))"},
+        {"Lambda", "tf.keras.layers.Lambda(lambda x: x)"},
+        {"Match", "re.match('(a)', 'a')"},
+        {"MinMaxScaler", "sklearn.preprocessing.MinMaxScaler()"},
+        {"NpzFile", "np.load('arrays.npz')"},
+        {"Path", "pathlib.Path('lines.txt')"},
+        {"RClass", "np.r_"},
+        {"RaggedTensor", "tf.ragged.constant([[1, 2], [3]])"},
+        {"Random", "random.Random(1)"},
+        {"RandomGenerator", "tf.random.Generator.from_seed(1)"},
+        {"RandomState", "np.random.RandomState(1)"},
+        {"Reshape", "tf.keras.layers.Reshape((-1,))"},
+        {"Sequential", "tf.keras.Sequential([tf.keras.layers.Flatten()])"},
+        {"Session", "tf.compat.v1.Session()"},
+        {"SparseTensor", "tf.sparse.from_dense([[0, 1]])"},
+        {"SplitDict", "tfds.builder('mnist').info.splits"},
+        {"StandardScaler", "sklearn.preprocessing.StandardScaler()"},
+        {"StaticHashTable", "tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(['a'], [1]), -1)"},
+        {"Tensor", "tf.Variable([[1.0, 2.0]])"},
+        {"TensorArray", "tf.TensorArray(tf.int32, 2)"},
+        {"TensorShape", "tf.TensorShape([2, None])"},
+        {"bytes", "b'a b'"},
+        {"dict", "{'a': 1}"},
+        {"dict_values", "{'a': 1}.values()"},
+        {"file", "open('lines.txt')"},
+        {"function", "Plain.size"},
+        {"int", "3"},
+        {"iterator", "iter([1, 2])"},
+        {"list", "[3, 1, 2]"},
+        {"ndarray", "np.arange(6).reshape(2, 3)"},
+        {"set", "{1, 2}"},
+        {"str", "'a b,c {}'"},
+        {"tuple", "(1, 2)"}};
+    if (const auto found = objects.find(type); found != objects.end())
+        return found->second;
+    const Op* layer = library().find("tf.keras.layers." + type);
+    if (!layer)
+        return std::nullopt;
+    // Every other layer is content with 2 for each number that it needs.
+    std::string arguments;
+    for (const Parameter& parameter : parametersOf(*layer))
+        if (parameter.name == "num_tokens" || parameter.name == "num_bins" ||
+            (parameter.defaultText.empty() && parameter.kind == Parameter::Kind::Ordinary))
+            arguments += std::string(parameter.name) + "=2, ";
+    return layer->name + "(" + arguments + ")";
+}
+
+void writeFilesOfObjects(const Scratch& folder) {
+    folder.write("lines.txt", "one\ntwo\n");
+    shell(folder, "/usr/bin/python3 -c 'import numpy; numpy.savez(\"arrays.npz\", a=[1, 2])'");
+}
+
+} // namespace shapescope::testing
