@@ -56,11 +56,12 @@ def stamp(source: Source) -> Path:
 def sources_of(build: Path) -> list[Source]:
     sources: dict[Path, Source] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
-        path, command = Path(entry["file"]), re.sub(r"-isystem +", "-isystem", entry["command"])
-        if path.suffix == ".cpp" and not path.is_relative_to(build):
-            flags = tuple(flag for flag in shlex.split(command) if re.match(r"-(D|I|isystem|std=|fPIC)", flag))
-            precompiled = re.search(r"-include (\S+)", command)
-            sources[path] = Source(path, flags, precompiled[1] if precompiled else "")
+        unit, command = Path(entry["file"]), re.sub(r"-isystem +", "-isystem", entry["command"])
+        flags = tuple(flag for flag in shlex.split(command) if re.match(r"-(D|I|isystem|std=|fPIC)", flag))
+        precompiled = re.search(r"-include (\S+)", command)
+        for path in own_includes(unit) if unit.parent.name == "Unity" else [unit]:
+            if path.suffix == ".cpp" and not path.is_relative_to(build):
+                sources[path] = Source(path, flags, precompiled[1] if precompiled else "")
     return [sources[path] for path in sorted(sources, key=lambda path: (path.parent, path.name))]
 
 

@@ -27,6 +27,12 @@ function(add_tests_in folder library)
     endforeach()
 endfunction()
 
+# Labels tests for a sanitizer's preset, and makes the target that builds them.
+function(run_under preset)
+    set_property(TEST ${ARGN} APPEND PROPERTY LABELS ${preset})
+    add_custom_target(${preset}_tests DEPENDS ${ARGN})
+endfunction()
+
 add_tests_in(core test_support)
 add_tests_in(cli test_support)
 add_tests_in(conformance test_support)
@@ -47,10 +53,13 @@ if(SHAPESCOPE_GUI)
 endif()
 
 # What the test preset `address` runs: the tests that feed the parsers and the copying loops.
-set(sanitized mutation_test formats_test fusion_test syntax_test pipeline_test data_files_test table_dialects_test
-              table_values_test)
-set_tests_properties(${sanitized} PROPERTIES LABELS sanitized)
-add_custom_target(sanitized_tests DEPENDS shapescope ${sanitized})
+run_under(address mutation_test formats_test fusion_test syntax_test pipeline_test data_files_test table_dialects_test
+          table_values_test)
+add_dependencies(address_tests shapescope)
+# What the test preset `thread` runs: the engine's pool, and the window's jobs as they are started and cancelled.
+if(SHAPESCOPE_GUI)
+    run_under(thread stages_test monkey_test)
+endif()
 
 if(NOT SHAPESCOPE_SANITIZE)
     add_test(NAME package_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/installed_test.sh ${PROJECT_BINARY_DIR})
