@@ -20,14 +20,16 @@ public:
     ExampleSchema schema;
     bool areExamples = true;
 
-    /// `share` is the file's part of the sample, from 0 to 1.
-    void addFile(const std::string& path, Compression compression, double share) {
+    /// `share` is the file's part of the sample, from 0 to 1; without one, all of it is read.
+    void addFile(const std::string& path, Compression compression, std::optional<double> share) {
         m_file = std::filesystem::path(path).filename();
         ByteReader reader(path, compression);
         std::size_t bytes = 0, longest = 0;
-        const auto mostRecords = static_cast<Index>(sampledRecords * share);
-        const auto mostBytes = static_cast<std::size_t>(sampledBytes * share);
-        for (m_index = 0; areExamples && m_index <= mostRecords && bytes <= mostBytes; ++*m_index) {
+        const auto hasItsShare = [&] {
+            return share && (static_cast<double>(*m_index) > sampledRecords * *share ||
+                             static_cast<double>(bytes) > sampledBytes * *share);
+        };
+        for (m_index = 0; areExamples && !hasItsShare(); ++*m_index) {
             const std::optional<Bytes> record = readTfRecord(reader, *m_index);
             if (!record)
                 return;
@@ -89,14 +91,15 @@ private:
 
 } // namespace
 
-ExampleSchema inferExampleSchema(const std::vector<std::string>& paths, Compression compression) {
+ExampleSchema inferExampleSchema(const std::vector<std::string>& paths, Compression compression, Inference extent) {
     double total = 1;
     for (const std::string& path : paths)
         total += static_cast<double>(fileSize(path));
     ExampleInference inference;
     for (const std::string& path : paths) {
         try {
-            inference.addFile(path, compression, static_cast<double>(fileSize(path)) / total);
+            const double share = static_cast<double>(fileSize(path)) / total;
+            inference.addFile(path, compression, extent == Inference::Sample ? std::optional(share) : std::nullopt);
         } catch (const Error&) {
             if (inference.schema.records == 0)
                 throw;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/inference.h"
 #include "core/formats/byte_reader.h"
 #include "core/tensor/tensor.h"
 
@@ -33,9 +34,9 @@ struct ExampleSchema {
     bool isFixed(const FeatureSchema& feature) const { return feature.hasOneSize() && feature.records == records; }
 };
 
-/// From all records if they are few, and else from the first ones of every file and, without compression, its last.
+/// A sample is all records if they are few, and else the first ones of every file and, without compression, its last.
 /// It has no features if any of them is no Example. Throws Error if no record can be read: a file that breaks off
 /// later still tells what it holds.
-ExampleSchema inferExampleSchema(const std::vector<std::string>& paths, Compression compression);
+ExampleSchema inferExampleSchema(const std::vector<std::string>& paths, Compression compression, Inference extent);
 
 } // namespace shapescope

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/inference.h"
 #include "core/inspect/report.h"
 
 #include <functional>
@@ -13,7 +14,7 @@ class Run;
 
 /// Reads a pipeline file, a script or a notebook; a data file or folder gives the pipeline that reads it.
 /// Throws Error, or a Fault with the place, if that cannot be done.
-Subject openSubject(const std::string& path);
+Subject openSubject(const std::string& path, Inference extent = Inference::Whole);
 /// The same stages as a Pipeline, which can be edited and saved. Throws Error for what a pipeline cannot hold.
 Pipeline toPipeline(const Subject& subject, const PlanOptions& options = {});
 

@@ -189,6 +189,8 @@ void DataFilesTest::featuresThatStartLateAreRead() {
     const QString checked = runProgram(folder, {"check", "large.tfrecord"}).out;
     VERIFY_HOLDS(checked, "score");
     VERIFY_HOLDS(checked, "a sample of");
+    folder.write("middle.tfrecord", repeated(21'000) + late + usual);
+    QVERIFY(readingOf(folder, "middle.tfrecord").rows.endsWith("{'id':2,'score':[0.5]} {'id':1,'score':[]}"));
 }
 
 void DataFilesTest::aFeatureThatChangesTypeIsNamed() {

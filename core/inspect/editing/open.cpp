@@ -25,7 +25,7 @@ std::string textOf(const std::string& path, std::uintmax_t limit) {
 
 } // namespace
 
-Subject openSubject(const std::string& path) {
+Subject openSubject(const std::string& path, Inference extent) {
     const std::string extension = extensionOf(path);
     if (extension == ".toml")
         return parsePipeline(textOf(path, longestScript), path);
@@ -33,7 +33,7 @@ Subject openSubject(const std::string& path) {
         return Script{path, textOf(path, longestScript)};
     if (extension == ".ipynb")
         return Script{path, notebookCode(textOf(path, longestNotebook))};
-    return proposePipeline(path);
+    return proposePipeline(path, extent);
 }
 
 Pipeline toPipeline(const Subject& subject, const PlanOptions& options) {

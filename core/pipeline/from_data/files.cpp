@@ -114,11 +114,11 @@ Error unknownData(const Path& file) {
                    "stage FixedLengthRecordDataset");
 }
 
-Pipeline forFile(const Path& file) {
+Pipeline forFile(const Path& file, Inference extent) {
     switch (kindOf(file)) {
     case DataKind::Cifar: return forCifar(file);
     case DataKind::Arrays: return forArrays(file);
-    case DataKind::Records: return forRecords({file});
+    case DataKind::Records: return forRecords({file}, extent);
     case DataKind::Image: return forImage(file);
     case DataKind::Table: return forTable(file);
     case DataKind::Text: return forText(file);

@@ -170,7 +170,7 @@ Pipeline withUnreadBeside(Pipeline pipeline, const Path& file) {
 
 } // namespace
 
-Pipeline forFolder(const Path& folder) {
+Pipeline forFolder(const Path& folder, Inference extent) {
     std::vector<std::string> folders = subfoldersWithoutLoops(folder);
     std::erase_if(folders, isUnfinished);
     if (isCifarFolder(folder) && std::ranges::none_of(filesIn(folder), isOnlyNamedLikeCifar))
@@ -182,7 +182,7 @@ Pipeline forFolder(const Path& folder) {
         throw severalDatasets(folder, files);
     const auto [kind, data] = files.empty() ? FilesByKind::value_type(DataKind::Unknown, {}) : *files.begin();
     if (kind == DataKind::Records)
-        return withUnreadNamed(forRecords(data), folder, data);
+        return withUnreadNamed(forRecords(data, extent), folder, data);
     const ImageFolder found = ImageFolder::find(folder, {});
     if (found.images.size() > data.size()) {
         // Folders that are classes need no list to label their images.
@@ -195,9 +195,9 @@ Pipeline forFolder(const Path& folder) {
     if (data.size() > 1)
         throw severalDatasets(folder, files);
     if (data.size() == 1)
-        return withUnreadBeside(forFile(data[0]), data[0]);
+        return withUnreadBeside(forFile(data[0], extent), data[0]);
     if (const auto inner = folders.size() == 1 && texts.empty() ? folders[0] : splitFolder(folder, folders))
-        return withUnreadNamed(forFolder(folder / *inner), folder, {folder / *inner});
+        return withUnreadNamed(forFolder(folder / *inner, extent), folder, {folder / *inner});
     const auto isText = [](const std::string& file) { return hasEnding(file, textEndings); };
     const auto isClassText = [&](const std::string& file) {
         return isText(file) && file.find('/') != std::string::npos;

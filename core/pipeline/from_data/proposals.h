@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/error.h"
+#include "core/base/inference.h"
 #include "core/base/pipeline.h"
 #include "core/formats/table/schema.h"
 
@@ -19,12 +20,12 @@ DataKind kindOf(const Path& file);
 /// Says what a file of DataKind::Unknown is, where that can be told.
 Error unknownData(const Path& file);
 
-Pipeline forFile(const Path& file);
-Pipeline forFolder(const Path& folder);
+Pipeline forFile(const Path& file, Inference extent);
+Pipeline forFolder(const Path& folder, Inference extent);
 Pipeline forCifar(const Path& path);
 Pipeline forArrays(const Path& file);
 /// TFRecord files that lie in one folder.
-Pipeline forRecords(const std::vector<Path>& files);
+Pipeline forRecords(const std::vector<Path>& files, Inference extent);
 Pipeline forTable(const Path& file);
 Pipeline forText(const Path& file);
 

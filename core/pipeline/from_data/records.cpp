@@ -102,11 +102,11 @@ std::optional<std::string> decoding(const ExampleSchema& schema, const std::stri
 
 } // namespace
 
-Pipeline forRecords(const std::vector<Path>& files) {
+Pipeline forRecords(const std::vector<Path>& files, Inference extent) {
     // A record's length may start as compressed data does.
     const Compression compression =
         isTfRecord(ByteReader(files[0]).ahead(64)) ? Compression::None : compressionOf(files[0]);
-    const ExampleSchema schema = inferExampleSchema({files.begin(), files.end()}, compression);
+    const ExampleSchema schema = inferExampleSchema({files.begin(), files.end()}, compression, extent);
     std::vector<std::string> names;
     for (const Path& file : files)
         names.push_back(file.filename());
@@ -143,7 +143,7 @@ Pipeline forRecords(const std::vector<Path>& files) {
                 Error(code::SkippedInput,
                       "The features are those of a sample of {}; any that none of them has is left out",
                       counted(schema.records, "record"))
-                    .helping("To read another feature, add it to FEATURES"));
+                    .helping("The commands run and convert go by all records. Or add the feature to FEATURES"));
     return pipeline;
 }
 

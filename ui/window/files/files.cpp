@@ -82,7 +82,7 @@ void Files::open(const QString& path) {
         m_wanted = file;
         m_window.setCursor(Qt::BusyCursor);
         m_opening.start([this, file, before = m_document.subject()](const Job::Context& job) {
-            job.deliver([this, file, before, subject = openSubject(file.toStdString())] {
+            job.deliver([this, file, before, subject = openSubject(file.toStdString(), Inference::Sample)] {
                 // The person may have gone on editing while a large file was read.
                 const auto replace = [this, file, subject] { replaceDocument(subject, file); };
                 isSame(before, m_document.subject()) ? replace() : guard(replace);
@@ -131,7 +131,7 @@ void Files::saveAs(const std::function<void()>& then) {
 void Files::write(const QString& file, const std::function<void()>& then) {
     const auto saveAndWatch = [&] {
         m_document.save(file);
-        adopt(openSubject(file.toStdString()), file);
+        adopt(openSubject(file.toStdString(), Inference::Sample), file);
     };
     if (!attempt(&m_window, "The pipeline was not saved.", saveAndWatch))
         return;
@@ -163,7 +163,7 @@ void Files::reread() {
     if (m_watcher.files().isEmpty() && QFile::exists(m_document.file()))
         m_watcher.addPath(m_document.file());
     m_reloading.start([this, file = m_document.file().toStdString()](const Job::Context& job) {
-        job.deliver([this, subject = openSubject(file)] {
+        job.deliver([this, subject = openSubject(file, Inference::Sample)] {
             if (isSame(std::exchange(m_onDisk, subject), subject))
                 return m_document.isModified() ? void() : m_notices.dismiss(Notices::Topic::ChangedOnDisk);
             if (!m_document.isModified() || isSame(subject, m_document.subject()))
