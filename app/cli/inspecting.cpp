@@ -21,7 +21,9 @@ OpenFile opened(const Request& request) {
 }
 
 Status statusOf(const Report& report, const Request& request) {
-    const bool fails = report.count(Severity::Error) > 0 || (request.strict && report.count(Severity::Warning) > 0);
+    const bool isClean = report.count(Severity::Warning) == 0 && report.count(Severity::Unsupported) == 0 &&
+                         report.coverage.isComplete();
+    const bool fails = report.count(Severity::Error) > 0 || (request.strict && !isClean);
     return fails ? Status::Faulty : Status::Fine;
 }
 

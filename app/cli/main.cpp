@@ -35,7 +35,7 @@ CLI::App* addCommand(CLI::App& app, const std::string& name, const std::string& 
     if (name != "convert")
         command->add_flag("--json", request.json, "Print the report as JSON");
     if (name == "check" || name == "run")
-        command->add_flag("--strict", request.strict, "Fail on warnings too");
+        command->add_flag("--strict", request.strict, "Fail on warnings too, and on anything that was not followed");
     else
         command->add_option("-o,--output", request.output, "The .toml or .py file to write")->required();
     return command;

@@ -78,6 +78,9 @@ std::vector<Diagnostic> findingsOf(const Plan& plan, const Dataflow& flow) {
         Diagnostic& diagnostic =
             all.emplace_back(diagnosticOf(flow, finding.fault, severityOf(finding.kind), finding.statement));
         diagnostic.foreseen = finding.kind == Finding::Kind::Foreseen;
+        if (const Span& span = finding.fault.span;
+            diagnostic.severity == Severity::Unsupported && span.line() > 0 && span.line() != diagnostic.place.line)
+            diagnostic.cause = Cause{{0, span.line(), span}, fmt::format("Line {} is not followed", span.line())};
         if (diagnostic.foreseen && diagnostic.place.stage != 0 &&
             std::ranges::count(running, diagnostic.place.stage) == 0)
             diagnostic.severity = Severity::Warning;
@@ -99,8 +102,7 @@ void countShapes(const Plan& plan, Diagnostic& diagnostic, Index records, const 
 }
 
 /// One diagnostic for each kind of failure, with the records of all that are like it.
-std::vector<Diagnostic> failuresOf(const Plan& plan, const Dataflow& flow, Index measured, const Cancel& cancel) {
-    const RunEvidence& evidence = flow.run;
+std::vector<Diagnostic> failuresOf(const Plan& plan, const Dataflow& flow, const RunEvidence& evidence, Index measured, const Cancel& cancel) {
     std::vector<Diagnostic> all;
     for (const FaultPtr& fault : evidence.failures) {
         auto like = std::ranges::find_if(all, [&](const Diagnostic& other) {
@@ -128,10 +130,26 @@ void removeForeseen(std::vector<Diagnostic>& all, const Diagnostic& failure) {
     });
 }
 
-void demoteForeseen(std::vector<Diagnostic>& all) {
+/// After a run of the output, which says nothing of the script's other datasets.
+void demoteForeseen(const Plan& plan, std::vector<Diagnostic>& all) {
+    const std::vector<int> running = plan.ancestry(plan.output());
     for (Diagnostic& diagnostic : all)
-        if (diagnostic.foreseen && diagnostic.severity == Severity::Error)
+        if (diagnostic.foreseen && diagnostic.severity == Severity::Error &&
+            (diagnostic.place.stage == 0 || std::ranges::count(running, diagnostic.place.stage) > 0))
             diagnostic.severity = Severity::Warning;
+}
+
+void addForeseen(const Plan& plan, const Dataflow& flow, const RunEvidence& sample, std::vector<Diagnostic>& all, const Cancel& cancel) {
+    for (Diagnostic& failure : failuresOf(plan, flow, sample, firstRecords, cancel)) {
+        // A failure that the first records do not meet may lie beyond the last element that is taken.
+        if (failure.severity == Severity::Error && shortBatchOf(flow, *failure.fault) &&
+            firstMatching(flow.stage(sample.stage).lane(), {OpKind::Take, OpKind::TakeWhile}))
+            failure.severity = Severity::Warning;
+        failure.foreseen = true;
+        removeForeseen(all, failure);
+        if (std::ranges::none_of(all, [&](const Diagnostic& known) { return isSameFault(known, failure); }))
+            all.push_back(std::move(failure));
+    }
 }
 
 } // namespace
@@ -142,23 +160,20 @@ std::vector<Diagnostic> diagnosePlan(const Plan& plan) {
 }
 
 std::vector<Diagnostic> diagnose(const Plan& plan, const Cancel& cancel) {
-    return diagnoseFrom(plan, foresee(plan, firstRecords, cancel).evidence, cancel);
+    return diagnoseFrom(plan, foresee(plan, firstRecords, cancel), cancel);
 }
 
-std::vector<Diagnostic> diagnoseFrom(const Plan& plan, const RunEvidence& sample, const Cancel& cancel) {
-    const Dataflow flow = dataflowOf(plan, sample, cancel);
+std::vector<Diagnostic> diagnoseFrom(const Plan& plan, const Foresight& foresight, const Cancel& cancel) {
+    RunEvidence seen = foresight.output.evidence;
+    for (const RunEvidence& other : foresight.others)
+        seen.observations.insert(other.observations.begin(), other.observations.end());
+    const Dataflow flow = dataflowOf(plan, std::move(seen), cancel);
     std::vector<Diagnostic> all = findingsOf(plan, flow);
-    if (sample.complete)
-        demoteForeseen(all);
-    for (Diagnostic& failure : failuresOf(plan, flow, firstRecords, cancel)) {
-        // A failure that the first records do not meet may lie beyond the last element that is taken.
-        if (failure.severity == Severity::Error && shortBatchOf(flow, *failure.fault) &&
-            firstMatching(flow.stage(sample.stage).lane(), {OpKind::Take, OpKind::TakeWhile}))
-            failure.severity = Severity::Warning;
-        failure.foreseen = true;
-        removeForeseen(all, failure);
-        all.push_back(std::move(failure));
-    }
+    if (flow.run.complete)
+        demoteForeseen(plan, all);
+    addForeseen(plan, flow, flow.run, all, cancel);
+    for (const RunEvidence& other : foresight.others)
+        addForeseen(plan, flow, other, all, cancel);
     for (Diagnostic& diagnostic : all) {
         if (diagnostic.code == code::FileMissing && !isFollowedWholly(plan)) {
             diagnostic.severity = Severity::Warning;
@@ -171,12 +186,12 @@ std::vector<Diagnostic> diagnoseFrom(const Plan& plan, const RunEvidence& sample
 std::vector<Diagnostic> diagnoseRun(const Plan& plan, std::vector<Diagnostic> before, const RunEvidence& evidence,
                                     const Cancel& cancel) {
     const Dataflow flow = dataflowOf(plan, evidence, cancel);
-    std::vector<Diagnostic> all = failuresOf(plan, flow, measuredRecords, cancel);
+    std::vector<Diagnostic> all = failuresOf(plan, flow, evidence, measuredRecords, cancel);
     for (const Diagnostic& failure : all)
         removeForeseen(before, failure);
     // A run of an earlier stage says nothing about what is foreseen of a later one.
     if (evidence.stage == plan.output())
-        demoteForeseen(before);
+        demoteForeseen(plan, before);
     all.insert(all.end(), std::make_move_iterator(before.begin()), std::make_move_iterator(before.end()));
     return withWarnings(plan, flow, std::move(all), cancel);
 }

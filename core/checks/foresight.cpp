@@ -49,13 +49,10 @@ bool isGenuine(const Dataflow& flow, const Fault& fault) {
            (batches.size() == 1 && !fault.witnesses.empty() && std::ranges::all_of(fault.witnesses, isReal));
 }
 
-} // namespace
-
-Probe foresee(const Plan& plan, Index records, const Cancel& cancel) {
-    if (!plan.canRun(plan.output()))
+Probe foreseeAt(const Plan& plan, const Dataflow& flow, int end, Index records, const Cancel& cancel) {
+    if (!plan.canRun(end))
         return {};
-    const Dataflow flow = dataflowOf(plan);
-    const FlowStages lane = flow.stage(plan.output()).lane();
+    const FlowStages lane = flow.stage(end).lane();
     for (auto stage = lane.begin(); stage != lane.end(); ++stage) {
         const std::optional<Batches> batches = batchesOf(**stage);
         const auto readsBatches = [](const FlowStage* later) {
@@ -66,12 +63,23 @@ Probe foresee(const Plan& plan, Index records, const Cancel& cancel) {
             break;
         }
     }
-    Probe result = probe(plan, plan.output(), records, cancel);
+    Probe result = probe(plan, end, records, cancel);
     std::erase_if(result.evidence.failures, [&](const FaultPtr& fault) {
         return fault->code == code::NeedsInput || (result.wasCutShort && !isGenuine(flow, *fault));
     });
     result.evidence.failureCount = std::ssize(result.evidence.failures);
     return result;
+}
+
+} // namespace
+
+Foresight foresee(const Plan& plan, Index records, const Cancel& cancel) {
+    const Dataflow flow = dataflowOf(plan);
+    Foresight foresight{foreseeAt(plan, flow, plan.output(), records, cancel)};
+    for (const int end : plan.ends())
+        if (end != plan.output())
+            foresight.others.push_back(foreseeAt(plan, flow, end, records, cancel).evidence);
+    return foresight;
 }
 
 } // namespace shapescope::checks

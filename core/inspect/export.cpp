@@ -112,7 +112,10 @@ std::optional<std::string> whyUnwritten(const Report& report) {
     for (const Severity severity : {Severity::Error, Severity::Unsupported})
         if (const auto found = std::ranges::find(report.diagnostics, severity, &Diagnostic::severity);
             found != report.diagnostics.end())
-            return found->message;
+            return severity == Severity::Unsupported && found->place.span.line() > 0
+                       ? fmt::format("The dataset depends on line {}, which Shapescope cannot follow: {}",
+                                     found->place.span.line(), found->message)
+                       : found->message;
     return "The pipeline cannot run";
 }
 

@@ -2,9 +2,11 @@
 
 #include "core/graph/function.h"
 #include "core/pipeline/library.h"
+#include "core/pipeline/scripts/ends.h"
 #include "core/pipeline/scripts/trace_script.h"
 #include "core/pipeline/trace_pipeline.h"
 #include "core/stages/emit_dataset.h"
+#include "core/trace/python/unfollowed/written_files.h"
 
 #include <algorithm>
 #include <mutex>
@@ -16,7 +18,8 @@ Plan::Plan(Subject subject, PlanOptions options) : m_subject(std::move(subject))
     environment.base = std::visit([](const auto& what) { return what.base; }, m_subject);
     environment.seed = m_options.seed;
     environment.cancel = m_options.cancel;
-    environment.reading = [reads = m_reads](const std::string& path) {
+    environment.reading = [this, reads = m_reads](const std::string& path) {
+        m_interpreter->writtenFiles()->noteReading(path);
         if (!reads->isTracing)
             return;
         const std::scoped_lock lock(reads->mutex);
@@ -34,6 +37,11 @@ Plan::Plan(Subject subject, PlanOptions options) : m_subject(std::move(subject))
         m_output = traceScript(std::get<Script>(m_subject), m_options, *m_interpreter);
     }
     m_reads->isTracing = false;
+    m_interpreter->writtenFiles()->endTracing();
+    if (std::holds_alternative<Script>(m_subject) && m_options.output.empty())
+        m_ends = endsOf(*m_interpreter, m_output);
+    else if (m_output != 0)
+        m_ends = {m_output};
     for (const TracedStage& stage : stages())
         m_isBuiltThrough.push_back(stage.isBuilt && std::ranges::all_of(stage.inputs, [&](int input) -> bool {
                                        return m_isBuiltThrough[input - 1];

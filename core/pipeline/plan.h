@@ -32,6 +32,8 @@ public:
     const TracedStage& stage(int number) const { return stages().at(number - 1); }
     /// The number of the stage that runs; 0 if there is none.
     int output() const { return m_output; }
+    /// The last stage of each dataset that is checked, the output first. A script has several, unless one was chosen.
+    const std::vector<int>& ends() const { return m_ends; }
     /// The line of a stage in its file; 0 if it has none.
     int lineOf(int stage) const;
     /// That stage and all that it reads, directly or not, in order.
@@ -57,6 +59,7 @@ private:
     std::unique_ptr<Tracer> m_tracer;
     std::unique_ptr<Interpreter> m_interpreter;
     int m_output = 0;
+    std::vector<int> m_ends;
     /// For each stage: it and all that it reads were built.
     std::vector<bool> m_isBuiltThrough;
 };

@@ -8,8 +8,8 @@
 #include "core/pipeline/to_code/python_sources.h"
 #include "core/syntax/names.h"
 #include "core/syntax/parse.h"
-#include "core/trace/python/library_names.h"
-#include "core/trace/python/state.h"
+#include "core/trace/plugins/libraries/library_names.h"
+#include "core/trace/plugins/questions/questions.h"
 
 #include <algorithm>
 #include <filesystem>

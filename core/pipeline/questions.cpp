@@ -2,7 +2,7 @@
 
 #include "core/pipeline/scripts/builders.h"
 #include "core/pipeline/scripts/lift.h"
-#include "core/trace/python/state.h"
+#include "core/trace/plugins/questions/questions.h"
 
 #include <algorithm>
 
@@ -10,7 +10,7 @@ namespace shapescope {
 
 std::vector<Question> questionsOf(const Plan& plan) {
     std::vector<Question> questions;
-    for (const python::Unanswered& asked : plan.interpreter().state().questions) {
+    for (const python::Unanswered& asked : plan.interpreter().questions().asked) {
         std::string name = python::questionName(asked.span.text());
         const bool isNeeded = asked.isCondition || !plan.stage(asked.stage).isBuilt;
         if (isNeeded && std::ranges::count(questions, name, &Question::name) == 0)

@@ -5,7 +5,7 @@
 #include "core/syntax/names.h"
 #include "core/syntax/parse.h"
 #include "core/syntax/walk.h"
-#include "core/trace/python/state.h"
+#include "core/trace/plugins/questions/questions.h"
 
 namespace shapescope {
 namespace {

@@ -1,9 +1,14 @@
 #include "core/pipeline/trace_pipeline.h"
 
+#include "core/base/temporarily.h"
 #include "core/base/text.h"
 #include "core/pipeline/inputs.h"
+#include "core/syntax/lexer.h"
 #include "core/trace/convert.h"
-#include "core/trace/python/state.h"
+#include "core/trace/interpreter.h"
+#include "core/trace/plugins/questions/questions.h"
+#include "core/trace/plugins/questions/stages.h"
+#include "core/trace/tracer.h"
 
 #include <algorithm>
 
@@ -63,13 +68,9 @@ public:
         const Op* op = m_stage.enabled ? m_tracer.registry().findStage(m_stage.op) : &bypassOp();
         const Arguments arguments = !op ? unknownStage() : m_stage.enabled ? argumentsFor(*op) : bypassed();
         m_tracer.recordsStages = true;
-        const Value result = m_interpreter.state().callStage(op ? *op : unknownOp(), arguments, {m_site, m_site});
-        for (auto hidden = m_hidden.rbegin(); hidden != m_hidden.rend(); ++hidden) {
-            if (hidden->second)
-                m_interpreter.setGlobal(hidden->first, *hidden->second);
-            else
-                m_interpreter.state().globals().erase(hidden->first);
-        }
+        const Value result = m_interpreter.stages().call(op ? *op : unknownOp(), arguments, {m_site, m_site});
+        for (auto hidden = m_hidden.rbegin(); hidden != m_hidden.rend(); ++hidden)
+            m_interpreter.setGlobal(hidden->first, hidden->second);
         for (const Remark& remark : m_stage.remarks)
             if (m_stage.enabled && remark.arguments == m_stage.arguments)
                 m_tracer.report(remark.isWarning ? Finding::Kind::Warning : Finding::Kind::Note,
@@ -173,7 +174,7 @@ private:
 Value settingValue(const Setting& setting, const std::string& file, Interpreter& interpreter) {
     const Span code = spanOf(setting.code, {SourcePlace::Kind::Binding, file, -1, setting.name, setting.line});
     interpreter.tracer().statement = code;
-    const python::Temporarily records(interpreter.tracer().recordsStages, false);
+    const Temporarily records(interpreter.tracer().recordsStages, false);
     return evaluated(code, 0, interpreter);
 }
 
@@ -182,7 +183,7 @@ Value settingValue(const Setting& setting, const std::string& file, Interpreter&
 void pinSettings(const Settings& settings, const std::string& file, Interpreter& interpreter) {
     for (const Setting& setting : settings) {
         const Value value = settingValue(setting, file, interpreter);
-        interpreter.state().answers[setting.name] = value;
+        interpreter.questions().answer(setting.name, value);
         if (syntax::isIdentifier(setting.name) && !python::isSpec(value))
             interpreter.pinGlobal(setting.name, value);
     }
@@ -200,7 +201,7 @@ void tracePipeline(const Pipeline& pipeline, const Settings& overrides, Interpre
                                                                        -1, "", pipeline.definitionsLine}));
     for (const Setting& answer : pipeline.answers)
         if (!overrides.find(answer.name))
-            interpreter.state().answers[answer.name] = settingValue(answer, pipeline.file, interpreter);
+            interpreter.questions().answer(answer.name, settingValue(answer, pipeline.file, interpreter));
     Values datasets;
     for (int position = 0; position < std::ssize(pipeline.stages); ++position)
         datasets.push_back(StageTracer(pipeline, position, datasets, interpreter).trace());

@@ -36,6 +36,8 @@ auto blaming(const ParameterRef& parameter, Convert convert) {
                     "{} needs {} for {}, but a size that is unknown before running reads as None", call.title(), wanted,
                     name)
             .blaming(valueOf(parameter));
+    if (value.is(Kind::Array) && !value.symbol().isConstant())
+        throw unsupported(call.title() + " of data that is not at hand");
     const bool isSymbolic = value.is(Kind::Tensor) && !value.symbol().isEager();
     throw Error(isSymbolic ? code::TensorAsPythonValue : code::InvalidArgument, "{} needs {} for {}, but gets {}{}",
                 call.title(), wanted, name, isSymbolic ? "the tensor " : "", value.description())

@@ -1,7 +1,7 @@
 #include "core/graph/derivation.h"
 #include "core/graph/function.h"
 #include "core/trace/call.h"
-#include "core/trace/python/state.h"
+#include "core/trace/interpreter.h"
 #include "core/trace/tracer.h"
 
 #include <algorithm>
@@ -113,7 +113,7 @@ Timing timingOf(const Call& call, const std::vector<Symbol>& inputs, const std::
         return Timing::WithGraph;
     // Among code that is passed over, a tensor that is too large is more likely a model's than a pipeline's.
     if (!holdsAtMost([](const TensorType& type) { return static_cast<Index>(Buffer::maxSize / itemSize(type.dtype)); }))
-        return call.tracer().interpreter().state().isCertain() ? Timing::Now : Timing::WithGraph;
+        return call.tracer().interpreter().isCertain() ? Timing::Now : Timing::WithGraph;
     const auto canWait = [&](const TensorType& type) {
         return type.kind == TensorKind::Dataset ||
                (type.isDense() && type.shape.isFull() && (effect == Effect::Pure || effect == Effect::Random));

@@ -4,13 +4,17 @@
 
 namespace shapescope {
 
+void UnknownValues::operator()(Frame& /*frame*/) const {
+    throw Error(code::Unsupported, cause.reason);
+}
+
 Symbol unknownTensor(Tracer& tracer, TensorType type, const Opaque& cause) {
     Graph* root = tracer.graph().get();
     while (root->parent())
         root = root->parent().get();
     const auto step = std::make_shared<Step>(Step{.op = "python", .span = cause.span, .name = cause.span});
-    const auto refuse = [reason = cause.reason](Frame&) { throw Error(code::Unsupported, reason); };
-    return root->add({.kernel = refuse, .effect = Effect::Deferred, .step = step}, {}, {std::move(type)})[0];
+    return root->add({.kernel = UnknownValues{cause}, .effect = Effect::Deferred, .step = step}, {},
+                     {std::move(type)})[0];
 }
 
 bool isLocalToFunction(const Symbol& symbol) {

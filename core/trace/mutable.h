@@ -24,6 +24,13 @@ public:
     virtual const Symbol& snapshot() = 0;
 };
 
+/// The kernel of an unknownTensor.
+struct UnknownValues {
+    Opaque cause;
+
+    void operator()(Frame& frame) const;
+};
+
 /// A tensor of which only the type is known, because of `cause`.
 Symbol unknownTensor(Tracer& tracer, TensorType type, const Opaque& cause);
 /// It lies in a traced function, which nothing that outlives the function may refer to.

@@ -30,19 +30,26 @@ void appendLeaves(const Value& nest, Values& leaves) {
     }
 }
 
+Value withTaintOf(const Value& original, Value copy) {
+    if (const Value* opaque = original.taint())
+        copy.setTaint(*opaque);
+    return copy;
+}
+
 Value rebuilt(const Value& nest, Values::const_iterator& next) {
     if (nest.is(Value::Kind::Dict)) {
         Value copy = Value::dict(nest.entries());
         for (auto* entry : sortedEntries(copy))
             entry->second = rebuilt(entry->second, next);
-        return copy;
+        return withTaintOf(nest, copy);
     }
     if (!nest.isSequence())
         return *next++;
     Values items;
     for (const Value& item : nest.items())
         items.push_back(rebuilt(item, next));
-    return nest.is(Value::Kind::List) ? Value::list(std::move(items)) : Value::tuple(std::move(items), nest.fields());
+    return nest.is(Value::Kind::List) ? withTaintOf(nest, Value::list(std::move(items)))
+                                      : Value::tuple(std::move(items), nest.fields());
 }
 
 Structure structureOf(const Value& nest, Lists lists, Values& leaves) {

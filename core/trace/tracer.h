@@ -114,6 +114,8 @@ public:
     int stage() const { return m_stage; }
     const std::shared_ptr<Graph>& graph() const { return m_graph; }
     bool isEager() const { return m_eager; }
+    /// A tensor whose value Python code cannot see.
+    bool isSymbolic(const Value& value) const { return value.is(Value::Kind::Tensor) && !m_eager; }
     bool inFunction() const { return m_graph->parent() != nullptr; }
     /// Within a branch or a loop's body, which may never run.
     bool isConditional() const { return m_conditional; }

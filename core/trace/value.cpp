@@ -11,6 +11,12 @@ struct Sequence {
     Values items;
     std::vector<std::string> fields;
     bool isRange = false;
+    std::optional<Value> taint;
+};
+
+struct Mapping {
+    DictEntries entries;
+    std::optional<Value> taint;
 };
 
 template <typename T>
@@ -57,7 +63,7 @@ bool Value::isRange() const {
     return is(Kind::List) && static_cast<const Sequence*>(shared().get())->isRange;
 }
 Value Value::dict(DictEntries entries) {
-    return {Kind::Dict, boxed(std::move(entries))};
+    return {Kind::Dict, boxed(Mapping{std::move(entries)})};
 }
 Value Value::slice(Value start, Value stop, Value step) {
     return {Kind::Slice, boxed(Sequence{{std::move(start), std::move(stop), std::move(step)}})};
@@ -93,7 +99,7 @@ const std::vector<std::string>& Value::fields() const {
     return static_cast<const Sequence*>(shared().get())->fields;
 }
 DictEntries& Value::entries() const {
-    return *static_cast<DictEntries*>(shared().get());
+    return static_cast<Mapping*>(shared().get())->entries;
 }
 const StaticShape& Value::shape() const {
     return *static_cast<const StaticShape*>(shared().get());
@@ -165,6 +171,8 @@ bool Value::identical(const Value& other) const {
 const Value* Value::findOpaque() const {
     if (is(Kind::Opaque))
         return this;
+    if (const Value* opaque = taint())
+        return opaque;
     if (isSequence() || is(Kind::Slice)) {
         for (const Value& item : items())
             if (const Value* found = item.findOpaque())
@@ -175,6 +183,29 @@ const Value* Value::findOpaque() const {
                 return found;
     }
     return nullptr;
+}
+
+std::optional<Value>* Value::taintSlot() const {
+    switch (m_kind) {
+    case Kind::List: return &static_cast<Sequence*>(shared().get())->taint;
+    case Kind::Dict: return &static_cast<Mapping*>(shared().get())->taint;
+    case Kind::Object: return &static_cast<PythonObject*>(shared().get())->m_taint;
+    default: return nullptr;
+    }
+}
+
+const Value* Value::taint() const {
+    const std::optional<Value>* slot = taintSlot();
+    return slot && *slot ? &**slot : nullptr;
+}
+
+void Value::setTaint(Value opaque) const {
+    *taintSlot() = std::move(opaque);
+}
+
+const void* Value::identity() const {
+    const auto* object = std::get_if<std::shared_ptr<void>>(&m_payload);
+    return object ? object->get() : asMutable();
 }
 
 Value Fields::make(std::string typeName, Entries entries) {

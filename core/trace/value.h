@@ -28,6 +28,8 @@ struct Opaque {
     std::string reason;
     /// It stands for an error that has been reported, so nothing more is said about it.
     bool reported = false;
+    /// The dotted path in a library that it comes from; empty if there is none.
+    std::string origin;
 };
 
 /// A Python value while tracing. Lists, dicts, arrays and objects are shared between copies, as in Python.
@@ -138,8 +140,13 @@ public:
     std::string repr() const;
     /// For messages: "a list of 3", "float32 [2]", "None".
     std::string description() const;
-    /// The first Opaque in it, at any depth of lists, tuples and dicts.
+    /// The first Opaque or taint in it, at any depth of lists, tuples and dicts.
     const Value* findOpaque() const;
+    /// Of a list, a dict or an object that unfollowed code may have changed: the Opaque that stands for it. Else null.
+    const Value* taint() const;
+    void setTaint(Value opaque) const;
+    /// The same for all that are one Python object; null for None, numbers and immutable tensors.
+    const void* identity() const;
 
     /// Where it was written or computed. Names and calls pass it on unchanged.
     Span made;
@@ -149,6 +156,7 @@ public:
 private:
     Value(Kind kind, std::shared_ptr<void> payload) : m_kind(kind), m_payload(std::move(payload)) {}
     const std::shared_ptr<void>& shared() const { return std::get<std::shared_ptr<void>>(m_payload); }
+    std::optional<Value>* taintSlot() const;
 
     Kind m_kind = Kind::None;
     std::variant<Index, double, Symbol, std::shared_ptr<void>, std::shared_ptr<MutableTensor>> m_payload;
@@ -190,6 +198,10 @@ public:
                                       const CallSite& /*site*/) {
         return std::nullopt;
     }
+
+private:
+    friend class Value;
+    std::optional<Value> m_taint;
 };
 
 /// An object that is nothing but named values, such as a FixedLenFeature or a TensorSpec.

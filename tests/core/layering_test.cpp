@@ -26,10 +26,22 @@ bool isDoor(const QString& path) {
     return path.startsWith("core/inspect/") && path.count('/') == 2 && path.endsWith(".h");
 }
 
+const QString evaluator = "core/trace/python/";
+
+/// The evaluator sees no plugin, and what lies above core/trace sees only its values and what can be done with them.
+bool crossesTheEvaluator(const QString& path, const QString& header) {
+    static const QStringList offered = {
+        "characters.h", "facts.h", "limits.h", "objects.h", "operations/operations.h", "unfollowed/written_files.h"};
+    if (path.startsWith(evaluator))
+        return header.startsWith("core/trace/plugins/");
+    return !path.startsWith("core/trace/") && header.startsWith(evaluator) &&
+           !offered.contains(header.mid(evaluator.size()));
+}
+
 /// Front ends see only the door and the two layers of plain values. So does the door, which keeps that true of
 /// everything that a front end includes in turn.
 bool mayInclude(const QString& path, const QString& header) {
-    if (layerOf(header) < 0 || layerOf(header) > layerOf(path))
+    if (layerOf(header) < 0 || layerOf(header) > layerOf(path) || crossesTheEvaluator(path, header))
         return false;
     const bool isOutside = !path.startsWith("core/") || isDoor(path);
     return !isOutside || !header.startsWith("core/") || isDoor(header) || layerOf(header) <= layerOf("core/tensor/");
@@ -74,6 +86,28 @@ private slots:
         for (const QString path : {"ui/look/a.cpp", "app/cli/a.cpp", "core/inspect/b.h"})
             QCOMPARE(forbiddenIncludes(path, source),
                      QStringList({path + " includes core/inspect/detail/a.h", path + " includes core/types/a.h"}));
+    }
+
+    void keepsTheEvaluatorApart() {
+        const QString source = "#include \"core/trace/python/runtime.h\"\n#include \"core/trace/python/objects.h\"\n"
+                               "#include \"core/trace/plugins/keras.h\"\n";
+        QCOMPARE(forbiddenIncludes("core/ops/a.cpp", source),
+                 QStringList({"core/ops/a.cpp includes core/trace/python/runtime.h"}));
+        QCOMPARE(forbiddenIncludes("core/trace/python/a.cpp", source),
+                 QStringList({"core/trace/python/a.cpp includes core/trace/plugins/keras.h"}));
+    }
+
+    void theEvaluatorNamesNoFramework() {
+        static const QRegularExpression framework(R"(\b(tf|np)\.|tensorflow|keras|autograph|numpy|torch)",
+                                                  QRegularExpression::CaseInsensitiveOption);
+        QDirIterator files(QDir(SHAPESCOPE_SOURCE_DIR).filePath(evaluator), QDir::Files, QDirIterator::Subdirectories);
+        QVERIFY(files.hasNext());
+        while (files.hasNext()) {
+            QFile file(files.next());
+            QVERIFY(file.open(QIODevice::ReadOnly));
+            const QRegularExpressionMatch match = framework.match(QString::fromUtf8(file.readAll()));
+            QVERIFY2(!match.hasMatch(), qPrintable(file.fileName() + " names " + match.captured()));
+        }
     }
 
     void includesPointOneWay() {

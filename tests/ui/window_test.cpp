@@ -361,6 +361,18 @@ model.compile(optimizer='adam', loss='categorical_crossentropy')
         VERIFY_SAYS(m_user->text(), "Nothing was written");
     }
 
+    void refusesToExportWhatIsUncertain() {
+        m_user->openText("a.py",
+                         "import other\nx = np.ones(3)\nother.scale(x)\nds = tf.data.Dataset.from_tensors(x)\n");
+        m_user->press("Ctrl+E");
+        VERIFY_SAYS(m_user->text(), "The dataset depends on line 3");
+    }
+
+    void saysWhatAnAllClearCovers() {
+        m_user->openText("a.py", "ds = tf.data.Dataset.range(3)\nmodel = tf.keras.Model()\n");
+        VERIFY_SAYS(m_user->text("Problems"), "1 dataset checked; the model on line 2 was not");
+    }
+
     void exportsDataCodeAndTheFlow() {
         m_user->openText("a.toml", numbers(3) + "[[stage]]\nop = 'repeat'\n");
         m_user->press("Ctrl+E");

@@ -79,6 +79,11 @@ bool Inspection::canRunAll() const {
     return m_depth >= Depth::Checked && m_report.canRun(m_report.output);
 }
 
+bool Inspection::isUnfollowed() const {
+    return m_depth >= Depth::Checked && m_report.output > 0 && !canRunAll() &&
+           m_report.count(Severity::Unsupported) > 0;
+}
+
 bool Inspection::mayNeverEnd() const {
     return m_report.canRun(m_report.output) && shapescope::mayNeverEnd(m_report, m_report.output);
 }

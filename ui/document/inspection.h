@@ -55,6 +55,8 @@ public:
     void runAll();
     void cancelRun();
     bool canRunAll() const;
+    /// The output cannot run, and some of the code was not followed.
+    bool isUnfollowed() const;
     bool isRunningAll() const { return m_running.isRunning(); }
     bool isIdle() const;
     /// Why the last piece of work broke off, if it did.

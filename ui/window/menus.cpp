@@ -90,7 +90,7 @@ void MainWindow::addFileMenu() {
                      });
     };
     addCommand(exports, "data", "The &data…", {Keys("Ctrl+E")}, exportData,
-               [this] { return m_inspection.canRunAll(); });
+               [this] { return m_inspection.canRunAll() || m_inspection.isUnfollowed(); });
     addCommand(exports, "script", "A tf.data &script…", {}, [this] { m_code->saveScript(); });
     addCommand(exports, "image", "An &image of the flow…", {}, exportImage,
                [this] { return !m_inspection.report().stages.empty(); });

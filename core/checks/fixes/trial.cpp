@@ -140,9 +140,9 @@ private:
         Trial trial{.plan = std::make_shared<Plan>(subject, options),
                     .fix = {proposal.title, "", subject},
                     .cost = proposal.cost};
-        const Probe sample = foresee(*trial.plan, m_records, m_cancel);
-        trial.diagnostics = diagnoseFrom(*trial.plan, sample.evidence, m_cancel);
-        trial.isEmpty = sample.evidence.complete && sample.elements == 0;
+        const Foresight foresight = foresee(*trial.plan, m_records, m_cancel);
+        trial.diagnostics = diagnoseFrom(*trial.plan, foresight, m_cancel);
+        trial.isEmpty = foresight.output.evidence.complete && foresight.output.elements == 0;
         return trial;
     }
 

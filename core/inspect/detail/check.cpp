@@ -1,6 +1,7 @@
 #include "core/inspect/detail/analysis.h"
 #include "core/inspect/detail/specs.h"
 #include "core/inspect/inspect.h"
+#include "core/pipeline/coverage.h"
 #include "core/pipeline/library.h"
 #include "core/pipeline/questions.h"
 
@@ -98,6 +99,7 @@ Report outline(Subject subject, PlanOptions options) {
                   .stages = stageReports(*plan, specs),
                   .output = plan->output(),
                   .tensors = tensorReports(*plan, specs),
+                  .coverage = coverageOf(*plan),
                   .questions = questionsOf(*plan),
                   .pipelines = pipelinesIn(*plan),
                   .modelStage = proposedModelStage(*plan),

@@ -11,12 +11,30 @@ constexpr std::size_t mostFixes = 20;
 /// Enough to cross the usual data sets once, and an end for endless pipelines.
 constexpr Index recordsTried = 100'000;
 
+/// A run of the output, with the failures of the script's other datasets.
 Report tried(Subject subject, const PlanOptions& options) {
     Report report = checkForRun(std::move(subject), options);
     if (stopsBeforeRunning(report))
         return report;
-    return run(std::move(report),
-               {.limit = recordsTried, .settings = {.recordBudget = recordsTried}, .cancel = options.cancel});
+    RunOptions trial{.limit = recordsTried, .settings = {.recordBudget = recordsTried}, .cancel = options.cancel};
+    Report whole = run(report, trial);
+    std::vector<checks::Diagnostic> all = whole.analysis->diagnostics;
+    for (const int end : planOf(report).ends()) {
+        if (end == report.output)
+            continue;
+        trial.stage = end;
+        const Report other = run(report, trial);
+        for (const checks::Diagnostic& found : other.analysis->diagnostics) {
+            if (found.severity != Severity::Error || found.foreseen)
+                continue;
+            std::erase_if(all, [&](const checks::Diagnostic& known) {
+                return known.code == found.code && known.place.stage == found.place.stage;
+            });
+            all.insert(all.begin() + std::ranges::count(all, Severity::Error, &checks::Diagnostic::severity), found);
+        }
+    }
+    setDiagnostics(whole, std::move(all));
+    return whole;
 }
 
 std::optional<Fix> bestFix(const Report& report, const Cancel& cancel) {

@@ -1,10 +1,12 @@
 #include "core/inspect/save.h"
 
 #include "core/base/files.h"
+#include "core/checks/checks.h"
 #include "core/inspect/export.h"
 #include "core/inspect/writers/output_guard.h"
 #include "core/pipeline/pipeline_file.h"
 #include "core/pipeline/python_code.h"
+#include "core/pipeline/scripts/lift.h"
 #include "core/pipeline/to_code/python_sources.h"
 
 #include <filesystem>
@@ -27,6 +29,12 @@ bool isOwnFile(const std::string& file, const Subject& subject) {
 }
 
 void saveStages(const Subject& subject, const std::string& file, const PlanOptions& options, const CodeOptions& code) {
+    if (std::holds_alternative<Script>(subject)) {
+        const Plan plan(subject, options);
+        // Which files a mapped function reads shows only when it runs.
+        checks::diagnose(plan, options.cancel);
+        requireCertain(plan);
+    }
     const Pipeline pipeline = toPipeline(subject, options);
     if (extensionOf(file) == ".toml")
         return savePipeline(pipeline, file);

@@ -184,10 +184,21 @@ void addOffers(const Report& report, Json& object) {
             object["model_expects"][argument.name] = argument.code;
 }
 
+Json coverageJson(const Coverage& coverage) {
+    Json unchecked = Json::array();
+    for (const Unchecked& part : coverage.unchecked)
+        unchecked.push_back({{"kind", nameOf(part.kind)},
+                             {"line", numberOrNull(part.line, part.line > 0)},
+                             {"what", part.what},
+                             {"reason", part.reason}});
+    return {{"complete", coverage.isComplete()}, {"datasets", coverage.datasets}, {"unchecked", std::move(unchecked)}};
+}
+
 Json toJson(const Report& report) {
     Json object{{"stages", listOf(report.stages)},
                 {"tensors", listOf(report.tensors)},
-                {"diagnostics", listOf(report.diagnostics)}};
+                {"diagnostics", listOf(report.diagnostics)},
+                {"coverage", coverageJson(report.coverage)}};
     if (report.output > 0)
         object["output"] = report.output;
     addOffers(report, object);

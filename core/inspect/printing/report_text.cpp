@@ -105,9 +105,12 @@ std::string summary(const Report& report) {
         parts.push_back(counted(count, "warning"));
     if (const int count = report.count(Severity::Unsupported))
         parts.push_back(counted(count, "thing") + " that Shapescope cannot follow");
-    if (parts.empty())
-        return report.stages.empty() && report.tensors.empty() ? "No datasets or tensors found" : "No problems found";
-    return joined(parts);
+    const Coverage& coverage = report.coverage;
+    if (!parts.empty())
+        return joined(parts) + (coverage.isComplete() ? "" : "\n" + printable(coverage.text()));
+    const std::string verdict =
+        report.stages.empty() && report.tensors.empty() ? "No datasets or tensors found" : "No problems found";
+    return coverage.text().empty() ? verdict : verdict + ": " + printable(coverage.text());
 }
 
 } // namespace

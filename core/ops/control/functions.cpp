@@ -18,7 +18,7 @@ Value withAutoGraph(const Value& function, bool converts) {
     if (!own)
         return function;
     const auto copy = std::make_shared<UserFunction>(*own);
-    copy->autoGraph = converts ? UserFunction::AutoGraph::Always : UserFunction::AutoGraph::Never;
+    copy->conversion = converts ? UserFunction::Conversion::Always : UserFunction::Conversion::Never;
     return Value::object(copy);
 }
 

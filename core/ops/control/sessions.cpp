@@ -3,6 +3,7 @@
 #include "core/ops/control/control_ops.h"
 #include "core/ops/python/support.h"
 #include "core/trace/control_flow.h"
+#include "core/trace/plugins/version1.h"
 
 #include <algorithm>
 #include <map>
@@ -26,9 +27,18 @@ struct Placeholder {
     }
 };
 
+/// It has every attribute, and takes every value.
+struct SessionSettings : PythonObject {
+    std::string typeName() const override { return "Settings"; }
+    std::optional<Value> attribute(std::string_view /*name*/) const override {
+        return Value::object(std::make_shared<SessionSettings>());
+    }
+    bool setAttribute(std::string_view /*name*/, const Value& /*value*/) override { return true; }
+};
+
 void enterGraphMode(Call& call) {
     call.tracer().disableEager();
-    python::stateOf(call).isVersion1 = true;
+    python::interpreterOf(call).version1().activate();
 }
 
 Value placeholder(Call& call, TensorKind kind) {
@@ -181,8 +191,10 @@ void defineSessions(const Definer& define) {
         "tf.no_op tf.group Session.close Session.as_default " +
             version1(
                 "global_variables_initializer local_variables_initializer tables_initializer initialize_all_variables "
-                "reset_default_graph enable_eager_execution ConfigProto"),
+                "reset_default_graph enable_eager_execution"),
         "Changes nothing that a pipeline can see.");
+    define.tolerant(version1("ConfigProto GPUOptions RunOptions"), "**kwargs", "Settings, which change no value.",
+                    [](Call&) { return Value::object(std::make_shared<SessionSettings>()); });
     define.function(version1("Print"), "input_, data, message=None, first_n=None, summarize=None, name=None",
                     "The tensor itself; nothing is printed.",
                     [](Call& call) { return call.use("tf.identity", {call[0]}); });

@@ -60,7 +60,10 @@ private:
 };
 
 Values& allVariables(const Call& call) {
-    return python::stateOf(call).libraryState.try_emplace("tf.Variable", Value::list(Values())).first->second.items();
+    return python::interpreterOf(call)
+        .libraryState()
+        .try_emplace("tf.Variable", Value::list(Values()))
+        .first->second.items();
 }
 
 Value makeVariable(Call& call) {

@@ -48,6 +48,7 @@ void defineOps(const Definer& define);
 void defineUtilities(const Definer& define);
 void defineKerasDatasets(const Definer& define);
 void defineTimeseries(const Definer& define);
+void defineSplitting(const Definer& define);
 void defineTfds(const Definer& define);
 
 } // namespace shapescope::keras

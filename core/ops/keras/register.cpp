@@ -15,6 +15,7 @@ void registerKerasOps(Registry& registry) {
     defineUtilities(define);
     defineKerasDatasets(define);
     defineTimeseries(define);
+    defineSplitting(define);
     defineTfds(define);
 }
 

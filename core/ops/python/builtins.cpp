@@ -1,6 +1,7 @@
 #include "core/base/utf8.h"
 #include "core/ops/python/support.h"
-#include "core/trace/python/library_names.h"
+#include "core/trace/plugins/libraries/library_names.h"
+#include "core/trace/plugins/version1.h"
 
 #include <algorithm>
 
@@ -13,12 +14,12 @@ Value tensorLength(Call& call, const Value& value) {
     const Symbol& symbol = value.symbol();
     if (symbol.rank() == 0)
         throw Error(code::RankMismatch, "A scalar has no length").blaming(rankOf(0));
-    if (stateOf(call).isSymbolic(value) && !symbol.isEager() && !stateOf(call).isConverted(value))
+    if (call.tracer().isSymbolic(value) && !symbol.isEager() && !interpreterOf(call).isConverted(value))
         throw Error(code::TensorAsPythonValue, "len does not work on a traced tensor here")
             .helping("Use tf.shape(x)[0]");
     if (symbol.shape()[0].known())
         return Value::size(symbol.shape()[0]);
-    if (!stateOf(call).isSymbolic(value))
+    if (!call.tracer().isSymbolic(value))
         throw unsupported("The length of data that is not at hand");
     if (symbol.kind() == TensorKind::Ragged)
         return call.use("RaggedTensor.nrows", {value, {"out_type", DType::Int32}});
@@ -26,7 +27,7 @@ Value tensorLength(Call& call, const Value& value) {
 }
 
 Value datasetLength(Call& call, const Value& dataset) {
-    if (stateOf(call).isConverted(dataset))
+    if (interpreterOf(call).isConverted(dataset))
         return call.use("Dataset.cardinality", {dataset});
     const Index count = dataset.symbol().type().dataset->cardinality.declared;
     if (count < 0)
@@ -73,7 +74,7 @@ std::optional<Value> attributeIfAny(Call& call) {
     const auto instance = object.as<Instance>();
     const bool isSure =
         instance ? instance->type->foreignBase.empty() : object.as<Fields>() || surelyLacks(object, name);
-    if (found ? found->is(Kind::Name) && !stateOf(call).findOp(found->text()) : !isSure)
+    if (found ? found->is(Kind::Name) && !interpreterOf(call).version1().findOp(found->text()) : !isSure)
         throw unsupported("Asking " + object.description() + " for " + name);
     return found;
 }

@@ -1,6 +1,7 @@
 #include "core/formats/csv.h"
 #include "core/ops/numpy/array_terms.h"
 #include "core/ops/python/support.h"
+#include "core/trace/construct.h"
 
 // What scripts use between their files and their arrays: csv.reader, and scikit-learn's data and its preparing.
 
@@ -68,8 +69,8 @@ void defineTables(const Definer& define) {
             "sklearn.datasets." + name, "*, return_X_y=False", "The arrays' assumed shapes, without values.",
             numpy::byNumPy([=](Call& call) {
                 call.note(code::AssumedSpec, "The shapes of " + name + " are assumed from its name");
-                const Value x = stateOf(call).withoutData({DType::Float64, {rows, columns}}, call.site().span);
-                const Value y = stateOf(call).withoutData({target, {rows}}, call.site().span);
+                const Value x = withoutData(call.tracer(), {DType::Float64, {rows, columns}}, call.site().span);
+                const Value y = withoutData(call.tracer(), {target, {rows}}, call.site().span);
                 return call.flag(0) ? Value::tuple({x, y}) : Fields::make("Bunch", {{"data", x}, {"target", y}});
             }));
     };

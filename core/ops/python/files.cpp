@@ -76,7 +76,7 @@ Value unpickled(Call& call) {
     const std::map<std::string, Tensor> entries = readPickledArrays(reader);
     if (!entries.contains("data") || (!entries.contains("labels") && !entries.contains("fine_labels")))
         throw unsupported("A pickle that is not one of CIFAR's");
-    stateOf(call).loseCertainty();
+    interpreterOf(call).loseCertainty();
     Value dict = Value::dict();
     for (const auto& [name, tensor] : entries)
         dict.set(call["encoding"].equals("bytes") ? Value::bytes(name) : Value(name),

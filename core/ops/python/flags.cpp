@@ -24,15 +24,16 @@ struct Flags : PythonObject {
 };
 
 Value sharedFlags(Call& call) {
-    return stateOf(call)
-        .libraryState.try_emplace("FLAGS", Value::object(std::make_shared<Flags>("FLAGS")))
+    return interpreterOf(call)
+        .libraryState()
+        .try_emplace("FLAGS", Value::object(std::make_shared<Flags>("FLAGS")))
         .first->second;
 }
 
 /// A flag without a default is one that its user is likely to give.
 Value flagValue(Call& call, const std::string& name, const Value& fallback) {
     call.tracer().trace().flags.push_back(name);
-    if (const auto given = stateOf(call).pinned.find(name); given != stateOf(call).pinned.end())
+    if (const auto given = interpreterOf(call).pinned().find(name); given != interpreterOf(call).pinned().end())
         return given->second;
     if (fallback.isNone())
         return Opaque{call.site().span, fmt::format("The flag {0} has no value; give one with --set {0}=VALUE", name)};
@@ -84,7 +85,7 @@ void defineFlags(const Definer& define) {
     define.ignored("absl.flags.mark_flag_as_required absl.flags.mark_flags_as_required",
                    "Changes nothing: a flag without a value is asked for.");
     define.tolerant("absl.app.run", "main=None, argv=None", "Calls the main function.", [](Call& call) {
-        const Value main = call.has(0) ? call[0] : stateOf(call).globals()["main"];
+        const Value main = call.has(0) ? call[0] : interpreterOf(call).global("main").value_or(Value());
         call.invoke(main, {Value::list(Values{"script"})});
         return Value();
     });

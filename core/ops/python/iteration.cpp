@@ -19,7 +19,7 @@ Value range(Call& call) {
     const Value start = hasStart ? call[0] : Value(0);
     const Value& stop = call[hasStart ? 1 : 0];
     if (std::ranges::any_of(call.arguments(),
-                            [&](const Argument& each) { return stateOf(call).isConverted(each.value); })) {
+                            [&](const Argument& each) { return interpreterOf(call).isConverted(each.value); })) {
         // Unlike tf.range, Python's is empty where it would run backwards.
         const Value limit = call.wasPassed("step") ? stop : call.use("tf.maximum", {stop, start});
         return call.use("tf.range", {start, limit, call["step"]});

@@ -45,6 +45,8 @@ Value shallowCopy(Call& call, const Value& value) {
 
 /// `copies` pairs what has been met with its copy, so that what was one object stays one.
 Value deepCopy(Call& call, const Value& value, DictEntries& copies) {
+    if (const Value* opaque = value.taint())
+        return *opaque;
     if (!value.isSequence() && !value.is(Kind::Dict) && !value.is(Kind::Array) && !value.is(Kind::Object))
         return shallowCopy(call, value);
     stateOf(call).spend(std::ssize(copies) / 64);
@@ -150,7 +152,7 @@ void defineModules(const Definer& define) {
     define.function("sys.path.append sys.path.insert", "*args", "Adds a folder in which modules are looked for.",
                     [](Call& call) {
                         if (!call[0].items().empty())
-                            stateOf(call).moduleFolders.push_back(
+                            interpreterOf(call).moduleFolders().push_back(
                                 call.environment().resolve(pythonText(call, call[0].items().back())));
                         return Value();
                     });

@@ -44,7 +44,7 @@ Value inBase(const std::string& text, Index base) {
 
 Value converted(Call& call, DType dtype) {
     const Value& value = call[0];
-    if (stateOf(call).isConverted(value))
+    if (interpreterOf(call).isConverted(value))
         return call.use(value.symbol().dtype() == DType::String ? "tf.strings.to_number" : "tf.cast", {value, dtype});
     const Value plain = plainValue(value);
     if (plain.isText())

@@ -1,4 +1,5 @@
 #include "core/ops/python/support.h"
+#include "core/trace/python/unfollowed/written_files.h"
 
 #include <fnmatch.h>
 
@@ -21,6 +22,19 @@ fs::path onDisk(Call& call, const std::string& path) {
 fs::file_status statusOf(Call& call, const std::string& path) {
     std::error_code ignored;
     return fs::status(onDisk(call, path), ignored);
+}
+
+/// What the file system says of this path or pattern is uncertain if code that was passed over writes there.
+void consult(Call& call, const std::string& path) {
+    interpreterOf(call).writtenFiles()->noteReading(onDisk(call, path));
+}
+
+/// Writing into a folder does not change that it is there.
+fs::file_status consultedStatusOf(Call& call, const std::string& path) {
+    const fs::file_status status = statusOf(call, path);
+    if (!fs::is_directory(status))
+        consult(call, path);
+    return status;
 }
 
 /// A script's data often lies on another machine, which is no fault of the script's.
@@ -77,6 +91,7 @@ Values matching(Call& call, const fs::path& pattern, bool isRecursive, Dialect d
            part->native().find_first_of("*?[") == std::string::npos;
          ++part)
         folder /= *part;
+    consult(call, pattern);
     requireFolder(call, folder);
     Globber globber{call, isRecursive, dialect};
     globber.walk(folder, part, pattern.end());
@@ -145,7 +160,7 @@ fs::path expanded(const std::string& path) {
 
 Value cachedFile(Call& call) {
     // Whether the file is there, and where an archive is unpacked, depends on Keras.
-    stateOf(call).loseCertainty();
+    interpreterOf(call).loseCertainty();
     const fs::path name =
         call.has("fname") ? pythonText(call, call["fname"]) : fs::path(call.text("origin")).filename().string();
     const fs::path cache = expanded(call.has("cache_dir") ? pythonText(call, call["cache_dir"]) : "~/.keras");
@@ -219,6 +234,7 @@ void definePaths(const Definer& define) {
                     "Where Keras keeps a file that it has downloaded. Nothing is fetched.", cachedFile);
     define.function("os.walk tf.io.gfile.walk", "top", "Each folder with the folders and the files in it.",
                     [](Call& call) {
+                        consult(call, first(call));
                         requireFolder(call, first(call));
                         Values folders;
                         walkInto(call, first(call), folders);
@@ -234,13 +250,14 @@ void definePaths(const Definer& define) {
                     [](Call& call) { return fs::weakly_canonical(fs::absolute(onDisk(call, ""))).string(); });
     define.function(withGfile("os.path.exists Path.exists", "exists", "Exists"), "path",
                     "Whether a file or folder is there.",
-                    [](Call& call) { return fs::exists(statusOf(call, first(call))); });
+                    [](Call& call) { return fs::exists(consultedStatusOf(call, first(call))); });
     define.function(withGfile("os.path.isdir Path.is_dir", "isdir", "IsDirectory"), "path", "Whether it is a folder.",
-                    [](Call& call) { return fs::is_directory(statusOf(call, first(call))); });
+                    [](Call& call) { return fs::is_directory(consultedStatusOf(call, first(call))); });
     define.function("os.path.isfile Path.is_file", "path", "Whether it is a file.",
-                    [](Call& call) { return fs::is_regular_file(statusOf(call, first(call))); });
+                    [](Call& call) { return fs::is_regular_file(consultedStatusOf(call, first(call))); });
     define.function(withGfile("os.listdir", "listdir", "ListDirectory"), "path='.'", "The names in a folder.",
                     [](Call& call) {
+                        consult(call, first(call));
                         requireFolder(call, first(call));
                         const std::vector<std::string> names = namesIn(call, first(call));
                         return Value::list(Values(names.begin(), names.end()));

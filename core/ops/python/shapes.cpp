@@ -1,4 +1,5 @@
 #include "core/ops/python/support.h"
+#include "core/trace/plugins/version1.h"
 
 // tf.TensorShape.
 
@@ -38,7 +39,7 @@ StaticShape withRank(Call& call) {
 }
 
 Value dimensionValue(Call& call) {
-    if (!stateOf(call).isVersion1)
+    if (!interpreterOf(call).version1().isActive())
         throw Error(code::PythonError, "In TensorFlow 2 a size is a plain int or None, and has no attribute value")
             .helping("Leave out `.value`");
     return call[0];

@@ -3,14 +3,20 @@
 #include "core/base/text.h"
 #include "core/trace/convert.h"
 #include "core/trace/definer.h"
-#include "core/trace/python/state.h"
+#include "core/trace/interpreter.h"
+#include "core/trace/python/limits.h"
+#include "core/trace/python/operations/operations.h"
+#include "core/trace/tracer.h"
 
 // For ops that work on Python's own values.
 
 namespace shapescope::python {
 
-inline Interpreter::State& stateOf(const Call& call) {
-    return call.tracer().interpreter().state();
+inline Interpreter& interpreterOf(const Call& call) {
+    return call.tracer().interpreter();
+}
+inline Operations& stateOf(const Call& call) {
+    return interpreterOf(call).operations();
 }
 /// Throws code::Unsupported, with the Opaque's own place and reason, if the value is one.
 const Value& known(const Call& call, const Value& value);

@@ -10,13 +10,13 @@ namespace {
 Value counter(Call& call) {
     Value counts = Value::dict();
     countInto(call, counts, call[0]);
-    stateOf(call).dictDefaults.emplace_back(counts, 0);
+    stateOf(call).setDefault(counts, 0);
     return counts;
 }
 
 Value itemGetter(const Value& key) {
     return NativeFunction::make([key](Interpreter& interpreter, const Arguments& arguments, const CallSite& site) {
-        return interpreter.state().item(arguments.empty() ? Argument(Value()) : arguments[0], key, site);
+        return interpreter.operations().item(arguments.empty() ? Argument(Value()) : arguments[0], key, site);
     });
 }
 
@@ -39,7 +39,7 @@ void defineTools(const Definer& define) {
                     "A dict that makes the values that it lacks.", [](Call& call) {
                         Value dict = call.use("dict", {call[1]});
                         if (call.has(0))
-                            stateOf(call).dictDefaults.emplace_back(dict, call[0]);
+                            stateOf(call).setDefault(dict, call[0]);
                         return dict;
                     });
     define.function("collections.Counter", "iterable=()", "How often each item occurs.", counter);

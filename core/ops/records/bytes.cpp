@@ -6,7 +6,7 @@
 #include "core/ops/python/support.h"
 #include "core/ops/records/records.h"
 #include "core/ops/strings/strings.h"
-#include "core/trace/python/described_tensor.h"
+#include "core/trace/plugins/libraries/described_tensor.h"
 
 #include <zlib.h>
 
@@ -196,9 +196,11 @@ Symbol fileNames(Call& call, const ParameterRef& parameter) {
 Tensor matchingFiles(const Environment& environment, const Tensor& patterns) {
     requireRank(0, patterns, 0, 1);
     std::vector<Bytes> paths;
-    for (const Bytes& pattern : patterns.values<Bytes>())
+    for (const Bytes& pattern : patterns.values<Bytes>()) {
+        environment.noteReading(environment.locate(pattern.view()));
         for (const std::string& path : matchingPaths(environment.base, std::string(pattern.view())))
             paths.emplace_back(path);
+    }
     std::sort(paths.begin(), paths.end());
     return Tensor::vector(paths);
 }

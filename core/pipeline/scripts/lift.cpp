@@ -1,10 +1,15 @@
 #include "core/pipeline/scripts/lift.h"
 
 #include "core/base/text.h"
+#include "core/pipeline/questions.h"
 #include "core/pipeline/scripts/script_comments.h"
 #include "core/pipeline/scripts/script_slice.h"
+#include "core/syntax/parse.h"
 #include "core/syntax/walk.h"
 #include "core/trace/convert.h"
+#include "core/trace/plugins/questions/questions.h"
+#include "core/trace/python/limits.h"
+#include "core/trace/python/unfollowed/written_files.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -27,7 +32,7 @@ Field::Kind kindOf(const Op& op, std::string_view parameter) {
 
 class Lifter {
 public:
-    explicit Lifter(const Plan& plan) : m_plan(plan), m_state(plan.interpreter().state()), m_slice(m_state) {}
+    explicit Lifter(const Plan& plan) : m_plan(plan), m_slice(plan.interpreter()) {}
 
     Pipeline lift() {
         m_pipeline.stages.resize(m_plan.stages().size());
@@ -36,6 +41,8 @@ public:
         for (const Finding& finding : m_plan.trace().findings)
             if (finding.kind == Finding::Kind::Error && finding.fault.stage == 0)
                 m_slice.needStatementAt(finding.statement);
+            else if (finding.kind == Finding::Kind::Unsupported && finding.fault.stage != 0)
+                m_slice.needTaintAt(finding.fault.span);
         m_slice.settle();
         for (const Pending& argument : m_arguments) {
             m_pipeline.stages[argument.stage - 1].arguments.set(argument.name, m_slice.text(argument.code));
@@ -126,7 +133,7 @@ private:
     /// The script's own words, unless they stand for a plain value that only a longer story would explain.
     ScriptIndex::Code codeOf(const TracedStage& stage, const Argument& argument, bool isList) const {
         const std::string_view text = argument.span.text();
-        ScriptIndex::Code written{"", argument.span, m_state.journal.moments.at(stage.number).scope.get()};
+        ScriptIndex::Code written{"", argument.span, m_slice.index().journal().moments.at(stage.number).scope.get()};
         const bool isWritten = stage.site.span.contains(argument.span) && (isList || !text.starts_with('*'));
         const auto isConstant = [&](const auto& variable) { return m_slice.index().isConstant(variable); };
         if (const auto literal = python::literalOf(argument.value);
@@ -160,7 +167,6 @@ private:
     }
 
     const Plan& m_plan;
-    const Interpreter::State& m_state;
     ScriptSlice m_slice;
     Pipeline m_pipeline;
     std::vector<Pending> m_arguments;
@@ -177,10 +183,22 @@ void requireSameSharedDraws(const Plan& script, const Plan& lifted) {
             refuse(script.stage(before[i].stage), "what it draws depends on a seed that is set between the stages");
 }
 
+/// The first thing that keeps the output from being followed; null if there is none.
+const Finding* unfollowedIn(const Plan& plan) {
+    const std::vector<int> read = plan.output() == 0 ? std::vector<int>() : plan.ancestry(plan.output());
+    for (const Finding& finding : plan.trace().findings)
+        if (finding.kind == Finding::Kind::Unsupported && std::ranges::count(read, finding.fault.stage) > 0 &&
+            !plan.stage(finding.fault.stage).isBuilt)
+            return &finding;
+    return nullptr;
+}
+
 /// Taking code out of its place can change its meaning, so the result is traced, and compared.
 void requireSameTypes(const Plan& script, const Pipeline& pipeline) {
     const Plan lifted(pipeline, {.seed = script.options().seed, .cancel = script.options().cancel});
     requireSameSharedDraws(script, lifted);
+    if (const Finding* doubt = unfollowedIn(script); doubt && lifted.canRun(script.output()))
+        refuse(script.stage(doubt->fault.stage), doubt->fault.message);
     for (const TracedStage& stage : script.stages()) {
         const DatasetType* before = script.typeOf(stage.number);
         const DatasetType* after = lifted.typeOf(stage.number);
@@ -194,6 +212,21 @@ void requireSameTypes(const Plan& script, const Pipeline& pipeline) {
 
 } // namespace
 
+void requireCertain(const Plan& plan) {
+    const Finding* doubt = unfollowedIn(plan);
+    if (!doubt) {
+        if (const std::optional<Opaque> stale = plan.interpreter().writtenFiles()->takeStaleRead())
+            throw Fault(Error(code::Unsupported, stale->reason), stale->span, 0);
+        return;
+    }
+    const std::vector<Question> questions = questionsOf(plan);
+    Error error(code::Unsupported, "The dataset depends on line {}, which Shapescope cannot follow: {}",
+                doubt->fault.span ? doubt->fault.span.line() : plan.lineOf(doubt->fault.stage), doubt->fault.message);
+    if (!questions.empty())
+        error.help = fmt::format("Give a value or a type for {}, with --set", questions[0].name);
+    throw Fault(std::move(error), doubt->fault.span, doubt->fault.stage);
+}
+
 Pipeline liftScript(const Plan& plan) {
     const Script& script = std::get<Script>(plan.subject());
     Pipeline pipeline = plan.stages().empty() ? Pipeline{.definitions = script.text} : Lifter(plan).lift();
@@ -201,9 +234,9 @@ Pipeline liftScript(const Plan& plan) {
     adoptComments(plan, pipeline);
     const std::string& base = plan.environment().base;
     pipeline.base = base.empty() ? std::filesystem::current_path().string() : base;
-    const Interpreter::State& state = plan.interpreter().state();
     for (const Setting& setting : plan.options().overrides)
-        (state.pinned.contains(setting.name) ? pipeline.parameters : pipeline.answers).set(setting.name, setting.code);
+        (plan.interpreter().pinned().contains(setting.name) ? pipeline.parameters : pipeline.answers)
+            .set(setting.name, setting.code);
     requireSameTypes(plan, pipeline);
     return pipeline;
 }

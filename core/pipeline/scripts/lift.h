@@ -8,4 +8,8 @@ namespace shapescope {
 /// Throws Error, with the line, for what a pipeline cannot hold.
 Pipeline liftScript(const Plan& plan);
 
+/// Throws Fault, with the line, if the script's output depends on anything that was not followed, or if a
+/// run of the plan has met a file that such code may write.
+void requireCertain(const Plan& plan);
+
 } // namespace shapescope

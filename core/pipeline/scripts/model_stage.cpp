@@ -1,7 +1,7 @@
 #include "core/base/text.h"
 #include "core/pipeline/questions.h"
 #include "core/trace/convert.h"
-#include "core/trace/python/state.h"
+#include "core/trace/plugins/keras.h"
 
 #include <algorithm>
 
@@ -67,7 +67,7 @@ std::optional<Stage> proposedModelStage(const Plan& plan) {
         inputs.clear();
         units = {};
     };
-    for (const python::ModelCall& call : plan.interpreter().state().modelCalls) {
+    for (const python::ModelCall& call : plan.interpreter().models().calls()) {
         if (const std::string shape = inputShapeIn(call); call.name == "Input" || !shape.empty())
             if (inputs.empty() || call.name == "Input")
                 inputs.push_back(shape);

@@ -1,6 +1,10 @@
 #include "core/pipeline/scripts/script_index.h"
 
+#include "core/syntax/lexer.h"
+#include "core/syntax/parse.h"
 #include "core/syntax/walk.h"
+#include "core/trace/python/facts.h"
+#include "core/trace/python/limits.h"
 
 #include <algorithm>
 
@@ -49,7 +53,7 @@ std::string calledName(const syntax::Statement& statement) {
     return call ? syntax::dottedName(*call->function) : "";
 }
 
-ScriptIndex::ScriptIndex(const Interpreter::State& state) : m_state(state) {
+ScriptIndex::ScriptIndex(const Interpreter& interpreter) : m_interpreter(interpreter) {
     for (const JournalEntry& entry : entries())
         if (!entry.statement)
             findAlias(entry);
@@ -142,6 +146,9 @@ std::vector<ScriptIndex::Variable> ScriptIndex::changed(const JournalEntry& entr
         if (!isCovered && !value.is(Value::Kind::Name) && !value.as<python::UserModule>() && !value.isDataset())
             variables.push_back(std::move(variable));
     }
+    for (const auto& [scope, name] : entry.changed)
+        if (Variable variable = resolve(scope, name); std::ranges::count(variables, variable) == 0)
+            variables.push_back(std::move(variable));
     const Namespace* module = entry.scope.get();
     while (module->parent)
         module = module->parent.get();

@@ -1,7 +1,8 @@
 #pragma once
 
 #include "core/syntax/names.h"
-#include "core/trace/python/state.h"
+#include "core/trace/interpreter.h"
+#include "core/trace/plugins/journal.h"
 
 #include <map>
 #include <string>
@@ -42,10 +43,11 @@ public:
         std::vector<Variable> later;
     };
 
-    explicit ScriptIndex(const Interpreter::State& state);
+    explicit ScriptIndex(const Interpreter& interpreter);
 
-    const std::vector<python::JournalEntry>& entries() const { return m_state.journal.entries; }
-    bool isGlobal(const Variable& variable) const { return &variable.scope->variables == &m_state.globals(); }
+    const python::Journal& journal() const { return m_interpreter.journalKeeper().journal(); }
+    const std::vector<python::JournalEntry>& entries() const { return journal().entries; }
+    bool isGlobal(const Variable& variable) const { return variable.scope == &m_interpreter.globals(); }
     /// A parameter that was given a variable, and keeps it, is that variable.
     Variable resolve(const python::Namespace* scope, const std::string& name) const;
     /// In order.
@@ -64,7 +66,7 @@ private:
     std::vector<Variable> changed(const python::JournalEntry& entry) const;
     std::vector<Variable> resolve(const python::Namespace* scope, const syntax::Names& names) const;
 
-    const Interpreter::State& m_state;
+    const Interpreter& m_interpreter;
     std::map<Variable, Variable> m_aliases;
     std::map<Variable, std::vector<Write>> m_writes;
     mutable std::map<Variable, bool> m_isConstant;

@@ -1,6 +1,7 @@
 #include "core/pipeline/scripts/script_slice.h"
 
-#include "core/trace/python/library_names.h"
+#include "core/trace/plugins/libraries/library_names.h"
+#include "core/trace/plugins/version1.h"
 
 #include <algorithm>
 
@@ -12,7 +13,7 @@ using python::JournalEntry;
 
 void ScriptSlice::needForStage(int stage, const Code& code) {
     for (const Variable& variable : m_index.reads(code))
-        need(variable, {m_state.journal.moments.at(stage).entries, stage});
+        need(variable, {m_index.journal().moments.at(stage).entries, stage});
 }
 
 void ScriptSlice::needStatementAt(const Span& span) {
@@ -21,6 +22,15 @@ void ScriptSlice::needStatementAt(const Span& span) {
         return entry.statement && entry.turn < 0 && entry.statement->span.contains(span);
     });
     if (found != entries.end())
+        include(found - entries.begin());
+}
+
+void ScriptSlice::needTaintAt(const Span& span) {
+    const std::vector<JournalEntry>& entries = m_index.entries();
+    const auto found = std::ranges::find_if(entries, [&](const JournalEntry& entry) {
+        return entry.statement && entry.turn < 0 && entry.statement->span.contains(span);
+    });
+    if (found != entries.end() && !found->makesStages && !found->statement->as<syntax::Return>())
         include(found - entries.begin());
 }
 
@@ -45,7 +55,7 @@ void ScriptSlice::need(const Variable& variable, Use use) {
         std::vector<Binding>& bindings = m_bindings[use.stage];
         if (std::ranges::find(bindings, variable, &Binding::variable) != bindings.end())
             return;
-        const auto& literals = m_state.journal.moments.at(use.stage).literals;
+        const auto& literals = m_index.journal().moments.at(use.stage).literals;
         const auto literal = literals.find({variable.scope, variable.name});
         if (literal != literals.end() && !m_index.isConstant(variable))
             return bindings.push_back({variable, literal->second, true});
@@ -84,11 +94,17 @@ void ScriptSlice::followFunctions(std::size_t entry, Use use) {
 void ScriptSlice::includeSettings() {
     const auto isUndefined = [&](const Variable& variable) {
         return m_index.isGlobal(variable) && m_index.writes(variable).empty() && variable.name != "tf" &&
-               variable.name != "np" && !m_state.findOp(variable.name) && !python::isBuiltinName(variable.name);
+               variable.name != "np" && !m_interpreter.version1().findOp(variable.name) &&
+               !python::isBuiltinName(variable.name);
     };
     const bool lacksNames = std::ranges::any_of(m_needed, isUndefined);
     const bool readsFlags = std::ranges::count(m_needed, "FLAGS", &Variable::name) > 0;
-    const std::size_t end = m_state.journal.moments.empty() ? 0 : m_state.journal.moments.rbegin()->second.entries;
+    const std::size_t end = m_index.journal().moments.empty() ? 0 : m_index.journal().moments.rbegin()->second.entries;
+    std::size_t lastDraw = 0;
+    for (const std::size_t entry : m_included)
+        if (m_index.entries()[entry].draws)
+            lastDraw = entry;
+    bool isSeeded = false;
     for (std::size_t i = 0; i < end; ++i) {
         const syntax::Statement* statement = m_index.entries()[i].statement;
         if (!statement)
@@ -97,7 +113,10 @@ void ScriptSlice::includeSettings() {
         const auto* import = statement->as<syntax::Import>();
         const bool setsMode =
             called.ends_with("seed") || called.ends_with("_eager_execution") || called.ends_with("_v2_behavior");
-        if (setsMode || (readsFlags && called.find("DEFINE_") != std::string::npos) ||
+        // After a seed, each draw decides what the next one gives.
+        isSeeded |= called.ends_with("seed");
+        if (setsMode || (isSeeded && m_index.entries()[i].draws && i < lastDraw) ||
+            (readsFlags && called.find("DEFINE_") != std::string::npos) ||
             (lacksNames && import && import->items[0].name == "*"))
             include(i);
     }
@@ -145,7 +164,7 @@ void ScriptSlice::chooseNames() {
 
 void ScriptSlice::keepEarlierValues() {
     for (auto& stage : m_bindings) {
-        const std::size_t time = m_state.journal.moments.at(stage.first).entries;
+        const std::size_t time = m_index.journal().moments.at(stage.first).entries;
         for (Binding& binding : stage.second) {
             const std::vector<ScriptIndex::Write>& writes = m_index.writes(binding.variable);
             const auto next = std::ranges::find_if(writes, [&](const ScriptIndex::Write& write) {

@@ -14,12 +14,14 @@ public:
     using Variable = ScriptIndex::Variable;
     using Code = ScriptIndex::Code;
 
-    explicit ScriptSlice(const Interpreter::State& state) : m_state(state), m_index(state) {}
+    explicit ScriptSlice(const Interpreter& interpreter) : m_interpreter(interpreter), m_index(interpreter) {}
 
     const ScriptIndex& index() const { return m_index; }
     void needForStage(int stage, const Code& code);
     /// The statement that holds this place, and what it needs.
     void needStatementAt(const Span& span);
+    /// The same for a statement that was not followed, so that what it taints stays tainted; unless it made stages.
+    void needTaintAt(const Span& span);
     void settle();
 
     std::string text(const Code& code) const;
@@ -53,7 +55,7 @@ private:
     std::string entryText(std::size_t entry) const;
     std::string preamble() const;
 
-    const Interpreter::State& m_state;
+    const Interpreter& m_interpreter;
     ScriptIndex m_index;
     std::set<std::size_t> m_included;
     std::set<std::tuple<std::size_t, std::size_t, int>> m_followed;

@@ -1,7 +1,7 @@
 #include "core/base/text.h"
 #include "core/pipeline/scripts/script_slice.h"
 #include "core/syntax/walk.h"
-#include "core/trace/python/library_names.h"
+#include "core/trace/plugins/libraries/library_names.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -150,17 +150,17 @@ std::string ScriptSlice::preamble() const {
         else if (found->second.is(Value::Kind::Name))
             line = libraryImport(found->second.text(), name);
         else {
-            line = fmt::format("from {} import {}{}", moduleName(*variable.scope, m_state.moduleFolders), variable.name,
-                               name == variable.name ? "" : " as " + name);
+            line = fmt::format("from {} import {}{}", moduleName(*variable.scope, m_interpreter.moduleFolders()),
+                               variable.name, name == variable.name ? "" : " as " + name);
             usesProject = true;
         }
         if (!line.empty() && !syntax::contains(lines, line))
             lines.push_back(line);
     }
     std::string text;
-    if (usesProject && !m_state.moduleFolders.empty()) {
+    if (usesProject && !m_interpreter.moduleFolders().empty()) {
         text = "import sys\n";
-        for (const std::string& folder : m_state.moduleFolders)
+        for (const std::string& folder : m_interpreter.moduleFolders())
             text +=
                 fmt::format("sys.path.append({})\n", pythonQuoted(fs::absolute(folder).lexically_normal().string()));
     }

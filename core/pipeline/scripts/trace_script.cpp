@@ -1,67 +1,27 @@
 #include "core/pipeline/scripts/trace_script.h"
 
+#include "core/base/temporarily.h"
 #include "core/base/text.h"
 #include "core/pipeline/scripts/builders.h"
+#include "core/pipeline/scripts/ends.h"
 #include "core/pipeline/trace_pipeline.h"
+#include "core/syntax/names.h"
 #include "core/trace/control_flow.h"
-#include "core/trace/python/state.h"
+#include "core/trace/plugins/journal.h"
+#include "core/trace/plugins/libraries/conduct_rules.h"
+#include "core/trace/plugins/questions/questions.h"
 
 #include <algorithm>
-#include <map>
 
 namespace shapescope {
 namespace {
-
-/// The stage in the variable `name`, or in the last one assigned if `name` is empty; 0 if there is none.
-int assignedStage(const Interpreter& interpreter, std::string_view name) {
-    const std::vector<Assignment>& assignments = interpreter.assignments();
-    for (auto assignment = assignments.rbegin(); assignment != assignments.rend(); ++assignment)
-        if (name.empty() || assignment->name == name)
-            if (const int stage = interpreter.tracer().stageOf(assignment->value))
-                return stage;
-    return 0;
-}
-
-/// A dataset that came from one call together with others is no stage yet. This gives it as one, written at `span`.
-Value asStage(const Value& value, const Span& span, Interpreter& interpreter) {
-    Tracer& tracer = interpreter.tracer();
-    if (!value.isDataset() || tracer.stageOf(value) != 0)
-        return value;
-    const Op& source = *tracer.registry().findStage("dataset");
-    for (const TracedStage& stage : tracer.trace().stages)
-        if (stage.op == &source && stage.dataset && stage.arguments[0].value.identical(value))
-            return stage.dataset;
-    try {
-        return interpreter.state().callStage(source, {{value, span}}, {span, span});
-    } catch (const Fault& fault) {
-        return tracer.recover(fault);
-    }
-}
-
-/// Makes a stage of every dataset that a variable is left with, so that any of them can be the output.
-void stageVariables(Interpreter& interpreter) {
-    std::vector<Assignment>& assignments = interpreter.state().assignments;
-    std::map<std::string, const Assignment*> latest;
-    for (const Assignment& assignment : assignments)
-        latest[assignment.name] = &assignment;
-    for (Assignment& assignment : assignments) {
-        if (assignment.name == "_" || latest[assignment.name] != &assignment || !assignment.value.isDataset())
-            continue;
-        Span name = assignment.span;
-        if (const std::size_t at = name.text().find(assignment.name); at != std::string_view::npos) {
-            name.begin += at;
-            name.end = name.begin + assignment.name.size();
-        }
-        assignment.value = asStage(assignment.value, name, interpreter);
-    }
-}
 
 /// Gives the stage of the first dataset that it returns, else the last that it makes, else 0.
 int callBuilder(const Builder& builder, const Script& script, Interpreter& interpreter) {
     Tracer& tracer = interpreter.tracer();
     // The call is not the script's own text, so nothing may edit it there.
     const SourcePlace place{SourcePlace::Kind::ImportedModule, script.file, -1, "", builder.definition.line()};
-    const std::size_t firstFinding = tracer.trace().findings.size();
+    const Temporarily calling(interpreter.questions().supplied.isCaller, true);
     interpreter.run(std::make_shared<Source>("_ = " + builder.call, place));
     Value result = interpreter.global("_").value_or(Value());
     // An estimator's input function is often made by another function.
@@ -72,19 +32,15 @@ int callBuilder(const Builder& builder, const Script& script, Interpreter& inter
         interpreter.run(std::make_shared<Source>("_ = _(" + joined(arguments) + ")", place));
         result = interpreter.global("_").value_or(Value());
     }
-    // The real caller may have fetched the data, and may pass values where the defaults are None.
-    interpreter.state().loseCertainty();
-    const std::string_view header = builder.definition.text().substr(0, builder.definition.text().find("):"));
-    for (Finding& finding : std::span(tracer.trace().findings).subspan(firstFinding)) {
-        const Code& kind = finding.fault.code;
-        if (finding.kind == Finding::Kind::Error && header.find("None") != std::string_view::npos &&
-            (kind == code::StructureMismatch || kind == code::InvalidArgument || kind == code::PythonError))
-            finding.kind = Finding::Kind::Warning;
+    // The real caller may have fetched the data.
+    interpreter.loseCertainty();
+    for (const Value& leaf : leavesOf(result)) {
+        const Value held =
+            leaf.isDataset() ? asStage(leaf, leaf.made ? leaf.made : builder.definition, interpreter) : leaf;
+        if (const int stage = tracer.stageOf(held))
+            return confirmed({stage, held}, interpreter);
     }
-    for (const Value& leaf : leavesOf(result))
-        if (const int stage = tracer.stageOf(asStage(leaf, leaf.made ? leaf.made : builder.definition, interpreter)))
-            return stage;
-    return builder.lastStage(tracer.trace());
+    return confirmed({builder.lastStage(tracer.trace())}, interpreter);
 }
 
 /// Helpers are called only if their users do not get as far as a stage. The last pipeline with a type is chosen.
@@ -109,7 +65,7 @@ void softenSideErrors(Interpreter& interpreter) {
     Tracer& tracer = interpreter.tracer();
     if (tracer.trace().stages.empty())
         return;
-    std::vector<Span> unneeded = interpreter.state().lateErrors;
+    std::vector<Span> unneeded = interpreter.lateErrors();
     const auto need = [&](const Value& value) {
         if (const Value* opaque = value.findOpaque())
             std::erase(unneeded, opaque->opaque().span);
@@ -127,21 +83,21 @@ void softenSideErrors(Interpreter& interpreter) {
 
 int chooseOutput(const Script& script, const PlanOptions& options, Interpreter& interpreter) {
     Tracer& tracer = interpreter.tracer();
-    if (const int stage = assignedStage(interpreter, options.output))
-        return stage;
+    if (const HeldDataset assigned = assignedDataset(interpreter, options.output); assigned.stage != 0)
+        return confirmed(assigned, interpreter);
     if (options.output.empty() && !tracer.trace().stages.empty())
-        return static_cast<int>(tracer.trace().stages.size());
+        return confirmed({static_cast<int>(tracer.trace().stages.size())}, interpreter);
 
     // A type alone is no value to pass: it answers where a stage needs it.
     Settings values = options.overrides;
-    std::erase_if(values, [&](const Setting& setting) { return !interpreter.state().pinned.contains(setting.name); });
+    std::erase_if(values, [&](const Setting& setting) { return !interpreter.pinned().contains(setting.name); });
     const std::vector<Builder> builders = buildersIn(script.text, values);
     if (options.output.empty())
         return callBuilders(builders, script, interpreter);
     Error error(code::UnknownName, "The script has no dataset called {}", excerpt(options.output));
     if (const auto named = std::ranges::find(builders, options.output, &Builder::name); named != builders.end()) {
         const int made = named->lastStage(tracer.trace());
-        if (const int stage = made != 0 ? made : callBuilder(*named, script, interpreter))
+        if (const int stage = made != 0 ? confirmed({made}, interpreter) : callBuilder(*named, script, interpreter))
             return stage;
         error = unsupported(fmt::format("Following {} as far as its dataset", options.output));
     } else if (const Value held = interpreter.global(options.output).value_or(Value()); held.is(Value::Kind::Opaque)) {
@@ -164,17 +120,30 @@ int chooseOutput(const Script& script, const PlanOptions& options, Interpreter& 
 } // namespace
 
 int traceScript(const Script& script, const PlanOptions& options, Interpreter& interpreter) {
-    interpreter.state().journal.isKept = true;
+    interpreter.journalKeeper().isKept = true;
     pinSettings(options.overrides, script.file, interpreter);
     interpreter.run(std::make_shared<Source>(script.text, SourcePlace{.file = script.file}));
     stageVariables(interpreter);
     const int output = chooseOutput(script, options, interpreter);
     softenSideErrors(interpreter);
+    Tracer& tracer = interpreter.tracer();
+    if (const std::optional<Span> import =
+            tracer.trace().stages.empty() ? pyTorchImportOf(interpreter) : std::nullopt) {
+        tracer.statement = *import;
+        tracer.reportNeeded({*import, "This is a PyTorch script, and Shapescope follows only TensorFlow's datasets"});
+    }
     return output;
 }
 
+std::optional<Span> pyTorchImportOf(const Interpreter& interpreter) {
+    for (const LibraryImport& import : interpreter.libraryImports())
+        if (python::isPyTorch(import.path))
+            return import.span;
+    return std::nullopt;
+}
+
 bool isFollowedWholly(const Plan& plan) {
-    return !std::holds_alternative<Script>(plan.subject()) || plan.interpreter().state().isCertain();
+    return !std::holds_alternative<Script>(plan.subject()) || plan.interpreter().isCertain();
 }
 
 } // namespace shapescope

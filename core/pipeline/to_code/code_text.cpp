@@ -1,9 +1,10 @@
 #include "core/pipeline/to_code/code_text.h"
 
 #include "core/base/text.h"
+#include "core/syntax/names.h"
 #include "core/syntax/walk.h"
-#include "core/trace/python/python_calls.h"
-#include "core/trace/python/state.h"
+#include "core/trace/plugins/questions/python_calls.h"
+#include "core/trace/plugins/questions/questions.h"
 
 #include <algorithm>
 

@@ -128,8 +128,14 @@ void Storage::mayOverlap(Storage& other) {
     if (!m_overlapping)
         m_overlapping = std::make_shared<std::vector<std::weak_ptr<Storage>>>(1, weak_from_this());
     std::erase_if(*m_overlapping, [](const auto& member) { return member.expired(); });
-    m_overlapping->push_back(other.weak_from_this());
-    other.m_overlapping = m_overlapping;
+    if (other.m_overlapping == m_overlapping)
+        return;
+    for (const auto& member : other.m_overlapping ? *other.m_overlapping : std::vector(1, other.weak_from_this())) {
+        if (const auto joining = member.lock()) {
+            m_overlapping->push_back(member);
+            joining->m_overlapping = m_overlapping;
+        }
+    }
 }
 
 void Storage::dropSnapshots() {

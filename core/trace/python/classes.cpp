@@ -1,18 +1,13 @@
-#include "core/trace/python/state.h"
+#include "core/trace/python/classes.h"
+
+#include "core/trace/python/expressions.h"
+#include "core/trace/python/runtime.h"
+#include "core/trace/python/statements.h"
 
 #include <algorithm>
 
-namespace shapescope {
-
-using namespace python;
-
+namespace shapescope::python {
 namespace {
-
-/// The function itself, under decorators such as tf.function.
-std::shared_ptr<UserFunction> functionIn(const Value& member) {
-    const auto native = member.as<NativeFunction>();
-    return native ? functionIn(native->wrapped) : member.as<UserFunction>();
-}
 
 void inherit(UserClass& type, const Value& base) {
     if (const auto parent = base.as<UserClass>()) {
@@ -38,7 +33,12 @@ void inherit(UserClass& type, const Value& base) {
 
 } // namespace
 
-void Interpreter::State::defineClass(const syntax::ClassDefinition& definition) {
+std::shared_ptr<UserFunction> functionIn(const Value& member) {
+    const auto native = member.as<NativeFunction>();
+    return native ? functionIn(native->wrapped) : member.as<UserFunction>();
+}
+
+void defineClass(Runtime& runtime, const syntax::ClassDefinition& definition) {
     const auto type = std::make_shared<UserClass>();
     type->name = definition.name;
     const std::string_view text = definition.span.text();
@@ -49,8 +49,9 @@ void Interpreter::State::defineClass(const syntax::ClassDefinition& definition) 
     type->nameSpan = {definition.span.source, begin, static_cast<std::uint32_t>(begin + type->name.size())};
     for (const syntax::Argument& base : definition.bases)
         if (base.name.empty())
-            inherit(*type, reference(*base.value));
-    type->members = tracked(std::make_shared<Namespace>(Namespace{Namespace::Kind::Class, m_active->names}));
+            inherit(*type, reference(runtime, *base.value));
+    type->members = runtime.scopes.tracked(
+        std::make_shared<Namespace>(Namespace{Namespace::Kind::Class, runtime.scopes.active->names}));
     for (const auto& statement : definition.body) {
         const auto* assignment = statement->as<syntax::Assignment>();
         const auto* field =
@@ -59,9 +60,10 @@ void Interpreter::State::defineClass(const syntax::ClassDefinition& definition) 
             type->fields.push_back(field->name);
     }
     {
-        Activation activation{.names = type->members, .caller = m_active, .outerDoubts = m_doubts};
-        const Temporarily active(m_active, &activation);
-        execute(definition.body);
+        Activation activation{
+            .names = type->members, .caller = runtime.scopes.active, .outerDoubts = runtime.faults.doubts};
+        const Temporarily active(runtime.scopes.active, &activation);
+        execute(runtime, definition.body);
     }
     for (auto& [name, member] : type->members->variables) {
         if (const auto function = functionIn(member))
@@ -69,23 +71,28 @@ void Interpreter::State::defineClass(const syntax::ClassDefinition& definition) 
         else if (type->foreignBase == "enum.Enum")
             member = Fields::make(type->name, {{"name", name}, {"value", member}});
     }
-    store(definition.name, decorated(Value::object(type), definition.decorators));
+    runtime.scopes.store(definition.name, runtime.calls.decorated(Value::object(type), definition.decorators));
 }
 
-Value Interpreter::State::blankInstance(const std::shared_ptr<UserClass>& type) {
+Value blankInstance(Runtime& runtime, const std::shared_ptr<UserClass>& type) {
     const auto instance = std::make_shared<Instance>();
     instance->type = type;
-    tracked(instance->members);
+    runtime.scopes.tracked(instance->members);
     return Value::object(instance);
 }
 
-Value Interpreter::State::construct(const std::shared_ptr<UserClass>& type, const Arguments& arguments,
-                                    const CallSite& site) {
+Value construct(Runtime& runtime, const std::shared_ptr<UserClass>& type, const Arguments& arguments,
+                const CallSite& site) {
     if (type->find("__new__") || type->foreignBase.starts_with("enum."))
-        return unknown(site.span, "Making an instance of " + type->name + " is not supported");
-    const Value self = blankInstance(type);
+        return runtime.calls.call(
+            runtime.faults.unknown(site.span, "Making an instance of " + type->name + " is not supported"), arguments,
+            site);
+    const Value self = blankInstance(runtime, type);
     const auto instance = self.as<Instance>();
-    if (callMethod(self, "__init__", arguments, site) || type->form == UserClass::Form::Plain)
+    if (!type->foreignBase.empty() && runtime.library().callMethodOf(*type).empty())
+        runtime.faults.note(
+            {site.span, "A subclass of " + type->foreignBase + " is not followed", false, type->foreignBase});
+    if (runtime.operations.callMethod(self, "__init__", arguments, site) || type->form == UserClass::Form::Plain)
         return self;
 
     syntax::Function code;
@@ -97,12 +104,12 @@ Value Interpreter::State::construct(const std::shared_ptr<UserClass>& type, cons
         const Value* fallback = type->find(field);
         initialiser.defaults.push_back(fallback ? std::optional(*fallback) : std::nullopt);
     }
-    bind(initialiser, arguments, site.span, instance->members->variables);
+    runtime.calls.bind(initialiser, arguments, site.span, instance->members->variables);
     if (type->form == UserClass::Form::Dataclass) {
         for (const std::string& field : type->fields)
             if (Value& value = instance->members->variables[field]; value.typeName() == "Field" && value.as<Fields>())
-                value = call((*value.as<Fields>())["default_factory"], {}, site);
-        callMethod(self, "__post_init__", {}, site);
+                value = runtime.calls.call((*value.as<Fields>())["default_factory"], {}, site);
+        runtime.operations.callMethod(self, "__post_init__", {}, site);
         return self;
     }
     Values items;
@@ -111,24 +118,22 @@ Value Interpreter::State::construct(const std::shared_ptr<UserClass>& type, cons
     return Value::tuple(std::move(items), type->fields);
 }
 
-Value Interpreter::State::callInstance(const Value& instance, const Arguments& arguments, const CallSite& site,
-                                       AutoGraph autoGraph) {
-    if (const auto method = classMember(instance, nullptr, "__call__", site))
-        return call(*method, arguments, site, autoGraph);
+Value callInstance(Runtime& runtime, const Value& instance, const Arguments& arguments, const CallSite& site,
+                   Calls::Conversion conversion) {
+    if (const auto method = classMember(runtime, instance, nullptr, "__call__", site))
+        return runtime.calls.call(*method, arguments, site, conversion);
     const UserClass& type = *instance.as<Instance>()->type;
-    // A Keras layer without weights is its `call`.
-    if (type.foreignBase.starts_with("tf.keras.") && type.foreignBase.ends_with(".Layer") && !type.find("build"))
-        if (const auto method = classMember(instance, nullptr, "call", site))
-            return call(*method, arguments, site, autoGraph);
+    if (const auto method = classMember(runtime, instance, nullptr, runtime.library().callMethodOf(type), site))
+        return runtime.calls.call(*method, arguments, site, conversion);
     if (type.foreignBase.empty())
-        fail(site.span, Error(code::PythonError, "An instance of {} cannot be called", type.name));
-    ++m_unknownCalls;
-    return unknown(site.span, "Calling a subclass of " + type.foreignBase + " is not supported");
+        runtime.faults.fail(site.span, Error(code::PythonError, "An instance of {} cannot be called", type.name));
+    const Value method = runtime.faults.unknown(
+        site.span, "Calling a subclass of " + type.foreignBase + " is not supported", type.foreignBase);
+    return runtime.calls.call(runtime.taint.sharing(method, {instance}), arguments, site);
 }
 
-/// `receiver` is an instance or a class.
-std::optional<Value> Interpreter::State::classMember(const Value& receiver, const UserClass* after,
-                                                     std::string_view name, const CallSite& site) {
+std::optional<Value> classMember(Runtime& runtime, const Value& receiver, const UserClass* after, std::string_view name,
+                                 const CallSite& site) {
     const auto instance = receiver.as<Instance>();
     const auto type = instance ? instance->type : receiver.as<UserClass>();
     const Value* member = type ? type->find(name, after) : nullptr;
@@ -142,18 +147,18 @@ std::optional<Value> Interpreter::State::classMember(const Value& receiver, cons
     if (!instance)
         return *member;
     if (function->binding == UserFunction::Binding::Property)
-        return call(*member, {receiver}, site);
+        return runtime.calls.call(*member, {receiver}, site);
     return BoundFunction::make(*member, {receiver});
 }
 
-Value Interpreter::State::makeSuper(const Span& span) const {
-    const UserFunction* method = m_active->function;
+Value makeSuper(const Runtime& runtime, const Span& span) {
+    const UserFunction* method = runtime.scopes.active->function;
     if (!method || method->owner.expired() || method->code->parameters.empty())
         return Opaque{span, "super() outside a method is not supported"};
     const auto super = std::make_shared<Super>();
     super->after = method->owner.lock();
-    super->self = m_active->names->variables[method->code->parameters[0].name];
+    super->self = runtime.scopes.active->names->variables[method->code->parameters[0].name];
     return Value::object(super);
 }
 
-} // namespace shapescope
+} // namespace shapescope::python

@@ -22,6 +22,10 @@ constexpr std::size_t maxItems = 200'000;
 constexpr std::size_t maxTextBytes = 16 << 20;
 constexpr std::size_t maxYields = 10'000;
 constexpr std::size_t maxStagesInLoop = 200;
+/// No more places are listed as not followed.
+constexpr std::size_t maxUnknowns = 2'000;
+/// Code that is read, and not run, may change anything if reading it takes more steps.
+constexpr std::int64_t maxReadingSteps = 200'000;
 /// A longer loop is passed over as soon as it calls something unknown, as training loops do.
 constexpr std::size_t maxTurnsWithUnknownCalls = 16;
 

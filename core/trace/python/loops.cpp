@@ -1,112 +1,70 @@
 #include "core/base/text.h"
 #include "core/trace/arrays/array.h"
-#include "core/trace/python/state.h"
+#include "core/trace/python/expressions.h"
+#include "core/trace/python/runtime.h"
+#include "core/trace/python/statements.h"
+#include "core/trace/python/targets.h"
+#include "core/trace/python/unfollowed/alternatives.h"
 
-namespace shapescope {
+namespace shapescope::python {
+namespace {
 
-using namespace python;
+/// What one loop has used up since it started.
+class LoopCost {
+public:
+    explicit LoopCost(Runtime& runtime) : m_runtime(runtime) {}
 
-void Interpreter::State::repeat(const syntax::While& statement) {
-    const Expression& condition = *statement.condition;
-    std::optional<Value> first;
-    if (m_active->isConverted && !m_tracer.isEager()) {
-        // AutoGraph tries the condition in a graph that it then throws away.
-        const auto scope = Tracer::Scope::branch(m_tracer, std::make_shared<Graph>(m_tracer.graph()));
-        first = guarded(condition);
+    /// Why a loop of at least that many turns goes no further; empty if it may.
+    std::string excess(std::size_t turns) const {
+        const Budget& budget = m_runtime.budget;
+        if (m_runtime.taint.callCount() > m_firstUnknownCall && turns > maxTurnsWithUnknownCalls)
+            return "This loop is passed over, as it calls code that is not supported";
+        if (budget.isExhausted() || budget.steps() - m_firstStep > maxLoopSteps)
+            return "This loop takes more than " + counted(maxLoopSteps, "step");
+        if (budget.work() - m_firstWork > maxLoopWork && turns > maxTurnsWithUnknownCalls)
+            return "This loop is passed over, as it computes too much to wait for";
+        if (m_runtime.tracer.trace().stages.size() - m_firstStage > maxStagesInLoop)
+            return "This loop makes more than " + counted(maxStagesInLoop, "stage");
+        return {};
     }
-    if (first && isConverted(*first)) {
-        loopOnTensor(statement, statement.body, std::nullopt);
-        return execute(statement.otherwise);
-    }
-    loop(statement, statement.body, statement.otherwise, 0, [&] {
-        const Value value = first ? *std::exchange(first, std::nullopt) : guarded(condition);
-        if (isConverted(value))
-            fail(condition.span,
-                 Error(code::TensorAsBool,
-                       "This condition starts as a Python value, and becomes a tensor inside the loop")
-                     .helping("Make the variables that it reads tensors before the loop, with tf.constant")
-                     .blaming(valueOf("condition")),
-                 {{"condition", value, condition.span}});
-        return truth(value, condition.span);
-    });
-}
 
-void Interpreter::State::repeat(const syntax::For& statement) {
-    const Argument sequence{guarded(*statement.iterable), statement.iterable->span};
-    if (isConverted(sequence.value) && !sequence.value.isDataset()) {
-        loopOnTensor(statement, statement.body, sequence);
-        return execute(statement.otherwise);
-    }
-    const auto iterator = sequence.value.as<Iterator>();
-    Iterator::Contents source;
-    if (!iterator)
-        source = contents(sequence.value, sequence.span);
-    std::size_t next = 0;
-    Index turn = 0;
-    loop(statement, statement.body, statement.otherwise, source.items.size(), [&]() -> Value {
-        // An iterator keeps the items that a `break` leaves.
-        if (iterator) {
-            source = iterator->take(1);
-            next = 0;
-        }
-        // The body may have changed what lies ahead.
-        if (const Value& live = sequence.value; live.is(Kind::List)) {
-            source.items.resize(std::max(next, live.items().size()));
-            if (next < live.items().size())
-                source.items[next] = live.items()[next];
-        } else if (live.is(Kind::Array) && next < source.items.size() && live.array().storage().lastWrite()) {
-            const bool isKnown = live.array().storage().contents().isConstant();
-            source.items[next] = isKnown ? live.array().row(static_cast<Index>(next))
-                                         : item(sequence, static_cast<Index>(next), {sequence.span, sequence.span});
-        }
-        if (next == source.items.size() && !source.rest)
-            return false;
-        if (isJournaling())
-            journal.entries.push_back({.scope = m_active->names, .statement = &statement, .turn = turn++});
-        const bool isKnown = next < source.items.size();
-        assign(*statement.target, isKnown ? source.items[next++] : *source.rest);
-        return isKnown ? true : *source.rest;
-    });
-}
+private:
+    Runtime& m_runtime;
+    std::int64_t m_firstStep = m_runtime.budget.steps();
+    std::int64_t m_firstWork = m_runtime.budget.work();
+    std::int64_t m_firstUnknownCall = m_runtime.taint.callCount();
+    std::size_t m_firstStage = m_runtime.tracer.trace().stages.size();
+};
 
-void Interpreter::State::loop(const Statement& statement, const syntax::Block& body, const syntax::Block& otherwise,
-                              std::size_t expectedTurns, const std::function<Value()>& begin) {
-    Exits& exits = m_active->exits;
-    const Temporarily jump(m_active->possibleJump, std::nullopt);
-    const std::int64_t firstStep = m_steps;
-    const std::int64_t firstWork = m_work;
-    const std::int64_t firstUnknownCall = m_unknownCalls;
-    const std::size_t firstStage = m_tracer.trace().stages.size();
-    const auto giveUp = [&](const Value& opaque) {
-        fail(opaque.opaque().span, Error(code::Unsupported, opaque.opaque().reason));
-    };
+/// Runs turns for as long as `begin` gives true; an Opaque means that any number of turns may follow.
+void loop(Runtime& runtime, const syntax::Statement& statement, const syntax::Block& body,
+          const syntax::Block& otherwise, std::size_t expectedTurns, const Thunk& begin) {
+    Faults& faults = runtime.faults;
+    Activation& active = *runtime.scopes.active;
+    Exits& exits = active.exits;
+    const Temporarily jump(active.possibleJump, std::nullopt);
+    const LoopCost cost(runtime);
     for (std::size_t turn = 1;; ++turn) {
         const Value goesOn = begin();
         if (goesOn.equals(false))
-            return execute(otherwise);
+            return execute(runtime, otherwise);
         if (goesOn.is(Kind::Opaque)) {
-            const Changes changes = changesIn({&statement});
-            if (changes.mayYield)
-                giveUp(goesOn);
-            // One trial turn finds the pipelines in the body, and what it changes.
-            return tryBoth(
-                goesOn, changes, [&] { execute(body); }, [] {});
+            if (changesIn({&statement}).mayYield)
+                faults.giveUp(goesOn);
+            return tryTurn(runtime, statement, body, otherwise, goesOn);
         }
-        execute(body);
+        execute(runtime, body);
         exits.continued = false;
         if (exits.broke.hasSymbol() || exits.returned.hasSymbol()) {
             const Value flag = exits.broke.hasSymbol() ? std::exchange(exits.broke, false) : exits.returned;
             if (turn == expectedTurns)
                 return;
-            fail(statement.span,
-                 Error(code::TensorAsBool, "A tensor decides whether to leave this loop, but the loop runs in Python")
-                     .helping("Loop over a tensor, such as tf.range(n), or give `while` a tensor as its condition")
-                     .blaming(valueOf("condition")),
-                 {{"condition", flag, flag.made}});
+            faults.fail(statement.span, runtime.controlFlow().errorFor(ControlFlow::Misuse::ExitFromPythonLoop),
+                        {{"condition", flag, flag.made}});
         }
-        if (m_active->possibleJump) {
+        if (active.possibleJump) {
             exits.broke = false;
-            giveUp(*m_active->possibleJump);
+            faults.giveUp(*active.possibleJump);
         }
         if (exits.interrupts()) {
             exits.broke = false;
@@ -114,15 +72,78 @@ void Interpreter::State::loop(const Statement& statement, const syntax::Block& b
         }
         if (turn == expectedTurns)
             continue;
-        if (m_unknownCalls > firstUnknownCall && std::max(turn, expectedTurns) > maxTurnsWithUnknownCalls)
-            giveUp(unknown(statement.span, "This loop is passed over, as it calls code that is not supported"));
-        if (isExhausted() || m_steps - firstStep > maxLoopSteps)
-            giveUp(unknown(statement.span, "This loop takes more than " + counted(maxLoopSteps, "step")));
-        if (m_work - firstWork > maxLoopWork && std::max(turn, expectedTurns) > maxTurnsWithUnknownCalls)
-            giveUp(unknown(statement.span, "This loop is passed over, as it computes too much to wait for"));
-        if (m_tracer.trace().stages.size() - firstStage > maxStagesInLoop)
-            giveUp(unknown(statement.span, "This loop makes more than " + counted(maxStagesInLoop, "stage")));
+        if (std::string reason = cost.excess(std::max(turn, expectedTurns)); !reason.empty())
+            faults.giveUp(faults.unknown(statement.span, std::move(reason)));
     }
 }
 
-} // namespace shapescope
+/// The body may have changed the items from `next` on.
+void catchUp(Runtime& runtime, const Argument& sequence, std::size_t next, Iterator::Contents& source) {
+    const Value& live = sequence.value;
+    if (live.taint()) {
+        source.items.resize(next);
+        source.rest = *live.taint();
+    } else if (live.is(Kind::List)) {
+        source.items.resize(std::max(next, live.items().size()));
+        if (next < live.items().size())
+            source.items[next] = live.items()[next];
+    } else if (live.is(Kind::Array) && next < source.items.size()) {
+        const Storage& storage = live.array().storage();
+        const auto row = static_cast<Index>(next);
+        if (!storage.contents().isConstant())
+            source.items[next] = runtime.operations.item(sequence, row, {sequence.span, sequence.span});
+        else if (storage.lastWrite())
+            source.items[next] = live.array().row(row);
+    }
+}
+
+} // namespace
+
+void repeat(Runtime& runtime, const syntax::While& statement) {
+    ControlFlow& controlFlow = runtime.controlFlow();
+    const syntax::Expression& condition = *statement.condition;
+    std::optional<Value> first = controlFlow.tryCondition(condition);
+    if (first && controlFlow.converts(*first)) {
+        controlFlow.loop(statement, statement.body, std::nullopt);
+        return execute(runtime, statement.otherwise);
+    }
+    loop(runtime, statement, statement.body, statement.otherwise, 0, [&] {
+        const Value value = first ? *std::exchange(first, std::nullopt) : guarded(runtime, condition);
+        if (controlFlow.converts(value))
+            runtime.faults.fail(condition.span, controlFlow.errorFor(ControlFlow::Misuse::ConditionBecomesTensor),
+                                {{"condition", value, condition.span}});
+        return runtime.operations.truth(value, condition.span);
+    });
+}
+
+void repeat(Runtime& runtime, const syntax::For& statement) {
+    const Argument sequence{guarded(runtime, *statement.iterable), statement.iterable->span};
+    if (runtime.controlFlow().converts(sequence.value) && !sequence.value.isDataset()) {
+        runtime.controlFlow().loop(statement, statement.body, sequence);
+        return execute(runtime, statement.otherwise);
+    }
+    const auto iterator = sequence.value.as<Iterator>();
+    Iterator::Contents source;
+    if (!iterator)
+        source = runtime.operations.contents(sequence.value, sequence.span);
+    std::size_t next = 0;
+    Index turn = 0;
+    loop(runtime, statement, statement.body, statement.otherwise, source.items.size(), [&]() -> Value {
+        // An iterator keeps the items that a `break` leaves.
+        if (iterator) {
+            source = iterator->take(1);
+            next = 0;
+        }
+        catchUp(runtime, sequence, next, source);
+        if (next == source.items.size() && !source.rest)
+            return false;
+        for (Observer* observer : runtime.plugins.observers)
+            observer->turning(statement, turn);
+        ++turn;
+        const bool isKnown = next < source.items.size();
+        assign(runtime, *statement.target, isKnown ? source.items[next++] : *source.rest);
+        return isKnown ? true : *source.rest;
+    });
+}
+
+} // namespace shapescope::python

@@ -58,6 +58,10 @@ Iterator::Contents Iterator::take(std::size_t count) {
     return taken;
 }
 
+Values Iterator::pending() const {
+    return {m_contents.items.begin() + static_cast<Index>(m_next), m_contents.items.end()};
+}
+
 Value Set::make(const Values& items) {
     auto set = std::make_shared<Set>();
     for (const Value& item : items) {
@@ -81,6 +85,41 @@ Values Set::items() const {
 std::string Set::repr() const {
     const std::string listed = Value::list(items()).repr();
     return table.entries().empty() ? "set()" : "{" + listed.substr(1, listed.size() - 2) + "}";
+}
+
+NamespacePtr membersOf(const Value& object) {
+    if (const auto instance = object.as<Instance>())
+        return instance->members;
+    if (const auto type = object.as<UserClass>())
+        return type->members;
+    const auto module = object.as<UserModule>();
+    return module ? module->members : nullptr;
+}
+
+Value moduleOf(NamespacePtr scope) {
+    while (scope->parent)
+        scope = scope->parent;
+    const auto module = std::make_shared<UserModule>();
+    module->members = std::move(scope);
+    return Value::object(module);
+}
+
+Values partsOf(const Value& value) {
+    if (value.isSequence())
+        return value.items();
+    if (const auto iterator = value.as<Iterator>())
+        return iterator->pending();
+    Values parts;
+    if (value.is(Kind::Dict))
+        for (const auto& entry : value.entries())
+            parts.push_back(entry.second);
+    if (const auto fields = value.as<Fields>(); fields && value.typeName() != "Path")
+        for (const auto& entry : fields->entries())
+            parts.push_back(entry.second);
+    if (const auto bound = value.as<BoundFunction>())
+        for (const Argument& argument : bound->arguments)
+            parts.push_back(argument.value);
+    return parts;
 }
 
 } // namespace shapescope::python

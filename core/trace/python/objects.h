@@ -20,6 +20,7 @@ namespace shapescope::python {
 struct FunctionFacts;
 struct UserClass;
 
+using Kind = Value::Kind;
 using Variables = std::map<std::string, Value, std::less<>>;
 
 struct Namespace {
@@ -36,7 +37,8 @@ using NamespacePtr = std::shared_ptr<Namespace>;
 
 struct UserFunction : PythonObject {
     enum class Binding { Method, Static, Class, Property };
-    enum class AutoGraph { AsItsCaller, Always, Never };
+    /// Whether tensors may decide its control flow.
+    enum class Conversion { AsItsCaller, Always, Never };
 
     std::string typeName() const override { return "function"; }
     std::string repr() const override { return "<function " + name + ">"; }
@@ -48,7 +50,7 @@ struct UserFunction : PythonObject {
     std::vector<std::optional<Value>> defaults; ///< One for each parameter.
     std::weak_ptr<UserClass> owner;
     Binding binding = Binding::Method;
-    AutoGraph autoGraph = AutoGraph::AsItsCaller;
+    Conversion conversion = Conversion::AsItsCaller;
     std::optional<Value> setter; ///< Of a property.
 };
 
@@ -72,7 +74,7 @@ struct NativeFunction : PythonObject {
     }
 
     Body body;
-    /// The function that it decorates, as tf.function does; else None.
+    /// The function that it decorates; else None.
     Value wrapped;
 };
 
@@ -91,7 +93,7 @@ struct UserClass : PythonObject {
     NamespacePtr members = std::make_shared<Namespace>();
     /// In the order in which they are searched.
     std::vector<std::shared_ptr<UserClass>> ancestors;
-    /// An ancestor from a library, whose members are not known: "tf.keras.layers.Layer".
+    /// An ancestor from a library, whose members are not known: "enum.Enum".
     std::string foreignBase;
     std::vector<std::string> fields; ///< The annotated names.
 };
@@ -136,6 +138,8 @@ public:
 
     /// Uses up at most `count` items. `rest` is set if more were wanted and may exist.
     Contents take(std::size_t count = SIZE_MAX);
+    /// The items that have been computed, and not yet taken.
+    Values pending() const;
 
 private:
     std::function<Contents()> m_producer;
@@ -153,5 +157,12 @@ struct Set : PythonObject {
     Value table = Value::dict();
     bool isFrozen = false;
 };
+
+/// Of an instance, a class or a module of the user's; else null.
+NamespacePtr membersOf(const Value& object);
+/// The module that the scope lies in.
+Value moduleOf(NamespacePtr scope);
+/// What a container, an iterator, a bound function or a library's record holds.
+Values partsOf(const Value& value);
 
 } // namespace shapescope::python

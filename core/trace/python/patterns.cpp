@@ -1,44 +1,32 @@
-#include "core/trace/python/state.h"
+#include "core/trace/python/expressions.h"
+#include "core/trace/python/runtime.h"
+#include "core/trace/python/statements.h"
 
 #include <algorithm>
 
-namespace shapescope {
-
-using namespace python;
-
-void Interpreter::State::match(const syntax::Match& statement) {
-    const Value subject = evaluate(*statement.subject);
-    for (const syntax::Match::Case& candidate : statement.cases) {
-        Value fits = matches(*candidate.pattern, subject);
-        if (fits.equals(true) && candidate.guard)
-            fits = truth(evaluate(*candidate.guard), candidate.guard->span);
-        if (fits.is(Kind::Opaque))
-            fail(fits.opaque().span, Error(code::Unsupported, fits.opaque().reason));
-        if (fits.equals(true))
-            return execute(candidate.body);
-    }
-}
+namespace shapescope::python {
+namespace {
 
 /// A bool or an Opaque. Sets the names that the pattern captures.
-Value Interpreter::State::matches(const Expression& pattern, const Value& subject) {
+Value matches(Runtime& runtime, const syntax::Expression& pattern, const Value& subject) {
     const CallSite site{pattern.span, pattern.span};
     Value fits = true;
-    const auto require = [&](const Expression& part, const std::optional<Value>& value) {
+    const auto require = [&](const syntax::Expression& part, const std::optional<Value>& value) {
         if (fits.equals(true))
-            fits = value ? matches(part, *value) : false;
+            fits = value ? matches(runtime, part, *value) : false;
     };
     if (const auto* capture = pattern.as<syntax::Name>()) {
         if (capture->name != "_")
-            store(capture->name, subject);
+            runtime.scopes.store(capture->name, subject);
     } else if (subject.is(Kind::Opaque)) {
         return subject;
     } else if (const auto* named = pattern.as<syntax::NamedExpression>()) {
         require(*named->value, subject);
         if (fits.equals(true))
-            store(named->name, subject);
+            runtime.scopes.store(named->name, subject);
     } else if (const auto* either = pattern.as<syntax::Binary>()) {
-        fits = matches(*either->left, subject);
-        return fits.equals(false) ? matches(*either->right, subject) : fits;
+        fits = matches(runtime, *either->left, subject);
+        return fits.equals(false) ? matches(runtime, *either->right, subject) : fits;
     } else if (const auto* sequence = pattern.as<syntax::Collection>()) {
         const bool hasStar = std::ranges::any_of(
             sequence->items, [](const auto& item) { return item->kind == syntax::ExpressionKind::Starred; });
@@ -58,25 +46,42 @@ Value Interpreter::State::matches(const Expression& pattern, const Value& subjec
             return false;
         const Value remaining = Value::dict(subject.entries());
         for (const auto& entry : mapping->entries) {
-            const Value key = entry.key ? evaluate(*entry.key) : Value();
+            const Value key = entry.key ? evaluate(runtime, *entry.key) : Value();
             const Value* found = entry.key ? subject.find(key) : &remaining;
             require(*entry.value, found ? std::optional(*found) : std::nullopt);
             if (entry.key)
                 std::erase_if(remaining.entries(), [&](const auto& kept) { return kept.first.equals(key); });
         }
     } else if (const auto* object = pattern.as<syntax::Call>()) {
-        fits = callLibrary("isinstance", {subject, evaluate(*object->function)}, site);
+        fits = runtime.library().call("isinstance", {subject, evaluate(runtime, *object->function)}, site);
         const auto instance = subject.as<Instance>();
         for (std::size_t i = 0; i < object->arguments.size() && fits.equals(true); ++i) {
             const syntax::Argument& part = object->arguments[i];
             const bool isField = part.name.empty() && instance && i < instance->type->fields.size();
             const std::string& name = isField ? instance->type->fields[i] : part.name;
-            require(*part.value, name.empty() ? subject : findAttribute(subject, name, site));
+            require(*part.value, name.empty() ? subject : runtime.operations.findAttribute(subject, name, site));
         }
     } else {
-        return truth(compare(syntax::ComparisonOperator::Equal, subject, operand(pattern), site), pattern.span);
+        return runtime.operations.truth(
+            runtime.operations.compare(syntax::ComparisonOperator::Equal, subject, operand(runtime, pattern), site),
+            pattern.span);
     }
     return fits;
 }
 
-} // namespace shapescope
+} // namespace
+
+void match(Runtime& runtime, const syntax::Match& statement) {
+    const Value subject = evaluate(runtime, *statement.subject);
+    for (const syntax::Match::Case& candidate : statement.cases) {
+        Value fits = matches(runtime, *candidate.pattern, subject);
+        if (fits.equals(true) && candidate.guard)
+            fits = runtime.operations.truth(evaluate(runtime, *candidate.guard), candidate.guard->span);
+        if (fits.is(Kind::Opaque))
+            runtime.faults.giveUp(fits);
+        if (fits.equals(true))
+            return execute(runtime, candidate.body);
+    }
+}
+
+} // namespace shapescope::python

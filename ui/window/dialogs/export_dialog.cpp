@@ -57,6 +57,10 @@ ExportDialog::ExportDialog(QWidget* parent, const Inspection& inspection)
     m_status->setAlignment(Qt::AlignTop);
     layout->addWidget(m_status, 1);
     addDialogButtons(*this, m_start);
+    if (inspection.isUnfollowed()) {
+        m_status->setText(colouredHtml(proseHtml(qs(whyUnwritten(m_checked).value_or(""))), colours().error));
+        m_start->setEnabled(false);
+    }
 }
 
 void ExportDialog::reject() {

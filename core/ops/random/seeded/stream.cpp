@@ -83,7 +83,7 @@ std::shared_ptr<Stream> Stream::make(Call& call, Flavour flavour, const Value& s
 }
 
 std::shared_ptr<Stream> Stream::global(Call& call, Flavour flavour) {
-    Value& kept = python::stateOf(call).libraryState[flavour == Flavour::Python ? "random" : "np.random"];
+    Value& kept = python::interpreterOf(call).libraryState()[flavour == Flavour::Python ? "random" : "np.random"];
     if (kept.isNone())
         kept = Value::object(make(call, flavour, {}));
     return kept.as<Stream>();
