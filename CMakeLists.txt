@@ -39,6 +39,9 @@ endif()
 set(standard_headers <algorithm> <chrono> <cmath> <deque> <filesystem> <functional> <map> <memory> <mutex> <numeric>
     <optional> <set> <span> <string> <unordered_map> <variant> <vector> <fmt/format.h>)
 
+# For code that no element passes through.
+set(quick_optimisation $<$<CONFIG:Release>:-O1>)
+
 # The sources of a folder share most of their headers and templates, which are then compiled once.
 function(unite_by_folder target)
     set_target_properties(${target} PROPERTIES UNITY_BUILD ${SHAPESCOPE_UNITY} UNITY_BUILD_MODE GROUP)

@@ -9,42 +9,54 @@ find_path(OPENCV_INCLUDE_DIR opencv2/imgproc.hpp PATH_SUFFIXES opencv4 REQUIRED)
 find_library(OPENCV_CORE_LIBRARY opencv_core REQUIRED)
 find_library(OPENCV_IMGPROC_LIBRARY opencv_imgproc REQUIRED)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-add_library(shapescope_core STATIC ${sources})
+add_library(shapescope_core STATIC)
 set_target_properties(shapescope_core PROPERTIES EXPORT_NAME core)
 target_compile_features(shapescope_core PUBLIC cxx_std_20)
 target_include_directories(shapescope_core PUBLIC
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/shapescope>)
-target_include_directories(shapescope_core SYSTEM PRIVATE ${OPENCV_INCLUDE_DIR})
-unite_by_folder(shapescope_core)
-target_precompile_headers(shapescope_core PRIVATE ${standard_headers})
-# No fused multiply-add, so that a pipeline gives the same numbers on every processor.
-# Integers wrap round on overflow, as TensorFlow's do.
-target_compile_options(shapescope_core PRIVATE -ffp-contract=off -fno-math-errno -fwrapv
-                       $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
+set(libraries CURL::libcurl GIF::GIF JPEG::JPEG LibArchive::LibArchive $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
+              OpenSSL::Crypto PNG::PNG TBB::tbb tomlplusplus::tomlplusplus ZLIB::ZLIB
+              ${FARMHASH_LIBRARY} ${RE2_LIBRARY} ${UNISTRING_LIBRARY} ${OPENCV_IMGPROC_LIBRARY} ${OPENCV_CORE_LIBRARY})
+target_link_libraries(shapescope_core PUBLIC fmt::fmt PRIVATE ${libraries})
+
+# A part of the library whose sources are compiled alike.
+function(add_part part)
+    cmake_parse_arguments(PARSE_ARGV 1 its "" "" "SOURCES;PRECOMPILED;OPTIONS")
+    add_library(${part} OBJECT ${its_SOURCES})
+    target_include_directories(${part} PRIVATE ${PROJECT_SOURCE_DIR})
+    target_include_directories(${part} SYSTEM PRIVATE ${OPENCV_INCLUDE_DIR})
+    target_link_libraries(${part} PRIVATE fmt::fmt ${libraries})
+    # No fused multiply-add, so that a pipeline gives the same numbers on every processor.
+    # Integers wrap round on overflow, as TensorFlow's do.
+    target_compile_options(${part} PRIVATE -ffp-contract=off -fno-math-errno -fwrapv ${its_OPTIONS})
+    unite_by_folder(${part})
+    target_precompile_headers(${part} PRIVATE ${standard_headers} ${its_PRECOMPILED})
+    target_sources(shapescope_core PRIVATE $<TARGET_OBJECTS:${part}>)
+endfunction()
+
+# Code that runs for each element is optimised fully. Code that runs once for each edit is compiled quickly.
+file(GLOB_RECURSE parsers CONFIGURE_DEPENDS base/*.cpp tensor/*.cpp formats/*.cpp)
+file(GLOB_RECURSE kernels CONFIGURE_DEPENDS graph/*.cpp engine/*.cpp ops/*.cpp stages/*.cpp inspect/writers/*.cpp)
+list(FILTER kernels EXCLUDE REGEX "/ops/(python|numpy)/[^/]+$")
+file(GLOB_RECURSE analyses CONFIGURE_DEPENDS *.cpp)
+list(REMOVE_ITEM analyses ${parsers} ${kernels})
+
 # Loops that choose between results are vectorised only if they may compute what they then discard.
-set_source_files_properties(ops/image/colours.cpp ops/math/reduce.cpp ops/math/unary.cpp tensor/cast.cpp PROPERTIES
-                            COMPILE_OPTIONS -fno-trapping-math SKIP_PRECOMPILE_HEADERS ON)
+set(vectorised -fno-trapping-math $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
+# The parsers are what a fuzzer should spend its time in. Optimising everything would more than double its build.
+add_part(core_parsers SOURCES ${parsers} OPTIONS ${vectorised} $<$<BOOL:${SHAPESCOPE_FUZZ}>:-O1>)
+add_part(core_kernels SOURCES ${kernels} OPTIONS ${vectorised} PRECOMPILED trace/call.h)
+add_part(core_analyses SOURCES ${analyses} OPTIONS ${quick_optimisation} PRECOMPILED trace/call.h)
 if(SHAPESCOPE_SANITIZE)
-    set_source_files_properties(engine/pool.cpp PROPERTIES COMPILE_DEFINITIONS SHAPESCOPE_SANITIZED)
+    target_compile_definitions(core_kernels PRIVATE SHAPESCOPE_SANITIZED)
 endif()
-# The parsers are what a fuzzer should spend its time in. Optimising everything would more than double the build.
-if(SHAPESCOPE_FUZZ)
-    file(GLOB parsers base/*.cpp tensor/*.cpp syntax/*.cpp formats/*.cpp)
-    set_source_files_properties(${parsers} PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
-endif()
-target_link_libraries(shapescope_core
-    PUBLIC fmt::fmt
-    PRIVATE CURL::libcurl GIF::GIF JPEG::JPEG LibArchive::LibArchive $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
-            OpenSSL::Crypto PNG::PNG TBB::tbb tomlplusplus::tomlplusplus ZLIB::ZLIB
-            ${FARMHASH_LIBRARY} ${RE2_LIBRARY} ${UNISTRING_LIBRARY} ${OPENCV_IMGPROC_LIBRARY} ${OPENCV_CORE_LIBRARY})
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Shapescope)
 # The headers of the door, and the values that they are made of.
 file(GLOB door_headers CONFIGURE_DEPENDS inspect/*.h)
 target_sources(shapescope_core INTERFACE FILE_SET HEADERS BASE_DIRS ${PROJECT_SOURCE_DIR} FILES ${door_headers}
                base/bytes.h base/cancel.h base/codes.h base/coverage.h base/diagnostic_parts.h base/error.h
-               base/pipeline.h base/source.h base/structure.h base/subject.h
+               base/inference.h base/pipeline.h base/source.h base/structure.h base/subject.h
                tensor/composite.h tensor/dtype.h tensor/element.h tensor/fault.h tensor/observations.h tensor/shape.h
                tensor/tensor.h)
 install(TARGETS shapescope_core EXPORT ShapescopeTargets COMPONENT development

@@ -7,8 +7,7 @@ set_target_properties(shapescope_ui PROPERTIES AUTOMOC ON)
 target_compile_definitions(shapescope_ui PUBLIC QT_NO_EMIT)
 unite_by_folder(shapescope_ui)
 target_precompile_headers(shapescope_ui PRIVATE ${standard_headers} <QtWidgets>)
-# The window only draws what the core computes, and builds in half the time without inlining.
-target_compile_options(shapescope_ui PRIVATE $<$<CONFIG:Release>:-O1>)
+target_compile_options(shapescope_ui PRIVATE ${quick_optimisation})
 target_link_libraries(shapescope_ui
     PUBLIC shapescope_core Qt6::Widgets
     PRIVATE QCustomPlotQt6::QCustomPlotQt6 Qt6::PrintSupport Qt6::Svg)

@@ -13,8 +13,8 @@
 namespace shapescope::cli {
 namespace {
 
-OpenFile opened(const Request& request) {
-    const Subject subject = openSubject(request.file);
+OpenFile opened(const Request& request, Inference extent = Inference::Whole) {
+    const Subject subject = openSubject(request.file, extent);
     PlanOptions options{.output = request.pipeline, .seed = request.seed, .cancel = request.cancel};
     options.overrides = overridesFor(subject, request.settings, options);
     return OpenFile(subject, std::move(options));
@@ -78,7 +78,7 @@ void requireOutputForm(const Request& request) {
 } // namespace
 
 Status checkCommand(const Request& request) {
-    Report report = opened(request).check();
+    Report report = opened(request, Inference::Sample).check();
     return print(report, request);
 }
 

@@ -102,7 +102,8 @@ void countShapes(const Plan& plan, Diagnostic& diagnostic, Index records, const 
 }
 
 /// One diagnostic for each kind of failure, with the records of all that are like it.
-std::vector<Diagnostic> failuresOf(const Plan& plan, const Dataflow& flow, const RunEvidence& evidence, Index measured, const Cancel& cancel) {
+std::vector<Diagnostic> failuresOf(const Plan& plan, const Dataflow& flow, const RunEvidence& evidence, Index measured,
+                                   const Cancel& cancel) {
     std::vector<Diagnostic> all;
     for (const FaultPtr& fault : evidence.failures) {
         auto like = std::ranges::find_if(all, [&](const Diagnostic& other) {
@@ -139,7 +140,8 @@ void demoteForeseen(const Plan& plan, std::vector<Diagnostic>& all) {
             diagnostic.severity = Severity::Warning;
 }
 
-void addForeseen(const Plan& plan, const Dataflow& flow, const RunEvidence& sample, std::vector<Diagnostic>& all, const Cancel& cancel) {
+void addForeseen(const Plan& plan, const Dataflow& flow, const RunEvidence& sample, std::vector<Diagnostic>& all,
+                 const Cancel& cancel) {
     for (Diagnostic& failure : failuresOf(plan, flow, sample, firstRecords, cancel)) {
         // A failure that the first records do not meet may lie beyond the last element that is taken.
         if (failure.severity == Severity::Error && shortBatchOf(flow, *failure.fault) &&

@@ -11,7 +11,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string plainName(const std::string& path) {
+std::string stemOfBatch(const std::string& path) {
     std::string name = lowered(fs::path(path).filename().string());
     for (const std::string_view ending : {".gz", ".bin"})
         if (name.ends_with(ending))
@@ -21,7 +21,7 @@ std::string plainName(const std::string& path) {
 
 /// Empty for a name that is not CIFAR's.
 std::string_view splitOf(const std::string& path) {
-    const std::string name = plainName(path);
+    const std::string name = stemOfBatch(path);
     if (name == "train" ||
         (name.starts_with("data_batch_") && name.find_first_not_of("0123456789", 11) == std::string::npos))
         return "train";
@@ -32,7 +32,7 @@ std::string_view splitOf(const std::string& path) {
 using NameLists = std::map<std::string, std::vector<std::string>>;
 
 void readNames(const StoredFile& file, const std::function<ByteReader&()>& open, NameLists& lists) {
-    const std::string name = plainName(file.name());
+    const std::string name = stemOfBatch(file.name());
     if (name == "meta" || name == "batches.meta") {
         for (const auto& [key, names] : readPickledArrays(open()))
             for (Index i = 0; names.dtype() == DType::String && i < names.size(); ++i)
@@ -72,7 +72,7 @@ fs::path recordFolder(const fs::path& folder) {
     std::vector<fs::path> inner;
     std::error_code error;
     for (const fs::directory_entry& entry : fs::directory_iterator(folder, error))
-        if (plainName(entry.path()).starts_with("cifar") && hasRecords(entry.path()))
+        if (stemOfBatch(entry.path()).starts_with("cifar") && hasRecords(entry.path()))
             inner.push_back(entry.path());
     return inner.size() == 1 ? inner[0] : fs::path();
 }

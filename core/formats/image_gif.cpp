@@ -7,7 +7,7 @@
 namespace shapescope {
 namespace {
 
-int readFromView(GifFileType* file, GifByteType* target, int count) {
+int readGifBytes(GifFileType* file, GifByteType* target, int count) {
     auto& rest = *static_cast<std::string_view*>(file->UserData);
     const std::size_t copied = rest.copy(reinterpret_cast<char*>(target), count);
     rest.remove_prefix(copied);
@@ -47,7 +47,7 @@ Tensor decodeGif(std::string_view bytes, const Decoding& decoding) {
     bytes = closed;
     int error = 0;
     const std::unique_ptr<GifFileType, void (*)(GifFileType*)> file(
-        DGifOpen(&bytes, readFromView, &error), [](GifFileType* open) { DGifCloseFile(open, nullptr); });
+        DGifOpen(&bytes, readGifBytes, &error), [](GifFileType* open) { DGifCloseFile(open, nullptr); });
     if (!file)
         throw damaged(error);
     if ((DGifSlurp(file.get()) != GIF_OK && file->Error != D_GIF_ERR_WRONG_RECORD) || file->ImageCount == 0)

@@ -25,7 +25,7 @@ struct Writer {
     ~Writer() { png_destroy_write_struct(&png, &info); }
 };
 
-void readFromView(png_structp png, png_bytep target, std::size_t count) {
+void readPngBytes(png_structp png, png_bytep target, std::size_t count) {
     auto& rest = *static_cast<std::string_view*>(png_get_io_ptr(png));
     if (count > rest.size())
         fail(png, "it is cut short");
@@ -42,7 +42,7 @@ void appendToString(png_structp png, png_bytep source, std::size_t count) {
 Tensor decodePng(std::string_view bytes, const Decoding& decoding) {
     const Reader reader;
     png_structp png = reader.png;
-    png_set_read_fn(png, &bytes, readFromView);
+    png_set_read_fn(png, &bytes, readPngBytes);
     png_read_info(png, reader.info);
     const int type = png_get_color_type(png, reader.info);
     const bool hasClearColour = png_get_valid(png, reader.info, PNG_INFO_tRNS) != 0;

@@ -17,7 +17,7 @@ namespace fs = std::filesystem;
 constexpr std::size_t mostFiles = 4'000'000;
 constexpr std::string_view wildcards = "*?[\\";
 
-Error unreadable(const std::string& folder, const std::error_code& error) {
+Error unlistable(const std::string& folder, const std::error_code& error) {
     return {code::FileMissing, "Cannot read the folder {}: {}", folder, error.message()};
 }
 
@@ -92,7 +92,7 @@ std::vector<std::string> subfoldersOf(const std::string& folder) {
         if (std::string name = entry->path().filename(); entry->is_directory(ignored) && !name.starts_with('.'))
             names.push_back(std::move(name));
     if (error)
-        throw unreadable(folder, error);
+        throw unlistable(folder, error);
     std::ranges::sort(names);
     return names;
 }
@@ -120,7 +120,7 @@ std::vector<std::string> filesBelow(const std::string& folder, bool followsLinks
             entry.disable_recursion_pending();
     }
     if (error)
-        throw unreadable(folder, error);
+        throw unlistable(folder, error);
     std::ranges::sort(found);
     std::vector<std::string> files;
     for (auto& entry : found)

@@ -52,7 +52,7 @@ Value rebuilt(const Value& nest, Values::const_iterator& next) {
                                       : Value::tuple(std::move(items), nest.fields());
 }
 
-Structure structureOf(const Value& nest, Lists lists, Values& leaves) {
+Structure collectLeaves(const Value& nest, Lists lists, Values& leaves) {
     Structure structure;
     if (nest.isNone()) {
         structure.kind = Structure::Kind::None;
@@ -61,7 +61,7 @@ Structure structureOf(const Value& nest, Lists lists, Values& leaves) {
         if (nest.is(Value::Kind::Tuple))
             structure.keys = nest.fields();
         for (const Value& item : nest.items())
-            structure.items.push_back(structureOf(item, lists, leaves));
+            structure.items.push_back(collectLeaves(item, lists, leaves));
     } else if (nest.is(Value::Kind::Dict)) {
         structure.kind = Structure::Kind::Dict;
         structure.integerKeys = !nest.entries().empty() && nest.entries().front().first.isInteger();
@@ -72,7 +72,7 @@ Structure structureOf(const Value& nest, Lists lists, Values& leaves) {
                 throw unsupported("A dict whose keys are not all strings or all integers");
             structure.writtenOrder[entry - nest.entries().data()] = static_cast<int>(structure.keys.size());
             structure.keys.push_back(key.isText() ? key.text() : std::to_string(key.integer()));
-            structure.items.push_back(structureOf(entry->second, lists, leaves));
+            structure.items.push_back(collectLeaves(entry->second, lists, leaves));
         }
     } else {
         leaves.push_back(nest);
@@ -103,7 +103,7 @@ Value packed(const Structure& structure, const Value*& next) {
 
 Flattened flatten(const Value& nest, Lists lists) {
     Flattened flat;
-    flat.structure = structureOf(nest, lists, flat.leaves);
+    flat.structure = collectLeaves(nest, lists, flat.leaves);
     return flat;
 }
 

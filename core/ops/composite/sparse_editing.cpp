@@ -10,7 +10,7 @@
 namespace shapescope::composite {
 namespace {
 
-Symbol sizesOf(Call& call, const char* parameter, const Symbol& sparse) {
+Symbol sizesArgument(Call& call, const char* parameter, const Symbol& sparse) {
     const Symbol sizes = call.apply("tf.cast", {call.indexTensor(parameter), DType::Int64});
     if (!sizes.shape().compatibleWith({sparse.rank()}))
         throw Error(code::RankMismatch, "{} needs a number for each axis of {}", parameter, sparse.shape().text())
@@ -37,7 +37,7 @@ Symbol withUnknownSizes(Call& call, const Symbol& sparse) {
 
 Value slice(Call& call) {
     const Parts input(call);
-    const Symbol start = sizesOf(call, "start", input.whole), size = sizesOf(call, "size", input.whole);
+    const Symbol start = sizesArgument(call, "start", input.whole), size = sizesArgument(call, "size", input.whole);
     const Term moved = input.indices - start;
     const Term kept = (moved > -1).apply("tf.logical_and", {moved < size}).apply("tf.reduce_all", {1});
     const Term sizes = (input.sizes - start).apply("tf.minimum", {size}).apply("tf.maximum", {0});
@@ -52,7 +52,7 @@ Value resetShape(Call& call) {
         const Term least = input.indices.apply("tf.reduce_max", {0}).apply("tf.maximum", {-1}) + 1;
         return withUnknownSizes(call, call.apply("tf.SparseTensor", {input.indices, input.values, least}));
     }
-    const Symbol sizes = sizesOf(call, "new_shape", input.whole);
+    const Symbol sizes = sizesArgument(call, "new_shape", input.whole);
     call.use("tf.debugging.assert_less_equal", {input.sizes, sizes, "reset_shape cannot make a tensor smaller"});
     return call.use("tf.SparseTensor", {input.indices, input.values, sizes});
 }

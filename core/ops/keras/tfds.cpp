@@ -80,7 +80,7 @@ Value datasetOf(Call& call, const TfdsSpec& spec, const Value& split) {
     return batchSize ? call.use("Dataset.padded_batch", {dataset, *batchSize}) : dataset;
 }
 
-Value loaded(Call& call, const TfdsSpec& spec) {
+Value loadedSplits(Call& call, const TfdsSpec& spec) {
     if (call.has("decoders"))
         throw unsupported("tfds with decoders");
     noteAssumed(call, spec.name);
@@ -145,15 +145,15 @@ Value subsplit(Call& call) {
 void defineTfds(const Definer& define) {
     constexpr auto options = "batch_size=None, shuffle_files=False, as_supervised=False, decoders=None";
     define.as(OpKind::Load)
-        .tolerant(
-            "tfds.load", fmt::format("name, *, split=None, {}, with_info=False, **kwargs", options),
-            "The splits of a dataset of TensorFlow Datasets, with assumed shapes.", [](Call& call) {
-                for (const char* needed : {"name", "split", "batch_size", "as_supervised", "with_info"})
-                    if (const Value* opaque = call[needed].findOpaque())
-                        return *opaque;
-                const TfdsSpec& spec = tfdsSpecNamed(call.text("name"));
-                return call.flag("with_info") ? Value::tuple({loaded(call, spec), infoOf(spec)}) : loaded(call, spec);
-            });
+        .tolerant("tfds.load", fmt::format("name, *, split=None, {}, with_info=False, **kwargs", options),
+                  "The splits of a dataset of TensorFlow Datasets, with assumed shapes.", [](Call& call) {
+                      for (const char* needed : {"name", "split", "batch_size", "as_supervised", "with_info"})
+                          if (const Value* opaque = call[needed].findOpaque())
+                              return *opaque;
+                      const TfdsSpec& spec = tfdsSpecNamed(call.text("name"));
+                      return call.flag("with_info") ? Value::tuple({loadedSplits(call, spec), infoOf(spec)})
+                                                    : loadedSplits(call, spec);
+                  });
     define.tolerant("tfds.builder", "name, **kwargs", "A dataset of TensorFlow Datasets, before a split is chosen.",
                     [](Call& call) {
                         if (call["name"].findOpaque())
@@ -163,7 +163,7 @@ void defineTfds(const Definer& define) {
                     });
     define.function("DatasetBuilder.as_dataset", fmt::format("self, split=None, *, {}, read_config=None", options),
                     "The splits of the dataset, with assumed shapes.",
-                    [](Call& call) { return loaded(call, specIn(call, "name")); });
+                    [](Call& call) { return loadedSplits(call, specIn(call, "name")); });
     define.function("str.subsplit", "self, arg=None, k=None, weighted=None",
                     "A split of tfds in parts, by their weights.", subsplit);
     define.function("SplitDict.__getitem__", "self, key", "The size of a split, or of a part of one.", splitInfo);

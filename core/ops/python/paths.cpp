@@ -84,7 +84,7 @@ struct Globber {
     }
 };
 
-Values matching(Call& call, const fs::path& pattern, bool isRecursive, Dialect dialect) {
+Values pathsMatching(Call& call, const fs::path& pattern, bool isRecursive, Dialect dialect) {
     fs::path folder;
     auto part = pattern.begin();
     for (; part != pattern.end() && std::next(part) != pattern.end() &&
@@ -190,13 +190,14 @@ void definePathlib(const Definer& define) {
     define.function("Path.resolve Path.absolute", "self", "The path from the root.",
                     [](Call& call) { return pathObject(absolute(call)); });
     define.function("Path.glob", "self, pattern", "The paths below it that match.", [](Call& call) {
-        return pathObjects(matching(call, first(call) / call.text(1), true, Dialect::Pathlib));
+        return pathObjects(pathsMatching(call, first(call) / call.text(1), true, Dialect::Pathlib));
     });
     define.function("Path.rglob", "self, pattern", "The paths at any depth that match.", [](Call& call) {
-        return pathObjects(matching(call, first(call) / "**" / call.text(1), true, Dialect::Pathlib));
+        return pathObjects(pathsMatching(call, first(call) / "**" / call.text(1), true, Dialect::Pathlib));
     });
-    define.function("Path.iterdir", "self", "The paths in a folder.",
-                    [](Call& call) { return pathObjects(matching(call, first(call) / "*", false, Dialect::Pathlib)); });
+    define.function("Path.iterdir", "self", "The paths in a folder.", [](Call& call) {
+        return pathObjects(pathsMatching(call, first(call) / "*", false, Dialect::Pathlib));
+    });
 }
 
 } // namespace
@@ -263,8 +264,9 @@ void definePaths(const Definer& define) {
                         return Value::list(Values(names.begin(), names.end()));
                     });
     define.function(withGfile("glob.glob glob.iglob", "glob", "Glob"), "pathname, recursive=False",
-                    "The paths that match a pattern.",
-                    [](Call& call) { return Value::list(matching(call, first(call), call.flag(1), Dialect::Glob)); });
+                    "The paths that match a pattern.", [](Call& call) {
+                        return Value::list(pathsMatching(call, first(call), call.flag(1), Dialect::Glob));
+                    });
 }
 
 } // namespace shapescope::python

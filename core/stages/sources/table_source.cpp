@@ -80,7 +80,7 @@ std::vector<Column> declaredColumns(const Call& call) {
 }
 
 /// A dict of the columns, and the label beside it. Puts them in the order of the components.
-ElementType arrange(const Call& call, std::vector<Column>& columns) {
+ElementType arrangeColumns(const Call& call, std::vector<Column>& columns) {
     std::optional<Column> label;
     if (call.has("label")) {
         std::vector<std::string> names;
@@ -132,7 +132,7 @@ Value traceTable(Call& call) {
         blameSource(error, "path");
         if (columns.empty())
             throw;
-        return emitUnreadable(call, arrange(call, columns), Finding::Kind::Foreseen, error);
+        return emitUnreadable(call, arrangeColumns(call, columns), Finding::Kind::Foreseen, error);
     }
     if (columns.empty())
         for (const ColumnSchema& found : schema.columns)
@@ -140,7 +140,7 @@ Value traceTable(Call& call) {
     std::map<std::string, DType> dtypes;
     for (const Column& column : columns)
         dtypes.emplace(column.name, column.dtype);
-    DatasetType type{arrange(call, columns)};
+    DatasetType type{arrangeColumns(call, columns)};
     const Opener open = [dialect, columns](const SourceFile& file) {
         return std::make_unique<TableRecords>(file.path, dialect, columns);
     };
