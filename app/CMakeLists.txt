@@ -12,7 +12,7 @@ add_executable(shapescope ${sources} ${allocator_settings})
 target_compile_definitions(shapescope PRIVATE SHAPESCOPE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(shapescope PRIVATE ${allocator} shapescope_core CLI11::CLI11)
 unite_by_folder(shapescope)
-target_precompile_headers(shapescope PRIVATE ${standard_headers})
+target_compile_options(shapescope PRIVATE ${quick_optimisation})
 install(TARGETS shapescope)
 
 if(SHAPESCOPE_GUI)

@@ -55,6 +55,12 @@ inline constexpr Code BatchShapesDiffer{"batch-shapes-differ"};
 inline constexpr Code PaddedShapeMismatch{"padded-shape-mismatch"};
 inline constexpr Code SliceSizesDiffer{"slice-sizes-differ"};
 
+// Models
+inline constexpr Code ModelInput{"model-input"};
+inline constexpr Code ModelLabels{"model-labels"};
+inline constexpr Code LayerInput{"layer-input"};
+inline constexpr Code ModelSetup{"model-setup"}; ///< How it is put together, compiled or trained.
+
 // Data
 inline constexpr Code FileMissing{"file-missing"};
 inline constexpr Code FileCorrupt{"file-corrupt"};

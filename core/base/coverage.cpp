@@ -13,9 +13,10 @@ std::string_view nameOf(Unchecked::Kind kind) {
 
 std::string Coverage::text() const {
     constexpr int mostNamed = 3;
-    const std::string checked = counted(datasets, "dataset") + " checked";
+    const std::string checked =
+        counted(datasets, "dataset") + (models > 0 ? " and " + counted(models, "model") : "") + " checked";
     if (isComplete())
-        return datasets == 0 ? "" : checked;
+        return datasets + models == 0 ? "" : checked;
     std::vector<std::string> parts;
     for (const Unchecked& part : unchecked)
         if (std::ssize(parts) < mostNamed)

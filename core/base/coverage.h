@@ -23,6 +23,8 @@ std::string_view nameOf(Unchecked::Kind kind);
 struct Coverage {
     /// How many datasets were followed from their sources to their ends.
     int datasets = 0;
+    /// How many models were followed with all the data that they get.
+    int models = 0;
     /// In the order of their kinds, and then of their lines.
     std::vector<Unchecked> unchecked;
 

@@ -18,6 +18,12 @@ Suspect structureOf(ParameterRef parameter, int item) {
     return {std::move(parameter), Aspect::Structure, -1, item};
 }
 
+Error::Error(const Error& other) = default;
+Error::Error(Error&& other) noexcept = default;
+Error& Error::operator=(const Error& other) = default;
+Error& Error::operator=(Error&& other) noexcept = default;
+Error::~Error() = default;
+
 Error&& Error::blaming(Suspect suspect) && {
     suspects.push_back(std::move(suspect));
     return std::move(*this);

@@ -51,6 +51,12 @@ struct Error : std::exception {
     template <typename First, typename... Rest>
     Error(Code code, fmt::format_string<const First&, const Rest&...> format, const First& first, const Rest&... rest)
         : Error(code, fmt::vformat(format, fmt::make_format_args(first, rest...))) {}
+    // Out of line, for they would be compiled into every op.
+    Error(const Error& other);
+    Error(Error&& other) noexcept;
+    Error& operator=(const Error& other);
+    Error& operator=(Error&& other) noexcept;
+    ~Error() override;
 
     Error&& blaming(Suspect suspect) &&;
     Error&& helping(std::string text) &&;

@@ -62,8 +62,4 @@ inline constexpr Code BytesMisread{"bytes-misread"};
 inline constexpr Code HeaderMismatch{"header-mismatch"};
 inline constexpr Code FormulaGuarded{"formula-guarded"};
 
-// What a model expects
-inline constexpr Code ModelInput{"model-input"};
-inline constexpr Code ModelLabels{"model-labels"};
-
 } // namespace shapescope::code

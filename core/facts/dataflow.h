@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/feed_purpose.h"
 #include "core/tensor/element.h"
 #include "core/tensor/observations.h"
 #include "core/types/element_type.h"
@@ -15,6 +16,7 @@ namespace shapescope {
 
 struct FlowValue;
 struct FlowStage;
+struct FlowFeed;
 using FlowValues = std::vector<const FlowValue*>;
 using FlowStages = std::vector<const FlowStage*>;
 
@@ -58,6 +60,8 @@ struct FlowValue : FlowOp {
 
     /// It lies in a function that a stage calls for each element.
     bool inFunction = false;
+    /// The elements that it is computed from on their way through a model; null if it is not.
+    const FlowFeed* feed = nullptr;
     /// Its op is the one that the user wrote, and no part of another.
     bool isWritten = true;
     /// Of a constant: it is a parameter's default.
@@ -109,6 +113,16 @@ struct FlowStage : FlowOp {
     bool reads(const FlowStage& other) const;
 };
 
+/// The elements of a stage on their way through a model.
+struct FlowFeed {
+    FeedPurpose purpose = FeedPurpose::Training;
+    /// Equal for the feeds of one model.
+    int model = 0;
+    const FlowStage* stage = nullptr;
+    /// The call of `fit` or its like.
+    StepPtr step;
+};
+
 class Dataflow {
 public:
     Dataflow() = default;
@@ -131,6 +145,7 @@ public:
     /// The stages that read this one, directly or not, in order.
     FlowStages downstreamOf(const FlowStage& stage) const;
 
+    std::deque<FlowFeed> feeds;
     /// The number of the stage that runs; 0 if there is none.
     int output = 0;
     /// Its calls are told apart by their lines, and not by their stages.

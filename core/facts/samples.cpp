@@ -60,6 +60,8 @@ std::vector<Tensor> Facts::samplesOf(const FlowValue& value, Index records) cons
     }
     if (flow.replay && value.inFunction)
         samples = flow.replay(value, elementsOf(*this, flow.stage(value.stage).input(), records));
+    else if (flow.replay && value.feed)
+        samples = flow.replay(value, elementsOf(*this, value.feed->stage, records));
     if (!samples.empty())
         return samples;
     if (value.is(OpKind::AssertShape) && value.data && value.type.shape.compatibleWith(value.data->type.shape))

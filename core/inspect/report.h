@@ -2,6 +2,7 @@
 
 #include "core/base/coverage.h"
 #include "core/inspect/diagnostic.h"
+#include "core/inspect/model_report.h"
 #include "core/inspect/spec.h"
 #include "core/tensor/observations.h"
 
@@ -44,6 +45,8 @@ struct Report {
     /// The number of the stage that runs; 0 if there is none.
     int output = 0;
     std::vector<TensorReport> tensors;
+    /// Those that are no part of another, in the order in which they are made.
+    std::vector<ModelReport> models;
     std::vector<Diagnostic> diagnostics;
     Coverage coverage;
     /// In the order of the stages. An answer may bring up further ones.

@@ -66,24 +66,32 @@ private:
 
     /// A model is named where it is made, or else where its first part is.
     void addModels() {
+        const std::vector<TracedLayer>& models = m_plan.trace().models;
+        for (const TracedLayer& model : models) {
+            if (!model.doubt.empty())
+                add({Unchecked::Kind::Model, model.span.line(), "the model", model.doubt});
+            else if (model.parameters != 0)
+                ++m_coverage.models;
+        }
         const Opaque* firstPart = nullptr;
-        bool isNamed = false;
+        bool isNamed = !models.empty();
         for (const Opaque& unknown : m_plan.interpreter().unknowns()) {
             const std::string path = python::canonicalPath(unknown.origin);
             if (python::makesModel(path))
-                add({Unchecked::Kind::Model, unknown.span.line(), "the model", "Models are not followed"});
+                add({Unchecked::Kind::Model, unknown.span.line(), "the model", unknown.reason});
             isNamed |= python::makesModel(path);
             if (!firstPart && python::belongsToModel(path))
                 firstPart = &unknown;
         }
         if (firstPart && !isNamed)
-            add({Unchecked::Kind::Model, firstPart->span.line(), "the model", "Models are not followed"});
+            add({Unchecked::Kind::Model, firstPart->span.line(), "the model", firstPart->reason});
     }
 
     void addCode() {
         for (const Opaque& unknown : m_plan.interpreter().unknowns()) {
             const std::string path = python::canonicalPath(unknown.origin);
-            if (!python::belongsToModel(path) && !python::isPyTorch(path) && !python::isForOutput(path))
+            if (!python::belongsToModel(path) && !python::isPyTorch(path) && !python::isForOutput(path) &&
+                unknown.reason != python::modelValues)
                 add({Unchecked::Kind::Code, unknown.span.line(), path.empty() ? "the code" : path, unknown.reason});
         }
         for (const python::Unanswered& question : m_plan.interpreter().questions().asked)

@@ -1,6 +1,7 @@
 #include "core/pipeline/plan.h"
 
 #include "core/graph/function.h"
+#include "core/ops/keras/models/model.h"
 #include "core/pipeline/library.h"
 #include "core/pipeline/scripts/ends.h"
 #include "core/pipeline/scripts/trace_script.h"
@@ -36,6 +37,7 @@ Plan::Plan(Subject subject, PlanOptions options) : m_subject(std::move(subject))
     } else {
         m_output = traceScript(std::get<Script>(m_subject), m_options, *m_interpreter);
     }
+    keras::describeModels(*m_tracer);
     m_reads->isTracing = false;
     m_interpreter->writtenFiles()->endTracing();
     if (std::holds_alternative<Script>(m_subject) && m_options.output.empty())

@@ -34,6 +34,15 @@ void Definer::tolerant(std::string_view names, std::string parameters, std::stri
     add(names, {.parameters = std::move(parameters), .help = help, .trace = std::move(trace), .takesOpaque = true});
 }
 
+void Definer::modelling(std::string_view names, std::string parameters, std::string_view help,
+                        TraceFunction trace) const {
+    add(names, {.parameters = std::move(parameters),
+                .help = help,
+                .trace = std::move(trace),
+                .takesOpaque = true,
+                .buildsModel = true});
+}
+
 void Definer::property(std::string_view names, std::string_view help, TraceFunction trace) const {
     add(names, {.parameters = "self", .help = help, .trace = std::move(trace), .use = Op::Use::Property});
 }

@@ -25,6 +25,8 @@ public:
     void elementwise(std::string_view names, std::string parameters, std::string_view help, TraceFunction trace) const;
     /// Is traced even if its arguments are or hold values that are not known.
     void tolerant(std::string_view names, std::string parameters, std::string_view help, TraceFunction trace) const;
+    /// Tolerant, and makes or changes a model.
+    void modelling(std::string_view names, std::string parameters, std::string_view help, TraceFunction trace) const;
     /// Of an object, which is its one parameter, `self`.
     void property(std::string_view names, std::string_view help, TraceFunction trace) const;
     void constant(std::string_view names, std::string_view help, TraceFunction trace) const;

@@ -17,7 +17,7 @@ struct Interpreter::Parts {
     Parts(Interpreter& owner, Tracer& tracer) : runtime(owner, tracer) {
         // The journal has a statement's entry before the datasets that it leaves unknown become stages.
         runtime.plugins = {
-            &library, &tensors, &autoGraph, &questions, {&journal, &version1, &questions, &unknownDatasets, &models}};
+            &library, &tensors, &autoGraph, &questions, {&journal, &version1, &questions, &unknownDatasets, &keras}};
     }
 
     python::Runtime runtime;
@@ -25,7 +25,7 @@ struct Interpreter::Parts {
     python::TensorValues tensors{runtime};
     python::Version1 version1{runtime.tracer};
     python::JournalKeeper journal{runtime};
-    python::KerasModels models{runtime};
+    python::KerasDialect keras{runtime.interpreter};
     python::Questions questions{runtime};
     python::Stages stages{runtime, questions, journal};
     python::UnknownDatasets unknownDatasets{runtime, questions, stages};
@@ -185,8 +185,8 @@ python::Version1& Interpreter::version1() const {
     return m_parts->version1;
 }
 
-const python::KerasModels& Interpreter::models() const {
-    return m_parts->models;
+const python::KerasDialect& Interpreter::kerasDialect() const {
+    return m_parts->keras;
 }
 
 } // namespace shapescope

@@ -10,7 +10,7 @@ class Tracer;
 
 namespace python {
 class JournalKeeper;
-class KerasModels;
+class KerasDialect;
 class Operations;
 class Questions;
 class Stages;
@@ -115,7 +115,7 @@ public:
     const python::UnknownDatasets& unknownDatasets() const;
     python::JournalKeeper& journalKeeper() const;
     python::Version1& version1() const;
-    const python::KerasModels& models() const;
+    const python::KerasDialect& kerasDialect() const;
 
 private:
     struct Parts;

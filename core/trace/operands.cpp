@@ -95,6 +95,7 @@ Operand describe(std::string name, const Value& value, const Span& span, int lev
             addNext(Value::size(dim));
     } else if (const auto fields = value.as<Fields>()) {
         operand.isObject = true;
+        operand.construction = fields->construction();
         for (const auto& [key, item] : fields->entries())
             if (Operand* added = addItem(key, item))
                 added->attribute = attributeNamed(key);

@@ -75,6 +75,8 @@ struct Op {
     bool takesFlatValues = false;
     /// Is traced even with an Opaque among its arguments. Any other op then gives that Opaque.
     bool takesOpaque = false;
+    /// It makes or changes a model, and is no part of one even if it is given the model's tensors.
+    bool buildsModel = false;
     std::optional<StageInfo> stage;
     Semantics semantics;
 };

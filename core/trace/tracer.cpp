@@ -56,6 +56,8 @@ Tracer::Tracer(const Registry& registry, const Environment& environment)
 
 Value Tracer::call(const Op& op, const Arguments& arguments, const CallSite& site) {
     m_environment.cancel.check();
+    if (std::optional<Value> result = intercept ? intercept(op, arguments, site) : std::nullopt)
+        return std::move(*result);
     const bool isStage = op.stage && recordsStages && m_stage == 0 && !inFunction();
     return isStage ? callStage(op, arguments, site) : callOp(op, arguments, site);
 }

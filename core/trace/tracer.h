@@ -2,6 +2,7 @@
 
 #include "core/trace/call.h"
 #include "core/trace/definitions.h"
+#include "core/trace/models.h"
 #include "core/trace/seeds.h"
 #include "core/types/element_type.h"
 #include "core/types/step.h"
@@ -72,6 +73,9 @@ struct Trace {
     std::vector<TracedStage> stages;
     std::vector<Finding> findings;
     std::vector<TracedCall> calls;
+    /// Those that are no part of another.
+    std::vector<TracedLayer> models;
+    std::vector<TracedFeed> feeds;
     /// The names of the command-line flags that were defined.
     std::vector<std::string> flags;
     /// In an order in which each comes after its inputs.
@@ -113,6 +117,8 @@ public:
     /// The number of the stage being traced; 0 outside any.
     int stage() const { return m_stage; }
     const std::shared_ptr<Graph>& graph() const { return m_graph; }
+    /// The graph of the top of the script, whose tensors every function can read.
+    const std::shared_ptr<Graph>& rootGraph() const { return m_root; }
     bool isEager() const { return m_eager; }
     /// A tensor whose value Python code cannot see.
     bool isSymbolic(const Value& value) const { return value.is(Value::Kind::Tensor) && !m_eager; }
@@ -125,6 +131,8 @@ public:
 
     /// Gives a stage's dataset its number and lets a run observe it.
     std::function<Symbol(Call&, const Symbol&)> finishStage;
+    /// May trace a call in its own way. Keras's functional models are recorded so.
+    std::function<std::optional<Value>(const Op&, const Arguments&, const CallSite&)> intercept;
     /// Is told of each array, variable or random generator that is about to change.
     std::function<void(const Value&)> beforeMutation = [](const Value&) {};
     /// The interpreter keeps these two up to date.
@@ -148,6 +156,8 @@ public:
         }
         /// TensorFlow 1's graph mode, at the top of a script.
         static Scope graphMode(Tracer& tracer) { return {tracer, tracer.m_graph, false, tracer.m_conditional}; }
+        /// As tf.init_scope: out of any function, and at once.
+        static Scope initialising(Tracer& tracer) { return {tracer, tracer.m_root, true, tracer.m_conditional}; }
         /// For NumPy, which computes at once even inside a traced function.
         static Scope eager(Tracer& tracer) { return {tracer, tracer.m_graph, true, tracer.m_conditional}; }
 
@@ -181,7 +191,8 @@ private:
     Environment m_environment;
     Interpreter* m_interpreter = nullptr;
     Trace m_trace;
-    std::shared_ptr<Graph> m_graph = std::make_shared<Graph>();
+    std::shared_ptr<Graph> m_root = std::make_shared<Graph>();
+    std::shared_ptr<Graph> m_graph = m_root;
     bool m_eager = true;
     bool m_conditional = false;
     int m_stage = 0;

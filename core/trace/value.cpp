@@ -30,6 +30,12 @@ bool sameItems(const Values& first, const Values& second) {
 
 } // namespace
 
+Value::Value(const Value& other) = default;
+Value::Value(Value&& other) noexcept = default;
+Value& Value::operator=(const Value& other) = default;
+Value& Value::operator=(Value&& other) noexcept = default;
+Value::~Value() = default;
+
 Value::Value(std::string text) : Value(Kind::Str, boxed(std::move(text))) {}
 Value::Value(StaticShape shape) : Value(Kind::Shape, boxed(std::move(shape))) {}
 Value::Value(Symbol symbol) : m_kind(Kind::Tensor), m_payload(std::move(symbol)) {}
@@ -222,6 +228,11 @@ bool Fields::setAttribute(std::string_view name, const Value& value) {
     if (found != m_entries.end())
         found->second = value;
     return found != m_entries.end();
+}
+
+void Fields::set(std::string_view name, const Value& value) {
+    if (!Fields::setAttribute(name, value))
+        m_entries.emplace_back(name, value);
 }
 
 } // namespace shapescope

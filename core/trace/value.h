@@ -67,6 +67,12 @@ public:
     Value(StaticShape shape);
     Value(Symbol symbol);
     Value(Opaque opaque);
+    // Out of line, for they would be compiled into every op.
+    Value(const Value& other);
+    Value(Value&& other) noexcept;
+    Value& operator=(const Value& other);
+    Value& operator=(Value&& other) noexcept;
+    ~Value();
     static Value ellipsis();
     static Value bytes(std::string bytes);
     static Value tuple(Values items);
@@ -189,6 +195,10 @@ public:
     virtual ~PythonObject() = default;
 
     virtual std::string typeName() const = 0;
+    /// The registry is asked under these too, in turn.
+    virtual std::vector<std::string_view> baseTypeNames() const { return {}; }
+    /// The call that made it, where blame and fixes need that.
+    virtual StepPtr construction() const { return nullptr; }
     virtual std::string repr() const { return "<" + typeName() + ">"; }
     virtual std::optional<Value> attribute(std::string_view /*name*/) const { return std::nullopt; }
     /// False if it has no such attribute to set.
@@ -220,6 +230,8 @@ public:
     std::string repr() const override;
     std::optional<Value> attribute(std::string_view name) const override;
     bool setAttribute(std::string_view name, const Value& value) override;
+    /// Sets the field, be it a new one.
+    void set(std::string_view name, const Value& value);
 
 private:
     std::string m_typeName;

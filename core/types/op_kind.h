@@ -102,6 +102,26 @@ enum class OpKind : std::uint8_t {
     Hash,
     Lookup,
 
+    // Models
+    Feed, ///< `fit` and its like.
+    ModelInput,
+    Weight,
+    Dense,
+    Convolution,
+    Pooling,
+    GlobalPooling,
+    Recurrent,
+    Embedding,
+    Softmax,
+    Sigmoid,
+    Activation, ///< Any other.
+    Dropout,
+    Normalisation,
+    Layer, ///< Any other that has no values.
+    Loss,
+    Metric,
+    Prediction,
+
     // Sources
     FromSlices,
     FromTensors,

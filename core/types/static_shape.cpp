@@ -17,6 +17,12 @@ std::string Dim::text() const {
     return known() ? std::to_string(size) : "?";
 }
 
+StaticShape::StaticShape(const StaticShape& other) = default;
+StaticShape::StaticShape(StaticShape&& other) noexcept = default;
+StaticShape& StaticShape::operator=(const StaticShape& other) = default;
+StaticShape& StaticShape::operator=(StaticShape&& other) noexcept = default;
+StaticShape::~StaticShape() = default;
+
 StaticShape StaticShape::unknownRank(std::string reason) {
     StaticShape shape;
     shape.m_hasRank = false;

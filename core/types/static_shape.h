@@ -54,6 +54,12 @@ public:
     StaticShape(std::initializer_list<Dim> dims) : m_dims(dims) {}
     StaticShape(std::vector<Dim> dims) : m_dims(std::move(dims)) {}
     StaticShape(const Shape& shape) : m_dims(shape.begin(), shape.end()) {}
+    // Out of line, for they would be compiled into every op.
+    StaticShape(const StaticShape& other);
+    StaticShape(StaticShape&& other) noexcept;
+    StaticShape& operator=(const StaticShape& other);
+    StaticShape& operator=(StaticShape&& other) noexcept;
+    ~StaticShape();
     static StaticShape unknownRank(std::string reason = {});
     /// That many unknown sizes.
     static StaticShape ofRank(int rank);

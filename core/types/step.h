@@ -21,6 +21,7 @@ struct Operand {
     std::optional<std::string> key;      ///< Of an item of a dict whose key is a string.
     std::optional<Attr> attribute;       ///< What it sets, if it is an attribute of the op.
     bool isObject = false;               ///< Its items are the fields of a layer or a spec.
+    StepPtr construction;                ///< Of a layer or a loss: the call that made it.
 };
 
 /// One call in the user's code. Types point to the steps that made them, and steps to their operands' types:

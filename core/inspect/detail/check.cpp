@@ -1,6 +1,8 @@
 #include "core/inspect/detail/analysis.h"
+#include "core/inspect/detail/models.h"
 #include "core/inspect/detail/specs.h"
 #include "core/inspect/inspect.h"
+#include "core/ops/keras/models/session.h"
 #include "core/pipeline/coverage.h"
 #include "core/pipeline/library.h"
 #include "core/pipeline/questions.h"
@@ -76,7 +78,8 @@ std::optional<Shape> fetchedShape(const Trace& trace, const TensorType& type) {
 std::vector<TensorReport> tensorReports(const Plan& plan, SpecMaker& specs) {
     std::vector<TensorReport> reports;
     for (const Assignment& assignment : plan.interpreter().assignments()) {
-        if (!assignment.value.is(Value::Kind::Tensor) || assignment.value.isDataset())
+        if (!assignment.value.is(Value::Kind::Tensor) || assignment.value.isDataset() ||
+            keras::Session::of(plan.interpreter().tracer()).producerOf(assignment.value))
             continue;
         const int line = assignment.span.line();
         const auto isRepeat = [&](const TensorReport& other) {
@@ -99,6 +102,7 @@ Report outline(Subject subject, PlanOptions options) {
                   .stages = stageReports(*plan, specs),
                   .output = plan->output(),
                   .tensors = tensorReports(*plan, specs),
+                  .models = modelReports(plan->trace(), specs),
                   .coverage = coverageOf(*plan),
                   .questions = questionsOf(*plan),
                   .pipelines = pipelinesIn(*plan),

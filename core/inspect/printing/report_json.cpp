@@ -75,6 +75,36 @@ Json toJson(const RecordPlace& record) {
 template <typename Item>
 Json listOf(const std::vector<Item>& items);
 
+Json toJson(const LayerReport& layer) {
+    Json shapes = Json::array();
+    for (const TensorSpec& output : layer.outputs)
+        shapes.push_back(toJson(output.shape));
+    Json object{{"name", layer.name},
+                {"class", layer.className},
+                {"line", numberOrNull(layer.span.line(), layer.span.line() > 0)},
+                {"shape", shapes.size() > 1 ? shapes
+                          : shapes.empty()  ? Json()
+                                            : shapes[0]},
+                {"parameters", numberOrNull(layer.parameters.value_or(0), layer.parameters.has_value())}};
+    if (!layer.layers.empty())
+        object["layers"] = listOf(layer.layers);
+    return object;
+}
+
+Json toJson(const FeedReport& feed) {
+    constexpr const char* purposes[] = {"training", "validation", "evaluation", "prediction"};
+    return {{"purpose", purposes[static_cast<int>(feed.purpose)]},
+            {"stage", numberOrNull(feed.stage, feed.stage > 0)},
+            {"line", numberOrNull(feed.span.line(), feed.span.line() > 0)}};
+}
+
+Json toJson(const ModelReport& model) {
+    Json object = toJson(static_cast<const LayerReport&>(model));
+    object["layers"] = listOf(model.layers);
+    object["feeds"] = listOf(model.feeds);
+    return object;
+}
+
 void addPlace(Json& object, const Place& place) {
     object["stage"] = numberOrNull(place.stage, place.stage > 0);
     object["line"] = numberOrNull(place.line, place.line > 0);
@@ -191,12 +221,16 @@ Json coverageJson(const Coverage& coverage) {
                              {"line", numberOrNull(part.line, part.line > 0)},
                              {"what", part.what},
                              {"reason", part.reason}});
-    return {{"complete", coverage.isComplete()}, {"datasets", coverage.datasets}, {"unchecked", std::move(unchecked)}};
+    return {{"complete", coverage.isComplete()},
+            {"datasets", coverage.datasets},
+            {"models", coverage.models},
+            {"unchecked", std::move(unchecked)}};
 }
 
 Json toJson(const Report& report) {
     Json object{{"stages", listOf(report.stages)},
                 {"tensors", listOf(report.tensors)},
+                {"models", listOf(report.models)},
                 {"diagnostics", listOf(report.diagnostics)},
                 {"coverage", coverageJson(report.coverage)}};
     if (report.output > 0)

@@ -47,6 +47,32 @@ std::string table(const std::vector<std::vector<std::string>>& rows, TextStyle s
     return text + "\n";
 }
 
+/// A long model shows its ends, and a layer that fails.
+std::string layersText(const ModelReport& model, TextStyle style) {
+    constexpr Index shownAtEachEnd = 12;
+    std::vector<std::vector<std::string>> rows{{"line", "layer of " + model.name, "parameters", "shape"}};
+    Index hidden = 0;
+    for (Index i = 0; i < std::ssize(model.layers); ++i) {
+        const LayerReport& layer = model.layers[i];
+        const bool isInner = i >= shownAtEachEnd && i + shownAtEachEnd < std::ssize(model.layers);
+        if (isInner && !layer.hasFailed && std::ssize(model.layers) > 3 * shownAtEachEnd) {
+            ++hidden;
+            continue;
+        }
+        if (hidden > 0)
+            rows.push_back({"", counted(std::exchange(hidden, 0), "more layer"), "", "..."});
+        std::vector<std::string> shapes;
+        for (const TensorSpec& output : layer.outputs)
+            shapes.push_back(output.shape.text());
+        rows.push_back({layer.span.line() > 0 ? std::to_string(layer.span.line()) : "-", layer.className,
+                        layer.parameters ? grouped(*layer.parameters) : "?",
+                        !shapes.empty()   ? joined(shapes)
+                        : layer.hasFailed ? "fails"
+                                          : "not known"});
+    }
+    return table(rows, style);
+}
+
 std::string shapesText(const Report& report, TextStyle style) {
     std::vector<std::vector<std::string>> stages{{"#", "line", "stage", "elements", "type"}};
     for (const StageReport& stage : report.stages)
@@ -56,7 +82,10 @@ std::string shapesText(const Report& report, TextStyle style) {
     for (const TensorReport& tensor : report.tensors)
         tensors.push_back({std::to_string(tensor.line), tensor.name,
                            tensor.type.text() + (tensor.runShape ? ", " + tensor.runShape->text() + " when run" : "")});
-    return table(stages, style) + table(tensors, style);
+    std::string text = table(stages, style);
+    for (const ModelReport& model : report.models)
+        text += model.parameters == 0 ? "" : layersText(model, style);
+    return text + table(tensors, style);
 }
 
 std::string samplesText(const Report& report) {
@@ -86,12 +115,6 @@ std::string offersText(const Report& report) {
             names.push_back(found.name);
     if (!names.empty())
         text += "Other pipelines, for --pipeline: " + printable(joined(names)) + "\n";
-    if (const std::optional<Stage>& model = report.modelStage) {
-        std::vector<std::string> arguments;
-        for (const Setting& argument : model->arguments)
-            arguments.push_back(argument.name + " = " + argument.code);
-        text += "A model_expects stage can check what the model states: " + joined(arguments) + "\n";
-    }
     return text;
 }
 
@@ -108,8 +131,9 @@ std::string summary(const Report& report) {
     const Coverage& coverage = report.coverage;
     if (!parts.empty())
         return joined(parts) + (coverage.isComplete() ? "" : "\n" + printable(coverage.text()));
-    const std::string verdict =
-        report.stages.empty() && report.tensors.empty() ? "No datasets or tensors found" : "No problems found";
+    const std::string verdict = report.stages.empty() && report.tensors.empty() && report.models.empty()
+                                    ? "No datasets or tensors found"
+                                    : "No problems found";
     return coverage.text().empty() ? verdict : verdict + ": " + printable(coverage.text());
 }
 

@@ -5,38 +5,10 @@
 
 #include <algorithm>
 
-// Sequential, Lambda, and the layers that scale numbers.
+// Lambda, and the layers that scale numbers.
 
 namespace shapescope::keras {
 namespace {
-
-Values& layersOf(const Call& call) {
-    return (*call[0].as<Fields>())["layers"].items();
-}
-
-Value sequential(Call& call) {
-    if (call["layers"].is(Value::Kind::Opaque))
-        return call["layers"];
-    Values layers =
-        call.has("layers") ? call.tracer().interpreter().iterate(call["layers"], call.site().span) : Values();
-    // Input only states a shape. It is left unknown, so that a functional model built on it is passed over.
-    std::erase_if(layers, [](const Value& layer) {
-        return layer.is(Value::Kind::Opaque) && layer.opaque().reason.find(".Input") != std::string::npos;
-    });
-    const Value list = Value::list(std::move(layers));
-    return list.findOpaque() ? *list.findOpaque() : Fields::make("Sequential", {{"layers", list}});
-}
-
-Value applyInTurn(Call& call) {
-    Value x = call["inputs"];
-    for (const Value& layer : layersOf(call)) {
-        Arguments arguments{{x, call.argument("inputs").span}};
-        if (call.has("training") && (layer.as<Layer>() || layer.typeName() == "Sequential"))
-            arguments.emplace_back("training", call["training"]);
-        x = call.invoke(layer, arguments);
-    }
-    return x;
-}
 
 Behaviour lambda(Call& call) {
     Arguments extra;
@@ -130,13 +102,6 @@ Behaviour reshaping(const Value& shape) {
 } // namespace
 
 void defineBasicLayers(const Definer& define) {
-    define.tolerant("tf.keras.Sequential tf.keras.models.Sequential tf.keras.layers.Pipeline",
-                    "layers=None, trainable=True, name=None", "Applies layers in turn.", sequential);
-    define.tolerant("Sequential.add", "self, layer", "Appends a layer.", [](Call& call) {
-        layersOf(call).push_back(call["layer"]);
-        return Value();
-    });
-    define.function("Sequential.__call__", "self, inputs, training=None", "Applies the layers in turn.", applyInTurn);
     defineLayer(define, "Lambda", "function, output_shape=None, mask=None, arguments=None", "Applies a function.",
                 lambda);
     defineLayer(define, "Rescaling", "scale, offset=0.0", "inputs * scale + offset, as floats.", rescaling);

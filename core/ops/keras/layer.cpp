@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/trace/convert.h"
+#include "core/trace/needs_opaque.h"
 #include "core/trace/tracer.h"
 
 #include <algorithm>
@@ -10,7 +11,7 @@ namespace shapescope::keras {
 namespace {
 
 const Behaviour& behaviourOf(const Call& call) {
-    return call[0].as<Layer>()->behaviour();
+    return selfOf(call).behaviour;
 }
 
 Value applyLayer(Call& call) {
@@ -73,22 +74,69 @@ Value listed(const Term& term) {
     return list;
 }
 
+/// No shape depends on an argument of this name, so it need not be known.
+bool leavesShapes(std::string_view parameter) {
+    for (const std::string_view ending : {"initializer", "regularizer", "constraint", "activation", "dropout"})
+        if (parameter.ends_with(ending))
+            return true;
+    return isAmong(parameter, "name trainable weights init rate momentum epsilon stddev input_shape input_length");
+}
+
+void requireKnown(std::string_view parameter, const Value& value) {
+    if (const Value* opaque = leavesShapes(parameter) ? nullptr : value.findOpaque())
+        throw NeedsOpaque(*opaque);
+}
+
+void defineConstructor(const Definer& define, std::string_view names, const std::string& type,
+                       std::string_view parameters, std::string_view help,
+                       std::function<Behaviour(Call&, Layer&)> construct) {
+    define.modelling(names, fmt::format("{}{}**kwargs", parameters, parameters.empty() ? "" : ", "), help,
+                     [type, construct = std::move(construct)](Call& call) {
+                         for (const Argument& argument : call.arguments())
+                             if (argument.keyword != "kwargs")
+                                 requireKnown(argument.keyword, argument.value);
+                         for (const auto& [key, value] : call["kwargs"].entries())
+                             requireKnown(key.text(), value);
+                         const auto layer = std::make_shared<Layer>(call, type);
+                         for (const Argument& argument : call.arguments())
+                             if (!layer->attribute(argument.keyword))
+                                 layer->set(argument.keyword, argument.value);
+                         layer->behaviour = construct(call, *layer);
+                         return Value::object(layer);
+                     });
+}
+
 } // namespace
+
+void defineModelLayer(const Definer& define, std::string_view names, std::string_view parameters, std::string_view help,
+                      std::function<Behaviour(Call&, Layer&)> construct, std::string_view inputs) {
+    const std::string type(names.substr(0, names.find(' ')));
+    defineConstructor(define.as(OpKind::Other), namesUnder("tf.keras.layers.", names), type, parameters, help,
+                      std::move(construct));
+    define.function(type + ".__call__", fmt::format("self, {}", inputs), help, [](Call& call) {
+        return tracking(call, [&] { return behaviourOf(call).apply(call, {call, call[1]}); });
+    });
+}
+
+std::vector<Symbol> emitWithoutValues(Call& call, const std::vector<Symbol>& inputs, std::vector<TensorType> types) {
+    const auto deferred = Tracer::Scope::graphMode(call.tracer());
+    return call.emitMany(inputs, std::move(types),
+                         [name = call.title()](Frame&) { throw unsupported("Computing the values of " + name); },
+                         {.effect = Effect::Deferred, .keepsHalves = true});
+}
 
 void defineLayer(const Definer& define, const std::string& name, std::string_view parameters, std::string_view help,
                  std::function<Behaviour(Call&)> construct, Learns learns) {
     const Definer plain = define.as(OpKind::Other);
-    plain.function(namesUnder("tf.keras.layers. tf.keras.layers.experimental.preprocessing.", name),
-                   fmt::format("{}, **kwargs", parameters), help, [name, construct = std::move(construct)](Call& call) {
-                       if (const Value* format = call["kwargs"].find("data_format");
-                           format && format->equals("channels_first"))
-                           throw unsupported("a data_format with the channels first");
-                       Fields::Entries settings;
-                       for (const Argument& argument : call.arguments())
-                           settings.emplace_back(argument.keyword, argument.value);
-                       return Value::object(std::make_shared<Layer>(name, std::move(settings), construct(call)));
-                   });
-    define.function(name + ".__call__", "self, inputs, training=None", help, applyLayer);
+    defineConstructor(plain, namesUnder("tf.keras.layers. tf.keras.layers.experimental.preprocessing.", name), name,
+                      parameters, help, [construct = std::move(construct)](Call& call, Layer&) {
+                          if (const Value* format = call["kwargs"].find("data_format");
+                              format && format->equals("channels_first"))
+                              throw unsupported("a data_format with the channels first");
+                          return construct(call);
+                      });
+    define.function(name + ".__call__", "self, inputs, training=None", help,
+                    [](Call& call) { return tracking(call, [&] { return applyLayer(call); }); });
     if (learns != Learns::Nothing)
         plain.function(name + ".adapt", "self, data, batch_size=None, steps=None", "Learns from an array or a dataset.",
                        adaptLayer);

@@ -17,6 +17,9 @@ void registerKerasOps(Registry& registry) {
     defineTimeseries(define);
     defineSplitting(define);
     defineTfds(define);
+    defineModels(define);
+    defineModelLayers(define);
+    defineLosses(define);
 }
 
 } // namespace shapescope

@@ -17,9 +17,21 @@ void markNeeded(const std::vector<Operand>& operands, std::vector<bool>& isNeede
     }
 }
 
+bool readsAny(const std::vector<Operand>& operands, const std::vector<bool>& definitions) {
+    return std::ranges::any_of(operands, [&](const Operand& operand) {
+        return (operand.type && definitions[operand.type->definition]) || readsAny(operand.items, definitions);
+    });
+}
+
 /// By number. Most of what a script computes outside its stages never reaches them.
 std::vector<bool> neededDefinitions(const std::vector<Definition>& definitions) {
     std::vector<bool> isNeeded(definitions.size() + 1);
+    // What a model, or the loop around it, makes of a stage's elements.
+    for (std::size_t number = 1; number <= definitions.size(); ++number) {
+        const Definition& one = definitions[number - 1];
+        isNeeded[number] =
+            one.semantics.is(OpKind::Component) || readsAny(one.inputs ? *one.inputs : one.step->operands, isNeeded);
+    }
     for (std::size_t number = definitions.size(); number > 0; --number) {
         const Definition& one = definitions[number - 1];
         const bool mayBePython = one.semantics.is(Trait::Random) && (!one.symbol || one.symbol.rank() == 0);
@@ -63,6 +75,13 @@ public:
     void describe() {
         for (const TracedStage& traced : m_plan.stages())
             addStage(traced);
+        for (const TracedFeed& traced : m_plan.trace().feeds) {
+            if (traced.stage == 0)
+                continue;
+            const FlowFeed& feed = m_flow.feeds.emplace_back(
+                FlowFeed{traced.purpose, traced.model, m_stages[traced.stage - 1], traced.step});
+            m_replay.feeds.emplace(&feed, traced.graph.get());
+        }
         const std::vector<Definition>& definitions = m_plan.trace().definitions;
         const std::vector<bool> isNeeded = neededDefinitions(definitions);
         for (const Seeds::StageStream& drawing : m_plan.interpreter().tracer().seeds.stageStreams())
@@ -180,9 +199,18 @@ private:
             if (const Tensor* constant = definition.symbol.computed())
                 value.constant = *constant;
             m_replay.symbols.emplace(value.id, definition.symbol);
+            value.feed = feedOf(definition.symbol);
         }
         noteChance(value);
         return value;
+    }
+
+    const FlowFeed* feedOf(const Symbol& symbol) const {
+        for (const Graph* graph = symbol.data().graph.get(); graph; graph = graph->parent().get())
+            for (const auto& [feed, own] : m_replay.feeds)
+                if (own == graph)
+                    return feed;
+        return nullptr;
     }
 
     /// Keeps track of the values that depend on a draw, and so of the branches that one picks.

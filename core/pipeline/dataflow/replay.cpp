@@ -54,10 +54,12 @@ std::vector<Tensor> Replay::operator()(const FlowValue& value, const std::vector
     const auto symbol = symbols.find(value.id);
     const bool isOfStage = value.inFunction && plan->stage(value.stage).functions.size() == 1;
     std::vector<Tensor> samples;
-    if (symbol == symbols.end() || !isOfStage || elements.empty())
+    if (symbol == symbols.end() || (!isOfStage && !value.feed) || elements.empty())
         return samples;
     try {
-        const Computation computation(*this, symbol->second, plan->stage(value.stage).functions[0].graph.get());
+        const Computation computation(*this, symbol->second,
+                                      value.feed ? feeds.at(value.feed)
+                                                 : plan->stage(value.stage).functions[0].graph.get());
         for (const std::vector<Tensor>& element : elements) {
             cancel.check();
             std::optional<Tensor> sample = computation.of(element, {&plan->environment(), samples.size()});

@@ -13,6 +13,8 @@ struct Replay {
     Cancel cancel;
     /// By FlowValue::id.
     std::map<int, Symbol> symbols;
+    /// The function of each, if it has one.
+    std::map<const FlowFeed*, const Graph*> feeds;
     /// The branches that chance picks. Any element may reach these, which is not so where the data picks.
     std::set<const Graph*> openBranches;
 

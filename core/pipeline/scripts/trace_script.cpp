@@ -2,6 +2,7 @@
 
 #include "core/base/temporarily.h"
 #include "core/base/text.h"
+#include "core/ops/keras/models/session.h"
 #include "core/pipeline/scripts/builders.h"
 #include "core/pipeline/scripts/ends.h"
 #include "core/pipeline/trace_pipeline.h"
@@ -66,6 +67,9 @@ void softenSideErrors(Interpreter& interpreter) {
     if (tracer.trace().stages.empty())
         return;
     std::vector<Span> unneeded = interpreter.lateErrors();
+    // What a model objects to follows from known types alone.
+    for (const Span& failure : keras::Session::of(tracer).failures)
+        std::erase(unneeded, failure);
     const auto need = [&](const Value& value) {
         if (const Value* opaque = value.findOpaque())
             std::erase(unneeded, opaque->opaque().span);

@@ -1,30 +1,71 @@
 #include "core/trace/plugins/keras.h"
 
 #include "core/base/text.h"
-#include "core/trace/plugins/libraries/library_names.h"
-#include "core/trace/python/runtime.h"
+#include "core/syntax/walk.h"
+#include "core/trace/interpreter.h"
+#include "core/trace/plugins/version1.h"
 
 #include <algorithm>
 
 namespace shapescope::python {
+namespace {
 
-void KerasModels::calling(std::string_view name, const Arguments& arguments) {
-    const bool describesModel = isAmong(name, "Input InputLayer Dense compile") ||
-                                std::ranges::count(arguments, "input_shape", &Argument::keyword) > 0;
-    if (describesModel && m_runtime.tracer.stage() == 0 && !m_runtime.tracer.inFunction())
-        m_calls.push_back({std::string(name), arguments});
+KerasVersion lastWithKeyword(std::string_view keyword) {
+    if (isAmong(keyword, "border_mode subsample nb_epoch nb_filter samples_per_epoch nb_val_samples dim_ordering "
+                         "W_regularizer W_constraint filter_length pool_length inner_activation dropout_W"))
+        return KerasVersion::One;
+    return isAmong(keyword, "use_multiprocessing max_queue_size sample_weight_mode") ? KerasVersion::Two
+                                                                                     : KerasVersion::Three;
 }
 
-/// A model is listed as not followed where it is made, even if it is its layers that are not known.
-void KerasModels::unfollowed(const UnfollowedCall& call, const Conduct& /*conduct*/, const Value& result) {
-    if (call.receivers.empty() && makesModel(canonicalPath(call.path)))
-        m_runtime.faults.note({call.span, result.opaque().reason, false, call.path});
+KerasVersion lastWithMember(std::string_view member) {
+    return isAmong(member, "fit_generator evaluate_generator predict_generator predict_classes np_utils "
+                           "set_image_dim_ordering image_dim_ordering compiled_metrics")
+               ? KerasVersion::Two
+               : KerasVersion::Three;
 }
 
-std::string_view kerasCallMethodOf(const UserClass& type) {
-    // A layer without weights is its `call`.
-    const bool isLayer = type.foreignBase.starts_with("tf.keras.") && type.foreignBase.ends_with(".Layer");
-    return isLayer && !type.find("build") ? "call" : "";
+bool isGoneFromKeras3(std::string_view path) {
+    const std::vector<std::string_view> words = split(path, '.');
+    const auto isOld = [](std::string_view word) {
+        return isAmong(word, "tf_keras engine core convolutional recurrent embeddings normalization pooling wrappers "
+                             "advanced_activations np_utils vis_utils experimental python");
+    };
+    return (words[0] == "tf_keras" || std::ranges::count(words, "keras") > 0) && std::ranges::any_of(words, isOld);
+}
+
+} // namespace
+
+void KerasDialect::loaded(const syntax::Module& module) {
+    const auto look = [&](const syntax::Expression& expression) {
+        if (const auto* member = expression.as<syntax::Attribute>())
+            m_spelled = std::min(m_spelled, lastWithMember(member->name));
+        if (const auto* call = expression.as<syntax::Call>())
+            for (const syntax::Argument& argument : call->arguments)
+                m_spelled = std::min(m_spelled, lastWithKeyword(argument.name));
+    };
+    for (const syntax::StatementPtr& statement : module.body)
+        syntax::forEachExpression(*statement, look);
+}
+
+KerasVersion KerasDialect::version() const {
+    const bool isOld = m_interpreter.version1().isActive() ||
+                       std::ranges::any_of(m_interpreter.libraryImports(), isGoneFromKeras3, &LibraryImport::path);
+    return std::min(m_spelled, isOld ? KerasVersion::Two : KerasVersion::Three);
+}
+
+bool KerasDialect::isStandalone() const {
+    return std::ranges::any_of(m_interpreter.libraryImports(), [](const LibraryImport& import) {
+        return import.path == "keras" || import.path.starts_with("keras.");
+    });
+}
+
+std::string_view kerasBaseOf(const UserClass& type) {
+    if (!type.foreignBase.starts_with("tf.keras."))
+        return {};
+    if (type.foreignBase.ends_with(".Layer"))
+        return "Layer.__new__";
+    return type.foreignBase.ends_with(".Model") ? "Model.__new__" : "";
 }
 
 bool makesModel(std::string_view path) {

@@ -2,38 +2,37 @@
 
 #include "core/trace/python/plugins.h"
 
-// What the interpreter knows of Keras's models, which it does not follow.
+// What the interpreter knows of Keras. Layers and models themselves are ops, in core/ops/keras.
 
 namespace shapescope::python {
 
-struct Runtime;
+enum class KerasVersion { One, Two, Three };
 
-/// A call that says something about a Keras model.
-struct ModelCall {
-    std::string name;
-    Arguments arguments;
-};
-
-/// Notes what a script says of its models.
-class KerasModels : public Observer {
+/// Tells from a script's spelling which Keras it was written for.
+class KerasDialect : public Observer {
 public:
-    explicit KerasModels(Runtime& runtime) : m_runtime(runtime) {}
+    explicit KerasDialect(const Interpreter& interpreter) : m_interpreter(interpreter) {}
 
-    const std::vector<ModelCall>& calls() const { return m_calls; }
+    /// The latest that the script can be meant for.
+    KerasVersion version() const;
+    /// It imports `keras` itself, and not through TensorFlow.
+    bool isStandalone() const;
 
-    void calling(std::string_view name, const Arguments& arguments) override;
-    void unfollowed(const UnfollowedCall& call, const Conduct& conduct, const Value& result) override;
+    void loaded(const syntax::Module& module) override;
 
 private:
-    Runtime& m_runtime;
-    std::vector<ModelCall> m_calls;
+    const Interpreter& m_interpreter;
+    KerasVersion m_spelled = KerasVersion::Three;
 };
 
-/// As Library::callMethodOf.
-std::string_view kerasCallMethodOf(const UserClass& type);
+/// As Library::baseOf: the op that makes the library's part of an instance of a subclass; empty if there is none.
+std::string_view kerasBaseOf(const UserClass& type);
 /// The function or class at this canonical path makes a whole model.
 bool makesModel(std::string_view path);
 /// It makes a model, or a part of one or of its training.
 bool belongsToModel(std::string_view path);
+
+/// The reason of an Opaque that stands for what a model computes. The code that gives it has been checked.
+inline constexpr std::string_view modelValues = "A model has shapes in Shapescope, but no values";
 
 } // namespace shapescope::python

@@ -89,10 +89,16 @@ Value construct(Runtime& runtime, const std::shared_ptr<UserClass>& type, const 
             site);
     const Value self = blankInstance(runtime, type);
     const auto instance = self.as<Instance>();
-    if (!type->foreignBase.empty() && runtime.library().callMethodOf(*type).empty())
+    if (std::optional<Value> base = runtime.library().baseOf(self, site))
+        instance->members->variables["__base__"] = std::move(*base);
+    else if (!type->foreignBase.empty())
         runtime.faults.note(
             {site.span, "A subclass of " + type->foreignBase + " is not followed", false, type->foreignBase});
-    if (runtime.operations.callMethod(self, "__init__", arguments, site) || type->form == UserClass::Form::Plain)
+    if (runtime.operations.callMethod(self, "__init__", arguments, site))
+        return self;
+    if (const Value* base = instance->base())
+        runtime.operations.callMethod(*base, "__init__", arguments, site);
+    if (type->form == UserClass::Form::Plain)
         return self;
 
     syntax::Function code;
@@ -123,8 +129,8 @@ Value callInstance(Runtime& runtime, const Value& instance, const Arguments& arg
     if (const auto method = classMember(runtime, instance, nullptr, "__call__", site))
         return runtime.calls.call(*method, arguments, site, conversion);
     const UserClass& type = *instance.as<Instance>()->type;
-    if (const auto method = classMember(runtime, instance, nullptr, runtime.library().callMethodOf(type), site))
-        return runtime.calls.call(*method, arguments, site, conversion);
+    if (const Value* base = instance.as<Instance>()->base())
+        return runtime.calls.call(*base, arguments, site, conversion);
     if (type.foreignBase.empty())
         runtime.faults.fail(site.span, Error(code::PythonError, "An instance of {} cannot be called", type.name));
     const Value method = runtime.faults.unknown(

@@ -101,6 +101,11 @@ struct UserClass : PythonObject {
 struct Instance : PythonObject {
     std::string typeName() const override { return "object"; }
     std::string repr() const override { return "<" + type->name + " object>"; }
+    /// As Library::baseOf gave it; null if it has none. It is among the members, which are cleared in the end.
+    const Value* base() const {
+        const auto found = members->variables.find("__base__");
+        return found == members->variables.end() ? nullptr : &found->second;
+    }
 
     std::shared_ptr<UserClass> type;
     NamespacePtr members = std::make_shared<Namespace>();

@@ -34,8 +34,9 @@ public:
                                             const CallSite& site) = 0;
     /// The error for an attribute that the real object is known to lack. Its suspect is "object".
     virtual std::optional<Error> lacking(const Value& object, std::string_view name) const = 0;
-    /// The method through which a library's class makes its subclass callable; empty if there is none.
-    virtual std::string_view callMethodOf(const UserClass& type) const = 0;
+    /// For a new instance of a subclass of a library's class: the object that has the members of that class.
+    /// Nothing if these are not known.
+    virtual std::optional<Value> baseOf(const Value& instance, const CallSite& site) = 0;
     /// Runs the body of a `with`.
     virtual void within(const Value& manager, const Action& body) = 0;
 

@@ -138,10 +138,11 @@ private:
 
     bool onKnownObject() {
         const Values objects = subject();
-        if (objects.size() != 1 || !objects[0].is(Kind::Object) || membersOf(objects[0]) ||
-            objects[0].typeName() != m_root || m_root == m_path)
+        if (objects.size() != 1 || !objects[0].is(Kind::Object) || membersOf(objects[0]) || m_root == m_path ||
+            (objects[0].typeName() != m_root && std::ranges::count(objects[0].as()->baseTypeNames(), m_root) == 0))
             return false;
-        const bool onlyReads = isAmong(m_call.name, observers) || (m_root == "Sequential" && isReader());
+        const bool onlyReads =
+            isAmong(m_call.name, observers) || (!objects[0].as()->baseTypeNames().empty() && isReader());
         if (!onlyReads)
             add(m_conduct.changed, objects);
         if (m_call.name == "shuffle")

@@ -14,6 +14,7 @@ std::string canonicalPath(std::string path) {
         {"tf.compat.v1.compat", "tf.compat"},
         {"tf.compat.v1.keras", "tf.keras"},
         {"tf.python.keras", "tf.keras"},
+        {"tf.contrib.keras", "tf.keras"},
         {"tf.contrib.data", "tf.compat.v1.data.experimental"},
         {"keras", "tf.keras"},
         {"tf_keras", "tf.keras"},
@@ -33,6 +34,17 @@ std::string canonicalPath(std::string path) {
     for (const auto& [from, to] : renamed)
         if (path.starts_with(from) && (path.size() == from.size() || path[from.size()] == '.'))
             path.replace(0, from.size(), to);
+    // Keras 1 and 2 also exported their classes from the modules that defined them.
+    constexpr std::pair<std::string_view, std::string_view> modules[] = {
+        {"tf.keras.layers.", "core convolutional convolutional_recurrent pooling recurrent normalization embeddings "
+                             "wrappers advanced_activations merge noise local"},
+        {"tf.keras.utils.", "np_utils vis_utils data_utils generic_utils"},
+        {"tf.keras.engine.", "training topology base_layer input_layer sequential"}};
+    for (const auto& [package, names] : modules)
+        if (const std::size_t end = path.find('.', package.size());
+            path.starts_with(package) && end != std::string::npos &&
+            isAmong(path.substr(package.size(), end - package.size()), names))
+            path.erase(package.size(), end + 1 - package.size());
     return path.starts_with("builtins.") ? path.substr(9) : path;
 }
 

@@ -21,8 +21,8 @@ bool takesDictViews(const Op& op) {
 
 /// Roughly what an op that gave this result has cost.
 Index workOf(const Op& op, const Arguments& arguments, const Value& result) {
-    // A session computes its whole graph again each time, however small the result.
-    if (op.name.ends_with("Session.run") || op.name == "Tensor.eval")
+    // A session computes its whole graph again each time, and a model is traced again, however small the result.
+    if (op.name.ends_with("Session.run") || op.name == "Tensor.eval" || op.semantics.is(OpKind::Feed))
         return maxLoopWork / 16;
     // NumPy's draws are made of several ops each, and may give a Python number.
     const Index fixed = op.name.starts_with("np.random.") || op.name.starts_with("RandomState.") ? 5 * opWork : 0;
@@ -61,6 +61,10 @@ Value OpLibrary::callOp(const Op& op, std::string_view path, Arguments arguments
     if (m_stages.makesStage(op))
         return m_stages.call(op, std::move(arguments), site);
 
+    // Code that is not followed may have given a model other layers.
+    if (const Value* cause =
+            op.buildsModel && !arguments.empty() ? m_runtime.taint.causeOf(arguments[0].value) : nullptr)
+        return *cause;
     m_stages.prepare(path, arguments);
     const std::int64_t callsBefore = m_runtime.taint.callCount();
     Value result = traceOp(op, arguments, site);

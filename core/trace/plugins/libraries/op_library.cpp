@@ -76,6 +76,9 @@ const Op* OpLibrary::findMember(const Value& object, std::string_view name) cons
     const Op* op = registry.find(object.typeName() + suffix);
     if (!op && object.is(Kind::Tensor) && !object.isDataset() && name.starts_with("__"))
         return registry.find("Tensor" + suffix);
+    if (const auto native = object.as())
+        for (const std::string_view base : native->baseTypeNames())
+            op = op ? op : registry.find(std::string(base) + suffix);
     return op;
 }
 
@@ -120,8 +123,9 @@ std::optional<Error> OpLibrary::lacking(const Value& object, std::string_view na
     return error;
 }
 
-std::string_view OpLibrary::callMethodOf(const UserClass& type) const {
-    return kerasCallMethodOf(type);
+std::optional<Value> OpLibrary::baseOf(const Value& instance, const CallSite& site) {
+    const Op* op = m_runtime.tracer.registry().find(kerasBaseOf(*instance.as<Instance>()->type));
+    return op ? std::optional(m_runtime.tracer.call(*op, {instance}, site)) : std::nullopt;
 }
 
 void OpLibrary::within(const Value& manager, const Action& body) {

@@ -25,7 +25,7 @@ public:
     std::optional<Value> callMember(const Value& owner, std::string_view name, const Arguments& arguments,
                                     const CallSite& site) override;
     std::optional<Error> lacking(const Value& object, std::string_view name) const override;
-    std::string_view callMethodOf(const UserClass& type) const override;
+    std::optional<Value> baseOf(const Value& instance, const CallSite& site) override;
     void within(const Value& manager, const Action& body) override;
     Conduct conductOf(const UnfollowedCall& call) const override;
     bool isImmutable(const Value& object) const override;

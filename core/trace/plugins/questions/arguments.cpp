@@ -9,9 +9,7 @@
 #include <algorithm>
 
 namespace shapescope::python {
-namespace {
 
-/// The expressions of a written tuple, list or dict, one for each item of its value; else none.
 std::vector<Span> itemSpans(const Value& nest, const Span& span) {
     const syntax::ExpressionPtr written = span ? syntax::parseExpression(span).expression : nullptr;
     std::vector<Span> spans;
@@ -24,8 +22,6 @@ std::vector<Span> itemSpans(const Value& nest, const Span& span) {
     const std::size_t count = nest.isSequence() ? nest.items().size() : nest.is(Kind::Dict) ? nest.entries().size() : 0;
     return spans.size() == count ? spans : std::vector<Span>();
 }
-
-} // namespace
 
 std::vector<std::string> parameterNames(const Op& op, const Arguments& arguments) {
     const std::vector<Parameter> parameters = parametersOf(op);

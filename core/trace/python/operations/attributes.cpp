@@ -64,6 +64,9 @@ std::optional<Value> Operations::objectMember(const Argument& object, std::strin
         }
         if (instance->missing)
             return instance->missing;
+        if (auto inherited =
+                instance->base() ? findAttribute({*instance->base(), object.span}, name, site) : std::nullopt)
+            return inherited;
         return callMethod(object, "__getattr__", {std::string(name)}, site);
     }
     if (const auto type = value.as<UserClass>(); type && name == "__new__")
@@ -72,6 +75,8 @@ std::optional<Value> Operations::objectMember(const Argument& object, std::strin
         return name == "__name__" ? Value(type->name) : classMember(m_runtime, value, nullptr, name, site);
     if (const auto super = value.as<Super>()) {
         auto member = classMember(m_runtime, super->self, super->after.get(), name, site);
+        if (const auto self = super->self.as<Instance>(); !member && self && self->base())
+            member = findAttribute({*self->base(), object.span}, name, site);
         if (!member && name == "__init__")
             return NativeFunction::make([](auto&&...) { return Value(); });
         return member;

@@ -1,0 +1,115 @@
+#include "core/ops/keras/models/model.h"
+#include "core/trace/interpreter.h"
+#include "core/trace/python/objects.h"
+
+#include <algorithm>
+
+// What every layer has: a name, weights, and a record of its calls.
+
+namespace shapescope::keras {
+namespace {
+
+/// As a parameter, or among the keywords; None if it was not passed.
+Value optionOf(const Call& call, const char* name) {
+    for (const Argument& argument : call.arguments()) {
+        if (argument.keyword == name)
+            return argument.value;
+        if (const Value* found = argument.keyword == "kwargs" ? argument.value.find(name) : nullptr)
+            return *found;
+    }
+    return {};
+}
+
+} // namespace
+
+Layer::Layer(Call& call, const std::string& type)
+    : Fields(type, {}), number(Session::of(call).nextNumber()), className(type), m_construction(call.step()) {
+    const Value name = optionOf(call, "name"), trainable = optionOf(call, "trainable");
+    set("name", name.isText() ? name : Value(Session::of(call).nameFor(type)));
+    set("trainable", trainable.isNone() ? Value(true) : trainable);
+}
+
+bool Layer::setAttribute(std::string_view name, const Value& value) {
+    set(name == "_name" ? "name" : name, value);
+    return true;
+}
+
+std::string Layer::name() const {
+    const Value given = (*this)["name"];
+    return given.isText() ? given.text() : className;
+}
+
+void Layer::addWeight(std::string name, StaticShape shape, bool isTrainable) {
+    if (!isBuilt && std::ranges::count(weights, name, &Weight::name) == 0)
+        weights.push_back({std::move(name), std::move(shape), isTrainable});
+}
+
+Dim Layer::builtSize(const ParameterRef& parameter, const Symbol& input, int axis, int item) {
+    const Dim given = input.shape()[axis];
+    Dim& built = m_builtSizes[fmt::format("{} {} {} {}", parameter.name, parameter.position, axis, item)];
+    if (!built.known())
+        built = given;
+    if (built.compatibleWith(given))
+        return built;
+    throw Error(code::LayerInput, "{} was built for {} along {}, but gets {}", className, built.size,
+                axis == -1 ? "its last axis" : fmt::format("axis {}", axis), input.shape().text())
+        .blaming(axisOf(parameter, axis < 0 ? axis + input.rank() : axis, item));
+}
+
+LayerPtr layerOf(const Value& value) {
+    const auto instance = value.as<python::Instance>();
+    return instance && instance->base() ? instance->base()->as<Layer>() : value.as<Layer>();
+}
+
+ModelPtr modelOf(const Value& value) {
+    const LayerPtr layer = layerOf(value);
+    return layer && layer->baseTypeNames().front() == "Model" ? std::static_pointer_cast<Model>(layer) : nullptr;
+}
+
+Layer& selfOf(const Call& call) {
+    const LayerPtr layer = layerOf(call[0]);
+    if (!layer)
+        throw unsupported(fmt::format("{} on {}", call.title(), call[0].description()));
+    return *layer;
+}
+
+Value callLayer(Call& call, const Value& layer, Arguments arguments) {
+    const LayerPtr own = layerOf(layer);
+    const CallSite site = own && own->site().span ? own->site() : call.site();
+    for (Argument& argument : arguments)
+        argument.span = {};
+    return call.tracer().interpreter().call(layer, arguments, site);
+}
+
+Value tracking(Call& call, const std::function<Value()>& body) {
+    Layer& layer = selfOf(call);
+    const auto note = [&](const Error& error, const Span& span) {
+        if (error.code == code::Unsupported || error.code == code::PythonError || error.code == code::UnknownName)
+            return;
+        layer.hasFailed = true;
+        Session::of(call).failures.push_back(span);
+    };
+    try {
+        Value result = body();
+        if (!std::exchange(layer.isBuilt, true) || layer.firstResult.findOpaque())
+            layer.firstResult = result;
+        return result;
+    } catch (const Fault& fault) {
+        note(fault, fault.span);
+        throw;
+    } catch (const Error& error) {
+        note(error, call.site().span);
+        throw;
+    }
+}
+
+void defineModels(const Definer& define) {
+    defineInputs(define);
+    defineFunctional(define);
+    defineSequential(define);
+    defineSubclasses(define);
+    defineMembers(define);
+    defineTraining(define);
+}
+
+} // namespace shapescope::keras
