@@ -1,3 +1,4 @@
+#include "core/facts/axes.h"
 #include "core/graph/first_rows.h"
 #include "core/ops/python/support.h"
 #include "core/stages/declared.h"
@@ -5,6 +6,7 @@
 #include "core/stages/reading.h"
 #include "core/trace/convert.h"
 #include "core/trace/definer.h"
+#include "core/trace/mutable.h"
 #include "core/trace/python/objects.h"
 #include "core/trace/tracer.h"
 
@@ -76,39 +78,74 @@ Tensor startOf(const Symbol& dataset, const Environment& environment) {
     return *dataset.constant();
 }
 
+/// With the sizes of a value, so that they still lead back to the stages that made them.
+TensorType withSizes(TensorType declared, const Shape& sizes) {
+    if (declared.rank() != sizes.rank())
+        declared.shape = sizes;
+    for (int axis = 0; axis < sizes.rank(); ++axis)
+        declared.shape.dims()[axis].size = sizes[axis];
+    return declared;
+}
+
+/// An element of which only the type is known. Eager code sees every size, so there is none unless those are known.
+Values elementWithoutData(Tracer& tracer, const DatasetType& type, const Opaque& cause, bool isEager,
+                          bool givesArrays) {
+    Values leaves;
+    for (TensorType component : type.element.components) {
+        for (Dim& dim : component.shape.dims())
+            if (isEager && isBatchAxis(dim) && !dim.known() && dim.origin->most && type.cardinality.expected != 1)
+                dim.size = *dim.origin->most;
+        if (!component.isDense() || (isEager && !component.shape.isFull()) || type.cardinality.expected == 0)
+            return {};
+        const Symbol symbol = unknownTensor(tracer, component, cause);
+        leaves.push_back(givesArrays ? Value::array(symbol) : Value(symbol));
+    }
+    return {pack(type.element.structure, leaves)};
+}
+
 /// The first few elements, read when Python first asks for one.
 Value iterate(Call& call, bool givesArrays) {
     const Symbol dataset = datasetArgument(call, 0);
     const Value rest = Opaque{call.site().span, "Only the first elements of a dataset can be gone through in Python"};
+    const auto standIn = [&tracer = call.tracer(), dataset, rest, isEager = call.isEager(), givesArrays] {
+        return tracer.stage() != 0
+                   ? Values()
+                   : elementWithoutData(tracer, *dataset.type().dataset, rest.opaque(), isEager, givesArrays);
+    };
     if (!dataset.isConstant() || !call.isEager())
-        return python::Iterator::make({{}, rest});
+        return python::Iterator::make({standIn(), rest});
     Environment environment = call.environment();
     if (const std::uint64_t turn = nextReading(call, *dataset.type().dataset); turn > 0)
         environment.seed = mixed(environment.seed, turn);
-    return python::Iterator::makeLazy([dataset, rest, givesArrays, environment, &state = python::stateOf(call)] {
-        const ElementType& type = dataset.type().dataset->element;
-        python::Iterator::Contents contents{{}, rest};
-        const auto keep = [&](Element& element) {
-            state.spend(static_cast<std::int64_t>(weightOf(element.components) / bytesPerStep));
-            Values leaves;
-            for (const Tensor& value : element.components) {
-                const TensorType& declared = type.components[leaves.size()];
-                const Symbol symbol =
-                    declared.dataset ? Symbol({.type = declared, .constant = value}) : Symbol::of(value);
-                leaves.push_back(givesArrays && declared.isDense() ? Value::array(symbol) : Value(symbol));
+    return python::Iterator::makeLazy(
+        [dataset, rest, givesArrays, standIn, environment, &state = python::stateOf(call)] {
+            const ElementType& type = dataset.type().dataset->element;
+            python::Iterator::Contents contents{{}, rest};
+            const auto keep = [&](Element& element) {
+                state.spend(static_cast<std::int64_t>(weightOf(element.components) / bytesPerStep));
+                Values leaves;
+                for (const Tensor& value : element.components) {
+                    const TensorType& declared = type.components[leaves.size()];
+                    const Symbol symbol = declared.dataset ? Symbol({.type = declared, .constant = value})
+                                          : declared.isDense()
+                                              ? Symbol::of(value).withType(withSizes(declared, value.shape()))
+                                              : Symbol::of(value);
+                    leaves.push_back(givesArrays && declared.isDense() ? Value::array(symbol) : Value(symbol));
+                }
+                contents.items.push_back(pack(type.structure, leaves));
+            };
+            try {
+                DatasetReader(environment, recordsWhileTracing)
+                    .read(startOf(dataset, environment), elementsWhileTracing, keep);
+                if (std::ssize(contents.items) < elementsWhileTracing)
+                    contents.rest.reset();
+            } catch (const Error&) { // The run reports a failure, with its cause and its record.
+                state.spend(recordsWhileTracing * 8);
+                if (contents.items.empty())
+                    contents.items = standIn();
             }
-            contents.items.push_back(pack(type.structure, leaves));
-        };
-        try {
-            DatasetReader(environment, recordsWhileTracing)
-                .read(startOf(dataset, environment), elementsWhileTracing, keep);
-            if (std::ssize(contents.items) < elementsWhileTracing)
-                contents.rest.reset();
-        } catch (const Error&) { // The run reports a failure, with its cause and its record.
-            state.spend(recordsWhileTracing * 8);
-        }
-        return contents;
-    });
+            return contents;
+        });
 }
 
 /// Of a dataset, or of one of TensorFlow 1's iterators.

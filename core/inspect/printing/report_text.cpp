@@ -105,7 +105,9 @@ std::string samplesText(const Report& report) {
 std::string offersText(const Report& report) {
     std::string text;
     for (const Question& question : report.questions)
-        text += fmt::format("Stage {} needs a value for {}\n", question.stage, printable(question.name));
+        text += fmt::format("{} needs a value for {}\n",
+                            question.stage > 0 ? fmt::format("Stage {}", question.stage) : "The model",
+                            printable(question.name));
     if (!text.empty())
         text += "Give a value with --set 'NAME=VALUE', or just a type with --set 'NAME=tf.TensorSpec([None, 4], "
                 "tf.float32)'\n";

@@ -3,6 +3,7 @@
 #include "core/pipeline/dataflow/operands.h"
 #include "core/pipeline/dataflow/replay.h"
 #include "core/pipeline/probe.h"
+#include "core/trace/model_values.h"
 
 #include <algorithm>
 
@@ -17,21 +18,14 @@ void markNeeded(const std::vector<Operand>& operands, std::vector<bool>& isNeede
     }
 }
 
-bool readsAny(const std::vector<Operand>& operands, const std::vector<bool>& definitions) {
-    return std::ranges::any_of(operands, [&](const Operand& operand) {
-        return (operand.type && definitions[operand.type->definition]) || readsAny(operand.items, definitions);
-    });
-}
-
 /// By number. Most of what a script computes outside its stages never reaches them.
 std::vector<bool> neededDefinitions(const std::vector<Definition>& definitions) {
-    std::vector<bool> isNeeded(definitions.size() + 1);
+    const std::vector<bool> isOfElement =
+        descendantsOf(definitions, [](int, const Definition& one) { return one.semantics.is(OpKind::Component); });
     // What a model, or the loop around it, makes of a stage's elements.
-    for (std::size_t number = 1; number <= definitions.size(); ++number) {
-        const Definition& one = definitions[number - 1];
-        isNeeded[number] =
-            one.semantics.is(OpKind::Component) || readsAny(one.inputs ? *one.inputs : one.step->operands, isNeeded);
-    }
+    std::vector<bool> isNeeded = descendantsOf(definitions, [&](int number, const Definition& one) {
+        return isOfElement[number] && isOfModel(one.semantics);
+    });
     for (std::size_t number = definitions.size(); number > 0; --number) {
         const Definition& one = definitions[number - 1];
         const bool mayBePython = one.semantics.is(Trait::Random) && (!one.symbol || one.symbol.rank() == 0);

@@ -8,6 +8,7 @@
 #include "core/pipeline/trace_pipeline.h"
 #include "core/syntax/names.h"
 #include "core/trace/control_flow.h"
+#include "core/trace/model_values.h"
 #include "core/trace/plugins/journal.h"
 #include "core/trace/plugins/libraries/conduct_rules.h"
 #include "core/trace/plugins/questions/questions.h"
@@ -70,6 +71,11 @@ void softenSideErrors(Interpreter& interpreter) {
     // What a model objects to follows from known types alone.
     for (const Span& failure : keras::Session::of(tracer).failures)
         std::erase(unneeded, failure);
+    const std::vector<bool> isFromModel =
+        descendantsOf(tracer.trace().definitions, [](int, const Definition& one) { return isOfModel(one.semantics); });
+    for (const Finding& finding : tracer.trace().findings)
+        if (const StepPtr& step = finding.fault.step; step && readsAny(step->written().operands, isFromModel))
+            std::erase(unneeded, finding.fault.span);
     const auto need = [&](const Value& value) {
         if (const Value* opaque = value.findOpaque())
             std::erase(unneeded, opaque->opaque().span);

@@ -223,7 +223,8 @@ void defineFunctional(const Definer& define) {
                         if (!model || model->flaw)
                             return model ? *model->flaw : throw unsupported("Calling " + call[0].description());
                         model->isUsed = true;
-                        return tracking(call, [&] { return model->behaviour.apply(call, {call, call["inputs"]}); });
+                        const auto apply = [&] { return model->behaviour.apply(call, {call, call["inputs"]}); };
+                        return tracking(call, [&] { return onceForEachShape(call, *model, apply); });
                     });
 }
 

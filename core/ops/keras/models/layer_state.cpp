@@ -1,3 +1,4 @@
+#include "core/base/temporarily.h"
 #include "core/ops/keras/models/model.h"
 #include "core/trace/interpreter.h"
 #include "core/trace/python/objects.h"
@@ -89,6 +90,10 @@ Value tracking(Call& call, const std::function<Value()>& body) {
         layer.hasFailed = true;
         Session::of(call).failures.push_back(span);
     };
+    Session& session = Session::of(call);
+    if (session.depth == 0 && call.tracer().stage() == 0 && modelOf(call[0]))
+        noteDirectFeed(call);
+    const Temporarily nested(session.depth, session.depth + 1);
     try {
         Value result = body();
         if (!std::exchange(layer.isBuilt, true) || layer.firstResult.findOpaque())
@@ -109,6 +114,7 @@ void defineModels(const Definer& define) {
     defineSequential(define);
     defineSubclasses(define);
     defineMembers(define);
+    defineStoredModels(define);
     defineTraining(define);
 }
 

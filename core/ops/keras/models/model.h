@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/ops/keras/models/session.h"
+#include "core/trace/model_values.h"
 
 namespace shapescope::keras {
 
@@ -34,6 +35,10 @@ public:
     std::string doubt;
     /// It has been given data.
     bool isUsed = false;
+    /// Of a Sequential: where each of its layers is listed.
+    std::vector<Span> places;
+    /// For `onceForEachShape`.
+    std::map<std::string, Value> resultsByInput;
 };
 using ModelPtr = std::shared_ptr<Model>;
 
@@ -53,6 +58,11 @@ Values acceptedInputs(Call& call, const Model& model, const Argument& given, Siz
 /// With the batch axis; nothing unless the layer's constructor was told the shape of its input.
 std::optional<StaticShape> statedInputOf(Call& call, const Layer& layer);
 
+/// For a call of a model that lies in no other: adds a feed if the input stems from an element of a stage.
+void noteDirectFeed(Call& call);
+/// What `apply` gives for the call's input. It is left out if it has had such an input at that place before.
+Value onceForEachShape(Call& call, Model& model, const std::function<Value()>& apply);
+
 /// Fills in the trace's models, once the script has run.
 void describeModels(Tracer& tracer);
 
@@ -61,6 +71,7 @@ void defineFunctional(const Definer& define);
 void defineSequential(const Definer& define);
 void defineSubclasses(const Definer& define);
 void defineMembers(const Definer& define);
+void defineStoredModels(const Definer& define);
 void defineTraining(const Definer& define);
 
 } // namespace shapescope::keras

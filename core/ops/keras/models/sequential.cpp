@@ -2,7 +2,7 @@
 #include "core/trace/control_flow.h"
 #include "core/trace/convert.h"
 #include "core/trace/interpreter.h"
-#include "core/trace/python/objects.h"
+#include "core/trace/plugins/questions/arguments.h"
 
 #include <algorithm>
 
@@ -42,7 +42,15 @@ Value inputFor(Call& call, const Value& item) {
     return makeInput(call, type.shape, type.dtype);
 }
 
-void append(Call& call, Model& model, const Value& item) {
+/// As if it were called where it is listed, or else where it is made.
+Value callListed(Call& call, const Value& layer, const Span& place, const Arguments& arguments) {
+    const LayerPtr own = layerOf(layer);
+    return !place || (own && own->site().span == place)
+               ? callLayer(call, layer, arguments)
+               : call.tracer().interpreter().call(layer, arguments, {place, place});
+}
+
+void append(Call& call, Model& model, const Value& item, const Span& place) {
     if (const Value input = inputIn(call, item); !input.isNone()) {
         if (!model.inputs.isNone())
             throw Error(code::ModelSetup, "This Sequential has an input already");
@@ -58,10 +66,11 @@ void append(Call& call, Model& model, const Value& item) {
     if (model.layers.empty() && model.inputs.isNone())
         model.inputs = model.outputs = inputFor(call, item);
     model.layers.push_back(item);
+    model.places.push_back(place);
     if (model.outputs.isNone() || model.flaw)
         return;
     try {
-        model.outputs = callLayer(call, item, {model.outputs});
+        model.outputs = callListed(call, item, place, {model.outputs});
     } catch (const Fault& fault) {
         model.flaw = Opaque{fault.span, fault.message, true};
         throw;
@@ -77,11 +86,13 @@ Value sequential(Call& call) {
     const Values items =
         call.has("layers") ? call.tracer().interpreter().iterate(call["layers"], call.site().span) : Values();
     Session::of(call).models.push_back(model);
+    const std::vector<Span> places = python::itemSpans(call["layers"], call.argument("layers").span);
     for (auto item = items.begin(); item != items.end(); ++item) {
         try {
-            append(call, *model, *item);
+            append(call, *model, *item, places.size() == items.size() ? places[item - items.begin()] : Span());
         } catch (const Fault&) {
             model->layers.insert(model->layers.end(), item + 1, items.end());
+            model->places.resize(model->layers.size());
             throw;
         }
     }
@@ -89,14 +100,16 @@ Value sequential(Call& call) {
 }
 
 Value throughLayers(Call& call, const Model& model, Value x) {
-    for (const Value& layer : Values(model.layers)) {
+    for (std::size_t i = 0; i < model.layers.size(); ++i) {
+        const Value layer = model.layers[i];
         Arguments arguments{x};
         if (call.has("training") && layer.as<Layer>())
             arguments.emplace_back("training", call["training"]);
         // In a pipeline, what the layers do counts as written where the Sequential is called.
         if (call.tracer().stage() != 0)
             arguments[0].span = call.argument("inputs").span;
-        x = call.tracer().stage() != 0 ? call.invoke(layer, arguments) : callLayer(call, layer, arguments);
+        x = call.tracer().stage() != 0 ? call.invoke(layer, arguments)
+                                       : callListed(call, layer, model.places[i], arguments);
     }
     return x;
 }
@@ -121,16 +134,22 @@ Value applyInTurn(Call& call) {
     }
 }
 
+/// Applies the layers anew, to the model's input.
+void rebuild(Call& call, Model& model) {
+    const Values layers = std::exchange(model.layers, {});
+    const std::vector<Span> places = std::exchange(model.places, {});
+    model.outputs = model.inputs;
+    for (std::size_t i = 0; i < layers.size(); ++i)
+        append(call, model, layers[i], places[i]);
+}
+
 Value popLayer(Call& call) {
     Model& model = sequentialOf(call);
     if (model.layers.empty())
         throw Error(code::ModelSetup, "This Sequential has no layer to remove");
-    Values layers = std::exchange(model.layers, {});
-    const Value last = layers.back();
-    layers.pop_back();
-    model.outputs = model.inputs;
-    for (const Value& layer : layers)
-        append(call, model, layer);
+    Value last = model.layers.back();
+    model.layers.pop_back();
+    rebuild(call, model);
     return last;
 }
 
@@ -138,10 +157,8 @@ Value buildSequential(Call& call) {
     Model& model = sequentialOf(call);
     if (!model.inputs.isNone() || !call.has("input_shape") || call["input_shape"].findOpaque())
         return {};
-    const Values layers = std::exchange(model.layers, {});
-    model.inputs = model.outputs = makeInput(call, call.shape("input_shape"), DType::Float32);
-    for (const Value& layer : layers)
-        append(call, model, layer);
+    model.inputs = makeInput(call, call.shape("input_shape"), DType::Float32);
+    rebuild(call, model);
     return {};
 }
 
@@ -152,14 +169,16 @@ void defineSequential(const Definer& define) {
         "tf.keras.Sequential tf.keras.models.Sequential tf.keras.engine.Sequential tf.keras.layers.Pipeline",
         "layers=None, trainable=True, name=None", "Applies layers in turn.", sequential);
     define.modelling("Sequential.add", "self, layer, rebuild=True", "Appends a layer.", [](Call& call) {
-        append(call, sequentialOf(call), call["layer"]);
+        append(call, sequentialOf(call), call["layer"], call.argument("layer").span);
         return Value();
     });
     define.modelling("Sequential.pop", "self, rebuild=True", "Removes the last layer.", popLayer);
     define.modelling("Sequential.build", "self, input_shape=None", "Gives the model an input.", buildSequential);
     define.function("Sequential.__call__ Sequential.call", "self, inputs, training=None, mask=None",
-                    "Applies the layers in turn.",
-                    [](Call& call) { return tracking(call, [&] { return applyInTurn(call); }); });
+                    "Applies the layers in turn.", [](Call& call) {
+                        const auto apply = [&] { return applyInTurn(call); };
+                        return tracking(call, [&] { return onceForEachShape(call, sequentialOf(call), apply); });
+                    });
 }
 
 } // namespace shapescope::keras

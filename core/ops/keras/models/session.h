@@ -50,6 +50,8 @@ public:
     bool lacksStatedSizes = false;
     /// A layer or a model has called `add_loss`.
     bool hasAddedLoss = false;
+    /// How many calls of layers the running code lies in.
+    int depth = 0;
     /// The places of the errors that layers, models and losses have raised.
     std::vector<Span> failures;
 

@@ -151,9 +151,20 @@ Value fit(Call& call) {
     FeedArguments training = dataOf(call, FeedPurpose::Training);
     if (call.has("validation_data"))
         training.validationSplit = Value();
-    feeder.feed(training);
     const Value& split = training.validationSplit.value;
-    if (call.has("validation_data") || (!split.isNone() && !split.equals(0)))
+    const bool validates = call.has("validation_data") || (!split.isNone() && !split.equals(0));
+    try {
+        feeder.feed(training);
+    } catch (const Error&) {
+        // Keras stops here. A fix must know of the validation data all the same.
+        try {
+            if (validates)
+                feeder.feed(validationOf(call));
+        } catch (const Error&) { // It comes to light once the first is mended.
+        }
+        throw;
+    }
+    if (validates)
         feeder.feed(validationOf(call));
     return Fields::make("History", {{"history", withoutValues(call)}, {"epoch", withoutValues(call)}});
 }
