@@ -62,10 +62,18 @@ int callBuilders(const std::vector<Builder>& builders, const Script& script, Int
     return chosen;
 }
 
+/// The last stage that is not one which `fit` or its like has made of other data; 0 if there is none.
+int lastWrittenStage(const Trace& trace) {
+    for (auto stage = trace.stages.rbegin(); stage != trace.stages.rend(); ++stage)
+        if (!stage->op->semantics.is(OpKind::Feed))
+            return stage->number;
+    return 0;
+}
+
 /// An error that follows code which was passed over, and on which no stage depends, is only a warning.
 void softenSideErrors(Interpreter& interpreter) {
     Tracer& tracer = interpreter.tracer();
-    if (tracer.trace().stages.empty())
+    if (lastWrittenStage(tracer.trace()) == 0)
         return;
     std::vector<Span> unneeded = interpreter.lateErrors();
     // What a model objects to follows from known types alone.
@@ -95,15 +103,17 @@ int chooseOutput(const Script& script, const PlanOptions& options, Interpreter& 
     Tracer& tracer = interpreter.tracer();
     if (const HeldDataset assigned = assignedDataset(interpreter, options.output); assigned.stage != 0)
         return confirmed(assigned, interpreter);
-    if (options.output.empty() && !tracer.trace().stages.empty())
-        return confirmed({static_cast<int>(tracer.trace().stages.size())}, interpreter);
+    if (const int last = lastWrittenStage(tracer.trace()); options.output.empty() && last != 0)
+        return confirmed({last}, interpreter);
 
     // A type alone is no value to pass: it answers where a stage needs it.
     Settings values = options.overrides;
     std::erase_if(values, [&](const Setting& setting) { return !interpreter.pinned().contains(setting.name); });
     const std::vector<Builder> builders = buildersIn(script.text, values);
-    if (options.output.empty())
-        return callBuilders(builders, script, interpreter);
+    if (options.output.empty()) {
+        const int built = callBuilders(builders, script, interpreter);
+        return built != 0 || tracer.trace().stages.empty() ? built : confirmed({1}, interpreter);
+    }
     Error error(code::UnknownName, "The script has no dataset called {}", excerpt(options.output));
     if (const auto named = std::ranges::find(builders, options.output, &Builder::name); named != builders.end()) {
         const int made = named->lastStage(tracer.trace());

@@ -1,3 +1,4 @@
+#include "core/stages/keras/keras_sources.h"
 #include "core/stages/sources/sources.h"
 #include "core/stages/stages.h"
 
@@ -15,6 +16,7 @@ void registerSources(Registry& registry) {
     sources::registerCsvFiles(registry);
     sources::registerExampleBatches(registry);
     sources::registerGiven(registry);
+    sources::registerKerasArrays(registry);
 }
 
 } // namespace shapescope

@@ -1,16 +1,102 @@
 #include "core/ops/keras/feeding/feeding.h"
 
+#include "core/base/temporarily.h"
+#include "core/ops/keras/feeding/arrays.h"
+#include "core/ops/keras/models/session.h"
+#include "core/trace/control_flow.h"
+#include "core/trace/interpreter.h"
+#include "core/trace/plugins/questions/stages.h"
+
 namespace shapescope::keras {
+namespace {
+
+/// A call in a loop may be given data of ever new shapes. The rest is checked, but not listed.
+constexpr Index mostStagesOfCall = 8;
+
+/// Equal for calls of a stage that give elements of one type at one place.
+std::string signatureOf(const Call& call, const FeedArguments& data, const Arguments& arguments) {
+    std::string text = std::to_string(static_cast<int>(data.purpose));
+    std::vector<Span> places = call.tracer().callers;
+    places.push_back(call.site().span);
+    for (const Span& place : places)
+        text += fmt::format(" {}:{}", static_cast<const void*>(place.source.get()), place.begin);
+    for (const Argument& argument : arguments)
+        for (const Value& leaf : isListOfScalars(argument.value) ? Values{argument.value} : leavesOf(argument.value))
+            text += " " + (leaf.is(Value::Kind::Object) ? fmt::format("{}", leaf.identity())
+                           : leaf.isNumber()            ? leaf.repr()
+                                                        : leaf.description());
+    return text;
+}
+
+Value stageFor(Call& call, const FeedArguments& data, std::string_view name, const Arguments& arguments) {
+    Tracer& tracer = call.tracer();
+    const Value made = tracer.interpreter().libraryState().try_emplace("keras feeds", Value::dict()).first->second;
+    const Value signature = signatureOf(call, data, arguments);
+    if (const Value* earlier = made.find(signature))
+        return *earlier;
+    const Op& op = *tracer.registry().findStage(name);
+    python::Stages& stages = tracer.interpreter().stages();
+    const Index listed = std::ranges::count(tracer.trace().stages, call.site().span,
+                                            [](const TracedStage& stage) { return stage.site.span; });
+    const Temporarily listing(tracer.recordsStages, tracer.recordsStages && listed < mostStagesOfCall);
+    const Value batches =
+        stages.makesStage(op) ? stages.call(op, arguments, call.site()) : tracer.call(op, arguments, call.site());
+    made.set(signature, batches);
+    return batches;
+}
+
+/// Keras 2 in TensorFlow 2 takes lists only if all its data is lists, and Keras 3 takes none.
+void checkLists(Call& call, const FeedArguments& data) {
+    const bool listsFeatures = isListOfScalars(data.x.value), listsLabels = isListOfScalars(data.y.value);
+    if (data.isOneBatch || !(listsFeatures || listsLabels) || Session::of(call).version() != KerasVersion::Three)
+        return;
+    const bool isMixed = (listsFeatures ? data.y : data.x).value.hasSymbol();
+    if (!isMixed || call.tracer().interpreter().kerasDialect().isStandalone())
+        return call.note(code::ModelSetup, "Only Keras 2 takes Python lists as data: for Keras 3, use np.array");
+    const bool isValidation = data.purpose == FeedPurpose::Validation;
+    throw Error(code::ModelInput, "The {} are an array, but the {} are a Python list, which Keras does not take",
+                listsLabels ? "features" : "labels", listsLabels ? "labels" : "features")
+        .helping("Make an array of the list with np.array")
+        .blaming(structureOf(isValidation  ? ParameterRef("validation_data")
+                             : listsLabels ? ParameterRef("y")
+                                           : ParameterRef(1)));
+}
+
+Value arrayBatches(Call& call, const FeedArguments& data) {
+    checkLists(call, data);
+    Arguments arguments{{"x", data.x.value, data.x.span}};
+    const auto pass = [&](const char* name, const Argument& given) {
+        if (!given.value.isNone())
+            arguments.emplace_back(name, given.value, given.span);
+    };
+    pass("y", data.y);
+    pass("sample_weight", data.sampleWeight);
+    pass("batch_size", data.batchSize);
+    pass("shuffle", data.shuffle);
+    if (const Value& share = data.validationSplit.value; !share.isNone() && !share.equals(0)) {
+        pass("validation_split", data.validationSplit);
+        pass("subset", Value(data.purpose == FeedPurpose::Validation ? "validation" : "training"));
+    }
+    if (data.isOneBatch)
+        pass("one_batch", Value(true));
+    return stageFor(call, data, "keras_arrays", arguments);
+}
+
+} // namespace
 
 Value batchesOf(Call& call, const FeedArguments& data) {
-    if (!data.x.value.isDataset())
-        return data.x.value.findOpaque() ? *data.x.value.findOpaque()
-                                         : Opaque{call.site().span, "Data that is no dataset is not followed"};
+    const Value& x = data.x.value;
+    if (const Value* opaque = x.findOpaque(); opaque && opaque->opaque().reported)
+        return *opaque;
+    if (x.is(Value::Kind::Object) || x.isNone())
+        return Opaque{call.site().span, fmt::format("Giving a model {} is not supported", x.description())};
+    if (!x.isDataset())
+        return arrayBatches(call, data);
     if (!data.y.value.isNone() && !data.y.value.findOpaque())
         throw Error(code::ModelSetup, "A dataset brings its own labels, so {} takes no y with it", call.title())
             .helping("Let each element be a pair of features and labels")
             .blaming(valueOf("y"));
-    return data.x.value;
+    return x;
 }
 
 } // namespace shapescope::keras

@@ -33,7 +33,7 @@ public:
         m_model->isUsed = true;
         try {
             const Value batches = batchesOf(m_call, data);
-            const Value result = batches.isDataset() ? traced(batches, data.purpose) : batches;
+            const Value result = batches.isDataset() ? traced(batches, data) : batches;
             if (const Value* opaque = result.findOpaque(); opaque && opaque->opaque().reason != python::modelValues)
                 doubt(opaque->opaque());
             return result;
@@ -68,7 +68,8 @@ private:
                                                       : Value();
     }
 
-    Value traced(const Value& dataset, FeedPurpose purpose) {
+    Value traced(const Value& dataset, const FeedArguments& data) {
+        const FeedPurpose purpose = data.purpose;
         if (m_model->flaw)
             return *m_model->flaw;
         const ElementType& type = dataset.symbol().type().dataset->element;
@@ -80,9 +81,11 @@ private:
             components.emplace_back(graph->addParameter(component));
         const Value element = pack(type.structure, components);
         const bool isTraining = purpose == FeedPurpose::Training, predicts = purpose == FeedPurpose::Prediction;
-        if (const Value step = overridden(isTraining ? "train_step"
-                                          : predicts ? "predict_step"
-                                                     : "test_step");
+        const bool lacksLabels = data.y.value.findOpaque() && leavesOf(data.x.value).size() == components.size();
+        if (const Value step = lacksLabels ? Value()
+                                           : overridden(isTraining ? "train_step"
+                                                        : predicts ? "predict_step"
+                                                                   : "test_step");
             !step.isNone()) {
             const Value result = m_call.invoke(step, {element});
             return predicts ? result : withoutValues(m_call);
@@ -99,6 +102,8 @@ private:
         const Value predictions = m_call.invoke(model, {parts[0], {"training", isTraining}});
         if (predicts || predictions.findOpaque())
             return predictions;
+        if (lacksLabels)
+            return *data.y.value.findOpaque();
         if (const Value own = overridden("compute_loss"); !own.isNone()) {
             m_call.invoke(own, {{"x", parts[0]}, {"y", part(1)}, {"y_pred", predictions}, {"sample_weight", part(2)}});
             return predictions;
