@@ -2,6 +2,7 @@
 
 #include "core/checks/steps.h"
 #include "core/syntax/comments.h"
+#include "core/syntax/parse.h"
 
 #include <algorithm>
 
@@ -56,18 +57,40 @@ Edit layerBeside(const StepPtr& call, std::string layer, bool isAfter) {
     };
 }
 
+/// Where the items of a list, a tuple or a dict are written; none unless the argument displays them.
+std::vector<Span> displayedIn(const Operand& nest) {
+    const syntax::ExpressionPtr written = nest.span ? syntax::parseExpression(nest.span).expression : nullptr;
+    std::vector<Span> spans;
+    if (const auto* collection = written ? written->as<syntax::Collection>() : nullptr)
+        for (const auto& item : collection->items)
+            spans.push_back(item->span);
+    if (const auto* dictionary = written ? written->as<syntax::Dictionary>() : nullptr)
+        for (const auto& entry : dictionary->entries)
+            spans.push_back(entry.value->span);
+    return spans;
+}
+
 /// What the script passes for that component, if the stage is made of arrays.
 Span arrayTextOf(const FedComponent& component) {
     const FlowStage& stage = *component.feed->stage;
-    if (!stage.step || !stage.inputs.empty())
+    if (!stage.is(OpKind::Feed) || !stage.step->operand("x"))
         return {};
-    std::vector<const Operand*> arrays;
-    for (const Operand* operand : tensorOperands(*stage.step))
-        if (!operand->type->dataset && operand->type->rank() > 0)
-            arrays.push_back(operand);
-    const bool isOneEach =
-        arrays.size() == stage.type->element.components.size() && stage.span.contains(component.feed->step->name);
-    return isOneEach ? spanOf(*arrays[component.position]) : Span();
+    std::vector<Span> arrays;
+    for (const char* parameter : {"x", "y", "sample_weight"}) {
+        const Operand& given = *stage.step->operand(parameter);
+        std::vector<const Operand*> items;
+        for (const Operand& item : given.items)
+            if (item.type && item.type->rank() != 0)
+                items.push_back(&item);
+        // The components of a dict are in the order of its keys.
+        std::ranges::stable_sort(items, {}, &Operand::key);
+        const std::vector<Span> written = displayedIn(given);
+        for (const Operand* item : items)
+            arrays.push_back(written.size() == items.size() ? written[item - given.items.data()] : Span());
+        if (items.empty() && given.text != "None")
+            arrays.push_back(given.span);
+    }
+    return arrays.size() == stage.type->element.components.size() ? arrays[component.position] : Span();
 }
 
 } // namespace
@@ -129,7 +152,7 @@ Edit changeOfFeeds(const Dataflow& flow, const FedComponent& component, const st
         if (const Span array = arrayTextOf(one))
             edits.emplace_back([array, text = filledIn(arrayPattern.empty() ? pattern : arrayPattern, array.text())](
                                    Rewrite& edit) { edit.replace(array, text); });
-        else if (std::ranges::none_of(all, isAbove))
+        else if (!stage.is(OpKind::Feed) && std::ranges::none_of(all, isAbove))
             edits.emplace_back(
                 [id = stage.id, code = mappingOf(stage.type->element, one.position, pattern)](Rewrite& edit) {
                     edit.insertAfter(id, "map", {{"map_func", code}});

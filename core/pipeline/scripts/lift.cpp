@@ -30,14 +30,25 @@ Field::Kind kindOf(const Op& op, std::string_view parameter) {
                                              : field->kind;
 }
 
+/// `fit` or its like has made it of data that is no dataset, and it is not what runs.
+bool isSideFeed(const Plan& plan, const TracedStage& stage) {
+    return stage.op->semantics.is(OpKind::Feed) && stage.number != plan.output();
+}
+
+enum class SideFeeds { Kept, LeftOut };
+
 class Lifter {
 public:
     explicit Lifter(const Plan& plan) : m_plan(plan), m_slice(plan.interpreter()) {}
 
-    Pipeline lift() {
+    /// A stage that is left out has one without arguments in its place.
+    Pipeline lift(SideFeeds feeds) {
         m_pipeline.stages.resize(m_plan.stages().size());
         for (const TracedStage& stage : m_plan.stages())
-            addStage(stage);
+            if (feeds == SideFeeds::Kept || !isSideFeed(m_plan, stage))
+                addStage(stage);
+            else
+                m_pipeline.stages[stage.number - 1].op = "counter";
         for (const Finding& finding : m_plan.trace().findings)
             if (finding.kind == Finding::Kind::Error && finding.fault.stage == 0)
                 m_slice.needStatementAt(finding.statement);
@@ -194,7 +205,7 @@ const Finding* unfollowedIn(const Plan& plan) {
 }
 
 /// Taking code out of its place can change its meaning, so the result is traced, and compared.
-void requireSameTypes(const Plan& script, const Pipeline& pipeline) {
+void requireSameTypes(const Plan& script, const Pipeline& pipeline, SideFeeds feeds) {
     const Plan lifted(pipeline, {.seed = script.options().seed, .cancel = script.options().cancel});
     requireSameSharedDraws(script, lifted);
     if (const Finding* doubt = unfollowedIn(script); doubt && lifted.canRun(script.output()))
@@ -202,12 +213,30 @@ void requireSameTypes(const Plan& script, const Pipeline& pipeline) {
     for (const TracedStage& stage : script.stages()) {
         const DatasetType* before = script.typeOf(stage.number);
         const DatasetType* after = lifted.typeOf(stage.number);
-        if (!before || (after && before->element.text() == after->element.text()))
+        if (!before || (feeds == SideFeeds::LeftOut && isSideFeed(script, stage)) ||
+            (after && before->element.text() == after->element.text()))
             continue;
         const std::vector<Finding>& findings = lifted.trace().findings;
         refuse(stage, "its code gives other shapes once it is taken out of the script" +
                           (findings.empty() ? "" : " (" + findings.back().fault.message + ")"));
     }
+}
+
+Pipeline liftedWith(const Plan& plan, SideFeeds feeds) {
+    const Script& script = std::get<Script>(plan.subject());
+    Pipeline pipeline = plan.stages().empty() ? Pipeline{.definitions = script.text} : Lifter(plan).lift(feeds);
+    pipeline.origin = script.file;
+    adoptComments(plan, pipeline);
+    const std::string& base = plan.environment().base;
+    pipeline.base = base.empty() ? std::filesystem::current_path().string() : base;
+    for (const Setting& setting : plan.options().overrides)
+        (plan.interpreter().pinned().contains(setting.name) ? pipeline.parameters : pipeline.answers)
+            .set(setting.name, setting.code);
+    requireSameTypes(plan, pipeline, feeds);
+    for (int number = static_cast<int>(plan.stages().size()); feeds == SideFeeds::LeftOut && number > 0; --number)
+        if (isSideFeed(plan, plan.stage(number)))
+            pipeline.stages.erase(pipeline.stages.begin() + (number - 1));
+    return pipeline;
 }
 
 } // namespace
@@ -228,17 +257,13 @@ void requireCertain(const Plan& plan) {
 }
 
 Pipeline liftScript(const Plan& plan) {
-    const Script& script = std::get<Script>(plan.subject());
-    Pipeline pipeline = plan.stages().empty() ? Pipeline{.definitions = script.text} : Lifter(plan).lift();
-    pipeline.origin = script.file;
-    adoptComments(plan, pipeline);
-    const std::string& base = plan.environment().base;
-    pipeline.base = base.empty() ? std::filesystem::current_path().string() : base;
-    for (const Setting& setting : plan.options().overrides)
-        (plan.interpreter().pinned().contains(setting.name) ? pipeline.parameters : pipeline.answers)
-            .set(setting.name, setting.code);
-    requireSameTypes(plan, pipeline);
-    return pipeline;
+    try {
+        return liftedWith(plan, SideFeeds::Kept);
+    } catch (const Error&) {
+        if (std::ranges::none_of(plan.stages(), [&](const TracedStage& stage) { return isSideFeed(plan, stage); }))
+            throw;
+    }
+    return liftedWith(plan, SideFeeds::LeftOut);
 }
 
 } // namespace shapescope

@@ -27,6 +27,28 @@ constexpr std::string_view cifarPickles = R"py(def cifar_pickles(files, label_ke
     labels = np.concatenate([batch[label_key] for batch in batches]).astype(np.int64)
     return tf.data.Dataset.from_tensor_slices((planes.transpose(0, 2, 3, 1), labels)))py";
 
+constexpr std::string_view arrayBatches = R"py(def array_batches(
+    x, y=None, sample_weight=None, batch_size=None, shuffle=False, validation_split=0, subset="training", one_batch=False
+):
+    """The batches that Keras makes of arrays."""
+    def tensors(data):
+        if isinstance(data, dict):
+            return {key: tensors(item) for key, item in data.items()}
+        if isinstance(data, (list, tuple)) and getattr(data[0], "shape", ()) != ():
+            return tuple(tensors(item) for item in data)
+        data = data if tf.is_tensor(data) else tf.convert_to_tensor(data)
+        return tf.cast(data, tf.float32) if data.dtype.is_floating else data
+
+    data = tuple(tensors(part) for part in (x, y, sample_weight) if part is not None)
+    data = data[0] if y is None and not isinstance(data[0], tuple) else data
+    if one_batch:
+        return tf.data.Dataset.from_tensors(data)
+    rows = tf.data.Dataset.from_tensor_slices(data)
+    kept = int(len(rows) * (1 - (validation_split or 0)))
+    rows = rows.skip(kept) if subset == "validation" else rows.take(kept)
+    rows = rows.shuffle(len(rows)) if shuffle else rows
+    return rows.batch(batch_size or 32, drop_remainder=len(rows) % (batch_size or 32) == 0))py";
+
 constexpr std::string_view cifarMembers = R"py(def cifar_members(files, label_bytes, label_at):
     """A record is its label bytes, then a red, a green and a blue plane of 32 by 32."""
     records = np.concatenate([np.frombuffer(file.read(), np.uint8) for file in files]).reshape(-1, label_bytes + 3072)
@@ -106,6 +128,14 @@ SourceCode ownSourceCode(const Pipeline& pipeline, const Stage& stage) {
         return tableCode(pipeline, stage);
     if (stage.op == "sample")
         return {{"os"}, std::string(drawnSample), {pythonQuoted(sampleFileName(pipeline, stage))}};
+    if (stage.op == "keras_arrays") {
+        SourceCode code{{}, std::string(arrayBatches), {codeOf(pipeline, stage, "x")}};
+        passOn(pipeline, stage,
+               {"y", "sample_weight", "batch_size", "shuffle", "validation_split", "subset", "one_batch"}, code);
+        return code;
+    }
+    if (stage.op.starts_with("keras_"))
+        throw Error(code::Unsupported, "The stage {} cannot be written as tf.data code", stage.op);
     return {.arguments = {codeOf(pipeline, stage, "value")}};
 }
 
