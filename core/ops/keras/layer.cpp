@@ -74,12 +74,13 @@ Value listed(const Term& term) {
     return list;
 }
 
-/// No shape depends on an argument of this name, so it need not be known.
+/// No rank depends on an argument of this name, so it need not be known.
 bool leavesShapes(std::string_view parameter) {
     for (const std::string_view ending : {"initializer", "regularizer", "constraint", "activation", "dropout"})
         if (parameter.ends_with(ending))
             return true;
-    return isAmong(parameter, "name trainable weights init rate momentum epsilon stddev input_shape input_length");
+    return isAmong(parameter, "name trainable weights init rate momentum epsilon stddev input_shape input_length seed "
+                              "alpha negative_slope mask_value units filters input_dim output_dim n");
 }
 
 void requireKnown(std::string_view parameter, const Value& value) {

@@ -19,6 +19,10 @@ struct Behaviour {
     std::function<Term(Call&)> vocabulary;
 };
 
+/// The reasons of the sizes that a model's Input does not state.
+inline constexpr const char* leftOpen = "The model's input leaves it open";
+inline constexpr const char* openBatch = "It is the size of the batch";
+
 struct Weight {
     std::string name;
     StaticShape shape;

@@ -38,6 +38,9 @@ bool isGoneFromKeras3(std::string_view path) {
 
 void KerasDialect::loaded(const syntax::Module& module) {
     const auto look = [&](const syntax::Expression& expression) {
+        if (expression.as<syntax::Attribute>() || expression.as<syntax::Name>())
+            for (const char* word : {"custom_object", "CustomObject", "register_keras_serializable"})
+                m_hasCustomObjects |= expression.span.text().find(word) != std::string_view::npos;
         if (const auto* member = expression.as<syntax::Attribute>())
             m_spelled = std::min(m_spelled, lastWithMember(member->name));
         if (const auto* call = expression.as<syntax::Call>())

@@ -18,11 +18,15 @@ public:
     /// It imports `keras` itself, and not through TensorFlow.
     bool isStandalone() const;
 
+    /// It may give Keras names of its own for activations and their like.
+    bool hasCustomObjects() const { return m_hasCustomObjects; }
+
     void loaded(const syntax::Module& module) override;
 
 private:
     const Interpreter& m_interpreter;
     KerasVersion m_spelled = KerasVersion::Three;
+    bool m_hasCustomObjects = false;
 };
 
 /// As Library::baseOf: the op that makes the library's part of an instance of a subclass; empty if there is none.

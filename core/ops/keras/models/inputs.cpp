@@ -22,7 +22,7 @@ Dim statedSize(Call& call, const Value& given) {
     }
     if (!size.isNone() && !size.isInteger())
         throw Error(code::ModelSetup, "A size is a whole number or None, and not {}", size.description());
-    return size.isNone() ? Dim::unknown("The model's input leaves it open") : Dim(size.integer());
+    return size.isNone() ? Dim::unknown(leftOpen) : Dim(size.integer());
 }
 
 StaticShape statedShape(Call& call, const Value& given) {
@@ -41,7 +41,7 @@ StaticShape statedShape(Call& call, const Value& given) {
 
 StaticShape withBatch(Call& call, const Value& shape, const Value& batchSize) {
     return statedShape(call, shape)
-        .inserted(0, batchSize.isNone() ? Dim::unknown("It is the size of the batch") : statedSize(call, batchSize));
+        .inserted(0, batchSize.isNone() ? Dim::unknown(openBatch) : statedSize(call, batchSize));
 }
 
 Symbol input(Call& call) {
@@ -153,9 +153,10 @@ std::optional<StaticShape> statedInputOf(Call& call, const Layer& layer) {
         return withBatch(call, option("input_shape"), option("batch_size"));
     const bool isRecurrent = layer.attribute("return_sequences").has_value();
     if (!option("input_dim").isNone())
-        return withBatch(
-            call, isRecurrent ? Value::tuple({option("input_length"), option("input_dim")}) : option("input_dim"),
-            option("batch_size"));
+        return withBatch(call,
+                         isRecurrent ? Value::tuple({option("input_length"), option("input_dim")})
+                                     : Value::tuple({option("input_dim")}),
+                         option("batch_size"));
     // Keras 3 ignores an Embedding's input_length.
     if (layer.className == "Embedding" && Session::of(call).version() != KerasVersion::Three)
         return withBatch(call, Value::tuple({option("input_length")}), option("batch_size"));
