@@ -11,6 +11,7 @@ std::optional<std::string> objectOfType(const std::string& type) {
     static const std::map<std::string, std::string> objects{
         {"ArgumentParser", "argparse.ArgumentParser()"},
         {"CClass", "np.c_"},
+        {"CompiledMetrics", "tf.keras.Sequential([tf.keras.layers.Flatten()]).compiled_metrics"},
         {"DType", "tf.int32"},
         {"Dataset", "tf.data.Dataset.range(3)"},
         {"DatasetBuilder", "tfds.builder('mnist')"},
@@ -21,7 +22,9 @@ std::optional<std::string> objectOfType(const std::string& type) {
         {"InstanceDict", "Plain().__dict__"},
         {"Iterator", "tf.compat.v1.data.make_one_shot_iterator(tf.data.Dataset.range(3))"},
         {"Lambda", "tf.keras.layers.Lambda(lambda x: x)"},
+        {"Loss", "tf.keras.losses.SparseCategoricalCrossentropy()"},
         {"Match", "re.match('(a)', 'a')"},
+        {"Metric", "tf.keras.metrics.Precision()"},
         {"MinMaxScaler", "sklearn.preprocessing.MinMaxScaler()"},
         {"NpzFile", "np.load('arrays.npz')"},
         {"Path", "pathlib.Path('lines.txt')"},

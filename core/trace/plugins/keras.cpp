@@ -64,6 +64,13 @@ bool KerasDialect::isStandalone() const {
 }
 
 std::string_view kerasBaseOf(const UserClass& type) {
+    const auto liesIn = [&](std::string_view module) {
+        return type.foreignBase.starts_with("tf.") && type.foreignBase.find(module) != std::string::npos;
+    };
+    if (liesIn(".losses.") || type.foreignBase == "tf.keras.Loss")
+        return "Loss.__new__";
+    if (liesIn(".metrics.") || type.foreignBase == "tf.keras.Metric")
+        return "Metric.__new__";
     if (!type.foreignBase.starts_with("tf.keras."))
         return {};
     if (type.foreignBase.ends_with(".Layer"))
