@@ -30,6 +30,8 @@ struct PlanOptions {
     /// Keeps the value of every expression, for an editor.
     bool keepsExpressions = false;
     Cancel cancel;
+    /// Without `output`, the dataset that a script's model trains on runs, if there is one.
+    bool prefersTraining = false;
 };
 
 /// An expression whose value a stage needs, and which cannot be evaluated.

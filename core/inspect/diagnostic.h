@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/diagnostic_parts.h"
+#include "core/inspect/model_report.h"
 #include "core/tensor/fault.h"
 
 namespace shapescope {
@@ -12,6 +13,8 @@ struct Cause {
     std::string message;
     /// The same in a few words, for where space is short: "adds the leading axis".
     std::string summary;
+    /// If it lies in a model.
+    ModelPart part;
 };
 
 struct Diagnostic {
@@ -24,6 +27,8 @@ struct Diagnostic {
     std::string help;
     /// Where it surfaces.
     Place place;
+    /// The layer or loss that it concerns, if any, although it surfaces where the model is fed.
+    ModelPart part;
     /// The text to mark in an editor: where a stage refuses what its function returns, that result.
     Span underlined;
     std::optional<Cause> cause;

@@ -71,6 +71,8 @@ struct Report {
     /// Null if there is no such stage, or its type cannot be worked out.
     const DatasetSpec* typeOf(int number) const;
     bool canRun(int number) const;
+    /// Null if there is no such model.
+    const ModelReport* model(int number) const;
     /// The first stage that this one reads; 0 if there is none.
     int inputOf(int number) const;
 };

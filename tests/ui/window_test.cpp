@@ -271,7 +271,7 @@ model.compile(optimizer='adam', loss='categorical_crossentropy')
         m_user->click("Download it");
         QVERIFY(m_user->findButton("Download MNIST").isEnabled());
         m_user->click("Close");
-        m_user->click("Check against it");
+        m_user->click("Check this dataset against it");
         QCOMPARE(m_user->flow().cards().back().title, "Model expects");
         VERIFY_SAYS(m_user->text("Problems"), "one-hot");
     }

@@ -92,7 +92,7 @@ void Document::edit(const QString& title, const Edit& edit, int selection, const
 
 void Document::become(Subject subject, int selection) {
     m_contents.options().cancel.request();
-    m_contents = OpenFile(std::move(subject), {.output = m_output, .keepsExpressions = true});
+    m_contents = OpenFile(std::move(subject), {.output = m_output, .keepsExpressions = true, .prefersTraining = true});
     m_hasPipeline = !script();
     m_whyNoPipeline.clear();
     m_markedAxis.reset();

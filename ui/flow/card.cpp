@@ -4,6 +4,7 @@
 #include "core/inspect/catalogue.h"
 #include "core/inspect/python_text.h"
 #include "ui/document/commands.h"
+#include "ui/flow/models/model_cards.h"
 #include "ui/look/text.h"
 
 #include <QRegularExpression>
@@ -75,6 +76,12 @@ void addVariables(std::vector<Card>& cards, const Report& report) {
             cards[end - 1].note = "This is " + qs(variable);
 }
 
+bool isFed(const Report& report, int stage) {
+    return std::ranges::any_of(report.models, [&](const ModelReport& model) {
+        return std::ranges::count(model.feeds, stage, &FeedReport::stage) > 0;
+    });
+}
+
 /// The length of one pass; negative as in Cardinality.
 Index lengthOf(const Inspection& inspection, int stage) {
     if (const Observed seen = inspection.seen(stage); seen.isComplete)
@@ -113,12 +120,15 @@ void addCount(Card& card, const Inspection& inspection) {
 }
 
 void addMarks(std::vector<Card>& cards, std::vector<Diagnostic> diagnostics) {
-    const auto cardAt = [&](int stage) {
-        return stage >= 1 && stage <= std::ssize(cards) ? &cards[stage - 1] : nullptr;
+    const auto cardAt = [&](const Place& place, const ModelPart& part) -> Card* {
+        if (const int number = cardOf(cards, part))
+            return &cards[number - 1];
+        const bool isStage = place.stage >= 1 && place.stage <= std::ssize(cards) && cards[place.stage - 1].isStage();
+        return isStage ? &cards[place.stage - 1] : nullptr;
     };
     std::ranges::stable_sort(diagnostics, {}, &Diagnostic::severity);
     for (const Diagnostic& diagnostic : diagnostics) {
-        Card* card = cardAt(diagnostic.place.stage);
+        Card* card = cardAt(diagnostic.place, diagnostic.part);
         if (!card || diagnostic.severity == Severity::Note)
             continue;
         if (card->marks.empty() && !diagnostic.fixes.empty())
@@ -126,13 +136,24 @@ void addMarks(std::vector<Card>& cards, std::vector<Diagnostic> diagnostics) {
         card->marks.push_back({toneOf(diagnostic.severity), proseText(diagnostic.summary)});
     }
     for (const Diagnostic& diagnostic : diagnostics) {
-        Card* surface = cardAt(diagnostic.place.stage);
-        Card* cause = diagnostic.cause ? cardAt(diagnostic.cause->place.stage) : nullptr;
+        Card* surface = cardAt(diagnostic.place, diagnostic.part);
+        Card* cause = diagnostic.cause ? cardAt(diagnostic.cause->place, diagnostic.cause->part) : nullptr;
         if (!cause || cause == surface || diagnostic.severity > Severity::Warning)
             continue;
         cause->marks.push_back({causeTone, "Cause: " + proseText(diagnostic.cause->summary)});
         if (surface)
             surface->causes.push_back(cause->number);
+    }
+}
+
+/// A model that is not checked says why, unless a diagnostic does.
+void addDoubts(std::vector<Card>& cards, const Report& report) {
+    for (const ModelReport& model : report.models) {
+        const auto isMarked = [&](const Card& card) { return card.part.model == model.number && !card.marks.empty(); };
+        const int number = cardOf(cards, {model.number});
+        if (number != 0 && !model.doubt.empty() && std::ranges::none_of(cards, isMarked))
+            cards[number - 1].marks.push_back(
+                {toneOf(Severity::Unsupported), "Not checked: " + proseText(model.doubt)});
     }
 }
 
@@ -143,8 +164,18 @@ void addShapes(Card& card, const DatasetSpec& type) {
 
 } // namespace
 
+QString Card::purposesText() const {
+    if (purposes.isEmpty())
+        return {};
+    const QString others = purposes.first(purposes.size() - 1).join(", ");
+    const QString text = (others.isEmpty() ? "" : others + " and ") + purposes.back() + " data";
+    return text.front().toUpper() + text.mid(1);
+}
+
 QString Card::spoken() const {
-    QStringList lines{QString::number(number) + " " + title, count, code, classes, note};
+    QStringList lines{(isStage() ? QString::number(number) + " " : "") + title, name, count, code, classes, note};
+    if (fold != Fold::None)
+        lines << (fold == Fold::Folded ? "folded" : "unfolded");
     for (const Mark& mark : marks)
         lines << mark.text;
     constexpr std::size_t mostSpoken = 30;
@@ -152,11 +183,12 @@ QString Card::spoken() const {
         lines << (component.name + " " + component.dtype + " " + qs(component.shape.text())).trimmed();
     if (components.size() > mostSpoken)
         lines << QString("and %1 more").arg(components.size() - mostSpoken);
+    lines << purposesText();
     lines.removeAll(QString());
     return lines.join('\n');
 }
 
-std::vector<Card> cardsOf(const Inspection& inspection) {
+std::vector<Card> cardsOf(const Inspection& inspection, const Folds& folds) {
     const Report& report = inspection.report();
     const bool isStale = inspection.depth() == Inspection::Depth::Stale;
     const auto* pipeline = std::get_if<Pipeline>(&inspection.document().subject());
@@ -170,23 +202,26 @@ std::vector<Card> cardsOf(const Inspection& inspection) {
     }
     for (Card& card : cards) {
         std::erase_if(card.inputs, [&](int input) { return input < 1 || input >= card.number; });
-        card.isStale = isStale;
         const StageReport* stage = inspection.stage(card.number);
         if (!stage || (isStale && qs(stage->title) != card.title))
             continue;
         card.isReached = stage->type || std::ranges::all_of(card.inputs, [&](int i) { return inspection.typeOf(i); });
         addCount(card, inspection);
-        if (card.number == report.output && card.number != std::ssize(cards))
+        if (card.number == report.output && card.number != std::ssize(cards) && !isFed(report, card.number))
             card.title += " (output)";
         if (!isStale)
             card.classes = qs(joined(stage->comparedClasses));
         if (stage->type)
             addShapes(card, *stage->type);
     }
+    if (!isStale && !pipeline)
+        addVariables(cards, report);
+    addModelCards(cards, report, folds);
+    for (Card& card : cards)
+        card.isStale = isStale;
     if (!isStale) {
-        if (!pipeline)
-            addVariables(cards, report);
         addMarks(cards, report.diagnostics);
+        addDoubts(cards, report);
     }
     return cards;
 }

@@ -18,8 +18,14 @@ void paintRounded(QPainter& painter, const QRectF& area, const QPen& pen, const 
 
 void FlowPainter::paint(QPainter& painter, const QRect& visible) const {
     painter.setRenderHint(QPainter::Antialiasing);
-    for (const Card& card : cards)
-        paintRails(painter, card);
+    QColor tint = colours.accent;
+    tint.setAlpha(16);
+    for (const QRect& frame : layout.frames)
+        if (visible.intersects(frame))
+            paintRounded(painter, frame, QPen(colours.edge), tint, px(9));
+    for (const FlowLayout::Rail& rail : layout.rails)
+        if (rail.start.y() <= visible.bottom() + 2 && rail.end.y() >= visible.top() - 2)
+            paintRail(painter, rail);
     for (const Card& card : cards) {
         const CardLayout& place = layout.cards[card.number - 1];
         if (!visible.intersects(place.box.united(place.below).adjusted(-8, -8, 32, 8)))
@@ -34,21 +40,19 @@ void FlowPainter::paint(QPainter& painter, const QRect& visible) const {
             paintArrow(painter, layout.cards[card.number - 1].box, layout.cards[cause - 1].box);
 }
 
-void FlowPainter::paintRails(QPainter& painter, const Card& card) const {
-    const CardLayout& place = layout.cards[card.number - 1];
-    painter.setPen(QPen(colours.rail, 2, Qt::SolidLine, Qt::RoundCap));
-    painter.setBrush(Qt::NoBrush);
-    painter.drawLine(place.railX(), place.below.top(), place.railX(), place.below.bottom() - px(10));
-    for (const int input : card.inputs) {
-        const CardLayout& source = layout.cards[input - 1];
-        const int x = source.railX();
-        const int y = place.box.top() + px(18);
-        QPainterPath path(QPointF(x, source.below.top()));
-        path.lineTo(x, y - px(10));
-        if (x < place.box.left())
-            path.quadTo(x, y, place.box.left() + 1, y);
-        painter.drawPath(path);
+void FlowPainter::paintRail(QPainter& painter, const FlowLayout::Rail& rail) const {
+    QPen pen(colours.rail, 2, Qt::SolidLine, Qt::RoundCap);
+    if (rail.isDashed)
+        pen.setDashPattern({1.5, 2.5});
+    QPainterPath path(rail.start);
+    const QPoint corner(rail.start.x(), rail.end.y());
+    if (corner != rail.end) {
+        path.lineTo(corner - QPoint(0, px(10)));
+        path.quadTo(corner, rail.end);
+    } else {
+        path.lineTo(rail.end);
     }
+    painter.strokePath(path, pen);
 }
 
 void FlowPainter::paintBox(QPainter& painter, const Card& card) const {
@@ -56,7 +60,13 @@ void FlowPainter::paintBox(QPainter& painter, const Card& card) const {
     const bool isSelected = card.number == selected;
     const bool makesMarked = marked && marked->stage == card.number;
     QPen pen(isSelected ? colours.accent : card.number == hovered ? colours.rail : colours.edge, isSelected ? 1.5 : 1);
-    QColor fill = card.isBypassed ? colours.canvas : colours.surface;
+    QColor fill = card.isBypassed                  ? colours.canvas
+                  : card.kind == Card::Kind::Model ? colours.accentSoft
+                                                   : colours.surface;
+    const int radius = px(card.parent == 0 || card.fold == Card::Fold::Unfolded ? 9 : 7);
+    // What is folded looks like a stack of cards.
+    if (card.fold == Card::Fold::Folded)
+        paintRounded(painter, place.box.adjusted(px(4), px(6), -px(4), px(3)), QPen(colours.edge), fill, radius);
     if (!card.marks.empty()) {
         const auto colour = card.marks.front().tone.colour;
         pen = QPen(colours.*colour, 1.5);
@@ -69,9 +79,9 @@ void FlowPainter::paintBox(QPainter& painter, const Card& card) const {
     if (isSelected) {
         QColor halo = colours.accent;
         halo.setAlpha(hasFocus ? 90 : 55);
-        paintRounded(painter, place.box.adjusted(-4, -4, 4, 4), Qt::NoPen, halo, px(9) + 4);
+        paintRounded(painter, place.box.adjusted(-4, -4, 4, 4), Qt::NoPen, halo, radius + 4);
     }
-    paintRounded(painter, place.box, pen, fill, px(9));
+    paintRounded(painter, place.box, pen, fill, radius);
     if (card.fix)
         paintRounded(painter, place.fixButton, QPen(colours.accent), colours.surface, px(6));
     const double opacity = painter.opacity();
@@ -86,6 +96,8 @@ void FlowPainter::paintShapes(QPainter& painter, const Card& card) const {
     const CardLayout& place = layout.cards[card.number - 1];
     if (card.isStale)
         painter.setOpacity(0.4);
+    if (!place.purposeTag.isEmpty())
+        paintRounded(painter, place.purposeTag, Qt::NoPen, colours.accentSoft, place.purposeTag.height() / 2.0);
     paintTexts(painter, place.shapeTexts);
     painter.setFont(codeFont(12, QFont::Bold));
     for (const CardLayout::Unknown& unknown : place.unknowns) {
@@ -99,7 +111,7 @@ void FlowPainter::paintShapes(QPainter& painter, const Card& card) const {
 void FlowPainter::paintArrow(QPainter& painter, const QRect& from, const QRect& to) const {
     const QPointF start(from.right() + 6, from.center().y());
     const QPointF tip(to.right() + 6, to.center().y());
-    const double x = start.x() + px(13);
+    const double x = layout.size.width() - px(26) + 6 + px(13);
     const double bend = tip.y() < start.y() ? -px(12) : px(12);
     QPainterPath path(start);
     path.quadTo(x, start.y(), x, start.y() + bend);

@@ -9,7 +9,7 @@ struct FlowPainter {
     const std::vector<Card>& cards;
     const FlowLayout& layout;
     const Colours& colours;
-    /// Stage numbers; 0 for none.
+    /// Card numbers; 0 for none.
     int selected = 0;
     int hovered = 0;
     int lifted = 0;
@@ -22,7 +22,7 @@ struct FlowPainter {
     void paintBox(QPainter& painter, const Card& card) const;
 
 private:
-    void paintRails(QPainter& painter, const Card& card) const;
+    void paintRail(QPainter& painter, const FlowLayout::Rail& rail) const;
     void paintShapes(QPainter& painter, const Card& card) const;
     void paintArrow(QPainter& painter, const QRect& from, const QRect& to) const;
     void paintTexts(QPainter& painter, const std::vector<CardLayout::Text>& texts) const;

@@ -7,7 +7,8 @@
 
 namespace shapescope::ui {
 
-/// The stages as cards that can be selected and dragged. Its context menu holds the actions that are added to it.
+/// The stages as cards that can be selected and dragged, and after them the parts of the models, which can be selected
+/// and folded. Its context menu holds the actions that are added to it.
 class FlowView : public QWidget {
     Q_OBJECT
 
@@ -15,15 +16,22 @@ public:
     explicit FlowView(Inspection& inspection);
 
     const std::vector<Card>& cards() const { return m_cards; }
-    const CardLayout& placeOf(int stage) const { return m_layout.cards.at(stage - 1); }
-    /// Below the last card.
+    const CardLayout& placeOf(int card) const { return m_layout.cards.at(card - 1); }
+    /// Below the last card. Empty where a model follows the stages.
     QRect appendButton() const;
+    /// Null unless a part of a model is selected. The document's stage then stays the one whose data is shown.
+    const Card* selectedPart() const;
+    void selectCard(int number);
+    /// Its card, or the folded one that holds it.
+    void selectPart(const ModelPart& part);
 
 signals:
     /// `after` is 0 for the top.
     void insertionWanted(int after);
-    /// The person wants to change the selected stage.
+    /// The person wants to change the selected stage or layer.
     void editingWanted();
+    /// What `selectedPart` gives may have changed.
+    void partChanged();
 
 protected:
     bool event(QEvent* event) override;
@@ -48,7 +56,12 @@ private:
     void showSelection();
     void reveal(const QRect& area);
     void markNextUnknown();
-    /// The stage whose card or connection lies there; 0 if none.
+    int selectedCard() const;
+    /// Does nothing to a card that cannot be folded.
+    void setUnfolded(int card, bool isUnfolded);
+    /// The card whose box or connection lies there; null if none.
+    const Card* cardAt(const QPoint& point) const;
+    /// The same, as the number of a stage; 0 if it is none.
     int stageAt(const QPoint& point) const;
     const CardLayout::Unknown* unknownAt(const QPoint& point) const;
     /// The number that the dragged stage would get.
@@ -59,6 +72,9 @@ private:
     Document& m_document;
     std::vector<Card> m_cards;
     FlowLayout m_layout;
+    Folds m_folds;
+    /// The key of the selected part; empty while a stage is selected.
+    QString m_part;
     QTimer m_debounce;
     std::optional<Drag> m_drag;
     QPoint m_pointer{-1, -1};

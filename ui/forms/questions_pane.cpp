@@ -29,7 +29,7 @@ QuestionsPane::QuestionsPane(Inspection& inspection)
           if (!failure.isEmpty())
               showFailure(this, "The answer cannot be kept.", failure);
       }) {
-    m_layout->setContentsMargins(0, 6, 0, 12);
+    m_layout->setContentsMargins(16, 16, 16, 2);
     hide();
     connect(&inspection, &Inspection::reportChanged, this, &QuestionsPane::refresh);
     connect(&inspection.document(), &Document::subjectChanged, this, [this] { m_answering.cancel(); });

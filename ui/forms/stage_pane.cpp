@@ -3,7 +3,6 @@
 #include "core/inspect/catalogue.h"
 #include "ui/document/commands.h"
 #include "ui/editor/code_editor.h"
-#include "ui/forms/questions_pane.h"
 #include "ui/forms/stage_form.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
@@ -41,7 +40,6 @@ StagePane::StagePane(Inspection& inspection, const QList<QAction*>& actions) : m
     }
     QVBoxLayout* layout = column(this, 16, 0);
     layout->setContentsMargins(16, 10, 16, 16);
-    layout->addWidget(new QuestionsPane(inspection));
     layout->addLayout(heading);
     layout->addWidget(m_help);
     layout->addSpacing(12);

@@ -1,6 +1,8 @@
 #include "ui/look/metrics.h"
 
 #include <QFontMetrics>
+#include <QRegularExpression>
+#include <QTextLayout>
 
 namespace shapescope::ui {
 
@@ -11,6 +13,33 @@ int widthOf(const QString& text, const QFont& font) {
 QString elided(const QString& text, const QFont& font, int width) {
     return cachedMeasure(text, font, {width},
                          [&] { return QFontMetrics(font).elidedText(text, Qt::ElideRight, width + 1); });
+}
+
+QStringList wrapped(QString text, const QFont& font, int width, int mostLines) {
+    // Code may break after a bracket or a dot, and so need not within a name.
+    static const QRegularExpression joint(R"((?<=[(.])(?=[A-Za-z_]))");
+    const QChar mayBreak(0x200b);
+    text.replace(joint, mayBreak);
+    // Nor does a line break within a short shape.
+    static const QRegularExpression shape(R"(\[[\d?, ]{1,20}\])");
+    for (const QRegularExpressionMatch& match : shape.globalMatch(QString(text)))
+        text.replace(match.capturedStart(), match.capturedLength(), match.captured().replace(' ', QChar::Nbsp));
+    QTextOption option;
+    option.setWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
+    QTextLayout layout(text, font);
+    layout.setTextOption(option);
+    layout.beginLayout();
+    QStringList lines;
+    while (!text.isEmpty() && lines.size() < mostLines) {
+        QTextLine line = layout.createLine();
+        if (!line.isValid())
+            break;
+        line.setLineWidth(width);
+        lines << (lines.size() + 1 < mostLines ? text.mid(line.textStart(), line.textLength())
+                                               : elided(text.mid(line.textStart()), font, width));
+    }
+    layout.endLayout();
+    return lines.replaceInStrings(mayBreak, QString()).replaceInStrings(QString(QChar::Nbsp), QString(" "));
 }
 
 } // namespace shapescope::ui

@@ -22,5 +22,7 @@ auto cachedMeasure(const QString& text, const QFont& font, QList<int> numbers, c
 
 int widthOf(const QString& text, const QFont& font);
 QString elided(const QString& text, const QFont& font, int width);
+/// Lines that may break within code. The last is elided if more would be needed.
+QStringList wrapped(QString text, const QFont& font, int width, int mostLines);
 
 } // namespace shapescope::ui

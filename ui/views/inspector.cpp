@@ -75,7 +75,8 @@ void Inspector::chooseTab() {
     if (!m_isChoosing || m_inspection.isPreviewStale())
         return;
     const Preview& preview = *m_inspection.preview();
-    if (m_inspection.report().stages.empty() && m_inspection.report().tensors.empty())
+    if (m_inspection.report().stages.empty() && m_inspection.report().tensors.empty() &&
+        m_inspection.report().models.empty())
         showTab(Tab::Images);
     else
         showTab(!preview.thumbnails.empty() ? Tab::Images : preview.elementCount > 0 ? Tab::Values : Tab::Shapes);

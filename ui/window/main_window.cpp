@@ -3,7 +3,9 @@
 #include "ui/base/preferences.h"
 #include "ui/document/commands.h"
 #include "ui/flow/flow_view.h"
+#include "ui/flow/models/part_pane.h"
 #include "ui/flow/palette/palette.h"
+#include "ui/forms/questions_pane.h"
 #include "ui/forms/stage_pane.h"
 #include "ui/learn/bundled.h"
 #include "ui/learn/help_dialog.h"
@@ -82,6 +84,7 @@ void MainWindow::addPanes() {
     const auto open = [this](const Subject& subject) { m_files.openUntitled(subject); };
     auto* lesson = new LessonPane(m_inspection);
     auto* problems = new ProblemsPane(m_inspection);
+    auto* part = new PartPane(m_inspection);
     auto* middle = new QWidget;
     QVBoxLayout* stack = column(middle, 0, 0);
     stack->addWidget(m_inspector, 1);
@@ -92,7 +95,9 @@ void MainWindow::addPanes() {
     auto* side = new QWidget;
     QVBoxLayout* sideStack = column(side, 0, 0);
     sideStack->addWidget(lesson);
+    sideStack->addWidget(new QuestionsPane(m_inspection));
     sideStack->addWidget(m_stagePane, 1);
+    sideStack->addWidget(part, 1);
 
     m_splitter = new QSplitter;
     m_splitter->setChildrenCollapsible(false);
@@ -114,7 +119,19 @@ void MainWindow::addPanes() {
     connect(problems, &ProblemsPane::recordsWanted, this, [this] { m_inspector->showTab(Inspector::Tab::BadRecords); });
     connect(m_stagePane, &StagePane::definitionsWanted, this, &MainWindow::showLine);
     connect(m_flow, &FlowView::insertionWanted, this, &MainWindow::showPalette);
-    connect(m_flow, &FlowView::editingWanted, m_stagePane, &StagePane::focusForm);
+    connect(m_flow, &FlowView::editingWanted, this,
+            [this, part] { m_flow->selectedPart() ? part->showLine() : m_stagePane->focusForm(); });
+    connect(m_flow, &FlowView::partChanged, this, [this, part, problems] {
+        const Card* card = m_flow->selectedPart();
+        m_stagePane->setVisible(!card);
+        part->setCard(card);
+        problems->setSelectedPart(card ? card->part : ModelPart());
+        refresh();
+    });
+    connect(part, &PartPane::lineWanted, this, &MainWindow::showLine);
+    connect(part, &PartPane::stageWanted, m_flow, &FlowView::selectCard);
+    connect(problems, &ProblemsPane::stageWanted, m_flow, &FlowView::selectCard);
+    connect(problems, &ProblemsPane::partWanted, m_flow, &FlowView::selectPart);
     connect(&Theme::instance(), &Theme::changed, this, [this, size = Theme::instance().textSize()]() mutable {
         if (std::exchange(size, Theme::instance().textSize()) != Theme::instance().textSize())
             m_splitter->setSizes(usualPanes(width()));
@@ -127,10 +144,14 @@ void MainWindow::refresh() {
     setWindowModified(m_document.isModified());
     for (const auto& [action, isPossible] : m_conditions)
         action->setEnabled(isPossible());
-    const Stage* stage = m_document.stage(m_document.selected());
+    const Stage* stage = selectedStage();
     command("bypass")->setChecked(stage && !stage->enabled);
     command("run")->setVisible(!m_inspection.isRunningAll());
     command("stop")->setVisible(m_inspection.isRunningAll());
+}
+
+const Stage* MainWindow::selectedStage() const {
+    return m_flow->selectedPart() ? nullptr : m_document.stage(m_document.selected());
 }
 
 void MainWindow::noticeSample() {

@@ -50,6 +50,8 @@ private:
 
     void addPanes();
     void refresh();
+    /// Null unless the selected card is a stage that can be edited.
+    const Stage* selectedStage() const;
     void noticeSample();
     void showPalette(int after);
     void showHelp(const QString& query);

@@ -93,7 +93,7 @@ void MainWindow::addFileMenu() {
                [this] { return m_inspection.canRunAll() || m_inspection.isUnfollowed(); });
     addCommand(exports, "script", "A tf.data &script…", {}, [this] { m_code->saveScript(); });
     addCommand(exports, "image", "An &image of the flow…", {}, exportImage,
-               [this] { return !m_inspection.report().stages.empty(); });
+               [this] { return !m_flow->cards().empty(); });
     menu->addSeparator();
     addCommand(menu, "quit", "&Quit", {Keys("Ctrl+Q")}, [this] { close(); });
 }
@@ -114,7 +114,7 @@ void MainWindow::addEditMenu() {
         });
     }
     menu->addSeparator();
-    const auto hasStage = [this] { return m_document.stage(m_document.selected()) != nullptr; };
+    const auto hasStage = [this] { return selectedStage() != nullptr; };
     const auto copy = [this] { copyStage(m_document, m_document.selected()); };
     const auto cut = [this, copy] {
         copy();
@@ -131,9 +131,7 @@ void MainWindow::addEditMenu() {
 void MainWindow::addStageMenu() {
     QMenu* menu = menuBar()->addMenu("&Stage");
     const auto has = [this](int offset) {
-        return [this, offset] {
-            return m_document.stage(m_document.selected()) && m_document.stage(m_document.selected() + offset);
-        };
+        return [this, offset] { return selectedStage() && m_document.stage(m_document.selected() + offset); };
     };
     const auto onSelected = [this](void (*change)(Document&, int)) {
         return [this, change] { change(m_document, m_document.selected()); };

@@ -1,5 +1,7 @@
 #include "core/inspect/detail/analysis.h"
 
+#include "core/inspect/detail/models.h"
+
 namespace shapescope {
 
 Diagnostic published(const checks::Diagnostic& diagnostic) {
@@ -29,8 +31,10 @@ Diagnostic published(const checks::Diagnostic& diagnostic) {
 
 void setDiagnostics(Report& report, std::vector<checks::Diagnostic> diagnostics) {
     report.diagnostics.clear();
-    for (const checks::Diagnostic& diagnostic : diagnostics)
-        report.diagnostics.push_back(published(diagnostic));
+    for (const checks::Diagnostic& diagnostic : diagnostics) {
+        Diagnostic& plain = report.diagnostics.emplace_back(published(diagnostic));
+        addModelParts(plain, diagnostic, report);
+    }
     report.analysis = std::make_shared<const Analysis>(Analysis{report.analysis->plan, std::move(diagnostics)});
 }
 

@@ -102,7 +102,7 @@ Report outline(Subject subject, PlanOptions options) {
                   .stages = stageReports(*plan, specs),
                   .output = plan->output(),
                   .tensors = tensorReports(*plan, specs),
-                  .models = modelReports(plan->trace(), specs),
+                  .models = modelReports(*plan, specs),
                   .coverage = coverageOf(*plan),
                   .questions = questionsOf(*plan),
                   .pipelines = pipelinesIn(*plan),

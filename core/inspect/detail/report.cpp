@@ -4,6 +4,15 @@
 
 namespace shapescope {
 
+const LayerReport* LayerReport::find(int layer) const {
+    if (number == layer)
+        return this;
+    for (const LayerReport& inner : layers)
+        if (const LayerReport* found = inner.find(layer))
+            return found;
+    return nullptr;
+}
+
 int Report::count(Severity severity) const {
     return static_cast<int>(std::ranges::count(diagnostics, severity, &Diagnostic::severity));
 }
@@ -19,6 +28,11 @@ const DatasetSpec* Report::typeOf(int number) const {
 
 bool Report::canRun(int number) const {
     return stage(number) && stage(number)->canRun;
+}
+
+const ModelReport* Report::model(int number) const {
+    const auto found = std::ranges::find(models, number, &ModelReport::number);
+    return found == models.end() ? nullptr : &*found;
 }
 
 int Report::inputOf(int number) const {

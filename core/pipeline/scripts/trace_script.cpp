@@ -99,8 +99,16 @@ void softenSideErrors(Interpreter& interpreter) {
             finding.kind = Finding::Kind::Warning;
 }
 
+/// 0 if no model is trained.
+int trainedStage(const Trace& trace) {
+    const auto feed = std::ranges::find(trace.feeds, FeedPurpose::Training, &TracedFeed::purpose);
+    return feed == trace.feeds.end() ? 0 : feed->stage;
+}
+
 int chooseOutput(const Script& script, const PlanOptions& options, Interpreter& interpreter) {
     Tracer& tracer = interpreter.tracer();
+    if (const int trained = options.prefersTraining && options.output.empty() ? trainedStage(tracer.trace()) : 0)
+        return confirmed({trained}, interpreter);
     if (const HeldDataset assigned = assignedDataset(interpreter, options.output); assigned.stage != 0)
         return confirmed(assigned, interpreter);
     if (const int last = lastWrittenStage(tracer.trace()); options.output.empty() && last != 0)

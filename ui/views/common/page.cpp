@@ -75,6 +75,8 @@ QWidget* noDataHint(const Inspection& inspection) {
     const Report& report = inspection.report();
     if (inspection.depth() == Inspection::Depth::Stale || (!report.stages.empty() && inspection.isPreviewStale()))
         return emptyHint("Working…", "The data appears as soon as it is computed.");
+    if (report.stages.empty() && !report.models.empty())
+        return emptyHint("There are no stages", "This script makes no dataset. Its layers are under Shapes.");
     if (report.stages.empty())
         return emptyHint("There are no stages", report.tensors.empty()
                                                     ? "Open a data file or add a source, and its data appears here."

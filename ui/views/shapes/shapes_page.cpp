@@ -1,6 +1,7 @@
 #include "ui/views/shapes/shapes_page.h"
 
 #include "ui/look/text.h"
+#include "ui/views/common/model_text.h"
 #include "ui/views/common/shape_counts.h"
 #include "ui/views/common/view_text.h"
 
@@ -49,6 +50,21 @@ QString cardinalityText(const DatasetSpec& type) {
     return "TensorFlow does not know before running how many elements there will be.";
 }
 
+/// As Keras's `model.summary()`.
+void addSummary(QVBoxLayout& layout, const ModelReport& model) {
+    constexpr int mostRows = 60;
+    std::vector<QStringList> rows;
+    for (const LayerReport& layer : model.layers)
+        if (rows.size() < mostRows)
+            rows.push_back({codeHtml(qs(layer.name)), mutedHtml(qs(layer.className).toHtmlEscaped()),
+                            layer.outputs.empty() ? mutedHtml("–") : typesHtml(layer.outputs),
+                            layer.parameters ? number(*layer.parameters) : mutedHtml("–")});
+    layout.addWidget(label("Layers of " + qs(model.name), "heading"));
+    layout.addWidget(richLabel(tableHtml({"Name", "Class", "Output", "Parameters"}, rows)));
+    if (model.layers.size() > mostRows)
+        layout.addWidget(label("and " + number(std::ssize(model.layers) - mostRows) + " more, at the left", "muted"));
+}
+
 } // namespace
 
 void ShapesPage::build(QVBoxLayout& layout) {
@@ -59,8 +75,11 @@ void ShapesPage::build(QVBoxLayout& layout) {
     else if (inspection().stage(stage))
         layout.addWidget(emptyHint("The shapes after " + stageName(inspection(), stage) + " cannot be worked out",
                                    "The message below says why. Select a stage above it to see what comes in."));
-    else if (report.tensors.empty())
+    else if (report.tensors.empty() && report.models.empty())
         layout.addWidget(noDataHint(inspection()));
+    for (const ModelReport& model : report.models)
+        if (report.stages.empty())
+            addSummary(layout, model);
     if (!report.tensors.empty())
         addTensors(layout);
 }

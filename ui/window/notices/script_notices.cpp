@@ -52,7 +52,8 @@ void ScriptNotices::offerPipelines(const Report& report, const std::string& chos
 }
 
 void ScriptNotices::offerModel(const Report& report) {
-    const std::optional<Stage> model = m_document.script() ? report.modelStage : std::nullopt;
+    const bool isFed = std::ranges::any_of(report.models, [](const ModelReport& one) { return !one.feeds.empty(); });
+    const std::optional<Stage> model = m_document.script() && !isFed ? report.modelStage : std::nullopt;
     if (std::exchange(m_model, model) == model)
         return;
     if (!model)
@@ -66,7 +67,8 @@ void ScriptNotices::postModel(const Stage& model) {
         if (!attempt(m_notices.window(), "The model was not added.", insert))
             postModel(model);
     };
-    m_notices.post(Notices::Topic::Model, "The script states its model.", {{"Check against it", add}});
+    m_notices.post(Notices::Topic::Model, "The script gives its model no data.",
+                   {{"Check this dataset against it", add}});
 }
 
 void ScriptNotices::offerDownload(const Report& report) {

@@ -5,8 +5,8 @@
 
 namespace shapescope::ui {
 
-/// Offers what an open script has beside the pipeline that is shown: its other pipelines, its model's input, and the
-/// download of a dataset that it loads.
+/// Offers what an open script has beside the pipeline that is shown: its other pipelines, a model that it never
+/// feeds, and the download of a dataset that it loads.
 class ScriptNotices : public QObject {
 public:
     ScriptNotices(Inspection& inspection, Notices& notices);

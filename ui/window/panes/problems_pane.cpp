@@ -3,6 +3,7 @@
 #include "ui/document/commands.h"
 #include "ui/look/text.h"
 #include "ui/look/tone.h"
+#include "ui/views/common/model_text.h"
 
 #include <QEvent>
 #include <QScrollArea>
@@ -66,13 +67,36 @@ ProblemsPane::ProblemsPane(Inspection& inspection) : m_inspection(inspection), m
     connect(&inspection, &Inspection::reportChanged, this, &ProblemsPane::invalidate);
 }
 
+void ProblemsPane::setSelectedPart(const ModelPart& part) {
+    if (std::exchange(m_part, part) == part)
+        return;
+    m_chosen.reset();
+    invalidate();
+}
+
+QString ProblemsPane::cardName(const Place& place, const ModelPart& part) const {
+    return part                              ? partName(m_inspection.report(), part)
+           : m_inspection.stage(place.stage) ? QString("stage %1").arg(place.stage)
+                                             : QString();
+}
+
+bool ProblemsPane::isSelected(const Place& place, const ModelPart& part) const {
+    return part || m_part ? part == m_part : place.stage == m_inspection.document().selected();
+}
+
+void ProblemsPane::select(const Place& place, const ModelPart& part) {
+    part ? partWanted(part) : stageWanted(place.stage);
+}
+
 int ProblemsPane::openIndex() const {
     const std::vector<Diagnostic>& all = m_inspection.report().diagnostics;
-    const int selected = m_inspection.document().selected();
     const auto likeliest = std::ranges::min_element(all, {}, [&](const Diagnostic& diagnostic) {
-        const bool isHere =
-            diagnostic.place.stage == selected || (diagnostic.cause && diagnostic.cause->place.stage == selected);
-        return std::tuple(diagnostic.severity == Severity::Note, !isHere, diagnostic.severity);
+        const bool isHere = isSelected(diagnostic.place, diagnostic.part) ||
+                            (diagnostic.cause && isSelected(diagnostic.cause->place, diagnostic.cause->part));
+        // A script opens on the last stage before its model, whose error is then what matters.
+        const bool isAhead = !m_part && diagnostic.part && diagnostic.severity == Severity::Error &&
+                             m_inspection.document().selected() == m_inspection.report().output;
+        return std::tuple(diagnostic.severity == Severity::Note, !isHere && !isAhead, diagnostic.severity);
     });
     if (m_chosen && *m_chosen < std::ssize(all))
         return *m_chosen;
@@ -103,7 +127,7 @@ void ProblemsPane::refresh() {
 
 void ProblemsPane::addAllClear() {
     const Report& report = m_inspection.report();
-    if (report.stages.empty() && report.tensors.empty())
+    if (report.stages.empty() && report.tensors.empty() && report.models.empty() && report.coverage.isComplete())
         return m_list->addLayout(iconRow({}, label("Problems and their fixes will appear here.", "muted")));
     const char* where = !report.elements || m_inspection.depth() == Inspection::Depth::Checked ? "in the shapes"
                         : report.evidence.complete                                             ? "in any element"
@@ -122,7 +146,8 @@ void ProblemsPane::addAllClear() {
 void ProblemsPane::addHeadline(const Diagnostic& diagnostic, int index, bool isOpen) {
     const Tone tone = toneOf(diagnostic.severity);
     const QString message = proseHtml(qs(diagnostic.message));
-    const QString where = diagnostic.place.stage > 0  ? QString("stage %1").arg(diagnostic.place.stage)
+    const QString card = cardName(diagnostic.place, diagnostic.part);
+    const QString where = !card.isEmpty()             ? card.toHtmlEscaped()
                           : diagnostic.place.line > 0 ? QString("line %1").arg(diagnostic.place.line)
                                                       : QString();
     const QString small = QString(" &nbsp;<span style=\"font-size:%1px; white-space:nowrap\">%2</span>")
@@ -133,12 +158,12 @@ void ProblemsPane::addHeadline(const Diagnostic& diagnostic, int index, bool isO
         (isOpen ? "<b>" + colouredHtml(message, colours().*tone.colour) + "</b>" : link + message + "</a>") + small);
     if (!isOpen) {
         headline->setTextInteractionFlags(Qt::LinksAccessibleByMouse | Qt::LinksAccessibleByKeyboard);
-        connect(headline, &QLabel::linkActivated, this, [this, index, stage = diagnostic.place.stage] {
-            if (m_inspection.stage(stage))
-                m_inspection.document().select(stage);
-            m_chosen = index;
-            invalidate();
-        });
+        connect(headline, &QLabel::linkActivated, this,
+                [this, index, place = diagnostic.place, part = diagnostic.part] {
+                    select(place, part);
+                    m_chosen = index;
+                    invalidate();
+                });
     }
     m_list->addLayout(iconRow(tone, headline));
 }
@@ -199,8 +224,17 @@ void ProblemsPane::addLinks(const Diagnostic& diagnostic, QLayout& links) {
     if (isInPage(place.span))
         add("Show the line",
             [this, line = place.span.line() - place.span.source->place().firstLine + 1] { lineWanted(line); });
-    if (m_inspection.stage(place.stage) && place.stage != document.selected())
-        add(QString("Go to stage %1").arg(place.stage), [&document, stage = place.stage] { document.select(stage); });
+    QStringList offered{QString()};
+    const auto offerCard = [&](const Place& where, const ModelPart& part) {
+        if (const QString name = cardName(where, part); !offered.contains(name) && !isSelected(where, part)) {
+            offered << name;
+            add("Go to " + name, [this, where, part] { select(where, part); });
+        }
+    };
+    if (diagnostic.part || !diagnostic.cause)
+        offerCard(diagnostic.place, diagnostic.part);
+    if (diagnostic.cause)
+        offerCard(diagnostic.cause->place, diagnostic.cause->part);
     if (diagnostic.severity == Severity::Warning && diagnostic.place.stage > 0 && document.whyNoPipeline().isEmpty())
         add("Silence this warning", [this, stage = diagnostic.place.stage, code = diagnostic.code] {
             silenceWarning(m_inspection, stage, code.name);

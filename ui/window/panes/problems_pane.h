@@ -13,9 +13,14 @@ class ProblemsPane : public LazyPane {
 public:
     explicit ProblemsPane(Inspection& inspection);
 
+    /// While there is one, its problem is shown in full, and not that of the selected stage.
+    void setSelectedPart(const ModelPart& part);
+
 signals:
     void explanationWanted(const QString& code);
     void recordsWanted();
+    void stageWanted(int stage);
+    void partWanted(const shapescope::ModelPart& part);
     /// A line of the script, or of a pipeline's definitions.
     void lineWanted(int line);
 
@@ -28,12 +33,17 @@ private:
     void addDetails(const Diagnostic& diagnostic);
     void addLinks(const Diagnostic& diagnostic, QLayout& links);
     void addAllClear();
+    /// What has a card for it: "stage 3", "layer dense". Empty if nothing does.
+    QString cardName(const Place& place, const ModelPart& part) const;
+    bool isSelected(const Place& place, const ModelPart& part) const;
+    void select(const Place& place, const ModelPart& part);
     int openIndex() const;
     void fit();
 
     Inspection& m_inspection;
     QWidget* m_content = new QWidget;
     QVBoxLayout* m_list;
+    ModelPart m_part;
     /// The one that was clicked since the last edit or selection.
     std::optional<int> m_chosen;
 };

@@ -43,6 +43,8 @@ void StatusBar::refresh() {
         return;
     const Report& report = m_inspection.report();
     QStringList counts{amount(std::ssize(report.stages), "stage")};
+    if (!report.models.empty())
+        counts << amount(std::ssize(report.models), "model");
     for (const Severity severity : {Severity::Error, Severity::Warning})
         if (const int count = report.count(severity); count > 0)
             counts << amount(count, nameOf(severity));
@@ -57,12 +59,13 @@ QString StatusBar::summary() const {
         return "Updating. The figures are from before the last edit.";
     if (m_inspection.depth() < Inspection::Depth::Sampled)
         return "Checking…";
+    if (report.stages.empty() && !report.models.empty())
+        return "There is no dataset to run.";
     if (report.stages.empty())
         return report.tensors.empty() ? "There is nothing to run yet." : "The shapes of the tensors are checked.";
     if (!report.elements)
-        return report.count(Severity::Error) > 0
-                   ? "The shapes are checked. The pipeline cannot run until its error is mended."
-                   : "The shapes are checked. There is no data to run on.";
+        return report.count(Severity::Error) > 0 ? "The shapes are checked. Nothing can run until the error is mended."
+                                                 : "The shapes are checked. There is no data to run on.";
     const QString elements = elementCount(*report.elements, m_inspection.typeOf(report.output));
     const QString done = elements + " in " + duration(report.seconds);
     if (report.evidence.failureCount > 0 && m_inspection.depth() == Inspection::Depth::FullRun)

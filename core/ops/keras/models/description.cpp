@@ -1,4 +1,4 @@
-#include "core/ops/keras/models/model.h"
+#include "core/ops/keras/models/wiring.h"
 #include "core/trace/control_flow.h"
 #include "core/trace/interpreter.h"
 
@@ -35,20 +35,6 @@ std::optional<Index> parametersIn(const Layer& whole) {
     return total;
 }
 
-/// The layers that give what the node reads, be it through functions of tensors.
-void collectInputs(const Session& session, const KerasNode& node, std::set<std::size_t>& seen,
-                   std::vector<int>& found) {
-    for (const Symbol& input : node.inputs) {
-        const std::size_t position = *session.producerOf(input);
-        if (!seen.insert(position).second)
-            continue;
-        if (const KerasNode& producer = session.nodes()[position]; producer.layer)
-            found.push_back(producer.layer->number);
-        else
-            collectInputs(session, producer, seen, found);
-    }
-}
-
 TracedLayer described(const Session& session, const Layer& layer, int depth) {
     TracedLayer traced{.number = layer.number,
                        .name = layer.name(),
@@ -61,17 +47,18 @@ TracedLayer described(const Session& session, const Layer& layer, int depth) {
     for (const Value& leaf : leavesOf(hasOwnOutputs ? model->outputs : layer.firstResult))
         if (leaf.hasSymbol())
             traced.outputs.push_back(leaf.symbol().type());
-    for (const Value& part : depth < deepestNesting ? layer.parts() : Values()) {
+    const Values parts = depth < deepestNesting ? layer.parts() : Values();
+    Wiring wiring = wiringOf(session, layer, parts);
+    for (const Value& part : parts) {
         const LayerPtr inner = layerOf(part);
         const int before = traced.layers.empty() ? 0 : traced.layers.back().number;
         TracedLayer& added = traced.layers.emplace_back(
             inner ? described(session, *inner, depth + 1)
                   : TracedLayer{
                         .name = "unknown", .className = "Layer", .span = part.made, .doubt = "It is not followed"});
-        std::set<std::size_t> seen;
-        if (inner && !inner->nodes.empty() && layer.className != "Sequential")
-            collectInputs(session, session.nodes()[inner->nodes.front()], seen, added.inputs);
-        else if (before != 0)
+        if (wiring.contains(added.number))
+            added.inputs = std::move(wiring[added.number]);
+        else if (before != 0 && layer.className == "Sequential")
             added.inputs = {before};
     }
     return traced;

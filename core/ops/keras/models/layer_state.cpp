@@ -1,5 +1,6 @@
 #include "core/base/temporarily.h"
 #include "core/ops/keras/models/model.h"
+#include "core/trace/control_flow.h"
 #include "core/trace/interpreter.h"
 #include "core/trace/python/objects.h"
 
@@ -19,6 +20,17 @@ Value optionOf(const Call& call, const char* name) {
             return *found;
     }
     return {};
+}
+
+void noteCall(Call& call, const Value& result, std::optional<Fault> failure) {
+    constexpr std::size_t mostCalls = 10'000;
+    std::vector<EndedCall>& calls = Session::of(call).calls;
+    if (calls.size() >= mostCalls && !failure)
+        return;
+    calls.push_back({layerOf(call[0]), call.step(), {}, std::move(failure)});
+    for (const Value& leaf : leavesOf(result))
+        if (leaf.is(Value::Kind::Tensor) && leaf.symbol().type().maker)
+            calls.back().makers.push_back(leaf.symbol().type().maker);
 }
 
 } // namespace
@@ -98,12 +110,15 @@ Value tracking(Call& call, const std::function<Value()>& body) {
         Value result = body();
         if (!std::exchange(layer.isBuilt, true) || layer.firstResult.findOpaque())
             layer.firstResult = result;
+        noteCall(call, result, std::nullopt);
         return result;
     } catch (const Fault& fault) {
         note(fault, fault.span);
+        noteCall(call, {}, fault);
         throw;
     } catch (const Error& error) {
         note(error, call.site().span);
+        noteCall(call, {}, Fault(error, call.step()));
         throw;
     }
 }

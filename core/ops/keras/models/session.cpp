@@ -95,7 +95,17 @@ std::optional<Value> Session::record(const Op& op, const Arguments& arguments, c
         node.arguments.emplace_back(argument.keyword, withLeaves(argument.value, leavesOf(argument.value)),
                                     argument.span);
     const auto scope = Tracer::Scope::function(m_tracer, m_graph);
-    Value result = m_tracer.call(op, arguments, site);
+    node.layer = op.name.ends_with(".__call__") ? layerOf(arguments[0].value) : nullptr;
+    Value result;
+    try {
+        result = m_tracer.call(op, arguments, site);
+    } catch (const Fault& fault) {
+        // The model that is made of this still lists the layer.
+        node.result = Opaque{fault.span, fault.message, true};
+        if (node.layer)
+            addNode(std::move(node));
+        throw;
+    }
     Values leaves = leavesOf(result);
     bool hasTensors = false;
     for (Value& leaf : leaves) {
@@ -107,7 +117,6 @@ std::optional<Value> Session::record(const Op& op, const Arguments& arguments, c
     // An op that stands for a piece of syntax does not outlive its call.
     if (!hasTensors || m_tracer.registry().find(op.name) != &op)
         return result;
-    node.layer = op.name.ends_with(".__call__") ? layerOf(arguments[0].value) : nullptr;
     node.result = withLeaves(result, leaves);
     addNode(std::move(node));
     return withLeaves(result, leaves);

@@ -22,6 +22,15 @@ struct KerasNode {
     Value result;
 };
 
+/// A call of a layer that has ended.
+struct EndedCall {
+    LayerPtr layer;
+    StepPtr step;
+    /// The steps that made its results.
+    std::vector<StepPtr> makers;
+    std::optional<Fault> failure;
+};
+
 /// What Keras keeps for as long as a script runs.
 class Session : public PythonObject {
 public:
@@ -44,6 +53,8 @@ public:
 
     /// In the order in which they were made.
     std::vector<std::shared_ptr<Model>> models;
+    /// As they end, so a layer comes after those within it. A long loop leaves only its first ones.
+    std::vector<EndedCall> calls;
     /// As `keras.backend.set_image_data_format`.
     bool hasChannelsFirst = false;
     /// An Input has a size that the script states and Shapescope does not know. So an unknown size is no fault.

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "ui/flow/card.h"
+#include "ui/look/widgets.h"
+
+namespace shapescope::ui {
+
+/// All about the selected model, layer, block or loss: its code, its shapes and its parameters.
+class PartPane : public LazyPane {
+    Q_OBJECT
+
+public:
+    explicit PartPane(const Inspection& inspection);
+
+    /// Null hides the pane.
+    void setCard(const Card* card);
+    /// Asks for the line on which the part is written, if that can be shown.
+    void showLine();
+
+signals:
+    /// A line of the script, or of a pipeline's definitions.
+    void lineWanted(int line);
+    void stageWanted(int stage);
+
+protected:
+    void refresh() override;
+
+private:
+    using Layers = std::vector<const LayerReport*>;
+
+    void addHeading(const QString& about, const Span& span);
+    void addSection(const QString& title, const QString& html);
+    void addShapes(const std::vector<TensorSpec>& given, const std::vector<TensorSpec>& results);
+    void addParameters(const Layers& layers);
+    void addContents(const Layers& layers);
+    void addModel(const ModelReport& model);
+    void addLayers(const Layers& layers);
+    void addLoss(const ModelReport& model, int position);
+
+    const Inspection& m_inspection;
+    QVBoxLayout* m_layout;
+    Card m_card;
+    /// 0 if the Code tab does not have it.
+    int m_line = 0;
+};
+
+} // namespace shapescope::ui
