@@ -18,7 +18,7 @@ struct Explanation {
 };
 
 const std::vector<Explanation>& explanations();
-/// For a code, or for an error message of TensorFlow's. Best first; empty if nothing fits.
+/// For a code, or for an error message of TensorFlow's or Keras's. Best first; empty if nothing fits.
 std::vector<const Explanation*> findExplanations(std::string_view query);
 
 } // namespace shapescope

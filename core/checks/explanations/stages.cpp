@@ -73,59 +73,16 @@ ds = tf.data.Dataset.range(1, 5).map(tf.range)
 )py"},
     {code::SliceSizesDiffer, "The components have different numbers of rows",
      "Dimensions*and*are not compatible|All components must have the same size in the 0th dimension|Unbatching*same "
-     "batch size",
+     "batch size|Data cardinality is ambiguous|Input arrays should have the same number of samples as target arrays",
      "`from_tensor_slices` and `unbatch` cut every component along its first axis, and pair row i of one with row i of "
-     "the others. That needs as many labels as there are examples. An array that lies on its side, with the features "
+     "the others. That needs as many labels as there are examples, as `fit` does. An array that lies on its side, with "
+     "the features "
      "first, is a common reason.",
      R"py(
 features = [[1.0, 2.0], [3.0, 4.0], [5.0, 6.0]]
 -labels = [0, 1]
 +labels = [0, 1, 0]
 ds = tf.data.Dataset.from_tensor_slices((features, labels))
-)py"},
-    {code::ModelInput, "The features do not fit the model",
-     "Input*of layer*is incompatible with the layer|Invalid input shape for input|Layer*expects*input(s), but it "
-     "received|Cannot feed value of shape|Error when checking input",
-     "A \"Model expects\" stage states the shape and dtype of the model's input, with `None` for the batch axis. The "
-     "usual faults are a missing batch axis, a missing channel axis on grey images, channels that come first, and "
-     "images of another size.",
-     R"py(
-format = 1
-
-[[stage]]
-op = "sample"
-
-+[[stage]]
-+op = "batch"
-+batch_size = 32
-+
-[[stage]]
-op = "model_expects"
-input_shape = { expr = "[None, 32, 32, 3]" }
-)py"},
-    {code::ModelLabels, "The labels do not fit the loss",
-     "Arguments target and output must have the same rank|Arguments target and output must have the same shape|logits "
-     "and labels must have the same|Shapes (None,*) and (None,*) are incompatible|Error when checking target|Target "
-     "data is missing|No gradients provided for any variable",
-     "`sparse_categorical_crossentropy` takes one class number for each example, and `categorical_crossentropy` takes "
-     "a one-hot row with one place for each class. Either needs elements that are pairs of features and labels.\n\nA "
-     "model with one output gives `[N, 1]`. Keras's own losses accept labels of `[N]` for it, but in a loss that you "
-     "write yourself the two broadcast to `[N, N]`.",
-     R"py(
-format = 1
-
-[[stage]]
-op = "sample"
-
-[[stage]]
-op = "batch"
-batch_size = 32
-
-[[stage]]
-op = "model_expects"
-num_classes = 24
--loss = "categorical_crossentropy"
-+loss = "sparse_categorical_crossentropy"
 )py"},
 };
 

@@ -14,8 +14,8 @@ const std::vector<Entry>& entries() {
     static const std::vector<Entry> all = [] {
         using namespace checks;
         std::vector<Entry> joined;
-        for (const auto family :
-             {stageEntries, tensorEntries, pythonEntries, dataEntries, orderEntries, valueEntries, ownEntries})
+        for (const auto family : {stageEntries, tensorEntries, pythonEntries, dataEntries, orderEntries, valueEntries,
+                                  modelEntries, ownEntries})
             std::ranges::copy(family(), std::back_inserter(joined));
         return joined;
     }();
