@@ -91,6 +91,8 @@ Cause causeAt(const Dataflow& flow, const StepPtr& step, std::string message, st
 
 std::optional<Cause> causeOf(const Dataflow& flow, const Fault& fault) {
     const BlameContext context(flow, fault);
+    if (context.is({code::ModelInput, code::LayerInput}))
+        return causeInLayers(context);
     if (context.is({code::ReshapeMismatch, code::ShapeMismatch, code::BroadcastMismatch, code::IndexOutOfRange,
                     code::BatchShapesDiffer}))
         if (const FlowStage* batch = shortBatchOf(flow, fault))
@@ -103,6 +105,10 @@ std::optional<Cause> causeOf(const Dataflow& flow, const Fault& fault) {
         for (const auto family : {causeInType, causeInShape})
             if (std::optional<Cause> cause = family(context, suspect))
                 return cause;
+    // What fails within a model surfaces where the model is fed.
+    const auto isHere = [&](const FlowFeed& feed) { return feed.step->span == fault.span; };
+    if (context.failed && context.failed->span.line() != fault.span.line() && std::ranges::any_of(flow.feeds, isHere))
+        return causeAt(flow, context.failed, whereIs(flow, context.failed) + " fails", "fails");
     return std::nullopt;
 }
 

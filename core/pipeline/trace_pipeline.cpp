@@ -2,6 +2,7 @@
 
 #include "core/base/temporarily.h"
 #include "core/base/text.h"
+#include "core/ops/keras/models/model.h"
 #include "core/pipeline/inputs.h"
 #include "core/syntax/lexer.h"
 #include "core/trace/convert.h"
@@ -69,6 +70,8 @@ public:
         const Arguments arguments = !op ? unknownStage() : m_stage.enabled ? argumentsFor(*op) : bypassed();
         m_tracer.recordsStages = true;
         const Value result = m_interpreter.stages().call(op ? *op : unknownOp(), arguments, {m_site, m_site});
+        if (op && op->semantics.is(OpKind::ModelExpects))
+            feedModel(arguments, result);
         for (auto hidden = m_hidden.rbegin(); hidden != m_hidden.rend(); ++hidden)
             m_interpreter.setGlobal(hidden->first, hidden->second);
         for (const Remark& remark : m_stage.remarks)
@@ -81,6 +84,26 @@ public:
 
 private:
     Value refuse(Error error) { return m_tracer.recover(Fault(std::move(error), m_site, m_position + 1)); }
+
+    /// Once the stage is there, so that the model reads its components.
+    void feedModel(const Arguments& arguments, const Value& dataset) {
+        const auto given = std::ranges::find(arguments, "model", &Argument::keyword);
+        if (given == arguments.end() || given->value.isNone() || given->value.findOpaque() || !dataset.isDataset())
+            return;
+        const keras::ModelPtr model = keras::modelOf(given->value);
+        if (!model) {
+            refuse({code::InvalidArgument, "model must be a Keras model, and not {}", given->value.description()});
+            return;
+        }
+        try {
+            const CallSite site{m_site, m_site};
+            m_interpreter.call(m_interpreter.attribute(given->value, model->compilation ? "fit" : "predict", site),
+                               {dataset}, site);
+        } catch (Fault& fault) {
+            fault.stage = m_position + 1;
+            m_tracer.recover(fault);
+        }
+    }
 
     Values inputs() {
         Values values;

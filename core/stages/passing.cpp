@@ -97,7 +97,7 @@ void registerPassing(Registry& registry) {
              {"model_expects",
               "Model expects",
               Check,
-              "self, input_shape=None, input_dtype=None, num_classes=None, loss=None",
+              "self, input_shape=None, input_dtype=None, num_classes=None, loss=None, model=None",
               "States what the model takes, so that features and labels are checked against it.",
               {{"input_shape", Expression, "The shape of the model's input, with None for the batch axis.",
                 "[None, 32, 32, 3]"},
@@ -108,7 +108,10 @@ void registerPassing(Registry& registry) {
                 "The loss, which decides the form that labels must have.",
                 "",
                 {"sparse_categorical_crossentropy", "categorical_crossentropy", "binary_crossentropy",
-                 "mean_squared_error"}}}},
+                 "mean_squared_error"}},
+               {"model", Expression,
+                "A Keras model from the definitions. It is given the elements as by fit, or by predict if it is not "
+                "compiled."}}},
              passOn);
 
     const Definer define(registry);

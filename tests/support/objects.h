@@ -13,6 +13,9 @@ inline constexpr std::string_view objectDefinitions = R"(import argparse, pathli
 import numpy as np
 import tensorflow as tf
 import tensorflow_datasets as tfds
+import tensorflow_hub
+keras_input = tf.keras.Input((2,))
+keras_model = tf.keras.Model(keras_input, tf.keras.layers.Dense(2)(keras_input))
 class Plain:
     @property
     def size(self):

@@ -158,6 +158,10 @@ Edit changeOfFeeds(const Dataflow& flow, const FedComponent& component, const st
                     edit.insertAfter(id, "map", {{"map_func", code}});
                 });
     }
+    return inTurn(std::move(edits));
+}
+
+Edit inTurn(std::vector<Edit> edits) {
     return [edits = std::move(edits)](Rewrite& edit) {
         for (const Edit& one : edits)
             one(edit);

@@ -8,6 +8,7 @@
 namespace shapescope::checks {
 
 using Edit = std::function<void(Rewrite&)>;
+Edit inTurn(std::vector<Edit> edits);
 
 /// The call that made the layer which this step applies; null if it applies none.
 StepPtr constructionOf(const StepPtr& step);

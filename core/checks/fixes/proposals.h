@@ -49,5 +49,13 @@ void proposeForTypes(FixContext& context);
 void proposeForBatches(FixContext& context);
 void proposeForStages(FixContext& context);
 void proposeForShapes(FixContext& context);
+void proposeForModelInputs(FixContext& context);
+void proposeForLayers(FixContext& context);
+
+struct FedComponent;
+/// Makes the Input that `input` stems from take examples of that shape.
+void proposeInputShape(FixContext& context, const TensorType& input, const StaticShape& example);
+/// Batches the datasets that a model is given unbatched.
+void proposeBatching(FixContext& context, const FedComponent& component);
 
 } // namespace shapescope::checks

@@ -24,8 +24,9 @@ std::vector<Proposal> proposalsFor(const Dataflow& flow, const Diagnostic& diagn
     if (!diagnostic.fault)
         return diagnostic.proposals;
     FixContext context(flow, diagnostic);
-    for (const auto propose : {proposeForFeatures, proposeForData, proposeForPython, proposeForTypes, proposeForBatches,
-                               proposeForStages, proposeForShapes})
+    for (const auto propose :
+         {proposeForModelInputs, proposeForLayers, proposeForFeatures, proposeForData, proposeForPython,
+          proposeForTypes, proposeForBatches, proposeForStages, proposeForShapes})
         propose(context);
     return std::move(context.proposals);
 }
@@ -169,7 +170,12 @@ private:
         const auto callOf = [](const Diagnostic& one) {
             return one.fault && one.fault->step ? spellingOf(one.fault->step->written()) : "";
         };
-        const bool isSameCall = callOf(after) == callOf(before) && after.place.line == before.place.line &&
+        // All that goes wrong in a model surfaces at its `fit`.
+        const auto lineOf = [](const Diagnostic& one) {
+            return one.fault && one.fault->step ? one.fault->step->span.line() : 0;
+        };
+        const bool isSameCall = callOf(after) == callOf(before) && lineOf(after) == lineOf(before) &&
+                                after.place.line == before.place.line &&
                                 after.place.span.line() == before.place.span.line();
         return after.code != code::SyntaxError && after.place.stage >= before.place.stage &&
                (!isSameCall || after.code == code::StaticSizeUnknown || after.code == code::DTypeMismatch ||

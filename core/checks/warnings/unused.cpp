@@ -114,7 +114,10 @@ void unusedResults(const Facts& facts, Warnings& warnings) {
         const bool isDead = op->inFunction && (changesImage ? std::ranges::none_of(facts.formsOf(*op), isUsed)
                                                             : facts.usersOf(*op).empty());
         const Unread* unread = isDead ? unreadIn(span) : nullptr;
-        const auto holdsCall = [&](const auto& value) { return value.first <= span.begin && span.end <= value.second; };
+        const auto holdsCall = [&](const auto& value) {
+            const Span assigned{span.source, value.first, value.second};
+            return assigned.contains(span) && !assigned.contains(facts.flow.stage(op->stage).name);
+        };
         // What an assertion computes is there for its check.
         const bool isDiscarded = unread && unread->discarded.contains({span.begin, span.end}) &&
                                  op->type.dtype != DType::Bool &&

@@ -6,6 +6,7 @@
 #include "core/syntax/walk.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 namespace shapescope {
@@ -22,10 +23,25 @@ struct Candidate {
     const std::string& word() const { return isConstructor() ? owner->name : definition->function.name; }
 };
 
-bool isStageCall(const syntax::Call& call) {
+/// What the top of a module has given another name: "Dataset" for "tf.data.Dataset".
+using Aliases = std::map<std::string, std::string>;
+
+Aliases aliasesIn(const syntax::Module& module) {
+    Aliases aliases;
+    for (const syntax::StatementPtr& statement : module.body)
+        if (const auto* assignment = statement->as<syntax::Assignment>(); assignment && assignment->value)
+            if (const auto* name = assignment->targets[0]->as<syntax::Name>();
+                name && assignment->value->as<syntax::Attribute>())
+                aliases[name->name] = syntax::dottedName(*assignment->value);
+    return aliases;
+}
+
+bool isStageCall(const syntax::Call& call, const Aliases& aliases) {
     const auto* member = call.function->as<syntax::Attribute>();
-    const std::string dotted = syntax::dottedName(*call.function);
-    const std::string& name = member ? member->name : dotted;
+    std::string dotted = syntax::dottedName(*call.function);
+    if (const auto alias = aliases.find(dotted.substr(0, dotted.find('.'))); alias != aliases.end())
+        dotted.replace(0, alias->first.size(), alias->second);
+    const std::string name = member ? member->name : dotted.substr(dotted.rfind('.') + 1);
     return dotted.find("data.Dataset.") != std::string::npos || dotted == "tfds.load" ||
            name.ends_with("_dataset_from_directory") ||
            isAmong(name, "from_tensor_slices TFRecordDataset TextLineDataset FixedLengthRecordDataset "
@@ -33,11 +49,12 @@ bool isStageCall(const syntax::Call& call) {
            (member && !dotted.ends_with("train.batch") && isAmong(name, "batch padded_batch prefetch"));
 }
 
-Candidate candidateOf(const syntax::FunctionDefinition& definition, const syntax::ClassDefinition* owner) {
+Candidate candidateOf(const syntax::FunctionDefinition& definition, const syntax::ClassDefinition* owner,
+                      const Aliases& aliases) {
     Candidate candidate{&definition, owner};
     syntax::forEachExpression(definition, [&](const syntax::Expression& expression) {
         if (const auto* call = expression.as<syntax::Call>())
-            candidate.builds |= isStageCall(*call);
+            candidate.builds |= isStageCall(*call, aliases);
         else if (const auto* name = expression.as<syntax::Name>())
             candidate.mentions.insert(name->name);
         else if (const auto* member = expression.as<syntax::Attribute>(); member && member->object->as<syntax::Name>())
@@ -95,14 +112,15 @@ int Builder::lastStage(const Trace& trace) const {
 
 std::vector<Builder> buildersIn(const std::string& script, const Settings& given) {
     const syntax::Module module = syntax::parseModule(std::make_shared<Source>(script));
+    const Aliases aliases = aliasesIn(module);
     std::vector<Candidate> candidates;
     for (const syntax::StatementPtr& statement : module.body) {
         if (const auto* function = statement->as<syntax::FunctionDefinition>())
-            candidates.push_back(candidateOf(*function, nullptr));
+            candidates.push_back(candidateOf(*function, nullptr, aliases));
         if (const auto* type = statement->as<syntax::ClassDefinition>())
             for (const syntax::StatementPtr& member : type->body)
                 if (const auto* method = member->as<syntax::FunctionDefinition>())
-                    candidates.push_back(candidateOf(*method, type));
+                    candidates.push_back(candidateOf(*method, type, aliases));
     }
     // Whatever mentions a builder is one.
     std::vector<const Candidate*> waiting;

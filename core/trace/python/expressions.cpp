@@ -93,13 +93,26 @@ Value yield(Runtime& runtime, const syntax::Yield& yield) {
     return {};
 }
 
+/// An argument that is not followed leaves the call standing, so that a chain of stages is not cut short.
+Value argumentValue(Runtime& runtime, const syntax::Argument& argument) {
+    try {
+        return given(runtime, *argument.value, argument.name);
+    } catch (const Fault& fault) {
+        if (fault.code != code::Unsupported && (runtime.faults.handlers > 0 || !runtime.answers().excuses(fault)))
+            throw;
+        Value opaque = runtime.faults.recover(fault);
+        runtime.taint.skip(*argument.value, opaque);
+        return opaque;
+    }
+}
+
 Value callOf(Runtime& runtime, const syntax::Call& call) {
     const Value callee = reference(runtime, *call.function);
     Arguments arguments;
     std::optional<Value> unknownPart;
     for (const syntax::Argument& argument : call.arguments) {
         const Span& span = argument.value->span;
-        Value value = given(runtime, *argument.value, argument.name);
+        Value value = argumentValue(runtime, argument);
         if (argument.kind == syntax::Argument::Kind::ExtraPositional) {
             const auto [items, rest] = runtime.operations.contents(value, span);
             for (const Value& item : items)

@@ -168,9 +168,13 @@ private slots:
         const QString two = "rows = slices([1, 2])\ntrain, test = rows.take(1), rows.skip(1)\n";
         QTest::newRow("plots") << two + "import matplotlib.pyplot as plt\nfor x in train.take(1):\n    plt.plot(x)"
                                << "2 datasets checked";
-        QTest::newRow("a model") << two + "layer = tf.keras.layers.Dense(1)\nmodel = tf.keras.Sequential([layer])\n"
+        QTest::newRow("a model") << two + "layer = other.Layer(1)\nmodel = tf.keras.Sequential([layer])\n"
                                           "model.compile(tf.keras.optimizers.Adam())\nmodel.fit(train)"
                                  << "2 datasets checked; the model on line 6 was not";
+        QTest::newRow("a model that is followed")
+            << "rows = slices(([[1.0]], [1.0])).batch(1)\nmodel = tf.keras.Sequential([tf.keras.layers.Dense(1)])\n"
+               "model.compile(tf.keras.optimizers.Adam(), 'mse')\nmodel.fit(rows)"
+            << "1 dataset and 1 model checked";
         QTest::newRow("a call and a function")
             << two + "other.start()\ndef build():\n    return tf.data.Dataset.range(3)"
             << "2 datasets checked; the function build on line 6 and other.start on line 5 were not";

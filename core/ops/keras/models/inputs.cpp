@@ -63,18 +63,25 @@ std::string inputName(const Session& session, const Value& tensor) {
     return layer ? layer->name() : "";
 }
 
+/// The keys under which a dict must hold the model's inputs.
+Value inputKeys(const Session& session, const Model& model) {
+    Values keys;
+    for (const Value& tensor : leavesOf(model.inputs)) {
+        keys.emplace_back(inputName(session, tensor));
+        for (const auto& [key, value] : model.inputs.is(Kind::Dict) ? model.inputs.entries() : DictEntries())
+            if (value.identical(tensor))
+                keys.back() = key;
+    }
+    return Value::list(std::move(keys));
+}
+
 /// The tensors of the argument `inputs`, one for each of the model's Inputs.
 Values matchedInputs(Call& call, const Model& model) {
     const Value& given = call["inputs"];
     const Values expected = leavesOf(model.inputs);
     if (given.is(Kind::Dict) && (!model.inputs.is(Kind::Dict) || model.inputs.entries().size() == expected.size())) {
         Values found;
-        for (const Value& tensor : expected) {
-            Value name = inputName(Session::of(call), tensor);
-            if (model.inputs.is(Kind::Dict))
-                name = std::ranges::find_if(model.inputs.entries(), [&](const auto& entry) {
-                           return entry.second.identical(tensor);
-                       })->first;
+        for (const Value& name : call["names"].items()) {
             // Keras 2 names the input of a Sequential after its first layer.
             const bool isOnly = expected.size() == 1 && given.entries().size() == 1 &&
                                 (model.className == "Sequential" || Session::of(call).version() != KerasVersion::Three);
@@ -86,7 +93,7 @@ Values matchedInputs(Call& call, const Model& model) {
                 throw Error(code::ModelInput, "The model has an input {}, but the features are only {}", name.repr(),
                             excerpt(joined(keys), 120))
                     .blaming(structureOf("inputs"))
-                    .blaming(valueOf("expected", static_cast<int>(found.size())));
+                    .blaming(valueOf("names", static_cast<int>(found.size())));
             }
             found.push_back(*value);
         }
@@ -171,10 +178,12 @@ Values acceptedInputs(Call& call, const Model& model, const Argument& given, Siz
         return result.is(Kind::Opaque) ? throw NeedsOpaque(result) : result;
     };
     // Each is a step of its own, whose operands lead back to the data and to the Input.
-    Values accepted = required(traceConstruct(tracer, "Input", "inputs, expected",
-                                              {{given.value, given.span}, Value::list(expected)}, call.site().span,
-                                              [&](Call& inner) { return Value::list(matchedInputs(inner, model)); }))
-                          .items();
+    Values accepted =
+        required(traceConstruct(tracer, "Input", "inputs, expected, names",
+                                {{given.value, given.span}, Value::list(expected), inputKeys(session, model)},
+                                call.site().span,
+                                [&](Call& inner) { return Value::list(matchedInputs(inner, model)); }))
+            .items();
     for (std::size_t i = 0; i < expected.size(); ++i) {
         const std::string title =
             expected.size() == 1 ? "The model" : "The model's input " + inputName(session, expected[i]);

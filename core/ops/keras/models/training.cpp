@@ -1,10 +1,12 @@
 #include "core/base/text.h"
 #include "core/ops/keras/feeding/feeding.h"
 #include "core/ops/keras/losses/objectives.h"
+#include "core/trace/construct.h"
 #include "core/trace/control_flow.h"
 #include "core/trace/convert.h"
 #include "core/trace/interpreter.h"
 #include "core/trace/plugins/questions/arguments.h"
+#include "core/trace/plugins/questions/stages.h"
 #include "core/trace/python/objects.h"
 
 #include <algorithm>
@@ -68,6 +70,22 @@ private:
                                                       : Value();
     }
 
+    void requireRanks(const Value& element) const {
+        const Values leaves = leavesOf(element), expected = leavesOf(m_model->inputs);
+        for (std::size_t i = 0; i < leaves.size(); ++i)
+            if (leaves[i].hasSymbol() && !leaves[i].symbol().shape().hasRank())
+                traceConstruct(
+                    m_tracer, "Input", "inputs, expected", {leaves[i], i < expected.size() ? expected[i] : Value()},
+                    m_call.site().span, [](Call&) -> Value {
+                        throw Error(
+                            code::ModelInput,
+                            "Keras needs the rank of all that it is given, and that of a component is not known")
+                            .helping("State the shape with tf.ensure_shape")
+                            .blaming(rankOf("inputs"))
+                            .blaming(rankOf("expected"));
+                    });
+    }
+
     Value traced(const Value& dataset, const FeedArguments& data) {
         const FeedPurpose purpose = data.purpose;
         if (m_model->flaw)
@@ -97,6 +115,9 @@ private:
             throw Error(code::ModelInput, "An element is features, labels and weights at most, but this one is {}",
                         type.text())
                 .blaming(structureOf("x"));
+        if (!m_tracer.interpreter().stages().isBlocked(m_tracer.stageOf(dataset)) &&
+            Session::of(m_call).version() == KerasVersion::Three)
+            requireRanks(Value::tuple({parts.begin(), predicts ? parts.begin() + 1 : parts.end()}));
         const auto part = [&](std::size_t i) { return i < parts.size() ? parts[i] : Value(); };
         const Value model = m_model->owner.isNone() ? m_call[0] : m_model->owner;
         const Value predictions = m_call.invoke(model, {parts[0], {"training", isTraining}});
