@@ -37,7 +37,8 @@ std::vector<NamedOperand> operandsOf(const Dataflow& flow, const Fault& fault) {
         else if (!operand.type && operand.span && labelOf(operand) != operand.name)
             add(labelOf(operand), operand.text);
     };
-    if (!fault.step)
+    // The message of a model's input says all of it.
+    if (!fault.step || fault.code == code::ModelInput)
         return named;
     const Step& step = fault.step->written();
     const FlowStage* stage = flow.stageAt(fault.step);

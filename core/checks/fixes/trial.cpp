@@ -205,7 +205,8 @@ private:
         if (const DatasetType* after = trial.plan->typeOf(trial.plan->output())) {
             const std::string text = after->element.text();
             const bool stays = before && before->element.text() == text;
-            parts.push_back((stays ? "The elements stay " : "The elements become ") + text);
+            if (!stays || m_diagnostic.place.stage != 0 || m_plan.trace().models.empty())
+                parts.push_back((stays ? "The elements stay " : "The elements become ") + text);
         }
         if (!trial.cost.empty())
             parts.push_back(trial.cost);

@@ -86,7 +86,12 @@ void defineTypes(const Definer& define) {
     const auto ofTensors = [](std::string_view name) {
         return namesUnder("Tensor. RaggedTensor. SparseTensor.", name);
     };
-    const auto shapeOf = [](Call& call) { return call[0].symbol().shape(); };
+    const auto shapeOf = [](Call& call) {
+        const Symbol& tensor = call[0].symbol();
+        if (call.isEager() && !call.tracer().inFunction() && tensor.type().isDense() && !tensor.shape().isFull())
+            throw unsupported("The sizes of data that is not at hand");
+        return tensor.shape();
+    };
     define.property(ofTensors("shape"), "The static shape: None for a size that is not known before running.", shapeOf);
     define.function(ofTensors("get_shape"), "self", "The static shape.", shapeOf);
     define.property(ofTensors("dtype") + " ndarray.dtype", "The type of the items.",

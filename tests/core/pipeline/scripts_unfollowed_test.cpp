@@ -168,7 +168,7 @@ private slots:
         const QString two = "rows = slices([1, 2])\ntrain, test = rows.take(1), rows.skip(1)\n";
         QTest::newRow("plots") << two + "import matplotlib.pyplot as plt\nfor x in train.take(1):\n    plt.plot(x)"
                                << "2 datasets checked";
-        QTest::newRow("a model") << two + "layer = other.Layer(1)\nmodel = tf.keras.Sequential([layer])\n"
+        QTest::newRow("a model") << two + "layer = tf.keras.layers.Unheard(1)\nmodel = tf.keras.Sequential([layer])\n"
                                           "model.compile(tf.keras.optimizers.Adam())\nmodel.fit(train)"
                                  << "2 datasets checked; the model on line 6 was not";
         QTest::newRow("a model that is followed")

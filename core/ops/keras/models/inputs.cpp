@@ -89,9 +89,10 @@ Values matchedInputs(Call& call, const Model& model) {
             if (!value) {
                 std::vector<std::string> keys;
                 for (const auto& entry : given.entries())
-                    keys.push_back(entry.first.repr());
+                    if (keys.size() <= 12)
+                        keys.push_back(keys.size() < 12 ? entry.first.repr() : "...");
                 throw Error(code::ModelInput, "The model has an input {}, but the features are only {}", name.repr(),
-                            excerpt(joined(keys), 120))
+                            joined(keys))
                     .blaming(structureOf("inputs"))
                     .blaming(valueOf("names", static_cast<int>(found.size())));
             }

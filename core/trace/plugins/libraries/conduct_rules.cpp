@@ -41,10 +41,11 @@ constexpr std::string_view arrayMutators = "sort fill put resize partition items
 constexpr std::string_view sharers =
     "asarray asanyarray ascontiguousarray asmatrix require reshape ravel squeeze transpose swapaxes moveaxis rollaxis "
     "expand_dims atleast_1d atleast_2d atleast_3d broadcast_to split array_split hsplit vsplit dsplit flip fliplr "
-    "flipud rot90 diagonal view as_strided sliding_window_view nditer frombuffer memoryview DataFrame Series "
-    "from_numpy as_tensor numpy to_numpy permute unsqueeze __getitem__ list tuple dict iter next zip enumerate "
-    "reversed "
-    "sorted filter chain islice getattr get items values copy tqdm choice sample deque";
+    "flipud rot90 diagonal view as_strided sliding_window_view einsum real imag real_if_close diag matrix_transpose "
+    "permute_dims unstack broadcast_arrays trim_zeros ix_ asfortranarray asarray_chkfinite masked_array from_dlpack "
+    "ndarray getfield nditer frombuffer memoryview DataFrame Series from_numpy as_tensor numpy to_numpy permute "
+    "unsqueeze __getitem__ list tuple dict iter next zip enumerate reversed sorted filter chain islice getattr get "
+    "items values copy tqdm choice sample deque";
 
 std::string_view rootOf(std::string_view path) {
     return path.substr(0, path.find('.'));
