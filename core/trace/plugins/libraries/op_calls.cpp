@@ -104,11 +104,15 @@ Value OpLibrary::traceOp(const Op& op, const Arguments& arguments, const CallSit
             return *cause;
         // Eager code sees the values of every tensor, and it is Shapescope that lacks them.
         const auto lacksValues = [](const Argument& argument) {
-            return std::ranges::any_of(leavesOf(argument.value), [](const Value& leaf) { return leaf.hasSymbol() && !leaf.symbol().isConstant(); });
+            return std::ranges::any_of(leavesOf(argument.value), [](const Value& leaf) {
+                return leaf.hasSymbol() && !leaf.symbol().isConstant();
+            });
         };
         if (fault.code == code::TensorAsPythonValue && m_runtime.tracer.isEager() && !m_runtime.tracer.inFunction() &&
             std::ranges::any_of(arguments, lacksValues))
-            return Opaque{site.span, std::string(m_runtime.tracer.trace().feeds.empty() ? "This depends on data that is not at hand" : modelValues)};
+            return Opaque{site.span, std::string(m_runtime.tracer.trace().feeds.empty()
+                                                     ? "This depends on data that is not at hand"
+                                                     : modelValues)};
         // Only of TensorFlow's own ops are all the parameters known.
         const bool isComplete = (op.name.starts_with("tf.") && !op.name.starts_with("tf.keras.")) ||
                                 op.name.starts_with("Dataset.") || op.name.starts_with("Tensor.");
