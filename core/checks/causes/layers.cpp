@@ -37,7 +37,8 @@ std::optional<Cause> missingBatch(const BlameContext& context, const FedComponen
 
 /// The script can change that, unlike what a file holds.
 bool isChosen(const std::optional<Cause>& cause) {
-    return cause && cause->step && !calls(cause->step, {Trait::ReadsData, OpKind::FromSlices, OpKind::Feed});
+    return cause && cause->step &&
+           !calls(cause->step, {Trait::ReadsData, Trait::Generates, OpKind::FromSlices, OpKind::Feed});
 }
 
 std::optional<Cause> inStructure(const BlameContext& context) {

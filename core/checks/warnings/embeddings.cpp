@@ -2,7 +2,7 @@
 #include "core/checks/fixes/model_edits.h"
 #include "core/checks/warnings/warnings.h"
 #include "core/facts/extent.h"
-#include "core/syntax/names.h"
+#include "core/syntax/lexer.h"
 
 // Ids for which an Embedding has no row.
 
