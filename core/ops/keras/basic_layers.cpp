@@ -1,26 +1,11 @@
-#include "core/ops/keras/layer.h"
-#include "core/trace/convert.h"
-#include "core/trace/interpreter.h"
-#include "core/trace/tracer.h"
+#include "core/ops/keras/models/session.h"
 
 #include <algorithm>
 
-// Lambda, and the layers that scale numbers.
+// The layers that scale numbers.
 
 namespace shapescope::keras {
 namespace {
-
-Behaviour lambda(Call& call) {
-    Arguments extra;
-    if (call["arguments"].is(Value::Kind::Dict))
-        for (const auto& [name, value] : call["arguments"].entries())
-            extra.emplace_back(name.text(), value);
-    return {[function = call["function"], extra](Call& inner, const Term& x) {
-        Arguments arguments = extra;
-        arguments.insert(arguments.begin(), Value(x));
-        return inner.invoke(function, arguments);
-    }};
-}
 
 Behaviour rescaling(Call& call) {
     return {[scale = call["scale"], offset = call["offset"], dtype = layerDType(call)](Call& inner, const Term& x) {
@@ -40,6 +25,17 @@ struct Moments {
     bool keeps(int axis, int rank) const {
         return std::ranges::any_of(axes, [&](Index kept) { return checkedAxis(kept, rank, 1, 1) == axis; });
     }
+
+    /// Those that are given to the constructor are no weights.
+    void addWeights(Layer& layer, const StaticShape& input) const {
+        std::vector<Dim> kept;
+        for (int axis = 0; axis < input.rank(); ++axis)
+            if (keeps(axis, input.rank()))
+                kept.push_back(input[axis]);
+        layer.addWeight("mean", kept, false);
+        layer.addWeight("variance", kept, false);
+        layer.addWeight("count", {}, false);
+    }
 };
 
 Behaviour normalization(Call& call) {
@@ -53,7 +49,8 @@ Behaviour normalization(Call& call) {
         moments->variance = call["variance"];
     }
     const DType dtype = layerDType(call);
-    const auto apply = [moments, dtype, inverts = call.flag("invert")](Call& inner, const Term& given) {
+    const auto apply = [moments, dtype, inverts = call.flag("invert"), isGiven = call.has("mean")](Call& inner,
+                                                                                                   const Term& given) {
         const Term x = given.cast(dtype);
         const auto aligned = [&](const Value& values) {
             Term term(inner, inner.use("tf.cast", {values, dtype}));
@@ -66,7 +63,12 @@ Behaviour normalization(Call& call) {
         };
         const Term mean = aligned(moments->mean),
                    deviation = aligned(moments->variance).apply("tf.sqrt").apply("tf.maximum", {1e-7});
-        return inverts ? x * deviation + mean : (x - mean) / deviation;
+        if (!isGiven)
+            moments->addWeights(selfOf(inner), x.symbol().shape());
+        const Term y = inverts ? x * deviation + mean : (x - mean) / deviation;
+        // A model is built as if the shape stayed, even where its data will be broadcast.
+        const bool isMistaken = Session::of(inner).producerOf(given) && y.symbol().shape() != x.symbol().shape();
+        return isMistaken ? Term(inner, emitWithoutValues(inner, {y.symbol()}, {{dtype, x.symbol().shape()}})[0]) : y;
     };
     const auto adapt = [moments, dtype](Call& inner, const Term& examples) {
         std::vector<Index> others;
@@ -74,6 +76,7 @@ Behaviour normalization(Call& call) {
             if (!moments->keeps(axis, examples.symbol().rank()))
                 others.push_back(axis);
         const Value both = examples.cast(dtype).apply("tf.nn.moments", {Value::list(others), {"keepdims", true}});
+        moments->addWeights(selfOf(inner), examples.symbol().shape());
         moments->areAdapted = true;
         moments->mean = both.items()[0];
         moments->variance = both.items()[1];
@@ -83,34 +86,12 @@ Behaviour normalization(Call& call) {
     return {.apply = apply, .adapt = adapt};
 }
 
-Behaviour reshaping(const Value& shape) {
-    return {[shape](Call& call, const Term& x) {
-        const Term sizes = x.apply("tf.shape");
-        Values target{sizes.apply("Tensor.__getitem__", {0})};
-        const std::optional<Index> count = x.symbol().shape().slice(1).count();
-        const std::vector<Index> wanted = toTensor(shape, {DType::Int64}).integers();
-        Index others = 1;
-        for (const Index size : wanted)
-            if (__builtin_mul_overflow(others, std::max<Index>(size, 1), &others))
-                throw Error(code::LimitExceeded, "The shape {} holds more items than can be counted", shape.repr());
-        for (const Index size : wanted)
-            target.emplace_back(size == -1 && count && *count % others == 0 ? *count / others : size);
-        return call.use("tf.reshape", {x, Value::list(std::move(target))});
-    }};
-}
-
 } // namespace
 
 void defineBasicLayers(const Definer& define) {
-    defineLayer(define, "Lambda", "function, output_shape=None, mask=None, arguments=None", "Applies a function.",
-                lambda);
     defineLayer(define, "Rescaling", "scale, offset=0.0", "inputs * scale + offset, as floats.", rescaling);
     defineLayer(define, "Normalization", "axis=-1, mean=None, variance=None, invert=False",
                 "Subtracts a mean and divides by a deviation.", normalization, Learns::Statistics);
-    defineLayer(define.as(OpKind::Reshape), "Reshape", "target_shape", "Reshapes each example of a batch.",
-                [](Call& call) { return reshaping(call[0]); });
-    defineLayer(define.as(OpKind::Reshape), "Flatten", "data_format=None", "Makes each example of a batch a vector.",
-                [](Call&) { return reshaping(-1); });
 }
 
 } // namespace shapescope::keras

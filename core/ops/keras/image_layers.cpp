@@ -1,6 +1,7 @@
 #include "core/ops/keras/image_layers.h"
 
 #include "core/ops/image/images.h"
+#include "core/ops/keras/models/session.h"
 #include "core/ops/random/seeding.h"
 #include "core/trace/convert.h"
 
@@ -106,6 +107,8 @@ Behaviour randomSide(Call& call, bool isHeight) {
 } // namespace
 
 Symbol floatImages(Call& call, const Term& inputs) {
+    if (Session::of(call).hasChannelsFirst)
+        throw unsupported(call.title() + " with the channels first");
     const Symbol images = call.convert(inputs, "inputs");
     call.requireRank("inputs", images, 3, 4);
     return inputs.cast(DType::Float32).symbol();

@@ -1,6 +1,7 @@
 #include "core/ops/keras/layer.h"
 
 #include "core/base/text.h"
+#include "core/ops/keras/models/session.h"
 #include "core/trace/convert.h"
 #include "core/trace/needs_opaque.h"
 #include "core/trace/tracer.h"
@@ -79,13 +80,35 @@ bool leavesShapes(std::string_view parameter) {
     for (const std::string_view ending : {"initializer", "regularizer", "constraint", "activation", "dropout"})
         if (parameter.ends_with(ending))
             return true;
-    return isAmong(parameter, "name trainable weights init rate momentum epsilon stddev input_shape input_length seed "
-                              "alpha negative_slope mask_value units filters input_dim output_dim n");
+    return isAmong(parameter,
+                   "name trainable weights init rate momentum epsilon stddev input_shape input_length seed "
+                   "alpha negative_slope mask_value units filters input_dim output_dim n function target_shape "
+                   "num_heads key_dim");
 }
 
 void requireKnown(std::string_view parameter, const Value& value) {
     if (const Value* opaque = leavesShapes(parameter) ? nullptr : value.findOpaque())
         throw NeedsOpaque(*opaque);
+}
+
+/// Keywords that no shape depends on are not listed as parameters, so only a near miss of a known one is an error.
+void requireSpelling(const Call& call, const std::string& keyword) {
+    constexpr std::string_view common =
+        "name dtype trainable weights input_shape batch_input_shape input_dim input_length batch_size dropout "
+        "recurrent_dropout kernel_initializer bias_initializer kernel_regularizer bias_regularizer";
+    if (isAmong(keyword, common) || isAmong(keyword, "init mode output_dim output_shape batch_shape") ||
+        keyword.ends_with("_regularizer") || keyword.ends_with("_initializer") ||
+        Session::of(call).version() == KerasVersion::One)
+        return;
+    const std::vector<std::string_view> usual = split(common, ' ');
+    std::vector<std::string> names(usual.begin(), usual.end());
+    for (const Argument& argument : call.arguments())
+        if (!isAmong(argument.keyword, "options args kwargs"))
+            names.push_back(argument.keyword);
+    const std::optional<std::string> meant = closestSpelling(keyword, names);
+    if (meant && std::abs(std::ssize(*meant) - std::ssize(keyword)) <= 1 && meant->front() == keyword.front())
+        throw Error(code::ModelSetup, "{} has no parameter named {}", call.title(), keyword)
+            .helping("Did you mean " + *meant + "?");
 }
 
 void defineConstructor(const Definer& define, std::string_view names, const std::string& type,
@@ -96,8 +119,10 @@ void defineConstructor(const Definer& define, std::string_view names, const std:
                          for (const Argument& argument : call.arguments())
                              if (argument.keyword != "kwargs")
                                  requireKnown(argument.keyword, argument.value);
-                         for (const auto& [key, value] : call["kwargs"].entries())
+                         for (const auto& [key, value] : call["kwargs"].entries()) {
+                             requireSpelling(call, key.text());
                              requireKnown(key.text(), value);
+                         }
                          const auto layer = std::make_shared<Layer>(call, type);
                          for (const Argument& argument : call.arguments())
                              if (!layer->attribute(argument.keyword))

@@ -41,6 +41,7 @@ constexpr Spelling spellings[] = {
      "relu6=nn.relu6 log_sigmoid=math.log_sigmoid inv=linalg.inv det=linalg.det",
      "x", Promotion::ToFloats},
     {"logsumexp=reduce_logsumexp", "x, axis=None, keepdims=False"},
+    {"cumprod=math.cumprod", "x, axis"},
     {"saturate_cast", "x, dtype"},
     {"is_tensor", "x"},
     {"tensordot", "x1, x2, axes=2"},
@@ -182,6 +183,25 @@ void defineOwnRules(const Definer& define) {
     });
     add("ops.pad", "x, pad_width, mode='constant', constant_values=0", [](Call& call) {
         return call.use("tf.pad", {call[0], call[1], call[2], call[3]});
+    });
+    add("ops.normalize", "x, axis=-1", [](Call& call) { return call.use("tf.math.l2_normalize", {call[0], call[1]}); });
+    add("ops.norm", "x, *, axis=None, keepdims=False", [](Call& call) {
+        return call.use("tf.norm", {call[0], {"axis", call["axis"]}, {"keepdims", call["keepdims"]}});
+    });
+    add("ops.tril", "x", [](Call& call) { return call.use("tf.linalg.band_part", {call[0], -1, 0}); });
+    add("ops.triu", "x", [](Call& call) { return call.use("tf.linalg.band_part", {call[0], 0, -1}); });
+    add("ops.image.extract_patches", "images, size, strides=None, *, padding='valid'", [](Call& call) {
+        const auto padded = [&](const char* parameter) {
+            const std::vector<Index> sides = call.integers(parameter);
+            return sides.size() == 1 || sides.size() == 2
+                       ? Value::list(std::vector<Index>{1, sides.front(), sides.back(), 1})
+                       : throw unsupported("Patches of other than two axes");
+        };
+        if (call.tensor(0).rank() != 4)
+            throw unsupported("Patches of other than a batch of images");
+        return call.use("tf.image.extract_patches",
+                        {call[0], padded("size"), padded(call.has("strides") ? "strides" : "size"),
+                         Value::list(std::vector<Index>(4, 1)), call["padding"].equals("same") ? "SAME" : "VALID"});
     });
     add("ops.split", "x, indices_or_sections, axis=0", splitAt);
     add("ops.swapaxes", "x, axis1, axis2",

@@ -145,8 +145,6 @@ void defineUtilities(const Definer& define) {
                     [](Call&) { return "float32"; });
     define.function("tf.keras.backend.epsilon tf.keras.config.epsilon", "", "Keras's small number.",
                     [](Call&) { return 1e-7; });
-    define.function("tf.keras.backend.image_data_format tf.keras.config.image_data_format", "",
-                    "Where the channels of an image lie.", [](Call&) { return "channels_last"; });
 }
 
 } // namespace shapescope::keras

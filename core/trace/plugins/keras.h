@@ -18,6 +18,8 @@ public:
     /// It imports `keras` itself, and not through TensorFlow.
     bool isStandalone() const;
 
+    /// Rewrites the arguments of a layer's constructor at that canonical path as Keras 3 takes them.
+    void respell(std::string_view path, Arguments& arguments) const;
     /// It may give Keras names of its own for activations and their like.
     bool hasCustomObjects() const { return m_hasCustomObjects; }
 

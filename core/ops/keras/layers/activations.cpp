@@ -47,6 +47,15 @@ Value activationFunction(Call& call, const std::string& name) {
     return emitWithoutValues(call, {x}, {{x.dtype(), shapeAfter(name, x)}})[0];
 }
 
+std::string pathsOfActivation(std::string_view name) {
+    std::string packages = "tf.keras.activations.";
+    if (isAmong(name, "relu elu tanh sigmoid hard_sigmoid softmax softplus softsign"))
+        packages += " tf.keras.backend.";
+    if (isAmong(name, "leaky_relu elu celu gelu glu hard_silu hard_swish hard_sigmoid hard_tanh sparsemax"))
+        packages += " tf.keras.ops.";
+    return namesUnder(packages, name);
+}
+
 Value applyCurve(const LayerCall& use) {
     const Symbol x = use.input();
     return use.moved({x}, x.shape());
@@ -118,7 +127,7 @@ void defineActivationLayers(const Definer& define) {
                "inputs, mask=None, training=None");
     for (const std::string_view name : split(activationNames, ' '))
         define.as(name == "linear" ? OpKind::Other : kindOfActivation(name))
-            .function(fmt::format("tf.keras.activations.{}", name), "x, *args, **kwargs", "An activation function.",
+            .function(pathsOfActivation(name), "x, *args, **kwargs", "An activation function.",
                       [name = std::string(name)](Call& call) { return activationFunction(call, name); });
     define.function("tf.keras.activations.get", "identifier", "The activation function of that name.", [](Call& call) {
         const std::string name = activationName(call[0]);

@@ -19,6 +19,7 @@ ShapeRule dense(Call& call) {
 }
 
 ShapeRule embedding(Call& call) {
+    Session::of(call).hasMasks |= call.flag("mask_zero");
     return [ids = countOf(call, "input_dim"), size = countOf(call, "output_dim")](const LayerCall& use) {
         const Symbol x = use.input();
         use.layer.addWeight("embeddings", {ids, size});
@@ -69,7 +70,12 @@ ShapeRule einsumDense(Call& call) {
         use.layer.addWeight("kernel", shapeOf(kernel, true));
         if (!biased.empty())
             use.layer.addWeight("bias", shapeOf(biased, false));
-        return use.activated(use.result({x}, shapeOf(made, false)));
+        StaticShape shape = shapeOf(made, false);
+        // Keras takes the stated sizes at their word, None too.
+        for (int i = 0; i < stated.rank() && first >= 0 && first + i < shape.rank(); ++i)
+            if (!stated[i].known() && Session::of(use.call).producerOf(x))
+                shape.dims()[first + i] = Dim::unknown("The layer's output_shape leaves it open");
+        return use.activated(use.result({x}, shape));
     };
 }
 
@@ -89,8 +95,8 @@ void requireRate(const Call& call) {
 } // namespace
 
 void defineCoreLayers(const Definer& define) {
-    defineRule(define.as(OpKind::Dense), "Dense", "units, activation=None, use_bias=True, *options",
-               "A matrix product along the last axis.", dense);
+    defineRule(define.as(OpKind::Dense), "Dense TimeDistributedDense",
+               "units, activation=None, use_bias=True, *options", "A matrix product along the last axis.", dense);
     defineRule(define.as(OpKind::Dense), "EinsumDense experimental.EinsumDense",
                "equation, output_shape, activation=None, bias_axes=None, *options",
                "A product with a kernel, as the equation says.", einsumDense);
@@ -116,7 +122,10 @@ void defineCoreLayers(const Definer& define) {
                            return use.moved({x}, x.shape());
                        };
                    });
-    defineRule(identity, "Masking", "mask_value=0.0", "Marks the steps that later layers skip.", keeping);
+    defineRule(identity, "Masking", "mask_value=0.0", "Marks the steps that later layers skip.", [](Call& call) {
+        Session::of(call).hasMasks = true;
+        return keepShape;
+    });
     defineRule(identity, "ActivityRegularization", "l1=0.0, l2=0.0", "Adds its input's size to the loss.", keeping);
     defineRule(define, "Identity", "", "Gives what it gets.",
                [](Call&) { return [](const LayerCall& use) { return use.call[1]; }; });

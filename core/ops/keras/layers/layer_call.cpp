@@ -18,7 +18,7 @@ Symbol numbersIn(const LayerCall& use, const Value& given, const ParameterRef& p
     if (given.is(Value::Kind::Object) || (given.hasSymbol() && !given.symbol().type().isDense()))
         throw unsupported(fmt::format("{} on {}", use.layer.className, given.description()));
     Symbol x = given.identical(use.call[parameter]) ? use.call.tensor(parameter) : use.call.convert(given, parameter);
-    if (x.dtype() == DType::String)
+    if (x.dtype() == DType::String && !use.call.op().semantics.is(OpKind::Reshape))
         throw use.error(fmt::format("needs numbers, but gets {}", x.type().text())).blaming(dtypeOf(parameter, item));
     return x;
 }
@@ -134,6 +134,9 @@ void defineModelLayers(const Definer& define) {
     defineMerging(define);
     defineRecurrent(define);
     defineWrappers(define);
+    defineAttention(define);
+    defineLambda(define);
+    defineBackend(define);
 }
 
 } // namespace shapescope::keras

@@ -64,6 +64,9 @@ Dim resized(const Dim& from, const std::function<Index(Index)>& rule);
 Dim productOf(const std::vector<Dim>& dims);
 Dim sumOf(const std::vector<Dim>& dims);
 
+/// `x` with those sizes after its batch axis, of which one may be unknown. It keeps its values.
+Symbol reshapedExamples(Call& call, const Symbol& x, const StaticShape& sizes);
+
 /// Where the axes of a batch of sequences, images or volumes lie.
 struct Layout {
     int rank = 2;
@@ -98,5 +101,8 @@ void defineReshaping(const Definer& define);
 void defineMerging(const Definer& define);
 void defineRecurrent(const Definer& define);
 void defineWrappers(const Definer& define);
+void defineAttention(const Definer& define);
+void defineLambda(const Definer& define);
+void defineBackend(const Definer& define);
 
 } // namespace shapescope::keras

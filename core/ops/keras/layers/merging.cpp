@@ -1,5 +1,7 @@
 #include "core/base/text.h"
 #include "core/ops/keras/layers/layer_call.h"
+#include "core/ops/keras/models/model.h"
+#include "core/trace/control_flow.h"
 #include "core/trace/interpreter.h"
 
 #include <algorithm>
@@ -105,6 +107,40 @@ Value mergeAtOnce(Call& call, const std::string& type) {
     return tracer.interpreter().call(layer, {{call["inputs"], call.argument("inputs").span}}, call.site());
 }
 
+/// The layer that stands for the `mode` of a merge in Keras 1.
+Value oldMergeLayer(Call& call) {
+    constexpr std::pair<const char*, const char*> classes[] = {
+        {"sum", "Add"},     {"mul", "Multiply"},       {"ave", "Average"},
+        {"max", "Maximum"}, {"concat", "Concatenate"}, {"dot", "Dot"}};
+    const auto found = std::ranges::find_if(classes, [&](const auto& one) { return call["mode"].equals(one.first); });
+    if (found == std::end(classes))
+        throw unsupported("A merge of Keras 1 by " + call["mode"].repr());
+    Arguments options{{"name", call["name"]}};
+    if (call["mode"].equals("concat") || call["mode"].equals("dot"))
+        options.insert(options.begin(), call[call["mode"].equals("dot") ? "dot_axes" : "concat_axis"]);
+    Tracer& tracer = call.tracer();
+    return tracer.call(*tracer.registry().find(std::string("tf.keras.layers.") + found->second), options, call.site());
+}
+
+/// Given models, it is one whose inputs are all of theirs.
+Value mergeModels(Call& call) {
+    const Value layer = oldMergeLayer(call);
+    if (!call.has("layers"))
+        return layer;
+    Values inputs, outputs;
+    for (const Value& branch : leavesOf(call["layers"])) {
+        const ModelPtr model = modelOf(branch);
+        if (!model || model->flaw || model->outputs.isNone())
+            throw unsupported("A Merge of models whose inputs are not known");
+        for (const Value& input : leavesOf(model->inputs))
+            if (std::ranges::none_of(inputs, [&](const Value& one) { return one.identical(input); }))
+                inputs.push_back(input);
+        outputs.push_back(model->outputs);
+    }
+    const Value output = call.tracer().interpreter().call(layer, {Value::list(outputs)}, call.site());
+    return makeFunctional(call, Value::list(inputs), output);
+}
+
 void defineMerge(const Definer& define, const std::string& type, const std::string& parameters, std::string_view help,
                  std::function<ShapeRule(Call&)> construct) {
     defineRule(define.as(OpKind::Layer), type, parameters, help, std::move(construct));
@@ -127,6 +163,11 @@ void defineMerging(const Definer& define) {
     });
     defineMerge(define, "Dot", "axes, normalize=False", "The dot products of the examples of two tensors.",
                 [](Call& call) { return dotting(call.integers("axes")); });
+    const std::string old = "mode='sum', concat_axis=-1, dot_axes=-1, output_shape=None, name=None";
+    define.modelling("tf.keras.layers.Merge", "layers=None, " + old, "Merges models, as Keras 1 did.", mergeModels);
+    define.modelling("tf.keras.layers.merge", "inputs, " + old, "Merges tensors, as Keras 1 did.", [](Call& call) {
+        return call.tracer().interpreter().call(oldMergeLayer(call), {{call[0], call.argument(0).span}}, call.site());
+    });
 }
 
 } // namespace shapescope::keras

@@ -21,6 +21,9 @@ void addScaleAndCentre(Layer& layer, const StaticShape& shape) {
 }
 
 ShapeRule batchNormalisation(Call& call) {
+    // The first releases took the shape of the input there.
+    if (call["axis"].is(Value::Kind::Tuple) && Session::of(call).version() != KerasVersion::Three)
+        throw unsupported("BatchNormalization with a tuple for its axis");
     return [axes = call.integers("axis")](const LayerCall& use) {
         const Symbol x = use.inputOfAtLeast(1, "tensors");
         const StaticShape shape = sizesAlong(use, x, axes);

@@ -1,9 +1,10 @@
+#include "core/base/text.h"
 #include "core/ops/keras/layers/layer_call.h"
 #include "core/trace/convert.h"
 
 #include <algorithm>
 
-// Layers that pad, crop, repeat or reorder.
+// Layers that reshape, pad, crop, repeat or reorder.
 
 namespace shapescope::keras {
 namespace {
@@ -86,9 +87,88 @@ ShapeRule repeatVector(Call& call) {
     };
 }
 
+/// One that a tensor or unfollowed code gives is unknown.
+Dim targetSize(const Value& given) {
+    const Value size = plainValue(given);
+    if (size.isNumber() && size.real() >= -1 && size.real() < 1e18)
+        return static_cast<Index>(size.real());
+    if (size.isNone() || size.hasSymbol() || size.is(Value::Kind::Opaque))
+        return Dim::unknown("The script states it by code that is not followed");
+    throw Error(code::ModelSetup, "A size is a whole number or -1, and not {}", size.repr()).blaming(valueOf(0));
+}
+
+ShapeRule reshapeLayer(Call& call) {
+    const Value target = plainValue(call[0]);
+    if (target.isNumber())
+        throw Error(code::ModelSetup, "Reshape needs a tuple of sizes, but gets {}", target.repr())
+            .helping(fmt::format("A tuple of one is written ({},)", target.repr()))
+            .blaming(valueOf(0));
+    if (!target.isSequence() && !target.is(Value::Kind::Shape))
+        throw unsupported("A Reshape whose rank is not known");
+    std::vector<Dim> dims = target.isSequence() ? std::vector<Dim>() : StaticShape(target.shape().sizes()).dims();
+    for (const Value& size : target.isSequence() ? target.items() : Values())
+        dims.push_back(targetSize(size));
+    if (std::ranges::count_if(dims, [](const Dim& dim) { return !dim.known() && !dim.origin; }) > 1 &&
+        target.isSequence())
+        throw Error(code::ModelSetup, "Only one size can be -1, but the shape is {}", target.repr())
+            .blaming(valueOf(0));
+    return [dims, text = target.repr()](const LayerCall& use) {
+        const Symbol x = use.input().shape().hasRank() ? use.inputOfAtLeast(1, "examples") : use.input();
+        std::vector<Dim> known, sizes = dims;
+        std::ranges::copy_if(dims, std::back_inserter(known), &Dim::known);
+        const Index wanted = productOf(known).size;
+        const Dim count = x.shape().hasRank() ? productOf(x.shape().slice(1).dims()) : Dim();
+        const bool isOpen = known.size() < dims.size();
+        if (count.known() && (isOpen ? wanted == 0 || count.size % wanted != 0 : count.size != wanted))
+            throw use
+                .error(fmt::format("to {} needs {}{} in each example, but {} has {}", text,
+                                   isOpen ? "a multiple of " : "", counted(wanted, "item"), x.shape().text(),
+                                   grouped(count.size)))
+                .blaming(axisOf(1, -1));
+        if (known.size() + 1 < dims.size())
+            return use.moved({x}, StaticShape(dims).inserted(0, x.shape()[0]));
+        for (Dim& size : sizes)
+            if (!size.known() && (count.known() || !size.origin))
+                size = resized(count, [&](Index all) { return all / std::max<Index>(wanted, 1); });
+        return reshapedExamples(use.call, x, sizes);
+    };
+}
+
+ShapeRule flattenLayer(Call& call) {
+    return [movesChannels = hasChannelsFirst(call)](const LayerCall& use) {
+        if (!use.input().shape().hasRank())
+            return reshapedExamples(use.call, use.input(), {Dim()});
+        Symbol x = use.inputOfAtLeast(1, "examples");
+        if (movesChannels && x.rank() > 2)
+            x = use.call.apply("tf.keras.ops.moveaxis", {x, 1, -1});
+        return reshapedExamples(use.call, x, {productOf(x.shape().slice(1).dims())});
+    };
+}
+
 } // namespace
 
+Symbol reshapedExamples(Call& call, const Symbol& x, const StaticShape& sizes) {
+    Values target{Term(call, x).apply("tf.shape").apply("Tensor.__getitem__", {0})};
+    for (const Dim& size : sizes.dims())
+        target.emplace_back(size.size);
+    Symbol y = call.apply("tf.reshape", {x, Value::list(std::move(target))});
+    TensorType type = y.type();
+    const StaticShape shape = sizes.inserted(0, x.shape()[0]);
+    for (int axis = 0; axis < type.rank(); ++axis)
+        if (shape[axis].size == type.shape[axis].size)
+            type.shape.dims()[axis] = shape[axis];
+    const StepPtr maker = type.maker;
+    type = call.stamped(std::move(type), {x});
+    type.maker = maker;
+    type.definition = y.type().definition;
+    y.refine(std::move(type));
+    return y;
+}
+
 void defineReshaping(const Definer& base) {
+    defineRule(base.as(OpKind::Reshape), "Reshape", "target_shape", "Reshapes each example of a batch.", reshapeLayer);
+    defineRule(base.as(OpKind::Reshape), "Flatten", "data_format=None", "Makes each example of a batch a vector.",
+               flattenLayer);
     const Definer define = base.as(OpKind::Layer);
     for (const int rank : {1, 2, 3}) {
         defineRule(define, fmt::format("ZeroPadding{}D", rank), "padding=1, data_format=None",

@@ -95,7 +95,7 @@ Dim productOf(const std::vector<Dim>& dims) {
     Index product = 1;
     for (const Dim& dim : dims)
         if (__builtin_mul_overflow(product, dim.size, &product))
-            throw Error(code::LimitExceeded, "A layer's size is more than can be counted");
+            throw Error(code::LimitExceeded, "A layer's shape holds more items than can be counted");
     return product;
 }
 

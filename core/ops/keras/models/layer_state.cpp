@@ -33,6 +33,15 @@ void noteCall(Call& call, const Value& result, std::optional<Fault> failure) {
             calls.back().makers.push_back(leaf.symbol().type().maker);
 }
 
+/// Throws `unsupported` for a fault that may only show what is not modelled.
+void requireProof(const Session& session, const Fault& fault) {
+    const auto mentions = [&](const char* word) { return fault.message.find(word) != std::string::npos; };
+    if (session.hasMasks && mentions("None"))
+        throw unsupported("Code that needs the mask of a layer");
+    if (session.hasOtherFloats && mentions("float32") && (mentions("float16") || mentions("float64")))
+        throw unsupported("Code that needs the floats of a dtype policy");
+}
+
 } // namespace
 
 Layer::Layer(Call& call, const std::string& type)
@@ -113,6 +122,7 @@ Value tracking(Call& call, const std::function<Value()>& body) {
         noteCall(call, result, std::nullopt);
         return result;
     } catch (const Fault& fault) {
+        requireProof(session, fault);
         note(fault, fault.span);
         noteCall(call, {}, fault);
         throw;

@@ -59,6 +59,10 @@ public:
     bool hasChannelsFirst = false;
     /// An Input has a size that the script states and Shapescope does not know. So an unknown size is no fault.
     bool lacksStatedSizes = false;
+    /// The script has chosen other floats than float32 for its layers, whose dtypes are then not known.
+    bool hasOtherFloats = false;
+    /// A layer makes a mask, which others may get where Shapescope passes None.
+    bool hasMasks = false;
     /// A layer or a model has called `add_loss`.
     bool hasAddedLoss = false;
     /// How many calls of layers the running code lies in.

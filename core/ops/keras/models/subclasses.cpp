@@ -59,6 +59,7 @@ TraceFunction newSubclass(bool isModel) {
         layer->set("built", false);
         layer->set("dtype", "float32");
         layer->set("compute_dtype", "float32");
+        Session::of(call).hasMasks |= call[0].as<python::Instance>()->type->find("compute_mask") != nullptr;
         if (isModel)
             Session::of(call).models.push_back(layer);
         return Value::object(layer);

@@ -1,6 +1,7 @@
 #include "core/trace/plugins/libraries/op_library.h"
 
 #include "core/base/text.h"
+#include "core/trace/interpreter.h"
 #include "core/trace/plugins/keras.h"
 #include "core/trace/plugins/libraries/conduct_rules.h"
 #include "core/trace/plugins/libraries/library_names.h"
@@ -67,6 +68,7 @@ Value OpLibrary::call(std::string_view path, const Arguments& arguments, const C
     }
     CallSite adaptedSite = site;
     Arguments adapted = m_version1.adapt(path, *op, arguments, adaptedSite);
+    m_runtime.tracer.interpreter().kerasDialect().respell(path, adapted);
     return callOp(*op, path, std::move(adapted), adaptedSite);
 }
 
