@@ -98,8 +98,10 @@ Value LayerCall::activated(const Symbol& linear) const {
     const std::string name = activationName(activation);
     if (name == "linear")
         return linear;
+    // Keras builds a model as if no activation changed the shape.
     if (!name.empty())
-        return moved({linear}, shapeAfter(name, linear), kindOfActivation(name));
+        return moved({linear}, Session::of(call).producerOf(call[1]) ? linear.shape() : shapeAfter(name, linear),
+                     kindOfActivation(name));
     if (layerOf(activation))
         return callLayer(call, activation, {linear});
     if (activation.is(Value::Kind::Object))

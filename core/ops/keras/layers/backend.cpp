@@ -64,8 +64,14 @@ Value backendDot(Call& call) {
     const Symbol x = rankedOperand(call, 0, 1), y = rankedOperand(call, 1, 1);
     if (x.rank() == 2 && y.rank() == 2)
         return call.use("tf.matmul", {x, y});
+    const int axis = std::max(y.rank() - 2, 0);
+    if (!x.shape()[-1].compatibleWith(y.shape()[axis]))
+        throw Error(code::LayerInput, "dot needs the last size of {} along axis {} of {}", x.shape().text(), axis,
+                    y.shape().text())
+            .blaming(axisOf(1, axis))
+            .blaming(axisOf(0, x.rank() - 1));
     const auto only = [](int axis) { return Value::list(std::vector<Index>{axis}); };
-    return call.use("tf.tensordot", {x, y, Value::list({only(x.rank() - 1), only(std::max(y.rank() - 2, 0))})});
+    return call.use("tf.tensordot", {x, y, Value::list({only(x.rank() - 1), only(axis)})});
 }
 
 Value batchDot(Call& call) {
