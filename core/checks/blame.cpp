@@ -98,7 +98,7 @@ std::optional<Cause> causeOf(const Dataflow& flow, const Fault& fault) {
         if (const FlowStage* batch = shortBatchOf(flow, fault))
             return context.blame(batch->step, "ends with a batch that is shorter than the others",
                                  "ends with a short batch");
-    for (const auto family : {causeInStructure, causeInValues})
+    for (const auto family : {causeInLabels, causeInStructure, causeInValues})
         if (std::optional<Cause> cause = family(context))
             return cause;
     for (const SuspectOperand& suspect : context.suspects)

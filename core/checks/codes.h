@@ -49,6 +49,11 @@ inline constexpr Code LabelScaled{"label-scaled"};
 inline constexpr Code LabelLeaks{"label-leaks"};
 inline constexpr Code ClassesUnused{"classes-unused"};
 
+// Losses and metrics
+inline constexpr Code LogitsMismatch{"logits-mismatch"};
+inline constexpr Code SingleClass{"single-class"};
+inline constexpr Code MetricUnsuited{"metric-unsuited"};
+
 // Data that is dropped or shifted
 inline constexpr Code FilterKeepsNothing{"filter-keeps-nothing"};
 inline constexpr Code FilterKeepsAll{"filter-keeps-all"};

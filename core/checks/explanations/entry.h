@@ -24,6 +24,7 @@ std::vector<Entry> stageEntries();
 std::vector<Entry> dataEntries();
 std::vector<Entry> orderEntries();
 std::vector<Entry> valueEntries();
+std::vector<Entry> lossEntries();
 std::vector<Entry> modelEntries();
 std::vector<Entry> ownEntries();
 

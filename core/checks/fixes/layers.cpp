@@ -19,20 +19,6 @@ Span keywordIn(const Step& call, std::string_view keyword) {
     return {};
 }
 
-std::string tupleOf(const StaticShape& shape) {
-    std::vector<std::string> sizes;
-    for (const Dim& dim : shape.dims())
-        sizes.push_back(dim.known() ? dim.text() : "None");
-    return fmt::format("({}{})", joined(sizes), sizes.size() == 1 ? "," : "");
-}
-
-/// The call that made the recurrent layer, which may lie in a Bidirectional.
-StepPtr recurrentLayerOf(const StepPtr& call) {
-    const StepPtr made = constructionOf(call);
-    const Operand* inner = made ? made->operand("layer") : nullptr;
-    return inner && inner->construction ? inner->construction : made;
-}
-
 void proposeForRank(FixContext& context, const TensorType& given) {
     const StaticShape& shape = given.shape;
     const StepPtr maker = madeBy(shape.rankOrigin);

@@ -100,6 +100,19 @@ StepPtr constructionOf(const StepPtr& step) {
     return layer && step->written().op.ends_with(".__call__") ? layer->construction : nullptr;
 }
 
+StepPtr recurrentLayerOf(const StepPtr& step) {
+    const StepPtr made = calls(step, OpKind::Recurrent) ? constructionOf(step) : nullptr;
+    const Operand* inner = made ? made->operand("layer") : nullptr;
+    return inner && inner->construction ? inner->construction : made;
+}
+
+std::string tupleOf(const StaticShape& shape) {
+    std::vector<std::string> sizes;
+    for (const Dim& dim : shape.dims())
+        sizes.push_back(dim.known() ? dim.text() : "None");
+    return fmt::format("({}{})", joined(sizes), sizes.size() == 1 ? "," : "");
+}
+
 Edit layerBefore(const StepPtr& call, std::string layer) {
     return layerBeside(call, std::move(layer), false);
 }

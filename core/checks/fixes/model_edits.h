@@ -12,6 +12,10 @@ Edit inTurn(std::vector<Edit> edits);
 
 /// The call that made the layer which this step applies; null if it applies none.
 StepPtr constructionOf(const StepPtr& step);
+/// The same of a recurrent layer, which may lie in a Bidirectional; null for any other.
+StepPtr recurrentLayerOf(const StepPtr& step);
+/// "(28, None)"
+std::string tupleOf(const StaticShape& shape);
 /// Puts a new layer, such as "Flatten()", before or after the one that `call` applies, spelled as that one is.
 Edit layerBefore(const StepPtr& call, std::string layer);
 Edit layerAfter(const StepPtr& call, std::string layer);

@@ -42,6 +42,7 @@ public:
 };
 
 // The families of repairs, one to a file.
+void proposeForLabels(FixContext& context);
 void proposeForData(FixContext& context);
 void proposeForFeatures(FixContext& context);
 void proposeForPython(FixContext& context);

@@ -1,4 +1,5 @@
 #include "core/base/text.h"
+#include "core/checks/codes.h"
 #include "core/checks/fixes/proposals.h"
 #include "core/checks/foresight.h"
 #include "core/pipeline/dataflow/dataflow_of.h"
@@ -25,8 +26,8 @@ std::vector<Proposal> proposalsFor(const Dataflow& flow, const Diagnostic& diagn
         return diagnostic.proposals;
     FixContext context(flow, diagnostic);
     for (const auto propose :
-         {proposeForModelInputs, proposeForLayers, proposeForFeatures, proposeForData, proposeForPython,
-          proposeForTypes, proposeForBatches, proposeForStages, proposeForShapes})
+         {proposeForLabels, proposeForModelInputs, proposeForLayers, proposeForFeatures, proposeForData,
+          proposeForPython, proposeForTypes, proposeForBatches, proposeForStages, proposeForShapes})
         propose(context);
     return std::move(context.proposals);
 }
@@ -180,6 +181,8 @@ private:
         return after.code != code::SyntaxError && after.place.stage >= before.place.stage &&
                (!isSameCall || after.code == code::StaticSizeUnknown || after.code == code::DTypeMismatch ||
                 before.code == code::StaticSizeUnknown ||
+                (after.code == code::LabelOutOfRange && before.code == code::ModelLabels) ||
+                (after.code == code::ModelLabels && after.message != before.message) ||
                 (before.code == code::TensorAsPythonValue && after.message != before.message) ||
                 (after.fault && calls(after.fault->step, OpKind::ParseExample)));
     }

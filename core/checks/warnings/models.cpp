@@ -2,6 +2,7 @@
 #include "core/checks/causes/causes.h"
 #include "core/checks/fixes/reshaping.h"
 #include "core/checks/warnings/warnings.h"
+#include "core/ops/keras/losses/catalogue.h"
 
 // The elements that reach a "Model expects" stage, against what it states.
 
@@ -61,8 +62,11 @@ public:
     }
 
     void labels() {
-        const std::string& loss = m_stage.step->operand("loss")->text;
-        const auto has = [&](std::string_view word) { return lowered(loss).find(word) != std::string::npos; };
+        using keras::Pairing;
+        std::string loss = m_stage.step->operand("loss")->text;
+        std::erase_if(loss, [](char c) { return c == '\'' || c == '<' || c == '>'; });
+        const keras::Formula* formula = keras::formulaNamed(loss.substr(loss.rfind('.') + 1));
+        const Pairing pairing = formula ? formula->pairing : Pairing::Any;
         const auto classes = static_cast<Index>(numberOf(m_stage.step->operand("num_classes")).value_or(0));
         if (loss == "None" && classes == 0)
             return;
@@ -85,12 +89,18 @@ public:
         const Dim last = label.rank() > 1 ? label.shape[-1] : Dim(1);
         const bool isOneHot =
             last.size > 1 && (findInHistory(label, OpKind::OneHot) || (label.rank() == 2 && last.size == classes));
-        if (has("sparse") && isOneHot)
+        // The predictions that the stage stands for have a row for each label.
+        const StaticShape rows =
+            label.rank() > 1 && (isOneHot || last.is(1)) ? label.shape.slice(0, label.rank() - 1) : label.shape;
+        const Index units = classes > 0 ? classes : isOneHot ? last.size : pairing == Pairing::OneHot ? 2 : -1;
+        const bool fits =
+            keras::pairedShape(pairing, keras::aligned({label.shape, rows + StaticShape{units}})).has_value();
+        if (pairing == Pairing::Sparse && !fits)
             reportLabels(
                 fmt::format("The loss takes class numbers, but the labels are one-hot, {}", label.shape.text()),
                 "Turn them into class numbers", "tf.argmax($, -1)")
                 .setting("Use categorical_crossentropy", m_stage, "loss", "'categorical_crossentropy'");
-        else if (has("categorical") && !has("sparse") && last.is(1))
+        else if (pairing == Pairing::OneHot && !fits && last.is(1))
             reportLabels(
                 fmt::format("The loss takes one-hot rows, but the labels are class numbers, {}", label.shape.text()),
                 "Make them one-hot",
@@ -101,14 +111,14 @@ public:
         else if (isOneHot && label.rank() == 3 && label.shape[1].is(1))
             reportLabels(fmt::format("The labels are {}, with an axis too many", label.shape.text()), "Drop that axis",
                          "tf.squeeze($, 1)");
-        else if ((has("squared") || has("binary")) && label.rank() == 1)
+        else if ((pairing == Pairing::Distance || pairing == Pairing::Binary) && label.rank() == 1)
             reportLabels(fmt::format("The labels are {}, but a model with one output gives [?, 1]; outside Keras's own "
                                      "losses the two broadcast to a square",
                                      label.shape.text()),
                          "Give them a last axis", "tf.expand_dims($, -1)")
                 ->severity = Severity::Note;
-        if (!isOneHot && last.is(1) && !has("squared"))
-            labelRange(has("binary") ? 2 : classes);
+        if (!isOneHot && last.is(1) && pairing != Pairing::Distance)
+            labelRange(pairing == Pairing::Binary ? 2 : classes);
     }
 
 private:

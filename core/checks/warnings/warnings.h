@@ -67,6 +67,7 @@ std::string parameterOf(const FlowOp& op, Attr attribute);
 // The families of checks, one to a file.
 void checkModels(const Facts& facts, Warnings& warnings);
 void checkEmbeddings(const Facts& facts, Warnings& warnings);
+void checkLosses(const Facts& facts, Warnings& warnings);
 void checkOrder(const Facts& facts, Warnings& warnings);
 void checkSplits(const Facts& facts, Warnings& warnings);
 void checkSortedClasses(const Facts& facts, Warnings& warnings);

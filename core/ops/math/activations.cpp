@@ -84,8 +84,9 @@ void defineActivations(const Definer& define) {
                                                 return item > 0 ? item : alpha * item;
                                             });
                        });
-    define.function("tf.nn.softmax tf.math.softmax", "logits, axis=None, name=None", "Probabilities from logits.",
-                    [](Call& call) { return softmax(call, false); });
+    define.as(OpKind::Softmax)
+        .function("tf.nn.softmax tf.math.softmax", "logits, axis=None, name=None", "Probabilities from logits.",
+                  [](Call& call) { return softmax(call, false); });
     define.function("tf.nn.log_softmax tf.math.log_softmax", "logits, axis=None, name=None",
                     "The logarithms of the softmax.", [](Call& call) { return softmax(call, true); });
 }

@@ -27,18 +27,14 @@ const Formula* formulaByShapes(const ShapePair& shapes, std::string_view measure
                                     measure));
 }
 
-Error unknownObjective(Measure measure, const std::string& name) {
-    std::vector<std::string> known{measure == Measure::Metric ? "accuracy" : "mse"};
-    for (const Formula& formula : formulas())
-        if (measure == Measure::Metric || !formula.lossClasses.empty())
-            known.emplace_back(formula.name());
+Error unknownObjective(Call& call, Measure measure, const std::string& name) {
     const char* noun = measure == Measure::Loss ? "loss" : "metric";
-    // Any other name may be one that the script has registered.
-    const std::optional<std::string> meant = closestSpelling(lowered(name), known);
-    if (!meant || name.size() > meant->size() + 2)
+    const std::string meant = meantName(measure, name);
+    // A script may add names of its own.
+    if (meant.empty() || call.tracer().interpreter().kerasDialect().hasCustomObjects())
         return unsupported(fmt::format("The {} named {}", noun, pythonQuoted(name)));
     return Error(code::ModelSetup, "Keras has no {} named {}", noun, pythonQuoted(name))
-        .helping("Did you mean " + *meant + "?");
+        .helping("Did you mean " + meant + "?");
 }
 
 ObjectivePtr objectiveNamed(Call& call, Measure measure, const std::string& name, const ShapePair& shapes) {
@@ -49,7 +45,7 @@ ObjectivePtr objectiveNamed(Call& call, Measure measure, const std::string& name
     else if (isAmong(lowered(name), "crossentropy ce"))
         formula = formulaByShapes(shapes, "crossentropy");
     if (!formula)
-        throw unknownObjective(measure, name);
+        throw unknownObjective(call, measure, name);
     return std::make_shared<Objective>(measure, formula);
 }
 
@@ -152,6 +148,17 @@ const Formula* formulaOf(const Value& value) {
     const std::string_view module = std::string_view(value.text()).substr(0, value.text().rfind('.'));
     return module.starts_with("tf.") && isAmong(lastNameOf(module), "losses metrics objectives") ? formulaNamed(name)
                                                                                                  : nullptr;
+}
+
+std::string meantName(Measure measure, std::string_view name) {
+    if (measure == Measure::Metric && lowered(name) == "rmse")
+        return "root_mean_squared_error";
+    std::vector<std::string> known{measure == Measure::Metric ? "accuracy" : "mse"};
+    for (const Formula& formula : formulas())
+        if (measure == Measure::Metric || !formula.lossClasses.empty())
+            known.emplace_back(formula.name());
+    const std::string meant = closestSpelling(name, known).value_or("");
+    return name.size() > meant.size() + 2 ? "" : meant;
 }
 
 ObjectivePtr resolvedObjective(Call& call, Measure measure, const Value& given, const ShapePair& shapes) {

@@ -35,6 +35,8 @@ using ObjectivePtr = std::shared_ptr<Objective>;
 ObjectivePtr objectiveOf(const Value& value);
 /// Of a name, a function, a class or an object of Keras's own; else null.
 const Formula* formulaOf(const Value& value);
+/// The name that this is a misspelling of; empty if there is none.
+std::string meantName(Measure measure, std::string_view name);
 /// What `compile` makes of a name, a function, a class or an object. Throws code::ModelSetup.
 ObjectivePtr resolvedObjective(Call& call, Measure measure, const Value& given, const ShapePair& shapes);
 

@@ -50,21 +50,21 @@ public:
 
     /// What was not followed; else None.
     Value apply(Objectives which) {
-        const Values losses = m_outputs.losses(m_compilation.loss.value);
+        const Values losses = ofCompile(m_compilation.loss, &Outputs::losses);
         const bool hasLoss = !std::ranges::all_of(losses, &Value::isNone);
         if (which != Objectives::Metrics)
             requireSomethingToLearn(hasLoss);
         if (m_batch.targets.isNone())
             return {};
         const Values labels = hasLoss || leavesOf(m_batch.targets).size() == m_outputs.size()
-                                  ? m_outputs.labels(m_batch.targets, losses)
+                                  ? labelsFor(losses)
                                   : Values(m_outputs.size());
         const Values weights = m_outputs.weights(classWeights());
         requireLossWeights();
         for (std::size_t i = 0; which != Objectives::Metrics && i < m_outputs.size(); ++i)
             applyOne(Measure::Loss, {losses[i], m_compilation.loss.span}, labels[i], m_outputs[i], weights[i]);
         for (const Argument* given : {&m_compilation.metrics, &m_compilation.weightedMetrics}) {
-            const Values metrics = m_outputs.metrics(which == Objectives::Losses ? Value() : given->value);
+            const Values metrics = ofCompile(which == Objectives::Losses ? Value() : *given, &Outputs::metrics);
             for (std::size_t i = 0; i < m_outputs.size(); ++i)
                 for (const Value& metric : leavesOf(metrics[i]))
                     applyOne(Measure::Metric, {metric, given->span}, labels[i], m_outputs[i], {});
@@ -73,6 +73,41 @@ public:
     }
 
 private:
+    Value outputNames() const { return Value::list(Values(m_outputs.names().begin(), m_outputs.names().end())); }
+
+    /// With what the checks need to know of an argument of `compile`.
+    Fault faultIn(const Argument& given, const Error& error, const Value& meant = {}) const {
+        return m_call.tracer().faultAt(
+            m_call.site().span, error,
+            {{"compiled", given.value, given.span}, {"outputs", outputNames()}, {"meant", meant}});
+    }
+
+    /// The same of the structure of the labels.
+    Fault faultInLabels(const Error& error) const {
+        const std::vector<TracedFeed>& feeds = m_call.tracer().trace().feeds;
+        return m_call.tracer().faultAt(m_call.site().span, error,
+                                       {{"y_true", m_batch.targets},
+                                        {"y_pred", m_batch.predictions},
+                                        {"outputs", outputNames()},
+                                        {"stage", feeds.empty() ? 0 : feeds.back().stage}});
+    }
+
+    Values ofCompile(const Argument& given, Values (Outputs::*spread)(const Value&) const) const {
+        try {
+            return (m_outputs.*spread)(given.value);
+        } catch (const Error& error) {
+            throw faultIn(given, error);
+        }
+    }
+
+    Values labelsFor(const Values& losses) const {
+        try {
+            return m_outputs.labels(m_batch.targets, losses);
+        } catch (const Error& error) {
+            throw faultInLabels(error);
+        }
+    }
+
     bool isTraining() const {
         const std::vector<TracedFeed>& feeds = m_call.tracer().trace().feeds;
         return m_call.op().semantics.is(OpKind::Feed) && !feeds.empty() &&
@@ -84,21 +119,23 @@ private:
             return;
         const bool hasOwnLoss = Session::of(m_call).hasAddedLoss || mayAddLoss(m_model);
         if (!hasLoss && !hasOwnLoss && isTraining())
-            throw Error(code::ModelSetup, "The model is compiled without a loss, so it has nothing to learn from")
-                .helping("Pass a loss to compile");
+            throw faultIn(
+                {Value(), m_compilation.step->span},
+                Error(code::ModelSetup, "The model is compiled without a loss, so it has nothing to learn from")
+                    .helping("Pass a loss to compile"));
         const bool skipsLoss = lossRulesOf(m_call) == LossRules::Keras2 && (hasOwnLoss || !isTraining());
         if (hasLoss && !skipsLoss && !Session::of(m_call).hasAddedLoss)
-            throw Error(code::ModelLabels, "The loss needs labels, but the data holds only features")
-                .helping("Let each element be a pair of features and labels");
+            throw faultInLabels(Error(code::ModelLabels, "The loss needs labels, but the data holds only features")
+                                    .helping("Let each element be a pair of features and labels"));
     }
 
     void requireLossWeights() const {
         const Value &weights = m_compilation.lossWeights.value, &losses = m_compilation.loss.value;
         if (weights.isSequence() && losses.isSequence() && lossRulesOf(m_call) != LossRules::Keras2 &&
             !weights.findOpaque() && !weights.items().empty() && leavesOf(weights).size() != leavesOf(losses).size())
-            throw Error(code::ModelSetup, "The model is compiled with {}, but {}",
-                        counted(std::ssize(leavesOf(losses)), "loss", "losses"),
-                        counted(std::ssize(leavesOf(weights)), "loss weight"));
+            throw faultIn(m_compilation.lossWeights, Error(code::ModelSetup, "The model is compiled with {}, but {}",
+                                                           counted(std::ssize(leavesOf(losses)), "loss", "losses"),
+                                                           counted(std::ssize(leavesOf(weights)), "loss weight")));
     }
 
     /// The weights of the batch, with those that `fit` makes of its class_weight.
@@ -154,8 +191,7 @@ private:
             throw;
         } catch (const Error& error) {
             if (error.code != code::Unsupported)
-                throw tracer.faultAt(place, Error(error).blaming(valueOf("identifier")),
-                                     {{"identifier", named, place}});
+                throw faultIn({named, place}, error, named.isText() ? meantName(measure, named.text()) : "");
             result = Opaque{place, error.message};
         }
         if (const Value* opaque = result.findOpaque(); opaque && opaque->opaque().reason != python::modelValues)

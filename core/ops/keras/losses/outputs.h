@@ -13,6 +13,8 @@ public:
     std::size_t size() const { return m_predictions.size(); }
     const Value& operator[](std::size_t output) const { return m_predictions[output]; }
 
+    const std::vector<std::string>& names() const { return m_names; }
+
     // Each gives an item for every output, which is None if that has none. They throw code::ModelSetup and
     // code::ModelLabels.
 

@@ -1,0 +1,72 @@
+#include "core/checks/fixes/remedies.h"
+
+#include "core/checks/blame.h"
+#include "core/checks/steps.h"
+
+namespace shapescope::checks {
+namespace {
+
+void remedyWeights(Remedies& remedies) {
+    const Operand& weights = *remedies.call.weights;
+    const StaticShape& shape = weights.type->shape;
+    if (remedies.call.feed && weights.type->maker == remedies.call.feed)
+        return;
+    const bool isOwn = weights.type->maker && !remedies.flow.stageAt(weights.type->maker);
+    remedies.blame(isOwn ? weights.type->maker : madeBy(shape.rankOrigin), "gives weights of " + shape.text());
+    const int wanted = remedies.predictions.rank() - 1;
+    if (shape.rank() > wanted)
+        remedies.offer("Sum the weights over the classes",
+                       dataEdit(remedies.flow, remedies.call, weights, "tf.reduce_sum($, -1)", "np.sum($, -1)"));
+    std::string pattern = "$[:";
+    for (int axis = shape.rank(); axis < wanted; ++axis)
+        pattern += ", None";
+    if (shape.rank() == 1 && wanted > 1)
+        remedies.offer("Let each weight stand for its whole example",
+                       dataEdit(remedies.flow, remedies.call, weights, pattern + "]"));
+}
+
+} // namespace
+
+void Remedies::blame(const StepPtr& step, std::string deed) {
+    const StepPtr written =
+        constructionOf(step) && constructionOf(step)->span ? constructionOf(step) : writtenStep(step);
+    if (cause || !written || !written->span)
+        return;
+    std::string message = fmt::format("{} {}", whereIs(flow, written), deed);
+    cause = causeAt(flow, written, std::move(message), std::move(deed));
+}
+
+void Remedies::blameLoss(std::string deed) {
+    const Span place = call.place();
+    if (!cause && place)
+        cause = Cause{{0, place.line(), place},
+                      fmt::format("{} on line {} {}", call.title(), place.line(), deed),
+                      deed,
+                      call.construction ? call.construction : call.step};
+}
+
+void Remedies::offer(std::string title, Edit edit, std::string cost) {
+    proposals.push_back({std::move(title), std::move(edit), std::move(cost)});
+}
+
+void Remedies::offerForLabels(std::string title, const std::string& pattern, const std::string& arrayPattern) {
+    offer(std::move(title), dataEdit(flow, call, *call.labels, pattern, arrayPattern));
+}
+
+void remedyShapes(Remedies& remedies) {
+    if (remedies.labels.rank() > 0 && remedies.predictions.rank() > 0 &&
+        (remedyAxes(remedies) || remedyClasses(remedies)))
+        return;
+    remedies.blame(madeBy(remedies.labels.shape.rankOrigin), "gives labels of " + remedies.labels.shape.text());
+}
+
+void remedyFault(Remedies& remedies, const Fault& fault) {
+    if (remedies.labels.dtype == DType::String)
+        remedies.blame(madeBy(remedies.labels.dtypeOrigin), "gives labels that are text");
+    else if (remedies.call.weights && !fault.suspects.empty() && fault.suspects[0].parameter.name == "sample_weight")
+        remedyWeights(remedies);
+    else
+        remedyShapes(remedies);
+}
+
+} // namespace shapescope::checks
