@@ -84,9 +84,15 @@ Behaviour randomCrop(Call& call) {
         return image::window(images, top, static_cast<Index>(draws.below(from.width - fitting.width + 1)),
                              fitting.height, fitting.width);
     };
-    return augmenting(call, crop, [fitting](const StaticShape& shape) {
+    Behaviour behaviour = augmenting(call, crop, [fitting](const StaticShape& shape) {
         return image::withSides(shape, fitting.height, fitting.width);
     });
+    // Keras 3 leaves the images as they are. Keras 2 fitted them, which the models of its time rely on.
+    behaviour.infer = [fitting](Call& inner, const Term& x) {
+        const bool isInModel = Session::of(inner).depth > 1 && inner.tracer().stage() == 0;
+        return isInModel ? emitFitted(inner, x, fitting) : floatImages(inner, x);
+    };
+    return behaviour;
 }
 
 Behaviour randomSide(Call& call, bool isHeight) {

@@ -101,10 +101,14 @@ void Modules::import(const syntax::Import& import) {
         const auto own = module.as<UserModule>();
         Namespace& names = *scopes.active->names;
         names.isOpenEnded |= !own || own->members->isOpenEnded;
-        if (own && own->members.get() != &names)
-            for (const auto& [name, value] : own->members->variables)
-                if (!name.starts_with('_'))
-                    names.variables[name] = value;
+        if (module.is(Kind::Name))
+            names.starred.push_back(module.text());
+        if (!own || own->members.get() == &names)
+            continue;
+        names.starred.insert(names.starred.end(), own->members->starred.begin(), own->members->starred.end());
+        for (const auto& [name, value] : own->members->variables)
+            if (!name.starts_with('_'))
+                names.variables[name] = value;
     }
 }
 

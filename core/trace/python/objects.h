@@ -32,6 +32,8 @@ struct Namespace {
     Variables variables;
     /// Of a module: any name may be defined in it, as after `from unknown import *`.
     bool isOpenEnded = false;
+    /// Of a module: the modules of libraries from which it imports `*`.
+    std::vector<std::string> starred;
 };
 using NamespacePtr = std::shared_ptr<Namespace>;
 

@@ -22,6 +22,8 @@ public:
     /// The name needs no import.
     virtual bool predefines(std::string_view name) const = 0;
     virtual bool knows(std::string_view path) const = 0;
+    /// Importing `*` from its module surely gives this name.
+    virtual bool exports(const std::string& path) const = 0;
     /// The value of a constant, or else the Name.
     virtual Value named(const std::string& path, const CallSite& site) = 0;
     virtual Value call(std::string_view path, const Arguments& arguments, const CallSite& site) = 0;

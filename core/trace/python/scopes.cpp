@@ -44,6 +44,9 @@ Value Scopes::load(const std::string& name, const Span& span) {
     }
     if (m_runtime.library().predefines(name))
         return Value::name(name);
+    for (auto module = names->starred.rbegin(); module != names->starred.rend(); ++module)
+        if (const std::string path = *module + "." + name; m_runtime.library().exports(path))
+            return m_runtime.library().named(path, {span, span});
     if (names->isOpenEnded || m_declaredGlobal.contains(name))
         return faults.unknown(span, "The value of " + name + " is not known");
 

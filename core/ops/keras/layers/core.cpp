@@ -126,6 +126,14 @@ void defineCoreLayers(const Definer& define) {
         Session::of(call).hasMasks = true;
         return keepShape;
     });
+    define.function("Embedding.compute_mask", "self, inputs, mask=None", "Where the ids are not 0.", [](Call& call) {
+        return selfOf(call)["mask_zero"].equals(true) ? call.use("tf.not_equal", {call[1], 0}) : Value();
+    });
+    define.function(
+        "Masking.compute_mask", "self, inputs, mask=None", "The steps that are not skipped.", [](Call& call) {
+            const Term x(call, call.tensor(1));
+            return x.apply("tf.keras.ops.not_equal", {selfOf(call)["mask_value"]}).apply("tf.reduce_any", {-1});
+        });
     defineRule(identity, "ActivityRegularization", "l1=0.0, l2=0.0", "Adds its input's size to the loss.", keeping);
     defineRule(define, "Identity", "", "Gives what it gets.",
                [](Call&) { return [](const LayerCall& use) { return use.call[1]; }; });

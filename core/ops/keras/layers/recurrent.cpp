@@ -27,6 +27,34 @@ bool isOn(const Layer& layer, std::string_view option) {
     return layer[option].isNumber() && layer[option].real() != 0;
 }
 
+/// Whether the batches that are being fed are all read.
+bool feedsToTheEnd(const Call& call) {
+    const auto& feeds = call.tracer().trace().feeds;
+    const auto limits = [](const Operand& operand) {
+        return operand.span && operand.name.find("steps") != std::string::npos;
+    };
+    return !feeds.empty() && feeds.back().graph == call.tracer().graph() &&
+           std::ranges::none_of(feeds.back().step->operands, limits);
+}
+
+void requireFixedBatch(const LayerCall& use, const Symbol& x) {
+    const Dim built = use.layer.builtSize(1, x, 0), given = x.shape()[0];
+    const Session& session = Session::of(use.call);
+    if (given.known() || !given.origin)
+        return;
+    const Origin& origin = *given.origin;
+    if (!built.known() && session.producerOf(x) && origin.reason == openBatch && !session.lacksStatedSizes)
+        throw use.error("is stateful and needs a fixed batch size, but gets " + x.shape().text())
+            .helping("Give the model's Input a batch_size")
+            .blaming(axisOf(1, 0));
+    const bool isOutside = built.size < origin.least || built.size > origin.most.value_or(built.size);
+    const bool endsShort = origin.reason.starts_with("The last batch holds") && origin.least != built.size;
+    if (built.known() && (isOutside || (endsShort && feedsToTheEnd(use.call))))
+        throw use.error(fmt::format("is stateful and needs every batch to hold {}", built.size))
+            .helping(origin.reason)
+            .blaming(axisOf(1, 0));
+}
+
 /// The input of a recurrent layer, and the states that it is given to start from.
 struct Run {
     Symbol x;
@@ -50,15 +78,8 @@ Run runOf(const LayerCall& use, int rank, std::string_view what) {
     }
     for (const Value& state : use.call.has("initial_state") ? leavesOf(use.call["initial_state"]) : Values())
         run.states.push_back(use.call.convert(state, "initial_state"));
-    if (!isOn(use.layer, "stateful"))
-        return run;
-    const Dim batch = use.layer.builtSize(1, run.x, 0);
-    const Session& session = Session::of(use.call);
-    if (!batch.known() && session.producerOf(run.x) && batch.origin && batch.origin->reason == openBatch &&
-        !session.lacksStatedSizes)
-        throw use.error("is stateful and needs a fixed batch size, but gets " + run.x.shape().text())
-            .helping("Give the model's Input a batch_size")
-            .blaming(axisOf(1, 0));
+    if (isOn(use.layer, "stateful"))
+        requireFixedBatch(use, run.x);
     return run;
 }
 

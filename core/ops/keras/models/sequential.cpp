@@ -1,3 +1,4 @@
+#include "core/base/text.h"
 #include "core/ops/keras/models/model.h"
 #include "core/trace/control_flow.h"
 #include "core/trace/convert.h"
@@ -119,8 +120,13 @@ Value applyInTurn(Call& call) {
     if (model.flaw)
         return *model.flaw;
     model.isUsed = true;
-    if (model.inputs.isNone())
-        return throughLayers(call, model, call["inputs"]);
+    if (const Value& given = call["inputs"]; model.inputs.isNone()) {
+        // Keras 3 gives it an Input of floats. Keras 2 did not, so ids and other integers stay as they are.
+        const LayerPtr first = model.layers.empty() ? nullptr : layerOf(model.layers[0]);
+        const bool casts = given.hasSymbol() && given.symbol().dtype() == DType::UInt8 && first &&
+                           isAmong(first->typeName(), "Lambda Layer Model");
+        return throughLayers(call, model, casts ? call.use("tf.cast", {given, DType::Float32}) : given);
+    }
     // Keras 3 compares only the ranks, and leaves the sizes to the layers.
     const bool isLenient = Session::of(call).version() == KerasVersion::Three;
     const Value x =

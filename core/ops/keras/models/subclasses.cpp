@@ -143,9 +143,8 @@ Value applySubclass(Call& call) {
         const bool isPassed = std::ranges::count(arguments, name, &Argument::keyword) > 0;
         if (parameter == parameters.end() && std::ranges::count(parameters, "kwargs") == 0)
             std::erase_if(arguments, [&](const Argument& argument) { return argument.keyword == name; });
-        else if (parameter != parameters.end() && parameter - parameters.begin() > positional && !isPassed &&
-                 name == std::string_view("training"))
-            arguments.emplace_back(name, true);
+        else if (parameter != parameters.end() && parameter - parameters.begin() > positional && !isPassed)
+            arguments.emplace_back(name, name == std::string_view("training") ? Value(true) : Value());
     }
     return call.invoke(body, arguments);
 }

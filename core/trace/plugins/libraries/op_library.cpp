@@ -45,6 +45,12 @@ bool OpLibrary::knows(std::string_view path) const {
            isInstanceOf({}, path).has_value();
 }
 
+bool OpLibrary::exports(const std::string& path) const {
+    // Other libraries have names that would hide Python's own, or that many modules share.
+    const std::string canonical = canonicalPath(path);
+    return canonical.starts_with("tf.keras.") && (knows(canonical) || canonical == "tf.keras.layers.Layer");
+}
+
 Value OpLibrary::named(const std::string& path, const CallSite& site) {
     std::string canonical = canonicalPath(path);
     const Op* op = m_version1.findOp(canonical);

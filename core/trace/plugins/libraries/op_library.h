@@ -18,6 +18,7 @@ public:
     bool provides(std::string_view module) const override;
     bool predefines(std::string_view name) const override;
     bool knows(std::string_view path) const override;
+    bool exports(const std::string& path) const override;
     Value named(const std::string& path, const CallSite& site) override;
     Value call(std::string_view path, const Arguments& arguments, const CallSite& site) override;
     bool hasMember(const Value& object, std::string_view name) const override;
