@@ -73,6 +73,8 @@ struct Report {
     bool canRun(int number) const;
     /// Null if there is no such model.
     const ModelReport* model(int number) const;
+    /// Some model gets the elements of that stage, or for 0 of any.
+    bool feedsModel(int stage = 0) const;
     /// The first stage that this one reads; 0 if there is none.
     int inputOf(int number) const;
 };

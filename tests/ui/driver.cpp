@@ -233,6 +233,13 @@ void Driver::clickCard(int stage) {
     click(flow(), flow().placeOf(stage).box.topLeft() + QPoint(40, 14));
 }
 
+int Driver::cardTitled(const QString& title) {
+    for (const ui::Card& card : flow().cards())
+        if (card.title == title)
+            return card.number;
+    throw std::runtime_error("There is no card " + title.toStdString() + " among " + titles().toStdString());
+}
+
 QString Driver::titles() {
     QStringList titles;
     for (const ui::Card& card : flow().cards())

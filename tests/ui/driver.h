@@ -66,6 +66,8 @@ public:
     /// Below the selected stage: the palette's first match.
     void addStage(const QString& search);
     void clickCard(int stage);
+    /// The number of the first card with that title.
+    int cardTitled(const QString& title);
     ui::FlowView& flow() { return *m_window->findChild<ui::FlowView*>(); }
     /// What that card and the connection below it say, a line each.
     QString card(int stage) { return flow().cards().at(stage - 1).spoken(); }

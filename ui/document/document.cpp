@@ -30,6 +30,22 @@ private:
     QString m_gesture;
 };
 
+class Document::AnswerStep : public QUndoCommand {
+public:
+    AnswerStep(Document& document, const QString& title, Settings answers)
+        : QUndoCommand(title), m_document(document), m_other(std::move(answers)) {}
+
+    void undo() override { redo(); }
+    void redo() override {
+        std::swap(m_document.m_scriptAnswers, m_other);
+        m_document.inspectAgain();
+    }
+
+private:
+    Document& m_document;
+    Settings m_other;
+};
+
 Document::Document()
     : m_converting([this](const QString& failure) {
           m_whyNoPipeline = failure;
@@ -65,6 +81,7 @@ void Document::chooseOutput(std::string name) {
 void Document::open(Subject subject, const QString& file) {
     m_file = file;
     m_output.clear();
+    m_scriptAnswers.clear();
     m_cursor = {};
     m_history.clear();
     const auto* stages = std::get_if<Pipeline>(&subject);
@@ -90,9 +107,20 @@ void Document::edit(const QString& title, const Edit& edit, int selection, const
         m_history.push(new UndoStep(*this, title, std::move(subject), selection > 0 ? selection : m_selected, gesture));
 }
 
+void Document::answerInScript(const QString& title, const std::string& name, const std::string& code) {
+    Settings answers = m_scriptAnswers;
+    code.empty() ? answers.remove(name) : answers.set(name, code);
+    if (script() && answers != m_scriptAnswers)
+        m_history.push(new AnswerStep(*this, title, std::move(answers)));
+}
+
 void Document::become(Subject subject, int selection) {
     m_contents.options().cancel.request();
-    m_contents = OpenFile(std::move(subject), {.output = m_output, .keepsExpressions = true, .prefersTraining = true});
+    const PlanOptions options{.overrides = std::holds_alternative<Script>(subject) ? m_scriptAnswers : Settings(),
+                              .output = m_output,
+                              .keepsExpressions = true,
+                              .prefersTraining = true};
+    m_contents = OpenFile(std::move(subject), options);
     m_hasPipeline = !script();
     m_whyNoPipeline.clear();
     m_markedAxis.reset();

@@ -56,6 +56,10 @@ public:
     /// `gesture` merge, as the keys typed into one line of a field do. Stages can be edited only while there
     /// is a `pipeline`.
     void edit(const QString& title, const Edit& edit, int selection = 0, const QString& gesture = {});
+    /// For a script that must stay one: the answers to its questions, which are saved with its stages.
+    const Settings& scriptAnswers() const { return m_scriptAnswers; }
+    /// One undo step. Empty code takes the answer back.
+    void answerInScript(const QString& title, const std::string& name, const std::string& code);
 
     /// A stage's number; 0 if there is none.
     int selected() const { return m_selected; }
@@ -77,6 +81,7 @@ signals:
 
 private:
     class UndoStep;
+    class AnswerStep;
     void become(Subject subject, int selection);
 
     OpenFile m_contents;
@@ -84,6 +89,7 @@ private:
     bool m_hasPipeline = true;
     QString m_whyNoPipeline;
     std::string m_output;
+    Settings m_scriptAnswers;
     QString m_file;
     QUndoStack m_history;
     int m_selected = 0;

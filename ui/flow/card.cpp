@@ -76,12 +76,6 @@ void addVariables(std::vector<Card>& cards, const Report& report) {
             cards[end - 1].note = "This is " + qs(variable);
 }
 
-bool isFed(const Report& report, int stage) {
-    return std::ranges::any_of(report.models, [&](const ModelReport& model) {
-        return std::ranges::count(model.feeds, stage, &FeedReport::stage) > 0;
-    });
-}
-
 /// The length of one pass; negative as in Cardinality.
 Index lengthOf(const Inspection& inspection, int stage) {
     if (const Observed seen = inspection.seen(stage); seen.isComplete)
@@ -207,7 +201,7 @@ std::vector<Card> cardsOf(const Inspection& inspection, const Folds& folds) {
             continue;
         card.isReached = stage->type || std::ranges::all_of(card.inputs, [&](int i) { return inspection.typeOf(i); });
         addCount(card, inspection);
-        if (card.number == report.output && card.number != std::ssize(cards) && !isFed(report, card.number))
+        if (card.number == report.output && card.number != std::ssize(cards) && !report.feedsModel(card.number))
             card.title += " (output)";
         if (!isStale)
             card.classes = qs(joined(stage->comparedClasses));

@@ -8,7 +8,7 @@ namespace {
 class FlowArranger {
 public:
     FlowArranger(const std::vector<Card>& cards, int width)
-        : m_cards(cards), m_width(width), m_farthest(px(14) + std::max(px(90), std::min(px(100), width * 3 / 10))),
+        : m_cards(cards), m_width(width), m_farthest(px(14) + std::max(px(90), std::min(px(110), width / 3))),
           m_lefts(cards.size(), px(14)), m_readers(cards.size()), m_unwired(cards.size()) {
         for (const Card& card : cards)
             for (const int input : card.inputs)
@@ -18,15 +18,14 @@ public:
     FlowLayout arrange() && {
         int y = px(14);
         for (const Card& card : m_cards) {
-            if (card.parent == 0 && card.number > 1 && m_cards[card.number - 2].parent != 0)
-                y += px(10);
+            y = closeFrames(card.parent, y);
             place(card, y);
             makeWay(card);
             y = m_flow.cards.back().below.bottom();
         }
+        y = closeFrames(0, y);
         for (const Card& card : m_cards)
             addRails(card);
-        addFrames();
         m_flow.size = {m_width, y + px(10)};
         return std::move(m_flow);
     }
@@ -40,6 +39,10 @@ private:
             left = std::max(left, std::min(outer.left() + px(5), m_farthest));
             right = std::max(outer.right() - px(5), right - px(20));
         }
+        if (card.fold == Card::Fold::Unfolded) {
+            m_open.emplace_back(card.number, m_flow.frames.size());
+            m_flow.frames.push_back({QRect(QPoint(left, top), QPoint(right, top)), card.parent == 0});
+        }
         const QStringList& unwired = m_unwired[card.number - 1];
         m_flow.cards.push_back(
             CardLayout::of(card, {left, top}, right, unwired.isEmpty() ? QString() : "Reads " + unwired.join(", ")));
@@ -48,7 +51,7 @@ private:
     /// Moves the cards aside that its connections pass, or gives up those connections.
     void makeWay(const Card& card) {
         std::vector<int>& readers = m_readers[card.number - 1];
-        const int clear = m_flow.cards.back().railX() + px(card.isStage() ? 13 : 7);
+        const int clear = m_flow.cards.back().railX() + px(card.isStage() ? 13 : 9);
         for (; clear > m_farthest + 2 && !readers.empty() && readers.back() > card.number + 1; readers.pop_back())
             m_unwired[readers.back() - 1] << (card.isStage()        ? QString("stage %1").arg(card.number)
                                               : card.name.isEmpty() ? card.title
@@ -71,14 +74,14 @@ private:
         }
     }
 
-    void addFrames() {
-        std::map<int, QRect> frames;
-        for (const Card& card : m_cards)
-            for (int outer = card.parent; outer != 0; outer = m_cards[outer - 1].parent)
-                frames.try_emplace(outer, m_flow.cards[outer - 1].box)
-                    .first->second.setBottom(m_flow.cards[card.number - 1].below.bottom() - px(3));
-        for (const auto& [number, frame] : frames)
-            m_flow.frames.push_back(frame);
+    /// Ends those within the card `parent` at `y`, and gives the place below them.
+    int closeFrames(int parent, int y) {
+        const int top = y;
+        for (; !m_open.empty() && m_open.back().first != parent; m_open.pop_back()) {
+            m_flow.frames[m_open.back().second].area.setBottom(y + px(1));
+            y += px(5);
+        }
+        return y == top ? y : y + px(parent == 0 ? 9 : 4);
     }
 
     const std::vector<Card>& m_cards;
@@ -90,6 +93,8 @@ private:
     std::vector<std::vector<int>> m_readers;
     /// For each card, the names of those that it reads without a rail.
     std::vector<QStringList> m_unwired;
+    /// The unfolded cards around the next one, with the positions of their frames.
+    std::vector<std::pair<int, std::size_t>> m_open;
     FlowLayout m_flow;
 };
 

@@ -14,10 +14,16 @@ struct FlowLayout {
         bool isDashed = false;
     };
 
+    /// It lies behind an unfolded card and all that it holds.
+    struct Frame {
+        QRect area;
+        bool isOutermost = false;
+    };
+
     std::vector<CardLayout> cards;
     std::vector<Rail> rails;
-    /// Each lies behind an unfolded card and all that it holds. Outer ones come first.
-    std::vector<QRect> frames;
+    /// Outer ones come first.
+    std::vector<Frame> frames;
     QSize size;
 
     static FlowLayout of(const std::vector<Card>& cards, int width);

@@ -18,11 +18,12 @@ void paintRounded(QPainter& painter, const QRectF& area, const QPen& pen, const 
 
 void FlowPainter::paint(QPainter& painter, const QRect& visible) const {
     painter.setRenderHint(QPainter::Antialiasing);
-    QColor tint = colours.accent;
-    tint.setAlpha(16);
-    for (const QRect& frame : layout.frames)
-        if (visible.intersects(frame))
-            paintRounded(painter, frame, QPen(colours.edge), tint, px(9));
+    for (const FlowLayout::Frame& frame : layout.frames) {
+        QColor tint = frame.isOutermost ? colours.accent : colours.surface;
+        tint.setAlpha(frame.isOutermost ? 18 : 90);
+        if (visible.intersects(frame.area))
+            paintRounded(painter, frame.area, QPen(colours.edge), tint, px(9));
+    }
     for (const FlowLayout::Rail& rail : layout.rails)
         if (rail.start.y() <= visible.bottom() + 2 && rail.end.y() >= visible.top() - 2)
             paintRail(painter, rail);
@@ -47,8 +48,10 @@ void FlowPainter::paintRail(QPainter& painter, const FlowLayout::Rail& rail) con
     QPainterPath path(rail.start);
     const QPoint corner(rail.start.x(), rail.end.y());
     if (corner != rail.end) {
-        path.lineTo(corner - QPoint(0, px(10)));
-        path.quadTo(corner, rail.end);
+        const int radius = std::min(px(10), rail.end.x() - corner.x());
+        path.lineTo(corner - QPoint(0, radius));
+        path.quadTo(corner, corner + QPoint(radius, 0));
+        path.lineTo(rail.end);
     } else {
         path.lineTo(rail.end);
     }
@@ -97,7 +100,7 @@ void FlowPainter::paintShapes(QPainter& painter, const Card& card) const {
     if (card.isStale)
         painter.setOpacity(0.4);
     if (!place.purposeTag.isEmpty())
-        paintRounded(painter, place.purposeTag, Qt::NoPen, colours.accentSoft, place.purposeTag.height() / 2.0);
+        paintRounded(painter, place.purposeTag, QPen(colours.accent), colours.surface, place.purposeTag.height() / 2.0);
     paintTexts(painter, place.shapeTexts);
     painter.setFont(codeFont(12, QFont::Bold));
     for (const CardLayout::Unknown& unknown : place.unknowns) {

@@ -22,6 +22,10 @@ QString standInFor(const QString& path) {
     return QFileInfo(path).suffix().toLower().startsWith("np") ? "np.load(" + quoted + ")" : quoted;
 }
 
+QString answerTitle(const std::string& name) {
+    return "Answer " + qs(name).left(40);
+}
+
 } // namespace
 
 QuestionsPane::QuestionsPane(Inspection& inspection)
@@ -38,7 +42,8 @@ QuestionsPane::QuestionsPane(Inspection& inspection)
 void QuestionsPane::refresh() {
     const std::vector<Question> before = std::exchange(m_questions, m_inspection.report().questions);
     const auto* pipeline = std::get_if<Pipeline>(&m_inspection.inspected().subject());
-    const Settings answeredBefore = std::exchange(m_answers, pipeline ? pipeline->answers : Settings());
+    const Settings answeredBefore =
+        std::exchange(m_answers, pipeline ? pipeline->answers : m_inspection.inspected().options().overrides);
     const auto shown = [](const Question& question) {
         return std::tie(question.name, question.stage, question.reason);
     };
@@ -75,9 +80,12 @@ QWidget* QuestionsPane::formFor(const Settings& answers) {
         layout->addWidget(richLabel(codeHtml(qs(given.name).left(120)), "muted"));
         layout->addWidget(edit);
         connect(edit, &QLineEdit::returnPressed, this, [this, edit, name = given.name] {
-            if (m_inspection.document().pipeline())
-                m_inspection.document().edit("Answer " + qs(name).left(40),
-                                             edit::Answer{name, edit->text().trimmed().toStdString()});
+            Document& document = m_inspection.document();
+            const std::string code = edit->text().trimmed().toStdString();
+            if (document.script())
+                document.answerInScript(answerTitle(name), name, code);
+            else
+                document.edit(answerTitle(name), edit::Answer{name, code});
         });
     }
     return box;
@@ -96,8 +104,10 @@ QWidget* QuestionsPane::formFor(const Question& question) {
     layout->addWidget(edit);
     const auto submit = [this, edit, name = question.name] { answer(name, edit->text().trimmed().toStdString()); };
     connect(edit, &QLineEdit::returnPressed, this, submit);
-    const auto offerType = [edit] {
-        edit->setText("tf.TensorSpec([None, 4], tf.float32)");
+    const auto offerType = [edit, isModel = question.reason.find("stored model") != std::string::npos] {
+        // A model has the type that it takes, and the type that it gives.
+        edit->setText(isModel ? "(tf.TensorSpec([None, 4]), tf.TensorSpec([None, 1]))"
+                              : "tf.TensorSpec([None, 4], tf.float32)");
         edit->setSelection(static_cast<int>(edit->text().indexOf('[')) + 1, 7);
         edit->setFocus();
     };
@@ -118,9 +128,15 @@ void QuestionsPane::answer(const std::string& name, const std::string& code) {
     const auto question = std::ranges::find(m_questions, name, &Question::name);
     if (code.empty() || question == m_questions.end() || m_inspection.depth() == Inspection::Depth::Stale)
         return;
+    // As a pipeline it would lose its model.
+    const Report& report = m_inspection.report();
+    const bool hasModel = !report.models.empty() ||
+                          std::ranges::count(report.coverage.unchecked, Unchecked::Kind::Model, &Unchecked::kind) > 0;
+    if (m_inspection.document().script() && (hasModel || question->stage == 0))
+        return m_inspection.document().answerInScript(answerTitle(name), name, code);
     m_answering.start([this, file = m_inspection.inspected(), name, code](const Job::Context& job) {
         job.deliver([this, name, answered = file.edited(edit::Answer{name, code})] {
-            m_inspection.document().edit("Answer " + qs(name).left(40), edit::Replace{answered.subject()});
+            m_inspection.document().edit(answerTitle(name), edit::Replace{answered.subject()});
         });
     });
 }

@@ -35,6 +35,12 @@ const ModelReport* Report::model(int number) const {
     return found == models.end() ? nullptr : &*found;
 }
 
+bool Report::feedsModel(int stage) const {
+    return std::ranges::any_of(models, [&](const ModelReport& model) {
+        return stage == 0 ? !model.feeds.empty() : std::ranges::count(model.feeds, stage, &FeedReport::stage) > 0;
+    });
+}
+
 int Report::inputOf(int number) const {
     const StageReport* found = stage(number);
     return found && !found->inputs.empty() ? std::max(found->inputs.front(), 0) : 0;

@@ -211,11 +211,10 @@ private:
 } // namespace
 
 void addModelCards(std::vector<Card>& cards, const Report& report, const Folds& folds) {
-    const bool hasFeeds = std::ranges::any_of(report.models, [](const ModelReport& one) { return !one.feeds.empty(); });
     for (const ModelReport& model : report.models) {
         // Layers that only prepare data within a map are a part of that stage.
         if (!model.feeds.empty() || model.parameters != 0 || report.stages.empty())
-            ModelCards(cards, report, model, folds).add(!model.feeds.empty() || !hasFeeds);
+            ModelCards(cards, report, model, folds).add(!model.feeds.empty() || !report.feedsModel());
     }
 }
 

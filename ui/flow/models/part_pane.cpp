@@ -23,7 +23,7 @@ QString capitalised(const QString& text) {
     return text.left(1).toUpper() + text.mid(1);
 }
 
-/// The first line of its text, which may be a whole list of layers.
+/// The start of its text, which may be a whole list of layers.
 QString excerptOf(const Span& span) {
     constexpr std::size_t longest = 160;
     const QString text = qs(span.text().substr(0, longest * 2)).simplified();
@@ -121,14 +121,14 @@ void PartPane::addParameters(const Layers& layers) {
     Index total = 0;
     for (const LayerReport* layer : layers) {
         if (!layer->parameters)
-            return addSection("Parameters", mutedHtml("They cannot be counted until the input's shape is known."));
+            return addSection("Parameters", mutedHtml("They cannot be counted, since some shape is not known."));
         total += *layer->parameters;
     }
     QString rows;
     if (layers.size() == 1)
         for (const WeightReport& weight : layers.front()->weights)
             rows += rowHtml(codeHtml(qs(weight.name).left(24)), shapeHtml(weight.shape));
-    addSection("Parameters", (total == 0 ? "None" : number(total)) + rowsHtml(rows));
+    addSection("Parameters", total == 0 ? "None" : rowsHtml(rows + rowHtml("In all", number(total))));
 }
 
 void PartPane::addContents(const Layers& layers) {

@@ -1,5 +1,6 @@
 #include "ui/views/common/model_text.h"
 
+#include "core/base/text.h"
 #include "ui/look/text.h"
 
 namespace shapescope::ui {
@@ -10,8 +11,9 @@ QString purposeText(FeedPurpose purpose) {
 }
 
 QString layerTitle(const LayerReport& layer) {
-    return layer.className == "InputLayer" ? "Input"
-                                           : qs(layer.className == "Functional" ? layer.name : layer.className);
+    const bool isPlain = layer.className == "Functional" || layer.className == "Sequential";
+    const bool isNamed = !layer.name.starts_with(lowered(layer.className));
+    return layer.className == "InputLayer" ? "Input" : qs(isPlain && isNamed ? layer.name : layer.className);
 }
 
 QString lossText(const LossReport& loss) {

@@ -11,7 +11,7 @@ namespace shapescope::ui {
 class Notices : public QWidget {
 public:
     /// There is at most one bar for each.
-    enum class Topic { Recovery, ChangedOnDisk, Sample, Pipelines, Model, Download };
+    enum class Topic { Recovery, ChangedOnDisk, Sample, Pipelines, Model, LostModel, Download };
     struct Choice {
         QString title;
         std::function<void()> action;

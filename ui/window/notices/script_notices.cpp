@@ -19,12 +19,15 @@ ScriptNotices::ScriptNotices(Inspection& inspection, Notices& notices)
             return;
         offerPipelines(inspection.report(), inspection.inspected().options().output);
         offerModel(inspection.report());
+        noticeLostModel(inspection.report());
     });
     connect(&m_document, &Document::opened, this, [this] {
         m_pipelines.clear();
         m_model.reset();
         m_missing.clear();
-        for (const auto topic : {Notices::Topic::Pipelines, Notices::Topic::Model, Notices::Topic::Download})
+        m_hadFedModel = false;
+        using enum Notices::Topic;
+        for (const auto topic : {Pipelines, Model, LostModel, Download})
             m_notices.dismiss(topic);
     });
 }
@@ -52,8 +55,7 @@ void ScriptNotices::offerPipelines(const Report& report, const std::string& chos
 }
 
 void ScriptNotices::offerModel(const Report& report) {
-    const bool isFed = std::ranges::any_of(report.models, [](const ModelReport& one) { return !one.feeds.empty(); });
-    const std::optional<Stage> model = m_document.script() && !isFed ? report.modelStage : std::nullopt;
+    const std::optional<Stage> model = m_document.script() && !report.feedsModel() ? report.modelStage : std::nullopt;
     if (std::exchange(m_model, model) == model)
         return;
     if (!model)
@@ -69,6 +71,19 @@ void ScriptNotices::postModel(const Stage& model) {
     };
     m_notices.post(Notices::Topic::Model, "The script gives its model no data.",
                    {{"Check this dataset against it", add}});
+}
+
+void ScriptNotices::noticeLostModel(const Report& report) {
+    const bool isScript = m_document.script() != nullptr;
+    if (std::exchange(m_hadFedModel, isScript && report.feedsModel()) && !isScript && !report.feedsModel())
+        m_notices.post(Notices::Topic::LostModel,
+                       "The script has become a pipeline, without its model. Edits in the Code tab keep the model.",
+                       {{"Back to the script", [this] {
+                             while (!m_document.script() && m_document.history().canUndo())
+                                 m_document.history().undo();
+                         }}});
+    else if (isScript)
+        m_notices.dismiss(Notices::Topic::LostModel);
 }
 
 void ScriptNotices::offerDownload(const Report& report) {

@@ -15,6 +15,7 @@ private:
     void offerPipelines(const Report& report, const std::string& chosen);
     void offerModel(const Report& report);
     void postModel(const Stage& model);
+    void noticeLostModel(const Report& report);
     void offerDownload(const Report& report);
 
     Document& m_document;
@@ -23,6 +24,8 @@ private:
     QStringList m_pipelines;
     std::optional<Stage> m_model;
     QString m_missing;
+    /// The last report was of a script that feeds a model.
+    bool m_hadFedModel = false;
 };
 
 } // namespace shapescope::ui

@@ -42,7 +42,9 @@ void StatusBar::refresh() {
     if (m_inspection.depth() < Inspection::Depth::Checked)
         return;
     const Report& report = m_inspection.report();
-    QStringList counts{amount(std::ssize(report.stages), "stage")};
+    QStringList counts;
+    if (!report.stages.empty() || report.models.empty())
+        counts << amount(std::ssize(report.stages), "stage");
     if (!report.models.empty())
         counts << amount(std::ssize(report.models), "model");
     for (const Severity severity : {Severity::Error, Severity::Warning})
