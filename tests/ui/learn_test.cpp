@@ -36,6 +36,17 @@ void moveUp(Driver& driver, int stage) {
     driver.press("Alt+Up");
 }
 
+/// Goes from a card of the model to its line, and types there.
+Moves mending(const QString& card, const QString& keys, const QString& text) {
+    return [=](Driver& driver) {
+        driver.clickCard(driver.cardTitled(card));
+        driver.press("Return");
+        for (const QString& key : keys.split(' '))
+            driver.press(key);
+        driver.type(text);
+    };
+}
+
 /// By title. Each does what the lesson's hint says.
 const std::map<QString, Moves>& solutions() {
     static const std::map<QString, Moves> all = {
@@ -69,6 +80,9 @@ const std::map<QString, Moves>& solutions() {
          }},
         {"Bytes and floats", writing(2, "lambda image, label: (tf.cast(image, tf.float32) * (1 / 255), label)")},
         {"An accidental broadcast", writing(3, "lambda predicted, target: tf.squeeze(predicted, axis=1) - target")},
+        {"What the model takes", writing(2, "lambda image, label: (tf.image.resize(image, [24, 24]) / 255, label)")},
+        {"One prediction for each image", mending("MaxPooling2D", "End", " layers.Flatten(),")},
+        {"Labels and their loss", writing(2, "lambda image, label: (image / 255, tf.one_hot(label, 24))")},
     };
     return all;
 }
@@ -115,6 +129,13 @@ private slots:
         driver.clickCard(3);
         driver.press("Ctrl+B");
         VERIFY_SAYS(driver.text("Lesson"), "still needs a filter stage");
+    }
+
+    void leavingTheModelOutSolvesNothing() {
+        Driver driver;
+        openBundled(driver, "Labels and their loss", "Start the lesson");
+        driver.fill("model", "");
+        VERIFY_SAYS(driver.text("Lesson"), "must still go through the model");
     }
 
     void checksATeachersOwnLesson() {

@@ -48,6 +48,12 @@ std::string whatIsMissing(const Pipeline& pipeline, const Report& report) {
     for (const std::string& op : lesson.keeps)
         if (!takesPart(op, pipeline, plan))
             return "The pipeline still needs a `" + op + "` stage.";
+    const auto isTrained = [](const ModelReport& model) {
+        return model.doubt.empty() && std::ranges::count(model.feeds, FeedPurpose::Training, &FeedReport::purpose) > 0;
+    };
+    if (std::ranges::count(lesson.keeps, "model_expects") > 0 && !report.models.empty() &&
+        std::ranges::none_of(report.models, isTrained))
+        return "The data must still go through the model to its loss.";
     if (report.count(Severity::Warning) > 0)
         return "It runs, but with a warning.";
     if (std::ranges::any_of(pipeline.stages, [](const Stage& stage) { return !stage.silence.empty(); }))

@@ -35,6 +35,26 @@ std::optional<Index> parametersIn(const Layer& whole) {
     return total;
 }
 
+TracedLayer described(const Session& session, const Layer& layer, int depth);
+
+std::vector<TracedLayer> describedParts(const Session& session, const Layer& whole, const Values& parts, int depth) {
+    std::vector<TracedLayer> layers;
+    Wiring wiring = wiringOf(session, whole, parts);
+    for (const Value& part : parts) {
+        const LayerPtr inner = layerOf(part);
+        const int before = layers.empty() ? 0 : layers.back().number;
+        TracedLayer& added = layers.emplace_back(
+            inner ? described(session, *inner, depth + 1)
+                  : TracedLayer{
+                        .name = "unknown", .className = "Layer", .span = part.made, .doubt = "It is not followed"});
+        if (wiring.contains(added.number))
+            added.inputs = std::move(wiring[added.number]);
+        else if (before != 0 && whole.className == "Sequential")
+            added.inputs = {before};
+    }
+    return layers;
+}
+
 TracedLayer described(const Session& session, const Layer& layer, int depth) {
     TracedLayer traced{.number = layer.number,
                        .name = layer.name(),
@@ -47,21 +67,29 @@ TracedLayer described(const Session& session, const Layer& layer, int depth) {
     for (const Value& leaf : leavesOf(hasOwnOutputs ? model->outputs : layer.firstResult))
         if (leaf.hasSymbol())
             traced.outputs.push_back(leaf.symbol().type());
-    const Values parts = depth < deepestNesting ? layer.parts() : Values();
-    Wiring wiring = wiringOf(session, layer, parts);
-    for (const Value& part : parts) {
-        const LayerPtr inner = layerOf(part);
-        const int before = traced.layers.empty() ? 0 : traced.layers.back().number;
-        TracedLayer& added = traced.layers.emplace_back(
-            inner ? described(session, *inner, depth + 1)
-                  : TracedLayer{
-                        .name = "unknown", .className = "Layer", .span = part.made, .doubt = "It is not followed"});
-        if (wiring.contains(added.number))
-            added.inputs = std::move(wiring[added.number]);
-        else if (before != 0 && layer.className == "Sequential")
-            added.inputs = {before};
-    }
+    traced.layers = describedParts(session, layer, depth < deepestNesting ? layer.parts() : Values(), depth);
     return traced;
+}
+
+/// The layers that lead to a node which failed before any model was made of them.
+TracedLayer unfinishedModel(Session& session, std::size_t failed) {
+    std::set<std::size_t> needed{failed};
+    for (std::size_t position = failed + 1; position-- > 0;)
+        if (needed.contains(position))
+            for (const Symbol& input : session.nodes()[position].inputs)
+                needed.insert(*session.producerOf(input));
+    std::set<const Layer*> met;
+    Values parts;
+    for (const std::size_t position : needed)
+        if (const LayerPtr& layer = session.nodes()[position].layer; layer && met.insert(layer.get()).second)
+            parts.push_back(Value::object(layer));
+    const KerasNode& node = session.nodes()[failed];
+    return {.number = session.nextNumber(),
+            .name = "unfinished model",
+            .className = "Functional",
+            .span = node.site.span,
+            .layers = describedParts(session, *node.layer, parts, 0),
+            .hasFailed = true};
 }
 
 std::string doubtAbout(const Model& model) {
@@ -89,7 +117,7 @@ std::string variableOf(const Interpreter& interpreter, const Model& model) {
 } // namespace
 
 void describeModels(Tracer& tracer) {
-    const Session& session = Session::of(tracer);
+    Session& session = Session::of(tracer);
     std::set<const Layer*> nested;
     for (const ModelPtr& model : session.models)
         collectLayers(*model, nested);
@@ -110,6 +138,11 @@ void describeModels(Tracer& tracer) {
         traced.name = variable.empty() ? traced.name : variable;
         traced.doubt = doubtAbout(*model);
     }
+    for (std::size_t position = 0; position < session.nodes().size(); ++position)
+        if (const KerasNode& node = session.nodes()[position]; node.layer && node.layer->hasFailed &&
+                                                               node.result.is(Value::Kind::Opaque) &&
+                                                               nested.insert(node.layer.get()).second)
+            tracer.trace().models.push_back(unfinishedModel(session, position));
 }
 
 } // namespace shapescope::keras
