@@ -134,6 +134,7 @@ private slots:
     void leavingTheModelOutSolvesNothing() {
         Driver driver;
         openBundled(driver, "Labels and their loss", "Start the lesson");
+        VERIFY_SAYS(driver.card(driver.cardTitled("Loss")), "one-hot");
         driver.fill("model", "");
         VERIFY_SAYS(driver.text("Lesson"), "must still go through the model");
     }

@@ -17,7 +17,8 @@ class PartFinder {
 public:
     /// `place` is where the diagnostic surfaces.
     PartFinder(const Report& report, const Place& place)
-        : m_trace(planOf(report).trace()), m_session(keras::Session::of(planOf(report).interpreter().tracer())) {
+        : m_trace(planOf(report).trace()), m_session(keras::Session::of(planOf(report).interpreter().tracer())),
+          m_isPipeline(std::holds_alternative<Pipeline>(planOf(report).subject())) {
         for (const ModelReport& model : report.models)
             m_models.push_back(&model);
         // Models may share layers.
@@ -58,17 +59,20 @@ public:
     }
 
 private:
+    /// In a pipeline, a stage stands for the call of `fit`.
+    bool standsFor(const TracedFeed& feed, const Place& place) const {
+        return m_isPipeline && place.stage != 0 && place.stage == feed.stage;
+    }
+
     /// What a stage's function does with a layer is that stage's matter.
     bool mayBeInModel(const Place& place) const {
-        return place.stage == 0 || std::ranges::any_of(m_trace.feeds, [&](const TracedFeed& feed) {
-                   return feed.step->stage == place.stage;
-               });
+        return place.stage == 0 ||
+               std::ranges::any_of(m_trace.feeds, [&](const TracedFeed& feed) { return standsFor(feed, place); });
     }
 
     bool isFedAt(const ModelReport& model, const Place& place) const {
         return std::ranges::any_of(m_trace.feeds, [&](const TracedFeed& feed) {
-            return feed.model == model.number &&
-                   (liesIn(place.span, feed.step->span) || (place.stage != 0 && place.stage == feed.step->stage));
+            return feed.model == model.number && (liesIn(place.span, feed.step->span) || standsFor(feed, place));
         });
     }
 
@@ -127,6 +131,7 @@ private:
 
     const Trace& m_trace;
     const keras::Session& m_session;
+    bool m_isPipeline;
     /// The likeliest first.
     std::vector<const ModelReport*> m_models;
 };

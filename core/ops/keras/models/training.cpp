@@ -115,7 +115,8 @@ private:
             throw Error(code::ModelInput, "An element is features, labels and weights at most, but this one is {}",
                         type.text())
                 .blaming(structureOf("x"));
-        if (!m_tracer.interpreter().stages().isBlocked(m_tracer.stageOf(dataset)) &&
+        if (const int stage = m_tracer.stageOf(dataset);
+            (stage == 0 || !m_tracer.interpreter().stages().isBlocked(stage)) &&
             Session::of(m_call).version() == KerasVersion::Three)
             requireRanks(Value::tuple({parts.begin(), predicts ? parts.begin() + 1 : parts.end()}));
         const auto part = [&](std::size_t i) { return i < parts.size() ? parts[i] : Value(); };
