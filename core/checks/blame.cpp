@@ -91,6 +91,8 @@ Cause causeAt(const Dataflow& flow, const StepPtr& step, std::string message, st
 
 std::optional<Cause> causeOf(const Dataflow& flow, const Fault& fault) {
     const BlameContext context(flow, fault);
+    if (const Operand* body = fault.step ? fault.step->operand("python") : nullptr; body && body->span)
+        return context.blameText(body->span, "the Python code " + body->text + " here", body->text);
     if (context.is({code::ModelInput, code::LayerInput}))
         return causeInLayers(context);
     if (context.is({code::ReshapeMismatch, code::ShapeMismatch, code::BroadcastMismatch, code::IndexOutOfRange,

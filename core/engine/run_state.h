@@ -36,6 +36,8 @@ public:
     double accountedSeconds = 0;
     /// The elements of each `cache` stage that has seen a whole pass.
     std::map<DatasetPtr, std::shared_ptr<const Chunk>> caches;
+    /// What the script's generators carry from one pass to the next.
+    std::shared_ptr<void> generators;
 
 private:
     friend class Run;

@@ -1,6 +1,7 @@
 #include "core/pipeline/coverage.h"
 
 #include "core/base/text.h"
+#include "core/ops/python/bodies/host.h"
 #include "core/pipeline/questions.h"
 #include "core/pipeline/scripts/trace_script.h"
 #include "core/trace/plugins/keras.h"
@@ -95,7 +96,7 @@ private:
                 add({Unchecked::Kind::Code, unknown.span.line(), path.empty() ? "the code" : path, unknown.reason});
         }
         for (const python::Unanswered& question : m_plan.interpreter().questions().asked)
-            if (question.isCondition)
+            if (question.isCondition && !python::BodyHost::hasFollowed(m_plan.interpreter(), question.span))
                 add({Unchecked::Kind::Code, question.span.line(), "the code", question.opaque.opaque().reason});
     }
 

@@ -2,6 +2,7 @@
 
 #include "core/graph/function.h"
 #include "core/ops/keras/models/model.h"
+#include "core/ops/python/bodies/host.h"
 #include "core/pipeline/library.h"
 #include "core/pipeline/scripts/ends.h"
 #include "core/pipeline/scripts/trace_script.h"
@@ -38,6 +39,13 @@ Plan::Plan(Subject subject, PlanOptions options) : m_subject(std::move(subject))
         m_output = traceScript(std::get<Script>(m_subject), m_options, *m_interpreter);
     }
     keras::describeModels(*m_tracer);
+    python::BodyHost::open(*m_interpreter, [subject = m_subject, options = m_options](const Cancel& cancel) {
+        PlanOptions own = options;
+        own.cancel = cancel;
+        own.keepsExpressions = false;
+        const auto replica = std::make_shared<Plan>(subject, std::move(own));
+        return std::shared_ptr<Interpreter>(replica, replica->m_interpreter.get());
+    });
     m_reads->isTracing = false;
     m_interpreter->writtenFiles()->endTracing();
     if (std::holds_alternative<Script>(m_subject) && m_options.output.empty())

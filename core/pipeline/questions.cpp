@@ -1,5 +1,6 @@
 #include "core/pipeline/questions.h"
 
+#include "core/ops/python/bodies/host.h"
 #include "core/pipeline/scripts/builders.h"
 #include "core/pipeline/scripts/lift.h"
 #include "core/trace/plugins/questions/questions.h"
@@ -12,7 +13,8 @@ std::vector<Question> questionsOf(const Plan& plan) {
     std::vector<Question> questions;
     for (const python::Unanswered& asked : plan.interpreter().questions().asked) {
         std::string name = python::questionName(asked.span.text());
-        const bool isNeeded = asked.isCondition || !plan.stage(asked.stage).isBuilt;
+        const bool isNeeded = asked.isCondition ? !python::BodyHost::hasFollowed(plan.interpreter(), asked.span)
+                                                : !plan.stage(asked.stage).isBuilt;
         if (isNeeded && std::ranges::count(questions, name, &Question::name) == 0)
             questions.push_back({std::move(name), asked.span, asked.stage, asked.opaque.opaque().reason});
     }

@@ -1,6 +1,9 @@
 #include "core/engine/run_state.h"
+#include "core/ops/python/bodies/crossing.h"
+#include "core/ops/python/support.h"
 #include "core/stages/declared.h"
 #include "core/stages/functions.h"
+#include "core/stages/generator_source.h"
 #include "core/stages/rows.h"
 #include "core/stages/support.h"
 #include "core/trace/tracer.h"
@@ -161,9 +164,16 @@ Value fromGenerator(Call& call) {
                                                 given.is(Value::Kind::Tuple) || given.is(Value::Kind::Dict))
         return call.use("shapescope.dataset", {given});
     const ElementType element = declaredElement(call, call.has("output_types") ? "output_types" : "output_signature");
-    call.note(code::AssumedSpec, "The generator is not run: its elements are taken to be as it declares them");
-    return emitDataset(call, {}, {element},
-                       [](Frame&) -> DatasetPtr { throw unsupported("Running a Python generator"); });
+    if (call["args"].findOpaque())
+        return emitDataset(call, {}, {element}, [](Frame&) -> DatasetPtr {
+            throw unsupported("Running a generator whose args are not known");
+        });
+    std::vector<Symbol> inputs;
+    for (const Value& item : call.has("args") ? python::itemsOf(call, call["args"]) : Values())
+        inputs.push_back(call.convert(item, "args"));
+    const GeneratorSource generator(call, call["generator"], call.argument("generator").span,
+                                    python::elementReader(element));
+    return emitDataset(call, inputs, {element}, [generator](Frame& in) { return generator.dataset(in); });
 }
 
 } // namespace
@@ -219,7 +229,7 @@ void registerMemorySources(Registry& registry) {
               "Generator",
               source,
               "generator, output_types=None, output_shapes=None, args=None, output_signature=None, name=None",
-              "Stands for what a Python generator yields: its declared shapes are followed, but it is not run.",
+              "What a Python generator yields, with the declared shapes, and with values if its code can be followed.",
               {{"generator", Field::Kind::Function, "The function that yields the elements.", "lambda: []"},
                {"output_signature", Expression, "A tf.TensorSpec, or a tuple or dict of them.",
                 "tf.TensorSpec([None], tf.float32)"}}},

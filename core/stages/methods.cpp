@@ -117,35 +117,35 @@ Value iterate(Call& call, bool givesArrays) {
     Environment environment = call.environment();
     if (const std::uint64_t turn = nextReading(call, *dataset.type().dataset); turn > 0)
         environment.seed = mixed(environment.seed, turn);
-    return python::Iterator::makeLazy(
-        [dataset, rest, givesArrays, standIn, environment, &state = python::stateOf(call)] {
-            const ElementType& type = dataset.type().dataset->element;
-            python::Iterator::Contents contents{{}, rest};
-            const auto keep = [&](Element& element) {
-                state.spend(static_cast<std::int64_t>(weightOf(element.components) / bytesPerStep));
-                Values leaves;
-                for (const Tensor& value : element.components) {
-                    const TensorType& declared = type.components[leaves.size()];
-                    const Symbol symbol = declared.dataset ? Symbol({.type = declared, .constant = value})
-                                          : declared.isDense()
-                                              ? Symbol::of(value).withType(withSizes(declared, value.shape()))
-                                              : Symbol::of(value);
-                    leaves.push_back(givesArrays && declared.isDense() ? Value::array(symbol) : Value(symbol));
-                }
-                contents.items.push_back(pack(type.structure, leaves));
-            };
-            try {
-                DatasetReader(environment, recordsWhileTracing)
-                    .read(startOf(dataset, environment), elementsWhileTracing, keep);
-                if (std::ssize(contents.items) < elementsWhileTracing)
-                    contents.rest.reset();
-            } catch (const Error&) { // The run reports a failure, with its cause and its record.
-                state.spend(recordsWhileTracing * 8);
-                if (contents.items.empty())
-                    contents.items = standIn();
+    return python::Iterator::makeLazy([dataset, rest, givesArrays, standIn, environment,
+                                       &state = python::stateOf(call)](const python::Iterator::Sink*) {
+        const ElementType& type = dataset.type().dataset->element;
+        python::Iterator::Contents contents{{}, rest};
+        const auto keep = [&](Element& element) {
+            state.spend(static_cast<std::int64_t>(weightOf(element.components) / bytesPerStep));
+            Values leaves;
+            for (const Tensor& value : element.components) {
+                const TensorType& declared = type.components[leaves.size()];
+                const Symbol symbol = declared.dataset ? Symbol({.type = declared, .constant = value})
+                                      : declared.isDense()
+                                          ? Symbol::of(value).withType(withSizes(declared, value.shape()))
+                                          : Symbol::of(value);
+                leaves.push_back(givesArrays && declared.isDense() ? Value::array(symbol) : Value(symbol));
             }
-            return contents;
-        });
+            contents.items.push_back(pack(type.structure, leaves));
+        };
+        try {
+            DatasetReader(environment, recordsWhileTracing)
+                .read(startOf(dataset, environment), elementsWhileTracing, keep);
+            if (std::ssize(contents.items) < elementsWhileTracing)
+                contents.rest.reset();
+        } catch (const Error&) { // The run reports a failure, with its cause and its record.
+            state.spend(recordsWhileTracing * 8);
+            if (contents.items.empty())
+                contents.items = standIn();
+        }
+        return contents;
+    });
 }
 
 /// Of a dataset, or of one of TensorFlow 1's iterators.

@@ -139,7 +139,7 @@ void addStage(Registry& registry, Semantics semantics, StageRecord record, Trace
           .parameters = std::string(record.parameters),
           .help = record.help,
           .trace = std::move(trace),
-          // A generator is never run, so it need not be understood.
+          // A generator declares its type, so it need not be understood.
           .takesOpaque = record.op == "from_generator",
           .stage = StageInfo{record.op, record.title, record.group, std::move(record.fields)},
           .semantics = semantics};

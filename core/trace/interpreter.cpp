@@ -1,6 +1,7 @@
 #include "core/trace/interpreter.h"
 
 #include "core/trace/plugins/autograph/autograph.h"
+#include "core/trace/plugins/bodies.h"
 #include "core/trace/plugins/journal.h"
 #include "core/trace/plugins/keras.h"
 #include "core/trace/plugins/libraries/op_library.h"
@@ -29,6 +30,7 @@ struct Interpreter::Parts {
     python::Questions questions{runtime};
     python::Stages stages{runtime, questions, journal};
     python::UnknownDatasets unknownDatasets{runtime, questions, stages};
+    python::Bodies bodies{runtime, journal};
     python::OpLibrary library{runtime, version1, stages};
 };
 
@@ -167,6 +169,10 @@ const std::shared_ptr<python::WrittenFiles>& Interpreter::writtenFiles() const {
 
 python::Questions& Interpreter::questions() const {
     return m_parts->questions;
+}
+
+python::Bodies& Interpreter::bodies() const {
+    return m_parts->bodies;
 }
 
 python::Stages& Interpreter::stages() const {

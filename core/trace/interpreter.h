@@ -9,6 +9,7 @@ namespace shapescope {
 class Tracer;
 
 namespace python {
+class Bodies;
 class JournalKeeper;
 class KerasDialect;
 class Operations;
@@ -112,6 +113,7 @@ public:
 
     python::Questions& questions() const;
     python::Stages& stages() const;
+    python::Bodies& bodies() const;
     const python::UnknownDatasets& unknownDatasets() const;
     python::JournalKeeper& journalKeeper() const;
     python::Version1& version1() const;

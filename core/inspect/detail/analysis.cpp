@@ -1,6 +1,8 @@
 #include "core/inspect/detail/analysis.h"
 
 #include "core/inspect/detail/models.h"
+#include "core/pipeline/coverage.h"
+#include "core/pipeline/questions.h"
 
 namespace shapescope {
 
@@ -30,6 +32,11 @@ Diagnostic published(const checks::Diagnostic& diagnostic) {
 }
 
 void setDiagnostics(Report& report, std::vector<checks::Diagnostic> diagnostics) {
+    // Only running tells whether the Python inside a pipeline can be followed.
+    if (const Plan& plan = *report.analysis->plan; !report.questions.empty()) {
+        report.questions = questionsOf(plan);
+        report.coverage = coverageOf(plan);
+    }
     report.diagnostics.clear();
     for (const checks::Diagnostic& diagnostic : diagnostics) {
         Diagnostic& plain = report.diagnostics.emplace_back(published(diagnostic));

@@ -1,6 +1,7 @@
 #include "core/graph/function.h"
 #include "core/ops/array/support.h"
 #include "core/ops/control/control_ops.h"
+#include "core/ops/python/bodies/crossing.h"
 #include "core/ops/python/support.h"
 #include "core/trace/control_flow.h"
 #include "core/types/step.h"
@@ -141,9 +142,14 @@ Value pythonFunction(Call& call) {
             types.back().shape =
                 StaticShape::unknownRank("TensorFlow cannot look into the Python code that " + call.title() + " runs");
     }
-    const std::vector<Symbol> results = call.emitMany(
-        inputs, types, [name = call.op().name](Frame&) { throw unsupported("Running Python code through " + name); },
-        {Effect::Deferred});
+    MultiKernel kernel = [name = call.op().name](Frame&) { throw unsupported("Running Python code through " + name); };
+    // Outside a function it runs at once, among variables that later lines may change.
+    if (inputs.size() == call["inp"].items().size() && call.tracer().inFunction())
+        kernel = python::callingKernel(call, call["func"], types,
+                                       call.op().name == "tf.py_function" ? python::Passing::Tensors
+                                                                          : python::Passing::Arrays);
+    const std::vector<Symbol> results =
+        call.emitMany(inputs, types, std::move(kernel), {.effect = Effect::Deferred, .keepsHalves = true});
     return stated.isSequence() ? Value::list(results) : results[0];
 }
 
@@ -165,7 +171,7 @@ void defineFunctions(const Definer& define) {
     define.tolerant("tf.autograph.experimental.do_not_convert", "func=None",
                     "Leaves a function's if, while and for to Python.",
                     [](Call& call) { return call.has("func") ? withAutoGraph(call["func"], false) : decorator(call); });
-    const std::string_view help = "Results of unknown rank, from Python code that Shapescope does not run.";
+    const std::string_view help = "Results of unknown rank, with values if the Python code can be followed.";
     define.with(Trait::SizedByData)
         .tolerant("tf.py_function", "func=None, inp=None, Tout=None, name=None", help, pythonFunction);
     define.with(Trait::SizedByData)

@@ -1,3 +1,4 @@
+#include "core/ops/keras/feeding/feeding.h"
 #include "core/ops/keras/layer.h"
 #include "core/ops/ops.h"
 
@@ -15,6 +16,7 @@ void registerKerasOps(Registry& registry) {
     defineUtilities(define);
     defineKerasDatasets(define);
     defineTimeseries(define);
+    defineFeeding(define);
     defineSplitting(define);
     defineTfds(define);
     defineModels(define);

@@ -1,5 +1,6 @@
 #include "core/base/text.h"
 #include "core/ops/common/shape_only.h"
+#include "core/ops/keras/feeding/stage_calls.h"
 #include "core/ops/keras/image_layers.h"
 #include "core/ops/numpy/array_terms.h"
 #include "core/trace/convert.h"
@@ -42,13 +43,21 @@ Term toCategorical(Call& call, const Term& given) {
 }
 
 Value padSequences(Call& call) {
+    const Value* unknown = call[0].findOpaque();
+    for (const Argument& argument : call.arguments())
+        if (const Value* opaque = argument.value.findOpaque();
+            opaque &&
+            !(opaque == unknown && call[0].is(Value::Kind::Opaque) && opaque->opaque().origin == tokenListsOrigin))
+            return *opaque;
     const DType dtype = call.dtype("dtype");
     const std::optional<Index> wanted = call.optionalInteger("maxlen");
     const bool padsFront = chosen(call, "padding", "pre post") == "pre",
                cutsFront = chosen(call, "truncating", "pre post") == "pre";
-    if (call[0].hasSymbol() && !call[0].symbol().constant()) {
+    if (unknown || (call[0].hasSymbol() && !call[0].symbol().constant())) {
         const Dim length =
             wanted ? Dim(*wanted) : Dim::unknown("Without maxlen it is the length of the longest sequence");
+        if (unknown)
+            return arrayUnknownFor(call, {dtype, {Dim::unknown("It is the number of texts"), length}}, *unknown);
         return emitShapeOnly(call, {call[0].symbol()}, {dtype, {call[0].symbol().shape()[0], length}});
     }
     std::vector<Tensor> rows;
@@ -121,7 +130,7 @@ void defineUtilities(const Definer& define) {
     define.as(OpKind::OneHot)
         .function("tf.keras.utils.to_categorical", "x, num_classes=None, dtype=None",
                   "One-hot vectors from class numbers.", ofTensorOrArray(toCategorical));
-    define.function("tf.keras.utils.pad_sequences tf.keras.preprocessing.sequence.pad_sequences",
+    define.tolerant("tf.keras.utils.pad_sequences tf.keras.preprocessing.sequence.pad_sequences",
                     "sequences, maxlen=None, dtype='int32', padding='pre', truncating='pre', value=0.0",
                     "Pads and cuts sequences to one length.", numpy::byNumPy(padSequences));
     define.function("tf.keras.utils.normalize", "x, axis=-1, order=2", "Scales vectors to length 1.",

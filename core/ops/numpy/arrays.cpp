@@ -152,6 +152,9 @@ Value limitsOf(Call& call) {
 } // namespace
 
 Symbol toArray(Call& call, const Value& given, const ParameterRef& parameter) {
+    if (const Op* own =
+            given.is(Kind::Object) ? call.tracer().registry().find(given.typeName() + ".__array__") : nullptr)
+        return toArray(call, call.use(own->name, {given}), parameter);
     const Value value =
         given.is(Kind::Object) ? Value::list(call.tracer().interpreter().iterate(given, call.site().span)) : given;
     Survey found;

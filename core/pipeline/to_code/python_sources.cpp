@@ -28,7 +28,8 @@ constexpr std::string_view cifarPickles = R"py(def cifar_pickles(files, label_ke
     return tf.data.Dataset.from_tensor_slices((planes.transpose(0, 2, 3, 1), labels)))py";
 
 constexpr std::string_view arrayBatches = R"py(def array_batches(
-    x, y=None, sample_weight=None, batch_size=None, shuffle=False, validation_split=0, subset="training", one_batch=False
+    x, y=None, sample_weight=None, batch_size=None, shuffle=False, validation_split=0, subset="training",
+    one_batch=False, steps=None
 ):
     """The batches that Keras makes of arrays."""
     def tensors(data):
@@ -47,7 +48,8 @@ constexpr std::string_view arrayBatches = R"py(def array_batches(
     kept = int(len(rows) * (1 - (validation_split or 0)))
     rows = rows.skip(kept) if subset == "validation" else rows.take(kept)
     rows = rows.shuffle(len(rows)) if shuffle else rows
-    return rows.batch(batch_size or 32, drop_remainder=len(rows) % (batch_size or 32) == 0))py";
+    size = batch_size or (-(-len(rows) // steps) if steps else 32)
+    return rows.batch(size, drop_remainder=len(rows) % size == 0))py";
 
 constexpr std::string_view cifarMembers = R"py(def cifar_members(files, label_bytes, label_at):
     """A record is its label bytes, then a red, a green and a blue plane of 32 by 32."""
@@ -131,7 +133,8 @@ SourceCode ownSourceCode(const Pipeline& pipeline, const Stage& stage) {
     if (stage.op == "keras_arrays") {
         SourceCode code{{}, std::string(arrayBatches), {codeOf(pipeline, stage, "x")}};
         passOn(pipeline, stage,
-               {"y", "sample_weight", "batch_size", "shuffle", "validation_split", "subset", "one_batch"}, code);
+               {"y", "sample_weight", "batch_size", "shuffle", "validation_split", "subset", "one_batch", "steps"},
+               code);
         return code;
     }
     if (stage.op.starts_with("keras_"))

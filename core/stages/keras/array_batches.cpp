@@ -1,5 +1,6 @@
 #include "core/base/text.h"
 #include "core/ops/keras/feeding/arrays.h"
+#include "core/ops/keras/feeding/stage_calls.h"
 #include "core/stages/keras/keras_sources.h"
 #include "core/stages/sources/sources.h"
 #include "core/trace/control_flow.h"
@@ -55,10 +56,12 @@ public:
 
     Value inBatches() {
         Dim count = commonLength();
+        if (count.is(0))
+            throw Error(code::Unsupported, "The arrays are empty, as when their files are not there");
         if (m_columns.size() > mostArrays)
             throw unsupported(fmt::format("A list of {} arrays for a model", grouped(std::ssize(m_columns))));
         const Value picked = pickedRows(count);
-        const std::optional<Index> size = batchSize();
+        const std::optional<Index> size = batchSize(count);
         const Dim axis = m_call.stamped({DType::Int64, {batchAxisOf(size, count)}}).shape[0];
         Values tensors;
         std::vector<TensorType> types;
@@ -75,11 +78,7 @@ public:
         if (isKnown("shuffle") && m_call["shuffle"].equals(true) && count.size > 1)
             rows = m_call.use("Dataset.shuffle", {rows, count.size});
         const Value batches = withComponents(m_call, m_call.use("Dataset.batch", {rows, size.value_or(1)}), types);
-        if (size && m_isCounted)
-            return batches;
-        DatasetType uncounted = *batches.symbol().type().dataset;
-        uncounted.cardinality = {};
-        return batches.symbol().withType(m_call.stamped(TensorType::of(std::move(uncounted))));
+        return size && m_isCounted ? batches : uncounted(m_call, batches);
     }
 
 private:
@@ -87,6 +86,8 @@ private:
         const Value* opaque = m_call[parameter].findOpaque();
         if (opaque)
             doubtStage(m_call, opaque->opaque());
+        if (opaque && parameter == std::string_view("y"))
+            keras::noteUnknownLabels(m_call, *opaque);
         return !opaque;
     }
 
@@ -95,14 +96,17 @@ private:
         return isOtherFloat ? m_call.apply("tf.cast", {array, DType::Float32}) : array;
     }
 
-    std::optional<Index> batchSize() {
+    std::optional<Index> batchSize(const Dim& count) {
         if (!isKnown("batch_size"))
             return std::nullopt;
         const Index size = m_call.optionalInteger("batch_size").value_or(0);
         if (size < 0)
             throw Error(code::InvalidArgument, "batch_size must be positive, but is {}", size)
                 .blaming(valueOf("batch_size"));
-        return size == 0 ? 32 : size;
+        if (size != 0 || !m_call.has("steps"))
+            return size == 0 ? 32 : size;
+        const Index steps = isKnown("steps") && count.known() ? m_call.optionalInteger("steps").value_or(0) : 0;
+        return steps > 0 ? std::optional((count.size - 1) / steps + 1) : std::nullopt;
     }
 
     Dim commonLength() const {
@@ -185,21 +189,19 @@ Value traceKerasArrays(Call& call) {
 
 void registerKerasArrays(Registry& registry) {
     using enum Field::Kind;
-    registry.add({.name = "shapescope.keras_arrays",
-                  .parameters = "x, y=None, sample_weight=None, batch_size=32, shuffle=False, validation_split=None, "
-                                "subset='training', one_batch=False",
-                  .help = "Makes batches of arrays, as Keras's fit does.",
-                  .trace = traceKerasArrays,
-                  .takesOpaque = true,
-                  .stage = StageInfo{"keras_arrays",
-                                     "Array batches",
-                                     StageInfo::Group::Source,
-                                     {{"x", Expression, "An array of features, or a list or dict of them.",
-                                       "[[1., 2.], [3., 4.], [5., 6.]]"},
-                                      {"y", Expression, "The labels."},
-                                      {"batch_size", Integer, "How many examples go into each batch."},
-                                      {"shuffle", Flag, "Mixes the examples."}}},
-                  .semantics = {OpKind::Feed, Trait::LoadsBatches}});
+    addKerasSource(
+        registry,
+        {"keras_arrays",
+         "Array batches",
+         StageInfo::Group::Source,
+         "x, y=None, sample_weight=None, batch_size=None, shuffle=False, validation_split=None, "
+         "subset='training', one_batch=False, steps=None",
+         "Makes batches of arrays, as Keras's fit does.",
+         {{"x", Expression, "An array of features, or a list or dict of them.", "[[1., 2.], [3., 4.], [5., 6.]]"},
+          {"y", Expression, "The labels."},
+          {"batch_size", Integer, "How many examples go into each batch: 32, unless it is given."},
+          {"shuffle", Flag, "Mixes the examples."}}},
+        traceKerasArrays);
 }
 
 } // namespace shapescope::sources

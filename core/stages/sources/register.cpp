@@ -16,7 +16,7 @@ void registerSources(Registry& registry) {
     sources::registerCsvFiles(registry);
     sources::registerExampleBatches(registry);
     sources::registerGiven(registry);
-    sources::registerKerasArrays(registry);
+    sources::registerKerasSources(registry);
 }
 
 } // namespace shapescope

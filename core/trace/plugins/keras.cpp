@@ -73,6 +73,8 @@ std::string_view kerasBaseOf(const UserClass& type) {
         return "Metric.__new__";
     if (!type.foreignBase.starts_with("tf.keras."))
         return {};
+    if (type.foreignBase.ends_with("utils.Sequence") || type.foreignBase.ends_with(".PyDataset"))
+        return "PyDataset.__new__";
     if (type.foreignBase.ends_with(".Layer"))
         return "Layer.__new__";
     return type.foreignBase.ends_with(".Model") ? "Model.__new__" : "";

@@ -20,6 +20,8 @@ public:
     bool isExhausted() const { return m_steps > m_stepLimit; }
     /// Leaves enough for one more statement of the main module.
     void topUp();
+    /// Forgets all that has been spent.
+    void reset() { m_steps = m_work = 0; }
 
     /// Counts what an op has computed, in items.
     void addWork(std::int64_t items) { m_work += items; }

@@ -101,24 +101,27 @@ Value Calls::callFunction(const std::shared_ptr<UserFunction>& function, const A
                                  : function->conversion == UserFunction::Conversion::Always;
     if (!code.isGenerator)
         return runFunction(*function, std::move(names), isConverted, site.span, nullptr);
-    return Iterator::makeLazy([this, function, names, arguments, span = site.span] {
+    const auto produce = [this, function, names, arguments, span = site.span](const Iterator::Sink* sink) {
         Iterator::Contents yielded;
         try {
-            runFunction(*function, names, false, span, &yielded);
+            runFunction(*function, names, false, span, &yielded, sink);
         } catch (const GeneratorStopped&) {
-            m_runtime.taint.skipCall(Value::object(function), arguments, *yielded.rest);
+            if (!m_runtime.scopes.abandonsGenerators)
+                m_runtime.taint.skipCall(Value::object(function), arguments, *yielded.rest);
         }
         return yielded;
-    });
+    };
+    return Iterator::makeLazy(produce, BoundFunction::make(Value::object(function), arguments));
 }
 
 Value Calls::runFunction(const UserFunction& function, NamespacePtr names, bool isConverted, const Span& site,
-                         Iterator::Contents* yielded) {
+                         Iterator::Contents* yielded, const Iterator::Sink* sink) {
     Activation activation{.names = std::move(names),
                           .function = &function,
                           .caller = m_runtime.scopes.active,
                           .isConverted = isConverted,
                           .yielded = yielded,
+                          .sink = sink,
                           .outerDoubts = m_runtime.faults.doubts};
     const Temporarily active(m_runtime.scopes.active, &activation);
     std::vector<Span> callers = m_runtime.tracer.callers;

@@ -33,7 +33,7 @@ private:
     Value callFunction(const std::shared_ptr<UserFunction>& function, const Arguments& arguments, const CallSite& site,
                        Conversion conversion);
     Value runFunction(const UserFunction& function, NamespacePtr names, bool isConverted, const Span& site,
-                      Iterator::Contents* yielded);
+                      Iterator::Contents* yielded, const Iterator::Sink* sink = nullptr);
 
     Runtime& m_runtime;
     std::map<const syntax::Function*, FunctionFacts> m_facts;

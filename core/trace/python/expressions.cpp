@@ -76,10 +76,25 @@ Value yield(Runtime& runtime, const syntax::Yield& yield) {
     if (!yielded)
         return runtime.faults.unknown(yield.span, "A yield cannot stand outside a function");
     const Value value = yield.value ? evaluate(runtime, *yield.value) : Value();
+    const Iterator::Sink* sink = runtime.scopes.active->sink;
     if (runtime.faults.doubts > runtime.scopes.active->outerDoubts) {
+        if (sink && !yield.isFrom)
+            (*sink)({value, yield.value ? yield.value->span : yield.span, false});
         yielded->rest =
             runtime.faults.unknown(yield.span, "What this generator yields depends on values that are not known");
         throw GeneratorStopped{};
+    }
+    if (sink) {
+        if (!yield.isFrom && !(*sink)({value, yield.value ? yield.value->span : yield.span}))
+            yielded->rest = Opaque{yield.span, std::string(notPoured)};
+        if (yield.isFrom)
+            yielded->rest =
+                (value.as<Iterator>() ? value : Iterator::make(runtime.operations.contents(value, yield.span)))
+                    .as<Iterator>()
+                    ->pour(*sink);
+        if (yielded->rest)
+            throw GeneratorStopped{};
+        return {};
     }
     const auto [items, rest] =
         yield.isFrom ? runtime.operations.contents(value, yield.span) : Iterator::Contents{{value}};

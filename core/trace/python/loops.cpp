@@ -49,8 +49,12 @@ void loop(Runtime& runtime, const syntax::Statement& statement, const syntax::Bl
         if (goesOn.equals(false))
             return execute(runtime, otherwise);
         if (goesOn.is(Kind::Opaque)) {
-            if (changesIn({&statement}).mayYield)
+            if (changesIn({&statement}).mayYield) {
+                // A sink can use even an item that may not come.
+                if (active.sink)
+                    tryTurn(runtime, statement, body, otherwise, goesOn);
                 faults.giveUp(goesOn);
+            }
             return tryTurn(runtime, statement, body, otherwise, goesOn);
         }
         execute(runtime, body);

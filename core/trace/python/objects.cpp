@@ -41,21 +41,34 @@ Value Iterator::make(Contents contents) {
     return Value::object(std::move(iterator));
 }
 
-Value Iterator::makeLazy(std::function<Contents()> producer) {
+Value Iterator::makeLazy(Producer producer, Value origin) {
     auto iterator = std::make_shared<Iterator>();
     iterator->m_producer = std::move(producer);
+    iterator->m_origin = std::move(origin);
     return Value::object(std::move(iterator));
 }
 
 Iterator::Contents Iterator::take(std::size_t count) {
     if (m_producer)
-        m_contents = std::exchange(m_producer, nullptr)();
+        m_contents = std::exchange(m_producer, nullptr)(nullptr);
     Contents taken;
     while (taken.items.size() < count && m_next < m_contents.items.size())
         taken.items.push_back(std::move(m_contents.items[m_next++]));
     if (taken.items.size() < count)
         taken.rest = m_contents.rest;
     return taken;
+}
+
+std::optional<Value> Iterator::pour(const Sink& sink) {
+    if (m_producer)
+        m_contents = std::exchange(m_producer, nullptr)(&sink);
+    while (m_next < m_contents.items.size()) {
+        const Value item = m_contents.items[m_next++];
+        if (!sink({item, item.made}))
+            m_contents = {{}, Opaque{item.made, std::string(notPoured)}};
+    }
+    m_next = std::min(m_next, m_contents.items.size());
+    return m_contents.rest;
 }
 
 Values Iterator::pending() const {

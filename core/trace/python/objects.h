@@ -139,20 +139,44 @@ public:
         std::optional<Value> rest;
     };
 
+    /// An item at the moment when it is yielded.
+    struct Yielded {
+        Value item;
+        Span place;
+        /// False if an unknown condition decides whether it is yielded. No item follows it then.
+        bool isCertain = true;
+    };
+    /// Takes items in place of the Contents, and stops their generator by giving false.
+    using Sink = std::function<bool(const Yielded&)>;
+    /// The sink may be null.
+    using Producer = std::function<Contents(const Sink*)>;
+
     static Value make(Contents contents);
-    static Value makeLazy(std::function<Contents()> producer);
+    /// `origin` is the call that gives it, as a BoundFunction.
+    static Value makeLazy(Producer producer, Value origin = {});
     std::string typeName() const override { return "iterator"; }
 
     /// Uses up at most `count` items. `rest` is set if more were wanted and may exist.
     Contents take(std::size_t count = SIZE_MAX);
     /// The items that have been computed, and not yet taken.
     Values pending() const;
+    /// Hands the items over one by one, and gives what stands for those that the sink has not seen, if there may be
+    /// any.
+    std::optional<Value> pour(const Sink& sink);
+    /// Nothing has been computed yet.
+    bool isUnstarted() const { return m_producer != nullptr; }
+    /// None unless it is a generator.
+    const Value& origin() const { return m_origin; }
 
 private:
-    std::function<Contents()> m_producer;
+    Producer m_producer;
+    Value m_origin;
     Contents m_contents;
     std::size_t m_next = 0;
 };
+
+/// The reason of the Opaque that stands for the items which a sink has not waited for.
+inline constexpr std::string_view notPoured = "Only the first items of this generator are worked out";
 
 struct Set : PythonObject {
     static Value make(const Values& items);

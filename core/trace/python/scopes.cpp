@@ -3,6 +3,8 @@
 #include "core/base/text.h"
 #include "core/trace/python/runtime.h"
 
+#include <algorithm>
+
 namespace shapescope::python {
 
 bool Exits::interrupts() const {
@@ -29,6 +31,16 @@ NamespacePtr Scopes::tracked(NamespacePtr names) {
     if (m_tracked.empty() || m_tracked.back().lock() != names)
         m_tracked.push_back(names);
     return names;
+}
+
+void Scopes::release(std::size_t kept) {
+    for (; m_tracked.size() > kept; m_tracked.pop_back()) {
+        const NamespacePtr names = m_tracked.back().lock();
+        const auto isIt = [&](const std::weak_ptr<Namespace>& older) { return older.lock() == names; };
+        if (names && names->kind == Namespace::Kind::Function &&
+            std::none_of(m_tracked.begin(), m_tracked.end() - 1, isIt))
+            names->variables.clear();
+    }
 }
 
 Value Scopes::load(const std::string& name, const Span& span) {

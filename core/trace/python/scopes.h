@@ -32,6 +32,8 @@ struct Activation {
     /// An unknown condition that may have ended the current turn of a loop.
     std::optional<Value> possibleJump;
     Iterator::Contents* yielded = nullptr;
+    /// Takes what it yields, if it is not null.
+    const Iterator::Sink* sink = nullptr;
     /// Faults::doubts when it started.
     int outerDoubts = 0;
 };
@@ -45,6 +47,9 @@ public:
     const NamespacePtr& main() const { return m_main; }
     /// Lets the destructor break the cycles that the namespace takes part in.
     NamespacePtr tracked(NamespacePtr names);
+    std::size_t trackedCount() const { return m_tracked.size(); }
+    /// Empties the functions' namespaces that were tracked after that many, which nothing may need any more.
+    void release(std::size_t kept);
 
     Value load(const std::string& name, const Span& span);
     /// Where the running code's assignments to that name go.
@@ -68,6 +73,8 @@ public:
     Activation* active = &m_outermost;
     /// The running code is one of two alternatives, and must leave the other's values as they were.
     bool isTrial = false;
+    /// A generator that is stopped would not go on in Python either, so it taints nothing.
+    bool abandonsGenerators = false;
 
 private:
     Runtime& m_runtime;

@@ -2,10 +2,12 @@
 
 #include "core/base/temporarily.h"
 #include "core/ops/keras/feeding/arrays.h"
+#include "core/ops/keras/feeding/batch_sequence.h"
+#include "core/ops/keras/feeding/python_batches.h"
+#include "core/ops/keras/feeding/stage_calls.h"
 #include "core/ops/keras/models/session.h"
 #include "core/trace/control_flow.h"
 #include "core/trace/interpreter.h"
-#include "core/trace/plugins/questions/stages.h"
 
 namespace shapescope::keras {
 namespace {
@@ -34,13 +36,10 @@ Value stageFor(Call& call, const FeedArguments& data, std::string_view name, con
     const Value signature = signatureOf(call, data, arguments);
     if (const Value* earlier = made.find(signature))
         return *earlier;
-    const Op& op = *tracer.registry().findStage(name);
-    python::Stages& stages = tracer.interpreter().stages();
     const Index listed = std::ranges::count(tracer.trace().stages, call.site().span,
                                             [](const TracedStage& stage) { return stage.site.span; });
     const Temporarily listing(tracer.recordsStages, tracer.recordsStages && listed < mostStagesOfCall);
-    const Value batches =
-        stages.makesStage(op) ? stages.call(op, arguments, call.site()) : tracer.call(op, arguments, call.site());
+    const Value batches = callAsStage(call, name, arguments);
     made.set(signature, batches);
     return batches;
 }
@@ -71,11 +70,19 @@ Value arrayBatches(Call& call, const FeedArguments& data) {
     };
     pass("y", data.y);
     pass("sample_weight", data.sampleWeight);
-    pass("batch_size", data.batchSize);
+    const bool validates = data.purpose == FeedPurpose::Validation;
+    const Value* ownSize = validates ? call["kwargs"].find("validation_batch_size") : nullptr;
+    pass("batch_size", ownSize && !ownSize->isNone() ? Argument(*ownSize) : data.batchSize);
+    const std::string_view steps = validates                               ? "validation_steps"
+                                   : data.purpose == FeedPurpose::Training ? "steps_per_epoch"
+                                                                           : "steps";
+    if (const auto given = std::ranges::find(call.arguments(), steps, &Argument::keyword);
+        given != call.arguments().end() && data.batchSize.value.isNone())
+        pass("steps", *given);
     pass("shuffle", data.shuffle);
     if (const Value& share = data.validationSplit.value; !share.isNone() && !share.equals(0)) {
         pass("validation_split", data.validationSplit);
-        pass("subset", Value(data.purpose == FeedPurpose::Validation ? "validation" : "training"));
+        pass("subset", Value(validates ? "validation" : "training"));
     }
     if (data.isOneBatch)
         pass("one_batch", Value(true));
@@ -88,15 +95,26 @@ Value batchesOf(Call& call, const FeedArguments& data) {
     const Value& x = data.x.value;
     if (const Value* opaque = x.findOpaque(); opaque && opaque->opaque().reported)
         return *opaque;
-    if (x.is(Value::Kind::Object) || x.isNone())
-        return Opaque{call.site().span, fmt::format("Giving a model {} is not supported", x.description())};
-    if (!x.isDataset())
+    const Value dataset = x.isDataset() || x.taint() ? x : datasetOfSequence(x);
+    const bool isOwnCode = givesBatches(x);
+    if (!dataset.isDataset() && !isOwnCode) {
+        if ((x.is(Value::Kind::Object) && !x.taint()) || x.isNone())
+            return Opaque{call.site().span, fmt::format("Giving a model {} is not supported", x.description())};
         return arrayBatches(call, data);
+    }
     if (!data.y.value.isNone() && !data.y.value.findOpaque())
-        throw Error(code::ModelSetup, "A dataset brings its own labels, so {} takes no y with it", call.title())
+        throw Error(code::ModelSetup, "A {} brings its own labels, so {} takes no y with it",
+                    x.isDataset() ? "dataset" : "generator", call.title())
             .helping("Let each element be a pair of features and labels")
             .blaming(valueOf("y"));
-    return x;
+    if (!isOwnCode)
+        return dataset;
+    // Its code runs as the script's own, before the stage is made.
+    peekAt(call, x);
+    Arguments arguments{{"batches", x, data.x.span}};
+    if (data.purpose == FeedPurpose::Prediction)
+        arguments.emplace_back("for_prediction", Value(true));
+    return stageFor(call, data, "keras_generator", arguments);
 }
 
 } // namespace shapescope::keras

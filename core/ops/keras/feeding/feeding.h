@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/feed_purpose.h"
-#include "core/trace/call.h"
+#include "core/trace/definer.h"
 
 namespace shapescope::keras {
 
@@ -22,5 +22,9 @@ struct FeedArguments {
 /// The dataset of the batches that Keras makes of the data. Data that is no dataset becomes a stage. An Opaque if the
 /// batches are not known.
 Value batchesOf(Call& call, const FeedArguments& data);
+/// Why the batches lack the labels or weights that the script gives; nothing if they lack none.
+std::optional<Value> unknownLabelsOf(const Call& call, const Value& batches);
+
+void defineFeeding(const Definer& define);
 
 } // namespace shapescope::keras

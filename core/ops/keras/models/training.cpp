@@ -99,11 +99,11 @@ private:
             components.emplace_back(graph->addParameter(component));
         const Value element = pack(type.structure, components);
         const bool isTraining = purpose == FeedPurpose::Training, predicts = purpose == FeedPurpose::Prediction;
-        const bool lacksLabels = data.y.value.findOpaque() && leavesOf(data.x.value).size() == components.size();
-        if (const Value step = lacksLabels ? Value()
-                                           : overridden(isTraining ? "train_step"
-                                                        : predicts ? "predict_step"
-                                                                   : "test_step");
+        const std::optional<Value> unknownLabels = unknownLabelsOf(m_call, dataset);
+        if (const Value step = unknownLabels ? Value()
+                                             : overridden(isTraining ? "train_step"
+                                                          : predicts ? "predict_step"
+                                                                     : "test_step");
             !step.isNone()) {
             const Value result = m_call.invoke(step, {element});
             return predicts ? result : withoutValues(m_call);
@@ -124,8 +124,8 @@ private:
         const Value predictions = m_call.invoke(model, {parts[0], {"training", isTraining}});
         if (predicts || predictions.findOpaque())
             return predictions;
-        if (lacksLabels)
-            return *data.y.value.findOpaque();
+        if (unknownLabels)
+            return *unknownLabels;
         if (const Value own = overridden("compute_loss"); !own.isNone()) {
             m_call.invoke(own, {{"x", parts[0]}, {"y", part(1)}, {"y_pred", predictions}, {"sample_weight", part(2)}});
             return predictions;

@@ -30,6 +30,8 @@ public:
     Stream(Tracer& tracer, Flavour flavour) : m_tracer(tracer), m_flavour(flavour) {}
 
     Flavour flavour() const { return m_flavour; }
+    /// The script can tell which numbers it draws.
+    bool isReproducible() const { return m_isReproducible; }
     std::string typeName() const override;
     /// A Generator has `bit_generator`, whose `state` can be read and set.
     std::optional<Value> attribute(std::string_view name) const override;

@@ -94,7 +94,7 @@ Value Questions::review(const syntax::Expression& expression, Value value, bool 
     else if (taint)
         ask(span, *taint, stage);
     else if (isNeeded) // A py_function has a type without an answer, but no values.
-        asked.push_back({span, Opaque{span, "Python code is not run"}, stage, true});
+        asked.push_back({span, Opaque{span, "The Python code is not followed"}, stage, true});
     return value;
 }
 

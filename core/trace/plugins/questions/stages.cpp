@@ -99,7 +99,7 @@ void Stages::answer(const Op& op, const std::vector<std::string>& names, Argumen
         if (const Value* given = names[i] == "generator" ? m_questions.answerFor(span) : nullptr)
             value = *given;
         else if (names[i] == "generator" && span)
-            m_questions.asked.push_back({span, Opaque{span, "A generator is not run"}, number, true});
+            m_questions.asked.push_back({span, Opaque{span, "The generator is not followed"}, number, true});
         else if (!takesDatasets(op, names[i]) && m_questions.unknownIn(value))
             value = byPart(value, span, answered);
     }
