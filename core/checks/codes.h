@@ -17,6 +17,7 @@ inline constexpr Code ShuffledApart{"shuffled-apart"};
 inline constexpr Code CutByClass{"cut-by-class"};
 inline constexpr Code CountsBatches{"counts-batches"};
 inline constexpr Code EndlessInput{"endless-input"};
+inline constexpr Code StepsOutrunData{"steps-outrun-data"};
 inline constexpr Code BatchedTwice{"batched-twice"};
 inline constexpr Code SingleElement{"single-element"};
 inline constexpr Code ZipMisaligned{"zip-misaligned"};

@@ -121,6 +121,8 @@ struct FlowFeed {
     const FlowStage* stage = nullptr;
     /// The call of `fit` or its like.
     StepPtr step;
+    /// The latest major version of Keras that the program can be meant for.
+    int keras = 3;
 };
 
 class Dataflow {

@@ -107,14 +107,27 @@ ds = tf.data.Dataset.range(100)
 +ds = tf.data.Dataset.range(5).enumerate(1)
 )py"},
     {code::EndlessInput, "A stage waits for the end of an endless dataset",
-     "The calling iterator did not fully read the dataset being cached",
+     "The calling iterator did not fully read the dataset being cached|When passing an infinitely repeating "
+     "dataset|When providing an infinite dataset",
      "`repeat()` without a count never ends. A cache after it fills the memory and is never read, and a dataset that "
-     "is concatenated to it is never reached.",
+     "is concatenated to it is never reached. Given to `fit`, such a dataset or an endless generator needs "
+     "`steps_per_epoch`.",
      R"py(
 ds = tf.data.Dataset.range(5)
 -ds = ds.repeat().cache()
 +ds = ds.cache().repeat()
 ds = ds.take(12)
+)py"},
+    {code::StepsOutrunData, "The steps outrun the data",
+     "Your input ran out of data|Your dataset iterator ran out of data",
+     "With `steps_per_epoch`, an epoch goes on where the last one stopped. When the batches run out, Keras 3 cuts that "
+     "epoch short and Keras 2 stops training. Without it, each epoch is one pass over the data.",
+     R"py(
+ds = tf.data.Dataset.from_tensor_slices((tf.ones([16, 3]), tf.ones([16, 1]))).batch(4)
+model = tf.keras.Sequential([tf.keras.layers.Dense(1)])
+model.compile(loss="mse")
+-model.fit(ds, steps_per_epoch=16)
++model.fit(ds)
 )py"},
     {code::BatchedTwice, "The examples are batched twice", "",
      "A second `batch` makes batches of batches, with two leading axes. Keras's folder loaders and `make_csv_dataset` "

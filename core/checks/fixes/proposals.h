@@ -46,6 +46,7 @@ void proposeForLabels(FixContext& context);
 void proposeForData(FixContext& context);
 void proposeForFeatures(FixContext& context);
 void proposeForPython(FixContext& context);
+void proposeForYields(FixContext& context);
 void proposeForTypes(FixContext& context);
 void proposeForBatches(FixContext& context);
 void proposeForStages(FixContext& context);

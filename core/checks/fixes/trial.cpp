@@ -27,7 +27,7 @@ std::vector<Proposal> proposalsFor(const Dataflow& flow, const Diagnostic& diagn
     FixContext context(flow, diagnostic);
     for (const auto propose :
          {proposeForLabels, proposeForModelInputs, proposeForLayers, proposeForFeatures, proposeForData,
-          proposeForPython, proposeForTypes, proposeForBatches, proposeForStages, proposeForShapes})
+          proposeForPython, proposeForYields, proposeForTypes, proposeForBatches, proposeForStages, proposeForShapes})
         propose(context);
     return std::move(context.proposals);
 }

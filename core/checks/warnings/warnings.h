@@ -69,6 +69,7 @@ void checkModels(const Facts& facts, Warnings& warnings);
 void checkEmbeddings(const Facts& facts, Warnings& warnings);
 void checkLosses(const Facts& facts, Warnings& warnings);
 void checkOrder(const Facts& facts, Warnings& warnings);
+void checkStepCounts(const Facts& facts, Warnings& warnings);
 void checkSplits(const Facts& facts, Warnings& warnings);
 void checkSortedClasses(const Facts& facts, Warnings& warnings);
 void checkZips(const Facts& facts, Warnings& warnings);

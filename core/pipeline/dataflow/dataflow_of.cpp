@@ -4,6 +4,7 @@
 #include "core/pipeline/dataflow/replay.h"
 #include "core/pipeline/probe.h"
 #include "core/trace/model_values.h"
+#include "core/trace/plugins/keras.h"
 
 #include <algorithm>
 
@@ -73,7 +74,8 @@ public:
             if (traced.stage == 0)
                 continue;
             const FlowFeed& feed = m_flow.feeds.emplace_back(
-                FlowFeed{traced.purpose, traced.model, m_stages[traced.stage - 1], traced.step});
+                FlowFeed{traced.purpose, traced.model, m_stages[traced.stage - 1], traced.step,
+                         static_cast<int>(m_plan.interpreter().kerasDialect().version()) + 1});
             m_replay.feeds.emplace(&feed, traced.graph.get());
         }
         const std::vector<Definition>& definitions = m_plan.trace().definitions;

@@ -75,7 +75,8 @@ void defineBatchSequences(const Definer& define) {
     define.tolerant("tf.keras.preprocessing.sequence.TimeseriesGenerator", std::string(seriesParameters) + ", **kwargs",
                     "Batches of windows over an array, each with the target that follows it.",
                     [](Call& call) { return makeBatchSequence(call, "keras_timeseries"); });
-    define.tolerant("PyDataset.__new__", "instance", "The part of a PyDataset or Sequence that Keras writes.",
+    define.tolerant("tf.keras.utils.PyDataset tf.keras.utils.Sequence PyDataset.__new__", "*args, **kwargs",
+                    "The part of a PyDataset or Sequence that Keras writes.",
                     [](Call&) { return Fields::make("PyDataset", {}); });
     define.ignored("PyDataset.__init__ PyDataset.on_epoch_begin PyDataset.on_epoch_end", "Does nothing.");
 }
