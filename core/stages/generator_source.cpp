@@ -49,23 +49,31 @@ public:
 private:
     bool next(Element& element) override {
         element.lineage.record = {m_sourceId, m_position};
-        if (m_position > 0 && !m_replica)
+        if (m_yielded.empty() && (m_position == 0 || m_replica))
+            advance();
+        ++m_position;
+        if (m_yielded.empty() && m_failure)
+            throw Fault(*std::exchange(m_failure, std::nullopt));
+        if (m_yielded.empty())
             return false;
+        element.components = std::move(m_yielded.front());
+        m_yielded.pop_front();
+        return true;
+    }
+
+    /// Lets the generator run until it has yielded what is wanted, has ended or has failed.
+    void advance() {
+        m_weight = 0;
         try {
-            body().attempt([&] { m_position++ == 0 ? start() : m_replica->resume(run().cancel); });
+            body().attempt([&] { m_position == 0 ? start() : m_replica->resume(run().cancel); });
         } catch (const Fault& fault) {
+            m_failure = fault;
+            // What was not followed may have tainted the replica's variables.
             if (fault.code == code::Unsupported)
                 m_replica.reset();
-            else if (m_replica)
-                close();
-            throw;
         }
-        if (!m_replica->isPaused()) {
+        if (m_replica && !m_replica->isPaused())
             close();
-            return false;
-        }
-        element.components = std::move(m_yielded);
-        return true;
     }
 
     Body& body() const { return *m_source.m_body; }
@@ -121,7 +129,8 @@ private:
                 failure = std::current_exception();
                 return false;
             }
-            isAbandoned = !m_replica->pause();
+            const bool isEnough = m_isStateful || m_yielded.size() >= wanted() || m_weight >= chunkWeight;
+            isAbandoned = isEnough && !m_replica->pause();
             return !isAbandoned;
         };
         Value items = interpreter.call(function, python::asArrayArguments(m_arguments), {});
@@ -136,7 +145,7 @@ private:
 
     void read(Interpreter& interpreter, const python::Iterator::Yielded& yielded) {
         try {
-            m_yielded = m_source.m_read(interpreter, yielded.item);
+            m_weight += weightOf(m_yielded.emplace_back(m_source.m_read(interpreter, yielded.item)));
         } catch (const Error& error) {
             throw python::Misfit(error, yielded.place);
         }
@@ -150,7 +159,10 @@ private:
     int m_sourceId = -1;
     Index m_position = 0;
     bool m_isStateful = false;
-    std::vector<Tensor> m_yielded;
+    std::deque<std::vector<Tensor>> m_yielded;
+    std::size_t m_weight = 0;
+    /// It comes after those.
+    std::optional<Fault> m_failure;
     std::shared_ptr<Replica> m_replica;
 };
 
