@@ -58,7 +58,7 @@ run_under(address mutation_test formats_test fusion_test syntax_test pipeline_te
 add_dependencies(address_tests shapescope)
 # What the test preset `thread` runs: the engine's pool, and the window's jobs as they are started and cancelled.
 if(SHAPESCOPE_GUI)
-    run_under(thread stages_test monkey_test)
+    run_under(thread stages_test python_sources_test monkey_test)
 endif()
 
 if(NOT SHAPESCOPE_SANITIZE)

@@ -33,7 +33,7 @@ ds = tf.data.Dataset.from_tensor_slices(rows)
 )py"},
     {code::Unsupported, "Shapescope cannot follow this", "",
      "This is no fault of the pipeline. Shapescope runs neither Python nor TensorFlow, so it cannot see into other "
-     "libraries, generators or `py_function`. It goes on with what it knows, and never guesses the rest. State the "
+     "libraries. It goes on with what it knows, and never guesses the rest. State the "
      "shape of the result, or write the step with `tf` functions.",
      R"py(
 -import librosa
@@ -67,11 +67,12 @@ ds = tf.data.Dataset.range(4)
 ds = tf.data.Dataset.from_tensor_slices(["@anna thanks", "see you"])
 )py"},
     {code::AssumedSpec, "The type of a source is taken on trust", "",
-     "Shapescope does not run generators or fetch data sets. It takes the elements to be what the signature declares, "
-     "or what a well-known data set holds. The shapes below are right if that is.",
+     "Shapescope does not fetch data sets. It takes the elements to be what a well-known data set holds, or what the "
+     "code "
+     "that makes a list suggests. The shapes below are right if that is.",
      R"py(
--rows = lambda: iter([[1, 2], [3, 4]])
--ds = tf.data.Dataset.from_generator(rows, output_signature=tf.TensorSpec([2], tf.int32))
+-from sklearn.datasets import load_iris
+-ds = tf.data.Dataset.from_tensor_slices(load_iris().data)
 +ds = tf.data.Dataset.from_tensor_slices([[1, 2], [3, 4]])
 )py"},
     {code::SkippedInput, "Some of the data is not read", "",

@@ -176,16 +176,17 @@ void ScriptsTest::asksAndIsAnswered_data() {
                                      << "other.load()"
                                      << "tf.TensorSpec([2], tf.uint8)"
                                      << "(int64 [], uint8 [2])";
-    QTest::newRow("a py_function") << range + ".map(lambda x: tf.py_function(abs, [x], tf.int64))"
-                                   << "tf.py_function(abs, [x], tf.int64)"
+    QTest::newRow("a py_function") << range + ".map(lambda x: tf.py_function(id, [x], tf.int64))"
+                                   << "tf.py_function(id, [x], tf.int64)"
                                    << "tf.TensorSpec([3], tf.int64)"
                                    << "int64 [3]";
-    QTest::newRow("a generator") << "def rows():\n    yield 1\nds = tf.data.Dataset.from_generator(rows, tf.int64)"
-                                 << "rows"
-                                 << "tf.data.Dataset.range(2)"
-                                 << "int64 []";
+    QTest::newRow("a generator")
+        << "import other\ndef rows():\n    yield other.one\nds = tf.data.Dataset.from_generator(rows, tf.int64)"
+        << "rows"
+        << "tf.data.Dataset.range(2)"
+        << "int64 []";
     QTest::newRow("a generator's type")
-        << "def rows():\n    yield 1\nds = tf.data.Dataset.from_generator(rows, tf.int64)"
+        << "import other\ndef rows():\n    yield other.one\nds = tf.data.Dataset.from_generator(rows, tf.int64)"
         << "rows"
         << "tf.TensorSpec([5], tf.int64)"
         << "int64 [5]";

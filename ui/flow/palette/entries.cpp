@@ -62,6 +62,9 @@ std::vector<PaletteEntry> paletteEntriesAfter(const Inspection& inspection, int 
     const std::vector<std::string_view> likely = likelyAfter(input, hasLooseLaneAbove(inspection.report(), after));
     std::vector<PaletteEntry> entries;
     for (const StageEntry& stageEntry : stageCatalogue()) {
+        // These stand for what a script gives its model.
+        if (stageEntry.op.starts_with("keras_"))
+            continue;
         PaletteEntry entry{
             .title = qs(stageEntry.title), .help = proseText(stageEntry.help), .stage = stageEntry.initial};
         if (stageEntry.role == StageEntry::Role::Source)
