@@ -80,7 +80,7 @@ private:
         m_layout.texts.push_back(textAt(x, elided(m_card.title, bold, m_right - x), bold, &Colours::text));
         // A layer without arguments has its name there, if there is room.
         const QString detail = m_card.code.isEmpty() ? m_card.name : m_card.code;
-        const bool isCode = m_card.fold == Card::Fold::None && !m_card.code.isEmpty();
+        const bool isCode = m_card.kind != Card::Kind::Model && m_card.layers.size() <= 2 && !m_card.code.isEmpty();
         const QFont font = isCode ? codeFont(m_isSlim ? 11 : 12) : textFont(m_isSlim ? 11 : 12);
         const auto colour = isCode && !m_isSlim ? &Colours::text : &Colours::muted;
         const int after = m_layout.texts.back().area.right() + px(8);

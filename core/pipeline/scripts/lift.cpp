@@ -35,6 +35,13 @@ bool isSideFeed(const Plan& plan, const TracedStage& stage) {
     return stage.op->semantics.is(OpKind::Feed) && stage.number != plan.output();
 }
 
+/// Such a statement would bring a copy of its datasets into the definitions, which no edit to a stage reaches.
+bool feedsModel(const Plan& plan, const Finding& finding) {
+    return std::ranges::any_of(plan.trace().feeds, [&](const TracedFeed& feed) {
+        return finding.statement.contains(feed.step->span) || finding.fault.span == feed.step->span;
+    });
+}
+
 enum class SideFeeds { Kept, LeftOut };
 
 class Lifter {
@@ -50,7 +57,7 @@ public:
             else
                 m_pipeline.stages[stage.number - 1].op = "counter";
         for (const Finding& finding : m_plan.trace().findings)
-            if (finding.kind == Finding::Kind::Error && finding.fault.stage == 0)
+            if (finding.kind == Finding::Kind::Error && finding.fault.stage == 0 && !feedsModel(m_plan, finding))
                 m_slice.needStatementAt(finding.statement);
             else if (finding.kind == Finding::Kind::Unsupported && finding.fault.stage != 0)
                 m_slice.needTaintAt(finding.fault.span);

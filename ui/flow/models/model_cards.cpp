@@ -56,7 +56,8 @@ public:
 
     void add(bool startsOpen) {
         const int heading = addHeading();
-        const Numbers ends = unfolds(heading, startsOpen) ? addLayers(m_model, heading) : Numbers{heading};
+        const bool isOpen = !m_model.layers.empty() && unfolds(heading, startsOpen);
+        const Numbers ends = isOpen ? addLayers(m_model, heading) : Numbers{heading};
         // A functional model's Inputs have cards of their own.
         const auto isFirst = [](const LayerReport& layer) { return layer.inputs.empty() && isReached(layer); };
         const auto first = std::ranges::find_if(m_model.layers, isFirst);
@@ -102,7 +103,8 @@ private:
 
     int addHeading() {
         Card card{.title = qs(m_model.name), .count = paramsText(m_model.parameters), .kind = Card::Kind::Model};
-        card.code = qs(m_model.className) + ", " + amount(std::ssize(m_model.layers), "layer");
+        card.code =
+            qs(m_model.className) + (m_model.layers.empty() ? "" : ", " + amount(std::ssize(m_model.layers), "layer"));
         collectNumbers(m_model, card.layers);
         QStringList feeds;
         for (const FeedReport& feed : m_model.feeds) {
@@ -160,10 +162,10 @@ private:
             collectNumbers(layer, card.layers);
         }
         card.isReached = isReached(*level.graph.layers[block.begin]);
-        card.count = card.isReached ? paramsText(parameters) : "not reached";
+        card.count = !last.doubt.empty() ? "not followed" : card.isReached ? paramsText(parameters) : "not reached";
         card.kind = block.parts.empty() ? Card::Kind::Layer : Card::Kind::Block;
         card.title = block.parts.empty() ? layerTitle(last) : block.title;
-        if (const Index held = block.parts.empty() ? std::ssize(last.layers) : block.size(); held > 0)
+        if (const Index held = block.parts.empty() ? std::ssize(last.layers) : block.size(); held > 1)
             card.code = amount(held, "layer");
         else
             card.code = writtenArguments(last);

@@ -55,7 +55,11 @@ void ScriptNotices::offerPipelines(const Report& report, const std::string& chos
 }
 
 void ScriptNotices::offerModel(const Report& report) {
-    const std::optional<Stage> model = m_document.script() && !report.feedsModel() ? report.modelStage : std::nullopt;
+    const auto isBroken = [](const ModelReport& one) {
+        return std::ranges::any_of(one.layers, &LayerReport::hasFailed);
+    };
+    const bool isOfUse = !report.feedsModel() && std::ranges::none_of(report.models, isBroken);
+    const std::optional<Stage> model = m_document.script() && isOfUse ? report.modelStage : std::nullopt;
     if (std::exchange(m_model, model) == model)
         return;
     if (!model)
@@ -69,7 +73,7 @@ void ScriptNotices::postModel(const Stage& model) {
         if (!attempt(m_notices.window(), "The model was not added.", insert))
             postModel(model);
     };
-    m_notices.post(Notices::Topic::Model, "The script gives its model no data.",
+    m_notices.post(Notices::Topic::Model, "No dataset reaches the script's model.",
                    {{"Check this dataset against it", add}});
 }
 

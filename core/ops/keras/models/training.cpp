@@ -88,8 +88,10 @@ private:
 
     Value traced(const Value& dataset, const FeedArguments& data) {
         const FeedPurpose purpose = data.purpose;
-        if (m_model->flaw)
+        if (m_model->flaw) {
+            m_tracer.trace().feeds.push_back({purpose, m_model->number, m_tracer.stageOf(dataset), m_call.step()});
             return *m_model->flaw;
+        }
         const ElementType& type = dataset.symbol().type().dataset->element;
         const auto graph = std::make_shared<Graph>(m_tracer.graph());
         m_tracer.trace().feeds.push_back({purpose, m_model->number, m_tracer.stageOf(dataset), m_call.step(), graph});
