@@ -88,7 +88,7 @@ Status execute(int argc, char** argv) {
         ->callback([&] { status = convertCommand(request); })
         ->add_option("--service", request.service, "Make the script run on this tf.data service")
         ->type_name("ADDRESS");
-    app.add_subcommand("explain", "Explain a diagnostic, or an error message of TensorFlow's")
+    app.add_subcommand("explain", "Explain a diagnostic, or an error message of TensorFlow or Keras")
         ->callback([&] { status = explainCommand(joined(words, " ")); })
         ->add_option("CODE", words, "A code or a message; without one, lists the codes");
     app.add_subcommand("download", "Fetch a data set into the cache folder")

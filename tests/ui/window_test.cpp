@@ -574,6 +574,8 @@ model(tf.ones([2, 5, 3]))
     void saysWhatAnAllClearCovers() {
         m_user->openText("a.py", "ds = tf.data.Dataset.range(3)\nmodel = tf.keras.Model()\n");
         VERIFY_SAYS(m_user->text("Problems"), "1 dataset checked; the model on line 2 was not");
+        m_user->openText("b.py", brokenScript + "model = tf.keras.Model()\n");
+        VERIFY_SAYS(m_user->text("Problems"), "the model on line 5 was not");
     }
 
     void exportsDataCodeAndTheFlow() {

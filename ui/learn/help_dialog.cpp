@@ -65,7 +65,7 @@ HelpDialog::HelpDialog(QWidget* parent, const QString& query) : QDialog(parent) 
     setAttribute(Qt::WA_DeleteOnClose);
     auto* search = new QLineEdit;
     search->setAccessibleName("Search the explanations");
-    search->setPlaceholderText("Paste an error message from TensorFlow, or type a few words");
+    search->setPlaceholderText("Paste an error message from TensorFlow or Keras, or type a few words");
     search->setClearButtonEnabled(true);
     // A whole traceback fits, whose message comes last.
     search->setMaxLength(1'000'000);
@@ -83,7 +83,7 @@ HelpDialog::HelpDialog(QWidget* parent, const QString& query) : QDialog(parent) 
         if (current >= 0)
             describe(*found->at(current), *page, *this);
         else
-            page->addWidget(label("No explanation fits. Try the last line of TensorFlow's message, or fewer words. "
+            page->addWidget(label("No explanation fits. Try the last line of the message, or fewer words. "
                                   "Opening the script itself tells the most.",
                                   "muted"));
         page->addStretch();

@@ -5,6 +5,11 @@
 #include <QTextLayout>
 
 namespace shapescope::ui {
+namespace {
+
+constexpr QChar mayBreak(0x200b);
+
+} // namespace
 
 int widthOf(const QString& text, const QFont& font) {
     return cachedMeasure(text, font, {}, [&] { return QFontMetrics(font).horizontalAdvance(text); });
@@ -15,12 +20,14 @@ QString elided(const QString& text, const QFont& font, int width) {
                          [&] { return QFontMetrics(font).elidedText(text, Qt::ElideRight, width + 1); });
 }
 
-QStringList wrapped(QString text, const QFont& font, int width, int mostLines) {
-    // Code may break after a bracket or a dot, and so need not within a name.
+QString breakableCode(QString text) {
     static const QRegularExpression joint(R"((?<=[(.])(?=[A-Za-z_]))");
-    const QChar mayBreak(0x200b);
-    text.replace(joint, mayBreak);
-    // Nor does a line break within a short shape.
+    return text.replace(joint, mayBreak);
+}
+
+QStringList wrapped(QString text, const QFont& font, int width, int mostLines) {
+    text = breakableCode(text);
+    // No line breaks within a short shape.
     static const QRegularExpression shape(R"(\[[\d?, ]{1,20}\])");
     for (const QRegularExpressionMatch& match : shape.globalMatch(QString(text)))
         text.replace(match.capturedStart(), match.capturedLength(), match.captured().replace(' ', QChar::Nbsp));

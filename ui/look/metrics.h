@@ -22,6 +22,8 @@ auto cachedMeasure(const QString& text, const QFont& font, QList<int> numbers, c
 
 int widthOf(const QString& text, const QFont& font);
 QString elided(const QString& text, const QFont& font, int width);
+/// It may break after a bracket or a dot, and so need not within a name.
+QString breakableCode(QString text);
 /// Lines that may break within code. The last is elided if more would be needed.
 QStringList wrapped(QString text, const QFont& font, int width, int mostLines);
 

@@ -1,6 +1,7 @@
 #include "ui/flow/models/part_pane.h"
 
 #include "ui/flow/models/layer_graph.h"
+#include "ui/look/metrics.h"
 #include "ui/look/text.h"
 #include "ui/views/common/model_text.h"
 #include "ui/views/common/view_text.h"
@@ -76,7 +77,7 @@ void PartPane::addHeading(const QString& about, const Span& span) {
         return;
     m_layout->addSpacing(8);
     QFrame* box = frame("box");
-    QLabel* code = richLabel(codeHtml(excerptOf(span).replace("(", "(\u200b")));
+    QLabel* code = richLabel(codeHtml(breakableCode(excerptOf(span))));
     code->setMinimumWidth(1);
     column(box, 10, 0)->addWidget(code);
     m_layout->addWidget(box);

@@ -110,7 +110,8 @@ void ProblemsPane::refresh() {
     clear(m_list);
     const std::vector<Diagnostic>& all = m_inspection.report().diagnostics;
     const int open = openIndex();
-    if (m_inspection.report().count(Severity::Note) == std::ssize(all))
+    const bool isClear = m_inspection.report().count(Severity::Note) == std::ssize(all);
+    if (isClear)
         addAllClear();
     if (open >= 0) {
         addHeadline(all[open], open, true);
@@ -121,6 +122,8 @@ void ProblemsPane::refresh() {
             addHeadline(all[i], i, false);
     if (all.size() > mostListed)
         m_list->addWidget(label("and " + number(std::ssize(all) - mostListed) + " more", "muted"));
+    if (const Coverage& coverage = m_inspection.report().coverage; !isClear && !coverage.isComplete())
+        m_list->addLayout(iconRow(toneOf(Severity::Unsupported), richLabel(sentenceHtml(coverage.text()), "muted")));
     m_list->addStretch();
     QMetaObject::invokeMethod(this, &ProblemsPane::fit, Qt::QueuedConnection);
 }
@@ -199,10 +202,14 @@ void ProblemsPane::addDetails(const Diagnostic& diagnostic) {
         apply->setToolTip(proseHtml(qs(fix.title)));
         apply->setMinimumWidth(1);
         QHBoxLayout* line = row({apply}, 10);
-        QLabel* effect = richLabel(proseHtml(qs(fix.effect)), "muted");
-        effect->setMinimumWidth(px(170));
-        line->addWidget(effect, 1);
         details->addLayout(line);
+        // A long title leaves no room for the effect beside it.
+        const bool isLong = apply->sizeHint().width() > width() - px(250);
+        if (isLong || fix.effect.empty())
+            line->addStretch(1);
+        if (!fix.effect.empty())
+            (isLong ? static_cast<QBoxLayout*>(details) : line)
+                ->addWidget(richLabel(proseHtml(qs(fix.effect)), "muted"), isLong ? 0 : 1);
     }
     QLayout* links = wrappingRow(16);
     details->addLayout(links);
