@@ -26,6 +26,8 @@ constexpr std::size_t maxStagesInLoop = 200;
 constexpr std::size_t maxUnknowns = 2'000;
 /// Code that is read, and not run, may change anything if reading it takes more steps.
 constexpr std::int64_t maxReadingSteps = 200'000;
+/// Once a script has taken that many in all, each further reading may take this many.
+constexpr std::int64_t spareReadingSteps = 1'000;
 /// A longer loop is passed over as soon as it calls something unknown, as training loops do.
 constexpr std::size_t maxTurnsWithUnknownCalls = 16;
 

@@ -135,6 +135,11 @@ private slots:
             << "def names(path):\n    if os.path.isdir(path):\n        return os.listdir(path)\n"
                "ds = slices([1]).batch(len(names('nowhere')))"
             << "int32 [?]";
+        QTest::newRow("the lists of a text dataset")
+            << "(texts, _), _ = tf.keras.datasets.imdb.load_data()\nprint(len(texts[0]), texts[0][:3], [n for n in "
+               "texts[1]])\n"
+               "ds = slices([1])"
+            << "int32 []";
         QTest::newRow("an assertion") << "assert os.path.exists('nowhere')\nds = slices(os.listdir('nowhere'))"
                                       << "string []";
         QTest::newRow("pairs of paths")

@@ -249,7 +249,8 @@ Conduct conductByRules(const UnfollowedCall& call, const Variables& libraryState
 
 bool isForOutput(std::string_view path) {
     return isAmong(rootOf(path), outputLibraries) || path.starts_with("absl.logging") ||
-           path.starts_with("tf.summary") || path.starts_with("tf.get_logger") || path.starts_with("sys.std");
+           path.starts_with("tf.summary") || path.starts_with("tf.get_logger") || path.starts_with("sys.std") ||
+           path.starts_with("tf.config") || path == "os.environ";
 }
 
 bool isPyTorch(std::string_view path) {

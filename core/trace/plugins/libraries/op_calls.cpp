@@ -1,4 +1,5 @@
 #include "core/base/text.h"
+#include "core/trace/arrays/array.h"
 #include "core/trace/control_flow.h"
 #include "core/trace/plugins/keras.h"
 #include "core/trace/plugins/libraries/described_tensor.h"
@@ -102,6 +103,12 @@ Value OpLibrary::traceOp(const Op& op, const Arguments& arguments, const CallSit
         if (const Opaque* cause =
                 fault.code == code::TensorAsPythonValue && m_runtime.tracer.isEager() ? taintIn(arguments) : nullptr)
             return *cause;
+        // An array of objects, such as lists of word numbers, may hold items of any shape.
+        const auto holdsObjects = [](const Argument& argument) {
+            return argument.value.is(Kind::Array) && argument.value.array().type().dtype == DType::Variant;
+        };
+        if (m_runtime.tracer.stage() == 0 && !op.buildsModel && std::ranges::any_of(arguments, holdsObjects))
+            return Opaque{site.span, "This depends on data that is not at hand"};
         // Eager code sees the values of every tensor, and it is Shapescope that lacks them.
         const auto lacksValues = [](const Argument& argument) {
             return std::ranges::any_of(leavesOf(argument.value), [](const Value& leaf) {

@@ -48,6 +48,9 @@ Iterator::Contents TensorValues::rows(const Value& tensor, const Span& span, std
                                   .helping("Take its items by index, or use tf.unstack")
                                   .blaming(structureOf("value")),
                               operands);
+    // An item of an array of objects, such as a list of word numbers.
+    if (symbol.dtype() == DType::Variant && tensor.is(Kind::Array) && symbol.rank() == 0)
+        return {{}, absent(tensor, span, "This depends on data that is not at hand")};
     if (symbol.rank() == 0)
         m_runtime.faults.fail(
             span, Error(code::RankMismatch, "A scalar has no items to go through").blaming(rankOf("value")), operands);

@@ -116,6 +116,12 @@ Values EffectFinder::invoke(const UserFunction& function, const std::vector<Give
         m_steps += std::ssize(values) / 16;
         if (i < function.defaults.size() && function.defaults[i])
             values.push_back(*function.defaults[i]);
+        // Sizes decide nothing that is looked for, and each new one would have the function read again.
+        std::erase_if(values, [this](const Value& value) {
+            const auto isSize = [](const Value& item) { return item.is(Kind::Int); };
+            return isSize(value) || (m_fresh.contains(value.identity()) && !value.items().empty() &&
+                                     std::ranges::all_of(value.items(), isSize));
+        });
         Values& known = frame.names[parameter.name];
         if (parameter.kind < syntax::Parameter::Kind::ExtraPositional)
             isDue |= merge(known, values);
@@ -135,6 +141,8 @@ Values EffectFinder::invoke(const UserFunction& function, const std::vector<Give
 }
 
 Values EffectFinder::invoke(UnfollowedCall call) {
+    if (m_steps += 4; isSpent())
+        return {};
     call.patternOf = [this](const Values& values) { return patternOf(values); };
     const Conduct conduct = m_runtime.library().conductOf(call);
     add(call, conduct);

@@ -32,8 +32,15 @@ std::string covering(const std::string& first, const std::string& second) {
 } // namespace
 
 Values EffectFinder::valuesOf(const syntax::Expression& expression, Frame& frame) {
+    m_runtime.budget.spend(0);
     if (++m_steps; isSpent())
         return {};
+    Values values = possibleValuesOf(expression, frame);
+    m_steps += std::ssize(values);
+    return values;
+}
+
+Values EffectFinder::possibleValuesOf(const syntax::Expression& expression, Frame& frame) {
     if (const auto* name = expression.as<syntax::Name>())
         return lookUp(name->name, frame);
     if (const auto* call = expression.as<syntax::Call>())
@@ -141,22 +148,24 @@ Values EffectFinder::subscripted(const syntax::Subscript& subscript, Frame& fram
     const Values keys = valuesOf(*subscript.index, frame);
     const bool isLiteral = subscript.index->as<syntax::String>() || subscript.index->as<syntax::Number>();
     const bool isSlice = subscript.index->as<syntax::Slice>() || subscript.index->as<syntax::Collection>();
-    Values values;
+    Values values, containers;
     for (const Value& object : valuesOf(*subscript.object, frame)) {
         const Value* entry = object.is(Kind::Dict) && isLiteral && !keys.empty() ? object.find(keys[0]) : nullptr;
         if (entry || (isSlice && object.is(Kind::Array)))
             merge(values, {entry ? *entry : object});
         else
-            merge(values, isSlice ? Values{freshList(itemsOf({object}))} : itemsOf({object}));
+            containers.push_back(object);
     }
+    if (Values items = itemsOf(containers); !items.empty())
+        merge(values, isSlice ? Values{freshList(std::move(items))} : items);
     return values;
 }
 
 Values EffectFinder::itemsOf(const Values& containers) {
-    Values items;
+    Values all;
     for (const Value& container : containers) {
         const Values parts = partsOf(container);
-        m_steps += std::ssize(parts) / 16;
+        m_steps += 1 + std::ssize(parts) / 16;
         std::optional<std::string> texts;
         Values kept;
         for (const Value& part : parts) {
@@ -171,8 +180,10 @@ Values EffectFinder::itemsOf(const Values& containers) {
         // A row is a view, and a single item a copy.
         if (container.is(Kind::Opaque) || (container.is(Kind::Array) && container.array().type().rank() != 1))
             kept.push_back(container);
-        merge(items, kept);
+        all.insert(all.end(), kept.begin(), kept.end());
     }
+    Values items;
+    merge(items, all);
     return items;
 }
 

@@ -57,6 +57,7 @@ private:
 
     // effect_expressions.cpp
     Values valuesOf(const syntax::Expression& expression, Frame& frame);
+    Values possibleValuesOf(const syntax::Expression& expression, Frame& frame);
     Values lookUp(const std::string& name, const Frame& frame) const;
     /// Nothing if the attribute is a library's, and has no value of its own.
     std::optional<Values> attributeOf(const Value& object, const std::string& name);

@@ -8,17 +8,51 @@
 
 namespace shapescope::python {
 
+namespace {
+
+/// What the code being read makes of unknown calls has no place, and only its origin tells one from another.
+bool isPlaceless(const Value& value) {
+    return value.is(Kind::Opaque) && !value.opaque().span;
+}
+
+/// Of a method that has been given its object, and nothing else; null for any other value.
+const BoundFunction* methodIn(const Value& value) {
+    const auto bound = value.as<BoundFunction>();
+    return bound && bound->arguments.size() == 1 ? bound.get() : nullptr;
+}
+
+bool areAlike(const Value& first, const Value& second) {
+    if (const BoundFunction* one = methodIn(first), *other = one ? methodIn(second) : nullptr; other)
+        return one->function.identical(other->function) && one->arguments[0].value.identical(other->arguments[0].value);
+    return first.identical(second) ||
+           (isPlaceless(first) && isPlaceless(second) && first.opaque().origin == second.opaque().origin);
+}
+
+/// Equal for values that are alike.
+std::size_t hashOf(const Value& value) {
+    if (const BoundFunction* method = methodIn(value))
+        return hashOf(method->function);
+    if (value.isText() || value.is(Kind::Name) || isPlaceless(value))
+        return std::hash<std::string>()(value.is(Kind::Opaque) ? value.opaque().origin : value.text());
+    if (value.is(Kind::Tensor) && !value.identity())
+        return std::hash<const void*>()(&value.symbol().data());
+    return value.isInteger() ? value.integer() : std::hash<const void*>()(value.identity());
+}
+
+} // namespace
+
 bool merge(Values& values, const Values& more) {
-    // Looking for repeats among more than these costs more than it saves.
-    constexpr std::size_t mostCompared = 64;
+    constexpr std::size_t mostComparedInTurn = 8;
     const std::size_t before = values.size();
+    std::unordered_multimap<std::size_t, std::size_t> positions;
     for (const Value& value : more) {
-        const auto isIt = [&](const Value& other) {
-            const bool areUnknown = value.is(Kind::Opaque) && other.is(Kind::Opaque);
-            return other.identical(value) || (areUnknown && !value.opaque().span && !other.opaque().span &&
-                                              value.opaque().origin == other.opaque().origin);
-        };
-        if (values.size() > mostCompared || std::ranges::none_of(values, isIt))
+        const auto isIt = [&](const Value& other) { return areAlike(value, other); };
+        while (more.size() > mostComparedInTurn && positions.size() < values.size())
+            positions.emplace(hashOf(values[positions.size()]), positions.size());
+        const auto [first, last] = positions.equal_range(hashOf(value));
+        if (positions.empty() ? std::ranges::none_of(values, isIt) : std::none_of(first, last, [&](const auto& entry) {
+                return isIt(values[entry.second]);
+            }))
             values.push_back(value);
     }
     return values.size() > before;
@@ -61,11 +95,12 @@ Effects EffectFinder::settled(const std::function<void()>& readOnce) {
     if (isSpent())
         m_effects.handed.push_back(moduleOf(m_outermost.scope));
     m_runtime.budget.spend(m_steps / 8);
+    m_runtime.taint.readingSteps += m_steps;
     return std::move(m_effects);
 }
 
 bool EffectFinder::isSpent() const {
-    return m_steps > maxReadingSteps;
+    return m_steps > (m_runtime.taint.readingSteps > maxReadingSteps ? spareReadingSteps : maxReadingSteps);
 }
 
 void EffectFinder::read(const syntax::Statement& statement, Frame& frame) {
@@ -149,6 +184,7 @@ void EffectFinder::assign(const syntax::Expression& target, const Values& values
     if (const auto* name = target.as<syntax::Name>()) {
         bind(name->name, values, frame);
     } else if (const auto* attribute = target.as<syntax::Attribute>()) {
+        m_steps += std::ssize(m_attributes[attribute->name]) * std::min<Index>(std::ssize(values), 8) / 8;
         merge(m_attributes[attribute->name], values);
         for (const Value& object : isOwn ? Values() : valuesOf(*attribute->object, frame))
             assignAttribute(object, attribute->name);

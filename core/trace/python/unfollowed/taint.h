@@ -57,6 +57,8 @@ public:
     const std::shared_ptr<WrittenFiles>& files() const { return m_files; }
     /// While it is set, each array, variable or generator that changes is added to it.
     Values* mutations = nullptr;
+    /// How many steps all reading of code has taken.
+    std::int64_t readingSteps = 0;
 
 private:
     struct Share {
