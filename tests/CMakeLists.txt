@@ -36,6 +36,9 @@ endfunction()
 add_tests_in(core test_support)
 add_tests_in(cli test_support)
 add_tests_in(conformance test_support)
+set(models ${CMAKE_CURRENT_SOURCE_DIR}/conformance/models)
+add_test(NAME models_conformance_test COMMAND /usr/bin/python3 -B ${models}/compare.py $<TARGET_FILE:shapescope>
+                                              ${models}/cases.jsonl ${models}/seeds.jsonl)
 
 if(SHAPESCOPE_GUI)
     find_package(Qt6 REQUIRED COMPONENTS Network PrintSupport Widgets)

@@ -39,8 +39,9 @@ Symbol LayerCall::input(const ParameterRef& parameter) const {
     if (leaves.size() == 1)
         return numbersIn(*this, leaves[0], parameter);
     // Keras 2 stacked them for the layers that state no needs.
-    if (!call.op().semantics.is({OpKind::Dense, OpKind::Convolution, OpKind::Pooling, OpKind::GlobalPooling,
-                                 OpKind::Recurrent, OpKind::Normalisation}))
+    if (layer.className != "Flatten" &&
+        !call.op().semantics.is({OpKind::Embedding, OpKind::Softmax, OpKind::Dense, OpKind::Convolution,
+                                 OpKind::Pooling, OpKind::GlobalPooling, OpKind::Recurrent, OpKind::Normalisation}))
         throw unsupported(layer.className + " on several tensors");
     throw error(fmt::format("takes one tensor, but gets {}", leaves.size())).blaming(structureOf(parameter));
 }

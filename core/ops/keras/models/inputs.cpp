@@ -103,6 +103,12 @@ Values matchedInputs(Call& call, const Model& model) {
     const Values leaves = leavesOf(given);
     if (std::ranges::none_of(leaves, &Value::hasSymbol) && expected.size() == 1)
         return {given};
+    if (leaves.size() > 1 && model.className == "Sequential" && Session::of(call).version() == KerasVersion::Three) {
+        call.note(code::ModelInput, fmt::format("The model has 1 input, but gets {} tensors: Keras 3 reads only the "
+                                                "first, and Keras 2 refuses them",
+                                                leaves.size()));
+        return {leaves[0]};
+    }
     if (leaves.size() != expected.size())
         throw Error(code::ModelInput, "The model has {}, but gets {}", counted(std::ssize(expected), "input"),
                     counted(std::ssize(leaves), "tensor"))
