@@ -142,6 +142,10 @@ std::string oddCallOf(const Op& op, Random& random) {
         const bool isOptional = !parameter.defaultText.empty() || parameter.kind == Parameter::Kind::ExtraKeywords;
         if (isObject || (isOptional && (parameter.name == "name" || random.below(4) != 0)))
             continue;
+        // Nothing positional can follow a keyword.
+        if (parameter.kind == Parameter::Kind::ExtraPositional && !arguments.empty() &&
+            arguments.back().find('=') != std::string::npos)
+            continue;
         const std::string variable = fmt::format("argument{}", arguments.size());
         script += fmt::format("    {} = {}\n", variable, oddArgument(pick(oddValues, random), random));
         const bool isNamed = isOptional || parameter.kind == Parameter::Kind::KeywordOnly;

@@ -9,6 +9,7 @@ namespace shapescope::testing {
 
 std::optional<std::string> objectOfType(const std::string& type) {
     static const std::map<std::string, std::string> objects{
+        {"Activation", "tf.keras.layers.Activation('relu')"},
         {"ArgumentParser", "argparse.ArgumentParser()"},
         {"BatchSequence", "tf.keras.preprocessing.image.ImageDataGenerator().flow(np.zeros((2, 4, 4, 1)))"},
         {"Bidirectional", "tf.keras.layers.Bidirectional(tf.keras.layers.GRU(2))"},
@@ -80,12 +81,12 @@ std::optional<std::string> objectOfType(const std::string& type) {
     const Op* layer = library().find("tf.keras.layers." + type);
     if (!layer)
         return std::nullopt;
-    // Every other layer is content with 2 for each number that it needs.
+    // Every other layer is content with 2 for each size that it needs.
     std::string arguments;
     for (const Parameter& parameter : parametersOf(*layer))
         if (parameter.name == "num_tokens" || parameter.name == "num_bins" ||
             (parameter.defaultText.empty() && parameter.kind == Parameter::Kind::Ordinary))
-            arguments += std::string(parameter.name) + "=2, ";
+            arguments += std::string(parameter.name) + (parameter.name == "rate" ? "=0.5, " : "=2, ");
     return layer->name + "(" + arguments + ")";
 }
 
