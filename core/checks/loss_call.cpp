@@ -21,6 +21,14 @@ const Operand* tensorNamed(const Step& step, std::string_view names) {
     return found == step.operands.end() ? nullptr : &*found;
 }
 
+/// Null unless the operand is another that has been made a vector.
+const Operand* beforeFlattening(const Operand& operand) {
+    const TensorType& flat = *uncast(operand).type;
+    const StepPtr reshape = flat.shape.rankOrigin ? flat.shape.rankOrigin->step : nullptr;
+    const bool isFlattened = flat.rank() == 1 && reshape && reshape->is(OpKind::Reshape) && writtenStep(reshape) == flat.maker;
+    return isFlattened && flat.maker->stage == 0 ? dataOperand(*flat.maker) : nullptr;
+}
+
 /// TensorFlow's own cross-entropies take logits, and say by their names which labels.
 void readByName(LossCall& call) {
     const std::string_view name = spellingOf(*call.step);
@@ -64,21 +72,21 @@ std::optional<LossCall> LossCall::of(const StepPtr& step) {
     return call;
 }
 
-std::optional<LossCall> LossCall::behind(const Fault& fault) {
-    const StepPtr step = writtenStep(fault.step);
-    if (fault.code != code::BroadcastMismatch || !step || step->stage != 0)
-        return of(step);
-    const std::vector<const Operand*> pair = tensorOperands(*step);
+std::optional<LossCall> LossCall::ofArithmetic(const StepPtr& step) {
+    std::vector<const Operand*> pair = step && step->stage == 0 ? tensorOperands(*step) : std::vector<const Operand*>();
     if (pair.size() != 2 || comesFromModel(*pair[0]->type) == comesFromModel(*pair[1]->type))
         return std::nullopt;
-    const bool startsWithLabels = comesFromModel(*pair[1]->type);
-    const Operand* labels = pair[startsWithLabels ? 0 : 1];
-    if (labels->type->rank() < 1 || !isBatchAxis(labels->type->shape[0]))
+    if (comesFromModel(*pair[0]->type))
+        std::swap(pair[0], pair[1]);
+    if (beforeFlattening(*pair[0]) && beforeFlattening(*pair[1]))
+        pair = {beforeFlattening(*pair[0]), beforeFlattening(*pair[1])};
+    if (pair[0]->type->rank() < 1 || !isBatchAxis(pair[0]->type->shape[0]))
         return std::nullopt;
-    return LossCall{.step = step,
-                    .labels = labels,
-                    .predictions = pair[startsWithLabels ? 1 : 0],
-                    .pairing = keras::Pairing::Distance};
+    return LossCall{.step = step, .labels = pair[0], .predictions = pair[1], .pairing = keras::Pairing::Distance};
+}
+
+std::optional<LossCall> LossCall::behind(const Fault& fault) {
+    return fault.code == code::BroadcastMismatch ? ofArithmetic(writtenStep(fault.step)) : of(writtenStep(fault.step));
 }
 
 const Operand* LossCall::option(std::string_view name) const {
@@ -90,8 +98,10 @@ Span LossCall::place() const {
 }
 
 std::string LossCall::title() const {
-    if (construction)
-        return titleOf(*construction);
+    if (construction) {
+const std::string_view written = construction->name.text();
+return keras::formulaNamed(written) ? std::string(written) : titleOf(*construction);
+}
     return formula ? std::string(formula->name()) : step->operand("self") ? "the loss" : titleOf(*step);
 }
 
@@ -120,8 +130,8 @@ StepPtr lastActivationOf(const TensorType& predictions) {
     while (calls(step, {Reshape, Squeeze, ExpandDims, Cast, Identity, Dropout}) && dataOperand(*step))
         step = dataOperand(*step)->type->maker;
     // TimeDistributed leaves the activation to the layer in it.
-    if (step && spellingOf(*step) == "TimeDistributed")
-        step = lastLayerOf(predictions);
+    if (const Operand* inner = step && spellingOf(*step) == "TimeDistributed" ? fieldOf(step->operand("self"), "layer") : nullptr)
+step = inner->construction == constructionOf(lastLayerOf(predictions)) ? lastLayerOf(predictions) : nullptr;
     return calls(step, {Dense, Convolution, Activation, Softmax, Sigmoid}) ? step : nullptr;
 }
 

@@ -96,6 +96,22 @@ void supplyLabels(FixContext& context, const FlowFeed& feed) {
     context.propose("Let the features be their own labels", inTurn(std::move(edits)));
 }
 
+/// One array has a column for each output, or is meant for all of them.
+void spreadLabels(FixContext& context, const FlowFeed& feed) {
+    const Operand *labels = context.call->operand("y_true"), *outputs = context.call->operand("y_pred");
+    if (!labels || !labels->type || !outputs || outputs->items.size() < 2 || outputs->items[0].key)
+        return;
+    const auto isColumn = [](const Operand& output) { return output.type && output.type->shape.slice(1).count() == 1; };
+    const bool hasColumns = labels->type->rank() == 2 && labels->type->shape[1].is(std::ssize(outputs->items)) &&
+                            std::ranges::all_of(outputs->items, isColumn);
+    std::vector<std::string> parts;
+    for (std::size_t i = 0; i < outputs->items.size(); ++i)
+        parts.push_back(hasColumns ? fmt::format("$[:, {}]", i) : "$");
+    if (const std::optional<FedComponent> fed = fedComponentOf(context.flow, *labels->type); fed && fed->feed->stage == feed.stage)
+        context.propose(hasColumns ? "Give each output its column of the labels" : "Give every output the same labels",
+                        changeOfFeeds(context.flow, *fed, "(" + joined(parts) + ")", "[" + joined(parts) + "]"));
+}
+
 } // namespace
 
 void proposeForLabels(FixContext& context) {
@@ -106,8 +122,10 @@ void proposeForLabels(FixContext& context) {
         context.proposeText(fmt::format("Use {}", meant->constant->stringAt()), compiled->span, meant->text);
     if (const Operand* named = compiled ? compiled : context.call->operand("y_true"); named && outputs)
         renameKeys(context, *named, *outputs);
-    if (const FlowFeed* feed = feedLackingLabels(context.flow, context.fault))
-        supplyLabels(context, *feed);
+    if (const FlowFeed* feed = feedLackingLabels(context.flow, context.fault)) {
+supplyLabels(context, *feed);
+spreadLabels(context, *feed);
+}
     if (const Operand* weights = passed(*context.call, "class_weight");
         weights && context.is({code::ModelLabels}) && (weights->type || weights->constant))
         context.proposeText("Make class_weight a dict", weights->span,

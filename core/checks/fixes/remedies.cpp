@@ -6,6 +6,26 @@
 namespace shapescope::checks {
 namespace {
 
+/// The model has taken the first axis of one example for a batch. False if the matter is another.
+bool remedyBatching(Remedies& remedies) {
+    const std::optional<FedComponent> fed = fedComponentOf(remedies.flow, remedies.labels);
+    if (!fed || fed->feed->stage->type->batchAxes > 0 || fed->feed->stage->is(OpKind::Feed) || remedies.predictions.rank() < 1 ||
+        (remedies.labels.rank() > 0 && remedies.labels.shape[0].compatibleWith(remedies.predictions.shape[0])))
+        return false;
+    remedies.blame(fed->feed->stage->step, "ends the pipeline without a batch");
+    std::vector<int> stages;
+    for (const FedComponent& one : withItsLikes(remedies.flow, *fed))
+        if (one.feed->stage->type->batchAxes == 0)
+            stages.push_back(one.feed->stage->id);
+    remedies.offer("Add Batch", [stages](Rewrite& edit) {
+        for (const int stage : stages)
+            edit.insertAfter(stage, "batch", {{"batch_size", "32"}});
+    });
+    if (remedies.labels.rank() == 0 && remedies.predictions.shape[0].is(1))
+        remedies.offerForLabels("Give the labels a batch axis, as the features have", "tf.expand_dims($, 0)");
+    return true;
+}
+
 void remedyWeights(Remedies& remedies) {
     const Operand& weights = *remedies.call.weights;
     const StaticShape& shape = weights.type->shape;
@@ -54,6 +74,8 @@ void Remedies::offerForLabels(std::string title, const std::string& pattern, con
 }
 
 void remedyShapes(Remedies& remedies) {
+if (remedyBatching(remedies))
+return;
     if (remedies.labels.rank() > 0 && remedies.predictions.rank() > 0 &&
         (remedyAxes(remedies) || remedyClasses(remedies)))
         return;

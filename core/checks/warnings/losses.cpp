@@ -1,7 +1,7 @@
 #include "core/checks/warnings/losses.h"
 
 #include "core/checks/fixes/remedies.h"
-#include "core/trace/model_values.h"
+
 
 #include <set>
 
@@ -63,65 +63,6 @@ void unsuitedMetric(const Facts& facts, Warnings& warnings, const FlowValue& op,
     report(warnings, code::MetricUnsuited, op, fmt::format("{} {}", call.title(), fault), remedies);
 }
 
-/// In the author's own code: the examples of one operand meet another axis of the other.
-void crossedExamples(Warnings& warnings, const FlowValue& op, const FlowValue& wide, const FlowValue& flat) {
-    const StaticShape &a = wide.type.shape, &b = flat.type.shape;
-    const auto countsExamples = [](const Dim& dim) { return !dim.known() || (isBatchAxis(dim) && dim.size > 1); };
-    if (b.rank() < 1 || a.rank() <= b.rank() || !countsExamples(a[0]) || !countsExamples(b[0]))
-        return;
-    const Dim met = a[a.rank() - b.rank()];
-    const StepPtr maker = madeBy(met.origin);
-    const Operand* widened = maker && maker->stage == 0 && !constructionOf(maker) ? dataOperand(*maker) : nullptr;
-    const StaticShape first = keras::shapeIn(keras::WhichBatch::First, a),
-                      second = keras::shapeIn(keras::WhichBatch::First, b);
-    if (!met.known() || second[0].is(1) ||
-        (met.is(1) && widened && widened->span && maker->is({OpKind::ExpandDims, OpKind::Subscript}) &&
-         flat.is({OpKind::ExpandDims, OpKind::Subscript, OpKind::Transpose})))
-        return;
-    const bool fails = !keras::broadcastOf(first, second);
-    Warning warning = warnings.add(
-        fails ? code::ModelLabels : code::AccidentalBroadcast, op,
-        fmt::format("{} is {} and {} is {}, {}", labelOf(op, &wide), a.text(), labelOf(op, &flat), b.text(),
-                    fails       ? fmt::format("which do not broadcast for a batch of {}", second[0].size)
-                    : met.is(1) ? "so every prediction is compared with every label of the batch"
-                                : "so the examples of one meet another axis of the other"));
-    warning.helping("Broadcasting lines axes up from the right");
-    warning->severity = fails ? Severity::Error : Severity::Warning;
-    warning->foreseen = fails;
-    if (a.rank() != b.rank() + 1)
-        return;
-    if (a[-1].size > 1 && !comesFromModel(flat.type))
-        warning.wrapping(fmt::format("Make {} one-hot", labelOf(op, &flat)), op, op.placeOf(&flat),
-                         fmt::format("tf.one_hot(tf.cast($, tf.int32), {})", a[-1].size));
-    warning.wrapping(fmt::format("Give {} a last axis", labelOf(op, &flat)), op, op.placeOf(&flat),
-                     "$[..., tf.newaxis]");
-    if (a[-1].is(1))
-        warning.wrapping(fmt::format("Drop the last axis of {}", labelOf(op, &wide)), op, op.placeOf(&wide),
-                         "tf.squeeze($, -1)");
-}
-
-void ownComparisons(const Facts& facts, Warnings& warnings) {
-    enum class Side { Neither, Data, Model };
-    std::vector<Side> sides(facts.flow.values().size(), Side::Neither);
-    for (const FlowValue& value : facts.flow.values()) {
-        Side& side = sides[value.id];
-        for (const FlowValue* operand : value.is({OpKind::ShapeOf, Trait::Generates}) ? FlowValues() : value.operands)
-            side = std::max(side, sides[operand->id]);
-        if (value.is({OpKind::Component, OpKind::ModelInput}))
-            side = Side::Data;
-        else if (isOfModel(value.semantics) && value.stage == 0)
-            side = Side::Model;
-        if (!value.is(Trait::Elementwise) || !value.isWritten || !value.step || value.stage != 0 ||
-            value.operands.size() != 2)
-            continue;
-        const FlowValue &first = *value.operands[0], &second = *value.operands[1];
-        if (std::min(sides[first.id], sides[second.id]) == Side::Data && side == Side::Model) {
-            crossedExamples(warnings, value, first, second);
-            crossedExamples(warnings, value, second, first);
-        }
-    }
-}
-
 } // namespace
 
 Warning report(Warnings& warnings, Code code, const FlowValue& op, std::string message, const Remedies& remedies) {
@@ -147,7 +88,7 @@ void checkLosses(const Facts& facts, Warnings& warnings) {
         if (call->isLoss())
             losses.push_back({op, *call});
     }
-    ownComparisons(facts, warnings);
+    checkOwnComparisons(facts, warnings);
     checkLabelValues(facts, warnings, losses);
     checkProbabilities(facts, warnings, losses);
 }

@@ -73,7 +73,8 @@ void defineClasses(const Definer& define, Measure measure, const Formula& formul
                      [measure, &formula](Call& call) {
                          const auto objective = std::make_shared<Objective>(measure, &formula, call.step());
                          keepArguments(call, *objective);
-                         return Value::object(objective);
+if (const std::string_view written = call.site().name.text(); formulaNamed(written) == &formula) objective->title = written;
+return Value::object(objective);
                      });
 }
 
