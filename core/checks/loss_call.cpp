@@ -25,7 +25,8 @@ const Operand* tensorNamed(const Step& step, std::string_view names) {
 const Operand* beforeFlattening(const Operand& operand) {
     const TensorType& flat = *uncast(operand).type;
     const StepPtr reshape = flat.shape.rankOrigin ? flat.shape.rankOrigin->step : nullptr;
-    const bool isFlattened = flat.rank() == 1 && reshape && reshape->is(OpKind::Reshape) && writtenStep(reshape) == flat.maker;
+    const bool isFlattened =
+        flat.rank() == 1 && reshape && reshape->is(OpKind::Reshape) && writtenStep(reshape) == flat.maker;
     return isFlattened && flat.maker->stage == 0 ? dataOperand(*flat.maker) : nullptr;
 }
 
@@ -99,9 +100,9 @@ Span LossCall::place() const {
 
 std::string LossCall::title() const {
     if (construction) {
-const std::string_view written = construction->name.text();
-return keras::formulaNamed(written) ? std::string(written) : titleOf(*construction);
-}
+        const std::string_view written = construction->name.text();
+        return keras::formulaNamed(written) ? std::string(written) : titleOf(*construction);
+    }
     return formula ? std::string(formula->name()) : step->operand("self") ? "the loss" : titleOf(*step);
 }
 
@@ -130,8 +131,9 @@ StepPtr lastActivationOf(const TensorType& predictions) {
     while (calls(step, {Reshape, Squeeze, ExpandDims, Cast, Identity, Dropout}) && dataOperand(*step))
         step = dataOperand(*step)->type->maker;
     // TimeDistributed leaves the activation to the layer in it.
-    if (const Operand* inner = step && spellingOf(*step) == "TimeDistributed" ? fieldOf(step->operand("self"), "layer") : nullptr)
-step = inner->construction == constructionOf(lastLayerOf(predictions)) ? lastLayerOf(predictions) : nullptr;
+    if (const Operand* inner =
+            step && spellingOf(*step) == "TimeDistributed" ? fieldOf(step->operand("self"), "layer") : nullptr)
+        step = inner->construction == constructionOf(lastLayerOf(predictions)) ? lastLayerOf(predictions) : nullptr;
     return calls(step, {Dense, Convolution, Activation, Softmax, Sigmoid}) ? step : nullptr;
 }
 

@@ -12,9 +12,10 @@ struct LossCall {
     /// Of a step of kind Loss or Metric. Nothing for any other, or if it lacks either tensor.
     static std::optional<LossCall> of(const StepPtr& step);
 
-    /// Of the author's own arithmetic on labels and predictions, which it takes as they were before they were made flat.
-static std::optional<LossCall> ofArithmetic(const StepPtr& step);
-/// Of a fault in either.
+    /// Of the author's own arithmetic on labels and predictions, which it takes as they were before they were made
+    /// flat.
+    static std::optional<LossCall> ofArithmetic(const StepPtr& step);
+    /// Of a fault in either.
     static std::optional<LossCall> behind(const Fault& fault);
 
     StepPtr step;

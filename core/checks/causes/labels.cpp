@@ -21,7 +21,8 @@ std::optional<Cause> causeInLabels(const BlameContext& context) {
     if (!context.failed || !context.is({code::ModelLabels, code::ModelSetup, code::BroadcastMismatch}))
         return std::nullopt;
     if (const Operand* given = context.failed->operand("compiled"); given && given->span)
-        return context.blameText(given->span, fmt::format("Line {} says what the model is compiled with", given->span.line()),
+        return context.blameText(given->span,
+                                 fmt::format("Line {} says what the model is compiled with", given->span.line()),
                                  "compiles the model");
     if (const FlowFeed* feed = feedLackingLabels(context.flow, context.fault)) {
         const FlowStage& stage = structuringStageOf(*feed->stage);

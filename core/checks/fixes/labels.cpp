@@ -107,7 +107,8 @@ void spreadLabels(FixContext& context, const FlowFeed& feed) {
     std::vector<std::string> parts;
     for (std::size_t i = 0; i < outputs->items.size(); ++i)
         parts.push_back(hasColumns ? fmt::format("$[:, {}]", i) : "$");
-    if (const std::optional<FedComponent> fed = fedComponentOf(context.flow, *labels->type); fed && fed->feed->stage == feed.stage)
+    if (const std::optional<FedComponent> fed = fedComponentOf(context.flow, *labels->type);
+        fed && fed->feed->stage == feed.stage)
         context.propose(hasColumns ? "Give each output its column of the labels" : "Give every output the same labels",
                         changeOfFeeds(context.flow, *fed, "(" + joined(parts) + ")", "[" + joined(parts) + "]"));
 }
@@ -123,9 +124,9 @@ void proposeForLabels(FixContext& context) {
     if (const Operand* named = compiled ? compiled : context.call->operand("y_true"); named && outputs)
         renameKeys(context, *named, *outputs);
     if (const FlowFeed* feed = feedLackingLabels(context.flow, context.fault)) {
-supplyLabels(context, *feed);
-spreadLabels(context, *feed);
-}
+        supplyLabels(context, *feed);
+        spreadLabels(context, *feed);
+    }
     if (const Operand* weights = passed(*context.call, "class_weight");
         weights && context.is({code::ModelLabels}) && (weights->type || weights->constant))
         context.proposeText("Make class_weight a dict", weights->span,

@@ -9,7 +9,8 @@ namespace {
 /// The model has taken the first axis of one example for a batch. False if the matter is another.
 bool remedyBatching(Remedies& remedies) {
     const std::optional<FedComponent> fed = fedComponentOf(remedies.flow, remedies.labels);
-    if (!fed || fed->feed->stage->type->batchAxes > 0 || fed->feed->stage->is(OpKind::Feed) || remedies.predictions.rank() < 1 ||
+    if (!fed || fed->feed->stage->type->batchAxes > 0 || fed->feed->stage->is(OpKind::Feed) ||
+        remedies.predictions.rank() < 1 ||
         (remedies.labels.rank() > 0 && remedies.labels.shape[0].compatibleWith(remedies.predictions.shape[0])))
         return false;
     remedies.blame(fed->feed->stage->step, "ends the pipeline without a batch");
@@ -74,8 +75,8 @@ void Remedies::offerForLabels(std::string title, const std::string& pattern, con
 }
 
 void remedyShapes(Remedies& remedies) {
-if (remedyBatching(remedies))
-return;
+    if (remedyBatching(remedies))
+        return;
     if (remedies.labels.rank() > 0 && remedies.predictions.rank() > 0 &&
         (remedyAxes(remedies) || remedyClasses(remedies)))
         return;

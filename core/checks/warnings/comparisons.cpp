@@ -23,15 +23,16 @@ void foreseeAtFeed(const Facts& facts, Warning& warning, const FlowValue& op) {
 }
 
 /// The examples of one operand meet another axis of the other.
-void crossedExamples(const Facts& facts, Warnings& warnings, const FlowValue& op, const FlowValue& wide, const FlowValue& flat,
-                     bool isFed) {
+void crossedExamples(const Facts& facts, Warnings& warnings, const FlowValue& op, const FlowValue& wide,
+                     const FlowValue& flat, bool isFed) {
     const StaticShape &a = wide.type.shape, &b = flat.type.shape;
     if (b.rank() < 1 || a.rank() <= b.rank())
         return;
     const Dim met = a[a.rank() - b.rank()];
     const auto countsExamples = [](const Dim& dim) { return !dim.known() || isBatchAxis(dim); };
     const bool isColumn = a.rank() == 2 && met.is(1) && a[0].size >= fewestExamples && a[0].is(b[0].size);
-    const StaticShape first = keras::shapeIn(keras::WhichBatch::First, a), second = keras::shapeIn(keras::WhichBatch::First, b);
+    const StaticShape first = keras::shapeIn(keras::WhichBatch::First, a),
+                      second = keras::shapeIn(keras::WhichBatch::First, b);
     if (!met.known() || second[0].is(1) || !(isColumn || (isFed && countsExamples(a[0]) && countsExamples(b[0]))))
         return;
     // An axis that the author adds in this very function is meant to broadcast.
@@ -54,9 +55,11 @@ void crossedExamples(const Facts& facts, Warnings& warnings, const FlowValue& op
     if (a[-1].size > 1 && !comesFromModel(flat.type))
         warning.wrapping(fmt::format("Make {} one-hot", labelOf(op, &flat)), op, op.placeOf(&flat),
                          fmt::format("tf.one_hot(tf.cast($, tf.int32), {})", a[-1].size));
-    warning.wrapping(fmt::format("Give {} a last axis", labelOf(op, &flat)), op, op.placeOf(&flat), "$[..., tf.newaxis]");
+    warning.wrapping(fmt::format("Give {} a last axis", labelOf(op, &flat)), op, op.placeOf(&flat),
+                     "$[..., tf.newaxis]");
     if (a[-1].is(1))
-        warning.wrapping(fmt::format("Drop the last axis of {}", labelOf(op, &wide)), op, op.placeOf(&wide), "tf.squeeze($, -1)");
+        warning.wrapping(fmt::format("Drop the last axis of {}", labelOf(op, &wide)), op, op.placeOf(&wide),
+                         "tf.squeeze($, -1)");
 }
 
 /// Both have been made flat, which hides their sizes until they run.
@@ -65,7 +68,8 @@ void flattenedCounts(const Facts& facts, Warnings& warnings, const FlowValue& op
     if (!call || call->labelShape().rank() < 2 || call->predictionShape().rank() < 2 ||
         !call->labelShape()[0].sameAs(call->predictionShape()[0]))
         return;
-    const std::optional<Index> given = call->labelShape().slice(1).count(), made = call->predictionShape().slice(1).count();
+    const std::optional<Index> given = call->labelShape().slice(1).count(),
+                               made = call->predictionShape().slice(1).count();
     if (!given || !made || given == made || given <= 1 || made <= 1)
         return;
     Remedies remedies(facts.flow, *call);
@@ -90,8 +94,8 @@ void checkOwnComparisons(const Facts& facts, Warnings& warnings) {
             side = Side::Fed;
         else if (isOfModel(value.semantics) && value.stage == 0)
             side = Side::Model;
-        if (side != Side::Model || !value.is(Trait::Elementwise) || !value.isWritten || !value.step || value.stage != 0 ||
-            value.operands.size() != 2)
+        if (side != Side::Model || !value.is(Trait::Elementwise) || !value.isWritten || !value.step ||
+            value.stage != 0 || value.operands.size() != 2)
             continue;
         const FlowValue &first = *value.operands[0], &second = *value.operands[1];
         const Side other = std::min(sides[first.id], sides[second.id]);

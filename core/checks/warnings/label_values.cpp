@@ -145,7 +145,8 @@ void beyondClasses(const Facts& facts, Warnings& warnings, const AppliedLoss& lo
         remedies.offer(fmt::format("Give the last layer {:.0f} units", range.most + 1),
                        unitsEdit(predictions, static_cast<Index>(range.most) + 1));
     Warning error = report(warnings, code::LabelOutOfRange, *loss.op,
-                           fmt::format("The model has {}, but the labels span {}{}{}", classes == 1 ? "only class 0" : fmt::format("the classes 0 to {}", classes - 1),
+                           fmt::format("The model has {}, but the labels span {}{}{}",
+                                       classes == 1 ? "only class 0" : fmt::format("the classes 0 to {}", classes - 1),
                                        range.text(), labels.witness.empty() ? "" : ": ", labels.witness),
                            remedies);
     error.helping("On a CPU this raises an error, and on a GPU the loss becomes NaN");

@@ -2,7 +2,6 @@
 
 #include "core/checks/fixes/remedies.h"
 
-
 #include <set>
 
 // Labels and predictions that are compared without complaint, and not one with one.

@@ -13,8 +13,8 @@ bool singleClass(const Facts& facts, Warnings& warnings, const AppliedLoss& loss
     const TensorType& predictions = *call.predictions->type;
     const Operand* axis = call.option("axis");
     const FlowValue& last = unwrapped(call.predictionsOf(*loss.op));
-    const bool isSoftmax = last.is(OpKind::Softmax) && last.type.rank() > 1 && last.type.shape[-1].is(1) &&
-                           last.step && numberOf(last.step->attribute(Attr::Axis)).value_or(-1) == -1 && lastLayerOf(last.type);
+    const bool isSoftmax = last.is(OpKind::Softmax) && last.type.rank() > 1 && last.type.shape[-1].is(1) && last.step &&
+                           numberOf(last.step->attribute(Attr::Axis)).value_or(-1) == -1 && lastLayerOf(last.type);
     const bool isCategorical = call.pairing == Pairing::OneHot && predictions.rank() > 1 &&
                                predictions.shape[-1].is(1) && (!axis || numberOf(axis) == -1.0);
     if (!isSoftmax && !isCategorical)
@@ -82,7 +82,7 @@ void logitsAgainstProbabilities(const Facts& facts, Warnings& warnings, const Ap
 
 void checkProbabilities(const Facts& facts, Warnings& warnings, const std::vector<AppliedLoss>& losses) {
     for (const AppliedLoss& loss : losses) {
-        
+
         const std::string activation = activationNameOf(lastActivationOf(*loss.call.predictions->type));
         if (!singleClass(facts, warnings, loss, activation))
             logitsAgainstProbabilities(facts, warnings, loss, activation);

@@ -28,12 +28,14 @@ std::vector<bool> neededDefinitions(const std::vector<Definition>& definitions) 
         return isOfElement[number] && isOfModel(one.semantics);
     });
     // A model that is called on arrays matters where its results meet labels.
-    const std::vector<bool> isOfAnyModel = descendantsOf(definitions, [](int, const Definition& one) { return isOfModel(one.semantics); });
+    const std::vector<bool> isOfAnyModel =
+        descendantsOf(definitions, [](int, const Definition& one) { return isOfModel(one.semantics); });
     for (std::size_t number = definitions.size(); number > 0; --number) {
         const Definition& one = definitions[number - 1];
         const bool mayBePython = one.semantics.is(Trait::Random) && (!one.symbol || one.symbol.rank() == 0);
-        const bool compares = isOfAnyModel[number] && one.semantics.is({OpKind::Loss, OpKind::Metric, OpKind::Subtract});
-if (one.step->stage != 0 || mayBePython || compares || one.semantics.is({OpKind::Reseed, OpKind::ParseExample}))
+        const bool compares =
+            isOfAnyModel[number] && one.semantics.is({OpKind::Loss, OpKind::Metric, OpKind::Subtract});
+        if (one.step->stage != 0 || mayBePython || compares || one.semantics.is({OpKind::Reseed, OpKind::ParseExample}))
             isNeeded[number] = true;
         if (isNeeded[number])
             markNeeded(one.inputs ? *one.inputs : one.step->operands, isNeeded);

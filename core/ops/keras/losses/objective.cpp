@@ -65,17 +65,18 @@ void defineClasses(const Definer& define, Measure measure, const Formula& formul
     const std::string_view own = !formula.classParameters.empty() ? formula.classParameters
                                  : isLoss                         ? formula.parameters
                                                                   : "";
-    define.modelling(namesUnder(isLoss ? "tf.keras.losses. tf.losses." : "tf.keras.metrics. tf.metrics.", classes),
-                     fmt::format("{}{}{}*args, **kwargs", own, own.empty() ? "" : ", ",
-                                 isLoss ? "reduction='sum_over_batch_size', " : ""),
-                     isLoss ? "A loss, to compile a model with or to call."
-                            : "A metric, to compile a model with or to update.",
-                     [measure, &formula](Call& call) {
-                         const auto objective = std::make_shared<Objective>(measure, &formula, call.step());
-                         keepArguments(call, *objective);
-if (const std::string_view written = call.site().name.text(); formulaNamed(written) == &formula) objective->title = written;
-return Value::object(objective);
-                     });
+    define.modelling(
+        namesUnder(isLoss ? "tf.keras.losses. tf.losses." : "tf.keras.metrics. tf.metrics.", classes),
+        fmt::format("{}{}{}*args, **kwargs", own, own.empty() ? "" : ", ",
+                    isLoss ? "reduction='sum_over_batch_size', " : ""),
+        isLoss ? "A loss, to compile a model with or to call." : "A metric, to compile a model with or to update.",
+        [measure, &formula](Call& call) {
+            const auto objective = std::make_shared<Objective>(measure, &formula, call.step());
+            keepArguments(call, *objective);
+            if (const std::string_view written = call.site().name.text(); formulaNamed(written) == &formula)
+                objective->title = written;
+            return Value::object(objective);
+        });
 }
 
 TraceFunction newObjective(Measure measure) {
