@@ -37,8 +37,10 @@ TensorType Array::type() const {
     if (m_snapshot)
         return m_snapshot.type();
     TensorType type = m_type;
-    if (m_seenWrite != m_storage->lastWrite() && type.maker != m_storage->lastWrite()) {
+    const bool isRewritten = m_seenWrite != m_storage->lastWrite() && type.maker != m_storage->lastWrite();
+    if (isRewritten)
         type.maker = m_storage->lastWrite();
+    if (isRewritten || (m_storage->m_isInvalid && !isScalar)) {
         type.definition = 0;
         if (type.meaning && type.meaning->classNames)
             type.meaning = std::make_shared<Meaning>(Meaning{type.meaning->role, type.meaning->name});

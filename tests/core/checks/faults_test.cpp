@@ -141,6 +141,19 @@ private slots:
         QCOMPARE(ranScript("tf.random.set_seed(1)\n" + flips).diagnostics.size(), 0U);
     }
 
+    void doubtsLabelsAndLossesThatUnknownCodeMayChange() {
+        const std::string model = "import other\n"
+                                  "y = np.arange(6)\n"
+                                  "model = tf.keras.Sequential([tf.keras.layers.Dense(2, activation='softmax')])\n"
+                                  "model.compile(loss='sparse_categorical_crossentropy')\n";
+        const auto errorsAfter = [&](const std::string& line) {
+            return ranScript(model + line + "\nmodel.fit(np.ones((6, 2)), y)").count(Severity::Error);
+        };
+        QCOMPARE(errorsAfter("pass"), 1);
+        QCOMPARE(errorsAfter("other.renumber(y)"), 0);
+        QCOMPARE(errorsAfter("y %= 2\nif other.flag: model.compile(loss='categorical_crossentropy')"), 0);
+    }
+
     void aCommentSilencesAWarning() {
         const std::string script = "ds = pairs().batch(10).shuffle(10)";
         QCOMPARE(ranScript(script).diagnostics.size(), 1U);

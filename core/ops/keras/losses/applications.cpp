@@ -57,10 +57,11 @@ Value withRecord(Call& call, const Objective& objective, const std::function<Val
     };
     const std::size_t feed = feeds.size() - 1, position = feeds.back().losses.size();
     feeds.back().losses.push_back({objective.title, call.site().span, typeOf("y_true"), typeOf("y_pred"), true});
-    try { Value result = body(); feeds[feed].losses[position].hasFailed = false; return result; } catch (const NeedsOpaque&) {
-feeds[feed].losses[position].hasFailed = false;
-throw;
-} catch (const Error& error) {
+    try {
+        Value result = body();
+        feeds[feed].losses[position].hasFailed = false;
+        return result;
+    } catch (const Error& error) {
         feeds[feed].losses[position].hasFailed = error.code != code::Unsupported;
         throw;
     }
@@ -98,8 +99,10 @@ Value ownValues(Call& call, const Objective& objective, const Value& code) {
         return ownValues(call, objective, code, isKeras3);
     } catch (const Fault& fault) {
         // Code that counts on a column of labels, or on their being floats, was written for Keras 2.
-const bool mayBeOlder = fault.code == code::DTypeMismatch || fault.code == code::IndexOutOfRange || fault.code == code::AxisOutOfRange || fault.code == code::RankMismatch;
-if (!isKeras3 || !objective.isCompiled || !mayBeOlder) throw;
+        const bool mayBeOlder = fault.code == code::DTypeMismatch || fault.code == code::IndexOutOfRange ||
+                                fault.code == code::AxisOutOfRange || fault.code == code::RankMismatch;
+        if (!isKeras3 || !objective.isCompiled || !mayBeOlder)
+            throw;
         return ownValues(call, objective, code, false);
     }
 }

@@ -19,6 +19,9 @@ Value compileModel(Call& call) {
     const ModelPtr model = modelOf(call[0]);
     if (!model)
         return {};
+    // Under a condition that is not known, either loss may be the one that counts.
+    if (model->compilation && !model->compilation->loss.value.equals(call["loss"]))
+        call.tracer().beforeMutation(call[0]);
     Compilation& made =
         model->compilation.emplace(Compilation{call.step(), call.argument("loss"), call.argument("loss_weights"),
                                                call.argument("metrics"), call.argument("weighted_metrics")});
