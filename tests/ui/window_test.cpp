@@ -479,6 +479,17 @@ model(tf.ones([2, 5, 3]))
             VERIFY_SAYS(m_user->text("Problems"), place);
     }
 
+    void aLongProblemDoesNotHideTheNext() {
+        m_user->openText("train.py", trainingScript("(6, 6, 1)", "categorical_crossentropy") +
+                                         "other = tf.data.Dataset.range(9).batch(3).filter(lambda x: x > 2)\n");
+        for (const char* message : {"needs one-hot labels", "must return one True or False"}) {
+            const auto isShown = [&](const QLabel* line) {
+                return line->text().contains(message) && line->visibleRegion().boundingRect() == line->rect();
+            };
+            QVERIFY2(std::ranges::any_of(m_user->find("Problems").findChildren<QLabel*>(), isShown), message);
+        }
+    }
+
     void followsAScriptOnDisk() {
         const std::string file = m_user->openText("input.py", brokenScript).toStdString();
         writeFile(file, brokenScript + "ds = ds.take(1)\n");

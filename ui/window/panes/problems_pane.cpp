@@ -14,6 +14,7 @@ namespace shapescope::ui {
 namespace {
 
 constexpr int mostListed = 30;
+constexpr int mostPinned = 2;
 
 /// The line that the span starts on, with the span marked.
 QString quotedHtml(const Span& span, const QColor& colour) {
@@ -57,7 +58,9 @@ ProblemsPane::ProblemsPane(Inspection& inspection) : m_inspection(inspection), m
     setObjectName("problems");
     setAccessibleName("Problems");
     m_list->setContentsMargins(16, 11, 16, 11);
-    column(this, 0, 0)->addWidget(scrolling(m_content));
+    QVBoxLayout* outer = column(this, 0, 0);
+    outer->addWidget(scrolling(m_content), 1);
+    outer->addLayout(m_pinned);
     const auto restart = [this] {
         m_chosen.reset();
         invalidate();
@@ -108,18 +111,22 @@ void ProblemsPane::refresh() {
     if (m_inspection.depth() < Inspection::Depth::Checked)
         return;
     clear(m_list);
+    clear(m_pinned);
     const std::vector<Diagnostic>& all = m_inspection.report().diagnostics;
     const int open = openIndex();
     const bool isClear = m_inspection.report().count(Severity::Note) == std::ssize(all);
     if (isClear)
         addAllClear();
     if (open >= 0) {
-        addHeadline(all[open], open, true);
+        addHeadline(*m_list, all[open], open, true);
         addDetails(all[open]);
     }
-    for (int i = 0; i < std::min<int>(std::ssize(all), mostListed); ++i)
+    for (int i = 0; i < std::min<int>(std::ssize(all), mostListed); ++i) {
+        const bool isPinned = all[i].severity <= Severity::Warning && m_pinned->count() < mostPinned;
         if (i != open)
-            addHeadline(all[i], i, false);
+            addHeadline(isPinned ? *m_pinned : *m_list, all[i], i, false);
+    }
+    m_pinned->setContentsMargins(m_pinned->count() == 0 ? QMargins() : QMargins(16, 6, 16, 9));
     if (all.size() > mostListed)
         m_list->addWidget(label("and " + number(std::ssize(all) - mostListed) + " more", "muted"));
     if (const Coverage& coverage = m_inspection.report().coverage; !isClear && !coverage.isComplete())
@@ -146,7 +153,7 @@ void ProblemsPane::addAllClear() {
     m_list->addLayout(iconRow(isComplete ? fineTone : toneOf(Severity::Unsupported), line));
 }
 
-void ProblemsPane::addHeadline(const Diagnostic& diagnostic, int index, bool isOpen) {
+void ProblemsPane::addHeadline(QVBoxLayout& list, const Diagnostic& diagnostic, int index, bool isOpen) {
     const Tone tone = toneOf(diagnostic.severity);
     const QString message = proseHtml(qs(diagnostic.message));
     const QString card = cardName(diagnostic.place, diagnostic.part);
@@ -168,7 +175,7 @@ void ProblemsPane::addHeadline(const Diagnostic& diagnostic, int index, bool isO
                     invalidate();
                 });
     }
-    m_list->addLayout(iconRow(tone, headline));
+    list.addLayout(iconRow(tone, headline));
 }
 
 void ProblemsPane::addDetails(const Diagnostic& diagnostic) {
@@ -256,8 +263,11 @@ bool ProblemsPane::event(QEvent* event) {
 
 void ProblemsPane::fit() {
     m_list->invalidate();
-    setFixedHeight(
-        std::min(std::max(m_list->totalHeightForWidth(width()) + 2, px(40)), parentWidget()->height() * 2 / 5));
+    m_pinned->invalidate();
+    const int room = parentWidget()->height();
+    const int listed = std::min(std::max(m_list->totalHeightForWidth(width()) + 2, px(40)), room * 2 / 5);
+    const int pinned = m_pinned->count() == 0 ? 0 : m_pinned->totalHeightForWidth(width());
+    setFixedHeight(std::min(listed + pinned, room / 2));
 }
 
 } // namespace shapescope::ui

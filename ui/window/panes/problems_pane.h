@@ -29,7 +29,7 @@ protected:
     bool event(QEvent* event) override;
 
 private:
-    void addHeadline(const Diagnostic& diagnostic, int index, bool isOpen);
+    void addHeadline(QVBoxLayout& list, const Diagnostic& diagnostic, int index, bool isOpen);
     void addDetails(const Diagnostic& diagnostic);
     void addLinks(const Diagnostic& diagnostic, QLayout& links);
     void addAllClear();
@@ -43,6 +43,8 @@ private:
     Inspection& m_inspection;
     QWidget* m_content = new QWidget;
     QVBoxLayout* m_list;
+    /// Below the part that scrolls: the next errors and warnings, which a long first one would hide.
+    QVBoxLayout* m_pinned = column(nullptr, 0, 7);
     ModelPart m_part;
     /// The one that was clicked since the last edit or selection.
     std::optional<int> m_chosen;
