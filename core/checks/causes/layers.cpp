@@ -107,6 +107,20 @@ std::optional<Cause> inLayer(const BlameContext& context) {
                 "gives these axes"))
             return cause;
     }
+    const auto widthMaker = [](const SuspectOperand& one) {
+        const bool isLast =
+            one.type && one.aspect == Aspect::Axis && one.type->rank() > 0 && one.axis == one.type->rank() - 1;
+        return isLast ? madeBy(one.type->shape[-1].origin) : nullptr;
+    };
+    if (context.suspects.size() > 1 && widthMaker(*given) && widthMaker(context.suspects[1])) {
+        const SuspectOperand& later =
+            given->type->definition > context.suspects[1].type->definition ? *given : context.suspects[1];
+        if (constructionOf(widthMaker(later)))
+            return blameLayer(context, widthMaker(later), "leads to the shape " + later.type->shape.text(),
+                              "sets this size");
+    }
+    if (given && widthMaker(*given) && !given->type->shape[-1].known())
+        return blameLayer(context, widthMaker(*given), "leaves the last size open", "leaves a size open");
     // A size that differs from that of an earlier call, or of another input, is wrong where it was chosen.
     if (given && given->type && given->aspect == Aspect::Axis && given->axis >= 0 &&
         given->axis < given->type->rank() && !context.failed->is({OpKind::Convolution, OpKind::Pooling}))

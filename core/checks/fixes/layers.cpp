@@ -74,6 +74,43 @@ void proposeForSizes(FixContext& context, const TensorType& given) {
     }
 }
 
+/// The layer that has chosen the size of this axis gets another.
+void proposeWidth(FixContext& context, const Dim& axis, Index size) {
+    if (const StepPtr made = size > 0 ? constructionOf(madeBy(axis.origin)) : nullptr)
+        for (const std::string_view parameter : {"units", "filters"})
+            if (numberOf(made->operand(parameter)) == static_cast<double>(axis.size))
+                context.proposeArgument(made, parameter, std::to_string(size));
+}
+
+void proposeForWidths(FixContext& context, const TensorType& given) {
+    const StaticShape& shape = given.shape;
+    const StepPtr made = constructionOf(context.call);
+    // Of two inputs that are merged, the one that was made last is the likelier to be wrong.
+    if (const TensorType* other = context.suspects.size() > 1 ? context.suspects[1].type : nullptr) {
+        const bool isLater = given.definition > other->definition;
+        proposeWidth(context, (isLater ? given : *other).shape[-1], (isLater ? *other : given).shape[-1].size);
+    }
+    if (std::vector<Index> target = integersOf(made ? made->operand("target_shape") : nullptr); !target.empty()) {
+        if (shape.rank() == 2)
+            proposeWidth(context, shape[1],
+                         StaticShape(std::vector<Dim>(target.begin(), target.end())).count().value_or(0));
+        for (const Index axis : {Index{0}, std::ssize(target) - 1}) {
+            StaticShape sizes(std::vector<Dim>(target.begin(), target.end()));
+            const Index others = sizes.removed(static_cast<int>(axis)).count().value_or(0),
+                        all = shape.slice(1).count().value_or(0);
+            if (others > 0 && all > 0 && all % others == 0)
+                context.proposeArgument(made, "target_shape",
+                                        tupleOf(sizes.replaced(static_cast<int>(axis), all / others)));
+        }
+    }
+    const StepPtr flatten = shape.rank() == 2 && !shape[1].known() ? given.maker : nullptr;
+    const Operand* features = constructionOf(flatten) ? dataOperand(*flatten) : nullptr;
+    if (features && features->type->rank() > 2)
+        context.propose("Average over the positions",
+                        layerBefore(flatten, fmt::format("GlobalAveragePooling{}D()", features->type->rank() - 2)),
+                        "Where a feature lies is dropped");
+}
+
 } // namespace
 
 void proposeInputShape(FixContext& context, const TensorType& input, const StaticShape& example) {
@@ -111,8 +148,10 @@ void proposeForLayers(FixContext& context) {
     const SuspectOperand& given = context.suspects[0];
     if (given.aspect == Aspect::Rank)
         proposeForRank(context, *given.type);
-    else if (given.aspect == Aspect::Axis)
+    if (given.aspect == Aspect::Axis) {
+        proposeForWidths(context, *given.type);
         proposeForSizes(context, *given.type);
+    }
 }
 
 } // namespace shapescope::checks

@@ -12,7 +12,8 @@ Conduct conductByRules(const UnfollowedCall& call, const Variables& libraryState
 /// Patterns for what the call may write. `isForeign` is as in Conduct.
 std::vector<std::string> filesWrittenBy(const UnfollowedCall& call, bool isForeign);
 
-/// The canonical path belongs to a library that only prints, plots or logs, so there is nothing in it to check.
+/// The canonical path belongs to a library that only prints, plots, logs or picks devices, so there is nothing in it to
+/// check.
 bool isForOutput(std::string_view path);
 bool isPyTorch(std::string_view path);
 
