@@ -14,6 +14,7 @@ inline constexpr Code ShuffleAfterRepeat{"shuffle-after-repeat"};
 inline constexpr Code ShuffleBeforeWindow{"shuffle-before-window"};
 inline constexpr Code ShuffledOnce{"shuffled-once"};
 inline constexpr Code ShuffledApart{"shuffled-apart"};
+inline constexpr Code PredictionsShuffled{"predictions-shuffled"};
 inline constexpr Code CutByClass{"cut-by-class"};
 inline constexpr Code CountsBatches{"counts-batches"};
 inline constexpr Code EndlessInput{"endless-input"};
@@ -39,6 +40,7 @@ inline constexpr Code ChannelsMisread{"channels-misread"};
 inline constexpr Code MaskInterpolated{"mask-interpolated"};
 inline constexpr Code ScaledTwice{"scaled-twice"};
 inline constexpr Code RangeMismatch{"range-mismatch"};
+inline constexpr Code PreparedDifferently{"prepared-differently"};
 inline constexpr Code ValuesLost{"values-lost"};
 inline constexpr Code NotFinite{"not-finite"};
 

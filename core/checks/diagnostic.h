@@ -26,6 +26,8 @@ struct Proposal {
     std::function<void(Rewrite&)> edit;
     /// What it drops or makes up, as a sentence without a full stop; empty if nothing.
     std::string cost;
+    /// It takes a call out. That must be all that is needed: otherwise the call had a job to do.
+    bool removes = false;
 };
 
 struct Diagnostic {

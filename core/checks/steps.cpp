@@ -47,7 +47,7 @@ std::string titleOf(const Step& step) {
     const std::string_view name = spellingOf(step.written());
     if (step.written().is(OpKind::Subscript))
         return "indexing";
-    return name.starts_with("__") ? fmt::format("`{}`", step.name.text()) : std::string(name);
+    return name.starts_with("__") ? fmt::format("`{}`", trimmed(step.name.text())) : std::string(name);
 }
 
 std::vector<const Operand*> tensorOperands(const Step& step) {

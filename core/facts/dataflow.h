@@ -125,6 +125,13 @@ struct FlowFeed {
     int keras = 3;
 };
 
+/// The script's own code goes through the elements of a stage.
+struct FlowPass {
+    const FlowStage* stage = nullptr;
+    /// What it iterates over.
+    Span span;
+};
+
 class Dataflow {
 public:
     Dataflow() = default;
@@ -148,6 +155,7 @@ public:
     FlowStages downstreamOf(const FlowStage& stage) const;
 
     std::deque<FlowFeed> feeds;
+    std::vector<FlowPass> passes;
     /// The number of the stage that runs; 0 if there is none.
     int output = 0;
     /// Its calls are told apart by their lines, and not by their stages.

@@ -83,9 +83,41 @@ private:
     std::vector<std::pair<Argument, bool>> m_arguments;
 };
 
-Value apply(Call& call) {
+/// A function that is written for the elements fails on the dataset, or on its one argument. That is the fault of
+/// apply.
+void requireDatasetFunction(const Call& call, const Fault& fault, const std::function<void()>& withdraw) {
+    const bool isAboutDataset = fault.message.find(call["self"].description()) != std::string::npos ||
+                                (fault.code == code::WrongArguments && fault.span == call.site().span);
+    if (!isAboutDataset || fault.code == code::Unsupported || fault.help.starts_with("Did you mean"))
+        return;
+    const Error error = Error(fault.code, fault.message)
+                            .helping("apply hands its function the whole dataset, and map hands it each element")
+                            .blaming(valueOf("transformation_func"));
+    withdraw();
+    throw error;
+}
+
+Value transformed(Call& call) {
     const Argument& dataset = call.argument("self");
-    Value result = call.invoke(call["transformation_func"], {{dataset.value, dataset.span}});
+    std::vector<Finding>& findings = call.tracer().trace().findings;
+    const std::size_t known = findings.size();
+    Value result;
+    try {
+        result = call.invoke(call["transformation_func"], {{dataset.value, dataset.span}});
+    } catch (const Fault& fault) {
+        requireDatasetFunction(call, fault, [] {});
+        throw;
+    }
+    // Plain Python goes on after an error.
+    if (findings.size() > known && findings[known].kind == Finding::Kind::Error && findings[known].fault.stage == 0)
+        requireDatasetFunction(call, findings[known].fault, [&] {
+            findings.erase(findings.begin() + static_cast<std::ptrdiff_t>(known), findings.end());
+        });
+    return result;
+}
+
+Value apply(Call& call) {
+    Value result = transformed(call);
     if (result.is(Value::Kind::Opaque))
         call.tracer().reportNeeded(result.opaque());
     else if (!result.isDataset())

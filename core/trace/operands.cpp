@@ -44,12 +44,29 @@ int depthOf(const TensorType& type) {
     return depth;
 }
 
+void forgetDeepOrigins(TensorType& type) {
+    const auto forget = [](OriginPtr& origin) {
+        if (origin && origin->step && origin->step->depth > mostDepth / 2)
+            origin = nullptr;
+    };
+    type.maker = nullptr;
+    forget(type.dtypeOrigin);
+    forget(type.shape.rankOrigin);
+    for (Dim& dim : type.shape.dims())
+        forget(dim.origin);
+}
+
 /// The depth of what the operand leads back to, once any overlong chain has been cut.
 int boundedDepth(Operand& operand) {
     int depth = operand.size && operand.size->step ? operand.size->step->depth : 0;
     if (operand.type)
         depth = std::max(depth, depthOf(*operand.type));
-    if (depth >= mostDepth) {
+    if (depth >= mostDepth && operand.type && !operand.type->dataset) {
+        // A deep model's layers still say which value they read.
+        forgetDeepOrigins(*operand.type);
+        operand.size = nullptr;
+        depth = depthOf(*operand.type);
+    } else if (depth >= mostDepth) {
         operand.text = operand.type ? operand.type->text() : operand.text;
         operand.type.reset();
         operand.size = nullptr;

@@ -133,6 +133,12 @@ def growth(bench: Bench) -> Iterator[Finding]:
                   "15 times", 0 < factor <= 15)
 
 
+def deep_model(bench: Bench) -> Iterator[Finding]:
+    cost = bench.costs([bench.program, "check", HERE / "deep_model.py"])[0]
+    yield Finding("Checking a model of 241 layers, with validation", f"{cost.seconds * 1000:.0f} ms", "200 ms",
+                  cost.seconds < 0.2)
+
+
 def observing(bench: Bench) -> Iterator[Finding]:
     shares: dict[str, float] = {}
     for pipeline in PIPELINES.glob("*.py"):
@@ -167,7 +173,7 @@ def setting() -> str:
 
 
 MEASURES: dict[str, Callable[[Bench], Iterator[Finding]]] = {
-    measure.__name__: measure for measure in (rates, threads, first_error, growth, observing, streaming)}
+    measure.__name__: measure for measure in (rates, threads, first_error, growth, deep_model, observing, streaming)}
 
 
 def main() -> int:

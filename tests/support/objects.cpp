@@ -37,6 +37,7 @@ std::optional<std::string> objectOfType(const std::string& type) {
         {"KerasLayer", "tensorflow_hub.KerasLayer('a', output_shape=[2])"},
         {"Match", "re.match('(a)', 'a')"},
         {"Metric", "tf.keras.metrics.Precision()"},
+        {"ApplicationLayer", "tf.keras.applications.ConvNeXtTiny(weights=None).layers[8]"},
         {"MinMaxScaler", "sklearn.preprocessing.MinMaxScaler()"},
         {"NpzFile", "np.load('arrays.npz')"},
         {"OneHotEncoder", "sklearn.preprocessing.OneHotEncoder().fit([[1], [2]])"},

@@ -26,6 +26,7 @@ std::vector<Entry> orderEntries();
 std::vector<Entry> valueEntries();
 std::vector<Entry> lossEntries();
 std::vector<Entry> modelEntries();
+std::vector<Entry> evaluationEntries();
 std::vector<Entry> ownEntries();
 
 } // namespace shapescope::checks

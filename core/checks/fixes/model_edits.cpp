@@ -152,10 +152,11 @@ std::vector<FedComponent> withItsLikes(const Dataflow& flow, const FedComponent&
     return all;
 }
 
-Edit changeOfFeeds(const Dataflow& flow, const FedComponent& component, const std::string& pattern,
-                   const std::string& arrayPattern) {
+namespace {
+
+Edit changeOfComponents(const std::vector<FedComponent>& all, const std::string& pattern,
+                        const std::string& arrayPattern) {
     std::vector<Edit> edits;
-    const std::vector<FedComponent> all = withItsLikes(flow, component);
     for (const FedComponent& one : all) {
         const FlowStage& stage = *one.feed->stage;
         // What is made of a dataset that is mended needs no mending of its own.
@@ -174,11 +175,22 @@ Edit changeOfFeeds(const Dataflow& flow, const FedComponent& component, const st
     return inTurn(std::move(edits));
 }
 
+} // namespace
+
 Edit inTurn(std::vector<Edit> edits) {
     return [edits = std::move(edits)](Rewrite& edit) {
         for (const Edit& one : edits)
             one(edit);
     };
+}
+
+Edit changeOfFeeds(const Dataflow& flow, const FedComponent& component, const std::string& pattern,
+                   const std::string& arrayPattern) {
+    return changeOfComponents(withItsLikes(flow, component), pattern, arrayPattern);
+}
+
+Edit changeOfFeed(const FedComponent& component, const std::string& pattern, const std::string& arrayPattern) {
+    return changeOfComponents({component}, pattern, arrayPattern);
 }
 
 } // namespace shapescope::checks

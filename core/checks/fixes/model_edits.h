@@ -34,5 +34,7 @@ std::vector<FedComponent> withItsLikes(const Dataflow& flow, const FedComponent&
 /// Puts a pattern, with `$` for the batch, around all of those. Arrays get `arrayPattern`, if there is one.
 Edit changeOfFeeds(const Dataflow& flow, const FedComponent& component, const std::string& pattern,
                    const std::string& arrayPattern = {});
+/// The same for that component alone.
+Edit changeOfFeed(const FedComponent& component, const std::string& pattern, const std::string& arrayPattern = {});
 
 } // namespace shapescope::checks

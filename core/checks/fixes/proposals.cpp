@@ -3,6 +3,17 @@
 #include <algorithm>
 
 namespace shapescope::checks {
+namespace {
+
+/// What the call is given is already what it is there to make.
+bool isIdle(const Step& call, const TensorType& given, const std::optional<Shape>& seen) {
+    const StaticShape shape = seen ? StaticShape(*seen) : given.shape;
+    if (call.is({OpKind::ToRgb, OpKind::Grayscale}))
+        return shape.rank() >= 3 && shape[-1].is(call.is(OpKind::ToRgb) ? 3 : 1);
+    return call.is(OpKind::ToDense) && given.isDense();
+}
+
+} // namespace
 
 FixContext::FixContext(const Dataflow& flow, const Diagnostic& diagnostic)
     : flow(flow), diagnostic(diagnostic), fault(*diagnostic.fault), call(writtenStep(fault.step)),
@@ -69,6 +80,14 @@ void FixContext::proposeArgument(const StepPtr& step, std::string_view parameter
             edit.setArgument(*step, name, code);
         },
         std::move(cost));
+}
+
+void FixContext::proposeRemoval(std::string title, const StepPtr& step) {
+    const Operand* given = dataOperand(*step);
+    if (!given || (step == call && !isIdle(*step, *given->type, suspects.empty() ? std::nullopt : suspects[0].seen)))
+        return;
+    proposeText(std::move(title), step->span, std::string(given->span.text()));
+    proposals.back().removes = true;
 }
 
 void FixContext::proposeMap(std::string title, std::string function, std::string cost) {

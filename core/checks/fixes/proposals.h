@@ -37,9 +37,14 @@ public:
     /// `pattern` has `$` for the operand, which is one of the failed call.
     void proposeWrap(std::string title, const Operand& operand, std::string pattern, std::string cost = {});
     void proposeArgument(const StepPtr& step, std::string_view parameter, std::string code, std::string cost = {});
+    /// Puts the call's data in its place. The call that failed is taken out only if it has nothing to do.
+    void proposeRemoval(std::string title, const StepPtr& step);
     /// A new map before the stage.
     void proposeMap(std::string title, std::string function, std::string cost = {});
 };
+
+/// For lists among the argument whose rows differ in length.
+void proposeForRows(FixContext& context, const Operand& data);
 
 // The families of repairs, one to a file.
 void proposeForLabels(FixContext& context);
@@ -50,6 +55,7 @@ void proposeForYields(FixContext& context);
 void proposeForTypes(FixContext& context);
 void proposeForBatches(FixContext& context);
 void proposeForStages(FixContext& context);
+void proposeForLengths(FixContext& context);
 void proposeForShapes(FixContext& context);
 void proposeForModelInputs(FixContext& context);
 void proposeForLayers(FixContext& context);

@@ -20,9 +20,8 @@ void surplusAxes(FixContext& context) {
     for (const StepPtr& again : context.behind(OpKind::OneHot))
         if (const Operand* given = dataOperand(*again); given && calls(uncast(*given).type->maker, OpKind::OneHot))
             context.proposeText("Encode only once", again->span, std::string(uncast(*given).span.text()));
-    if (calls(context.culprit, {OpKind::ExpandDims, OpKind::Squeeze}) && dataOperand(*context.culprit))
-        context.proposeText(fmt::format("Remove the {}", spellingOf(*context.culprit)), context.culprit->span,
-                            std::string(dataOperand(*context.culprit)->span.text()));
+    if (calls(context.culprit, {OpKind::ExpandDims, OpKind::Squeeze}))
+        context.proposeRemoval(fmt::format("Remove the {}", spellingOf(*context.culprit)), context.culprit);
     if (calls(context.culprit, {OpKind::Slice, OpKind::Subscript}) &&
         context.is({code::PredicateNotScalar, code::RankMismatch}) && !context.suspects.empty() &&
         context.suspects[0].type && context.suspects[0].type->rank() > 0 && context.suspects[0].type->shape[-1].is(1))
@@ -37,6 +36,33 @@ void surplusAxes(FixContext& context) {
                     list.span, std::string(list.span.text().substr(1, list.span.text().size() - 2)));
 }
 
+/// Gives a conversion between grey and colour the channels that it takes.
+void conversionOfChannels(FixContext& context, const Operand& image) {
+    context.proposeRemoval("Leave the channels as they are", context.call);
+    const StaticShape& shape = image.type->shape;
+    const int first = isBatched(*image.type), rank = shape.rank() - first;
+    const bool colours = calls(context.call, OpKind::ToRgb);
+    if (rank == 2 && colours)
+        context.proposeWrap(fmt::format("Give {} a channel axis", labelOf(image)), image, "$[..., tf.newaxis]");
+    else if (rank == 2)
+        context.proposeText(fmt::format("Give {}, which is grey already, a channel axis", labelOf(image)),
+                            context.call->span, filledIn("$[..., tf.newaxis]", image.span.text()));
+    else if (rank == 3 && shape[first].is(colours ? 1 : 3))
+        context.proposeWrap("Move the channels last", image,
+                            first ? "tf.transpose($, [0, 2, 3, 1])" : "tf.transpose($, [1, 2, 0])");
+    else if (rank == 3 && !colours && shape[-1].compatibleWith(4))
+        context.proposeWrap("Drop the alpha channel", image, "$[..., :3]", "The alpha channel is dropped");
+    else if (rank == 3 && colours && (shape[-1].is(4) || shape[-1].is(2)))
+        context.proposeText(
+            "Drop the alpha channel", context.call->span,
+            filledIn(shape[-1].is(4) ? "$[..., :3]" : "tf.image.grayscale_to_rgb($[..., :1])", image.span.text()),
+            "The alpha channel is dropped");
+    else if (rank == 3 && colours && !shape[-1].known())
+        context.proposeText(
+            "Convert only the grey images", context.call->span,
+            filledIn("tf.gather($, tf.minimum([0, 1, 2], tf.shape($)[-1] - 1), axis=-1)", image.span.text()));
+}
+
 void channels(FixContext& context) {
     if (!context.is({code::ShapeMismatch, code::BroadcastMismatch, code::ReshapeMismatch, code::IndexOutOfRange,
                      code::CropTooLarge}))
@@ -48,9 +74,8 @@ void channels(FixContext& context) {
                 context.proposeArgument(decode, "channels", std::to_string(count),
                                         count == 3 ? "Grey images become RGB, and alpha is dropped"
                                                    : "The colours are dropped");
-    const Operand* image = context.call ? dataOperand(*context.call) : nullptr;
-    if (image && calls(context.call, {OpKind::Grayscale, OpKind::ToRgb}))
-        context.proposeText("Leave the channels as they are", context.call->span, std::string(image->span.text()));
+    if (calls(context.call, {OpKind::Grayscale, OpKind::ToRgb}) && dataOperand(*context.call))
+        conversionOfChannels(context, *dataOperand(*context.call));
     const FlowStage* greying = calls(context.culprit, OpKind::Grayscale) && context.culprit->stage != 0
                                    ? &context.flow.stage(context.culprit->stage)
                                    : nullptr;
@@ -60,7 +85,7 @@ void channels(FixContext& context) {
     if (const Operand* moved = calls(context.culprit, OpKind::Transpose) ? dataOperand(*context.culprit) : nullptr) {
         if (moved->type->rank() == 3)
             context.proposeArgument(context.culprit, "perm", "[1, 2, 0]");
-        context.proposeText("Leave the axes as they were", context.culprit->span, std::string(moved->span.text()));
+        context.proposeRemoval("Leave the axes as they were", context.culprit);
     }
 }
 
@@ -225,7 +250,7 @@ void sizes(FixContext& context) {
             context.proposeArgument(context.call, "axis", std::to_string(axis));
     if (const StepPtr& shift = context.culprit;
         calls(shift, {OpKind::Add, OpKind::Subtract}) && context.is({code::IndexOutOfRange}))
-        context.proposeText("Leave the indices as they were", shift->span, std::string(shift->operand(0)->span.text()));
+        context.proposeRemoval("Leave the indices as they were", shift);
     if (calls(context.call, OpKind::Pad) && context.call->operand("offset_height") && context.call->operand(4))
         context.proposeText("Crop or pad to the size", context.call->span,
                             fmt::format("tf.image.resize_with_crop_or_pad({}, {}, {})", given->span.text(),

@@ -211,21 +211,13 @@ void slicedData(FixContext& context) {
         return;
     const bool isList = data->text.starts_with('[') || data->text.find("list") != std::string::npos;
     const auto isScalar = [](const Operand& item) { return item.constant && item.constant->rank() == 0; };
-    const auto isRows = [&](const Operand& item) {
-        return !item.items.empty() && !item.constant &&
-               std::ranges::all_of(item.items, [&](const Operand& row) { return row.constant && !isScalar(row); });
-    };
     if (!isList && !data->items.empty() && std::ranges::all_of(data->items, isScalar))
         context.proposeText("Make the tuple a list", data->span, bracketed(*data, "list"));
     if (isList && data->items.size() <= 4 && std::ranges::all_of(data->items, [](const Operand& item) {
             return item.type || item.items.size() > 4 || item.text.starts_with('{');
         }))
         context.proposeText("Make the list a tuple of components", data->span, bracketed(*data, "tuple"));
-    if (isList && isRows(*data))
-        context.proposeWrap("Make the rows ragged", *data, "tf.ragged.constant($)");
-    for (const Operand& item : data->items)
-        if (!isList && isRows(item) && item.span != data->span)
-            context.proposeWrap("Make the rows ragged", item, "tf.ragged.constant($)");
+    proposeForRows(context, *data);
     if (isList && data->items.size() <= 4)
         context.proposeText("Make the list a tuple of components", data->span, bracketed(*data, "tuple"));
     if (isList && !data->items.empty() && data->items[0].text.starts_with('{'))
@@ -291,6 +283,12 @@ void joinedLanes(FixContext& context) {
 } // namespace
 
 void proposeForStages(FixContext& context) {
+    if (context.call && context.call->operand("transformation_func"))
+        context.propose("Use map, which calls the function for each element", [step = context.call](Rewrite& edit) {
+            const Operand& function = *step->operand("transformation_func");
+            edit.replace({step->span.source, step->name.begin, function.span.end},
+                         fmt::format("map({}", function.span.text()));
+        });
     if (!context.stage)
         return;
     droppedComponents(context);

@@ -25,9 +25,9 @@ std::vector<Proposal> proposalsFor(const Dataflow& flow, const Diagnostic& diagn
     if (!diagnostic.fault)
         return diagnostic.proposals;
     FixContext context(flow, diagnostic);
-    for (const auto propose :
-         {proposeForLabels, proposeForModelInputs, proposeForLayers, proposeForFeatures, proposeForData,
-          proposeForPython, proposeForYields, proposeForTypes, proposeForBatches, proposeForStages, proposeForShapes})
+    for (const auto propose : {proposeForLabels, proposeForModelInputs, proposeForLayers, proposeForFeatures,
+                               proposeForData, proposeForPython, proposeForYields, proposeForTypes, proposeForBatches,
+                               proposeForStages, proposeForLengths, proposeForShapes})
         propose(context);
     return std::move(context.proposals);
 }
@@ -44,6 +44,7 @@ struct Trial {
     bool isEmpty = false;
     Fix fix;
     std::string cost;
+    bool removes = false;
 };
 
 bool isSameSubject(const Subject& first, const Subject& second) {
@@ -110,6 +111,8 @@ private:
     }
 
     std::optional<Trial> completed(const Trial& first, int length) {
+        if (first.removes)
+            return std::nullopt;
         std::vector<Trial> unfinished;
         std::vector<Trial> rest = attempt(*first.plan, *newError(first), 1, unfinished);
         std::optional<Trial> whole = rest.empty() ? std::nullopt : std::optional(std::move(rest[0]));
@@ -141,7 +144,8 @@ private:
         options.keepsExpressions = false;
         Trial trial{.plan = std::make_shared<Plan>(subject, options),
                     .fix = {proposal.title, "", subject},
-                    .cost = proposal.cost};
+                    .cost = proposal.cost,
+                    .removes = proposal.removes};
         const Foresight foresight = foresee(*trial.plan, m_records, m_cancel);
         trial.diagnostics = diagnoseFrom(*trial.plan, foresight, m_cancel);
         trial.isEmpty = foresight.output.evidence.complete && foresight.output.elements == 0;

@@ -206,8 +206,7 @@ void kinds(FixContext& context) {
             context.proposeWrap(fmt::format("Make {} dense", labelOf(*operand)), *operand, pattern,
                                 costOf(*operand->type));
         else if (context.is({code::KindMismatch}) && calls(context.call, OpKind::ToDense))
-            context.proposeText("Leave the dense tensor as it is", context.call->span,
-                                std::string(operand->span.text()));
+            context.proposeRemoval("Leave the dense tensor as it is", context.call);
     }
 }
 

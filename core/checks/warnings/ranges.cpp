@@ -1,4 +1,5 @@
 #include "core/checks/blame.h"
+#include "core/checks/fixes/scalings.h"
 #include "core/checks/warnings/warnings.h"
 
 // Calls that assume another range of values than they get.
@@ -8,17 +9,51 @@ namespace {
 
 constexpr auto scaleFirst = "Scale the pixels to 0-1 first";
 
+/// It is a part of a ready-made network, whose range has a check of its own.
+bool isInBackbone(const Facts& facts, const FlowValue& op) {
+    const auto statesRange = [&](const FlowValue* user) {
+        return user->is(OpKind::ModelInput) && user->step && user->step->span == op.step->span;
+    };
+    for (const FlowValue* form = &op; form && form->step && form->step->span == op.step->span; form = form->data)
+        if (form->data && std::ranges::any_of(facts.usersOf(*form->data), statesRange))
+            return true;
+    return false;
+}
+
 /// Of an op's data, if that is an image, flattened or not; else empty.
 ValueRange pixelsOf(const Facts& facts, const FlowValue& op) {
     const FlowValue* data = op.data;
     const bool isImage = data && (facts.hasPixels(*data) || data->type.shape.slice(Axes(*data).batch).count() >= 256);
     const bool isNoise = isImage && data->origin->is(Trait::Generates) && data->origin->inFunction;
-    return isImage && !isNoise && !facts.isGuarded(op) && !(op.inFunction && data->constant) ? facts.rangeOf(*data)
-                                                                                             : ValueRange();
+    if (!isImage || isNoise || facts.isGuarded(op) || (op.inFunction && data->constant) || isInBackbone(facts, op))
+        return {};
+    return facts.rangeOf(*data);
 }
 
 std::string spansText(const Facts& facts, const FlowValue& op) {
     return fmt::format("{} spans {}", labelOf(op), facts.rangeOf(*op.data).text());
+}
+
+/// Where the op that takes levels is a library's formula or a model's layer, the scaling before it is the one too many.
+bool blameEarlierScaling(const Facts& facts, Warning& warning, const FlowValue& op) {
+    const bool isFormula = !op.isWritten && !op.step->operands.empty() && !op.step->operands[0].isObject;
+    const FlowValue* first = facts.scalingOf(*op.data).toUnit;
+    if (!first || !(isFormula || op.feed) || first->step->span == op.step->span)
+        return false;
+    // The same text serves each dataset, and each of these may have a scaling of its own.
+    std::vector<FlowValues> earlier;
+    for (const FlowValue* like : facts.values(op.semantics.kind))
+        if (like->data && like->step->op == op.step->op && (like->step->span == op.step->span || isFormula)) {
+            FlowValues& scalings = earlier.emplace_back(preparationOf(facts, *like->data).scalings);
+            std::erase_if(scalings, [&](const FlowValue* one) { return one->step == like->step; });
+        }
+    const StepPtr step = settingOf(*first);
+    warning
+        .causedBy(step, fmt::format("{} scales the pixels first", whereIs(facts.flow, step)), "scales the pixels first")
+        .fixedBy(fmt::format("Leave the scaling to {}", spellingOf(*op.step)), withoutScalings(earlier));
+    if (!isFormula)
+        warning.fixedBy("Scale only before the model", withoutScalings({{&op}}));
+    return true;
 }
 
 void scaledTwice(const Facts& facts, Warnings& warnings) {
@@ -35,11 +70,15 @@ void scaledTwice(const Facts& facts, Warnings& warnings) {
                          fmt::format("{} already{}, so scaling it as if it reached 255 leaves {:.3g} to {:.3g}",
                                      spansText(facts, *op), first ? ", after " + whereIs(facts.flow, first->step) : "",
                                      given.least * factor, given.most * factor));
+        if (blameEarlierScaling(facts, warning, *op))
+            continue;
         // A helper that is used twice is right in itself.
         if (first && first->step->span == op->step->span && first->stage != op->stage && op->inFunction)
             warning.blaming(facts.flow.stage(op->stage).step, "scales a second time");
         // A division by 127.5 is a part of another formula.
-        if (op->isWritten && factor < 0.005)
+        if (isSetting(*op))
+            warning.fixedBy("Scale only once", withoutScalings({{op}}));
+        else if (op->isWritten && factor < 0.005)
             warning.replacing("Scale only once", *op);
         warning.wrapping("Undo the first scaling", *op, "($ * 255.0)");
     }
@@ -108,13 +147,14 @@ void constantsOfOtherRange(const Facts& facts, Warnings& warnings) {
         // Clipping a mask of 0 and 255 to 1 is a way to make it binary.
         const bool isForUnit = size > 0 && (limits ? size == 1 && channelsOf(*op) != 1 : size < 1) && given.isBytes();
         const bool isForBytes = !op->is({Clip, Minimum, Colour}) && size > 5 && given.isUnit();
-        if (isForUnit || isForBytes)
-            warnings
-                .add(code::RangeMismatch, *op,
-                     fmt::format("{}, but {} is meant for pixels from 0 to {}", spansText(facts, *op),
-                                 valuesText(*level->constant), isForUnit ? 1 : 255))
-                .wrapping(isForUnit ? scaleFirst : "Scale the constant to 0-1", *op,
-                          isForUnit ? op->placeOf(op->data) : written, "($ / 255.0)");
+        if (!isForUnit && !isForBytes)
+            continue;
+        Warning warning = warnings.add(code::RangeMismatch, *op,
+                                       fmt::format("{}, but {} is meant for pixels from 0 to {}", spansText(facts, *op),
+                                                   valuesText(*level->constant), isForUnit ? 1 : 255));
+        if (isForUnit || !blameEarlierScaling(facts, warning, *op))
+            warning.wrapping(isForUnit ? scaleFirst : "Scale the constant to 0-1", *op,
+                             isForUnit ? op->placeOf(op->data) : written, "($ / 255.0)");
     }
 }
 

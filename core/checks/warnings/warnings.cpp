@@ -103,9 +103,11 @@ std::string parameterOf(const FlowOp& op, Attr attribute) {
 std::vector<Diagnostic> warningsOf(const Dataflow& flow, const Cancel& cancel) {
     const Facts facts(flow);
     Warnings warnings(flow);
-    for (const auto check : {checkModels, checkLosses, checkEmbeddings, checkOrder, checkStepCounts, checkSplits,
-                             checkSortedClasses, checkZips, checkRandomness, checkPairs, checkAxes, checkLayouts,
-                             checkRanges, checkCasts, checkLabels, checkDroppedElements, checkUnused, checkRecords}) {
+    for (const auto check :
+         {checkModels,        checkLosses, checkEmbeddings, checkOrder,           checkStepCounts, checkSplits,
+          checkSortedClasses, checkZips,   checkRandomness, checkPairs,           checkAxes,       checkLayouts,
+          checkRanges,        checkCasts,  checkLabels,     checkDroppedElements, checkUnused,     checkRecords,
+          checkSubsets,       checkSeries, checkBackbones,  checkPreparations,    checkPredictions}) {
         cancel.check();
         check(facts, warnings);
     }

@@ -15,7 +15,7 @@ const std::vector<Entry>& entries() {
         using namespace checks;
         std::vector<Entry> joined;
         for (const auto family : {stageEntries, tensorEntries, pythonEntries, dataEntries, orderEntries, valueEntries,
-                                  lossEntries, modelEntries, ownEntries})
+                                  lossEntries, modelEntries, evaluationEntries, ownEntries})
             std::ranges::copy(family(), std::back_inserter(joined));
         return joined;
     }();

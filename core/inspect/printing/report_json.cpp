@@ -134,9 +134,9 @@ Json toJson(const Diagnostic& diagnostic) {
     if (diagnostic.cause) {
         addPlace(object["cause"], diagnostic.cause->place);
         object["cause"]["message"] = diagnostic.cause->message;
-    } else if (const Place& place = diagnostic.place; diagnostic.severity == Severity::Warning && place.span &&
-                                                      place.span.line() > 0 && place.span.line() != place.line) {
-        // What is warned of is the thing to change, and it stands on another line than its stage.
+    } else if (const Place& place = diagnostic.place;
+               place.span && place.span.line() > 0 && place.span.line() != place.line) {
+        // What is reported is the thing to change, and it stands on another line than its stage.
         addPlace(object["cause"], {place.stage, place.span.line(), place.span});
         object["cause"]["message"] = diagnostic.message;
     }

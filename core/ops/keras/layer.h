@@ -114,6 +114,7 @@ void defineSplitting(const Definer& define);
 void defineTfds(const Definer& define);
 void defineModels(const Definer& define);
 void defineModelLayers(const Definer& define);
+void defineBackbones(const Definer& define);
 void defineLosses(const Definer& define);
 
 } // namespace shapescope::keras

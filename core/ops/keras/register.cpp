@@ -21,6 +21,7 @@ void registerKerasOps(Registry& registry) {
     defineTfds(define);
     defineModels(define);
     defineModelLayers(define);
+    defineBackbones(define);
     defineLosses(define);
 }
 

@@ -100,7 +100,7 @@ Term preprocessed(Call& call, const Term& given, std::string_view mode) {
            shift.cast(isInteger(x.dtype()) ? DType::Int64 : x.dtype()).cast(x.dtype());
 }
 
-void defineApplications(const Definer& define) {
+void definePreprocessing(const Definer& define) {
     const auto names = [](std::string_view networks) {
         std::vector<std::string> all;
         for (const std::string_view network : split(networks, ' '))
@@ -112,7 +112,7 @@ void defineApplications(const Definer& define) {
                         ofTensorOrArray([mode](Call& call, const Term& x) { return preprocessed(call, x, mode); }));
     };
     add("resnet50 resnet vgg16 vgg19", "caffe", "Turns RGB into BGR, and subtracts ImageNet's means.");
-    add("mobilenet_v2 mobilenet inception_v3 inception_resnet_v2 xception nasnet resnet_v2", "tf",
+    add("mobilenet_v2 mobilenetv2 mobilenet inception_v3 inception_resnet_v2 xception nasnet resnet_v2", "tf",
         "Scales pixels to between -1 and 1.");
     add("densenet", "torch", "Scales pixels to 0 to 1, and standardises them by ImageNet's statistics.");
     define.function(names("efficientnet efficientnet_v2 mobilenet_v3 convnext"), "x, data_format=None",
@@ -126,7 +126,7 @@ void defineApplications(const Definer& define) {
 } // namespace
 
 void defineUtilities(const Definer& define) {
-    defineApplications(define);
+    definePreprocessing(define);
     define.as(OpKind::OneHot)
         .function("tf.keras.utils.to_categorical", "x, num_classes=None, dtype=None",
                   "One-hot vectors from class numbers.", ofTensorOrArray(toCategorical));

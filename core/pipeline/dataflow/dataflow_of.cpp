@@ -83,6 +83,8 @@ public:
                          static_cast<int>(m_plan.interpreter().kerasDialect().version()) + 1});
             m_replay.feeds.emplace(&feed, traced.graph.get());
         }
+        for (const TracedCall& call : m_plan.trace().calls)
+            notePass(*call.step);
         const std::vector<Definition>& definitions = m_plan.trace().definitions;
         const std::vector<bool> isNeeded = neededDefinitions(definitions);
         for (const Seeds::StageStream& drawing : m_plan.interpreter().tracer().seeds.stageStreams())
@@ -126,6 +128,14 @@ private:
         const Operand* files = traced.step && traced.inputs.empty() ? traced.step->operand(0) : nullptr;
         if (files && files->constant && files->constant->dtype() == DType::String && files->constant->size() > 0)
             stage.file = m_plan.environment().locate(files->constant->stringAt());
+    }
+
+    void notePass(const Step& step) {
+        const bool iterates = step.op == "Dataset.__iter__" || step.op == "Dataset.as_numpy_iterator";
+        const Operand* dataset = iterates ? step.operand(0) : nullptr;
+        if (dataset && dataset->type && dataset->type->dataset && dataset->type->dataset->stage != 0)
+            m_flow.passes.push_back(
+                {m_stages[dataset->type->dataset->stage - 1], dataset->span ? dataset->span : step.span});
     }
 
     /// Gives them their arguments, and components if they failed before they could define any.

@@ -177,7 +177,7 @@ Value trainTestSplit(Call& call) {
     Values parts;
     for (const Value& column : call["arrays"].items())
         for (const Symbol& part : rows)
-            parts.push_back(rowsAt(call, column, part));
+            parts.emplace_back(rowsAt(call, column, part)).made = call.site().span;
     return Value::list(std::move(parts));
 }
 
