@@ -58,7 +58,7 @@ std::optional<Cause> BlameContext::blame(const StepPtr& step, std::string_view d
 
 std::optional<Cause> BlameContext::blameMaker(const TensorType& value, const StepPtr& maker, std::string_view deed,
                                               std::string brief) const {
-    if (!maker || (maker->stage == 0 && stage))
+    if (!maker || (maker->stage == 0 && stage && !stage->is(OpKind::Feed)))
         return std::nullopt;
     if (const auto feature = calls(maker, OpKind::ParseExample) ? featureOf(flow, maker, value) : std::nullopt) {
         const Span& spec = feature->spec->made;

@@ -1,5 +1,7 @@
 #include "core/facts/facts.h"
 
+#include <algorithm>
+
 // What values were while the pipeline ran.
 
 namespace shapescope {
@@ -19,6 +21,29 @@ Elements elementsOf(const Facts& facts, const FlowStage* stage, Index records) {
             elements.push_back(element.components);
     }
     return elements;
+}
+
+/// A value inside a source that loads batches cannot be replayed. Its samples follow from those of the batches, if no
+/// more than a scaling lies in between.
+std::vector<Tensor> samplesInLoader(const Facts& facts, const FlowValue& value, Index records) {
+    std::vector<Tensor> samples;
+    for (const FlowValue* user : facts.usersOf(value)) {
+        if (!samples.empty() || user->stage != value.stage)
+            break;
+        const std::optional<double> factor = user->data == &value ? factorOf(*user) : std::nullopt;
+        if (!value.type.isDense() || (!user->is(OpKind::Component) && !(factor && value.type.dtype == DType::Float32)))
+            continue;
+        for (const Tensor& later : facts.samplesOf(*user, records)) {
+            for (Index row = 0; !factor && later.rank() == value.type.rank() + 1 && row < later.dim(0); ++row)
+                samples.push_back(later.row(row));
+            if (!factor || later.dtype() != DType::Float32)
+                continue;
+            Tensor& earlier = samples.emplace_back(Tensor::allocate(DType::Float32, later.shape()));
+            std::ranges::transform(later.values<float>(), earlier.mutableData<float>(),
+                                   [&](float item) { return static_cast<float>(item / *factor); });
+        }
+    }
+    return samples;
 }
 
 } // namespace
@@ -58,6 +83,8 @@ std::vector<Tensor> Facts::samplesOf(const FlowValue& value, Index records) cons
                 samples.push_back(element[value.output]);
         return samples;
     }
+    if (value.inFunction && flow.stage(value.stage).is(OpKind::Feed))
+        return samplesInLoader(*this, value, records);
     if (flow.replay && value.inFunction)
         samples = flow.replay(value, elementsOf(*this, flow.stage(value.stage).input(), records));
     else if (flow.replay && value.feed)

@@ -72,6 +72,11 @@ std::optional<Cause> unequalRows(const BlameContext& context) {
         if (context.is({code::SliceSizesDiffer}) && calls(maker, {OpKind::Reshape, OpKind::ExpandDims}) &&
             suspect.type->shape[0].is(1))
             return context.blame(maker, fmt::format("makes {} a single row", suspect.name), "makes a single row");
+        if (context.is({code::SliceSizesDiffer}) && context.stage->is(OpKind::Feed) && suspect.type &&
+            calls(maker, {OpKind::Reshape, OpKind::ExpandDims, OpKind::Transpose, OpKind::Subscript, OpKind::Concat}))
+            return context.blame(
+                maker, fmt::format("leaves {} with {}", suspect.name, counted(suspect.type->shape[0].size, "example")),
+                "changes the number of examples");
     }
     return std::nullopt;
 }

@@ -1,10 +1,28 @@
 #include "core/checks/fixes/proposals.h"
 
-// Repairs of what a generator, or the function of a py_function, gives.
+// Repairs of what Python code gives to a pipeline or a model: generators, the functions of py_function, and arrays.
 
 namespace shapescope::checks {
 
+namespace {
+
+void proposeForGivenArrays(FixContext& context) {
+    const Operand* given =
+        calls(context.call, OpKind::Feed) && !context.suspects.empty() ? context.suspects[0].operand : nullptr;
+    if (!given || !given->span)
+        return;
+    if (context.is({code::RankMismatch}) && given->type && given->type->rank() == 3)
+        context.proposeWrap("Add an axis for the channels", *given, "$[..., None]");
+    if (context.is({code::ModelInput, code::SliceSizesDiffer}) && !given->type && !given->items.empty() &&
+        context.fault.suspects[0].aspect == Aspect::Structure &&
+        given->span.source->text().find("as np") != std::string::npos)
+        context.proposeWrap("Make the list an array", *given, "np.array($)");
+}
+
+} // namespace
+
 void proposeForYields(FixContext& context) {
+    proposeForGivenArrays(context);
     const Operand* given = context.fault.step ? context.fault.step->operand("python") : nullptr;
     const std::string_view text = given && given->span ? given->span.text() : "";
     if (text.empty())

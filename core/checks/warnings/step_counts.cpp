@@ -24,7 +24,7 @@ public:
         if (steps->text == "None" && m_stage.type->cardinality.expected == Cardinality::infinite)
             endless();
         else if (steps->text == "None" && batches > 0 && isUsedUp() && epochs() > 1)
-            warn(fmt::format("The generator ends after the first of {}, so the others get no batch",
+            warn(fmt::format("The generator ends after the first of {}, so the others run out of data",
                              counted(epochs(), "epoch")))
                 .helping("Use a PyDataset or a tf.data dataset, which start again for each epoch");
         else if (batches > 0 && count >= 1 && count < 1e12)

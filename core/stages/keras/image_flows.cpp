@@ -35,7 +35,11 @@ std::vector<Symbol> flowArrays(Call& call) {
                 .blaming(axisOf(parameter, 0))
                 .blaming(axisOf("x", 0));
     }
-    call.requireRank("x", arrays[0], 4);
+    if (arrays[0].shape().hasRank() && arrays[0].rank() != 4)
+        throw Error(code::RankMismatch,
+                    "A flow needs images with 4 axes, for the examples, rows, columns and channels, but gets {}",
+                    arrays[0].shape().text())
+            .blaming(rankOf("x"));
     return arrays;
 }
 

@@ -33,7 +33,8 @@ private slots:
             QTest::newRow(name) << code << elements;
         };
         const QString ints = "\nds = D.from_generator(g, tf.int32)";
-        const QString mapped = "\nds = D.range(2).map(lambda x: tf.numpy_function(f, [x], tf.int64))";
+        const QString over = "\nds = D.range(%1).map(lambda x: tf.numpy_function(f, [x], tf.int64))";
+        const QString mapped = over.arg(2), once = over.arg(1);
         row("one buffer filled anew",
             "def g():\n  b = np.zeros(1)\n  for i in range(2):\n    b[0] = i\n    yield b" + ints, "[1][0] [1][1]");
         row("an endless generator",
@@ -47,7 +48,7 @@ private slots:
             "def g(n):\n  yield from range(n)\nds = D.range(3).flat_map(lambda n: D.from_generator(g, tf.int32, "
             "args=[n]))",
             "[]0 []0 []1");
-        row("a failure after some items", "def g():\n  yield 1\n  yield [][0]" + ints, "[]1 python-error");
+        row("a failure after some items", "def g():\n  yield 1\n  yield [][0]" + ints, "[]1 index-out-of-range");
         row("unknown code after some items", "def g():\n  yield 1\n  other.call()\n  yield 2" + ints,
             "[]1 unsupported");
         row("a variable that changes later", "n = 1\ndef g():\n  yield n" + ints + "\nn = 2", "unsupported");
@@ -61,14 +62,14 @@ private slots:
         row("numpy_function", "f = lambda x: x * 3 if x else x - 1" + mapped, "[]-1 []3");
         row("py_function converts",
             "ds = D.range(1).map(lambda x: tf.py_function(lambda v: int(v.numpy()) + 1, [x], tf.uint8))", "[]1");
-        row("numpy_function does not", "f = lambda x: x / 2" + mapped + ".take(1)", "dtype-mismatch");
-        row("too many results", "f = lambda x: (x, x)" + mapped + ".take(1)", "structure-mismatch");
-        row("a function that counts",
-            "seen = []\ndef f(x):\n  seen.append(x)\n  return len(seen)" + mapped + ".take(1)", "unsupported");
-        row("a function that draws seeded numbers",
-            "random.seed(1)\nf = lambda x: random.randint(0, 9)" + mapped + ".take(1)", "unsupported");
+        row("numpy_function does not", "f = lambda x: x / 2" + once, "dtype-mismatch");
+        row("too many results", "f = lambda x: (x, x)" + once, "structure-mismatch");
+        row("a function that counts", "seen = []\ndef f(x):\n  seen.append(x)\n  return len(seen)" + once,
+            "unsupported");
+        row("a function that draws seeded numbers", "random.seed(1)\nf = lambda x: random.randint(0, 9)" + once,
+            "unsupported");
         row("a function that draws from TensorFlow",
-            "f = lambda x: tf.random.uniform([], 0, 9, tf.int64).numpy()" + mapped + ".take(1)", "unsupported");
+            "f = lambda x: tf.random.uniform([], 0, 9, tf.int64).numpy()" + once, "unsupported");
         row("arrays", "model.fit(np.arange(5), np.arange(5) * 2, batch_size=2, shuffle=False, validation_split=0.3)",
             "[2][0, 1][2][0, 2] [1][2][1][4]");
         row("an assigned dataset runs", "ds = D.range(1)\nmodel.predict(np.arange(5))", "[]0");
