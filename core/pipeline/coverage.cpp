@@ -88,11 +88,18 @@ private:
             add({Unchecked::Kind::Model, firstPart->span.line(), "the model", firstPart->reason});
     }
 
+    /// Its first turns have given a model batches, which is as much as `fit` checks.
+    bool isTrainingLoop(const Opaque& unknown) const {
+        return unknown.reason.starts_with("This loop is passed over") &&
+               std::ranges::any_of(m_plan.trace().feeds,
+                                   [&](const TracedFeed& feed) { return unknown.span.contains(feed.step->span); });
+    }
+
     void addCode() {
         for (const Opaque& unknown : m_plan.interpreter().unknowns()) {
             const std::string path = python::canonicalPath(unknown.origin);
             if (!python::belongsToModel(path) && !python::isPyTorch(path) && !python::isForOutput(path) &&
-                unknown.reason != python::modelValues)
+                !isTrainingLoop(unknown) && unknown.reason != python::modelValues)
                 add({Unchecked::Kind::Code, unknown.span.line(), path.empty() ? "the code" : path, unknown.reason});
         }
         for (const python::Unanswered& question : m_plan.interpreter().questions().asked)

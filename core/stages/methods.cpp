@@ -97,7 +97,7 @@ Values elementWithoutData(Tracer& tracer, const DatasetType& type, const Opaque&
                 dim.size = *dim.origin->most;
         if (!component.isDense() || (isEager && !component.shape.isFull()) || type.cardinality.expected == 0)
             return {};
-        const Symbol symbol = unknownTensor(tracer, component, cause);
+        const Symbol symbol = unknownTensor(tracer, component, cause).withType(component);
         leaves.push_back(givesArrays ? Value::array(symbol) : Value(symbol));
     }
     return {pack(type.element.structure, leaves)};

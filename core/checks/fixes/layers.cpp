@@ -107,7 +107,7 @@ void proposeForWidths(FixContext& context, const TensorType& given) {
     const Operand* features = constructionOf(flatten) ? dataOperand(*flatten) : nullptr;
     if (features && features->type->rank() > 2)
         context.propose("Average over the positions",
-                        layerBefore(flatten, fmt::format("GlobalAveragePooling{}D()", features->type->rank() - 2)),
+                        layerInPlaceOf(flatten, fmt::format("GlobalAveragePooling{}D()", features->type->rank() - 2)),
                         "Where a feature lies is dropped");
 }
 

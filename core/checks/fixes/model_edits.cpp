@@ -121,6 +121,13 @@ Edit layerAfter(const StepPtr& call, std::string layer) {
     return layerBeside(call, std::move(layer), true);
 }
 
+Edit layerInPlaceOf(const StepPtr& call, const std::string& layer) {
+    const StepPtr made = constructionOf(call);
+    return [span = made ? made->span : Span(), code = spelledLike(made, layer)](Rewrite& edit) {
+        edit.replace(span, code);
+    };
+}
+
 std::optional<FedComponent> fedComponentOf(const Dataflow& flow, const TensorType& value) {
     for (const TensorType* type = &value; type;) {
         for (const FlowFeed& feed : flow.feeds) {

@@ -19,6 +19,7 @@ std::string tupleOf(const StaticShape& shape);
 /// Puts a new layer, such as "Flatten()", before or after the one that `call` applies, spelled as that one is.
 Edit layerBefore(const StepPtr& call, std::string layer);
 Edit layerAfter(const StepPtr& call, std::string layer);
+Edit layerInPlaceOf(const StepPtr& call, const std::string& layer);
 
 /// A component of the elements that a model is given.
 struct FedComponent {

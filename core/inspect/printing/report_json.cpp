@@ -75,6 +75,12 @@ Json toJson(const RecordPlace& record) {
 template <typename Item>
 Json listOf(const std::vector<Item>& items);
 
+/// Only for a place in a module that the script imports.
+void addFile(Json& object, const Span& span) {
+    if (span && span.source->place().kind == SourcePlace::Kind::ImportedModule)
+        object["file"] = span.source->place().file;
+}
+
 Json toJson(const LayerReport& layer) {
     Json shapes = Json::array();
     for (const TensorSpec& output : layer.outputs)
@@ -86,6 +92,7 @@ Json toJson(const LayerReport& layer) {
                           : shapes.empty()  ? Json()
                                             : shapes[0]},
                 {"parameters", numberOrNull(layer.parameters.value_or(0), layer.parameters.has_value())}};
+    addFile(object, layer.span);
     if (!layer.layers.empty())
         object["layers"] = listOf(layer.layers);
     return object;
@@ -108,6 +115,7 @@ Json toJson(const ModelReport& model) {
 void addPlace(Json& object, const Place& place) {
     object["stage"] = numberOrNull(place.stage, place.stage > 0);
     object["line"] = numberOrNull(place.line, place.line > 0);
+    addFile(object, place.span);
     if (place.span)
         object["span"] = {{"line", place.span.line()}, {"column", place.span.column()}, {"text", place.span.text()}};
 }

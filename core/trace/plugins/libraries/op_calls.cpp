@@ -78,7 +78,10 @@ Value OpLibrary::callOp(const Op& op, std::string_view path, Arguments arguments
         if (const Opaque* cause = m_runtime.tensors().taintOf(arguments[0].value))
             result = *cause;
     result = m_stages.finish(path, result, site);
-    if (!result.is(Kind::Opaque))
+    // An op that has no more to give than a model's values has been followed.
+    const bool isOfModel = !arguments.empty() && arguments[0].value.is(Kind::Object);
+    if (!result.is(Kind::Opaque) ||
+        (isOfModel && result.opaque().reason == modelValues && result.opaque().span == site.span))
         return result;
     // An op that calls the user's code may hand on what that has given.
     const bool isHandedOn =
