@@ -20,5 +20,7 @@ void registerRandomOps(Registry& registry);
 void registerRecordOps(Registry& registry);
 /// Strings and lookup tables.
 void registerStringOps(Registry& registry);
+/// TensorFlow 1's graphs, and the parts of networks that are no layers of Keras.
+void registerVersion1Ops(Registry& registry);
 
 } // namespace shapescope

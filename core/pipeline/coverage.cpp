@@ -8,6 +8,8 @@
 #include "core/trace/plugins/libraries/conduct_rules.h"
 #include "core/trace/plugins/libraries/library_names.h"
 #include "core/trace/plugins/questions/questions.h"
+#include "core/trace/plugins/version1.h"
+#include "core/trace/python/limits.h"
 
 #include <algorithm>
 
@@ -95,11 +97,18 @@ private:
                                    [&](const TracedFeed& feed) { return unknown.span.contains(feed.step->span); });
     }
 
+    /// Each line of that training loop has been checked, though not in each turn.
+    bool standsForCheckedSteps(const Opaque& unknown) const {
+        const python::GraphRecord& graphs = m_plan.interpreter().version1().graphs;
+        return unknown.reason == python::skippedSteps ? graphs.covers(unknown.span)
+                                                      : unknown.reason.ends_with(python::skippedSteps);
+    }
+
     void addCode() {
         for (const Opaque& unknown : m_plan.interpreter().unknowns()) {
             const std::string path = python::canonicalPath(unknown.origin);
             if (!python::belongsToModel(path) && !python::isPyTorch(path) && !python::isForOutput(path) &&
-                !isTrainingLoop(unknown) && unknown.reason != python::modelValues)
+                !isTrainingLoop(unknown) && unknown.reason != python::modelValues && !standsForCheckedSteps(unknown))
                 add({Unchecked::Kind::Code, unknown.span.line(), path.empty() ? "the code" : path, unknown.reason});
         }
         for (const python::Unanswered& question : m_plan.interpreter().questions().asked)

@@ -18,6 +18,7 @@ const Registry& library() {
         registerRecordOps(all);
         registerNumPyOps(all);
         registerKerasOps(all);
+        registerVersion1Ops(all);
         registerTransformations(all);
         registerSources(all);
         // Last, since they overload the ops above.

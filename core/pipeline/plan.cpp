@@ -3,6 +3,7 @@
 #include "core/graph/function.h"
 #include "core/ops/keras/models/model.h"
 #include "core/ops/python/bodies/host.h"
+#include "core/ops/version1/graph_state.h"
 #include "core/pipeline/library.h"
 #include "core/pipeline/scripts/ends.h"
 #include "core/pipeline/scripts/trace_script.h"
@@ -39,6 +40,7 @@ Plan::Plan(Subject subject, PlanOptions options) : m_subject(std::move(subject))
         m_output = traceScript(std::get<Script>(m_subject), m_options, *m_interpreter);
     }
     keras::describeModels(*m_tracer);
+    version1::describeGraph(*m_tracer);
     python::BodyHost::open(*m_interpreter, [subject = m_subject, options = m_options](const Cancel& cancel) {
         PlanOptions own = options;
         own.cancel = cancel;

@@ -155,7 +155,7 @@ Symbol datasetBehind(Call& call) {
 }
 
 Value iteratorOver(const Value& dataset) {
-    return Fields::make("Iterator", {{"dataset", dataset}, {"initializer", Value()}});
+    return Fields::make("Iterator", {{"dataset", dataset}, {"initializer", Fields::make("Operation", {})}});
 }
 
 /// An iterator that is told its datasets later.
@@ -218,7 +218,8 @@ void registerDatasetMethods(Registry& registry) {
     define.function("tf.compat.v1.data.Iterator.from_string_handle",
                     "string_handle, output_types, output_shapes=None, output_classes=None",
                     "TensorFlow 1's iterator that stands for another one.", unboundIterator);
-    define.ignored("Iterator.make_initializer", "Would point an iterator at a dataset.");
+    define.tolerant("Iterator.make_initializer", "*args, **kwargs", "Would point an iterator at a dataset.",
+                    [](Call&) { return Fields::make("Operation", {}); });
     define.function("Iterator.get_next", "self, name=None", "Tensors for an element; in a session they hold the first.",
                     [](Call& call) {
                         const auto scope = Tracer::Scope::graphMode(call.tracer());

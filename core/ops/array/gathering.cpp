@@ -174,12 +174,6 @@ void defineGathering(const Definer& define) {
                         requireKnownRank(call, "indices", indices);
                         return call.use("tf.gather", {call["params"], indices, {"batch_dims", indices.rank() - 1}});
                     });
-    define.function("tf.nn.embedding_lookup", "params, ids, max_norm=None, name=None", "The rows that ids name.",
-                    [](Call& call) {
-                        if (call.has("max_norm") || call["params"].isSequence())
-                            throw unsupported("embedding_lookup with max_norm, or in several tables");
-                        return call.use("tf.gather", {call["params"], call["ids"]});
-                    });
     define.as(OpKind::Gather)
         .function("tf.gather_nd", "params, indices, batch_dims=0, name=None", "Picks by rows of coordinates.",
                   gatherNd);

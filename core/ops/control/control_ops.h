@@ -11,7 +11,6 @@ void defineTensorArrays(const Definer& define);
 void defineAssertions(const Definer& define);
 void defineFunctions(const Definer& define);
 void defineVariables(const Definer& define);
-void defineSessions(const Definer& define);
 
 /// Throws unless the value is something that can be called.
 const Value& callable(const Call& call, const ParameterRef& parameter, const Value& value);

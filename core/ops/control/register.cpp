@@ -6,7 +6,7 @@ namespace shapescope {
 void registerControlOps(Registry& registry) {
     using namespace control;
     for (const auto group : {defineBranches, defineLoops, defineRowLoops, defineTensorArrays, defineAssertions,
-                             defineFunctions, defineVariables, defineSessions})
+                             defineFunctions, defineVariables})
         group(Definer(registry));
 }
 

@@ -27,8 +27,9 @@ public:
                     throw *latest->refusal;
                 in.set(0, latest->value ? *latest->value : in[0]);
             };
-            read = m_tracer.graph()->add({.kernel = kernel, .effect = Effect::Deferred, .step = m_step},
-                                         std::span(&m_value, 1), {m_value.type()})[0];
+            read = m_tracer.graph()->add(
+                {.kernel = kernel, .kind = OpKind::Weight, .effect = Effect::Deferred, .step = m_step},
+                std::span(&m_value, 1), {m_value.type()})[0];
         }
         return read;
     }
@@ -123,11 +124,17 @@ void defineVariables(const Definer& define) {
         define.tolerant(names, "self, value, use_locking=None, name=None, read_value=True", help,
                         [combine](Call& call) { return assignVariable(call, combine); });
     };
-    add("Tensor.assign tf.compat.v1.assign tf.keras.backend.set_value", "Gives a variable a new value.", "");
+    add("Tensor.assign tf.keras.backend.set_value", "Gives a variable a new value.", "");
+    define.tolerant("tf.compat.v1.assign", "ref, value, validate_shape=True, use_locking=None, name=None",
+                    "Gives a variable a new value.", [](Call& call) {
+                        if (call["validate_shape"].equals(false))
+                            throw unsupported("Giving a variable another shape");
+                        return assignVariable(call, "");
+                    });
     add("Tensor.assign_add tf.compat.v1.assign_add", "Adds to a variable.", "tf.add");
     add("Tensor.assign_sub tf.compat.v1.assign_sub", "Subtracts from a variable.", "tf.subtract");
-    define.function("Tensor.read_value Tensor.value", "self", "The present value of a variable.",
-                    [](Call& call) { return call.use("tf.identity", {call[0]}); });
+    define.function("Tensor.read_value Tensor.value Tensor.initialized_value", "self",
+                    "The present value of a variable.", [](Call& call) { return call.use("tf.identity", {call[0]}); });
 }
 
 } // namespace shapescope::control

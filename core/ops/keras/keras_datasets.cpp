@@ -1,5 +1,4 @@
 #include "core/formats/cifar.h"
-#include "core/ops/common/term.h"
 #include "core/ops/keras/layer.h"
 #include "core/ops/keras/public_datasets.h"
 
@@ -35,34 +34,9 @@ Value splitByShare(Call& call, const std::string& dataset, const Feature& x, con
     return count < 0 ? loaded(call, dataset, x, y, -1, -1) : loaded(call, dataset, x, y, kept, count - kept);
 }
 
-/// TensorFlow 1's own loader, which gives flat images from 0 to 1, and keeps the first ones for validation.
-Value tutorialMnist(Call& call) {
-    noteAssumed(call, "mnist");
-    const auto part = [&](const SplitPart& rows) {
-        const Feature feature = imageFeature(call.flag("reshape") ? StaticShape{28, 28} : StaticShape{28, 28, 1});
-        Term images = Term(call, emitFeature(call, "mnist", feature, {rows})).cast(DType::Float32) / 255.0;
-        Term labels(call,
-                    emitFeature(call, "mnist", stored(labelFeature(mnistClassNames(false)), DType::UInt8, {}), {rows}));
-        if (call.flag("reshape"))
-            images = images.apply("tf.reshape", {Value::list(Values{-1, 784})});
-        if (call.flag("one_hot"))
-            labels = labels.apply("tf.one_hot", {10}).cast(DType::Float64);
-        return Fields::make("DataSet", {{"images", Value::array(images.symbol())},
-                                        {"labels", Value::array(labels.symbol())},
-                                        {"num_examples", rows.to - rows.from}});
-    };
-    const Index kept = std::clamp<Index>(call.integer("validation_size"), 0, 60'000);
-    return Fields::make("Datasets", {{"train", part({"train", kept, 60'000})},
-                                     {"validation", part({"train", 0, kept})},
-                                     {"test", part({"test", 0, 10'000})}});
-}
-
 } // namespace
 
 void defineKerasDatasets(const Definer& define) {
-    define.function("tf.examples.tutorials.mnist.input_data.read_data_sets",
-                    "train_dir, *, one_hot=False, reshape=True, validation_size=5000, seed=None",
-                    "MNIST as TensorFlow 1's tutorials load it, with assumed shapes.", tutorialMnist);
     const auto add = [&](std::string_view name, std::string parameters, TraceFunction trace) {
         define.as(OpKind::Load)
             .tolerant(fmt::format("tf.keras.datasets.{}.load_data", name), std::move(parameters),

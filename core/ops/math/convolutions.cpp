@@ -1,7 +1,10 @@
+#include "core/base/text.h"
 #include "core/ops/common/dtypes.h"
 #include "core/ops/common/shape_only.h"
 #include "core/ops/image/patches.h"
 #include "core/ops/math/math_ops.h"
+#include "core/trace/interpreter.h"
+#include "core/trace/plugins/version1.h"
 
 // Convolution and pooling. Only convolutions over two axes have values.
 
@@ -16,15 +19,20 @@ std::vector<Index> perAxis(Call& call, const ParameterRef& parameter, int axes) 
         throw Error(code::InvalidArgument, "{} needs 1, {} or {} positive numbers", call.argument(parameter).keyword,
                     axes, axes + 2)
             .blaming(valueOf(parameter));
+    if (count == axes + 2 && (given.front() != 1 || given.back() != 1))
+        throw unsupported("a window or a stride across examples or channels");
     const auto first = given.begin() + (count == axes + 2);
     return count == 1 ? std::vector(axes, given[0]) : std::vector(first, first + axes);
+}
+
+void requireChannelsLast(const Call& call) {
+    if (call.has("data_format") && !call.text("data_format").ends_with('C'))
+        throw unsupported("a data_format with the channels first");
 }
 
 /// The input's shape after a window has slid over it, with `channels` last.
 StaticShape slid(Call& call, const Symbol& input, const std::vector<Index>& window, const Dim& channels) {
     const auto axes = static_cast<int>(window.size());
-    if (call.has("data_format") && !call.text("data_format").ends_with('C'))
-        throw unsupported("a data_format with the channels first");
     if (!call["padding"].isText())
         throw unsupported("explicit padding");
     const std::string padding = call.text("padding");
@@ -82,13 +90,20 @@ struct Convolution {
 };
 
 Value convolve(Call& call, int axes, bool isDepthwise) {
+    requireChannelsLast(call);
     const auto [input, filters] = call.matchedTensors(0, 1);
     dtypes::wideNumbers.require(call, 0, input);
     call.requireRank(0, input, axes + 2);
     call.requireRank(1, filters, axes + 2);
     const Dim given = input.shape()[-1], taken = filters.shape()[-2], made = filters.shape()[-1];
-    if (given.known() && taken.size > 0 && (isDepthwise ? given.size != taken.size : given.size % taken.size != 0))
-        throw wrongDepth(given.size, taken.size, axes);
+    if (given.size > 0 && taken.size > 0 && given.size != taken.size) {
+        // TensorFlow 2 convolves in groups, if the channels and the filters can be shared out among them.
+        const bool hasGroups = !isDepthwise && !call.tracer().interpreter().version1().isOriginal() &&
+                               given.size % taken.size == 0 &&
+                               (!made.known() || made.size % (given.size / taken.size) == 0);
+        if (!hasGroups)
+            throw wrongDepth(given.size, taken.size, axes);
+    }
     std::vector<Index> window = perAxis(call, "dilations", axes);
     for (int axis = 0; axis < axes; ++axis)
         window[axis] = filters.shape()[axis].known() ? (filters.shape()[axis].size - 1) * window[axis] + 1 : -1;
@@ -103,7 +118,12 @@ Value convolve(Call& call, int axes, bool isDepthwise) {
 }
 
 Value pool(Call& call, int axes) {
+    requireChannelsLast(call);
     const Symbol input = dtypes::reals.tensor(call, 0);
+    // In TensorFlow 2, max_pool and avg_pool take any number of axes.
+    if (isAmong(call.site().name.text(), "max_pool avg_pool") && !call.site().viaVersion1 &&
+        (input.rank() == 3 || input.rank() == 5))
+        axes = input.rank() - 2;
     call.requireRank(0, input, axes + 2);
     return emitShapeOnly(call, {input},
                          {input.dtype(), slid(call, input, perAxis(call, "ksize", axes), input.shape()[-1])});
@@ -114,15 +134,17 @@ Value pool(Call& call, int axes) {
 void defineConvolutions(const Definer& define) {
     constexpr auto rest = "padding, data_format=None, dilations=None, name=None";
     for (const int axes : {1, 2, 3}) {
-        define.function(fmt::format("tf.nn.conv{}d", axes),
-                        fmt::format("input, filters, {}, {}", axes == 1 ? "stride" : "strides", rest),
-                        axes == 2 ? "A convolution." : "A convolution (shape only).",
-                        [axes](Call& call) { return convolve(call, axes, false); });
-        define.function(fmt::format("tf.nn.max_pool{0}d tf.nn.avg_pool{0}d{1}", axes,
-                                    axes == 2 ? " tf.nn.max_pool tf.nn.avg_pool" : ""),
-                        "input, ksize, strides, padding, data_format=None, name=None",
-                        "The largest or the mean of each window (shape only).",
-                        [axes](Call& call) { return pool(call, axes); });
+        define.as(OpKind::Convolution)
+            .function(fmt::format("tf.nn.conv{}d", axes),
+                      fmt::format("input, filters, {}, {}", axes == 1 ? "stride" : "strides", rest),
+                      axes == 2 ? "A convolution." : "A convolution (shape only).",
+                      [axes](Call& call) { return convolve(call, axes, false); });
+        define.as(OpKind::Pooling)
+            .function(fmt::format("tf.nn.max_pool{0}d tf.nn.avg_pool{0}d{1}", axes,
+                                  axes == 2 ? " tf.nn.max_pool tf.nn.avg_pool" : ""),
+                      "input, ksize, strides, padding, data_format=None, name=None",
+                      "The largest or the mean of each window (shape only).",
+                      [axes](Call& call) { return pool(call, axes); });
     }
     define.function("tf.nn.depthwise_conv2d", fmt::format("input, filter, strides, {}", rest),
                     "A convolution of each channel apart.", [](Call& call) { return convolve(call, 2, true); });

@@ -1,4 +1,5 @@
 #include "core/ops/python/support.h"
+#include "core/trace/plugins/version1.h"
 
 #include <limits>
 
@@ -109,8 +110,11 @@ void defineTypes(const Definer& define) {
                         const Tensor* value = call[0].symbol().staticValue();
                         return value ? Value::array(Symbol::of(*value)) : Value();
                     });
-    define.constant("tf.__version__ tf.version.VERSION", "The version whose behaviour is followed.",
-                    [](Call&) { return "2.19.1"; });
+    define.constant("tf.__version__ tf.version.VERSION", "The version whose behaviour is followed.", [](Call& call) {
+        if (interpreterOf(call).version1().isOriginal())
+            throw unsupported("Telling which release of TensorFlow 1 runs the script");
+        return "2.19.1";
+    });
 }
 
 } // namespace shapescope::python

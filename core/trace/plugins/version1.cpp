@@ -2,7 +2,8 @@
 
 #include "core/base/text.h"
 #include "core/syntax/walk.h"
-#include "core/trace/tracer.h"
+#include "core/trace/plugins/old_spellings.h"
+#include "core/trace/plugins/questions/arguments.h"
 
 #include <algorithm>
 
@@ -28,6 +29,7 @@ std::string_view oldOrderOf(std::string_view function) {
         {"boolean_mask", "tensor mask name axis"},
         {"cond", "pred true_fn false_fn strict name"},
         {"conv2d", "input filter strides padding use_cudnn_on_gpu data_format dilations name"},
+        {"conv2d_transpose conv3d_transpose", "value filter output_shape strides padding data_format name"},
         {"conv1d", "value filters stride padding use_cudnn_on_gpu data_format name"},
         {"convert_to_tensor", "value dtype name preferred_dtype"},
         {"depthwise_conv2d", "input filter strides padding rate name data_format"},
@@ -35,9 +37,11 @@ std::string_view oldOrderOf(std::string_view function) {
         {"dropout", "x keep_prob noise_shape seed name"},
         {"embedding_lookup", "params ids partition_strategy name validate_indices max_norm"},
         {"gather_nd", "params indices name batch_dims"},
+        {"in_top_k", "predictions targets k name"},
         {"moments", "x axes shift name keep_dims"},
         {"pad", "tensor paddings mode name constant_values"},
         {"parse_example parse_single_example", "serialized features name example_names"},
+        {"separable_conv2d", "input depthwise_filter pointwise_filter strides padding rate name data_format"},
         {"poisson", "lam shape dtype seed name"},
         {"transpose", "a perm name conjugate"}};
     for (const auto& [functions, order] : orders)
@@ -64,6 +68,9 @@ std::string_view newNameOf(std::string_view parameter) {
         {"expand_nonconcat_dim", "expand_nonconcat_dims"},
         {"rate", "dilations"},
         {"t", "x"},
+        {"targets", "labels"},
+        {"adj_x", "adjoint_a"},
+        {"adj_y", "adjoint_b"},
         {"msg", "message"}};
     for (const auto& [old, name] : renamed)
         if (isAmong(parameter, old))
@@ -78,10 +85,15 @@ constexpr std::string_view droppedParameters =
 } // namespace
 
 const Op* Version1::findOp(std::string_view path) const {
-    const Op* own = m_tracer.registry().find(path);
+    const Registry& registry = m_tracer.registry();
+    const Op* own = registry.find(path);
+    // TensorFlow 2 has other things under these names.
+    for (const std::string_view module : {"tf.losses.", "tf.metrics.", "tf.summary.", "tf.initializers."})
+        if (!m_isActive && path.starts_with(module))
+            return own;
     const bool prefersOld = m_isPlainName && !path.starts_with(compatibility);
-    const Op* other = !own || prefersOld ? m_tracer.registry().find(otherSpelling(path)) : nullptr;
-    return other ? other : own;
+    const Op* other = !own || prefersOld ? registry.find(otherSpelling(path)) : nullptr;
+    return other ? other : own ? own : registry.find(registeredSpelling(path));
 }
 
 bool Version1::hasPrefix(std::string_view path) const {
@@ -91,13 +103,42 @@ bool Version1::hasPrefix(std::string_view path) const {
 void Version1::loaded(const syntax::Module& module) {
     const auto look = [&](const syntax::Expression& expression) {
         const auto* member = expression.as<syntax::Attribute>();
-        m_isPlainName |= member && isAmong(member->object->span.text(), "tf tensorflow") &&
-                         isAmong(member->name, "placeholder Session InteractiveSession ConfigProto get_variable "
+        if (!member || !isAmong(member->object->span.text(), "tf tensorflow tf.train tf.nn"))
+            return;
+        m_isPlainName |= isAmong(member->name, "placeholder Session InteractiveSession ConfigProto get_variable "
                                                "variable_scope global_variables_initializer contrib app");
+        m_isBefore1 |= isBeforeVersion1(member->name) || isAmong(member->name, "initialize_all_variables rnn");
+        m_isAfter11 |= isAmong(member->name, "AUTO_REUSE data estimator static_rnn leaky_relu keras "
+                                             "softmax_cross_entropy_with_logits_v2");
     };
     for (const syntax::StatementPtr& statement : module.body)
         syntax::forEachExpression(*statement, look);
     m_isActive |= m_isPlainName;
+    if (!module.body.empty()) {
+        const std::string& text = module.body.front()->span.source->text();
+        m_namesCompatibility |= text.find(".compat") != std::string::npos && text.find("v1") != std::string::npos;
+        m_namesEagerMode |= text.find("enable_eager_execution") != std::string::npos;
+    }
+    graphs.loaded(module);
+}
+
+void Version1::starting(const syntax::Statement& statement) {
+    if (m_isActive)
+        graphs.starting(statement);
+}
+
+void Version1::finished(const syntax::Statement& statement) {
+    if (m_isActive)
+        graphs.finished(statement);
+}
+
+void Version1::addDefaults(const Op& op, Arguments& arguments) const {
+    if (!op.name.starts_with("tf.contrib.layers.") || !op.parameters.starts_with("inputs"))
+        return;
+    for (auto given = defaults.rbegin(); given != defaults.rend(); ++given)
+        if ((!given->op || given->op == &op) &&
+            std::ranges::count(parameterNames(op, arguments), given->argument.keyword) == 0)
+            arguments.push_back(given->argument);
 }
 
 Arguments Version1::adapt(std::string_view path, const Op& op, Arguments arguments, CallSite& site) {
@@ -105,19 +146,32 @@ Arguments Version1::adapt(std::string_view path, const Op& op, Arguments argumen
     site.viaVersion1 |= isCompatible || (m_isPlainName && path.starts_with("tf."));
     if (!isCompatible && !m_tracer.registry().find(path)) {
         m_isActive = true;
-        m_tracer.report(Finding::Kind::Note,
-                        m_tracer.faultAt(site.span, Error(code::TensorFlow1Name, "Only TensorFlow 1 has {}", path)
-                                                        .helping("In TensorFlow 2, write " + otherSpelling(path))));
+        const std::string present = m_tracer.registry().find(otherSpelling(path)) ? otherSpelling(path) : op.name;
+        // Of a whole program for TensorFlow 1, it is enough to say so once.
+        if (!isOriginal() || !std::exchange(m_hasNoted, !m_tracer.isEager()))
+            m_tracer.report(Finding::Kind::Note,
+                            m_tracer.faultAt(site.span, Error(code::TensorFlow1Name, "Only TensorFlow 1 has {}", path)
+                                                            .helping(present.starts_with("tf.contrib.")
+                                                                         ? ""
+                                                                         : "In TensorFlow 2, write " + present)));
     }
+    addDefaults(op, arguments);
     if (!site.viaVersion1 || path.starts_with("tf.keras."))
         return arguments;
+    if (isOriginal()) {
+        m_isBefore1 |= reorderOldArguments(op, arguments);
+        // Weights are often made before the first placeholder, and their values are never needed.
+        if (!m_namesEagerMode && isAmong(path, "tf.Variable tf.get_variable tf.truncated_normal tf.random_normal"))
+            m_tracer.disableEager();
+    }
 
     const std::vector<Parameter> parameters = parametersOf(op);
     const auto takes = [&](std::string_view name) {
         return std::ranges::count(parameters, name, &Parameter::name) > 0;
     };
-    const std::string_view order =
-        op.name.starts_with(compatibility) ? "" : oldOrderOf(path.substr(path.rfind('.') + 1));
+    const std::string_view order = op.name.starts_with(compatibility) || op.name.starts_with("tf.contrib.")
+                                       ? ""
+                                       : oldOrderOf(path.substr(path.rfind('.') + 1));
     const std::vector<std::string_view> positions = split(order, ' ');
     Arguments adapted;
     for (std::size_t i = 0; i < arguments.size(); ++i) {

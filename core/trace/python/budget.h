@@ -27,6 +27,9 @@ public:
     void addWork(std::int64_t items) { m_work += items; }
     std::int64_t work() const { return m_work; }
 
+    /// How often a session has run a graph.
+    std::int64_t graphRuns = 0;
+
     /// One level deeper, for as long as the result lives.
     Temporarily<int> nested() { return {m_depth, m_depth + 1}; }
     int depth() const { return m_depth; }

@@ -52,6 +52,8 @@ public:
 
     /// How many unknown conditions the running code stands under.
     int doubts = 0;
+    /// How many of those are loops, of which the number of turns is not known.
+    int doubtfulLoops = 0;
     /// How many `try` statements with handlers it stands in.
     int handlers = 0;
 

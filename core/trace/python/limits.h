@@ -30,5 +30,7 @@ constexpr std::int64_t maxReadingSteps = 200'000;
 constexpr std::int64_t spareReadingSteps = 1'000;
 /// A longer loop is passed over as soon as it calls something unknown, as training loops do.
 constexpr std::size_t maxTurnsWithUnknownCalls = 16;
+/// The reason of the Opaque that stands for the turns which a loop around a session skips.
+constexpr const char* skippedSteps = "Only some turns of this training loop are followed";
 
 } // namespace shapescope::python

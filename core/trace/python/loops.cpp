@@ -1,4 +1,5 @@
 #include "core/base/text.h"
+#include "core/syntax/walk.h"
 #include "core/trace/arrays/array.h"
 #include "core/trace/python/expressions.h"
 #include "core/trace/python/runtime.h"
@@ -28,17 +29,31 @@ public:
         return {};
     }
 
+    bool runsGraph() const { return m_runtime.budget.graphRuns > m_firstGraphRun && !m_runtime.budget.isExhausted(); }
+
 private:
     Runtime& m_runtime;
     std::int64_t m_firstStep = m_runtime.budget.steps();
+    std::int64_t m_firstGraphRun = m_runtime.budget.graphRuns;
     std::int64_t m_firstWork = m_runtime.budget.work();
     std::int64_t m_firstUnknownCall = m_runtime.taint.callCount();
     std::size_t m_firstStage = m_runtime.tracer.trace().stages.size();
 };
 
+bool mayEndEarly(const syntax::Block& body) {
+    bool leaves = false;
+    syntax::forEachStatement(body, [&](const syntax::Statement& statement) {
+        const auto* jump = statement.as<syntax::Jump>();
+        leaves |= (jump && jump->word == syntax::Jump::Word::Break) || statement.as<syntax::Return>() ||
+                  statement.as<syntax::Raise>();
+    });
+    return leaves;
+}
+
 /// Runs turns for as long as `begin` gives true; an Opaque means that any number of turns may follow.
+/// `beginLast` prepares the last turn, if that is known.
 void loop(Runtime& runtime, const syntax::Statement& statement, const syntax::Block& body,
-          const syntax::Block& otherwise, std::size_t expectedTurns, const Thunk& begin) {
+          const syntax::Block& otherwise, std::size_t expectedTurns, const Thunk& begin, const Action& beginLast = {}) {
     Faults& faults = runtime.faults;
     Activation& active = *runtime.scopes.active;
     Exits& exits = active.exits;
@@ -76,8 +91,18 @@ void loop(Runtime& runtime, const syntax::Statement& statement, const syntax::Bl
         }
         if (turn == expectedTurns)
             continue;
-        if (std::string reason = cost.excess(std::max(turn, expectedTurns)); !reason.empty())
-            faults.giveUp(faults.unknown(statement.span, std::move(reason)));
+        const std::string reason = cost.excess(std::max(turn, expectedTurns));
+        if (reason.empty())
+            continue;
+        const Value rest = faults.unknown(statement.span, cost.runsGraph() ? std::string(skippedSteps) : reason);
+        // The last batch may be a short one.
+        if (cost.runsGraph() && beginLast && !mayEndEarly(body)) {
+            runtime.taint.skip({&statement}, rest);
+            beginLast();
+            execute(runtime, body);
+            exits.continued = false;
+        }
+        faults.giveUp(rest);
     }
 }
 
@@ -132,7 +157,12 @@ void repeat(Runtime& runtime, const syntax::For& statement) {
         source = runtime.operations.contents(sequence.value, sequence.span);
     std::size_t next = 0;
     Index turn = 0;
-    loop(runtime, statement, statement.body, statement.otherwise, source.items.size(), [&]() -> Value {
+    Action beginLast;
+    if (!source.items.empty() && !source.rest)
+        beginLast = [&] {
+            assign(runtime, *statement.target, sequence.value.taint() ? *sequence.value.taint() : source.items.back());
+        };
+    const auto begin = [&]() -> Value {
         // An iterator keeps the items that a `break` leaves.
         if (iterator) {
             source = iterator->take(1);
@@ -147,7 +177,8 @@ void repeat(Runtime& runtime, const syntax::For& statement) {
         const bool isKnown = next < source.items.size();
         assign(runtime, *statement.target, isKnown ? source.items[next++] : *source.rest);
         return isKnown ? true : *source.rest;
-    });
+    };
+    loop(runtime, statement, statement.body, statement.otherwise, source.items.size(), begin, beginLast);
 }
 
 } // namespace shapescope::python

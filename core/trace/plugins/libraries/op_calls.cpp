@@ -5,6 +5,7 @@
 #include "core/trace/plugins/libraries/described_tensor.h"
 #include "core/trace/plugins/libraries/op_library.h"
 #include "core/trace/plugins/questions/stages.h"
+#include "core/trace/plugins/version1.h"
 #include "core/trace/python/runtime.h"
 
 #include <algorithm>
@@ -24,7 +25,7 @@ bool takesDictViews(const Op& op) {
 /// Roughly what an op that gave this result has cost.
 Index workOf(const Op& op, const Arguments& arguments, const Value& result) {
     // A session computes its whole graph again each time, and a model is traced again, however small the result.
-    if (op.name.ends_with("Session.run") || op.name == "Tensor.eval" || op.semantics.is(OpKind::Feed))
+    if (runsGraph(op) || op.semantics.is(OpKind::Feed))
         return maxLoopWork / 16;
     // NumPy's draws are made of several ops each, and may give a Python number.
     const Index fixed = op.name.starts_with("np.random.") || op.name.starts_with("RandomState.") ? 5 * opWork : 0;
@@ -69,7 +70,9 @@ Value OpLibrary::callOp(const Op& op, std::string_view path, Arguments arguments
         return *cause;
     m_stages.prepare(path, arguments);
     const std::int64_t callsBefore = m_runtime.taint.callCount();
+    m_runtime.budget.graphRuns += runsGraph(op);
     Value result = traceOp(op, arguments, site);
+    m_version1.graphs.add(op, arguments, site, result);
     m_runtime.budget.addWork(workOf(op, arguments, result));
     if (const Value* cause = arguments.empty() ? nullptr : m_runtime.taint.causeOf(arguments[0].value))
         result = uncertainResult(result, *cause, true);
@@ -103,6 +106,8 @@ Value OpLibrary::traceOp(const Op& op, const Arguments& arguments, const CallSit
             return std::move(*cause);
         if (m_runtime.faults.handlers == 0 && m_runtime.answers().excuses(fault))
             return m_runtime.answers().excuse(fault);
+        if (const Faults& faults = m_runtime.faults; runsGraph(op) && faults.doubts + faults.handlers > 0)
+            m_version1.graphs.keepHiddenFault(fault, faults.doubts == faults.doubtfulLoops);
         if (const Opaque* cause =
                 fault.code == code::TensorAsPythonValue && m_runtime.tracer.isEager() ? taintIn(arguments) : nullptr)
             return *cause;

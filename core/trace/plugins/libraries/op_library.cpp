@@ -150,7 +150,8 @@ Conduct OpLibrary::conductOf(const UnfollowedCall& call) const {
 bool OpLibrary::isImmutable(const Value& object) const {
     const std::string type = object.typeName();
     return type.ends_with("Spec") || type.ends_with("Feature") || type.ends_with("Error") ||
-           isAmong(type, "Path Session Graph DefaultGraph Iterator Settings Pattern Match super");
+           isAmong(type, "Path Session Graph DefaultGraph Iterator Settings Pattern Match super Operation "
+                         "GraphOptimizer Saver Coordinator SummaryWriter VariableScope DataSet Datasets");
 }
 
 } // namespace shapescope::python

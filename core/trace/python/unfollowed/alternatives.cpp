@@ -160,6 +160,7 @@ void tryBoth(Runtime& runtime, const syntax::Statement& statement, const Span& c
 void tryTurn(Runtime& runtime, const syntax::Statement& loop, const syntax::Block& body, const syntax::Block& otherwise,
              const Value& opaque) {
     Trial trial(runtime, changesIn({&loop}), opaque);
+    const Temporarily loops(runtime.faults.doubtfulLoops, runtime.faults.doubtfulLoops + 1);
     trial.run([&] { execute(runtime, body); }, trial.effectsOf({&loop}));
     trial.run([&] { execute(runtime, otherwise); }, {});
     trial.merge({}, Trial::Turns::Any);
