@@ -2,6 +2,7 @@
 
 #include "core/checks/causes/causes.h"
 #include "core/checks/features.h"
+#include "core/checks/graph_sizes.h"
 
 #include <algorithm>
 
@@ -93,6 +94,8 @@ std::optional<Cause> causeOf(const Dataflow& flow, const Fault& fault) {
     const BlameContext context(flow, fault);
     if (const Operand* body = fault.step ? fault.step->operand("python") : nullptr; body && body->span)
         return context.blameText(body->span, "the Python code " + body->text + " here", body->text);
+    if (std::optional<Cause> cause = causeInGraph(context); cause || isFeedEntry(context.failed))
+        return cause;
     if (context.is({code::ModelInput, code::LayerInput}))
         return causeInLayers(context);
     if (context.is({code::ReshapeMismatch, code::ShapeMismatch, code::BroadcastMismatch, code::IndexOutOfRange,

@@ -36,6 +36,7 @@ public:
 std::optional<Cause> causeInStructure(const BlameContext& context);
 std::optional<Cause> causeInLayers(const BlameContext& context);
 std::optional<Cause> causeInLabels(const BlameContext& context);
+std::optional<Cause> causeInGraph(const BlameContext& context);
 std::optional<Cause> causeInValues(const BlameContext& context);
 std::optional<Cause> causeInShape(const BlameContext& context, const SuspectOperand& suspect);
 /// Of a value that has not the shape which is stated for it, with -1 for an open size.

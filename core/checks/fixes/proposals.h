@@ -50,6 +50,7 @@ void proposeForRows(FixContext& context, const Operand& data);
 void proposeForLabels(FixContext& context);
 void proposeForData(FixContext& context);
 void proposeForFeatures(FixContext& context);
+void proposeForGraphs(FixContext& context);
 void proposeForPython(FixContext& context);
 void proposeForYields(FixContext& context);
 void proposeForTypes(FixContext& context);

@@ -2,6 +2,7 @@
 #include "core/checks/codes.h"
 #include "core/checks/fixes/proposals.h"
 #include "core/checks/foresight.h"
+#include "core/checks/graph_sizes.h"
 #include "core/pipeline/dataflow/dataflow_of.h"
 
 #include <algorithm>
@@ -25,6 +26,9 @@ std::vector<Proposal> proposalsFor(const Dataflow& flow, const Diagnostic& diagn
     if (!diagnostic.fault)
         return diagnostic.proposals;
     FixContext context(flow, diagnostic);
+    proposeForGraphs(context);
+    if (isFeedEntry(context.call))
+        return std::move(context.proposals);
     for (const auto propose : {proposeForLabels, proposeForModelInputs, proposeForLayers, proposeForFeatures,
                                proposeForData, proposeForPython, proposeForYields, proposeForTypes, proposeForBatches,
                                proposeForStages, proposeForLengths, proposeForShapes})

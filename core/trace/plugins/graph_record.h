@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/syntax/tree.h"
+#include "core/syntax/parse.h"
 #include "core/trace/tracer.h"
 
 #include <set>
