@@ -5,6 +5,7 @@
 #include "core/checks/codes.h"
 #include "core/checks/faults.h"
 #include "core/checks/foresight.h"
+#include "core/checks/graph_broadcasts.h"
 #include "core/checks/warnings/warnings.h"
 #include "core/pipeline/dataflow/dataflow_of.h"
 #include "core/pipeline/scripts/trace_script.h"
@@ -64,6 +65,8 @@ void addOrReplace(std::vector<Diagnostic>& all, Diagnostic diagnostic) {
 
 std::vector<Diagnostic> withWarnings(const Plan& plan, const Dataflow& flow, std::vector<Diagnostic> all,
                                      const Cancel& cancel) {
+    for (Diagnostic& warning : graphBroadcastsOf(plan, flow))
+        addOrReplace(all, std::move(warning));
     for (Diagnostic& warning : warningsOf(flow, cancel))
         addOrReplace(all, std::move(warning));
     std::erase_if(all, [&](const Diagnostic& diagnostic) { return isSilenced(plan, diagnostic); });

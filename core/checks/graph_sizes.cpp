@@ -124,6 +124,18 @@ std::optional<Regrouping> regroupingBehind(const StepPtr& failed, const std::vec
     return std::nullopt;
 }
 
+StepPtr unflattenedDense(const Step& loss) {
+    if (!loss.is(OpKind::Loss) || loss.operands.size() < 2 || !loss.operands[0].type || !loss.operands[1].type ||
+        loss.operands[0].type->rank() > 2 || loss.operands[1].type->rank() < 3)
+        return nullptr;
+    StepPtr first;
+    for (const StepPtr& step : historyOf(*loss.operands[1].type))
+        if (const Operand* input = calls(step, OpKind::Dense) ? step->operand("inputs") : nullptr;
+            input && input->type && input->type->rank() > 2)
+            first = step;
+    return first;
+}
+
 std::optional<StaticShape> shapeOfFed(const Operand& value) {
     if (value.type)
         return value.type->shape;

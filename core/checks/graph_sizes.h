@@ -43,6 +43,9 @@ struct Regrouping {
 /// The one that has failed, or that has made a size on which another call fails.
 std::optional<Regrouping> regroupingBehind(const StepPtr& failed, const std::vector<SuspectOperand>& suspects);
 
+/// The first dense layer behind a loss whose predictions have more axes than any labels could. Null if there is none.
+StepPtr unflattenedDense(const Step& loss);
+
 /// Of an array, or of nested lists.
 std::optional<StaticShape> shapeOfFed(const Operand& value);
 /// One way to give fed data the shape of its placeholder, with NumPy.

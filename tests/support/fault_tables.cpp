@@ -31,10 +31,10 @@ FaultCase caseOf(const QStringList& lines) {
 
 } // namespace
 
-QList<FaultCase> faultCases() {
+QList<FaultCase> faultCases(const QString& folder) {
     QList<FaultCase> cases;
-    for (const QString& table : QDir(tableFolder).entryList({"*.txt"}))
-        for (const QString& entry : tableText(table).split("## ", Qt::SkipEmptyParts))
+    for (const QString& table : QDir(tableFolder + folder).entryList({"*.txt"}))
+        for (const QString& entry : tableText(folder + table).split("## ", Qt::SkipEmptyParts))
             cases << caseOf(entry.split('\n', Qt::SkipEmptyParts));
     return cases;
 }

@@ -15,7 +15,7 @@ struct FaultCase {
     QStringList expected;
 };
 
-QList<FaultCase> faultCases();
+QList<FaultCase> faultCases(const QString& folder = {});
 /// The Python that comes before each script.
 QString faultPrelude();
 

@@ -16,7 +16,7 @@ Cause causeInWriting(const BlameContext& context, const WrittenSize& size, std::
 
 std::optional<Cause> causeOfFeed(const BlameContext& context) {
     const Operand *value = context.failed->operand("value"), *target = context.failed->operand("target");
-    if (!value || !target->type)
+    if (!value || !target->type || context.fault.suspects.empty())
         return std::nullopt;
     const StepPtr maker = value->type ? value->type->maker : nullptr;
     const auto blameData = [&](std::string_view reason) -> std::optional<Cause> {
@@ -61,6 +61,10 @@ Cause causeOfRegrouping(const BlameContext& context, const Regrouping& found) {
 std::optional<Cause> causeInGraph(const BlameContext& context) {
     if (isFeedEntry(context.failed))
         return causeOfFeed(context);
+    if (const Operand* cell =
+            context.failed && context.is({code::LayerInput}) ? context.failed->operand("cell") : nullptr;
+        cell && cell->construction)
+        return context.blame(cell->construction, "stacks one cell several times", "repeats one cell");
     if (!context.is({code::ShapeMismatch, code::BroadcastMismatch, code::ReshapeMismatch, code::RankMismatch,
                      code::IndexOutOfRange}) ||
         !isInGraph(context.failed))
@@ -69,6 +73,12 @@ std::optional<Cause> causeInGraph(const BlameContext& context) {
         return causeOfRegrouping(context, *found);
     // The size of a weight is likelier to be wrong than that of an input.
     for (const bool takesInputs : {false, true}) {
+        const SuspectOperand* first = takesInputs && !context.suspects.empty() ? &context.suspects[0] : nullptr;
+        if (first && first->type && first->axis >= 0 && first->axis < first->type->rank() &&
+            !writtenSizeOf(*first->type, first->axis))
+            if (const StepPtr step = madeBy(first->type->shape[first->axis].origin);
+                calls(step, {OpKind::Convolution, OpKind::Pooling}))
+                return context.blame(step, "makes this size", "makes this size");
         for (const SuspectOperand& suspect : context.suspects) {
             const auto size = suspect.type ? writtenSizeOf(*suspect.type, suspect.axis) : std::nullopt;
             const bool isWeight = size && suspect.type->maker != size->step && !isPlaceholder(size->step) &&
@@ -79,6 +89,8 @@ std::optional<Cause> causeInGraph(const BlameContext& context) {
                     fmt::format("gives {} its size of {}", suspect.name, suspect.type->shape[suspect.axis].size));
         }
     }
+    if (const StepPtr dense = unflattenedDense(*context.failed))
+        return context.blame(dense, "gets images that are not flattened", "keeps the axes of the images");
     // The run is where it surfaces, and the op is what cannot take the feed.
     if (context.fault.span != context.failed->span)
         return causeAt(context.flow, context.failed,

@@ -1,6 +1,7 @@
 #include "core/checks/fixes/proposals.h"
 #include "core/checks/graph_sizes.h"
 
+#include <algorithm>
 #include <cmath>
 
 // Repairs to TensorFlow 1's graphs and feeds.
@@ -11,7 +12,8 @@ namespace {
 /// `other` is where the wanted size is written, if it is.
 void proposeSize(FixContext& context, const std::optional<WrittenSize>& size, Index wanted,
                  const std::optional<WrittenSize>& other = {}) {
-    if (!size || wanted < 1)
+    // The data is what it is.
+    if (!size || wanted < 1 || size->step->op.starts_with("np."))
         return;
     for (const Span& place : {size->place(), size->use, size->source}) {
         if (!place)
@@ -24,6 +26,14 @@ void proposeSize(FixContext& context, const std::optional<WrittenSize>& size, In
         context.proposeText(fmt::format("Change {} on line {} to {}", place.text().substr(0, 40), place.line(), text),
                             place, text);
     }
+}
+
+void proposeSwap(FixContext& context, std::string title, const Span& one, const Span& other) {
+    if (one && other)
+        context.propose(std::move(title), [one, other](Rewrite& edit) {
+            edit.replace(one, std::string(other.text()));
+            edit.replace(other, std::string(one.text()));
+        });
 }
 
 bool importsNumPy(const Span& span) {
@@ -53,8 +63,16 @@ void proposeRefittings(FixContext& context, const Operand& value, const StaticSh
 
 void proposeForFeed(FixContext& context, const Operand& value, const TensorType& target) {
     const std::optional<StaticShape> fed = shapeOfFed(value);
-    const Suspect& suspect = context.fault.suspects.at(0);
-    if (!fed || suspect.parameter.name == "value")
+    if (!fed || context.fault.suspects.empty())
+        return;
+    const Suspect& suspect = context.fault.suspects[0];
+    if (const std::string_view run = context.call->span.text();
+        suspect.aspect == Aspect::Structure && value.type && value.span)
+        context.proposeText("Compute it in the session first", value.span,
+                            context.call->name.text() == "run" && lowered(run).starts_with("sess")
+                                ? fmt::format("{}({})", run.substr(0, run.find('(')), value.span.text())
+                                : filledIn("$.eval()", value.span.text()));
+    if (suspect.parameter.name == "value")
         return;
     const StepPtr placeholder = isPlaceholder(target.maker) ? target.maker : nullptr;
     if (const auto batch = placeholder && suspect.axis == 0
@@ -121,16 +139,17 @@ void proposeForSizes(FixContext& context) {
         return;
     const TensorType &first = *suspects[0].type, &second = *suspects[1].type;
     const bool isProduct = context.call->is(OpKind::MatMul) && first.rank() == 2 && second.rank() == 2;
-    // A weight that is the wrong way round.
-    if (const StepPtr maker =
-            isProduct && first.shape[1].sameAs(second.shape[1]) ? madeBy(first.shape[0].origin) : nullptr) {
-        const auto rows = writtenSizeOf(first, 0), columns = writtenSizeOf(first, 1);
-        if (rows && columns && rows->step == columns->step && !isPlaceholder(maker) && rows->use != columns->use)
-            context.propose("Swap the two sizes of the weight", [one = rows->use, other = columns->use](Rewrite& edit) {
-                edit.replace(one, std::string(other.text()));
-                edit.replace(other, std::string(one.text()));
-            });
+    // A weight whose last two sizes are the wrong way round.
+    const int last = first.rank() - 1;
+    if (last > 0 && suspects[0].axis >= last - 1 && calls(first.maker, OpKind::Weight) &&
+        first.shape[2 * last - 1 - suspects[0].axis].is(second.shape[suspects[1].axis].size)) {
+        const auto rows = writtenSizeOf(first, last - 1), columns = writtenSizeOf(first, last);
+        if (rows && columns && rows->step == columns->step && rows->use != columns->use)
+            proposeSwap(context, "Swap the last two sizes of the weight", rows->use, columns->use);
     }
+    for (const StepPtr& step : context.behind(OpKind::Convolution))
+        if (step == context.culprit && step->operand("padding"))
+            context.proposeArgument(step, "padding", "'SAME'");
     const auto one = writtenSizeOf(first, suspects[0].axis), other = writtenSizeOf(second, suspects[1].axis);
     const bool blamesOther = other && context.culprit == other->step && (!one || one->step != other->step);
     for (const bool changesOne : {!blamesOther, blamesOther})
@@ -139,11 +158,7 @@ void proposeForSizes(FixContext& context) {
                     changesOne ? other : one);
     if (isProduct && context.call->operand("transpose_b")) {
         context.proposeArgument(context.call, "transpose_b", "True");
-        context.propose("Swap the two factors",
-                        [a = suspects[0].operand->span, b = suspects[1].operand->span](Rewrite& edit) {
-                            edit.replace(a, std::string(b.text()));
-                            edit.replace(b, std::string(a.text()));
-                        });
+        proposeSwap(context, "Swap the two factors", suspects[0].operand->span, suspects[1].operand->span);
     }
 }
 
@@ -164,18 +179,32 @@ void proposeForLoss(FixContext& context) {
                                         isInteger(labels.type->dtype) ? "$" : "tf.cast($, tf.int32)", shape[-1].size));
     if (shape.rank() == 3 && given.rank() < 3 && findInHistory(*scores.type, OpKind::Recurrent))
         context.proposeWrap("Take the last step of each sequence", scores, "$[:, -1]", "The other steps are dropped");
-    // The images have not been flattened.
-    for (const StepPtr& dense :
-         shape.rank() > 2 && given.rank() <= 2 ? context.behind(OpKind::Dense) : std::vector<StepPtr>()) {
-        const Operand* input = dense->operand("inputs");
-        const std::optional<Index> width = input && input->type && !findInHistory(*input->type, OpKind::Dense)
-                                               ? input->type->shape.slice(1).count()
-                                               : std::nullopt;
-        if (width)
-            context.propose("Flatten the input of " + titleOf(*dense), [dense, input, width](Rewrite& edit) {
-                edit.wrap(*dense, *input, fmt::format("tf.reshape($, [-1, {}])", *width));
-            });
-    }
+    const StepPtr dense = unflattenedDense(loss);
+    if (const std::optional<Index> width =
+            dense ? dense->operand("inputs")->type->shape.slice(1).count() : std::nullopt)
+        context.propose("Flatten the input of " + titleOf(*dense), [dense, width](Rewrite& edit) {
+            edit.wrap(*dense, *dense->operand("inputs"), fmt::format("tf.reshape($, [-1, {}])", *width));
+        });
+}
+
+/// `[cell] * n` holds one cell.
+void proposeSeparateCells(FixContext& context) {
+    const Operand* stack = context.is({code::LayerInput}) ? context.call->operand("cell") : nullptr;
+    const Operand* cells = stack && stack->construction ? stack->construction->operand("cells") : nullptr;
+    if (!cells || !cells->made || cells->items.empty() || !cells->items[0].construction)
+        return;
+    const std::string_view text = cells->made.text();
+    const std::size_t times = text.rfind('*');
+    const std::string count = text.starts_with('[') && times != std::string_view::npos && times > text.rfind(']')
+                                  ? std::string(trimmed(text.substr(times + 1)))
+                                  : std::to_string(cells->items.size());
+    const StepPtr& cell = cells->items[0].construction;
+    std::string making(cell->span.text());
+    if (const Operand* inner = cell->operand("cell"); inner && inner->construction && cell->span.contains(inner->span))
+        making.replace(inner->span.begin - cell->span.begin, inner->span.text().size(),
+                       inner->construction->span.text());
+    context.proposeText("Make a new cell for each layer", cells->made,
+                        fmt::format("[{} for _ in range({})]", making, count));
 }
 
 void proposeForNetworkInput(FixContext& context) {
@@ -210,6 +239,11 @@ void proposeForGraphs(FixContext& context) {
         return;
     if (const std::optional<Regrouping> found = regroupingBehind(context.call, context.suspects))
         return proposeForRegrouping(context, *found);
+    proposeSeparateCells(context);
+    if (context.is({code::IndexOutOfRange}) && context.suspects.size() == 2 && context.suspects[0].type)
+        if (const std::vector<Index> ids = integersOf(context.suspects[1].operand); !ids.empty())
+            proposeSize(context, writtenSizeOf(*context.suspects[0].type, context.suspects[0].axis),
+                        std::ranges::max(ids) + 1);
     proposeForNetworkInput(context);
     if (context.call->is(OpKind::Loss))
         proposeForLoss(context);

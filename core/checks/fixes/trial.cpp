@@ -191,6 +191,7 @@ private:
                 before.code == code::StaticSizeUnknown ||
                 (after.code == code::LabelOutOfRange && before.code == code::ModelLabels) ||
                 (after.code == code::ModelLabels && after.message != before.message) ||
+                (after.fault && isFeedEntry(after.fault->step) && after.message != before.message) ||
                 (before.code == code::TensorAsPythonValue && after.message != before.message) ||
                 (after.fault && calls(after.fault->step, OpKind::ParseExample)));
     }

@@ -110,11 +110,8 @@ void defineTypes(const Definer& define) {
                         const Tensor* value = call[0].symbol().staticValue();
                         return value ? Value::array(Symbol::of(*value)) : Value();
                     });
-    define.constant("tf.__version__ tf.version.VERSION", "The version whose behaviour is followed.", [](Call& call) {
-        if (interpreterOf(call).version1().isOriginal())
-            throw unsupported("Telling which release of TensorFlow 1 runs the script");
-        return "2.19.1";
-    });
+    define.constant("tf.__version__ tf.version.VERSION", "The version whose behaviour is followed.",
+                    [](Call& call) { return interpreterOf(call).version1().release(); });
 }
 
 } // namespace shapescope::python

@@ -127,7 +127,9 @@ Value dropout(Call& call) {
             .blaming(valueOf("rate"));
     const Term noise(
         call, drawUniform(call, call.has("noise_shape") ? call["noise_shape"] : x.apply("tf.shape"), 0, 1, x.dtype()));
-    return (noise < rate).apply("tf.where", {0, x / (-rate + 1)});
+    const Symbol kept = (noise < rate).apply("tf.where", {0, x / (-rate + 1)}).symbol();
+    // A rate without a shape hides none of the sizes.
+    return kept.shape().hasRank() ? kept : kept.withType(kept.type().withShape(x.symbol().shape()));
 }
 
 Value categorical(Call& call) {

@@ -99,6 +99,10 @@ Dim Cell::through(Call& call, const Dim& size, const Suspect& input) {
     Dim passed = size;
     for (const auto& part : parts)
         passed = part->through(call, passed, input);
+    if (addsInputs && !size.compatibleWith(outputs))
+        throw Error(code::ShapeMismatch, "A residual cell adds its inputs of size {} to its outputs of size {}",
+                    size.size, outputs.size)
+            .blaming(input);
     if (!parts.empty() || !size.known() || GraphState::of(call).isReplaying)
         return outputs;
     if (!m_inputs) {
@@ -171,7 +175,13 @@ void defineCells(const Definer& define) {
     add("LSTMBlockCell LayerNormBasicLSTMCell", "num_units", "An LSTM cell.", lstmCell);
     define.function("tf.compat.v1.nn.rnn_cell.MultiRNNCell", "cells, state_is_tuple=True", "A stack of cells.",
                     stackedCells);
-    add("DropoutWrapper ResidualWrapper DeviceWrapper", "cell", "A cell with the sizes of another.",
+    add("ResidualWrapper", "cell", "A cell that adds its inputs to its outputs.", [](Call& call) {
+        const Value wrapper = wrappedCell(call, false);
+        if (const auto cell = wrapper.as<Cell>())
+            cell->addsInputs = true;
+        return wrapper;
+    });
+    add("DropoutWrapper DeviceWrapper", "cell", "A cell with the sizes of another.",
         [](Call& call) { return wrappedCell(call, false); });
     add("OutputProjectionWrapper", "cell, output_size", "A cell with a dense layer after it.",
         [](Call& call) { return wrappedCell(call, true); });

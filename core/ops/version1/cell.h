@@ -26,6 +26,7 @@ public:
     std::vector<Symbol> settings;
     /// How many sets of weights it has, each with one column for each unit.
     int gates = 0;
+    bool addsInputs = false;
     /// Whether its state is a tuple depends on the release.
     bool hasDoubtfulState = false;
 

@@ -115,7 +115,7 @@ private:
         if (target.is(Kind::Tuple)) {
             const bool isAlike = given.isSequence() && given.items().size() == target.items().size();
             for (std::size_t i = 0; i < target.items().size(); ++i)
-                add(target.items()[i], isAlike ? given.items()[i] : Value());
+                add(target.items()[i], isAlike ? given.items()[i] : given.findOpaque() ? *given.findOpaque() : Value());
             return;
         }
         if (!target.is(Kind::Tensor) || isUnknown(target.symbol())) {

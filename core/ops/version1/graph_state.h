@@ -59,6 +59,7 @@ public:
     Values trainables;
     Values summaries;
     Values losses;
+    Value session;
     /// What gradients have last been taken of.
     Value differentiated;
     /// An optimizer or a checkpoint may have changed the variables.

@@ -68,14 +68,21 @@ void defineGraphs(const Definer& define) {
     define.function(inVersion1("sparse_placeholder sparse.placeholder"), "dtype, shape=None, name=None",
                     "A sparse input, of which only the type is known.",
                     [](Call& call) { return placeholder(call, TensorKind::Sparse); });
-    define.tolerant(inVersion1("Session InteractiveSession get_default_session train.MonitoredSession "
+    define.tolerant(inVersion1("Session InteractiveSession train.MonitoredSession "
                                "train.MonitoredTrainingSession"),
                     "*args, **kwargs", "Runs parts of the graph.", [](Call& call) {
                         enterGraphMode(call);
                         GraphState::of(call).isTrained |= call.site().name.text().starts_with("Monitored");
-                        return Fields::make("Session", {});
+                        return GraphState::of(call).session = Fields::make("Session", {});
                     });
-    define.function("Session.as_default", "self", "The session itself.", [](Call& call) { return call[0]; });
+    define.function("Session.as_default", "self", "Makes it the default session.",
+                    [](Call& call) { return GraphState::of(call).session = call[0]; });
+    define.function(inVersion1("get_default_session"), "", "The session that was last made, or made the default.",
+                    [](Call& call) {
+                        if (GraphState::of(call).session.isNone())
+                            throw unsupported("A default session that is made elsewhere");
+                        return GraphState::of(call).session;
+                    });
     define.ignored("tf.name_scope tf.device tf.control_dependencies tf.init_scope",
                    "Scopes change no value, and are passed over.");
     define.ignored("Session.close Graph.finalize " + inVersion1("enable_eager_execution"),

@@ -82,6 +82,16 @@ std::string_view newNameOf(std::string_view parameter) {
 constexpr std::string_view droppedParameters =
     "data strict use_cudnn_on_gpu partition_strategy validate_indices optimize verify_shape seed2";
 
+/// The "1.8.0" of `assert tf.__version__ == "1.8.0"`; empty unless it is a release before 2.
+std::string assertedRelease(std::string_view text) {
+    constexpr std::string_view assertion = "assert tf.__version__ == ";
+    const std::size_t at = text.find(assertion);
+    const std::string_view rest = at == std::string_view::npos ? "" : text.substr(at + assertion.size());
+    if (rest.size() < 4 || (rest.substr(1, 2) != "0." && rest.substr(1, 2) != "1."))
+        return {};
+    return std::string(rest.substr(1, rest.find(rest[0], 1) - 1));
+}
+
 } // namespace
 
 const Op* Version1::findOp(std::string_view path) const {
@@ -117,9 +127,22 @@ void Version1::loaded(const syntax::Module& module) {
     if (!module.body.empty()) {
         const std::string& text = module.body.front()->span.source->text();
         m_namesCompatibility |= text.find(".compat") != std::string::npos && text.find("v1") != std::string::npos;
-        m_namesEagerMode |= text.find("enable_eager_execution") != std::string::npos;
+        const auto names = [&](std::string_view word) { return text.find(word) != std::string::npos; };
+        m_namesEagerMode |= names("enable_eager_execution");
+        m_buildsGraph |= names("Session(") && !names("Dataset") && !names("keras");
+        // A script that insists on its release says which one it is.
+        if (std::string stated = assertedRelease(text); !stated.empty()) {
+            m_isActive = m_isPlainName = true;
+            m_isBefore1 = stated.starts_with('0');
+            m_isAfter11 = !m_isBefore1 && !stated.starts_with("1.0");
+            m_release = std::move(stated);
+        }
     }
     graphs.loaded(module);
+}
+
+std::string Version1::release() const {
+    return !m_release.empty() ? m_release : !isOriginal() ? "2.19.1" : m_isBefore1 ? "0.12.1" : "1.15.5";
 }
 
 void Version1::starting(const syntax::Statement& statement) {
@@ -148,7 +171,7 @@ Arguments Version1::adapt(std::string_view path, const Op& op, Arguments argumen
         m_isActive = true;
         const std::string present = m_tracer.registry().find(otherSpelling(path)) ? otherSpelling(path) : op.name;
         // Of a whole program for TensorFlow 1, it is enough to say so once.
-        if (!isOriginal() || !std::exchange(m_hasNoted, !m_tracer.isEager()))
+        if (!isOriginal() || !m_buildsGraph || !std::exchange(m_hasNoted, true))
             m_tracer.report(Finding::Kind::Note,
                             m_tracer.faultAt(site.span, Error(code::TensorFlow1Name, "Only TensorFlow 1 has {}", path)
                                                             .helping(present.starts_with("tf.contrib.")
@@ -161,7 +184,8 @@ Arguments Version1::adapt(std::string_view path, const Op& op, Arguments argumen
     if (isOriginal()) {
         m_isBefore1 |= reorderOldArguments(op, arguments);
         // Weights are often made before the first placeholder, and their values are never needed.
-        if (!m_namesEagerMode && isAmong(path, "tf.Variable tf.get_variable tf.truncated_normal tf.random_normal"))
+        const bool makesWeights = isAmong(path, "tf.Variable tf.get_variable tf.truncated_normal tf.random_normal");
+        if (!m_namesEagerMode && (m_buildsGraph || makesWeights))
             m_tracer.disableEager();
     }
 

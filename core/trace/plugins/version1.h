@@ -27,6 +27,9 @@ public:
     bool isBefore1() const { return m_isBefore1; }
     bool isAfter11() const { return m_isAfter11 || m_namesCompatibility; }
 
+    /// What `tf.__version__` is for it.
+    std::string release() const;
+
     void loaded(const syntax::Module& module) override;
     void starting(const syntax::Statement& statement) override;
     void finished(const syntax::Statement& statement) override;
@@ -49,9 +52,12 @@ private:
     bool m_isPlainName = false;
     bool m_namesCompatibility = false;
     bool m_namesEagerMode = false;
+    /// It has a session, and nothing that could be meant to run at once.
+    bool m_buildsGraph = false;
     bool m_hasNoted = false;
     bool m_isBefore1 = false;
     bool m_isAfter11 = false;
+    std::string m_release;
 };
 
 } // namespace shapescope::python

@@ -10,6 +10,9 @@
 namespace shapescope::python {
 namespace {
 
+/// A long loop around a session is left after this many runs, for they all have the same shapes.
+constexpr std::int64_t maxGraphRunsInLoop = 3;
+
 /// What one loop has used up since it started.
 class LoopCost {
 public:
@@ -20,6 +23,8 @@ public:
         const Budget& budget = m_runtime.budget;
         if (m_runtime.taint.callCount() > m_firstUnknownCall && turns > maxTurnsWithUnknownCalls)
             return "This loop is passed over, as it calls code that is not supported";
+        if (budget.graphRuns - m_firstGraphRun >= maxGraphRunsInLoop && turns > maxTurnsWithUnknownCalls)
+            return skippedSteps;
         if (budget.isExhausted() || budget.steps() - m_firstStep > maxLoopSteps)
             return "This loop takes more than " + counted(maxLoopSteps, "step");
         if (budget.work() - m_firstWork > maxLoopWork && turns > maxTurnsWithUnknownCalls)

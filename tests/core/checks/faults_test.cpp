@@ -58,17 +58,37 @@ class FaultsTest : public QObject {
         return ran(faultPrelude().toStdString() + text, options);
     }
 
-private slots:
-    void initTestCase() { writeFaultFiles(m_folder); }
+    Report checked(const QStringList& lines) const {
+        Report report = check(Script{"s.py", lines.join('\n').toStdString(), m_folder.folder()});
+        std::erase_if(report.diagnostics, [](const Diagnostic& one) { return one.severity == Severity::Note; });
+        return report;
+    }
 
-    void cases_data() {
+    static void addRows(const QList<FaultCase>& entries) {
         QTest::addColumn<QStringList>("faultyLines");
         QTest::addColumn<QStringList>("correctedLines");
         QTest::addColumn<QStringList>("expected");
-        for (const FaultCase& entry : faultCases())
+        for (const FaultCase& entry : entries)
             QTest::newRow(qPrintable(entry.name))
                 << withPrelude(entry.faulty) << withPrelude(entry.corrected) << entry.expected;
     }
+
+    static void verifyFault(Report faulty, const QStringList& faultyLines, const QStringList& expected) {
+        QVERIFY(!faulty.diagnostics.empty());
+        Diagnostic& first = faulty.diagnostics[0];
+        const auto isMarked = [&](int line) { return faultyLines.value(line - 1).endsWith("# cause"); };
+        QVERIFY2(first.cause ? isMarked(first.cause->place.line)
+                             : isMarked(first.place.span.line()) || isMarked(first.place.line),
+                 reportText(faulty, {}).c_str());
+        first.fixes = findFixes(planOf(faulty), faulty.analysis->diagnostics[0], {});
+        const QStringList outcome = outcomeOf(first, faultyLines);
+        QVERIFY2(outcome == expected, qPrintable("\n" + outcome.join('\n') + "\n"));
+    }
+
+private slots:
+    void initTestCase() { writeFaultFiles(m_folder); }
+
+    void cases_data() { addRows(faultCases()); }
 
     void cases() {
         QFETCH(QStringList, faultyLines);
@@ -80,16 +100,38 @@ private slots:
         if (faultyLines == correctedLines)
             return;
 
-        Report faulty = ran(faultyLines);
-        QVERIFY(!faulty.diagnostics.empty());
-        Diagnostic& first = faulty.diagnostics[0];
-        const auto isMarked = [&](int line) { return faultyLines.value(line - 1).endsWith("# cause"); };
-        QVERIFY2(first.cause ? isMarked(first.cause->place.line)
-                             : isMarked(first.place.span.line()) || isMarked(first.place.line),
-                 reportText(faulty, {}).c_str());
-        first.fixes = findFixes(planOf(faulty), faulty.analysis->diagnostics[0], {});
-        const QStringList outcome = outcomeOf(first, faultyLines);
-        QVERIFY2(outcome == expected, qPrintable("\n" + outcome.join('\n') + "\n"));
+        verifyFault(ran(faultyLines), faultyLines, expected);
+    }
+
+    void graphs_data() { addRows(faultCases("graphs/")); }
+
+    void graphs() {
+        QFETCH(QStringList, faultyLines);
+        QFETCH(QStringList, correctedLines);
+        QFETCH(QStringList, expected);
+        const Report corrected = checked(correctedLines);
+        QVERIFY2(corrected.diagnostics.empty(), reportText(corrected, {}).c_str());
+        if (faultyLines != correctedLines)
+            verifyFault(checked(faultyLines), faultyLines, expected);
+    }
+
+    void saysWhetherAGraphWasChecked() {
+        const auto coverageOf = [&](const QString& ending) {
+            return checked(withPrelude({"x = tf.placeholder(tf.float32, [None, 3])", "y = tf.layers.dense(x, 1)",
+                                        "sess = tf.Session()", ending}))
+                .coverage;
+        };
+        const Coverage trained =
+            coverageOf("for i in range(100000): print('%g' % sess.run(y, {x: np.ones((2, 3))})[0, 0])");
+        QVERIFY2(trained.isComplete() && trained.models == 1, trained.text().c_str());
+        for (const char* ending :
+             {"pass", "sess.run(y, {x: os.unknown()})", "sess.run(tf.unknown(y), {x: [[1, 2, 3]]})"}) {
+            const Coverage coverage = coverageOf(ending);
+            QCOMPARE(coverage.models, 0);
+            QVERIFY(coverage.unchecked.at(0).kind == Unchecked::Kind::Model);
+        }
+        QVERIFY(!coverageOf("for i in range(99):\n  sess.run(y, {x: [[1, 2, 3]]})\n  if i == 50: sess.run(y)")
+                     .isComplete());
     }
 
     void showsBothClashingRecordsAndTheChoices() {
