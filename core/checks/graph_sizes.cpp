@@ -161,7 +161,7 @@ std::vector<Refitting> refittingsOf(const Operand& value, const StaticShape& wan
             {std::move(reason), "Reshape it to " + to.text(),
              fmt::format("np.reshape($, {})", codeOf(std::vector<Index>(sizes.begin(), sizes.end()), "-1"))});
     };
-    const bool isColumn = rank == 1 || (rank == 2 && shape[1].is(1));
+    const bool isColumn = rank == 1 || (rank == 2 && shape[1].is(1) && !shape[0].is(1));
     const bool areWhole = isInteger(dtype) || (value.constant && holdsWholeNumbers(*value.constant));
     const Refitting oneHot{
         "it holds class numbers, not one-hot rows", "Make the labels one-hot",

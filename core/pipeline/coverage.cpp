@@ -101,7 +101,7 @@ private:
     bool standsForCheckedSteps(const Opaque& unknown) const {
         const python::GraphRecord& graphs = m_plan.interpreter().version1().graphs;
         return unknown.reason == python::skippedSteps ? graphs.covers(unknown.span)
-                                                      : unknown.reason.ends_with(python::skippedSteps);
+                                                      : unknown.reason.find(python::skippedSteps) != std::string::npos;
     }
 
     void addCode() {

@@ -35,7 +35,7 @@ std::optional<Cause> causeOfFeed(const BlameContext& context) {
             if (step->operand("one_hot"))
                 return context.blame(step, "decides whether the labels are one-hot", "loads the labels");
     const bool isBatchFixed = suspect.aspect == Aspect::Axis && suspect.axis == 0;
-    if (!ways.empty() && !isBatchFixed)
+    if (!ways.empty())
         return blameData(ways[0].reason);
     if (const auto size = isBatchFixed ? std::nullopt : writtenSizeOf(*target->type, suspect.axis))
         return causeInWriting(context, *size, "is the size that the placeholder takes");

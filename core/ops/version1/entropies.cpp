@@ -54,6 +54,23 @@ Value sampledLoss(Call& call) {
     return shaped(call, {labels, inputs, weights, biases}, inputs.dtype(), {rows});
 }
 
+Value sequenceLoss(Call& call) {
+    const Symbol logits = dtypes::floats.tensor(call, "logits"), targets = call.indexTensor("targets"),
+                 weights = call.tensor("weights");
+    if (!call["args"].items().empty() || call["kwargs"].entries().size() > (call["kwargs"].find("name") ? 1U : 0U))
+        throw unsupported("sequence_loss with these arguments");
+    call.requireRank("logits", logits, 3);
+    call.requireRank("targets", targets, 2);
+    call.requireRank("weights", weights, 2);
+    const std::optional<Index> steps = logits.shape().slice(0, 2).count(), labels = targets.shape().count();
+    if (steps && labels && steps != labels)
+        throw Error(code::ShapeMismatch,
+                    "sequence_loss needs a target for each step, but gets targets {} and logits {}",
+                    targets.shape().text(), logits.shape().text())
+            .blaming(axisOf("targets", -1));
+    return shaped(call, {targets, logits, weights}, logits.dtype(), {});
+}
+
 Value ctcLoss(Call& call) {
     const Symbol labels = call.anyTensor("labels"), lengths = call.tensor("sequence_length");
     const char* scores = call.has("inputs") ? "inputs" : "logits";
@@ -129,6 +146,9 @@ void defineEntropies(const Definer& define) {
         .function("tf.nn.nce_loss tf.nn.sampled_softmax_loss",
                   "weights, biases, labels, inputs, num_sampled, num_classes, num_true=1, *args, **kwargs",
                   "A loss over a sample of the classes (shape only).", sampledLoss);
+    define.as(OpKind::Layer)
+        .function("tf.contrib.seq2seq.sequence_loss", "logits, targets, weights, *args, **kwargs",
+                  "The mean cross entropy of the steps of sequences (shape only).", sequenceLoss);
     losing.function(inVersion1("nn.ctc_loss"),
                     "labels, inputs=None, sequence_length=None, preprocess_collapse_repeated=False, "
                     "ctc_merge_repeated=True, ignore_longer_outputs_than_inputs=False, time_major=True, logits=None",

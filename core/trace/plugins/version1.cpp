@@ -84,9 +84,10 @@ constexpr std::string_view droppedParameters =
 
 /// The "1.8.0" of `assert tf.__version__ == "1.8.0"`; empty unless it is a release before 2.
 std::string assertedRelease(std::string_view text) {
-    constexpr std::string_view assertion = "assert tf.__version__ == ";
-    const std::size_t at = text.find(assertion);
-    const std::string_view rest = at == std::string_view::npos ? "" : text.substr(at + assertion.size());
+    const std::size_t at = text.find("assert tf.__version__");
+    const std::string_view line = at == std::string_view::npos ? "" : text.substr(at, text.find('\n', at) - at);
+    const std::size_t equals = line.find("==");
+    const std::string_view rest = equals == std::string_view::npos ? "" : trimmed(line.substr(equals + 2));
     if (rest.size() < 4 || (rest.substr(1, 2) != "0." && rest.substr(1, 2) != "1."))
         return {};
     return std::string(rest.substr(1, rest.find(rest[0], 1) - 1));
