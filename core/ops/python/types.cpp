@@ -89,7 +89,8 @@ void defineTypes(const Definer& define) {
     };
     const auto shapeOf = [](Call& call) {
         const Symbol& tensor = call[0].symbol();
-        if (call.isEager() && !call.tracer().inFunction() && tensor.type().isDense() && !tensor.shape().isFull())
+        if (call.isEager() && !call.tracer().inFunction() && tensor.type().isDense() && !tensor.shape().isFull() &&
+            !interpreterOf(call).version1().isActive())
             throw unsupported("The sizes of data that is not at hand");
         return tensor.shape();
     };
