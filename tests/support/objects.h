@@ -14,8 +14,11 @@ import numpy as np
 import tensorflow as tf
 import tensorflow_datasets as tfds
 import tensorflow_hub
+class Doubling(tf.keras.layers.Layer):
+    def call(self, x):
+        return x + x
 keras_input = tf.keras.Input((2,))
-keras_model = tf.keras.Model(keras_input, tf.keras.layers.Dense(2)(keras_input))
+keras_model = tf.keras.Model(keras_input, Doubling()(keras_input))
 class Plain:
     @property
     def size(self):
