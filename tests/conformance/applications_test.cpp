@@ -80,6 +80,11 @@ private slots:
                                 : QString::fromStdString(report.diagnostics[0].message).contains(words));
     }
 
+    void namesOnlyTheModel() {
+        const Report report = checked("keras.applications.VGG16(name='backbone')");
+        QVERIFY(listingOf(report.models.at(0)).starts_with("backbone\nInputLayer input_layer "));
+    }
+
     void lendsItsLayersToOtherModels() {
         const Report report = checked("base = MobileNetV2(include_top=False, input_shape=(128, 128, 3))\n"
                                       "model = keras.Model(base.input, base.get_layer('block_1_expand_relu').output)");

@@ -84,8 +84,10 @@ ApplicationBuilder::ApplicationBuilder(Call& call, const Intake& intake)
     const Value& given = call["input_tensor"];
     if (!given.isNone() && (!Session::of(call).producerOf(given) || given.symbol().rank() != 4))
         throw unsupported(call.title() + " on a tensor other than a batch of images from an Input");
+    // The call's own name is that of the model.
     m_input = given.isNone()
-                  ? makeInput(call, shape.inserted(0, Dim::unknown("It is the size of the batch")), DType::Float32)
+                  ? makeInput(call, shape.inserted(0, Dim::unknown("It is the size of the batch")), DType::Float32,
+                              call.has("name") ? Session::of(call).nameFor("InputLayer") : "")
                   : given.symbol();
     if (const Dim channels = m_input.shape()[3]; isPretrained() && !channels.compatibleWith(3) && !given.isNone())
         throw Error(code::ModelSetup, "ImageNet's weights are for 3 channels, and not for {}", channels.size)
