@@ -153,6 +153,12 @@ private slots:
         QVERIFY(ran(plan, {.threads = 4}).texts == texts);
     }
 
+    void loopOverBatchesAsksNothing() {
+        const Plan plan = scriptPlan("for x in D.range(50000).batch(2):\n  model.predict(x)");
+        QCOMPARE(plan.stages().size(), 3U);
+        QVERIFY(plan.trace().findings.empty());
+    }
+
     void loopOfFitsIsOneStage() {
         QCOMPARE(scriptPlan("for i in range(9):\n  model.fit(np.ones((4, 2)), np.ones(4))").stages().size(), 1U);
     }

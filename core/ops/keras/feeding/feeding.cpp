@@ -38,6 +38,10 @@ Value stageFor(Call& call, const FeedArguments& data, std::string_view name, con
         return *earlier;
     const Index listed = std::ranges::count(tracer.trace().stages, call.site().span,
                                             [](const TracedStage& stage) { return stage.site.span; });
+    // The first turns of a loop over batches have been checked, and stand for the rest.
+    if (const Value* rest = data.x.value.findOpaque();
+        rest && listed > 0 && rest->opaque().reason.starts_with("Only the first"))
+        return Opaque{rest->opaque().span, std::string(python::modelValues)};
     const Temporarily listing(tracer.recordsStages, tracer.recordsStages && listed < mostStagesOfCall);
     const Value batches = callAsStage(call, name, arguments);
     made.set(signature, batches);

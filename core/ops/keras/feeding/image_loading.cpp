@@ -13,8 +13,7 @@ Dim sideOfFile() {
 
 Value pixelsWithoutValues(Call& call, TensorType type) {
     type.meaning = std::make_shared<Meaning>(Meaning{Meaning::Role::Image, "image"});
-    return arrayUnknownFor(call, std::move(type),
-                           Opaque{call.site().span, fmt::format("The values of {} are not computed", call.title())});
+    return arrayWithoutValues(call, std::move(type), fmt::format("The values of {} are not computed", call.title()));
 }
 
 void refuseTracedPath(const Call& call) {
