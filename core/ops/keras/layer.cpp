@@ -146,9 +146,12 @@ void defineModelLayer(const Definer& define, std::string_view names, std::string
 
 std::vector<Symbol> emitWithoutValues(Call& call, const std::vector<Symbol>& inputs, std::vector<TensorType> types) {
     const auto deferred = Tracer::Scope::graphMode(call.tracer());
-    return call.emitMany(inputs, std::move(types),
-                         [name = call.title()](Frame&) { throw unsupported("Computing the values of " + name); },
-                         {.effect = Effect::Deferred, .keepsHalves = true});
+    const auto refuse = [name = call.title(), isInStage = call.tracer().stage() != 0](Frame&) {
+        // Outside a pipeline it is as with data that is not at hand: only a run needs the values.
+        throw isInStage ? unsupported("Computing the values of " + name)
+                        : Error(code::NeedsInput, "Only the type of what {} gives is known", name);
+    };
+    return call.emitMany(inputs, std::move(types), refuse, {.effect = Effect::Deferred, .keepsHalves = true});
 }
 
 void defineLayer(const Definer& define, const std::string& name, std::string_view parameters, std::string_view help,

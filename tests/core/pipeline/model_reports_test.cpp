@@ -99,6 +99,15 @@ private slots:
         QCOMPARE(with("categorical_crossentropy").count(Severity::Error), 1);
     }
 
+    void needsNoValuesToGiveAModelWhatAnotherPredicts() {
+        const Report report =
+            checked("first, top = tf.keras.Sequential([L.Flatten(), L.Dense(4)]), tf.keras.Sequential([L.Dense(1)])\n"
+                    "top.compile('adam', 'mse')\ntop.fit(first.predict(np.ones((8, 6, 6, 3))), np.ones(8))\n"
+                    "for x, y in ds.unbatch().shuffle(1000).repeat().batch(4):\n    first.predict(x)");
+        QVERIFY(report.diagnostics.empty());
+        QCOMPARE(report.coverage.models, 2);
+    }
+
     void judgesNoModelThatUnknownCodeMayHaveChanged() {
         const Report report = checked("import other\nmodel = tf.keras.Sequential([L.Dense(3)])\nother.add_head(model)\n"
                                       "model.compile('adam', 'sparse_categorical_crossentropy')\nmodel.fit(ds)");

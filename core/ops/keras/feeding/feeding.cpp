@@ -8,6 +8,7 @@
 #include "core/ops/keras/models/session.h"
 #include "core/trace/control_flow.h"
 #include "core/trace/interpreter.h"
+#include "core/trace/plugins/questions/questions.h"
 
 namespace shapescope::keras {
 namespace {
@@ -30,6 +31,11 @@ std::string signatureOf(const Call& call, const FeedArguments& data, const Argum
     return text;
 }
 
+/// It stands for the batches of a loop that are not read.
+bool isLaterBatch(const Value& opaque) {
+    return opaque.opaque().reason.starts_with("Only the first");
+}
+
 Value stageFor(Call& call, const FeedArguments& data, std::string_view name, const Arguments& arguments) {
     Tracer& tracer = call.tracer();
     const Value made = tracer.interpreter().libraryState().try_emplace("keras feeds", Value::dict()).first->second;
@@ -39,8 +45,7 @@ Value stageFor(Call& call, const FeedArguments& data, std::string_view name, con
     const Index listed = std::ranges::count(tracer.trace().stages, call.site().span,
                                             [](const TracedStage& stage) { return stage.site.span; });
     // The first turns of a loop over batches have been checked, and stand for the rest.
-    if (const Value* rest = data.x.value.findOpaque();
-        rest && listed > 0 && rest->opaque().reason.starts_with("Only the first"))
+    if (const Value* rest = data.x.value.findOpaque(); rest && listed > 0 && isLaterBatch(*rest))
         return Opaque{rest->opaque().span, std::string(python::modelValues)};
     const Temporarily listing(tracer.recordsStages, tracer.recordsStages && listed < mostStagesOfCall);
     const Value batches = callAsStage(call, name, arguments);
@@ -65,12 +70,28 @@ void checkLists(Call& call, const FeedArguments& data) {
                                            : ParameterRef(1)));
 }
 
+/// The type of a later batch is all that a model needs of it.
+Value withoutLaterBatches(Call& call, const Value& nest) {
+    Values leaves = leavesOf(nest);
+    bool isChanged = false;
+    for (Value& leaf : leaves) {
+        if (const auto cause =
+                leaf.hasSymbol() ? call.tracer().interpreter().questions().unknownIn(leaf) : std::nullopt;
+            cause && isLaterBatch(*cause)) {
+            const TensorType type = leaf.symbol().type();
+            leaf = emitWithoutValues(call, {}, {type})[0].withType(type);
+            isChanged = true;
+        }
+    }
+    return isChanged ? withLeaves(nest, leaves) : nest;
+}
+
 Value arrayBatches(Call& call, const FeedArguments& data) {
     checkLists(call, data);
-    Arguments arguments{{"x", data.x.value, data.x.span}};
+    Arguments arguments{{"x", withoutLaterBatches(call, data.x.value), data.x.span}};
     const auto pass = [&](const char* name, const Argument& given) {
         if (!given.value.isNone())
-            arguments.emplace_back(name, given.value, given.span);
+            arguments.emplace_back(name, withoutLaterBatches(call, given.value), given.span);
     };
     pass("y", data.y);
     pass("sample_weight", data.sampleWeight);
