@@ -11,15 +11,15 @@ namespace {
 
 using Kind = Value::Kind;
 
-struct Survey {
+struct ItemKinds {
     std::optional<DType> dtype;
     bool hasAllValues = true;
 };
 
-void survey(const Value& value, Survey& found) {
+void noteKinds(const Value& value, ItemKinds& found) {
     if (value.isSequence()) {
         for (const Value& item : value.items())
-            survey(item, found);
+            noteKinds(item, found);
         return;
     }
     DType own = value.is(Kind::Float)  ? DType::Float64
@@ -157,9 +157,9 @@ Symbol toArray(Call& call, const Value& given, const ParameterRef& parameter) {
         return toArray(call, call.use(own->name, {given}), parameter);
     const Value value =
         given.is(Kind::Object) ? Value::list(call.tracer().interpreter().iterate(given, call.site().span)) : given;
-    Survey found;
+    ItemKinds found;
     try {
-        survey(value, found);
+        noteKinds(value, found);
     } catch (Error& error) {
         error.suspects.push_back(valueOf(parameter));
         throw;
@@ -189,9 +189,9 @@ Symbol sizesIn(Call& call, const Value& value, const ParameterRef& parameter) {
 
 std::vector<Symbol> arraysIn(Call& call, const Values& items, const ParameterRef& parameter) {
     std::vector<Symbol> arrays;
-    Survey found;
+    ItemKinds found;
     for (const Value& item : items)
-        survey(Value::array(arrays.emplace_back(toArray(call, item, parameter))), found);
+        noteKinds(Value::array(arrays.emplace_back(toArray(call, item, parameter))), found);
     for (Symbol& array : arrays)
         array = call.apply("tf.cast", {array, *found.dtype});
     return arrays;
