@@ -22,6 +22,8 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
     add_compile_options(-Wno-restrict -Wno-maybe-uninitialized -Wno-array-bounds -Wno-stringop-overflow
                         -Wno-stringop-overread)
+    # By default GCC collects its garbage from 128 MB on, and spends a tenth of a build on that.
+    add_compile_options(--param=ggc-min-heapsize=1000000)
 endif()
 if(SHAPESCOPE_WERROR)
     add_compile_options(-Werror)
@@ -51,8 +53,9 @@ function(unite_by_folder target)
         cmake_path(ABSOLUTE_PATH source OUTPUT_VARIABLE folder)
         cmake_path(GET folder PARENT_PATH folder)
         cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
-        # The subfolders of a layer of the window are too small to be worth a unit each.
-        string(REGEX REPLACE "^(ui/[^/]+)/.*" "\\1" folder ${folder})
+        # These subfolders are too small to be worth a unit each. unity_test knows them too.
+        string(REGEX REPLACE "^(ui/[^/]+|core/(trace/python|trace/plugins|pipeline|inspect|ops/python))/.*" "\\1"
+               folder ${folder})
         string(MAKE_C_IDENTIFIER ${folder} group)
         set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
     endforeach()

@@ -7,19 +7,19 @@
 #include "core/trace/plugins/bodies.h"
 
 namespace shapescope {
-namespace {
-
-using python::Body;
-using python::Replica;
-
 /// What one run knows of a generator.
 struct GeneratorState {
     /// It has changed the script's variables, or may.
     bool isStateful = false;
     /// Between its passes: the replica that holds those changes.
-    std::shared_ptr<Replica> replica;
+    std::shared_ptr<python::Replica> replica;
 };
-using GeneratorStates = std::map<const Body*, GeneratorState>;
+using GeneratorStates = std::map<const python::Body*, GeneratorState>;
+
+namespace {
+
+using python::Body;
+using python::Replica;
 
 std::shared_ptr<GeneratorStates> generatorStatesOf(Run& run) {
     std::shared_ptr<void>& kept = run.state().generators;

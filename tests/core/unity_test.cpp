@@ -23,6 +23,13 @@ QSet<QString> privateFunctions(const QString& source) {
     return names;
 }
 
+/// As unite_by_folder has it.
+QString unitOf(const QFileInfo& source) {
+    static const QRegularExpression subfolder(
+        "(/ui/[^/]+|/core/(trace/python|trace/plugins|pipeline|inspect|ops/python))/.*");
+    return source.path().remove(0, qstrlen(SHAPESCOPE_SOURCE_DIR)).replace(subfolder, "\\1");
+}
+
 } // namespace
 
 class UnityTest : public QObject {
@@ -46,7 +53,7 @@ private slots:
                 const QFileInfo file = sources.nextFileInfo();
                 const std::string source = shapescope::readFile(file.filePath().toStdString());
                 for (const QString& name : privateFunctions(QString::fromStdString(source))) {
-                    QString& definer = definers[file.path() + ' ' + name];
+                    QString& definer = definers[unitOf(file) + ' ' + name];
                     if (!definer.isEmpty())
                         clashes << name + " in " + file.filePath() + " and " + definer;
                     definer = file.fileName();

@@ -51,7 +51,7 @@ void proposeForRank(FixContext& context, const TensorType& given) {
 }
 
 /// For images that have shrunk to nothing, or to other sizes than those that they are joined with.
-void proposeForSizes(FixContext& context, const TensorType& given) {
+void proposeForImageSizes(FixContext& context, const TensorType& given) {
     const StaticShape& shape = given.shape;
     std::vector<StepPtr> calls = context.behind({OpKind::Convolution, OpKind::Pooling});
     const bool isFirst = calls.empty();
@@ -150,7 +150,7 @@ void proposeForLayers(FixContext& context) {
         proposeForRank(context, *given.type);
     if (given.aspect == Aspect::Axis) {
         proposeForWidths(context, *given.type);
-        proposeForSizes(context, *given.type);
+        proposeForImageSizes(context, *given.type);
     }
 }
 

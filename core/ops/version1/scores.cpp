@@ -44,7 +44,7 @@ Value graphLoss(Call& call, Pairing pairing) {
 }
 
 /// The value so far, which reads only variables, and the op that updates it.
-Value running(Call& call) {
+Value runningMetric(Call& call) {
     return Value::tuple({shaped(call, {}, DType::Float32, {}), shaped(call, tensorsAmong(call), DType::Float32, {})});
 }
 
@@ -52,7 +52,7 @@ Value graphMetric(Call& call) {
     Symbol labels = call.tensor(0), predictions = call.tensor(1);
     squeezeToFit(labels, predictions, 0);
     pairedItems(call, labels, predictions);
-    return running(call);
+    return runningMetric(call);
 }
 
 } // namespace
@@ -90,7 +90,7 @@ void defineScores(const Definer& define) {
         define.as(OpKind::Metric)
             .function(namesUnder("tf.compat.v1.metrics.", name), "labels, predictions, *args, **kwargs", help,
                       graphMetric);
-    define.function(inVersion1("metrics.mean"), "values, *args, **kwargs", help, running);
+    define.function(inVersion1("metrics.mean"), "values, *args, **kwargs", help, runningMetric);
 }
 
 } // namespace shapescope::version1
