@@ -133,7 +133,7 @@ private:
         };
         if (const auto* definition = statement.as<FunctionDefinition>())
             owner = m_functions.emplace_back(&definition->function);
-        else if (const auto* assignment = statement.as<Assignment>())
+        else if (const auto* assignment = statement.as<syntax::Assignment>())
             add(Write::Kind::Assigns, assignment->targets[0], assignment->value);
         else if (const auto* update = statement.as<AugmentedAssignment>())
             add(Write::Kind::Extends, update->target, update->value);
