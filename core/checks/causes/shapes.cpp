@@ -166,6 +166,8 @@ private:
             !isBatched(m_type) && !m_stated->empty() && m_stated->front() < 0 &&
             StaticShape(std::vector<Dim>(m_stated->begin() + 1, m_stated->end())).compatibleWith(m_type.shape) &&
             !calls(maker, OpKind::Unbatch);
+        if (const FlowStage* above = lacksBatch && m_context.stage ? m_context.stage->input() : nullptr)
+            return m_context.blame(above->step, "gives single examples, and no batch follows it", "gives no batches");
         if (lacksBatch || (maker && maker->stage == m_context.fault.stage && calls(maker, Trait::ReadsData)))
             return std::nullopt;
         return madeRank(maker && maker->stage == 0 && m_context.stage ? m_context.source()->step : maker);
@@ -297,6 +299,13 @@ std::optional<Cause> causeInShape(const BlameContext& context, const SuspectOper
     const bool isPadding = context.is({code::PaddedShapeMismatch}) && passed(*context.failed, "padded_shapes");
     if (!suspect.type || suspect.type->dataset || context.is({code::KindMismatch}) || isPadding)
         return std::nullopt;
+    // Positions that are counted along an axis fit only if it is the right axis.
+    if (const StepPtr counting =
+            context.is({code::BroadcastMismatch}) ? findInHistory(*suspect.type, OpKind::Sequence) : nullptr;
+        counting && context.stage && counting->stage == context.fault.stage &&
+        counting->span.line() != context.fault.span.line())
+        return context.blame(counting, "counts the positions of another axis than the one that they meet",
+                             "sets the size");
     const ShapeBlame blame(context, suspect, calls(context.failed, OpKind::AssertShape), statedShape(*context.failed));
     return suspect.aspect == Aspect::Rank ? blame.rank() : suspect.aspect == Aspect::Axis ? blame.axes() : std::nullopt;
 }

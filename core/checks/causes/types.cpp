@@ -17,6 +17,8 @@ std::optional<Cause> pythonValue(const BlameContext& context, const SuspectOpera
             operand->made ? operand->made : operand->span,
             fmt::format("this reads the static shape, where {} left the size unknown", whereIs(context.flow, maker)),
             "reads a size that is None");
+    if (context.is({code::BranchMismatch}) && operand->span && operand->span.line() != context.fault.span.line())
+        return context.blameText(operand->span, "this branch gives something else than the other", "differs");
     // A feature's spec is the thing to change, wherever it is written.
     if (calls(context.failed, OpKind::ParseExample) && operand->name.ends_with(']') && operand->made)
         return context.blameText(operand->made, "the feature is declared here", "declares the feature");
