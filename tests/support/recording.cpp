@@ -29,6 +29,8 @@ QStringList Recording::committed() {
                        QDirIterator::Subdirectories);
     while (files.hasNext())
         paths.append(files.next());
+    // Those of whole programs have another form, and a test of their own.
+    paths.removeIf([](const QString& path) { return path.contains("/conformance/models/"); });
     paths.sort();
     return paths;
 }

@@ -13,7 +13,7 @@ namespace {
 namespace fs = std::filesystem;
 
 /// `path` has no links in it.
-bool liesIn(fs::path path, const fs::path& folder) {
+bool isWithinFolder(fs::path path, const fs::path& folder) {
     std::error_code missing;
     for (; path.has_relative_path(); path = path.parent_path())
         if (fs::equivalent(path, folder, missing))
@@ -49,7 +49,8 @@ OutputGuard::OutputGuard(const std::string& output) : m_output(output) {
 
 bool OutputGuard::isReplacing(const std::string& path) const {
     std::error_code missing;
-    return m_isFolder ? liesIn(fs::canonical(path, missing), m_target) : fs::equivalent(path, m_target, missing);
+    return m_isFolder ? isWithinFolder(fs::canonical(path, missing), m_target)
+                      : fs::equivalent(path, m_target, missing);
 }
 
 Error OutputGuard::refusal(const std::string& input) const {
@@ -63,7 +64,7 @@ void OutputGuard::requireApart(const std::string& input) const {
 }
 
 void OutputGuard::requireOutside(const std::string& folder) const {
-    if (!isAmong(extensionOf(m_target), ".toml .py") && liesIn(m_target.parent_path(), folder))
+    if (!isAmong(extensionOf(m_target), ".toml .py") && isWithinFolder(m_target.parent_path(), folder))
         throw Error(code::WriteFailed, "Writing {} would replace a part of the folder {}, which is an input", m_output,
                     folder)
             .helping("Give the output a new name, or one outside that folder");
