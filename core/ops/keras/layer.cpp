@@ -122,6 +122,8 @@ void defineConstructor(const Definer& define, std::string_view names, const std:
                          for (const auto& [key, value] : call["kwargs"].entries()) {
                              requireSpelling(call, key.text());
                              requireKnown(key.text(), value);
+                             if (key.equals("input_shape"))
+                                 Session::of(call).noteInputShape(value);
                          }
                          const auto layer = std::make_shared<Layer>(call, type);
                          for (const Argument& argument : call.arguments())

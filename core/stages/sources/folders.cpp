@@ -168,7 +168,8 @@ Value fromImageFolder(Call& call) {
         throw Error(code::InvalidArgument, "image_size needs a height and a width, but is {}",
                     call["image_size"].repr())
             .blaming(valueOf("image_size"));
-    const bool crops = call.flag("crop_to_aspect_ratio"), pads = call.flag("pad_to_aspect_ratio");
+    const bool crops = call.flag("crop_to_aspect_ratio") || call.flag("smart_resize"),
+               pads = call.flag("pad_to_aspect_ratio");
     if (crops && pads)
         throw Error(code::InvalidArgument, "Images can be cropped or padded to fit, but not both")
             .blaming(valueOf("pad_to_aspect_ratio"));
@@ -231,7 +232,7 @@ void registerFolders(Registry& registry) {
          .aliases = {"tf.keras.preprocessing.image_dataset_from_directory"},
          .parameters = first + "color_mode='rgb', batch_size=32, image_size=(256, 256), " + splitting +
                        "interpolation='bilinear', follow_links=False, crop_to_aspect_ratio=False, "
-                       "pad_to_aspect_ratio=False, data_format=None, format='tf', verbose=True",
+                       "pad_to_aspect_ratio=False, data_format=None, format='tf', verbose=True, smart_resize=False",
          .help = "Reads images from one folder for each class, resized to one size as float32 from 0 to 255.",
          .trace = fromImageFolder,
          .stage = StageInfo{"image_dataset_from_directory", "Image folders", StageInfo::Group::Source, ofImages},

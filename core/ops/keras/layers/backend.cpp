@@ -135,6 +135,7 @@ void defineSettings(const Definer& define) {
                         " tf.keras.backend.common.set_image_dim_ordering",
                     "data_format", "Says where later layers find the channels.", [](Call& call) {
                         Session::of(call).hasChannelsFirst = isAmong(call.text(0), "channels_first th");
+                        Session::of(call).statesChannels = true;
                         return Value();
                     });
     define.tolerant(both("set_floatx set_dtype_policy") +

@@ -77,8 +77,10 @@ Value ownValues(Call& call, const Objective& objective, const Value& code, bool 
     const bool isLoss = objective.measure == Measure::Loss;
     const DType dtype =
         isFloating(predictions.symbol().dtype()) && !asKeras3 ? predictions.symbol().dtype() : DType::Float32;
+    // A subclass of Metric gets class numbers as they are.
+    const bool casts = isLoss || (!asKeras3 && (!objective.function.isNone() || isFloating(labels.symbol().dtype())));
     for (Value* tensor : {&labels, &predictions})
-        if ((isLoss || !asKeras3) && tensor->symbol().dtype() != dtype)
+        if (casts && tensor->symbol().dtype() != dtype)
             *tensor = changed("tf.cast", *tensor, dtype);
     if (!asKeras3 && objective.isCompiled && labels.symbol().rank() == 1 && predictions.symbol().rank() > 1)
         labels = changed("tf.expand_dims", labels, -1);

@@ -54,6 +54,7 @@ Symbol input(Call& call) {
     const Value shape = call.has("shape") ? call["shape"] : option("input_shape");
     if (whole.isNone() && shape.isNone())
         throw Error(code::ModelSetup, "{} needs a shape", call.title());
+    Session::of(call).noteInputShape(shape);
     return makeInput(call, whole.isNone() ? withBatch(call, shape, call["batch_size"]) : statedShape(call, whole),
                      call.optionalDType("dtype").value_or(DType::Float32));
 }

@@ -42,6 +42,13 @@ KerasVersion Session::version() const {
     return m_tracer.interpreter().kerasDialect().version();
 }
 
+void Session::noteInputShape(const Value& shape) {
+    if (statesChannels || !shape.isSequence() || shape.items().size() != 3 || version() != KerasVersion::One)
+        return;
+    const auto countsChannels = [](const Value& size) { return size.equals(1) || size.equals(3); };
+    hasChannelsFirst |= countsChannels(shape.items()[0]) && !countsChannels(shape.items()[2]);
+}
+
 std::string Session::nameFor(std::string_view className) {
     const std::string stem = snakeCase(className);
     const int count = m_nameCounts[stem]++;

@@ -57,6 +57,9 @@ public:
     std::vector<EndedCall> calls;
     /// As `keras.backend.set_image_data_format`.
     bool hasChannelsFirst = false;
+    bool statesChannels = false;
+    /// Keras 1 had the channels first unless a file of settings said otherwise, so the shape of an image decides.
+    void noteInputShape(const Value& shape);
     /// An Input has a size that the script states and Shapescope does not know. So an unknown size is no fault.
     bool lacksStatedSizes = false;
     /// The script has chosen other floats than float32 for its layers, whose dtypes are then not known.

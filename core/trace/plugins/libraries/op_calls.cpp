@@ -71,7 +71,7 @@ Value OpLibrary::callOp(const Op& op, std::string_view path, Arguments arguments
     m_stages.prepare(path, arguments);
     const std::int64_t callsBefore = m_runtime.taint.callCount();
     m_runtime.budget.graphRuns += runsGraph(op);
-    Value result = traceOp(op, arguments, site);
+    Value result = traceOp(op, path, arguments, site);
     m_version1.graphs.add(op, arguments, site, result);
     m_runtime.budget.addWork(workOf(op, arguments, result));
     if (const Value* cause = arguments.empty() ? nullptr : m_runtime.taint.causeOf(arguments[0].value))
@@ -92,7 +92,7 @@ Value OpLibrary::callOp(const Op& op, std::string_view path, Arguments arguments
     return isHandedOn ? result : unfollowed(op, path, arguments, site, std::move(result));
 }
 
-Value OpLibrary::traceOp(const Op& op, const Arguments& arguments, const CallSite& site) {
+Value OpLibrary::traceOp(const Op& op, std::string_view path, const Arguments& arguments, const CallSite& site) {
     // Within a stage, it is the stage that rests on the file.
     const auto staleRead = [&] {
         return m_runtime.tracer.stage() == 0 ? m_runtime.taint.files()->takeStaleRead() : std::nullopt;
@@ -128,6 +128,10 @@ Value OpLibrary::traceOp(const Op& op, const Arguments& arguments, const CallSit
             return Opaque{site.span, std::string(m_runtime.tracer.trace().feeds.empty()
                                                      ? "This depends on data that is not at hand"
                                                      : modelValues)};
+        // Keras's functions take more dtypes and forms of arguments than TensorFlow's, whose rules they have here.
+        if (path.starts_with("tf.keras.ops.") &&
+            (fault.code == code::DTypeNotAllowed || fault.code == code::InvalidArgument))
+            return Opaque{site.span, fmt::format("{} on these arguments is not supported", path)};
         // Only of TensorFlow's own ops are all the parameters known.
         const bool isComplete = (op.name.starts_with("tf.") && !op.name.starts_with("tf.keras.")) ||
                                 op.name.starts_with("Dataset.") || op.name.starts_with("Tensor.");

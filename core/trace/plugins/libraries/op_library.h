@@ -38,7 +38,7 @@ private:
     const Op* findMember(const Value& object, std::string_view name) const;
     /// `path` is the name that it was called by.
     Value callOp(const Op& op, std::string_view path, Arguments arguments, const CallSite& site);
-    Value traceOp(const Op& op, const Arguments& arguments, const CallSite& site);
+    Value traceOp(const Op& op, std::string_view path, const Arguments& arguments, const CallSite& site);
     Value unfollowed(const Op& op, std::string_view path, const Arguments& arguments, const CallSite& site,
                      Value opaque);
     const Opaque* taintIn(const Arguments& arguments);
