@@ -26,7 +26,7 @@ Tensor photo(double brightest) {
 class Recording {
 public:
     Recording() {
-        const Tensor classes = imageOf(1, [](Index i) { return static_cast<double>(i / 100); });
+        const Tensor classes = imageOf(1, [](Index i) { return std::floor(static_cast<double>(i) / 100); });
         m_last = &flow.addStage(OpKind::Other, {}, typeOf(photo(255), classes), stepOf("SegmentationDataset", 1));
         image = &flow.addComponent(*m_last, {});
         mask = &flow.addComponent(*m_last, {});

@@ -16,7 +16,7 @@ TensorType withAnyRows(const TensorType& type) {
 } // namespace
 
 Value TensorValues::truth(const Value& tensor, const Span& span) {
-    const Symbol symbol = tensor.symbol();
+    const Symbol& symbol = tensor.symbol();
     const Arguments operands{{"condition", tensor, span}};
     if (m_runtime.tracer.isSymbolic(tensor) && !symbol.isEager() && !taintOf(tensor))
         m_runtime.faults.fail(
@@ -38,7 +38,8 @@ Value TensorValues::truth(const Value& tensor, const Span& span) {
 }
 
 Iterator::Contents TensorValues::rows(const Value& tensor, const Span& span, std::size_t most) {
-    const Symbol symbol = tensor.symbol();
+    // A copy, for an array makes its snapshot anew.
+    const auto symbol = Symbol(tensor.symbol());
     const Arguments operands{{"value", tensor, span}};
     const bool isSymbolic = m_runtime.tracer.isSymbolic(tensor);
     if (isSymbolic && symbol.kind() == TensorKind::Dense)
