@@ -200,7 +200,7 @@ private slots:
         for (const Op& op : library().ops())
             ops.push_back(&op);
         // An odd argument may fail before the call, or lead to an overload, so an op gets several tries.
-        for (int round = 0; round < 20 && !ops.empty(); ++round) {
+        for (int round = 0; round < 500 && !ops.empty(); ++round) {
             std::vector<std::string> scripts;
             for (const Op* op : ops)
                 scripts.push_back(oddCallOf(*op, m_random));
