@@ -82,7 +82,8 @@ void softenSideErrors(Interpreter& interpreter) {
     const std::vector<bool> isFromModel =
         descendantsOf(tracer.trace().definitions, [](int, const Definition& one) { return isOfModel(one.semantics); });
     for (const Finding& finding : tracer.trace().findings)
-        if (const StepPtr& step = finding.fault.step; step && readsAny(step->written().operands, isFromModel))
+        if (const StepPtr& step = finding.fault.step;
+            finding.fault.code == code::ModelSetup || (step && readsAny(step->written().operands, isFromModel)))
             std::erase(unneeded, finding.fault.span);
     const auto need = [&](const Value& value) {
         if (const Value* opaque = value.findOpaque())

@@ -20,7 +20,7 @@ KerasVersion lastWithKeyword(std::string_view keyword) {
 
 KerasVersion lastWithMember(std::string_view member) {
     return isAmong(member, "fit_generator evaluate_generator predict_generator predict_classes np_utils "
-                           "set_image_dim_ordering image_dim_ordering compiled_metrics")
+                           "set_image_dim_ordering image_dim_ordering compiled_metrics reset_states")
                ? KerasVersion::Two
                : KerasVersion::Three;
 }

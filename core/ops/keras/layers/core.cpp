@@ -20,7 +20,15 @@ ShapeRule dense(Call& call) {
 
 ShapeRule embedding(Call& call) {
     Session::of(call).hasMasks |= call.flag("mask_zero");
-    return [ids = countOf(call, "input_dim"), size = countOf(call, "output_dim")](const LayerCall& use) {
+    const Dim ids = countOf(call, "input_dim"), size = countOf(call, "output_dim");
+    const Value* weights = call["kwargs"].find("weights");
+    if (const Value table =
+            weights && weights->isSequence() && weights->items().size() == 1 ? weights->items()[0] : Value();
+        table.hasSymbol() && !table.symbol().shape().compatibleWith({ids, size}))
+        throw Error(code::ModelSetup, "The Embedding has a table of {}, but its weights are {}",
+                    StaticShape{ids, size}.text(), table.symbol().shape().text())
+            .helping("input_dim is the number of rows of the weights, and output_dim that of their columns");
+    return [ids, size](const LayerCall& use) {
         const Symbol x = use.input();
         use.layer.addWeight("embeddings", {ids, size});
         return use.result({x}, x.shape() + StaticShape{size});

@@ -129,7 +129,9 @@ Value acceptedInput(Call& call, Sizes sizes, const std::string& title) {
     };
     if (given.rank() == wanted.rank() + 1 && given.shape()[-1].is(1))
         x = x.apply("tf.squeeze", {-1});
-    else if (given.rank() == wanted.rank() - 1 && wanted.shape[-1].is(1))
+    // Keras 1 added an axis only to a vector.
+    else if (given.rank() == wanted.rank() - 1 && wanted.shape[-1].is(1) &&
+             (given.rank() == 1 || Session::of(call).version() != KerasVersion::One))
         x = x.apply("tf.expand_dims", {-1});
     else if (given.rank() == wanted.rank() + 1 && !given.shape()[-1].known() && call.isEager())
         throw unsupported("A model on data whose last size is not known");

@@ -131,13 +131,27 @@ Value applyInTurn(Call& call) {
     const bool isLenient = Session::of(call).version() == KerasVersion::Three;
     const Value x =
         acceptedInputs(call, model, call.argument("inputs"), isLenient ? Sizes::MayDiffer : Sizes::MustFit)[0];
+    std::optional<Fault> misfit;
     try {
-        return throughLayers(call, model, x);
-    } catch (const Fault& fault) {
-        if (fault.code != code::Unsupported)
+        if (isLenient && x.hasSymbol() &&
+            !x.symbol().shape().slice(1).compatibleWith(model.inputs.symbol().shape().slice(1)))
             acceptedInputs(call, model, call.argument("inputs"), Sizes::MustFit);
+    } catch (const Fault& fault) {
+        misfit = fault;
+    }
+    Value result;
+    try {
+        result = throughLayers(call, model, x);
+    } catch (const Fault& fault) {
+        if (misfit && fault.code != code::Unsupported)
+            throw Fault(*misfit);
         throw;
     }
+    if (misfit && call.tracer().stage() == 0) {
+        misfit->help = "Keras 3 lets a Sequential take other sizes than it states, as long as its layers do";
+        call.tracer().report(Finding::Kind::Warning, *misfit);
+    }
+    return result;
 }
 
 /// Applies the layers anew, to the model's input.
