@@ -15,6 +15,8 @@ namespace {
 constexpr double cheapBytes = 32 << 20;
 /// The most that a look at the first rows may compute.
 constexpr double mostBytes = 256 << 20;
+/// Drawing random numbers takes about this many times as long as other ways to fill an array.
+constexpr double costOfDrawing = 8;
 
 using Positions = std::vector<Index>;
 
@@ -74,7 +76,7 @@ public:
         const Derivation& derivation = *symbol.data().derivation;
         if (const auto known = m_wholes.find(&derivation); known != m_wholes.end())
             return known->second[symbol.data().output];
-        spend(bytesMadeBy(derivation));
+        spend(bytesMadeBy(derivation) * (Semantics(derivation.node().kind).is(Trait::Random) ? costOfDrawing : 1));
         const bool picksRows = hasRows(symbol) && derivation.types().size() == 1 && isSelection(derivation);
         if (const auto picked = picksRows ? byRule(symbol, firstPositions(symbol.shape()[0].size)) : std::nullopt)
             return (m_wholes[&derivation] = {*picked})[0];
