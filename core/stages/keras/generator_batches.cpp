@@ -6,6 +6,7 @@
 #include "core/ops/keras/models/session.h"
 #include "core/stages/generator_source.h"
 #include "core/stages/keras/keras_sources.h"
+#include "core/trace/interpreter.h"
 #include "core/trace/needs_opaque.h"
 #include "core/trace/plugins/questions/questions.h"
 
