@@ -15,6 +15,8 @@ struct Unchecked {
     std::string what;
     /// "cv2.normalize is not supported"
     std::string reason;
+    /// Empty unless it lies in a module that the script imports.
+    std::string file;
 };
 /// "dataset", "function", "model", "pytorch" or "code".
 std::string_view nameOf(Unchecked::Kind kind);
@@ -27,6 +29,8 @@ struct Coverage {
     int models = 0;
     /// In the order of their kinds, and then of their lines.
     std::vector<Unchecked> unchecked;
+    /// Of a live run: "on 96 of 5,000 records".
+    std::string extent;
 
     bool isComplete() const { return unchecked.empty(); }
     /// "2 datasets checked; the model on line 31 was not". Empty if there is nothing to say.

@@ -4,6 +4,7 @@
 #include "core/base/pipeline.h"
 #include "core/base/source.h"
 
+#include <functional>
 #include <variant>
 
 namespace shapescope {
@@ -21,6 +22,12 @@ struct Script {
 /// What gets inspected.
 using Subject = std::variant<Pipeline, Script>;
 
+namespace live {
+struct Recording;
+}
+/// What a live run of a script saw.
+using RecordingPtr = std::shared_ptr<const live::Recording>;
+
 struct PlanOptions {
     /// From `--set`: values for a pipeline's parameters or a script's variables.
     Settings overrides;
@@ -32,6 +39,10 @@ struct PlanOptions {
     Cancel cancel;
     /// Without `output`, the dataset that a script's model trains on runs, if there is one.
     bool prefersTraining = false;
+    /// Of a live run of this script. That of a PyTorch script takes the place of tracing.
+    RecordingPtr recording;
+    /// Runs a changed script as the one of `recording` was run, to check a fix. Empty if that is not allowed.
+    std::function<RecordingPtr(const Script&, const Cancel&)> record;
 };
 
 /// An expression whose value a stage needs, and which cannot be evaluated.

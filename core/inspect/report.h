@@ -24,6 +24,8 @@ struct StageReport {
     std::string variable;
     /// The names of the classes that its function compares a label with.
     std::vector<std::string> comparedClasses;
+    /// Of a stage that a live run recorded: the code that makes it, which may lie in another module.
+    Span recordedAt;
 };
 
 /// A tensor that a script assigned outside any dataset.
@@ -33,6 +35,20 @@ struct TensorReport {
     TensorSpec type;
     /// What `sess.run` or `eval` gave.
     std::optional<Shape> runShape;
+};
+
+/// How far the live run behind a report of PyTorch got.
+struct LiveExtent {
+    /// "3.11.2" and "2.5.1"
+    std::string python;
+    std::string torch;
+    /// It was to try every record.
+    bool isScan = false;
+    /// Why it stopped before it had seen what it was to see, as a sentence without a full stop; else empty.
+    std::string interruption;
+    /// Over all datasets: the records that were tried, and how many there are; negative if that is not known.
+    Index recordsSeen = 0;
+    Index recordCount = -1;
 };
 
 struct Analysis;
@@ -55,6 +71,9 @@ struct Report {
     std::vector<FoundPipeline> pipelines;
     /// The "Model expects" stage for what a script states of its Keras model.
     std::optional<Stage> modelStage;
+
+    /// Empty unless the stages are those that a live run recorded.
+    std::optional<LiveExtent> recorded;
 
     // After a run
     std::optional<Index> elements;

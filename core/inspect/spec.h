@@ -65,6 +65,10 @@ struct TensorSpec {
     bool isNamedBySource = false;
     /// Of a label, one-hot or not; null if they are not known.
     ClassNames classNames;
+    /// Of a live run: how many elements had each shape, commonest first.
+    std::vector<std::pair<Shape, Index>> seen;
+    /// Of a live run: what holds it, unless that is a tensor: "PIL RGB", "ndarray", "int".
+    std::string holder;
 
     int rank() const { return shape.rank(); }
     bool isDense() const { return kind == TensorKind::Dense; }

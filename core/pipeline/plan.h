@@ -11,6 +11,10 @@
 
 namespace shapescope {
 
+namespace live {
+struct RecordedStages;
+}
+
 /// A subject after tracing: its typed stages, ready to run. Once made it is only read, by any thread.
 class Plan {
 public:
@@ -23,6 +27,9 @@ public:
     const Environment& environment() const { return m_tracer->environment(); }
     const Trace& trace() const { return m_tracer->trace(); }
     const Interpreter& interpreter() const { return *m_interpreter; }
+
+    /// Null unless the stages are those of a recording. Nothing is traced then, and a TracedStage has no `op`.
+    const live::RecordedStages* recorded() const { return m_recorded.get(); }
 
     /// The paths that were opened while tracing: modules, data files and folders.
     const std::set<std::string>& pathsRead() const { return m_reads->paths; }
@@ -58,6 +65,7 @@ private:
     PlanOptions m_options;
     std::unique_ptr<Tracer> m_tracer;
     std::unique_ptr<Interpreter> m_interpreter;
+    std::shared_ptr<const live::RecordedStages> m_recorded;
     int m_output = 0;
     std::vector<int> m_ends;
     /// For each stage: it and all that it reads were built.
