@@ -44,6 +44,34 @@ Inspection::Inspection(Document& document) : m_document(document) {
     connect(&document, &Document::subjectChanged, this, &Inspection::startCheck);
     connect(&document, &Document::selectionChanged, this, &Inspection::startPreview);
     connect(&document, &Document::cursorChanged, this, &Inspection::startFetch);
+    connect(&document, &Document::opened, this, [this] {
+        const auto* pipeline = std::get_if<Pipeline>(&m_document.subject());
+        setHelp(pipeline && pipeline->lesson ? Help::Hidden : Help::Shown);
+    });
+}
+
+void Inspection::setHelp(Help help) {
+    if (std::exchange(m_help, help) == help)
+        return;
+    for (std::size_t i = 0; i < m_withheld.size(); ++i)
+        m_report.diagnostics[i].fixes = std::move(m_withheld[i]);
+    withholdFixes();
+    helpChanged();
+    if (m_depth >= Depth::Checked) {
+        reportChanged();
+        activityChanged();
+    }
+}
+
+bool Inspection::withholdsFixes(int diagnostic) const {
+    return diagnostic < std::ssize(m_withheld) && !m_withheld[diagnostic].empty();
+}
+
+void Inspection::withholdFixes() {
+    m_withheld.clear();
+    if (m_help != Help::Shown)
+        for (Diagnostic& diagnostic : m_report.diagnostics)
+            m_withheld.push_back(std::exchange(diagnostic.fixes, {}));
 }
 
 Observed Inspection::seen(int stage) const {
@@ -121,6 +149,7 @@ void Inspection::receive(const OpenFile& file, Report report, Depth depth) {
     m_inspected = file;
     m_report = std::move(report);
     m_depth = depth;
+    withholdFixes();
     if (depth == Depth::Shapes && !stage(m_document.selected()) && !m_report.stages.empty())
         m_document.select(std::max(m_report.output, 1));
     else if (depth == Depth::Shapes)

@@ -27,6 +27,8 @@ class Inspection : public QObject {
 public:
     /// How far the report has come since the last edit.
     enum class Depth { Stale, Shapes, Checked, Sampled, FullRun };
+    /// How much a student has asked for. Until it is Shown, the report has no fixes.
+    enum class Help { Hidden, Hinted, Shown };
 
     explicit Inspection(Document& document);
 
@@ -44,6 +46,12 @@ public:
     Observed seen(int stage) const;
     /// The origin of the `?` that was clicked; null if none was.
     UnknownOriginPtr markedOrigin() const;
+
+    /// Opening a lesson makes it Hidden, and opening anything else Shown.
+    Help help() const { return m_help; }
+    void setHelp(Help help);
+    /// The diagnostic at that position has fixes that are not shown yet.
+    bool withholdsFixes(int diagnostic) const;
 
     const PreviewPtr& preview() const { return m_preview; }
     bool isPreviewStale() const;
@@ -69,18 +77,23 @@ signals:
     /// `total` is negative if it is not known.
     void progressed(qint64 elements, qint64 total);
     void activityChanged();
+    void helpChanged();
 
 private:
     void startCheck();
     void startPreview();
     void startFetch();
     void receive(const OpenFile& file, Report report, Depth depth);
+    void withholdFixes();
     void finish(const QString& failure);
 
     Document& m_document;
     OpenFile m_inspected;
     Report m_report;
     Depth m_depth = Depth::Stale;
+    Help m_help = Help::Shown;
+    /// For each diagnostic.
+    std::vector<std::vector<Fix>> m_withheld;
     PreviewPtr m_preview;
     bool m_comparing = false;
     std::optional<ElementDetail> m_current;

@@ -220,6 +220,15 @@ void ProblemsPane::addDetails(const Diagnostic& diagnostic) {
     }
     QLayout* links = wrappingRow(16);
     details->addLayout(links);
+    if (m_inspection.withholdsFixes(openIndex())) {
+        using enum Inspection::Help;
+        const auto* lesson = std::get_if<Pipeline>(&m_inspection.inspected().subject());
+        const bool hintIsDue =
+            m_inspection.help() == Hidden && lesson && lesson->lesson && !lesson->lesson->hint.empty();
+        links->addWidget(button(
+            hintIsDue ? "Show the hint" : "Show the fixes",
+            [this, hintIsDue] { m_inspection.setHelp(hintIsDue ? Hinted : Shown); }, "link"));
+    }
     addLinks(diagnostic, *links);
     QLabel* code = richLabel(plainHtml(qs(diagnostic.code.name)), "muted");
     code->setWordWrap(false);
