@@ -68,7 +68,7 @@ int Pipeline::outputPosition() const {
 
 bool Pipeline::operator==(const Pipeline& other) const {
     const auto fields = [](const Pipeline& p) {
-        return std::tie(p.base, p.definitions, p.parameters, p.answers, p.stages, p.output, p.lesson);
+        return std::tie(p.base, p.definitions, p.parameters, p.answers, p.views, p.stages, p.output, p.lesson);
     };
     return fields(*this) == fields(other) && sortedComments(*this) == sortedComments(other);
 }

@@ -116,6 +116,8 @@ struct Pipeline {
     Settings parameters;
     /// What stands in for expressions that cannot be evaluated, by their text.
     Settings answers;
+    /// How components are shown, by their names. The code of each is the plain text of a ViewChoice.
+    Settings views;
     std::vector<Stage> stages;
     /// The id of the stage that runs; empty for the last.
     std::string output;

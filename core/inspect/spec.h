@@ -93,6 +93,8 @@ struct DatasetSpec {
     /// The components that most likely hold the image and the label; -1 where there is none.
     int image = -1;
     int label = -1;
+    /// Each example is a window over the elements of an earlier stage.
+    bool holdsWindows = false;
 
     /// Those of the label; null if they are not known.
     ClassNames classNames() const { return label >= 0 ? element.components[label].classNames : nullptr; }

@@ -6,15 +6,18 @@
 namespace shapescope {
 
 struct DatasetType;
+struct Numbering;
 
 /// What a tensor stands for, as far as its source knows. It follows the tensor through ops and stages.
 struct Meaning {
-    enum class Role { Other, Image, Label };
+    enum class Role { Other, Image, Label, Audio, Spectrogram };
 
     Role role = Role::Other;
     std::string name;
     /// Of a label: the name of each number. Dropped by any op that may change the numbers.
     ClassNames classNames;
+    /// Of numbers that stand for words. Dropped likewise.
+    std::shared_ptr<const Numbering> numbering;
 };
 
 /// All that is known of a tensor before running, and where each part of it came from.
