@@ -35,7 +35,8 @@ enum class Attr : std::uint8_t {
     BufferSize,
     Shuffle,
     Reshuffle,
-    ShardCount
+    ShardCount,
+    Workers
 };
 
 /// The attribute that libraries give a parameter of this name for. It holds for the ops that state a kind.

@@ -113,6 +113,7 @@ enum class OpKind : std::uint8_t {
     Recurrent,
     Embedding,
     Softmax,
+    LogSoftmax,
     Sigmoid,
     Activation, ///< Any other.
     Dropout,
@@ -143,6 +144,7 @@ enum class OpKind : std::uint8_t {
     TakeWhile,
     Skip,
     Shard,
+    Subset, ///< The elements at the positions in its Key.
     Shuffle,
     Repeat,
     Cache,
@@ -171,9 +173,10 @@ enum class Trait : std::uint8_t {
     SizedByData,  ///< The sizes of its result depend on the values that it gets, and not only on their sizes.
     ReadsData,    ///< It gives what the data holds.
 
-    OnImages,     ///< Its first operand is an image, with the channels last.
-    MovesPixels,  ///< Items can end up at other places.
-    Interpolates, ///< It blends neighbouring pixels, unless its Method is the nearest one.
+    OnImages,      ///< Its first operand is an image, with the channels last unless it has ChannelsFirst.
+    ChannelsFirst, ///< It takes the last three axes for channels, height and width.
+    MovesPixels,   ///< Items can end up at other places.
+    Interpolates,  ///< It blends neighbouring pixels, unless its Method is the nearest one.
 
     Random,
     Stateless,  ///< Its Seed alone decides what it draws.
