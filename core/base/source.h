@@ -19,9 +19,10 @@ struct SourcePlace {
     int firstLine = 1; ///< The line of `file` on which the text starts.
 
     bool operator==(const SourcePlace&) const = default;
-    /// The same argument, binding or script, wherever it stands in a file.
+    /// The same argument, binding, script or module, wherever it stands in a file.
     bool isSameText(const SourcePlace& other) const {
-        return kind == other.kind && stage == other.stage && key == other.key;
+        return kind == other.kind && stage == other.stage && key == other.key &&
+               (kind != Kind::ImportedModule || file == other.file);
     }
 };
 

@@ -9,14 +9,33 @@
 
 namespace shapescope {
 
-/// Python as its author wrote it.
+/// A module of a script's project whose text has been changed.
+struct EditedModule {
+    /// Absolute, with links followed.
+    std::string file;
+    std::string text;
+    /// Its text before the first change.
+    std::string original;
+
+    bool operator==(const EditedModule&) const = default;
+};
+
+/// Python as its author wrote it. Texts are in UTF-8, whatever a file's coding line says, and keep their line ends and
+/// their byte order mark.
 struct Script {
     std::string file;
+    /// Of a notebook: its code cells, each under a line `# Cell N`.
     std::string text;
     /// The folder for relative paths; empty for the working folder.
     std::string base;
+    /// They are imported in place of what their files hold.
+    std::vector<EditedModule> modules;
+    /// The file of a notebook as it was read; else null. It plays no part in comparing.
+    std::shared_ptr<const std::string> notebook;
 
-    bool operator==(const Script&) const = default;
+    /// Null unless the module in that file has been changed.
+    const EditedModule* module(const std::string& path) const;
+    bool operator==(const Script& other) const;
 };
 
 /// What gets inspected.

@@ -3,6 +3,7 @@
 #include "core/base/subject.h"
 
 // What a person does to an open file, as data. Stages are given by number, from 1, and the flow stays connected.
+// In a script an edit is a patch to the text. So code that runs several times changes for all the stages that it makes.
 
 namespace shapescope {
 
@@ -46,18 +47,20 @@ struct SetInputs {
     std::vector<int> inputs;
 };
 
-/// The stage that a run and an export compute.
+/// The stage that a run and an export compute. Of a script it sets PlanOptions::output, and changes no text.
 struct SetOutput {
     int stage = 0;
 };
 
-/// Of an argument, a binding, a parameter, the definitions or the script. Empty code removes an argument.
+/// Of an argument, a binding, a parameter, the definitions, the script or one of its modules. Empty code removes an
+/// argument. The text of a script or a module is taken as an editor gives it: see `typedOver`.
 struct SetCode {
     SourcePlace place;
     std::string code;
 };
 
-/// Python for the value or the type that a Question asks for. Empty code takes a pipeline's answer back.
+/// Python for the value or the type that a Question asks for. Empty code takes the answer back. Of a script it sets
+/// PlanOptions::overrides, and changes no text.
 struct Answer {
     std::string name;
     std::string code;

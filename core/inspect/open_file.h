@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/inspect/code_view.h"
 #include "core/inspect/edit.h"
 #include "core/inspect/element_stream.h"
 #include "core/inspect/preview.h"
@@ -26,19 +27,31 @@ public:
     /// Null for a pipeline.
     const Script* script() const { return std::get_if<Script>(&subject()); }
 
-    // Editing. Whatever concerns the stages of a script traces it the first time, and throws Error if a pipeline
-    // cannot hold them.
+    // Editing. Whatever concerns the stages of a script traces it the first time.
 
-    /// The stages in the form that edits address.
+    /// The stages in the form that edits address, numbered as in a report. Those of a script have their arguments as
+    /// they are written, and as bindings the constants that those name. They cannot be traced without the script.
+    const Pipeline& stageList() const;
+    /// The stages with all that they need. Throws Error for a script whose stages a pipeline cannot hold.
     const Pipeline& pipeline() const;
     /// The stages that one of those reads; 0 for an input that names no earlier stage.
     std::vector<int> inputsOf(int stage) const;
-    /// edit::SetCode can write there.
+    /// edit::SetCode can write there. For a script or a module, this and the next two trace nothing.
     bool hasPlace(const SourcePlace& place) const;
     /// Empty if there is none.
     std::string codeAt(const SourcePlace& place) const;
-    /// Throws Error, with the reason, if the edit cannot be made. Any edit to a script's stages makes it a pipeline.
+    /// A script gives a script. Throws Error, with the reason, if the edit cannot be made.
     OpenFile edited(const Edit& edit) const;
+    /// If `edited` made this one by inserting or moving stages: the number that the last of them has now. Else 0.
+    int editedStage() const;
+    /// Where the script or a module has the argument or binding of a stage; nowhere if it is not written there.
+    Span spanAt(const SourcePlace& place) const;
+    /// The constant or the function that an argument of a script's stage names.
+    std::optional<NamedCode> definitionAt(const SourcePlace& argument) const;
+    /// The modules of its project that a script imports.
+    std::vector<SourcePlace> modules() const;
+    /// For the script or a module, by line. Tensors inside functions need PlanOptions::keepsExpressions.
+    std::vector<LineShape> lineShapes(const SourcePlace& place) const;
 
     /// The text of the pipeline file, with paths as seen from `path`.
     std::string pipelineText(const std::string& path = {}) const;
@@ -46,7 +59,8 @@ public:
     std::string pythonCode(const CodeOptions& options = {}) const;
     /// Writes `pipelineText`, and traces nothing for it. Throws Error, and leaves the file as it was.
     void savePipeline(const std::string& path) const;
-    /// As `saveEdited` does: in the form that the name's ending says, and never over something that it reads.
+    /// As `saveEdited` does, with a script's changed modules: in the form that the name's ending says, and never over
+    /// something that it reads.
     void save(const std::string& path) const;
 
     // Reports, from the quickest to the fullest. `addFixes` adds the repairs to any of them.

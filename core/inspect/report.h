@@ -24,6 +24,10 @@ struct StageReport {
     std::string variable;
     /// The names of the classes that its function compares a label with.
     std::vector<std::string> comparedClasses;
+    /// Of a script: its call, and in a chain from the method's name on. Of a bypassed stage it lies in a comment.
+    Span span;
+    /// False if it is bypassed.
+    bool enabled = true;
     /// Of a stage that a live run recorded: the code that makes it, which may lie in another module.
     Span recordedAt;
 };

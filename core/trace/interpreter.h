@@ -94,6 +94,10 @@ public:
     void amendAssignment(std::size_t position, Value value);
     /// As sys.path: where modules are looked for, besides the folders above the importing file.
     std::vector<std::string>& moduleFolders() const;
+    /// Modules get their text from `read`, which throws Error, and not from their files.
+    void setModuleReader(std::function<std::string(const std::string& file)> read);
+    /// The texts that have been run as modules, in that order.
+    std::vector<SourcePtr> sources() const;
     const std::vector<LibraryImport>& libraryImports() const;
     /// What libraries keep between calls, such as the flags that have been defined.
     Variables& libraryState() const;

@@ -47,7 +47,7 @@ std::optional<Fix> bestFix(const Report& report, const Cancel& cancel) {
 
 } // namespace
 
-Repair repair(Subject subject, const PlanOptions& options) {
+Repair repair(Subject subject, const PlanOptions& options, const RepairOptions&) {
     Repair result{.report = tried(std::move(subject), options)};
     while (result.applied.size() < mostFixes) {
         std::optional<Fix> fix = bestFix(result.report, options.cancel);

@@ -30,6 +30,8 @@ public:
 
     /// As sys.path: where modules are looked for, besides the folders above the importing file.
     std::vector<std::string> folders;
+    /// Gives the text of the module in a file. Throws Error.
+    std::function<std::string(const std::string& file)> read;
 
 private:
     void run(const SourcePtr& source, const NamespacePtr& names);

@@ -137,6 +137,8 @@ struct Plugins {
     ControlFlow* controlFlow = nullptr;
     Answers* answers = nullptr;
     std::vector<Observer*> observers;
+    /// May put another value in the place of an expression's. Mostly it is empty.
+    std::function<void(const syntax::Expression&, Value&)> amend;
 };
 
 } // namespace shapescope::python
