@@ -17,6 +17,8 @@ struct Unchecked {
     std::string reason;
     /// Empty unless it lies in a module that the script imports.
     std::string file;
+    /// In a notebook: "cell 3, line 2".
+    std::string cellWords;
 };
 /// "dataset", "function", "model", "pytorch" or "code".
 std::string_view nameOf(Unchecked::Kind kind);

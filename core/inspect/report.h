@@ -60,6 +60,8 @@ struct Analysis;
 struct Report {
     /// The script or pipeline file; empty if there is none.
     std::string file;
+    /// The text of a script, to which the numbers of lines refer; null for a pipeline.
+    SourcePtr source;
     /// Inputs come before the stages that read them. Numbers count from 1.
     std::vector<StageReport> stages;
     /// The number of the stage that runs; 0 if there is none.
