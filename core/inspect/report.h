@@ -28,8 +28,8 @@ struct StageReport {
     Span span;
     /// False if it is bypassed.
     bool enabled = true;
-    /// Of a stage that a live run recorded: the code that makes it, which may lie in another module.
-    Span recordedAt;
+    /// If a live run recorded it and did not keep all its values: what was kept, as a sentence without a full stop.
+    std::string thinning;
 };
 
 /// A tensor that a script assigned outside any dataset.
