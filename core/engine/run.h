@@ -21,6 +21,12 @@ struct RunSettings {
     std::vector<int> cuts;
     /// Takes the place of Environment::reading.
     std::function<void(const std::string& path)> reading;
+    /// These stages would repeat without end, and give one pass.
+    std::vector<int> singlePasses;
+    /// Gets each failure that ignore_errors drops, on the thread that pulls.
+    std::function<void(const Element& failed)> setAside;
+    /// `setAside` also gets those that would enter a batch, which then loses no other example to them.
+    bool sparesBatches = false;
 };
 
 /// What the iterators of one run share.

@@ -128,8 +128,10 @@ Value repeat(Call& call) {
     input.type.cardinality = {total(input.type.cardinality.declared), total(input.type.cardinality.expected)};
     return emitDataset(call, {input.symbol, count}, input.type, [step = call.step()](Frame& in) {
         const Index passes = checkedCount(in[1], "count", std::numeric_limits<Index>::min());
-        return datasetOf(
-            [source = datasetIn(in[0]), passes, step](Run& run) { return repeated(run, source, passes, step); });
+        return datasetOf([source = datasetIn(in[0]), passes, step](Run& run) {
+            const bool endsEarly = passes < 0 && std::ranges::count(run.state().settings.singlePasses, step->stage) > 0;
+            return repeated(run, source, endsEarly ? 1 : passes, step);
+        });
     });
 }
 

@@ -135,6 +135,8 @@ Value ignoreErrors(Call& call) {
                                       if (!element.failure || !isIgnorable(*element.failure))
                                           return true;
                                       run.cancel.check();
+                                      if (run.state().settings.setAside)
+                                          run.state().settings.setAside(element);
                                       StageObservation& observation = run.state().observations[stage];
                                       ++observation.droppedCount;
                                       if (observation.dropped.size() < mostListedFailures)

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/engine/chain.h"
+#include "core/engine/run_state.h"
 #include "core/stages/holding.h"
 #include "core/stages/rows.h"
 #include "core/trace/tracer.h"
@@ -124,6 +125,23 @@ void makeBatches(const Batching& batching, const Run& run, Chain::Job& job) {
     }
 }
 
+/// The examples for a batch; see RunSettings::sparesBatches.
+IteratorPtr examplesOf(const Dataset& source, Run& run) {
+    if (!run.state().settings.sparesBatches)
+        return source.iterate(run);
+    return chunkIteratorOf([&run, input = source.iterate(run), pulled = Chunk()](Chunk& out, size_t wanted) mutable {
+        for (const std::size_t before = out.size(); out.size() == before;) {
+            run.cancel.check();
+            pulled.clear();
+            input->pull(pulled, wanted);
+            if (pulled.empty())
+                return;
+            for (Element& element : pulled)
+                element.failure ? run.state().settings.setAside(element) : out.push_back(std::move(element));
+        }
+    });
+}
+
 } // namespace
 
 std::vector<Joiner> joinersFor(const ElementType& element) {
@@ -138,7 +156,7 @@ std::vector<Joiner> joinersFor(const ElementType& element) {
 DatasetPtr batched(DatasetPtr source, Batching batching) {
     return datasetOf(
         [source = std::move(source), shared = std::make_shared<const Batching>(std::move(batching))](Run& run) {
-            return inGroups(run, source->iterate(run), shared->size,
+            return inGroups(run, examplesOf(*source, run), shared->size,
                             [shared, &run](Chain::Job& job) { makeBatches(*shared, run, job); });
         });
 }
