@@ -179,10 +179,19 @@ void Driver::choose(const QString& box, const QString& item) {
 }
 
 void Driver::showTab(const QString& title) {
-    QTabBar& bar = *find<ui::Inspector>().tabBar();
-    for (int tab = 0; tab < bar.count(); ++tab)
-        if (bar.tabText(tab).startsWith(title))
-            return click(bar, bar.tabRect(tab).center());
+    const auto& tabs = find<ui::Inspector>();
+    const auto clickTitle = [this](const QString& name, const QString& text) {
+        auto* bar = look<QTabBar>(name);
+        for (int tab = 0; bar && tab < bar->count(); ++tab)
+            if (bar->tabText(tab) == text)
+                click(*bar, bar->tabRect(tab).center());
+    };
+    for (int page = 0; page < tabs.count(); ++page) {
+        if (tabs.isTabVisible(page) && (tabs.tabText(page).startsWith(title) || tabs.groupOf(page) == title)) {
+            clickTitle("Tabs", tabs.groupOf(page));
+            return clickTitle("Pages of the tab", tabs.tabText(page));
+        }
+    }
     fail("There is no tab " + title);
 }
 

@@ -53,7 +53,7 @@ public:
     void type(const QString& text);
     /// An item of the combo box with that accessible name.
     void choose(const QString& box, const QString& item);
-    /// In the middle of the window, by the start of its title.
+    /// In the middle of the window, by the start of its title, or the first page of the group with that title.
     void showTab(const QString& title);
     /// Through the menu bar: "File/Export/The data…".
     void chooseMenu(const QString& path);

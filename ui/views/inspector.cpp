@@ -10,8 +10,6 @@
 #include "ui/views/timing/timing_page.h"
 #include "ui/views/values/values_page.h"
 
-#include <QTabBar>
-
 #include <algorithm>
 
 namespace shapescope::ui {
@@ -19,20 +17,16 @@ namespace shapescope::ui {
 Inspector::Inspector(Inspection& inspection) : m_inspection(inspection) {
     setAccessibleName("Inspector");
     setMinimumHeight(px(200));
-    setIconSize({px(13), px(13)});
-    setUsesScrollButtons(false);
-    setElideMode(Qt::ElideRight);
-    tabBar()->setFocusPolicy(Qt::StrongFocus);
-    addTab(new Gallery(inspection, *this), "Images");
-    addTab(new ValuesPage(inspection), "Values");
-    addTab(new ShapesPage(inspection), "Shapes");
-    addTab(new Overview(inspection), "Overview");
-    addTab(new FollowPage(inspection), "Follow");
-    addTab(new TimingPage(inspection), "Timing");
-    const int badRecords = addTab(new BadRecordsPage(inspection), "Bad records");
+    addTab(new Gallery(inspection, *this), "Images", "Data");
+    addTab(new ValuesPage(inspection), "Values", "Data");
+    addTab(new FollowPage(inspection), "Follow", "Data");
+    addTab(new ShapesPage(inspection), "This stage", "Shapes");
+    addTab(new Overview(inspection), "Overview", "Shapes");
+    addTab(new TimingPage(inspection), "Timing", "Run");
+    const int badRecords = addTab(new BadRecordsPage(inspection), "Bad records", "Run");
 
     connect(&inspection.document(), &Document::opened, this, [this] { m_isChoosing = true; });
-    connect(this, &QTabWidget::currentChanged, this, [this] { m_isChoosing = false; });
+    connect(this, &GroupedTabs::currentChanged, this, [this] { m_isChoosing = false; });
     connect(&inspection, &Inspection::previewChanged, this, &Inspector::chooseTab);
     connect(&inspection, &Inspection::reportChanged, this, [this, badRecords] {
         setTabIcon(badRecords, BadRecordsPage::hasRecords(m_inspection) ? icon("error", &Colours::error) : QIcon());
@@ -67,7 +61,7 @@ void Inspector::showElement() {
     const auto tab = static_cast<Tab>(currentIndex());
     const PreviewPtr& preview = m_inspection.preview();
     const bool imagesWillDo = preview && !preview->thumbnails.empty() && preview->evidence.failureCount == 0;
-    if (tab != Tab::Follow && !(tab == Tab::Images && imagesWillDo))
+    if (tab != Tab::Follow && !(tab == Tab::Examples && imagesWillDo))
         showTab(Tab::Values);
 }
 
@@ -77,9 +71,9 @@ void Inspector::chooseTab() {
     const Preview& preview = *m_inspection.preview();
     if (m_inspection.report().stages.empty() && m_inspection.report().tensors.empty() &&
         m_inspection.report().models.empty())
-        showTab(Tab::Images);
+        showTab(Tab::Examples);
     else
-        showTab(!preview.thumbnails.empty() ? Tab::Images : preview.elementCount > 0 ? Tab::Values : Tab::Shapes);
+        showTab(!preview.thumbnails.empty() ? Tab::Examples : preview.elementCount > 0 ? Tab::Values : Tab::Shapes);
 }
 
 } // namespace shapescope::ui

@@ -1,17 +1,16 @@
 #pragma once
 
 #include "ui/document/inspection.h"
-
-#include <QTabWidget>
+#include "ui/look/grouped_tabs.h"
 
 namespace shapescope::ui {
 
 /// The tabs that show the data leaving the selected stage. Further tabs come after these, by `addTab`.
-class Inspector : public QTabWidget {
+class Inspector : public GroupedTabs {
     Q_OBJECT
 
 public:
-    enum class Tab { Images, Values, Shapes, Overview, Follow, Timing, BadRecords };
+    enum class Tab { Examples, Values, Follow, Shapes, Overview, Timing, BadRecords };
 
     explicit Inspector(Inspection& inspection);
 
