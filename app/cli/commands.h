@@ -35,10 +35,17 @@ struct Request {
     Cancel cancel;
 };
 
+struct GradeRequest {
+    std::string lesson;
+    std::vector<std::string> answers;
+    bool isCsv = false;
+};
+
 Status checkCommand(const Request& request);
 Status runCommand(const Request& request);
 Status fixCommand(const Request& request);
 Status convertCommand(const Request& request);
+Status gradeCommand(const GradeRequest& request, const Cancel& cancel);
 /// An empty query lists the codes.
 Status explainCommand(const std::string& query);
 Status downloadCommand(const std::string& name, const Cancel& cancel);

@@ -74,6 +74,7 @@ Status execute(int argc, char** argv) {
     Status status = Status::Fine;
     std::vector<std::string> words;
     std::string dataset;
+    GradeRequest grading;
 
     CLI::App app("Shapescope inspects and runs tf.data input pipelines, without TensorFlow.", "shapescope");
     app.set_version_flag("--version", "shapescope " SHAPESCOPE_VERSION);
@@ -88,6 +89,11 @@ Status execute(int argc, char** argv) {
         ->callback([&] { status = convertCommand(request); })
         ->add_option("--service", request.service, "Make the script run on this tf.data service")
         ->type_name("ADDRESS");
+    CLI::App* grade = app.add_subcommand("grade", "Mark saved answers against the teacher's copy of a lesson");
+    grade->callback([&] { status = gradeCommand(grading, request.cancel); });
+    grade->add_option("LESSON", grading.lesson, "The teacher's copy")->required();
+    grade->add_option("ANSWER", grading.answers, "Pipelines, scripts or notebooks")->required();
+    grade->add_flag("--csv", grading.isCsv, "Print CSV instead of a table");
     app.add_subcommand("explain", "Explain a diagnostic, or an error message of TensorFlow or Keras")
         ->callback([&] { status = explainCommand(joined(words, " ")); })
         ->add_option("CODE", words, "A code or a message; without one, lists the codes");

@@ -66,6 +66,13 @@ int Pipeline::outputPosition() const {
     return position;
 }
 
+bool Lesson::operator==(const Lesson& other) const {
+    const auto parts = [](const Lesson& l) {
+        return std::tie(l.title, l.text, l.goal, l.hint, l.keeps, l.yields, l.elements, l.startsWith);
+    };
+    return parts(*this) == parts(other);
+}
+
 bool Pipeline::operator==(const Pipeline& other) const {
     const auto fields = [](const Pipeline& p) {
         return std::tie(p.base, p.definitions, p.parameters, p.answers, p.views, p.stages, p.output, p.lesson);

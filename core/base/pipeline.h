@@ -4,6 +4,7 @@
 #include "core/base/structure.h"
 
 #include <cstdint>
+#include <map>
 #include <optional>
 
 namespace shapescope {
@@ -98,8 +99,10 @@ struct Lesson {
     std::optional<std::int64_t> elements;
     /// How the values of the first component of the first element start, in row-major order.
     std::vector<double> startsWith;
+    /// Of each key in the file that it was read from. They play no part in comparing.
+    std::map<std::string, int> lines;
 
-    bool operator==(const Lesson&) const = default;
+    bool operator==(const Lesson& other) const;
 };
 
 /// What a pipeline file holds. It is a value: edits, undo and fixes go from one Pipeline to another.

@@ -6,6 +6,7 @@
 #include "core/checks/faults.h"
 #include "core/checks/foresight.h"
 #include "core/checks/graph_broadcasts.h"
+#include "core/checks/lessons.h"
 #include "core/checks/warnings/warnings.h"
 #include "core/pipeline/dataflow/dataflow_of.h"
 #include "core/pipeline/scripts/trace_script.h"
@@ -63,6 +64,26 @@ void addOrReplace(std::vector<Diagnostic>& all, Diagnostic diagnostic) {
         *same = std::move(diagnostic);
 }
 
+/// A function that builds two datasets says the same of each.
+bool readAlike(const Diagnostic& first, const Diagnostic& second) {
+    const auto shown = [](const Diagnostic& one) {
+        const bool hasRecord = !one.witnesses.empty() && !one.witnesses.back().records.empty();
+        return std::tuple(one.cause ? one.cause->place.span : Span(),
+                          hasRecord ? one.witnesses.back().records[0].file : "");
+    };
+    return first.code == second.code && first.severity == second.severity && first.place.span &&
+           first.place.span == second.place.span && first.place.line == second.place.line &&
+           first.message == second.message && shown(first) == shown(second);
+}
+
+std::vector<Diagnostic> withoutRepeats(std::vector<Diagnostic> all) {
+    std::vector<Diagnostic> kept;
+    for (Diagnostic& diagnostic : all)
+        if (std::ranges::none_of(kept, [&](const Diagnostic& known) { return readAlike(known, diagnostic); }))
+            kept.push_back(std::move(diagnostic));
+    return kept;
+}
+
 std::vector<Diagnostic> withWarnings(const Plan& plan, const Dataflow& flow, std::vector<Diagnostic> all,
                                      const Cancel& cancel) {
     for (Diagnostic& warning : graphBroadcastsOf(plan, flow))
@@ -71,7 +92,7 @@ std::vector<Diagnostic> withWarnings(const Plan& plan, const Dataflow& flow, std
         addOrReplace(all, std::move(warning));
     std::erase_if(all, [&](const Diagnostic& diagnostic) { return isSilenced(plan, diagnostic); });
     std::ranges::stable_sort(all, {}, listingOrder);
-    return all;
+    return withoutRepeats(std::move(all));
 }
 
 std::vector<Diagnostic> findingsOf(const Plan& plan, const Dataflow& flow) {
@@ -88,6 +109,8 @@ std::vector<Diagnostic> findingsOf(const Plan& plan, const Dataflow& flow) {
             std::ranges::count(running, diagnostic.place.stage) == 0)
             diagnostic.severity = Severity::Warning;
     }
+    if (const auto* pipeline = std::get_if<Pipeline>(&plan.subject()); pipeline && pipeline->lesson)
+        std::ranges::move(mistakesIn(*pipeline->lesson), std::back_inserter(all));
     return all;
 }
 

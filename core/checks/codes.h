@@ -70,4 +70,7 @@ inline constexpr Code BytesMisread{"bytes-misread"};
 inline constexpr Code HeaderMismatch{"header-mismatch"};
 inline constexpr Code FormulaGuarded{"formula-guarded"};
 
+// Lessons
+inline constexpr Code LessonMistake{"lesson-mistake"};
+
 } // namespace shapescope::code

@@ -11,6 +11,10 @@ struct RunSettings {
     int threads = 0;
     /// Collects Observations.
     bool observes = true;
+    /// Looks at the values of every element, and not at a sample of the large ones.
+    bool seesEveryValue = false;
+    /// A failed element leaves a batch on its own, and takes no other example with it.
+    bool batchesPastFailures = false;
     /// Sees every chunk as it leaves a stage, on the thread that pulls.
     std::function<void(int stage, std::span<const Element> elements)> tap;
     /// The run ends early, as if its sources had: none gives more records than this. For previews and for
@@ -25,8 +29,6 @@ struct RunSettings {
     std::vector<int> singlePasses;
     /// Gets each failure that ignore_errors drops, on the thread that pulls.
     std::function<void(const Element& failed)> setAside;
-    /// `setAside` also gets those that would enter a batch, which then loses no other example to them.
-    bool sparesBatches = false;
 };
 
 /// What the iterators of one run share.

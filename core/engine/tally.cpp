@@ -1,6 +1,7 @@
 #include "core/engine/tally.h"
 
 #include "core/base/vectorised.h"
+#include "core/engine/run_state.h"
 #include "core/tensor/composite.h"
 #include "core/tensor/visit.h"
 
@@ -150,11 +151,11 @@ void Tally::Component::count(Index value) {
         countAt(counts, value);
 }
 
-void Tally::Component::seeValues(const Tensor& values, Index index) {
+void Tally::Component::seeValues(const Tensor& values, Index index, bool samples) {
     if (!isReal(values.dtype()) && values.dtype() != DType::Bool)
         return;
     const Index size = values.size();
-    if (size > smallTensor && !mayBeLabels(values, size) && index > unsampledItems / size &&
+    if (samples && size > smallTensor && !mayBeLabels(values, size) && index > unsampledItems / size &&
         index % (std::min<Index>(size / 4, 250) | 1))
         return;
     if (isHalf(values.dtype())) {
@@ -203,7 +204,7 @@ void Tally::see(const Run& run, std::span<const Tensor> components, const Lineag
         Component& component = m_components[i];
         const auto seeTensor = [&](const Shape& shape, const Tensor& values) {
             component.seeShape(shape);
-            component.seeValues(values, index);
+            component.seeValues(values, index, !run.state().settings.seesEveryValue);
         };
         if (components[i].dtype() == DType::Variant)
             seeTensor(outerShape(components[i]), storedValues(components[i]));

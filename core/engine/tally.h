@@ -31,7 +31,7 @@ private:
 
         void seeShape(const Shape& shape);
         void closeShape();
-        void seeValues(const Tensor& values, Index index);
+        void seeValues(const Tensor& values, Index index, bool samples);
         void count(Index value);
         void addTo(ComponentObservation& total);
     };

@@ -6,6 +6,10 @@ namespace shapescope {
 
 /// One example among those that leave a stage.
 struct ExampleIndex {
+    /// In place of `element`: the first one that fails, wherever it is.
+    static constexpr Index firstFailure = -1;
+
+    /// Failed elements count too.
     Index element = 0;
     /// Within a batch.
     Index position = 0;

@@ -32,6 +32,8 @@ struct EngineOptions {
     int threads = 0;
     /// Collects Observations.
     bool observes = true;
+    /// Their ranges and counts of NaNs cover every element. Otherwise large tensors are sampled.
+    bool seesEveryValue = false;
     /// No source gives more records than this.
     std::optional<Index> recordBudget;
     Shard shard;
@@ -45,7 +47,7 @@ struct RunOptions {
     std::optional<Index> limit;
     /// How many elements to keep as samples.
     Index show = 0;
-    /// Goes on past failures, to list all bad records.
+    /// Goes on past failures, to list all bad records. Batches are filled with the good ones.
     bool scansAll = false;
     EngineOptions settings;
     Cancel cancel;
@@ -53,6 +55,8 @@ struct RunOptions {
     std::function<void(const Element&, const Run&)> consume;
     /// Asked after each element; true ends the run, which then counts as a sample.
     std::function<bool()> isEnough;
+    /// Of a scan: gets each failed element, and false ends the run.
+    std::function<bool(const Element&)> goesOnPast;
 };
 
 /// Computes the elements of a checked plan. A stage that cannot run gives the report back as it was.

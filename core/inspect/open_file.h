@@ -82,7 +82,7 @@ public:
     /// Hands over the first `count` elements that leave a stage, up to its first failure.
     void head(int stage, Index count, const std::function<void(const Element&)>& consume,
               const Cancel& cancel = {}) const;
-    /// Stops at the first failure.
+    /// Reads as far as it must, beyond the bounds of a sample too.
     ElementDetail element(int stage, ExampleIndex example, const Cancel& cancel = {}) const;
     /// From the record's source, by way of `viaStage`, to the last stage that can run or to the one that it does not
     /// leave.

@@ -28,7 +28,7 @@ struct ElementDetail {
     /// The one asked for, with a position that the element has.
     ExampleIndex example;
     State state = State::PastTheEnd;
-    /// Where it stopped: the one that was asked for, the one that failed, or the number of elements that there are.
+    /// The position of the element, or else the number of elements that there are.
     Index index = 0;
     Element element;
     /// For each component.

@@ -63,6 +63,8 @@ struct TensorSpec {
     /// Of a component, and unlike any other's: its dict key, else what its source calls it, else its path.
     std::string name;
     bool isNamedBySource = false;
+    /// Of a component whose name is only its path: what the author's functions call it. May be empty.
+    std::string alias;
     /// Of a label, one-hot or not; null if they are not known.
     ClassNames classNames;
     /// Of a live run: how many elements had each shape, commonest first.
@@ -82,6 +84,8 @@ struct ElementSpec {
     std::vector<TensorSpec> components;
 
     std::vector<std::string> names() const;
+    /// For people: with the aliases, where there are any.
+    std::vector<std::string> displayNames() const;
     std::string text() const;
 };
 

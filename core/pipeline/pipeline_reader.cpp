@@ -70,6 +70,7 @@ private:
             fail(node.source(), "A lesson must start with [lesson]");
         Lesson lesson;
         for (const auto& [key, value] : inWrittenOrder(*node.as_table())) {
+            lesson.lines[std::string(key->str())] = static_cast<int>(key->source().begin.line);
             if (*key == "title")
                 lesson.title = textOf(*value, "title");
             else if (*key == "text")

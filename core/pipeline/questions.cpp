@@ -47,7 +47,8 @@ std::vector<FoundPipeline> pipelinesIn(const Plan& plan) {
         found.push_back({assignment.name, assignment.span.line(), stage});
     }
     for (const Builder& builder : buildersIn(script->text))
-        found.push_back({builder.name, builder.definition.line(), builder.lastStage(plan.trace())});
+        if (const int stage = builder.lastStage(plan.trace()); stage > 0 || !builder.servesStage(plan.trace()))
+            found.push_back({builder.name, builder.definition.line(), stage});
     std::ranges::stable_sort(found, {}, &FoundPipeline::line);
     return found;
 }

@@ -191,6 +191,24 @@ Names localNames(const Function& function) {
     return localsOf(function, nameUse(function.body));
 }
 
+std::vector<std::string> resultNames(const Function& function) {
+    const Return* last = function.body.empty() ? nullptr : function.body.back()->as<Return>();
+    if (!last || !last->value)
+        return {};
+    const Names locals = localNames(function);
+    const auto nameOf = [&](const ExpressionPtr& item) {
+        Names read = freeNames(*item);
+        std::erase_if(read, [&](const std::string& name) { return !contains(locals, name); });
+        return read.size() == 1 ? read[0] : std::string();
+    };
+    const auto* items = last->value->as<Collection>();
+    if (!items)
+        return {nameOf(last->value)};
+    std::vector<std::string> names;
+    std::ranges::transform(items->items, std::back_inserter(names), nameOf);
+    return names;
+}
+
 bool contains(const Names& names, std::string_view name) {
     return std::ranges::find(names, name) != names.end();
 }

@@ -28,6 +28,8 @@ Names freeNames(const Expression& expression);
 Names freeNames(const Function& function);
 /// The parameters, and what the body binds without declaring it global or nonlocal.
 Names localNames(const Function& function);
+/// For each item that the last statement returns: the one local variable that it reads, or else an empty name.
+std::vector<std::string> resultNames(const Function& function);
 
 bool contains(const Names& names, std::string_view name);
 

@@ -90,6 +90,7 @@ std::optional<FunctionInfo> Interpreter::describeFunction(const Value& function)
     FunctionInfo info{user->definition, user->name == "<lambda>" ? "" : user->name};
     for (const syntax::Parameter& parameter : user->code->parameters)
         info.parameters.push_back(parameter.name);
+    info.results = syntax::resultNames(*user->code);
     for (const std::string& name : syntax::freeNames(*user->code)) {
         for (const python::Namespace* names = user->closure.get(); names; names = names->parent.get()) {
             const auto found = names->variables.find(name);

@@ -46,6 +46,8 @@ struct FunctionInfo {
     Bindings closure;
     /// The module's variables that it reads, with their values now.
     Bindings globals;
+    /// For each item that its last statement returns: the variable that it is or is made of, if there is one such.
+    std::vector<std::string> results;
 };
 
 /// Evaluates Python as TensorFlow's tracing does: Python values at once, tensors through the Tracer. It is the

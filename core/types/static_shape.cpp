@@ -108,8 +108,9 @@ StaticShape StaticShape::merged(const StaticShape& other) const {
     if (!m_hasRank || !other.m_hasRank)
         return other.m_hasRank ? other : *this;
     StaticShape result = *this;
+    const auto isExplained = [](const Dim& dim) { return dim.origin && dim.origin->step; };
     for (int axis = 0; axis < rank(); ++axis)
-        if (!m_dims[axis].known() && other[axis].known())
+        if (!m_dims[axis].known() && (other[axis].known() || (!isExplained(m_dims[axis]) && isExplained(other[axis]))))
             result.m_dims[axis] = other[axis];
     return result;
 }

@@ -33,6 +33,7 @@ void useOwnHome(bool remembers) {
     ui::finishWriting();
     if (!remembers)
         QSettings().clear();
+    ui::rereadPreferences();
 }
 
 /// The offscreen platform warns at every popup of what it cannot do.

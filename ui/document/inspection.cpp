@@ -23,7 +23,9 @@ Observed seenIn(const RunEvidence& evidence, int stage) {
     const auto found = evidence.observations.find(stage);
     if (found == evidence.observations.end())
         return {};
-    return {&found->second, evidence.complete && found->second.passLength};
+    const auto failsBefore = [stage](const FaultPtr& fault) { return fault->stage <= stage; };
+    return {&found->second, evidence.complete && found->second.passLength,
+            std::ranges::any_of(evidence.failures, failsBefore)};
 }
 
 } // namespace
@@ -193,6 +195,15 @@ void Inspection::startFetch() {
         [this, file = m_inspected, stage = m_preview->stage, cursor = m_document.cursor()](const Job::Context& job) {
             job.deliver([this, current = file.element(stage, cursor, job.cancel)] {
                 m_current = current;
+                if (current.example.element == ExampleIndex::firstFailure) {
+                    const bool isPast = current.state == ElementDetail::State::PastTheEnd;
+                    m_current->example.element = std::max<Index>(0, current.index - isPast);
+                    const ExampleIndex reached = m_current->example;
+                    // Without a failure it stops on the last element.
+                    if (isPast && current.index > 0)
+                        m_current.reset();
+                    m_document.moveCursor(reached);
+                }
                 currentChanged();
             });
         });
@@ -201,9 +212,14 @@ void Inspection::startFetch() {
 void Inspection::runAll() {
     if (!canRunAll())
         return;
-    m_failure.clear();
     const Index total = typeOf(m_report.output)->cardinality.expected;
-    m_running.start([this, file = m_inspected, total](const Job::Context& job) {
+    // Files may have come or gone since they were listed.
+    m_document.inspectAgain();
+    m_running.start([this, file = m_document.contents(), total](const Job::Context& job) {
+        job.deliver([this, file, outline = file.outline()] {
+            if (m_depth == Depth::Stale)
+                receive(file, outline, Depth::Shapes);
+        });
         Report report = file.scan(progressTo(job, [this, total](Index done) { progressed(done, total); }), job.cancel);
         addFixes(report, job.cancel);
         job.deliver([this, file, report] { receive(file, report, Depth::FullRun); });

@@ -11,6 +11,8 @@ struct Observed {
     const StageObservation* observation = nullptr;
     /// The stage was read to its end, so this is no sample.
     bool isComplete = false;
+    /// Some elements failed in it or above it, and are not counted.
+    bool hasFailures = false;
 
     explicit operator bool() const { return observation != nullptr; }
     const StageObservation* operator->() const { return observation; }

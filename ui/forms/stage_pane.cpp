@@ -129,7 +129,7 @@ void StagePane::showShapes() {
     m_shapes->setVisible(type != nullptr);
     if (!type)
         return;
-    const std::vector<std::string> names = type->element.names();
+    const std::vector<std::string> names = type->element.displayNames();
     constexpr int mostRows = 30;
     QString rows;
     for (int i = 0; i < std::min<int>(std::ssize(names), mostRows); ++i) {

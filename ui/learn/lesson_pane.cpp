@@ -25,7 +25,7 @@ int numberOf(const Lesson& lesson) {
 
 LessonPane::LessonPane(Inspection& inspection)
     : m_inspection(inspection), m_title(richLabel({})), m_text(richLabel({})), m_goal(richLabel({})),
-      m_hint(richLabel({})), m_status(richLabel({})), m_hintButton(button("Hint", [this] { refresh(); })),
+      m_hint(richLabel({})), m_status(richLabel({})), m_hintButton(button("Hint", [this] { toggleHint(); })),
       m_next(button(
           "Next lesson", [this] { goOn(); }, "primary")),
       m_fold(iconButton("up", "Show or hide the lesson's text", [this] {
@@ -56,9 +56,20 @@ LessonPane::LessonPane(Inspection& inspection)
         refresh();
     });
     connect(&inspection.document(), &Document::subjectChanged, this, &LessonPane::refresh);
+    connect(&inspection, &Inspection::helpChanged, this, [this] {
+        if (m_inspection.help() == Inspection::Help::Hinted)
+            m_hintButton->setChecked(true);
+        refresh();
+    });
     connect(&inspection, &Inspection::reportChanged, this, &LessonPane::refresh);
     connect(&Theme::instance(), &Theme::changed, this, &LessonPane::refresh);
     hide();
+}
+
+void LessonPane::toggleHint() {
+    if (m_inspection.help() == Inspection::Help::Hidden)
+        m_inspection.setHelp(Inspection::Help::Hinted);
+    refresh();
 }
 
 void LessonPane::goOn() {

@@ -18,6 +18,7 @@ signals:
 
 private:
     void refresh();
+    void toggleHint();
     void goOn();
 
     Inspection& m_inspection;

@@ -16,6 +16,7 @@ void addHeading(QListWidget& list, const QString& text) {
     heading->setFlags(Qt::NoItemFlags);
     heading->setFont(textFont(12, QFont::DemiBold));
     heading->setForeground(colours().muted);
+    heading->setSizeHint({0, px(30)});
 }
 
 QString descriptionHtml(const BundledPipeline& item) {

@@ -2,6 +2,7 @@
 #include "ui/flow/flow_export.h"
 #include "ui/flow/flow_view.h"
 #include "ui/forms/stage_pane.h"
+#include "ui/learn/lesson_maker.h"
 #include "ui/look/dialogs.h"
 #include "ui/look/text.h"
 #include "ui/views/inspector.h"
@@ -223,6 +224,9 @@ void MainWindow::addHelpMenu() {
     addCommand(menu, "lessons", "&Lessons and examples…", {Keys("Ctrl+L")}, [this] {
         showLessons();
     })->setIconText("Lessons");
+    auto* maker = new LessonMaker(*this, m_document);
+    connect(maker, &LessonMaker::madeOfScript, &m_files, &Files::openUntitled);
+    addCommand(menu, "make-lesson", "&Make a lesson from this pipeline…", {}, [maker] { maker->start(); });
     addCommand(menu, "help", "&Explain an error message…", {Keys(Qt::Key_F1)}, [this] { showHelp({}); });
     menu->addSeparator();
     addCommand(menu, "about", "&About Shapescope", {}, [this] {

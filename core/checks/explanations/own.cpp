@@ -20,6 +20,20 @@ op = "sample"
 +op = "batch"
 batch_size = 32
 )py"},
+    {code::LessonMistake, "No answer can solve this lesson", "",
+     "The `[lesson]` table has a condition that nothing meets: `keeps` names no op, `yields` names no type, or a count "
+     "is negative. It is for the teacher to mend.",
+     R"py(
+format = 1
+
+[lesson]
+title = "Pairs"
+-keeps = ["bacth"]
++keeps = ["batch"]
+
+[[stage]]
+op = "sample"
+)py"},
     {code::NeedsInput, "Only the type of some data is known", "You must feed a value for placeholder",
      "The shapes can be checked, but there is nothing to run: a placeholder has no value, or a data set is not on this "
      "computer. Put data in its place.",

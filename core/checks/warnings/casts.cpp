@@ -93,6 +93,23 @@ void flooredPixels(const Facts& facts, Warnings& warnings) {
     }
 }
 
+/// NaNs that a source gives, and that the last stage still has. Infinities in data are often meant.
+void missingValues(const Facts& facts, Warnings& warnings, const FlowValue& component) {
+    for (const FlowValue* earlier : facts.historyOf(component)) {
+        const FlowStage* stage = earlier->stage > 0 ? &facts.flow.stage(earlier->stage) : nullptr;
+        if (!stage || stage->input() || std::ranges::count(stage->components, earlier) == 0)
+            continue;
+        if (const ComponentObservation* seen = facts.observationOf(*earlier); seen && seen->nanCount > 0) {
+            warnings
+                .add(code::NotFinite, *stage,
+                     fmt::format("The data has {} in {}, which the last stage still gives",
+                                 counted(seen->nanCount, "NaN"), componentName(stage->type->element, earlier->output)))
+                .helping("One NaN makes the loss NaN. Fill the gaps, or drop the records that have them");
+            return;
+        }
+    }
+}
+
 void nonFiniteValues(const Facts& facts, Warnings& warnings) {
     const auto isBad = [](const ComponentObservation& seen) { return seen.nanCount + seen.infinityCount > 0; };
     if (facts.flow.run.stage == 0)
@@ -118,6 +135,8 @@ void nonFiniteValues(const Facts& facts, Warnings& warnings) {
                                  seen->nanCount > 0 ? counted(seen->nanCount, "NaN")
                                                     : counted(seen->infinityCount, "infinity", "infinities")))
                 .helping("Guard against zero and negative input, with tf.math.divide_no_nan or a small constant");
+        else if (seen && seen->nanCount > 0)
+            missingValues(facts, warnings, *component);
     }
 }
 

@@ -9,6 +9,13 @@ bool needsFormulaGuard(std::string_view text) {
            text.find_first_not_of("+-.0123456789eE", start) != npos;
 }
 
+std::string csvTextCell(std::string_view text) {
+    std::string cell = needsFormulaGuard(text) ? "\"'" : "\"";
+    for (const char c : text)
+        cell.append(c == '"' ? 2 : 1, c);
+    return cell + '"';
+}
+
 std::string_view withoutFormulaGuard(std::string_view cell) {
     return cell.starts_with('\'') && needsFormulaGuard(cell) ? cell.substr(1) : cell;
 }

@@ -1,3 +1,4 @@
+#include "core/inspect/detail/aliases.h"
 #include "core/inspect/detail/analysis.h"
 #include "core/inspect/detail/models.h"
 #include "core/inspect/detail/specs.h"
@@ -38,6 +39,7 @@ std::vector<StageReport> stageReports(const Plan& plan, SpecMaker& specs) {
     for (const Assignment& assignment : plan.interpreter().assignments())
         if (const int stage = plan.interpreter().tracer().stageOf(assignment.value); stage > 0 && !pipeline)
             reports[stage - 1].variable = assignment.name;
+    addAliases(plan, reports);
     return reports;
 }
 

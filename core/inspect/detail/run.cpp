@@ -30,6 +30,7 @@ Environment environmentOf(const Plan& plan, const Cancel& cancel) {
 RunSettings settingsFor(const Plan& plan, int stage, const EngineOptions& options) {
     return {.threads = options.threads,
             .observes = options.observes,
+            .seesEveryValue = options.seesEveryValue,
             .recordBudget = options.recordBudget,
             .shard = options.shard,
             .cuts = options.shard.count > 1 ? shardCuts(plan.trace(), stage) : std::vector<int>(),
@@ -45,10 +46,17 @@ RunOptions sampleOptions(int stage, const Cancel& cancel) {
             .isEnough = [end] { return std::chrono::steady_clock::now() > end; }};
 }
 
+bool mayBatchPastFailures(const Plan& plan) {
+    const auto dropsFailures = [](const StepPtr& step) { return step && step->is(OpKind::IgnoreErrors); };
+    return std::ranges::none_of(plan.stages(), dropsFailures, &TracedStage::step) &&
+           std::ranges::none_of(plan.trace().calls, dropsFailures, &TracedCall::step);
+}
+
 RunEvidence gatherEvidence(const Plan& plan, const RunOptions& options, decltype(RunSettings::tap) tap) {
     const int stage = options.stage;
     RunSettings settings = settingsFor(plan, stage, options.settings);
     settings.tap = std::move(tap);
+    settings.batchesPastFailures = options.scansAll && mayBatchPastFailures(plan);
     Run run(environmentOf(plan, options.cancel), std::move(settings));
     RunEvidence evidence{.stage = stage};
     const auto take = [&](Element& element) {
@@ -56,7 +64,7 @@ RunEvidence gatherEvidence(const Plan& plan, const RunOptions& options, decltype
             element.failure = misfitOf(plan, stage, element, run);
         if (element.failure) {
             addFailure(evidence, element.failure);
-            return options.scansAll;
+            return options.scansAll && (!options.goesOnPast || options.goesOnPast(element));
         }
         if (options.consume)
             options.consume(element, run);

@@ -13,9 +13,6 @@
 namespace shapescope {
 namespace {
 
-/// Where `scan` cuts an endless pipeline off.
-constexpr Index endlessRecords = 1'000'000;
-
 bool lacksData(const Report& ran) {
     return ran.elements == 0 && std::ranges::any_of(ran.diagnostics, [](const Diagnostic& diagnostic) {
                return diagnostic.severity == Severity::Error && diagnostic.code == code::NeedsInput;
@@ -111,6 +108,7 @@ Report OpenFile::sample(const Cancel& cancel) const {
     const Report& checked = check();
     RunOptions options = sampleOptions(0, cancel);
     options.show = 1;
+    options.settings.seesEveryValue = true;
     Report ran = run(checked, options);
     if (lacksData(ran))
         return checked;
@@ -118,7 +116,7 @@ Report OpenFile::sample(const Cancel& cancel) const {
 }
 
 Report OpenFile::scan(const std::function<void()>& progress, const Cancel& cancel) const {
-    RunOptions options{.show = 1, .scansAll = true, .cancel = cancel};
+    RunOptions options{.show = 1, .scansAll = true, .settings = {.seesEveryValue = true}, .cancel = cancel};
     if (mayNeverEnd(check(), check().output))
         options.limit = options.settings.recordBudget = endlessRecords;
     if (progress)

@@ -31,6 +31,13 @@ std::vector<std::string> ElementSpec::names() const {
     return all;
 }
 
+std::vector<std::string> ElementSpec::displayNames() const {
+    std::vector<std::string> all;
+    for (const TensorSpec& component : components)
+        all.push_back(component.alias.empty() ? component.name : component.alias);
+    return all;
+}
+
 std::string ElementSpec::text() const {
     std::vector<std::string> leaves(components.size());
     std::ranges::transform(components, leaves.begin(), &TensorSpec::text);

@@ -19,6 +19,12 @@ constexpr int thumbnailSide = 160;
 constexpr std::size_t spareBytes = std::size_t{2} * 4 * thumbnailSide * thumbnailSide;
 constexpr std::size_t mostLabels = 2'000;
 constexpr std::size_t firstScreenful = 96;
+/// A stage that fails on so many more records than it can read is broken itself.
+constexpr Index toleratedRecords = 64;
+
+Index recordCountOf(const Element& element) {
+    return element.lineage.parts ? std::ssize(*element.lineage.parts) : 1;
+}
 
 /// Images that have entered a stage and not left it yet.
 class PendingImages {
@@ -77,6 +83,12 @@ public:
         m_preview.store.reset(new std::uint8_t[imageBytes + spareBytes]);
         RunOptions options = sampleOptions(stage, asked.cancel);
         options.consume = [this](const Element& element, const Run&) { add(element); };
+        options.scansAll = true;
+        options.goesOnPast = [this, isLate = options.isEnough](const Element& failed) {
+            ++m_failureCount;
+            m_failedRecords += recordCountOf(failed);
+            return m_failedRecords <= toleratedRecords + 4 * m_goodRecords && !isLate();
+        };
         options.isEnough = [this, isLate = options.isEnough] { return m_bytes > imageBytes || isLate(); };
         decltype(RunSettings::tap) tap;
         const int input = asked.withBefore ? report.inputOf(stage) : 0;
@@ -120,12 +132,14 @@ private:
                 m_scaling = image.scaling;
                 m_preview.remark = image.remark();
             }
-            Thumbnail thumbnail{.after = keep(image), .label = label, .index = {m_preview.elementCount, i}};
+            Thumbnail thumbnail{
+                .after = keep(image), .label = label, .index = {m_preview.elementCount + m_failureCount, i}};
             if (m_preview.hasBefore)
                 thumbnail.before = keep(m_before.take(examples.record(i)));
             m_preview.thumbnails.push_back(thumbnail);
         }
         ++m_preview.elementCount;
+        m_goodRecords += recordCountOf(element);
         if (!m_publish)
             return;
         const auto waited = std::chrono::steady_clock::now() - m_published;
@@ -141,6 +155,9 @@ private:
     PendingImages m_before;
     Scaling m_scaling = Scaling::None;
     std::size_t m_bytes = 0;
+    Index m_failureCount = 0;
+    Index m_failedRecords = 0;
+    Index m_goodRecords = 0;
     std::chrono::steady_clock::time_point m_published = std::chrono::steady_clock::now();
 };
 

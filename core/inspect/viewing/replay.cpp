@@ -1,5 +1,6 @@
 #include "core/inspect/detail/analysis.h"
 #include "core/inspect/detail/running.h"
+#include "core/inspect/export.h"
 #include "core/inspect/open_file.h"
 #include "core/inspect/viewing/stage_walk.h"
 #include "core/tensor/composite.h"
@@ -11,8 +12,25 @@
 namespace shapescope {
 namespace {
 
-RunSettings replaySettings() {
-    return {.observes = false, .recordBudget = sampleOptions(0, {}).settings.recordBudget};
+RunSettings replaySettings(const Plan& plan) {
+    return {.observes = false,
+            .batchesPastFailures = mayBatchPastFailures(plan),
+            .recordBudget = sampleOptions(0, {}).settings.recordBudget};
+}
+
+void seekElement(Run& run, const Dataset& dataset, ElementDetail& detail) {
+    const bool seeksFailure = detail.example.element == ExampleIndex::firstFailure;
+    const std::optional<Index> limit = seeksFailure ? std::nullopt : std::optional(detail.example.element + 1);
+    detail.index = 0;
+    run.drain(dataset, limit, [&](Element& element) {
+        if (seeksFailure ? !element.failure : detail.index < detail.example.element) {
+            ++detail.index;
+            return true;
+        }
+        detail.state = element.failure ? ElementDetail::State::Failed : ElementDetail::State::Found;
+        detail.element = std::move(element);
+        return false;
+    });
 }
 
 bool holds(const Lineage& lineage, const RecordPlace& record, const Run& run) {
@@ -83,16 +101,16 @@ ElementDetail OpenFile::element(int stage, ExampleIndex example, const Cancel& c
         return detail;
     const Plan& plan = planOf(outline());
     detail.type = *outline().typeOf(stage);
-    Run run(environmentOf(plan, cancel), replaySettings());
-    run.drain(*plan.dataset(stage, run), example.element + 1, [&](Element& element) {
-        if (!element.failure && detail.index < example.element) {
-            ++detail.index;
-            return true;
-        }
-        detail.state = element.failure ? ElementDetail::State::Failed : ElementDetail::State::Found;
-        detail.element = std::move(element);
-        return false;
-    });
+    // The preview's bounds come first, since a shuffle gives another order within them.
+    RunSettings settings = replaySettings(plan);
+    std::optional<Run> replay(std::in_place, environmentOf(plan, cancel), settings);
+    seekElement(*replay, *plan.dataset(stage, *replay), detail);
+    if (detail.state == ElementDetail::State::PastTheEnd && replay->wasCutShort()) {
+        settings.recordBudget = mayNeverEnd(outline(), stage) ? std::optional(endlessRecords) : std::nullopt;
+        replay.emplace(environmentOf(plan, cancel), settings);
+        seekElement(*replay, *plan.dataset(stage, *replay), detail);
+    }
+    const Run& run = *replay;
     if (detail.state == ElementDetail::State::Found) {
         for (const Tensor& component : detail.element.components)
             detail.summaries.push_back(summaryOf(storedValues(component)));
@@ -117,7 +135,7 @@ std::vector<Visit> OpenFile::follow(const RecordPlace& record, int viaStage, con
     std::map<int, Visit> visits;
     std::map<int, Index> counts;
     std::optional<Run> run;
-    RunSettings settings = replaySettings();
+    RunSettings settings = replaySettings(plan);
     settings.tap = [&](int stage, std::span<const Element> elements) {
         const std::lock_guard lock(mutex);
         for (const Element& element : elements) {

@@ -67,15 +67,9 @@ private:
     }
 
     void appendText(std::string_view text) {
-        m_line += '"';
-        if (needsFormulaGuard(text)) {
-            m_line += '\'';
-            if (m_guardedCells++ == 0)
-                m_firstGuarded = excerpt(text, 30);
-        }
-        for (const char c : text)
-            m_line.append(c == '"' ? 2 : 1, c);
-        m_line += '"';
+        if (needsFormulaGuard(text) && m_guardedCells++ == 0)
+            m_firstGuarded = excerpt(text, 30);
+        m_line += csvTextCell(text);
     }
 
     void endLine() {

@@ -97,13 +97,20 @@ std::string callOf(const Candidate& candidate, const std::vector<Candidate>& all
     return object + "." + function.name + (isMarked("property") ? "" : arguments);
 }
 
+bool liesInBuilder(const Span& span, const Builder& builder) {
+    return span && span.source->place().kind == SourcePlace::Kind::Script && span.begin >= builder.definition.begin &&
+           span.end <= builder.definition.end;
+}
+
 } // namespace
 
+bool Builder::servesStage(const Trace& trace) const {
+    return std::ranges::any_of(
+        trace.calls, [&](const TracedCall& call) { return call.inFunction && liesInBuilder(call.step->span, *this); });
+}
+
 int Builder::lastStage(const Trace& trace) const {
-    const auto isInside = [&](const Span& span) {
-        return span && span.source->place().kind == SourcePlace::Kind::Script && span.begin >= definition.begin &&
-               span.end <= definition.end;
-    };
+    const auto isInside = [&](const Span& span) { return liesInBuilder(span, *this); };
     for (auto stage = trace.stages.rbegin(); stage != trace.stages.rend(); ++stage)
         if (isInside(stage->site.span) || std::ranges::any_of(stage->callers, isInside))
             return stage->number;

@@ -20,6 +20,8 @@ struct Builder {
 
     /// The last stage that was made while it ran; 0 if none.
     int lastStage(const Trace& trace) const;
+    /// It was traced as the function of a stage, or for one.
+    bool servesStage(const Trace& trace) const;
 };
 
 /// In the order in which they are written.

@@ -7,6 +7,8 @@
 #include "core/stages/rows.h"
 #include "core/trace/tracer.h"
 
+#include <deque>
+
 namespace shapescope {
 namespace {
 
@@ -92,6 +94,30 @@ private:
     std::optional<Clash> m_error;
 };
 
+/// Gives each failure as it comes, and the other elements in unbroken runs of `size`.
+IteratorPtr withFailuresApart(IteratorPtr input, Index size) {
+    return chunkIteratorOf([input = std::move(input), size, group = Chunk(), ready = std::deque<Element>(),
+                            hasEnded = false](Chunk& out, std::size_t wanted) mutable {
+        const auto release = [&] {
+            std::ranges::move(group, std::back_inserter(ready));
+            group.clear();
+        };
+        while (ready.empty() && !hasEnded) {
+            Chunk chunk;
+            input->pull(chunk, wanted);
+            for (Element& element : chunk) {
+                element.failure ? ready.push_back(std::move(element)) : group.push_back(std::move(element));
+                if (std::ssize(group) == size)
+                    release();
+            }
+            if (hasEnded = chunk.empty(); hasEnded)
+                release();
+        }
+        for (; wanted > 0 && !ready.empty(); --wanted, ready.pop_front())
+            out.push_back(std::move(ready.front()));
+    });
+}
+
 void makeBatches(const Batching& batching, const Run& run, Chain::Job& job) {
     const Index total = std::ssize(job.elements);
     for (Index from = 0, count = 0; from < total; from += count) {
@@ -102,7 +128,7 @@ void makeBatches(const Batching& batching, const Run& run, Chain::Job& job) {
         for (Index i = from; i < from + count; ++i) {
             if (job.process(i, maker.roomsFor(i - from)) == Chain::Job::Outcome::Failed) {
                 job.results.push_back({{}, job.elements[i].lineage, std::move(job.failure)});
-                if (batching.isFused)
+                if (batching.isFused && !run.state().settings.batchesPastFailures)
                     break;
                 // The examples before it are lost with it, and the next batch starts after it.
                 job.regroupsFrom = i + 1;
@@ -125,23 +151,6 @@ void makeBatches(const Batching& batching, const Run& run, Chain::Job& job) {
     }
 }
 
-/// The examples for a batch; see RunSettings::sparesBatches.
-IteratorPtr examplesOf(const Dataset& source, Run& run) {
-    if (!run.state().settings.sparesBatches)
-        return source.iterate(run);
-    return chunkIteratorOf([&run, input = source.iterate(run), pulled = Chunk()](Chunk& out, size_t wanted) mutable {
-        for (const std::size_t before = out.size(); out.size() == before;) {
-            run.cancel.check();
-            pulled.clear();
-            input->pull(pulled, wanted);
-            if (pulled.empty())
-                return;
-            for (Element& element : pulled)
-                element.failure ? run.state().settings.setAside(element) : out.push_back(std::move(element));
-        }
-    });
-}
-
 } // namespace
 
 std::vector<Joiner> joinersFor(const ElementType& element) {
@@ -156,7 +165,10 @@ std::vector<Joiner> joinersFor(const ElementType& element) {
 DatasetPtr batched(DatasetPtr source, Batching batching) {
     return datasetOf(
         [source = std::move(source), shared = std::make_shared<const Batching>(std::move(batching))](Run& run) {
-            return inGroups(run, examplesOf(*source, run), shared->size,
+            IteratorPtr examples = source->iterate(run);
+            if (run.state().settings.batchesPastFailures)
+                examples = withFailuresApart(std::move(examples), shared->size);
+            return inGroups(run, std::move(examples), shared->size,
                             [shared, &run](Chain::Job& job) { makeBatches(*shared, run, job); });
         });
 }

@@ -88,7 +88,7 @@ bool fits(Needs needs, const DatasetSpec& input, int component) {
 class Signature {
 public:
     explicit Signature(const ElementSpec& element) : m_structure(element.structure) {
-        const std::vector<std::string> names = element.names();
+        const std::vector<std::string> names = element.displayNames();
         const std::span<const Structure> items =
             isUnpacked() ? std::span(m_structure.items) : std::span(&m_structure, 1);
         int leaf = 0;
@@ -158,7 +158,7 @@ private:
 } // namespace
 
 std::vector<RecipeUse> recipesFor(std::string_view op, const DatasetSpec& input) {
-    const std::vector<std::string> names = input.element.names();
+    const std::vector<std::string> names = input.element.displayNames();
     const ClassNames classes = input.classNames();
     constexpr int mostComponents = 24;
     std::vector<RecipeUse> uses;

@@ -104,16 +104,20 @@ QPushButton* runAllButton(Inspection& inspection, const QString& text) {
 Completeness completenessOf(const Inspection& inspection, const Observed& seen) {
     if (inspection.depth() == Inspection::Depth::Stale)
         return Completeness::Stale;
-    return !seen ? Completeness::Running : seen.isComplete ? Completeness::Complete : Completeness::Sample;
+    return !seen              ? Completeness::Running
+           : !seen.isComplete ? Completeness::Sample
+           : seen.hasFailures ? Completeness::Readable
+                              : Completeness::Complete;
 }
 
 Completeness previewCompleteness(const Inspection& inspection) {
     if (inspection.isPreviewStale())
         return Completeness::Stale;
     const Preview& preview = *inspection.preview();
-    return !preview.isFinished         ? Completeness::Running
-           : preview.evidence.complete ? Completeness::Complete
-                                       : Completeness::Sample;
+    return !preview.isFinished                 ? Completeness::Running
+           : !preview.evidence.complete        ? Completeness::Sample
+           : preview.evidence.failureCount > 0 ? Completeness::Readable
+                                               : Completeness::Complete;
 }
 
 QString badgeHtml(Completeness completeness) {
@@ -126,6 +130,7 @@ QString badgeHtml(Completeness completeness) {
     case Completeness::Stale: return badge("stale", colours().muted, colours().hover);
     case Completeness::Running: return badge("so far", colours().muted, colours().hover);
     case Completeness::Sample: return badge("sample", colours().warning, colours().warningSoft);
+    case Completeness::Readable: return badge("all that can be read", colours().warning, colours().warningSoft);
     case Completeness::Complete: break;
     }
     return badge("all data", colours().accent, colours().accentSoft);

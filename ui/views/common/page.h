@@ -39,7 +39,7 @@ QWidget* noDataHint(const Inspection& inspection);
 QPushButton* runAllButton(Inspection& inspection, const QString& text);
 
 /// How much of the data some figures cover.
-enum class Completeness { Stale, Running, Sample, Complete };
+enum class Completeness { Stale, Running, Sample, Readable, Complete };
 Completeness completenessOf(const Inspection& inspection, const Observed& seen);
 Completeness previewCompleteness(const Inspection& inspection);
 QString badgeHtml(Completeness completeness);

@@ -8,8 +8,7 @@
 namespace shapescope::ui {
 namespace {
 
-/// Stepping replays the pipeline from its start, which stays quick up to here.
-constexpr int farthestElement = 200'000;
+constexpr int farthestElement = 999'999'999;
 
 } // namespace
 
@@ -59,10 +58,10 @@ void Stepper::refresh() {
         m_example->setMaximum(static_cast<int>(Examples(*type, current->element).count()) - 1);
         m_example->setValue(static_cast<int>(cursor.position));
     }
-    const bool isCounted =
-        type && previewCompleteness(m_inspection) == Completeness::Complete && preview->evidence.failureCount == 0;
+    const bool isCounted = type && !m_inspection.isPreviewStale() && preview->evidence.complete;
+    const bool isLast = isCounted && cursor.element + 1 >= preview->elementCount + preview->evidence.failureCount;
     m_previous->setEnabled(type && cursor.element > 0);
-    m_next->setEnabled(isFound && !(isCounted && cursor.element + 1 >= preview->elementCount));
+    m_next->setEnabled(type && current->state != ElementDetail::State::PastTheEnd && !isLast);
     const bool isStale = type && (m_inspection.isPreviewStale() || current->revision != preview->revision ||
                                   current->stage != preview->stage);
     m_status->setText(!type ? ""
@@ -74,7 +73,7 @@ void goToFailure(Inspection& inspection) {
     const std::vector<FaultPtr>& failures = inspection.report().evidence.failures;
     if (!failures.empty() && inspection.stage(failures.front()->stage))
         inspection.document().select(failures.front()->stage);
-    inspection.document().moveCursor({farthestElement - 1});
+    inspection.document().moveCursor({ExampleIndex::firstFailure});
 }
 
 } // namespace shapescope::ui

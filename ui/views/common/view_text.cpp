@@ -27,12 +27,15 @@ QString leavingHtml(const Inspection& inspection) {
     QString html = "leaving " + stageName(inspection, preview.stage).toHtmlEscaped();
     if (preview.stage != preview.requestedStage)
         html += ", " + colouredHtml(QString("since stage %1 gives none").arg(preview.requestedStage), colours().error);
+    if (const Index failures = preview.evidence.failureCount; failures > 0)
+        html += ", " + colouredHtml("and " + number(failures) + (failures == 1 ? " that fails" : " that fail"),
+                                    colours().error);
     return html;
 }
 
 QStringList componentNames(const ElementSpec& type) {
     QStringList names;
-    for (const std::string& name : type.names())
+    for (const std::string& name : type.displayNames())
         names << (name.empty() ? "element" : qs(name));
     return names;
 }

@@ -56,7 +56,7 @@ void BadRecordsPage::build(QVBoxLayout& layout) {
             addDropped(layout, seen, stage.number);
     if (!isScanned && inspection().canRunAll()) {
         layout.addWidget(
-            label("The preview stops at the first failure. A scan goes on, and lists every bad record.", "muted"));
+            label("The check stops at the first failure. A scan goes on, and lists every bad record.", "muted"));
         layout.addWidget(runAllButton(inspection(), "Scan all records"), 0, Qt::AlignLeft);
     }
 }

@@ -46,6 +46,15 @@ QString shapeChange(const ShapeSpec& before, const ShapeSpec& after) {
 }
 
 QString changeOf(const TensorSpec& before, const TensorSpec& after) {
+    // A nested dataset is a scalar, whatever it holds.
+    if (after.dataset)
+        return !before.dataset                 ? "gathered into datasets"
+               : before.text() == after.text() ? ""
+                                               : "was " + qs(before.text());
+    if (before.dataset && before.dataset->element.components.size() == 1)
+        return changeOf(before.dataset->element.components[0], after);
+    if (before.dataset)
+        return "was a dataset";
     QStringList changes = {dtypeText(before) == dtypeText(after) ? "" : "was " + dtypeText(before),
                            shapeChange(before.shape, after.shape)};
     changes.removeAll("");
