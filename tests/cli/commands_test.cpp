@@ -42,6 +42,54 @@ class CommandsTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void checksALesson_data() {
+        QTest::addColumn<QString>("condition");
+        QTest::addColumn<QString>("says");
+        QTest::newRow("op") << "keeps = ['bacth']"
+                            << "Did you mean batch?";
+        QTest::newRow("dtype") << "yields = ['unit8 [?, 32]']"
+                               << "Did you mean uint8?";
+        QTest::newRow("shape") << "yields = ['int64 [?, 3x2]']"
+                               << "is no type";
+        QTest::newRow("bracket") << "yields = ['int64 [?, 32']"
+                                 << "is no type";
+        QTest::newRow("count") << "elements = -2"
+                               << "asks for -2";
+        QTest::newRow("as typed") << "keeps = ['Batch']\nyields = ['tf.Int64(None,)']"
+                                  << "";
+    }
+    void checksALesson() {
+        QFETCH(const QString, condition);
+        QFETCH(const QString, says);
+        const Scratch folder;
+        folder.write("lesson.toml", "format = 1\n[lesson]\n" + condition.toStdString() +
+                                        "\n[[stage]]\nop = 'sample'\n[[stage]]\nop = 'batch'\nbatch_size = 2\n");
+        const Outcome checked = runProgram(folder, {"check", "lesson.toml"});
+        QCOMPARE(checked.status, says.isEmpty() ? 0 : 1);
+        QVERIFY2(checked.out.contains(says), qUtf8Printable(checked.out));
+        QCOMPARE(checked.out.contains("lesson.toml:3"), !says.isEmpty());
+    }
+
+    void gradesByTheTeachersCopy() {
+        const Scratch folder;
+        const std::string source = "[[stage]]\nop = 'TextLineDataset'\nfilenames = 'lines.txt'\n";
+        const std::string batch = "[[stage]]\nop = 'batch'\nbatch_size = ";
+        folder.write("teacher/lines.txt", "a\nb\nc\nd\n");
+        folder.write("teacher/pairs.toml", "[lesson]\nkeeps = ['batch']\nelements = 2\n" + source + batch + "1\n");
+        folder.write("right.toml", source + batch + "2\n");
+        folder.write("right.py", "import tensorflow as tf\nds = tf.data.TextLineDataset('lines.txt').batch(2)\n");
+        folder.write("=eased.toml", "[lesson]\nelements = 4\n" + source + batch + "1\n");
+        folder.write("cut.toml", "[[stage");
+        const Outcome table = runProgram(folder, {"grade", "teacher/pairs.toml", "right.toml", "right.py"});
+        QVERIFY2(table.out.contains("2 of 2 solved"), qUtf8Printable(table.out + table.errors));
+        QCOMPARE(table.status, 0);
+        const Outcome csv = runProgram(folder, {"grade", "teacher/pairs.toml", "=eased.toml", "cut.toml", "--csv"});
+        QCOMPARE(csv.status, 1);
+        QCOMPARE(csv.out.section('\n', 1, 1), "\"'=eased.toml\",not solved,\"It gives 4 elements, not 2.\"");
+        QVERIFY(csv.out.section('\n', 2, 2).startsWith("\"cut.toml\",unreadable,"));
+        QCOMPARE(runProgram(folder, {"grade", "right.toml", "right.toml"}).status, 2);
+    }
+
     void reportsShapesCauseAndFix() {
         const Scratch folder;
         folder.write("test.bin", cifarRecords(300));

@@ -123,6 +123,37 @@ private slots:
         VERIFY_SAYS(driver.text("Lesson"), lessons()[1].title);
     }
 
+    void hidesFixesUntilTheStudentAsks() {
+        Driver driver;
+        openBundled(driver, "Planes against pixels", "Start the lesson");
+        driver.press("Ctrl+.");
+        VERIFY_SAYS(driver.text("Lesson"), "Not yet");
+        QVERIFY(!driver.text().contains("Show the fixes"));
+        driver.click("Show the hint");
+        VERIFY_SAYS(driver.text("Lesson"), "transpose");
+        driver.click("Show the fixes");
+        driver.press("Ctrl+.");
+        VERIFY_SAYS(driver.text("Lesson"), "Solved");
+    }
+
+    void makesALessonThatTheTeacherBreaks() {
+        Driver driver;
+        driver.openText("own.toml", "format = 1\n[[stage]]\nop = 'from_tensor_slices'\ntensors = [1, 2, 3, 4]\n"
+                                    "[[stage]]\nop = 'map'\nmap_func = 'lambda x: x * 2'\n"
+                                    "[[stage]]\nop = 'batch'\nbatch_size = 2\n");
+        driver.chooseMenu("Help/Make a lesson from this pipeline…");
+        QTRY_VERIFY(driver.look("Title"));
+        driver.fill("Title", "Doubling");
+        driver.click("Make the lesson");
+        VERIFY_SAYS(driver.text("Lesson"), "2 batches of int32 [?]");
+        VERIFY_SAYS(driver.text("Lesson"), "Solved");
+        writing(2, "lambda x: x + 2")(driver);
+        VERIFY_SAYS(driver.text("Lesson"), "the values are not");
+        writing(2, "lambda x: x[0]")(driver);
+        driver.chooseMenu("Help/Make a lesson from this pipeline…");
+        QTRY_VERIFY(driver.text().contains("a pipeline that works"));
+    }
+
     void removingTheFaultyStageSolvesNothing() {
         Driver driver;
         openBundled(driver, "Filter after batch", "Start the lesson");

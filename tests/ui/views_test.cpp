@@ -1,3 +1,4 @@
+#include "core/formats/image.h"
 #include "tests/ui/driver.h"
 #include "ui/charts/bar_chart.h"
 #include "ui/look/images.h"
@@ -304,12 +305,49 @@ private slots:
         driver.press("F8");
         VERIFY_SAYS(driver.text("Inspector"), "It fails in stage 2");
         VERIFY_SAYS(driver.text("Inspector"), "row 2");
-        QVERIFY(!driver.find("Next element").isEnabled());
+        driver.click("Next element");
+        QCOMPARE(cellsOf(driver, "Components"), "element|float32 []|4.0");
         driver.showTab("Bad records");
         driver.click("Scan all records");
         VERIFY_SAYS(driver.text("Inspector"), "2 bad records");
         clickRow(driver, "Bad records", 1);
         VERIFY_SAYS(driver.text("Inspector"), "\"five\"");
+    }
+
+    void findsAFailureBeyondThePreview() {
+        Driver driver;
+        openDataset(driver, "Dataset.range(80000).batch(1000).map(lambda x: 7 // (x - 75000))");
+        driver.press("F8");
+        VERIFY_SAYS(driver.text("Inspector"), "It fails in stage 3");
+        QCOMPARE(driver.window().document().cursor().element, 75);
+    }
+
+    void showsAllThatCanBeReadAndListsAgain() {
+        Driver driver;
+        const std::string png = encodePng(Tensor::zeros(DType::UInt8, {4, 4, 3}));
+        for (const char* name : {"ant/1.png", "ant/3.png", "bee/1.png", "rose/1.png"})
+            driver.scratch().write(std::string("pets/") + name, png);
+        const QString broken = qs(driver.scratch().write("pets/ant/2.png", "not found"));
+        driver.chooseMenu("File/Open a folder…");
+        driver.chooseFile(qs(driver.scratch().path("pets")));
+        driver.showTab("Images");
+        for (const char* part : {"all that can be read", "4 images", "1 that fails"})
+            VERIFY_SAYS(driver.text("Inspector"), part);
+        QCOMPARE(driver.window().inspection().preview()->labelCounts.size(), 3U);
+        QVERIFY(QFile::remove(broken));
+        driver.press("F5");
+        QCOMPARE(driver.window().inspection().report().count(Severity::Error), 0);
+        VERIFY_SAYS(driver.text("Inspector"), "all data");
+    }
+
+    void saysWhatAWindowDoes() {
+        Driver driver;
+        openDataset(driver, "Dataset.from_tensor_slices(tf.ones([9, 2])).window(3).flat_map(lambda w: w.batch(3))");
+        driver.showTab("Overview");
+        const QString table = driver.find<QTextBrowser>("Shapes after every stage").toPlainText();
+        VERIFY_SAYS(table, "gathered into datasets");
+        VERIFY_SAYS(table, "adds axis 0");
+        QVERIFY(!table.contains("removes"));
     }
 
     void listsWhatWasIgnored() {

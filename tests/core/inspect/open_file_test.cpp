@@ -3,6 +3,7 @@
 #include "core/formats/image.h"
 #include "core/inspect/catalogue.h"
 #include "core/inspect/open_file.h"
+#include "core/inspect/stand_in.h"
 #include "tests/support/scratch.h"
 
 #include <QTest>
@@ -193,6 +194,93 @@ private slots:
         QCOMPARE(preview.stage, 1);
         QCOMPARE(preview.requestedStage, 3);
         QCOMPARE(preview.elementCount, 3);
+    }
+
+    void batchesWhatCanBeRead() {
+        const std::string numbers =
+            "ds = D.from_tensor_slices(['1', 'b', 'c', '4', '5', '6']).map(tf.strings.to_number)";
+        const OpenFile file = script(numbers + ".batch(3)");
+        const Preview preview = file.preview({3});
+        QCOMPARE(preview.elementCount, 2);
+        QCOMPARE(preview.evidence.failureCount, 2);
+        QCOMPARE(valuesText(file.element(3, {2}).element.components.at(0)), "[1.0, 4.0, 5.0]");
+        QCOMPARE(file.element(3, {ExampleIndex::firstFailure}).index, 0);
+        QCOMPARE(file.scan().diagnostics.at(0).badRecords.size(), 2U);
+        // Here the loss of the whole batch is what TensorFlow gives.
+        const OpenFile ignoring = script(numbers + ".batch(3).ignore_errors()");
+        QCOMPARE(valuesText(ignoring.element(4, {0}).element.components.at(0)), valuesOf(ignoring));
+    }
+
+    void warnsOfNaNsInTheData() {
+        const std::string rows = "import numpy as np\nx = np.ones([9000, 100], 'float32')\nx[8001, 5] = np.nan\n"
+                                 "ds = D.from_tensor_slices(x)";
+        const Report report = script(rows + ".batch(8)").sample();
+        QCOMPARE(report.count(Severity::Warning), 1);
+        QVERIFY(report.diagnostics[0].message.starts_with("The data has 1 NaN"));
+        QVERIFY(script(rows + ".map(lambda x: tf.where(tf.math.is_nan(x), 0.0, x))").sample().diagnostics.empty());
+    }
+
+    void namesComponentsAsFunctionsDo() {
+        const OpenFile file = script("def load(a, b):\n    image, mask = tf.ones([4, 4, 3]), tf.ones([4, 4])\n"
+                                     "    return image / 2, mask\n"
+                                     "ds = D.from_tensor_slices(([1], [2])).cache().map(load).batch(2)\n"
+                                     "ds = ds.map(lambda x, y: (y, x)).map(lambda u, v: (u[0], u[1]))");
+        std::vector<std::string> names;
+        for (const StageReport& stage : file.outline().stages)
+            names.push_back(joined(stage.type->element.displayNames(), " "));
+        QCOMPARE(joined(names), "a b, a b, image mask, image mask, y x, 0 1");
+        QCOMPARE(joined(file.outline().stages[2].type->element.names()), "0, 1");
+    }
+
+    void blamesTheBatchForItsAxis_data() {
+        QTest::addColumn<QString>("element");
+        QTest::addColumn<QString>("function");
+        const auto add = [](const char* element, std::initializer_list<const char*> functions) {
+            for (const char* function : functions)
+                QTest::newRow(function) << element << function;
+        };
+        add("'a b'", {"L.TextVectorization(vocabulary=['a'], output_sequence_length=3)",
+                      "L.TextVectorization(vocabulary=['a'], output_mode='multi_hot')",
+                      "L.TextVectorization(vocabulary=['a'], ngrams=2)",
+                      "L.StringLookup(vocabulary=['a'], output_mode='one_hot')",
+                      "lambda t: tf.strings.split(t).to_tensor(shape=[None, 4])",
+                      "lambda t: tf.strings.unicode_decode(t, 'UTF-8').to_tensor()"});
+        add("tf.ones([8, 8, 3])",
+            {"lambda x: tf.reshape(x, [tf.shape(x)[0], 192])", "L.Flatten()", "L.RandomFlip()", "L.Resizing(4, 4)",
+             "L.RandomCrop(4, 4)", "lambda x: tf.ensure_shape(x, [None, 8, 8, 3])", "lambda x: x[:, 1:]",
+             "lambda x: x + tf.random.normal(tf.shape(x))", "tf.image.rgb_to_grayscale"});
+    }
+    void blamesTheBatchForItsAxis() {
+        QFETCH(const QString, element);
+        QFETCH(const QString, function);
+        const OpenFile file = script(QString("L = tf.keras.layers\nds = D.from_tensors(%1).repeat(9).batch(4).map(%2)")
+                                         .arg(element, function)
+                                         .toStdString());
+        QCOMPARE(file.outline().typeOf(4)->element.components.at(0).shape.axes.at(0).origin->stage, 3);
+    }
+
+    void takesAFileOnlyWhereItCanStandIn() {
+        const Scratch folder;
+        const std::string table = folder.write("rows.csv", "a,b\n1,2\n");
+        const auto answer = [&](const std::string& code) {
+            const OpenFile file = script("import pandas, settings\n" + code);
+            return answerFromFile(file, file.outline().questions.at(0), table);
+        };
+        QCOMPARE(answer("ds = tf.data.TextLineDataset(settings.rows)"), pythonQuoted(table));
+        QCOMPARE(answer("ds = D.from_tensors(settings.rows).map(tf.io.read_file)"), pythonQuoted(table));
+        QVERIFY_THROWS_EXCEPTION(Error, answer("ds = D.from_tensor_slices(pandas.read_csv('rows.csv').values)"));
+    }
+
+    void offersOnlyDatasetsAndSaysEachThingOnce() {
+        const OpenFile file =
+            script("def gather(window):\n    return window.batch(2)\n"
+                   "def load():\n    return D.range(6).window(2).flat_map(gather).filter(lambda x: x > 1)\n"
+                   "train = load()\nval = load()");
+        std::vector<std::string> names;
+        for (const FoundPipeline& found : file.check().pipelines)
+            names.push_back(found.name);
+        QCOMPARE(joined(names), "load, train, val");
+        QCOMPARE(file.check().diagnostics.size(), 1U);
     }
 
     void showsImagesOfAnyLayout() {
