@@ -24,7 +24,7 @@ struct ImageLayout {
 };
 
 /// What was done to values to put them on the screen.
-enum class Scaling { None, FromUnit, FromBytes, Stretched, Decoded };
+enum class DisplayScaling { None, FromUnit, FromBytes, Stretched, Decoded };
 
 /// Bytes that lie elsewhere, row after row without gaps: grey, RGB or RGBA.
 struct Bitmap {
@@ -40,9 +40,12 @@ struct Bitmap {
 struct DisplayImage {
     /// uint8 [height, width, 1, 3 or 4]; of no items where there is no image.
     Tensor pixels;
-    Scaling scaling = Scaling::None;
+    DisplayScaling scaling = DisplayScaling::None;
     /// In the tensor that it was made from.
     bool channelsFirst = false;
+    /// Before it was reduced.
+    Index height = 0;
+    Index width = 0;
 
     explicit operator bool() const { return pixels.size() > 0; }
     /// Valid while `pixels` is.

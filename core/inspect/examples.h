@@ -25,7 +25,9 @@ public:
 
     Index count() const { return m_count; }
     /// A tensor of no items if there is none.
-    Tensor image(Index i) const;
+    Tensor image(Index i) const { return m_image < 0 ? Tensor() : part(m_image, i); }
+    /// The example's share of a component, as a dense tensor. One of no items if it has none, or that is not dense.
+    Tensor part(int component, Index i) const;
     std::optional<Index> label(Index i) const;
     RecordId record(Index i) const;
 

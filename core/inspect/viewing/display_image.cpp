@@ -13,7 +13,7 @@ namespace shapescope {
 namespace {
 
 /// Other numbers as bytes, by the convention that their range suggests.
-Tensor asBytes(const Tensor& tensor, Scaling& scaling) {
+Tensor asBytes(const Tensor& tensor, DisplayScaling& scaling) {
     const Tensor real = castTo(tensor, DType::Float32);
     float least = INFINITY;
     float most = -INFINITY;
@@ -25,15 +25,15 @@ Tensor asBytes(const Tensor& tensor, Scaling& scaling) {
     }
     // Resizing and colour jitter overshoot a little, which should not change the convention.
     if (least >= -0.01F && most <= 1.01F) {
-        scaling = Scaling::FromUnit;
+        scaling = DisplayScaling::FromUnit;
         least = 0;
         most = 1;
     } else if (least >= -1 && most > 16 && most <= 256) {
-        scaling = Scaling::FromBytes;
+        scaling = DisplayScaling::FromBytes;
         least = 0;
         most = 255;
     } else {
-        scaling = Scaling::Stretched;
+        scaling = DisplayScaling::Stretched;
     }
     const float factor = most > least ? 255 / (most - least) : 0;
     Tensor bytes = Tensor::allocate(DType::UInt8, tensor.shape());
@@ -106,11 +106,13 @@ Bitmap DisplayImage::bitmap() const {
 std::string DisplayImage::remark() const {
     std::vector<std::string> parts;
     switch (scaling) {
-    case Scaling::None: break;
-    case Scaling::FromUnit: parts = {"values from 0 to 1 are scaled for display"}; break;
-    case Scaling::FromBytes: parts = {"values are shown on a scale of 0 to 255"}; break;
-    case Scaling::Stretched: parts = {"each image is rescaled from its own minimum and maximum for display"}; break;
-    case Scaling::Decoded: parts = {"these are file bytes, decoded for display only"}; break;
+    case DisplayScaling::None: break;
+    case DisplayScaling::FromUnit: parts = {"values from 0 to 1 are scaled for display"}; break;
+    case DisplayScaling::FromBytes: parts = {"values are shown on a scale of 0 to 255"}; break;
+    case DisplayScaling::Stretched:
+        parts = {"each image is rescaled from its own minimum and maximum for display"};
+        break;
+    case DisplayScaling::Decoded: parts = {"these are file bytes, decoded for display only"}; break;
     }
     if (channelsFirst)
         parts.emplace_back("channels come first");
@@ -126,14 +128,17 @@ DisplayImage displayImage(const Tensor& tensor, int longestSide) {
     DisplayImage image;
     const std::optional<ImageLayout> layout = ImageLayout::of(tensor.shape());
     if (tensor.dtype() == DType::String && tensor.rank() == 0 && isEncodedImage(tensor.stringAt())) {
-        image = {decodedForDisplay(tensor.stringAt()), Scaling::Decoded};
+        image = {decodedForDisplay(tensor.stringAt()), DisplayScaling::Decoded};
     } else if (layout && (isReal(tensor.dtype()) || tensor.dtype() == DType::Bool)) {
         const Tensor bytes = tensor.dtype() == DType::UInt8 ? tensor : asBytes(tensor, image.scaling);
         image.pixels = withChannelsLast(bytes, *layout);
         image.channelsFirst = layout->channelsFirst;
     }
-    if (image)
+    if (image) {
+        image.height = image.pixels.dim(0);
+        image.width = image.pixels.dim(1);
         image.pixels = shrunk(std::move(image.pixels), longestSide);
+    }
     return image;
 }
 

@@ -23,6 +23,17 @@ Tensor densified(const Ragged& ragged) {
     return shape.count() == ragged.values.size() ? ragged.values.reshaped(shape) : Tensor();
 }
 
+/// The values in one row of a sparse matrix, whose indices are in order. For row -1, all.
+Tensor storedIn(const Sparse& sparse, Index row) {
+    Index begin = 0;
+    Index end = 0;
+    for (Index k = 0; row >= 0 && k < sparse.values.size(); ++k) {
+        begin += sparse.indices.integerAt(2 * k) < row;
+        end += sparse.indices.integerAt(2 * k) <= row;
+    }
+    return row < 0 ? sparse.values : sparse.values.rows(begin, end);
+}
+
 } // namespace
 
 Examples::Examples(const DatasetSpec& type, const Element& element) : m_element(element) {
@@ -37,17 +48,18 @@ Examples::Examples(const DatasetSpec& type, const Element& element) : m_element(
     m_count = shape.count(0, m_axes);
 }
 
-Tensor Examples::image(Index i) const {
-    if (m_image < 0)
-        return {};
-    const Tensor& all = m_element.components[m_image];
+Tensor Examples::part(int component, Index i) const {
+    const Tensor& all = m_element.components[component];
     if (const auto* ragged = all.object<Ragged>()) {
-        if (m_axes != 1)
+        if (m_axes != 1 || ragged->rowCount() != m_count)
             return m_axes == 0 ? densified(*ragged) : Tensor();
         const Tensor row = ragged->row(i);
         return row.object<Ragged>() ? densified(*row.object<Ragged>()) : row;
     }
-    if (m_axes > all.rank())
+    if (const auto* sparse = all.object<Sparse>())
+        return sparse->denseShape.rank() == m_axes + 1 && m_axes <= 1 ? storedIn(*sparse, m_axes == 0 ? -1 : i)
+                                                                      : Tensor();
+    if (m_axes > all.rank() || all.dtype() == DType::Variant || all.shape().count(0, m_axes) != m_count)
         return {};
     const Shape shape = all.shape().slice(m_axes);
     return all.view(i * shape.count(), shape);

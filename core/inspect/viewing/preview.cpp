@@ -153,7 +153,7 @@ private:
     Preview m_preview;
     const std::function<void(Preview)>& m_publish;
     PendingImages m_before;
-    Scaling m_scaling = Scaling::None;
+    DisplayScaling m_scaling = DisplayScaling::None;
     std::size_t m_bytes = 0;
     Index m_failureCount = 0;
     Index m_failedRecords = 0;
