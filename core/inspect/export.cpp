@@ -3,6 +3,7 @@
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/inspect/detail/analysis.h"
+#include "core/inspect/recorded/recorded_report.h"
 #include "core/inspect/writers/output_guard.h"
 #include "core/inspect/writers/writers.h"
 
@@ -92,7 +93,7 @@ private:
 
 bool mayNeverEnd(const Report& report, int stage) {
     const Plan& plan = planOf(report);
-    if (!plan.typeOf(stage))
+    if (!plan.typeOf(stage) || plan.recorded())
         return false;
     std::vector<bool> isEndless(stage + 1);
     for (const int number : plan.ancestry(stage)) {
@@ -130,6 +131,8 @@ Report runInto(const std::string& path, Report checked, RunOptions options) {
             throw Error(code::WriteFailed, "There is no dataset to write");
         return checked;
     }
+    if (plan.recorded())
+        requireAllRecorded(*plan.recorded(), stage, options.limit);
     if (!options.limit && mayNeverEnd(checked, stage))
         throw Error(code::LimitExceeded, "This pipeline repeats without end, so writing it needs a limit")
             .helping("Say how many elements to write, with --limit N");

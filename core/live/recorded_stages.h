@@ -93,6 +93,9 @@ struct LoaderExtent {
 };
 
 struct RecordedStages {
+    /// Further ones get no stages.
+    static constexpr std::size_t mostLoaders = 32;
+
     RecordingPtr recording;
     std::vector<RecordedStage> stages;
     /// In the order in which the loaders were made.

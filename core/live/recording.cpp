@@ -1,6 +1,7 @@
 #include "core/live/recording.h"
 
 #include <algorithm>
+#include <filesystem>
 
 namespace shapescope::live {
 namespace {
@@ -66,6 +67,28 @@ const RecordedPass* Recording::pass(Id id) const {
 
 bool Recording::isOfPyTorch() const {
     return !tensorFlow && (!loaders.empty() || !loops.empty() || !libraries.contains("tensorflow"));
+}
+
+std::set<std::string> Recording::pathsRead() const {
+    std::set<std::string> paths;
+    const auto add = [&](std::string_view path) { paths.insert(std::filesystem::path(folder) / path); };
+    const auto addTexts = [&](const RecordedArguments& arguments) {
+        for (const RecordedArgument& argument : arguments)
+            if (const std::optional<Tensor>& text = argument.constant;
+                text && text->dtype() == DType::String && text->rank() == 0 && !text->stringAt().empty())
+                add(text->stringAt());
+    };
+    for (const auto& [id, source] : files)
+        add(source->place().file);
+    for (const auto& [id, read] : records)
+        std::ranges::for_each(read.files, add);
+    for (const RecordedTrace& setup : setups)
+        for (const RecordedStep* call : setup.steps)
+            addTexts(call->arguments);
+    for (const auto& [id, made] : objects)
+        if (made.role == RecordedObject::Role::Dataset)
+            addTexts(made.arguments);
+    return paths;
 }
 
 std::string Recording::whyStopped() const {

@@ -3,6 +3,8 @@
 #include "core/base/live_run.h"
 #include "core/live/recorded_values.h"
 
+#include <set>
+
 // What a live run saw, as docs/recording.md describes it. The script could have written any of it, so an id may refer
 // to nothing, and values and objects may refer to each other in circles.
 
@@ -157,6 +159,9 @@ struct Recording {
 
     /// Its stages take the place of traced ones.
     bool isOfPyTorch() const;
+    /// The person's source files, the files that records opened, and each text that the script gave to a call or a
+    /// dataset on the way to its data, as if it were a path.
+    std::set<std::string> pathsRead() const;
     /// A sentence without a full stop; empty if the probe itself ended it.
     std::string whyStopped() const;
 };

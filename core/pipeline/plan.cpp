@@ -1,6 +1,7 @@
 #include "core/pipeline/plan.h"
 
 #include "core/graph/function.h"
+#include "core/live/recorded_stages.h"
 #include "core/ops/keras/models/model.h"
 #include "core/ops/python/bodies/host.h"
 #include "core/ops/version1/graph_state.h"
@@ -15,6 +16,23 @@
 #include <mutex>
 
 namespace shapescope {
+
+namespace {
+
+std::vector<TracedStage> tracedStagesOf(const live::RecordedStagesPtr& recorded) {
+    std::vector<TracedStage> stages;
+    for (const live::RecordedStage& stage : recorded->stages) {
+        TracedStage& traced =
+            stages.emplace_back(TracedStage{.number = stage.number, .step = stage.step, .inputs = stage.inputs});
+        traced.site.span = stage.span;
+        traced.site.name = stage.span;
+        if (stage.type)
+            traced.dataset = Symbol({.type = TensorType::of(*stage.type)});
+    }
+    return stages;
+}
+
+} // namespace
 
 Plan::Plan(Subject subject, PlanOptions options) : m_subject(std::move(subject)), m_options(std::move(options)) {
     Environment environment;
@@ -33,6 +51,17 @@ Plan::Plan(Subject subject, PlanOptions options) : m_subject(std::move(subject))
     m_tracer->keepsExpressions = m_options.keepsExpressions;
     m_interpreter = std::make_unique<Interpreter>(*m_tracer);
 
+    if (m_options.recording && m_options.recording->isOfPyTorch() && std::holds_alternative<Script>(m_subject)) {
+        m_recorded = live::stagesOf(m_options.recording, m_options.cancel);
+        m_tracer->trace().stages = tracedStagesOf(m_recorded);
+        m_reads->paths = m_options.recording->pathsRead();
+        m_reads->isTracing = false;
+        m_output = m_recorded->outputFor(m_options.output);
+        for (const live::LoaderExtent& loader : m_recorded->loaders)
+            m_ends.insert(loader.stage == m_output ? m_ends.begin() : m_ends.end(), loader.stage);
+        m_isBuiltThrough.assign(stages().size(), true);
+        return;
+    }
     if (const auto* pipeline = std::get_if<Pipeline>(&m_subject)) {
         tracePipeline(*pipeline, m_options.overrides, *m_interpreter);
         m_output = pipeline->outputPosition() + 1;
@@ -97,6 +126,8 @@ bool Plan::canRun(int stage) const {
 }
 
 DatasetPtr Plan::dataset(int stage, const Environment& environment) const {
+    if (m_recorded)
+        return live::datasetOf(m_recorded, stage);
     const Symbol& symbol = this->stage(stage).dataset;
     if (const Tensor* constant = symbol.constant())
         return constant->sharedObject<Dataset>();

@@ -3,6 +3,7 @@
 #include "core/inspect/detail/models.h"
 #include "core/inspect/detail/specs.h"
 #include "core/inspect/inspect.h"
+#include "core/inspect/recorded/recorded_report.h"
 #include "core/ops/keras/models/session.h"
 #include "core/pipeline/coverage.h"
 #include "core/pipeline/library.h"
@@ -99,6 +100,15 @@ std::vector<TensorReport> tensorReports(const Plan& plan, SpecMaker& specs) {
 
 Report outline(Subject subject, PlanOptions options) {
     const auto plan = std::make_shared<const Plan>(std::move(subject), std::move(options));
+    if (const live::RecordedStages* recorded = plan->recorded()) {
+        const auto& files = recorded->recording->files;
+        Report report{.file = std::get<Script>(plan->subject()).file,
+                      .source = files.contains(1) ? files.at(1) : nullptr,
+                      .output = plan->output(),
+                      .analysis = std::make_shared<const Analysis>(Analysis{plan})};
+        describeRecording(report, *recorded);
+        return report;
+    }
     SpecMaker specs;
     Report report{.file = std::visit([](const auto& what) { return what.file; }, plan->subject()),
                   .stages = stageReports(*plan, specs),

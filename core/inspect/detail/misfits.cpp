@@ -21,6 +21,8 @@ Fault misfit(const Plan& plan, int stage, const StaticShape& stated, const Shape
 } // namespace
 
 FaultPtr misfitOf(const Plan& plan, int stage, const Element& element, const Run& run) {
+    if (plan.recorded())
+        return nullptr;
     const std::vector<TensorType>& types = plan.typeOf(stage)->element.components;
     for (std::size_t i = 0; i < types.size(); ++i)
         if (const Tensor& tensor = element.components[i]; types[i].isDense() && !types[i].shape.admits(tensor.shape()))

@@ -1,5 +1,6 @@
 #include "core/inspect/detail/analysis.h"
 #include "core/inspect/detail/models.h"
+#include "core/inspect/recorded/recorded_report.h"
 #include "core/ops/keras/models/model.h"
 
 #include <algorithm>
@@ -141,6 +142,8 @@ private:
 void addModelParts(Diagnostic& plain, const checks::Diagnostic& full, const Report& report) {
     if (report.models.empty())
         return;
+    if (const live::RecordedStages* recorded = planOf(report).recorded())
+        return addRecordedParts(plain, report, *recorded->recording);
     const PartFinder finder(report, full.place);
     plain.part = finder.surfaceOf(full);
     if (full.cause)

@@ -1,6 +1,7 @@
 #include "core/inspect/detail/analysis.h"
 #include "core/inspect/detail/misfits.h"
 #include "core/inspect/detail/running.h"
+#include "core/inspect/recorded/recorded_report.h"
 #include "core/stages/sharding.h"
 
 #include <chrono>
@@ -33,7 +34,9 @@ RunSettings settingsFor(const Plan& plan, int stage, const EngineOptions& option
             .seesEveryValue = options.seesEveryValue,
             .recordBudget = options.recordBudget,
             .shard = options.shard,
-            .cuts = options.shard.count > 1 ? shardCuts(plan.trace(), stage) : std::vector<int>(),
+            .cuts = options.shard.count == 1 ? std::vector<int>()
+                    : plan.recorded()        ? std::vector{stage}
+                                             : shardCuts(plan.trace(), stage),
             .reading = options.reading};
 }
 
@@ -78,7 +81,9 @@ RunEvidence gatherEvidence(const Plan& plan, const RunOptions& options, decltype
         addFailure(evidence, std::make_shared<Fault>(error, Span(), stage));
     }
     evidence.observations = run.observations();
-    if (!evidence.failures.empty())
+    if (plan.recorded())
+        evidence.observations = recordedEvidence(*plan.recorded(), stage).observations;
+    else if (!evidence.failures.empty())
         evidence.failures[0] = firstMisfitOr(evidence.failures[0], plan, evidence.observations);
     return evidence;
 }
@@ -102,6 +107,8 @@ Report run(Report checked, const RunOptions& options) {
     checked.evidence = gatherEvidence(plan, counting);
     checked.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     checked.elements = count;
+    if (plan.recorded())
+        concludeReplay(checked, *plan.recorded());
     setDiagnostics(checked, checks::diagnoseRun(plan, checked.analysis->diagnostics, checked.evidence, options.cancel));
     return checked;
 }

@@ -35,6 +35,15 @@ void addType(Json& object, const TensorSpec& type) {
     object["kind"] = nameOf(type.kind);
     object["dtype"] = nameOf(type.dtype);
     object["shape"] = toJson(type.shape);
+    for (const auto& [shape, count] : type.seen) {
+        object["seen"].push_back(toJson(shape));
+        object["seen_counts"].push_back(count);
+    }
+    if (!type.holder.empty())
+        object["holder"] = type.holder;
+    for (int axis = 0; axis < type.rank() && !type.seen.empty(); ++axis)
+        if (const UnknownOriginPtr& origin = type.shape.axes[axis].origin)
+            object["varies"].push_back({{"axis", axis}, {"stage", origin->stage}, {"reason", origin->reason}});
     if (type.dataset)
         object["components"] = toJson(type.dataset->element);
 }
@@ -235,12 +244,39 @@ Json coverageJson(const Coverage& coverage) {
             {"unchecked", std::move(unchecked)}};
 }
 
+void addRecorded(const Report& report, Json& object) {
+    for (const StageReport& stage : report.stages) {
+        Json& its = object["stages"][stage.number - 1];
+        if (!stage.variable.empty())
+            its["name"] = stage.variable;
+        addFile(its, stage.span);
+    }
+    for (std::size_t i = 0; i < report.models.size(); ++i) {
+        for (const LossReport& loss : report.models[i].losses) {
+            Json& its = object["models"][i]["losses"].emplace_back(
+                Json{{"name", loss.name},
+                     {"line", numberOrNull(loss.span.line(), loss.span.line() > 0)},
+                     {"predictions", loss.predictions ? toJson(loss.predictions->shape) : Json()},
+                     {"targets", loss.targets ? toJson(loss.targets->shape) : Json()}});
+            addFile(its, loss.span);
+        }
+    }
+    const LiveExtent& extent = *report.recorded;
+    object["coverage"]["records_seen"] = extent.recordsSeen;
+    object["coverage"]["records"] = numberOrNull(extent.recordCount, extent.recordCount >= 0);
+    for (std::size_t i = 0; i < report.coverage.unchecked.size(); ++i)
+        if (const std::string& file = report.coverage.unchecked[i].file; !file.empty())
+            object["coverage"]["unchecked"][i]["file"] = file;
+}
+
 Json toJson(const Report& report) {
     Json object{{"stages", listOf(report.stages)},
                 {"tensors", listOf(report.tensors)},
                 {"models", listOf(report.models)},
                 {"diagnostics", listOf(report.diagnostics)},
                 {"coverage", coverageJson(report.coverage)}};
+    if (report.recorded)
+        addRecorded(report, object);
     if (report.output > 0)
         object["output"] = report.output;
     addOffers(report, object);

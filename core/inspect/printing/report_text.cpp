@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace shapescope {
 namespace {
@@ -73,16 +74,50 @@ std::string layersText(const ModelReport& model, TextStyle style) {
     return table(rows, style);
 }
 
+/// Of a live run: why each size that varies does, where it first does.
+std::string variationsText(const Report& report) {
+    std::string text;
+    std::set<UnknownOriginPtr> told;
+    for (const StageReport& stage : report.stages) {
+        for (const TensorSpec& component : stage.type ? stage.type->element.components : std::vector<TensorSpec>()) {
+            const auto tell = [&](const UnknownOriginPtr& origin, const std::string& what) {
+                if (origin && !component.seen.empty() && told.insert(origin).second)
+                    text += printable(fmt::format("? from stage {}, {}{}. {}", stage.number, what,
+                                                  component.name.empty() ? "" : " of component " + component.name,
+                                                  origin->reason)) +
+                            "\n";
+            };
+            tell(component.shape.rankOrigin, "the rank");
+            for (int axis = 0; axis < component.rank(); ++axis)
+                tell(component.shape.axes[axis].origin, fmt::format("axis {}", axis));
+        }
+    }
+    return text.empty() ? text : text + "\n";
+}
+
+/// With its file, if a live run met it in another module.
+std::string recordedLineText(const Span& span) {
+    const SourcePlace& place = span.source->place();
+    const bool isElsewhere = place.kind == SourcePlace::Kind::ImportedModule;
+    return (isElsewhere ? place.file.substr(place.file.rfind('/') + 1) + ":" : "") + std::to_string(span.line());
+}
+
 std::string shapesText(const Report& report, TextStyle style) {
     std::vector<std::vector<std::string>> stages{{"#", "line", "stage", "elements", "type"}};
     for (const StageReport& stage : report.stages)
         stages.push_back({std::to_string(stage.number), stage.line > 0 ? std::to_string(stage.line) : "-", stage.op,
                           sizeText(report, stage), stage.type ? typeText(stage.type->element) : "not known"});
+    for (const StageReport& stage : report.stages) {
+        if (report.recorded && stage.span)
+            stages[stage.number][1] = recordedLineText(stage.span);
+        if (report.recorded && !stage.variable.empty())
+            stages[stage.number][2] += " " + stage.variable;
+    }
     std::vector<std::vector<std::string>> tensors{{"line", "tensor", "type"}};
     for (const TensorReport& tensor : report.tensors)
         tensors.push_back({std::to_string(tensor.line), tensor.name,
                            tensor.type.text() + (tensor.runShape ? ", " + tensor.runShape->text() + " when run" : "")});
-    std::string text = table(stages, style);
+    std::string text = table(stages, style) + variationsText(report);
     for (const ModelReport& model : report.models)
         text += model.parameters == 0 ? "" : layersText(model, style);
     return text + table(tensors, style);
@@ -122,7 +157,7 @@ std::string offersText(const Report& report) {
 
 std::string summary(const Report& report) {
     std::vector<std::string> parts;
-    if (report.elements)
+    if (report.elements && !report.recorded)
         parts.push_back(fmt::format("{} in {:.2f} s", counted(*report.elements, "element"), report.seconds));
     if (const int count = report.count(Severity::Error))
         parts.push_back(counted(count, "error"));
@@ -132,7 +167,7 @@ std::string summary(const Report& report) {
         parts.push_back(counted(count, "thing") + " that Shapescope cannot follow");
     const Coverage& coverage = report.coverage;
     if (!parts.empty())
-        return joined(parts) + (coverage.isComplete() ? "" : "\n" + printable(coverage.text()));
+        return joined(parts) + (coverage.isComplete() && !report.recorded ? "" : "\n" + printable(coverage.text()));
     const std::string verdict = report.stages.empty() && report.tensors.empty() && report.models.empty()
                                     ? "No datasets or tensors found"
                                     : "No problems found";

@@ -22,7 +22,10 @@ std::string ShapeSpec::text() const {
 std::string TensorSpec::text() const {
     if (dataset)
         return (rank() == 0 ? "dataset" : shape.text() + " datasets") + " of " + dataset->element.text();
-    return (isDense() ? "" : std::string(nameOf(kind)) + " ") + std::string(nameOf(dtype)) + " " + shape.text();
+    if (!holder.empty() && rank() == 0 && (dtype == DType::Variant || isAmong(holder, "int float bool str")))
+        return holder;
+    return (holder.empty() ? "" : holder + " ") + (isDense() ? "" : std::string(nameOf(kind)) + " ") +
+           std::string(nameOf(dtype)) + " " + shape.text();
 }
 
 std::vector<std::string> ElementSpec::names() const {

@@ -4,6 +4,7 @@
 #include "core/inspect/detail/analysis.h"
 #include "core/inspect/detail/misfits.h"
 #include "core/inspect/detail/running.h"
+#include "core/inspect/recorded/recorded_report.h"
 #include "core/pipeline/dataflow/dataflow_of.h"
 
 #include <algorithm>
@@ -23,6 +24,8 @@ int runnableStage(const Report& checked, int wanted) {
             throw PipelineError(diagnostic);
     if (!canRun)
         throw Error(code::InvalidArgument, "There is no dataset that Shapescope can compute");
+    if (const live::RecordedStages* recorded = planOf(checked).recorded())
+        requireAllRecorded(*recorded, stage);
     return stage;
 }
 
@@ -40,6 +43,11 @@ struct ElementStream::State {
               settingsFor(*plan, stage, {.threads = options.threads, .observes = false, .shard = options.shard})) {}
 
     [[noreturn]] void fail(const Fault& fault) const {
+        if (plan->recorded())
+            throw PipelineError({.code = fault.code,
+                                 .message = fault.message,
+                                 .place = {fault.stage, fault.span.line(), fault.span},
+                                 .witnesses = fault.witnesses});
         throw PipelineError(published(checks::diagnosticOf(dataflowOf(*plan), fault, Severity::Error)));
     }
 
@@ -101,6 +109,8 @@ std::optional<Element> ElementStream::next() {
 }
 
 void ElementStream::nextPass() {
+    if (m_state->plan->recorded())
+        throw Error(code::InvalidArgument, "A recording holds one pass only").helping("Run the script again");
     m_state->startPass();
 }
 

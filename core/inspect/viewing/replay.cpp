@@ -3,6 +3,7 @@
 #include "core/inspect/export.h"
 #include "core/inspect/open_file.h"
 #include "core/inspect/viewing/stage_walk.h"
+#include "core/live/recorded_stages.h"
 #include "core/tensor/composite.h"
 
 #include <algorithm>
@@ -131,6 +132,8 @@ std::vector<Visit> OpenFile::follow(const RecordPlace& record, int viaStage, con
     int last = runnableAt(outline(), plan.output());
     if (last == 0 || std::ranges::count(plan.ancestry(last), viaStage) == 0)
         last = viaStage;
+    if (const live::RecordedStages* recorded = plan.recorded())
+        last = recorded->extentOf(recorded->stage(viaStage).loader->id)->stage;
     std::mutex mutex;
     std::map<int, Visit> visits;
     std::map<int, Index> counts;
@@ -153,6 +156,9 @@ std::vector<Visit> OpenFile::follow(const RecordPlace& record, int viaStage, con
 
     std::vector<Visit> way;
     for (const int stage : route(plan, record.stage, last)) {
+        // A live run keeps the values of some records only.
+        if (plan.recorded() && !visits.contains(stage))
+            continue;
         const bool decidesAtOnce = plan.stage(stage).op && plan.stage(stage).op->semantics.is(OpKind::Filter);
         const Visit::Outcome absence = ended || decidesAtOnce ? Visit::Outcome::Dropped : Visit::Outcome::NotYet;
         way.push_back(visits.contains(stage) ? visits[stage] : Visit{stage, absence});

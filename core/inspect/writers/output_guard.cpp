@@ -83,12 +83,15 @@ void OutputGuard::requireApartFromFileOf(const Subject& subject) const {
 void OutputGuard::requireApartFromInputsOf(const Plan& plan) const {
     if (!m_exists)
         return;
-    for (const std::string& path : plan.pathsRead())
+    for (const std::string& path : plan.pathsRead()) {
         requireApart(path);
+        if (std::error_code missing; plan.recorded() && fs::is_directory(path, missing))
+            requireOutside(path);
+    }
     // A run with a limit or a filter may never open a file that its source lists.
     const Environment& environment = plan.environment();
     for (const TracedStage& stage : plan.stages()) {
-        if (stage.op->stage->group != StageInfo::Group::Source)
+        if (!stage.op || stage.op->stage->group != StageInfo::Group::Source)
             continue;
         for (const Argument& argument : stage.arguments) {
             forEachName(argument.value, [&](const std::string& name) {
