@@ -27,7 +27,7 @@ class Detail:
 
 
 class Value:
-    __slots__ = ("fields", "ref", "state", "data", "is_measured", "is_overwritten")
+    __slots__ = ("fields", "ref", "state", "data", "is_measured", "is_overwritten", "is_written")
 
     def __init__(self, fields: Json, ref: Callable[[], Any], state: Any) -> None:
         self.fields = fields
@@ -36,6 +36,7 @@ class Value:
         self.data = b""
         self.is_measured = False
         self.is_overwritten = False
+        self.is_written = False
 
     def item(self) -> Json:
         if self.fields["type"] != "python":
@@ -134,6 +135,9 @@ class Values:
         offsets: dict[bytes, int] = {}
         size = 0
         for value in (value for number, value in self.own.items() if number in ids):
+            if value.is_written:
+                continue  # With an earlier record of the same call of `__getitems__`.
+            value.is_written = True
             listed.append(value.fields)
             if value.data:
                 if value.data not in offsets:
