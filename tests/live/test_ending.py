@@ -48,7 +48,9 @@ class EndingTest(ProbeTest):
     mean = sum(x.mean() for x in loader)
     for x in loader: model(x)
         """, fails=True)  # fmt: skip
-        self.assertEqual([end[1:] for end in self.ends(recording)], [("abandoned", False), ("complete", False), ("complete", True)])
+        self.assertEqual(
+            [end[1:] for end in self.ends(recording)], [("abandoned", False), ("complete", False), ("complete", True)]
+        )
 
     def test_loaders_that_come_after_training_are_waited_for(self):
         recording = self.record(COUNTING + """
@@ -98,7 +100,9 @@ class EndingTest(ProbeTest):
         self.assertEqual(recording.first("pass_end")["given"], 3)
 
     def test_two_loaders_in_step(self):
-        recording = self.record(COUNTING + "    for a, b in zip(DataLoader(Counting(8), 4), DataLoader(Counting(8), 4)): model(a + b)")
+        recording = self.record(
+            COUNTING + "    for a, b in zip(DataLoader(Counting(8), 4), DataLoader(Counting(8), 4)): model(a + b)"
+        )
         self.assertEqual(recording.first("loop")["batches"], [batch["id"] for batch in recording.all("batch")[:2]])
 
     @unittest.skipUnless(importlib.util.find_spec("pytorch_lightning"), "Lightning is not installed")
@@ -115,6 +119,8 @@ class EndingTest(ProbeTest):
     stopping = L.callbacks.EarlyStopping("loss", patience=10**9)
     L.Trainer(max_epochs=10**6, accelerator="gpu", devices=2, callbacks=[stopping], logger=False).fit(Task())
         """)  # fmt: skip
-        self.assertLessEqual({("train_dataloader", "shortened", True), ("val_dataloader", "complete", True)}, set(self.ends(recording)))
+        self.assertLessEqual(
+            {("train_dataloader", "shortened", True), ("val_dataloader", "complete", True)}, set(self.ends(recording))
+        )
         self.assertEqual(recording.first("end")["reason"], "seen")
         self.assertTrue(any(loop.get("backward") for loop in recording.all("loop")))

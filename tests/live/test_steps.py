@@ -173,12 +173,16 @@ class StepsTest(ProbeTest):
                 for (x,) in DataLoader(TensorDataset(torch.ones(2, 2, 4, 4)), 2): block(x)
         """)
         outer = recording.first("loop")["steps"][0]
-        self.assertEqual(recording.history(outer["result"])[-3:], ["torch.nn.BatchNorm2d", "torch.Tensor.add_", "torch.nn.ReLU"])
+        self.assertEqual(
+            recording.history(outer["result"])[-3:], ["torch.nn.BatchNorm2d", "torch.Tensor.add_", "torch.nn.ReLU"]
+        )
         self.assertEqual((outer.get("training"), outer["no_grad"]), (None, True))
 
     def test_unsaved_text_runs_in_place_of_the_file(self):
         self.write("settings.py", "\nSIZE = 1")
-        recording = self.record("\nimport settings; print(settings.SIZE)", texts={str(self.folder / "settings.py"): "SIZE = 2"})
+        recording = self.record(
+            "\nimport settings; print(settings.SIZE)", texts={str(self.folder / "settings.py"): "SIZE = 2"}
+        )
         self.assertEqual(recording.output, "2\n")
 
     def test_a_scan_lists_every_bad_record(self):
@@ -207,6 +211,22 @@ class StepsTest(ProbeTest):
         batches = [recording.samples[batch["output"]["value"]] for batch in recording.all("batch")]
         self.assertEqual(numpy.concatenate(batches).tolist(), list(range(3000)))
 
+    def test_an_export_of_all_loaders_goes_on_after_a_failure(self):
+        script = """
+            class Texts(Dataset):
+                def __len__(self): return 7
+                def __getitem__(self, i): return 6 // (i - 4), "a" * 3000
+            first, second = DataLoader(Texts(), 3), DataLoader(range(2), 2)
+            list(first)
+        """
+        recording = self.record(script, fails=True, mode="export", loader=-1)
+        own = {started["id"] for started in recording.all("pass") if started["by"] == "probe"}
+        batches = [batch for batch in recording.all("batch") if batch["pass"] in own]
+        self.assertEqual([batch["size"] for batch in batches], [3, 2, 1, 2])
+        self.assertEqual(recording.samples[batches[1]["output"]["items"][0]["value"]].tolist(), [-6, 6])
+        self.assertEqual(len(batches[2]["output"]["items"][1]["items"][0]["const"]), 3000)
+        self.assertEqual([end["failed"] for end in recording.all("pass_end") if end["pass"] in own], [1, 0])
+
     @unittest.skipUnless(importlib.util.find_spec("albumentations"), "albumentations is not installed")
     def test_albumentations_and_opencv(self):
         self.write_pictures()
@@ -220,4 +240,7 @@ class StepsTest(ProbeTest):
         """)
         record = recording.first("record")
         self.assertEqual(record["files"], ["pictures/a/00.png"])
-        self.assertEqual(recording.history(record["output"]), ["cv2.imread", "albumentations.Resize", "albumentations.HorizontalFlip"])
+        self.assertEqual(
+            recording.history(record["output"]),
+            ["cv2.imread", "albumentations.Resize", "albumentations.HorizontalFlip"],
+        )

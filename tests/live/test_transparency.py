@@ -96,7 +96,7 @@ class TransparencyTest(ProbeTest):
     def test_tensors_stay_as_they_were(self):
         self.assert_same("""
             class Scripted(nn.Module):
-                def forward(self, x): return torch.zeros((x.size(0), 1)) + x.relu()[:, :1]
+                def forward(self, x): return torch.zeros(1) * x.size(0) + x.relu()[:, :1]
             buffer = torch.zeros(1)
             for (x,) in DataLoader(TensorDataset(torch.randn(6, 3)), 4):
                 print(buffer.resize_as_(x).copy_(x).sum().item(), x.to_sparse().sum().item())

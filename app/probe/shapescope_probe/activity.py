@@ -6,7 +6,7 @@ import json
 import threading
 from typing import TYPE_CHECKING
 
-from .fetching import Parcel, kind_of
+from .parcels import Parcel, kind_of
 from .recorder import Json, present
 from .trace import Trace
 from .tracer import Tracer
@@ -20,6 +20,7 @@ LATER_SETUP = Detail(measured=30, steps=1000, steps_at_site=4)
 FIRST_LOOP = Detail(measured=400, sample=4096, steps=4000)
 LOOP = Detail(steps=4000)
 MAX_SETUPS, MAX_LOOPS = 24, 12
+WARMING_SECONDS = 1.5
 
 
 class Activity:
@@ -84,7 +85,7 @@ class Activity:
             for giver, _ in batches:
                 giver.met_model |= "model" in trace.marks
                 # The first batch pays for imports and caches.
-                giver.working += seconds + trace.overhead if giver.given > 1 else 0
+                giver.working += seconds + trace.overhead if giver.given > 1 or seconds > WARMING_SECONDS else 0
         if not (self.is_wanted or is_needed) or not (batches or trace.steps or trace.values.own):
             return
         fields, data = trace.written([])

@@ -7,7 +7,7 @@ last argument. So each operation still happens in the person's own frame, once, 
 from __future__ import annotations
 
 import ast
-import copy
+import sys
 from typing import Any, TypeVar
 
 from .sites import Operand, Program, Site, assignments_in, place_of
@@ -27,8 +27,8 @@ Node = TypeVar("Node", bound=ast.AST)
 
 
 def changed(node: Node, **fields: Any) -> Node:
-    result = copy.copy(node)
-    vars(result).update(fields)
+    result = ast.AST.__new__(type(node))
+    vars(result).update(vars(node), **fields)
     return result
 
 
@@ -177,7 +177,7 @@ class Expressions:
             for item in node.keywords
         ]
         call = changed(node, func=function, args=arguments, keywords=keywords)
-        if isinstance(callee, ast.Attribute) and site.name_at[1] != node.lineno:
+        if isinstance(callee, ast.Attribute) and site.name_at[1] != node.lineno and sys.version_info >= (3, 10):
             # Python reports a method of a chain at the line of its name.
             call.lineno, call.col_offset = site.name_at[1:3]
         return hook(DONE, node, number, call)

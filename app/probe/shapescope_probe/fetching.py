@@ -4,69 +4,22 @@ from __future__ import annotations
 
 import json
 import sys
-import zlib
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any, Callable
 
 from . import arrays, datasets
 from .calls import Calls
 from .errors import describe_error
-from .items import describe, paired, value_ids
-from .recorder import Event, Json, present
+from .items import Limit, describe, paired, value_ids
+from .parcels import Parcel, Ticket, digest_of, kind_of
+from .recorder import Json, present
 from .trace import Trace
 from .values import Detail
 
 LARGE_RECORDS, SAMPLED_RECORDS, ODD_RECORDS = 4, 32, 8
 LARGE_SAMPLE, SMALL_SAMPLE, BATCH_SAMPLE, WHOLE_SAMPLE = 1 << 20, 1 << 16, 1 << 22, 1 << 25
+WHOLE_TEXT = 1 << 24
 LIGHT = Detail(holds=True)
-
-
-@dataclass
-class Ticket:
-    """What a fetcher gets in place of a batch's indices."""
-
-    indices: Any
-    position: int
-    pass_id: int
-    # `look`, `scan`, `follow` or `export`.
-    mode: str
-    # How many records of the loader were asked for before.
-    before: int
-    samples: bool
-    is_last: bool = False
-    is_optional: bool = False
-    # Of an iterable dataset: how many records to pass over first.
-    skip: int = 0
-
-
-@dataclass
-class Parcel:
-    """What a fetcher gives in place of a batch."""
-
-    ticket: Ticket
-    events: list[Event] = field(default_factory=list)
-    batch: Event | None = None
-    data: Any = None
-    # The structure, dtypes and shapes of each record; empty for one that failed.
-    kinds: list[str] = field(default_factory=list)
-    error: Any = None
-    failure: Json | None = None
-
-
-def kind_of(item: Json, values: dict[int, Json]) -> Json:
-    if "items" in item:
-        return {**item, "items": [kind_of(part, values) for part in item["items"]]}
-    value = values.get(item.get("value", 0), item)
-    if "const" in value and value.get("type", "python") in ("python", "list", "tuple"):
-        shown = value["const"]
-        first = shown[0] if isinstance(shown, list) else shown
-        if first is None:
-            return {"const": None}
-        dtype = {bool: "bool", int: "int64", float: "float64"}.get(type(first), "string")
-        return {"type": "python", "dtype": dtype, "shape": [item.get("length", 0)] if isinstance(shown, list) else []}
-    if "dtype" in value:
-        return {name: value[name] for name in ("type", "dtype", "shape", "mode") if name in value}
-    return {"class": item.get("class", "object"), "text": ""}
 
 
 class Fetcher:
@@ -90,6 +43,7 @@ class Fetcher:
         if self.has_ended:
             raise StopIteration
         parcel = Parcel(ticket)
+        Limit.text = WHOLE_TEXT if ticket.mode in ("export", "audit") else Limit.text
         outer, self.tracer.current.trace = self.tracer.current.trace, None
         try:
             self.fill(parcel)
@@ -123,14 +77,14 @@ class Fetcher:
                 if isinstance(error, StopIteration) and self.iterator is not None:
                     self.has_ended = True
                     break
-                if parcel.failure is None or not is_sweep:
+                if parcel.failure is None or not (is_sweep or ticket.mode == "audit"):
                     parcel.batch = ({**batch, "size": len(indices), **present(error=parcel.failure)}, b"")
                     raise
                 parcel.failure = None
-        is_short = self.has_ended and len(records) < len(indices)
+        is_short = self.has_ended and len(parcel.kinds) < len(indices)
         if is_short and (not parcel.kinds or (self.drop_last and not is_sweep)):
             raise StopIteration
-        if not is_sweep:
+        if records:
             batch.update(present(size=len(records), last=ticket.is_last or (is_short and self.worker is None)))
             as_read = not self.batches or self.reads_many()
             self.collate_records(parcel, whole if as_read else [record for record, _ in records], records, batch)
@@ -228,7 +182,7 @@ class Fetcher:
             parcel.data, item = self.calls.run(trace, "collate", self.collate, lambda: self.collate(given), [given], {})
             self.tracer.current.trace = None
             batch["output"] = item or trace.read(parcel.data)
-            sample = WHOLE_SAMPLE if ticket.mode == "export" else BATCH_SAMPLE * ticket.samples
+            sample = WHOLE_SAMPLE if ticket.mode in ("export", "audit") else BATCH_SAMPLE * ticket.samples
             for number in value_ids(batch["output"]):
                 if number in trace.values.own:
                     trace.values.measure(trace.values.own[number], sample, is_batch=self.batches)
@@ -246,14 +200,3 @@ class Fetcher:
 
 def plain_index(index: Any) -> Any:
     return index.tolist() if arrays.array_type(index) else index
-
-
-def digest_of(record: Any, item: Json) -> str:
-    digest = 0
-    for part, leaf in paired(record, item):
-        kind = arrays.array_type(part)
-        if kind is None:
-            digest = zlib.crc32(ascii(leaf.get("const")).encode(), digest)
-        else:
-            digest = arrays.digest_of(part, kind, arrays.state_of(part, kind)[1], digest)
-    return f"{digest:08x}"

@@ -19,6 +19,12 @@ PLAIN = {type(None), bool, int, float, str}
 Identify = Callable[[Any], Optional[Json]]
 
 
+class Limit:
+    """Lifted when the recording is to hold the data itself."""
+
+    text = MAX_TEXT
+
+
 def is_scalar(thing: object) -> bool:
     kind = type(thing)
     return kind in PLAIN or (issubclass(kind, (str, pathlib.PurePath)) and not issubclass(kind, enum.Enum))
@@ -29,7 +35,7 @@ def constant(scalar: Any) -> Any:
         return number(scalar)
     if type(scalar) is int:
         return scalar if -(1 << 63) <= scalar < 1 << 63 else str(hex(scalar))[:MAX_TEXT]
-    return scalar if scalar is None or type(scalar) is bool else str(scalar)[:MAX_TEXT]
+    return scalar if scalar is None or type(scalar) is bool else str(scalar)[: Limit.text]
 
 
 def is_flat(thing: Any) -> bool:

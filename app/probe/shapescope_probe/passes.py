@@ -7,7 +7,7 @@ import time
 from collections import Counter
 from typing import TYPE_CHECKING, Any
 
-from .fetching import Parcel, kind_of
+from .parcels import Parcel, kind_of
 from .items import value_ids
 from .recorder import Json, present
 from .schedule import FIRST_BATCHES, RECORDS
@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 EPOCH_SECONDS, GIVING_SECONDS = 1.0, 0.15
 # Reading stops after `READING` seconds, but not before `FEW_RECORDS` unless they are very slow.
 READING_SECONDS, SLOW_READING_SECONDS, FEW_RECORDS = 0.4, 3.0, 128
-UNUSUAL_BATCHES, MAX_KINDS, PROGRESS_SECONDS = 6, 64, 0.5
+# How many more batches it gets for their shapes, and for their integers.
+UNUSUAL_BATCHES = {"shape": 2, "integers": 4}
+MAX_KINDS, PROGRESS_SECONDS = 64, 0.5
 
 
 class Shortened(StopIteration):
@@ -34,7 +36,8 @@ class Pass:
         self.mode, self.is_glance = self.schedule.mode, self.schedule.is_glance
         self.inner: Any = None
         self.kinds: Counter[str] = Counter()
-        self.records = self.batches = self.given = self.unusual = 0
+        self.records = self.batches = self.given = 0
+        self.unusual = Counter(UNUSUAL_BATCHES)
         self.reading = self.working = self.reported = 0.0
         self.extremes: dict[int, tuple[float, float]] = {}
         self.shapes: set[str] = set()
@@ -96,7 +99,7 @@ class Pass:
         self.kinds.update(
             kind for kind in parcel.kinds if kind in self.kinds or len(self.kinds) < MAX_KINDS or not kind
         )
-        if self.mode == "scan" and time.perf_counter() - self.reported > PROGRESS_SECONDS:
+        if self.mode != "look" and time.perf_counter() - self.reported > PROGRESS_SECONDS:
             self.reported = time.perf_counter()
             outbox.send({"event": "progress", "pass": self.id, "records": self.records})
         if parcel.batch is None:
@@ -116,7 +119,7 @@ class Pass:
         outbox.send(event, data)
         if self.mode == "look" and self.is_slow():
             self.schedule.hurried.value = self.id
-        if parcel.error is not None:
+        if parcel.error is not None and self.mode != "audit":
             self.watch.raise_from_loader(parcel)
         return parcel
 
@@ -131,7 +134,7 @@ class Pass:
     def should_give(self, batch: Json) -> bool:
         values = {value["id"]: value for value in batch.get("values", ())}
         shape = json.dumps(kind_of(batch["output"], values))
-        is_unusual = shape not in self.shapes
+        reasons = [] if shape in self.shapes else ["shape"]
         self.shapes.add(shape)
         # A label or a token beyond those so far may be beyond what the model takes.
         extremes = dict(self.extremes)
@@ -139,14 +142,17 @@ class Pass:
             if "min" in value and "int" in value["dtype"]:
                 low, high = extremes.get(position, (value["min"], value["max"]))
                 extremes[position] = (min(low, value["min"]), max(high, value["max"]))
-        is_unusual |= extremes != self.extremes
+        reasons += ["integers"] * (extremes != self.extremes)
         remaining = (self.loader.length or RECORDS) - self.batches + 1
         is_quick = self.working + self.working / max(self.given - 1, 1) * remaining < EPOCH_SECONDS
-        is_due = self.given < 2 or batch.get("last") or self.working < GIVING_SECONDS
+        is_due = (
+            batch.get("last") or batch["size"] < (self.loader.loader.batch_size or 0) or self.working < GIVING_SECONDS
+        )
         if not (is_due or (is_quick and not self.is_shortened())):
-            if not is_unusual or self.unusual == UNUSUAL_BATCHES:
+            reason = next((reason for reason in reasons if self.unusual[reason]), None)
+            if reason is None:
                 return False
-            self.unusual += 1
+            self.unusual[reason] -= 1
         self.extremes = extremes
         return True
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any, Iterable, Iterator
 
 from .datasets import length_of
-from .fetching import Ticket
+from .parcels import Ticket
 
 RECORDS, SAMPLED_RECORDS, FIRST_BATCHES, MOST_BATCHES, SWEEP = 1024, 256, 4, 256, 32
 SKIPPING_SECONDS = 0.25
@@ -78,9 +78,11 @@ class Schedule:
                 stride = math.ceil((length - FIRST_BATCHES) / max(allowed - FIRST_BATCHES, 1)) if length else 1
             is_last = position + 1 == length
             is_over = position >= needed and (count >= allowed or self.hurried.value == self.pass_id)
-            if self.mode == "export" or self.is_iterable or is_last or (position >= wanted and not is_over):
+            if self.mode != "look" or self.is_iterable or is_last or (position >= wanted and not is_over):
                 skipping += time.perf_counter() - mark if held else 0
-                yield self.ticket(indices, position, is_last, position >= needed and not is_last)
+                yield self.ticket(
+                    indices, position, is_last, self.mode == "look" and position >= needed and not is_last
+                )
                 self.asked += self.size_of(indices)
                 held, count, mark = None, count + 1, time.perf_counter()
                 wanted = position + (stride if count >= FIRST_BATCHES else 1)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import gc
 import importlib.machinery
 import importlib.util
 import linecache
@@ -60,6 +61,8 @@ class Sources:
         plain: CodeType = compile(text, path, "exec", dont_inherit=True)
         if not self.instrument or len(text) > MAX_WATCHED_TEXT:
             return plain
+        was_collecting = gc.isenabled()
+        gc.disable()  # Each collection would walk the whole tree.
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
@@ -70,6 +73,9 @@ class Sources:
         except (SyntaxError, RecursionError, ValueError) as error:
             self.outbox.note(f"The steps in {path} are not recorded: {error}")
             return plain
+        finally:
+            if was_collecting:
+                gc.enable()
 
     def place_of(self, frame: FrameType | None) -> Place | None:
         """The innermost line of the person's, from this frame outwards."""

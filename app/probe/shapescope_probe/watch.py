@@ -12,7 +12,7 @@ from typing import Any, Callable, NoReturn
 
 from .activity import Activity
 from .errors import causes_of, describe_error
-from .fetching import Parcel
+from .parcels import Parcel
 from .loaders import Loader
 from .options import Options
 from .passes import Pass
@@ -235,6 +235,8 @@ class Watch:
         chosen = [known for known in self.loaders if self.options.loader in (0, known.made)]
         if mode in ("follow", "export") and self.options.loader == 0:
             chosen = sorted(chosen, key=lambda known: not known.is_declared)[:1]
+        elif mode == "export" and self.options.loader == -1:
+            chosen, mode = self.loaders, "audit"
         elif mode == "look":
             chosen = [known for known in self.loaders if reads_rest and not known.finished]
         for loader in self.loaders:
