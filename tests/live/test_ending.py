@@ -99,6 +99,40 @@ class EndingTest(ProbeTest):
         self.assertEqual(recording.first("failure")["message"], "Target 3 is out of bounds.")
         self.assertEqual(recording.first("pass_end")["given"], 3)
 
+    def test_batches_that_are_fetched_ahead(self):
+        for ahead in (
+            """
+    def ahead(loader):
+        batches = iter(loader); held = next(batches)
+        for batch in batches:
+            yield held; held = batch
+        yield held
+""",
+            """
+    import queue, threading
+    def ahead(loader):
+        held = queue.Queue(1)
+        threading.Thread(target=lambda: [*map(held.put, loader), held.put(None)], daemon=True).start()
+        while (batch := held.get()) is not None: yield batch
+""",
+        ):
+            with self.subTest(ahead):
+                recording = self.record(
+                    COUNTING + ahead + "    for x in ahead(DataLoader(Counting(25), 4)): model(x)", fails=True
+                )
+                step = recording.steps[recording.first("failure")["step"]]
+                self.assertEqual(
+                    recording.history(step["args"][0]), ["torch.utils.data.default_collate", "torch.nn.Linear"]
+                )
+
+    def test_a_model_that_no_loader_feeds_fills_no_memory(self):
+        recording = self.record(
+            COUNTING + "    for n in range(20_000): model(torch.ones(2, 2))\n    model(torch.ones(2, 3))", fails=True
+        )
+        step = recording.steps[recording.first("failure")["step"]]
+        self.assertEqual(recording.value(step["args"][0])["shape"], [2, 3])
+        self.assertLess(len(recording.values), 5000)
+
     def test_two_loaders_in_step(self):
         recording = self.record(
             COUNTING + "    for a, b in zip(DataLoader(Counting(8), 4), DataLoader(Counting(8), 4)): model(a + b)"

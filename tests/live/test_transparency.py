@@ -121,3 +121,15 @@ class TransparencyTest(ProbeTest):
         """)
         self.assertEqual(recording.output, "cpu False\n")
         self.assertTrue(recording.first("loop")["optimized"])
+
+    def test_distributed_training_runs_as_one_rank(self):
+        recording = self.record("""
+            os.environ["GLOO_SOCKET_IFNAME"] = "lo"
+            def work(rank, size):
+                torch.distributed.init_process_group("nccl", rank=rank, world_size=size)
+                model = nn.parallel.DistributedDataParallel(nn.Linear(3, 1).to(rank), device_ids=[rank])
+                data = TensorDataset(torch.ones(6, 3))
+                for (x,) in DataLoader(data, 4, sampler=DistributedSampler(data)): model(x.to(rank)).sum().backward()
+            torch.multiprocessing.spawn(work, args=(4,), nprocs=4)
+        """)
+        self.assertEqual([recording.first("pass_end")[name] for name in ("records", "model")], [6, True])

@@ -10,7 +10,7 @@ from typing import Any, Tuple
 
 from .recorder import Json, number, present
 
-MAX_MEASURED = 1 << 18
+MAX_MEASURED, MAX_GLANCED = 1 << 18, 1 << 15
 MAX_DISTINCT = 32
 BASES = {
     ("torch", "Tensor"): "tensor", ("numpy", "ndarray"): "ndarray", ("numpy", "number"): "ndarray",
@@ -133,10 +133,11 @@ def range_of(items: Any) -> Json:
 def measure(array: Any, kind: str, shape: tuple[int, ...], limit: int, is_batch: bool) -> tuple[Json, bytes]:
     """The fields that tell of its items, and a sample of at most `limit` of them."""
     try:
-        is_partial = math.prod(shape) > MAX_MEASURED
+        most = MAX_GLANCED if 0 < limit < MAX_GLANCED and len(shape) > 2 else MAX_MEASURED
+        is_partial = math.prod(shape) > most
         if kind == "image":
             array, kind = to_numpy(array, kind, ()), "ndarray"
-        items = to_numpy(array, kind, spread(shape, MAX_MEASURED) if is_partial else ())
+        items = to_numpy(array, kind, spread(shape, most) if is_partial else ())
         fields = {**range_of(items), **present(partial=is_partial)}
         if items.dtype.kind not in "biuf" or items.dtype.itemsize > 8:
             return {}, b""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import time
 import types
@@ -34,12 +35,27 @@ class Calls:
             trace = self.tracer.current.trace
             if trace is None or self.tracer.is_exporting():
                 return call(callee, *args, **kwargs)
+            if len(trace.steps) >= trace.detail.steps:
+                return self.run_unwatched(trace, callee, lambda: call(callee, *args, **kwargs), args, kwargs)
             with FunctionsAsSteps(self, callee):
                 if trace.open and trace.open[-1].callee is callee:
                     return call(callee, *args, **kwargs)
                 return self.run(trace, None, callee, lambda: call(callee, *args, **kwargs), args, kwargs)[0]
 
         owner.__call__ = traced_call  # type: ignore[assignment]
+
+    def run_unwatched(
+        self, trace: Trace, callee: Any, call: Callable[[], Any], args: Sequence[Any], kwargs: Json
+    ) -> Any:
+        """In a trace that is full, only a failure is worth a step."""
+        trace.is_truncated = True
+        try:
+            return call()
+        except Exception as error:
+            if trace.raised is None or trace.raised[0] is not error:
+                with contextlib.suppress(Exception):
+                    trace.unwind(error, self.begin(trace, None, callee, args, kwargs))
+            raise
 
     def run(
         self, trace: Trace, kind: str | None, callee: Any, call: Callable[[], Any], args: Sequence[Any], kwargs: Json
@@ -95,7 +111,7 @@ class Calls:
 
     def between_modules(self, trace: Trace, function: Any) -> bool:
         """An op that a library's model applies between its own modules, as a ResNet adds and flattens."""
-        if not trace.open or trace.open[-1].fields["kind"] != "module":
+        if not trace.open or trace.open[-1].fields["kind"] != "module" or trace.is_truncated:
             return False
         module = trace.open[-1].callee
         forward = getattr(type(module).forward, "__code__", None)

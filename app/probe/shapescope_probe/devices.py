@@ -68,6 +68,26 @@ def stand_in_for_gpu(torch: Any) -> None:
     torch.set_default_tensor_type = lambda kind: set_type(kind.replace(".cuda.", ".") if type(kind) is str else kind)
 
 
+def train_in_one_process(torch: Any) -> None:
+    """Distributed training becomes that of a single rank, in the process that the probe sees."""
+    distributed, spawn = torch.distributed, torch.multiprocessing.spawn
+    if not distributed.is_available():
+        return
+    start, wrap = distributed.init_process_group, torch.nn.parallel.DistributedDataParallel.__init__
+
+    def start_alone(*args: Any, **kwargs: Any) -> None:
+        start("gloo", store=distributed.HashStore(), rank=0, world_size=1)
+
+    def wrap_for_cpu(self: Any, module: Any, *devices: Any, **kwargs: Any) -> None:
+        wrap(self, module, **{**kwargs, "device_ids": None, "output_device": None})
+
+    def run_here(fn: Any, args: Sequence[Any] = (), nprocs: int = 1, join: bool = True, **kwargs: Any) -> Any:
+        return fn(0, *args) if join else spawn(fn, args, nprocs, join, **kwargs)
+
+    distributed.init_process_group, torch.multiprocessing.spawn = start_alone, run_here
+    torch.nn.parallel.DistributedDataParallel.__init__ = wrap_for_cpu
+
+
 def train_lightning_on_cpu(module: Any) -> None:
     """In this process, too, for the probe sees no other."""
     construct = module.Trainer.__init__

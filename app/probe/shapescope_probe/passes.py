@@ -48,7 +48,7 @@ class Pass:
         return self
 
     def __len__(self) -> int:
-        return len(self.inner)
+        return len(self.schedule)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(vars(self).get("inner"), name)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import math
 import threading
@@ -53,13 +54,12 @@ class Outbox:
     def __init__(self, recorder: Recorder | None) -> None:
         self.recorder = recorder
         self.held: list[Event] = []
-        self.last_id = 0
+        self.ids = itertools.count(1)
         self.declared: set[int] = set()
         self.notes: set[str] = set()
 
     def new_id(self) -> int:
-        self.last_id += 1
-        return self.last_id
+        return next(self.ids)
 
     def send(self, event: Json, data: bytes = b"") -> None:
         if self.recorder is None:

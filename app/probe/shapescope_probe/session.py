@@ -97,7 +97,8 @@ class Session:
                 for callback in self.before_end:
                     callback(reason)
                 seconds = round(time.perf_counter() - self.started, 4)
-                self.recorder.write(present(event="end", reason=reason, seconds=seconds, status=status))
+                unmade = self.watch.unmade_loaders() if reason in ("seen", "enough") else None
+                self.recorder.write(present(event="end", reason=reason, seconds=seconds, status=status, unmade=unmade))
             # PyTorch raises when a worker dies.
             with contextlib.suppress(ValueError):
                 signal.signal(signal.SIGCHLD, signal.SIG_DFL)

@@ -7,7 +7,7 @@ import sys
 from typing import Any, Sequence
 
 from .calls import Calls
-from .devices import call_on_cpu, stand_in_for_gpu, train_lightning_on_cpu
+from .devices import call_on_cpu, stand_in_for_gpu, train_in_one_process, train_lightning_on_cpu
 from .recorder import Json
 from .sources import ImportWatcher
 
@@ -49,6 +49,7 @@ def hook_torch(torch: Any, calls: Calls, imports: ImportWatcher) -> None:
     torch.nn.Module.compile = lambda *args, **options: None
     if not has_gpu:
         stand_in_for_gpu(torch)
+        train_in_one_process(torch)
         for package in LIGHTNING:
             imports.when_imported(package + ".trainer.trainer", train_lightning_on_cpu)
 

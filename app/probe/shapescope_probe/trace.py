@@ -44,7 +44,7 @@ class Trace:
         self.values = Values(objects.outbox, detail, earlier)
         self.open: list[Step] = []
         self.steps: list[Json] = []
-        self.needs: list[Any] = []
+        self.needs: dict[int, Any] = {}
         self.files: list[str] = []
         self.at_site: Counter[Site] = Counter()
         self.raised: tuple[BaseException, Json] | None = None
@@ -64,7 +64,7 @@ class Trace:
             self.files.append(path)
 
     def object_id(self, thing: Any) -> int:
-        self.needs.append(thing)
+        self.needs[id(thing)] = thing
         return self.objects.entry(thing).id
 
     def read(self, thing: Any, maker: Step | None = None) -> Json:
@@ -74,7 +74,9 @@ class Trace:
             kind = array_type(part)
             value = None if is_shared(part) else self.values.current(part)
             if value is None and kind is not None:
-                value = self.values.add_array(part, kind, self.hidden_in(maker) if maker else None)
+                value = self.values.add_array(
+                    part, kind, self.hidden_in(maker) if maker and self.has_room(maker) else None
+                )
             if value is not None:
                 return value.item()
             return {"object": self.object_id(part)} if self.objects.role_of(part) else None
@@ -149,6 +151,10 @@ class Trace:
         is_traced = bool(drawn) or fields["kind"] == "dataset" or any(value_ids(item) for item in fields["args"])
         if not step.is_kept and not self.has_room(step):
             self.is_truncated = True
+            if len(self.values.own) > 8 * self.detail.steps:
+                self.values.own = {
+                    number: self.values.own[number] for number in self.in_use()[-6 * self.detail.steps :]
+                }
             return None
         changed = [] if step.is_kept else self.changed_by(step, result)
         item = self.made(result, step, is_traced)
@@ -190,6 +196,15 @@ class Trace:
             if self.open:
                 self.open[-1].is_kept = True
 
+    def in_use(self) -> list[int]:
+        """The values that a step names, or that a later one may."""
+        named: set[int] = set()
+        for step in self.steps + [step.fields for step in self.open]:
+            named.update(step.get("changed", ()), step.get("under", ()))
+            named.update(*map(value_ids, [*step.get("args", ()), step.get("result", {})]))
+        named.update(value.fields["id"] for value in self.values.known.values() if value.ref() is not None)
+        return [number for number in self.values.own if number in named]
+
     def step_that_raised(self, error: BaseException) -> Json | None:
         if self.open:
             self.unwind(error, self.open[0])
@@ -197,7 +212,7 @@ class Trace:
 
     def write_objects(self) -> None:
         while self.needs:
-            self.objects.write(self.needs.pop(), lambda part: self.read(part) if array_type(part) else None)
+            self.objects.write(self.needs.popitem()[1], lambda part: self.read(part) if array_type(part) else None)
 
     def written(self, outputs: list[Json], with_steps: bool = True) -> tuple[Json, bytes]:
         """The fields and the bytes of its event."""
@@ -205,7 +220,9 @@ class Trace:
         ids = {step["id"] for step in steps}
         if with_steps:
             self.write_objects()
-        wanted = set(self.values.own) if with_steps else {number for item in outputs for number in value_ids(item)}
+        wanted = {number for item in outputs for number in value_ids(item)}
+        if with_steps:
+            wanted.update(self.values.own if self.detail.holds else self.in_use())
         values, data = self.values.written(wanted)
         for value in values:
             if value.get("step") not in ids:

@@ -5,18 +5,18 @@ from __future__ import annotations
 import functools
 import signal
 import sys
-import threading
 import time
 import types
 from typing import Any, Callable, NoReturn
 
-from .activity import Activity
+from .activity import Activity, is_in_background
 from .errors import causes_of, describe_error
 from .parcels import Parcel
 from .loaders import Loader
 from .options import Options
 from .passes import Pass
 from .recorder import Json, present
+from .sites import Place
 from .torch_hooks import LIGHTNING
 from .workers import Probe
 
@@ -28,13 +28,18 @@ AFTERWARDS_SECONDS, UNMADE_AFTERWARDS_SECONDS = 3.0, 15.0
 MAX_REPEATS, MAX_UNFED_STEPS, MAX_LOADERS, MAX_LOADERS_AT_PLACE = 3, 50, 64, 4
 
 
+def effort() -> float:
+    """A clock that a busy machine hardly hurries, and that still runs while the script waits."""
+    return time.thread_time() + time.perf_counter() / 4
+
+
 class Watch:
     def __init__(self, probe: Probe, options: Options, finish: Callable[[str], NoReturn]) -> None:
         self.probe, self.options, self.finish = probe, options, finish
         self.activity = Activity(probe.tracer)
         self.loaders: list[Loader] = []
         self.passes: list[Pass] = []
-        self.news = self.fed = time.perf_counter()
+        self.news = self.fed = effort()
         self.unfed_steps = 0
         self.has_skipped = self.is_alarmed = False
         self.raised: tuple[BaseException, Json] | None = None
@@ -98,7 +103,7 @@ class Watch:
         if self.options.mode in ("follow", "export") and self.options.loader in (0, loader.made):
             self.finish("seen")
         if not loader.started:
-            self.news = time.perf_counter()
+            self.news = effort()
         elif loader.is_seen() or loader.started >= MAX_REPEATS:
             self.stop_if_idle(loader)
         try:
@@ -108,27 +113,23 @@ class Watch:
 
     def declare(self, loader: Loader, frame: types.FrameType | None) -> None:
         if not loader.is_declared:
-            self.activity.resume()
-            self.activity.pause()
-            assert self.activity.trace is not None
-            loader.declare(self.activity.trace, frame)
-            self.activity.is_wanted = True
+            loader.declare(self.activity.for_objects(), frame)
         self.activity.close()
 
     def stop_if_idle(self, loader: Loader) -> None:
-        idle = time.perf_counter() - self.news
+        idle = effort() - self.news
         loader.repeats += 1
         if not all(known.is_seen() for known in self.loaders):
             if idle > UNUSED_SECONDS and loader.repeats > 1:
                 self.finish("enough")
-        elif self.has_unmade_loader():
+        elif self.unmade_loaders():
             if idle > UNMADE_SECONDS and loader.repeats > 1:
-                self.finish("seen")
+                self.finish("enough")
         elif loader.repeats > MAX_REPEATS or (loader.repeats > 1 and idle > SEEN_SECONDS):
             self.finish("seen")
 
-    def has_unmade_loader(self) -> bool:
-        return not all(site.has_run for site in self.probe.sources.program.loader_sites)
+    def unmade_loaders(self) -> list[Place]:
+        return [site.at for site in self.probe.sources.program.loader_sites if not site.has_run]
 
     def start(self, loader: Loader, mode: str, frame: types.FrameType | None) -> Pass:
         number = self.probe.outbox.new_id()
@@ -152,7 +153,7 @@ class Watch:
                 open_pass.end()
                 self.has_skipped |= open_pass.is_shortened()
                 if not was_seen and (open_pass.loader.is_seen() or open_pass.loader.started == 1):
-                    self.news = time.perf_counter()
+                    self.news = effort()
 
     def on_request(self, asking: Pass) -> None:
         self.set_alarm(0)
@@ -161,14 +162,14 @@ class Watch:
             self.activity.close()
 
     def on_batch(self, giver: Pass, parcel: Parcel) -> None:
-        self.unfed_steps, self.fed = 0, time.perf_counter()
+        self.unfed_steps, self.fed = 0, effort()
         self.activity.on_batch(giver, parcel)
 
     def on_exhausted(self, ended: Pass) -> None:
         self.activity.close()
         self.end_passes(None)
         if not self.passes and all(known.is_seen() for known in self.loaders):
-            self.set_alarm(UNMADE_AFTERWARDS_SECONDS if self.has_unmade_loader() else AFTERWARDS_SECONDS)
+            self.set_alarm(UNMADE_AFTERWARDS_SECONDS if self.unmade_loaders() else AFTERWARDS_SECONDS)
         self.resume()
 
     def resume(self) -> None:
@@ -178,15 +179,15 @@ class Watch:
         """A loop over cached batches, or over none, never asks a loader again."""
         self.unfed_steps += 1
         if self.unfed_steps == 1:
-            self.fed = time.perf_counter()
-        idle = time.perf_counter() - self.fed
+            self.fed = effort()
+        idle = effort() - self.fed
         if self.is_watching() and idle > (
             UNMADE_SECONDS if self.unfed_steps > MAX_UNFED_STEPS else 10 * UNUSED_SECONDS
         ):
             self.finish("enough")
 
     def set_alarm(self, seconds: float) -> None:
-        if (seconds or self.is_alarmed) and threading.current_thread() is threading.main_thread():
+        if (seconds or self.is_alarmed) and not is_in_background():
             self.is_alarmed = seconds > 0
             signal.signal(signal.SIGALRM, lambda *_: self.on_alarm())
             signal.setitimer(signal.ITIMER_REAL, seconds)
@@ -229,7 +230,7 @@ class Watch:
     def wind_up(self, reads_rest: bool) -> None:
         """Reads what the mode asks for, and the loaders that the script has not been through."""
         self.set_alarm(0)
-        self.activity.close()
+        self.activity.close(from_any_thread=True)
         self.end_passes(None, everything=True)
         frame, mode = sys._getframe(), self.options.mode
         chosen = [known for known in self.loaders if self.options.loader in (0, known.made)]

@@ -44,6 +44,8 @@ class Probe:
         self.is_worker = False
 
     def on_torch(self, torch: Any) -> None:
+        if str(torch.__version__).startswith(("0.", "1.")):
+            raise ImportError(f"A live run needs PyTorch 2.0 or later, and this Python has {torch.__version__}.")
         hook_torch(torch, self.calls, self.imports)
         kinds = torch.utils.data._DatasetKind
         create = kinds.create_fetcher
@@ -60,7 +62,7 @@ class Probe:
     def become_worker(self, tap: Tap, dataset: Any, worker: int) -> None:
         if not self.is_worker:
             self.is_worker = True
-            self.outbox.last_id = ((tap.serial << WORKER_BITS) + worker) << ID_BITS
+            self.outbox.ids = itertools.count(((tap.serial << WORKER_BITS) + worker) << ID_BITS)
             self.outbox.take()
             if tap.process != self.objects.process:
                 self.objects.renumber({"dataset": dataset, "collate": tap.collate}, tap.ids)
@@ -105,7 +107,7 @@ def start_spawned(texts: dict[str, str], instrument: bool, files: dict[str, int]
     sys.dont_write_bytecode = True
     probe = Probe(Outbox(None), texts, instrument)
     probe.sources.ids.update(files)
-    probe.outbox.last_id = 1 << (ID_BITS - 1)
+    probe.outbox.ids = itertools.count(1 << (ID_BITS - 1))
     run_path = runpy.run_path
 
     def run_script(path: str, init_globals: Any = None, run_name: str | None = None) -> Any:
