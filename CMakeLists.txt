@@ -3,6 +3,7 @@ project(Shapescope VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "An inspector for machine-learning input pipelines")
 
 option(SHAPESCOPE_GUI "Build the window" ON)
+option(SHAPESCOPE_PYTHON "Build the Python package" ON)
 option(SHAPESCOPE_TESTS "Build the tests" ON)
 option(SHAPESCOPE_WERROR "Treat compiler warnings as errors" OFF)
 option(SHAPESCOPE_FUZZ "Build the libFuzzer targets; needs Clang" OFF)

@@ -29,6 +29,8 @@ function(add_part part)
     # No fused multiply-add, so that a pipeline gives the same numbers on every processor.
     # Integers wrap round on overflow, as TensorFlow's do.
     target_compile_options(${part} PRIVATE -ffp-contract=off -fno-math-errno -fwrapv ${its_OPTIONS})
+    # The Python package links it into a shared library, which shows none of it.
+    set_target_properties(${part} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
     unite_by_folder(${part})
     target_precompile_headers(${part} PRIVATE ${standard_headers} ${its_PRECOMPILED})
     target_sources(shapescope_core PRIVATE $<TARGET_OBJECTS:${part}>)

@@ -4,6 +4,8 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 
+#include <pthread.h>
+
 #include <mutex>
 #include <new>
 #include <vector>
@@ -51,7 +53,12 @@ private:
         std::size_t size;
     };
 
-    Spares() { m_spares.reserve(mostSpares); }
+    Spares() {
+        m_spares.reserve(mostSpares);
+        // A child that is forked while another thread holds the lock would wait for ever.
+        const auto unlock = [] { all().m_mutex.unlock(); };
+        pthread_atfork([] { all().m_mutex.lock(); }, unlock, unlock);
+    }
 
     void* removed(std::size_t i) {
         const Spare spare = m_spares[i];

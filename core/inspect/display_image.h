@@ -50,6 +50,8 @@ struct DisplayImage {
     explicit operator bool() const { return pixels.size() > 0; }
     /// Valid while `pixels` is.
     Bitmap bitmap() const;
+    /// The bytes of a PNG file.
+    std::string png() const;
     /// "values from 0 to 1 are scaled for display"; empty if the values are shown as they are.
     std::string remark() const;
 };

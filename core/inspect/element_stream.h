@@ -11,6 +11,8 @@ struct StreamOptions {
     int threads = 0;
     Shard shard;
     Cancel cancel;
+    /// Every shard gives as many elements as the shortest, so that processes which train together end together.
+    bool hasEqualSteps = false;
 };
 
 /// What a stream throws when the pipeline fails.
@@ -31,11 +33,15 @@ public:
     ~ElementStream();
 
     const DatasetSpec& type() const;
+    /// The elements in a pass, as Cardinality::expected says it.
+    Index length() const;
     /// Nothing at the end of a pass. The tensors stay valid for as long as they are held. A failed element throws
     /// PipelineError, and the next call goes on behind it.
     std::optional<Element> next();
     /// Starts the next epoch, which shuffles and draws anew. The same seed gives the same epochs.
     void nextPass();
+    /// Any epoch, from 0, without computing those before it.
+    void startEpoch(Index epoch);
     /// The first few records that one of its elements was made from.
     std::vector<RecordPlace> recordsOf(const Element& element) const;
 

@@ -58,6 +58,7 @@ struct TensorSpec {
     TensorKind kind = TensorKind::Dense;
     DType dtype = DType::Float32;
     ShapeSpec shape;
+    int raggedRank = 0;
     /// Of a nested dataset.
     std::shared_ptr<const DatasetSpec> dataset;
     /// Of a component, and unlike any other's: its dict key, else what its source calls it, else its path.

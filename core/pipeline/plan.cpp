@@ -133,8 +133,7 @@ DatasetPtr Plan::dataset(int stage, const Environment& environment) const {
         return constant->sharedObject<Dataset>();
 
     // In graph mode the dataset is the result of a graph, and compiling one changes it.
-    static std::mutex compiling;
-    std::unique_lock lock(compiling);
+    std::unique_lock lock(m_compiling);
     const TracedFunction compiled = symbol.data().graph->compile(std::span(&symbol, 1));
     lock.unlock();
     std::vector<Tensor> values;

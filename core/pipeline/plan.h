@@ -61,6 +61,7 @@ private:
     };
 
     std::shared_ptr<Reads> m_reads = std::make_shared<Reads>();
+    mutable std::mutex m_compiling;
     Subject m_subject;
     PlanOptions m_options;
     std::unique_ptr<Tracer> m_tracer;

@@ -137,10 +137,15 @@ Value repeat(Call& call) {
 
 /// Passes the elements on, and leaves them with the run once it has seen them all.
 IteratorPtr remembering(Run& run, const DatasetPtr& source, const DatasetPtr& key) {
-    return chunkIteratorOf([&run, key, input = source->iterate(run),
+    const std::uint64_t epoch = std::exchange(run.state().epoch, 0);
+    IteratorPtr input = source->iterate(run);
+    run.state().epoch = epoch;
+    return chunkIteratorOf([&run, key, epoch, input = std::move(input),
                             seen = std::make_shared<Chunk>()](Chunk& out, std::size_t wanted) mutable {
         const auto before = std::ssize(out);
+        run.state().epoch = 0;
         input->pull(out, wanted);
+        run.state().epoch = epoch;
         if (!seen)
             return;
         for (const Element& element : std::span(out).subspan(before))

@@ -5,6 +5,7 @@
 #include "core/trace/convert.h"
 
 #include <algorithm>
+#include <numeric>
 
 // Cutting a run after any stage is right, but every shard then computes that stage whole. So the cut moves up from the
 // output, past each stage that is known to give a part of its elements when it gets a part of its input.
@@ -47,7 +48,7 @@ bool padsToOneShape(const TracedStage& stage) {
 }
 
 /// What the stage needs of its inputs' shards to give `wanted`; nothing if it needs them whole.
-std::optional<Agreement> neededOfInputs(const TracedStage& stage, Agreement wanted) {
+std::optional<Agreement> neededOfInputs(const TracedStage& stage, Agreement wanted, bool mayLoseExamples) {
     using enum Agreement;
     const StageInfo& info = *stage.op->stage;
     // A function's draws follow from the position of its element.
@@ -72,7 +73,7 @@ std::optional<Agreement> neededOfInputs(const TracedStage& stage, Agreement want
     const bool readsFiles = std::ranges::count(stage.arguments, "filenames", &Argument::keyword) > 0;
     if (readsFiles || isAmong(info.op, "flat_map interleave"))
         return stage.mayDraw ? std::nullopt : std::optional(Elements);
-    if (wanted == Elements || stage.mayDraw || isFlagSet(stage, "drop_remainder"))
+    if (wanted == Elements || stage.mayDraw || (isFlagSet(stage, "drop_remainder") && !mayLoseExamples))
         return std::nullopt;
 
     if (info.op == "rebatch")
@@ -98,7 +99,7 @@ std::vector<bool> stagesBelowAFork(const Trace& trace, int last) {
 
 } // namespace
 
-std::vector<int> shardCuts(const Trace& trace, int stage) {
+std::vector<int> shardCuts(const Trace& trace, int stage, bool mayLoseExamples) {
     std::vector<int> cuts;
     const std::vector<bool> isBelowFork = stagesBelowAFork(trace, stage);
     for (std::vector<std::pair<int, Agreement>> waiting{{stage, Agreement::Examples}}; !waiting.empty();) {
@@ -107,8 +108,9 @@ std::vector<int> shardCuts(const Trace& trace, int stage) {
         const TracedStage& traced = trace.stages[number - 1];
         // The lanes of a fork share its caches and its count of passes, so they stay whole until they have met.
         const bool joinsFork = traced.inputs.size() > 1 && isBelowFork[number];
-        const std::optional<Agreement> needed =
-            !joinsFork && readsPlainStages(trace, traced) ? neededOfInputs(traced, wanted) : std::nullopt;
+        const std::optional<Agreement> needed = !joinsFork && readsPlainStages(trace, traced)
+                                                    ? neededOfInputs(traced, wanted, mayLoseExamples)
+                                                    : std::nullopt;
         if (!needed) {
             cuts.push_back(number);
             continue;
@@ -117,6 +119,40 @@ std::vector<int> shardCuts(const Trace& trace, int stage) {
             waiting.emplace_back(input, *needed);
     }
     return cuts;
+}
+
+Index shardLength(const Trace& trace, int stage, const std::vector<int>& cuts, Shard shard) {
+    const auto wholeOf = [&](int number) {
+        return trace.stages[number - 1].dataset.type().dataset->cardinality.expected;
+    };
+    const TracedStage& traced = trace.stages[stage - 1];
+    const Index whole = wholeOf(stage);
+    if (whole <= 0 || shard.count == 1)
+        return whole;
+    if (std::ranges::count(cuts, stage) > 0)
+        return whole / shard.count + (shard.index < whole % shard.count);
+    std::vector<Index> parts;
+    for (const int input : traced.inputs)
+        if (const Index part = shardLength(trace, input, cuts, shard); part != Cardinality::infinite)
+            parts.push_back(part);
+    if (parts.empty() || std::ranges::count(parts, Cardinality::unknown) > 0)
+        return Cardinality::unknown;
+    const std::string_view op = traced.op->stage->op;
+    if (op == "zip")
+        return std::ranges::min(parts);
+    if (op == "concatenate")
+        return std::accumulate(parts.begin(), parts.end(), Index{0});
+    if (op == "repeat")
+        return whole / wholeOf(traced.inputs[0]) * parts[0];
+    if (isAmong(op, "map shuffle model_expects") || traced.op->stage->group == StageInfo::Group::Performance)
+        return parts[0];
+    const auto size = std::ranges::find(traced.arguments, "batch_size", &Argument::keyword);
+    if (!op.ends_with("_batch") && op != "batch")
+        return Cardinality::unknown;
+    if (size == traced.arguments.end() || !plainValue(size->value).isInteger())
+        return Cardinality::unknown;
+    const Index examples = plainValue(size->value).integer();
+    return parts[0] / examples + (parts[0] % examples != 0 && !isFlagSet(traced, "drop_remainder"));
 }
 
 } // namespace shapescope

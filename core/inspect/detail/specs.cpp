@@ -79,6 +79,7 @@ UnknownOriginPtr SpecMaker::originOf(const OriginPtr& origin) {
 
 TensorSpec SpecMaker::operator()(const TensorType& type) {
     TensorSpec spec{.kind = type.kind, .dtype = type.dtype, .shape = {.hasRank = type.shape.hasRank()}};
+    spec.raggedRank = type.raggedRank;
     if (!spec.shape.hasRank)
         spec.shape.rankOrigin = originOf(type.shape.rankOrigin);
     for (const Dim& dim : type.shape.dims())

@@ -103,6 +103,10 @@ Bitmap DisplayImage::bitmap() const {
     return {pixels.data<std::uint8_t>(), size(0), size(1), size(2)};
 }
 
+std::string DisplayImage::png() const {
+    return encodePng(pixels);
+}
+
 std::string DisplayImage::remark() const {
     std::vector<std::string> parts;
     switch (scaling) {
