@@ -129,6 +129,21 @@ class StepsTest(ProbeTest):
         first, second = (recording.steps[recording.value(crop)["step"]]["draws"] for crop in crops)
         self.assertEqual((list(first), first), (["torch"], second))
 
+    def test_the_index_is_followed_through_text_and_tuples(self):
+        recording = self.record("""
+            class Sentences(Dataset):
+                texts, table = ["one three"], np.ones((1, 2))
+                def __len__(self): return 1
+                def __getitem__(self, i):
+                    return torch.tensor([len(word) for word in self.texts[i].split()]), self.table[i, 1]
+            list(DataLoader(Sentences()))
+        """)
+        record = recording.first("record")
+        tokens, label = record["output"]["items"]
+        self.assertEqual(recording.history(tokens), ["[]", "str.split", "for", "torch.tensor"])
+        key = recording.steps[recording.value(label)["step"]]["args"][1]
+        self.assertEqual(key["items"], [record["steps"][0]["args"][0], {"const": 1}])
+
     def test_subsets_concatenations_and_library_datasets(self):
         self.write_pictures()
         recording = self.record("""

@@ -112,6 +112,7 @@ class Activity:
             }
             for giver, _ in batches:
                 giver.met_model |= "model" in trace.marks
+                giver.has_trained |= "backward" in trace.marks
                 # The first batch pays for imports and caches.
                 giver.working += seconds + trace.overhead if giver.given > 1 or seconds > WARMING_SECONDS else 0
         if not (self.is_wanted or is_needed) or not (batches or trace.steps or trace.values.own):

@@ -160,7 +160,7 @@ def measure(array: Any, kind: str, shape: tuple[int, ...], limit: int, is_batch:
 
 def digest_of(array: Any, kind: str, shape: tuple[int, ...], digest: int) -> int:
     try:
-        items = to_numpy(array, kind, spread(shape, MAX_MEASURED))
+        items = to_numpy(array, kind, spread(shape, MAX_GLANCED))
         return zlib.crc32(repr(items.tolist()).encode() if items.dtype.kind == "O" else items.tobytes(), digest)
     except Exception:
         return digest

@@ -70,6 +70,8 @@ class Expressions:
             operand.variable = node.id
             made = next((scope[node.id] for scope in reversed(self.scopes) if node.id in scope), None)
             operand.made = place_of(self.file, made) if made else None
+        elif isinstance(node, (ast.Tuple, ast.List)):
+            operand.parts = tuple(part.id if isinstance(part, ast.Name) else None for part in node.elts)
         site.last = len(site.operands)
         site.operands.append(operand)
         return hook(SEE, node, number, site.last, watched)
@@ -135,9 +137,12 @@ class Expressions:
             return function
         if isinstance(node, (ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp)):
             parts = ("key", "value") if isinstance(node, ast.DictComp) else ("elt",)
-            first = changed(node.generators[0], iter=self.watch(node.generators[0].iter))
+            source = node.generators[0].iter
+            number = self.site("for", node) if isinstance(node, ast.ListComp) else -1
+            first = changed(node.generators[0], iter=self.watch(source) if number < 0 else self.operand(number, source))
             watched = {part: self.guarded(getattr(node, part), ROUNDS_IN_LOOP) for part in parts}
-            return changed(node, generators=[first, *node.generators[1:]], **watched)
+            comprehension = changed(node, generators=[first, *node.generators[1:]], **watched)
+            return comprehension if number < 0 else hook(DONE, node, number, comprehension)
         return changed(node, **{name: self.within(part) for name, part in ast.iter_fields(node)})
 
     def within(self, part: Any) -> Any:

@@ -17,7 +17,7 @@ from .trace import Trace
 from .values import Detail
 
 LARGE_RECORDS, SAMPLED_RECORDS, ODD_RECORDS = 4, 32, 8
-LARGE_SAMPLE, SMALL_SAMPLE, BATCH_SAMPLE, WHOLE_SAMPLE = 1 << 20, 1 << 16, 1 << 22, 1 << 25
+LARGE_SAMPLE, SMALL_SAMPLE, BATCH_SAMPLE, WHOLE_SAMPLE = 1 << 20, 1 << 16, 1 << 21, 1 << 25
 WHOLE_TEXT = 1 << 24
 LIGHT = Detail(holds=True)
 

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 SAMPLED_BYTES = 32 << 20
 # A pass that took less is repeated whole, and not glanced at.
 BRIEF_SECONDS = 0.1
+# Training that took more is not worth another epoch.
+COSTLY_SECONDS = 1.5
 
 
 class Loader:
@@ -34,7 +36,7 @@ class Loader:
         self.schedule = Schedule(None, True, False, None)
         self.length: int | None = None
         self.in_order = getattr(loader, "in_order", True)
-        self.is_declared = self.met_model = self.is_brief = False
+        self.is_declared = self.met_model = self.is_brief = self.is_costly = False
         self.started = self.finished = self.repeats = self.sampled = 0
 
     def is_seen(self) -> bool:
@@ -47,6 +49,7 @@ class Loader:
     def on_finished(self, ended: Pass) -> None:
         self.finished += 1
         self.met_model |= ended.met_model
+        self.is_costly = ended.has_trained and ended.reading + ended.working > COSTLY_SECONDS
         self.is_brief = not ended.is_shortened() and ended.reading + ended.working < BRIEF_SECONDS
 
     def declare(self, trace: Trace, frame: types.FrameType | None) -> None:

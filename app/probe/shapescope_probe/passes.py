@@ -42,7 +42,7 @@ class Pass:
         self.extremes: dict[int, tuple[float, float]] = {}
         self.shapes: set[str] = set()
         self.has_skipped = self.has_withheld = self.has_last = self.gave_latest = False
-        self.met_model = self.has_failed = self.is_exhausted = self.is_ended = False
+        self.met_model = self.has_trained = self.has_failed = self.is_exhausted = self.is_ended = False
 
     def __iter__(self) -> Pass:
         return self

@@ -22,6 +22,8 @@ class Operand:
     keyword: str | None = None
     stars: int = 0
     site: Site | None = None
+    # Of a tuple that is written out: the variable that each item is.
+    parts: tuple[str | None, ...] = ()
 
 
 @dataclass(eq=False)

@@ -11,7 +11,7 @@ from typing import Any, Callable, TypeVar
 
 from . import expressions
 from .arrays import CLASSES, array_type
-from .items import value_ids
+from .items import SHOWN_ITEMS, is_flat, value_ids
 from .names import callable_name, class_name, is_function, parameter_names
 from .objects import Objects
 from .recorder import Json, present
@@ -78,6 +78,8 @@ class Tracer:
             item = self.traced_number(trace, site.operands[slot], thing, frame)
             if site.op == "if":
                 seen[slot] = (None, item or (trace.read(thing) if array_type(thing) else None))
+            elif site.op == "for":
+                seen[slot] = (thing, None)
             else:
                 seen[slot] = (thing, item)
                 if slot == site.last:
@@ -95,6 +97,14 @@ class Tracer:
 
     def traced_number(self, trace: Trace, operand: Operand, thing: Any, frame: types.FrameType) -> Json | None:
         """Follows by the code what cannot be followed by identity: small integers and bools."""
+        if any(operand.parts) and len(thing) == len(operand.parts) <= SHOWN_ITEMS:
+            items = [
+                self.traced_number(trace, Operand(operand.at, name), part, frame)
+                for name, part in zip(operand.parts, thing)
+            ]
+            if any(items):
+                described = [item or trace.read(part) for item, part in zip(items, thing)]
+                return {"type": type(thing).__name__, "length": len(thing), "items": described}
         if not isinstance(thing, int):
             return None
         if operand.site is not None:
@@ -175,6 +185,10 @@ class Tracer:
         started, self.current.trace = time.perf_counter(), None
         try:
             site, frame = self.program.sites[number], sys._getframe(1)
+            if site.op == "for":
+                source = trace.operands.pop((id(frame), site), {}).get(0)
+                if source and is_flat(result) and trace.values.current(source[0]):
+                    self.begin(trace, site, frame, [source], started)
             step = next((step for step in reversed(trace.open) if step.site is site and step.frame is frame), None)
             item = trace.end(step, result, started - trace.overhead) if step else None
             trace.latest = (site, item) if item and "value" in item else None

@@ -125,7 +125,7 @@ class Watch:
         elif self.unmade_loaders():
             if idle > UNMADE_SECONDS and loader.repeats > 1:
                 self.finish("enough")
-        elif loader.repeats > MAX_REPEATS or (loader.repeats > 1 and idle > SEEN_SECONDS):
+        elif loader.is_costly or loader.repeats > MAX_REPEATS or (loader.repeats > 1 and idle > SEEN_SECONDS):
             self.finish("seen")
 
     def unmade_loaders(self) -> list[Place]:
