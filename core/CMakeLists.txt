@@ -53,6 +53,13 @@ if(SHAPESCOPE_SANITIZE)
     target_compile_definitions(core_kernels PRIVATE SHAPESCOPE_SANITIZED)
 endif()
 
+# The probe travels inside the library, as a zip file that Python imports from.
+file(GLOB_RECURSE probe_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/app/probe/shapescope_probe/*.py)
+add_custom_command(OUTPUT probe_archive.cpp DEPENDS ${probe_sources} live/process/embed_probe.cmake
+                   COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_SOURCE_DIR}/app/probe -DOUTPUT=${CMAKE_CURRENT_BINARY_DIR}
+                           -P ${CMAKE_CURRENT_SOURCE_DIR}/live/process/embed_probe.cmake)
+target_sources(shapescope_core PRIVATE probe_archive.cpp)
+
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Shapescope)
 # The headers of the door, and the values that they are made of.
 file(GLOB door_headers CONFIGURE_DEPENDS inspect/*.h)

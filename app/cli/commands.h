@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/cancel.h"
+#include "core/base/live_run.h"
 #include "core/tensor/shape.h"
 
 #include <optional>
@@ -31,6 +31,8 @@ struct Request {
     bool scansAll = false;
     bool skipsObserving = false;
     std::string service;
+    bool isLive = false;
+    LiveSettings live;
     /// Requested by Ctrl+C.
     Cancel cancel;
 };

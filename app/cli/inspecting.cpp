@@ -1,4 +1,5 @@
 #include "app/cli/commands.h"
+#include "app/cli/live.h"
 #include "app/cli/terminal.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
@@ -13,11 +14,11 @@
 namespace shapescope::cli {
 namespace {
 
-OpenFile opened(const Request& request, Inference extent = Inference::Whole) {
+OpenFile opened(const Request& request, Inference extent = Inference::Whole, LiveRequest live = {}) {
     const Subject subject = openSubject(request.file, extent);
     PlanOptions options{.output = request.pipeline, .seed = request.seed, .cancel = request.cancel};
     options.overrides = overridesFor(subject, request.settings, options);
-    return OpenFile(subject, std::move(options));
+    return OpenFile(subject, withLiveRun(subject, std::move(options), request, std::move(live)));
 }
 
 Status statusOf(const Report& report, const Request& request) {
@@ -83,7 +84,10 @@ Status checkCommand(const Request& request) {
 }
 
 Status runCommand(const Request& request) {
-    const OpenFile file = opened(request);
+    const bool needsValues = !request.output.empty() || request.show > 0;
+    const OpenFile file = opened(request, Inference::Whole,
+                                 {.mode = needsValues ? LiveRequest::Mode::Export : LiveRequest::Mode::Scan,
+                                  .loader = request.pipeline.empty() ? 0 : -1});
     Report report = checkForRun(file.subject(), file.options());
     if (!stopsBeforeRunning(report))
         report = ran(std::move(report), request);

@@ -1,4 +1,5 @@
 #include "app/cli/commands.h"
+#include "app/cli/live.h"
 #include "app/cli/terminal.h"
 #include "core/base/text.h"
 #include "core/inspect/catalogue.h"
@@ -34,6 +35,8 @@ CLI::App* addCommand(CLI::App& app, const std::string& name, const std::string& 
     command->add_option("--pipeline", request.pipeline, "Which variable or function of a script")->type_name("NAME");
     if (name != "convert")
         command->add_flag("--json", request.json, "Print the report as JSON");
+    if (name != "convert")
+        addLiveOptions(*command, request);
     if (name == "check" || name == "run")
         command->add_flag("--strict", request.strict, "Fail on warnings too, and on anything that was not followed");
     else
@@ -106,7 +109,7 @@ Status execute(int argc, char** argv) {
     });
 
     try {
-        app.parse(argc, argv);
+        app.parse(takeScriptArguments(argc, argv, request), argv);
         return status;
     } catch (const CLI::ParseError& error) {
         return app.exit(error) == 0 ? Status::Fine : Status::Misused;

@@ -9,6 +9,7 @@
 #include "core/checks/lessons.h"
 #include "core/checks/warnings/warnings.h"
 #include "core/pipeline/dataflow/dataflow_of.h"
+#include "core/pipeline/live/answering.h"
 #include "core/pipeline/scripts/trace_script.h"
 
 #include <algorithm>
@@ -127,6 +128,16 @@ void countShapes(const Plan& plan, Diagnostic& diagnostic, Index records, const 
     std::ranges::stable_sort(diagnostic.shapeCounts, std::greater(), &std::pair<Shape, Index>::second);
 }
 
+/// A live run can tell which line of a py_function's code has made the shape that does not fit.
+void blameWithinPython(const Plan& plan, Diagnostic& diagnostic, const Cancel& cancel) {
+    if (!diagnostic.cause || !diagnostic.cause->step || diagnostic.code == code::DTypeMismatch)
+        return;
+    if (const auto [span, shape] = shapeOriginIn(plan, *diagnostic.cause->step, cancel); span)
+        diagnostic.cause = Cause{{diagnostic.cause->place.stage, span.line(), span},
+                                 fmt::format("the Python code makes the shape {} here", shape),
+                                 "makes " + shape};
+}
+
 /// One diagnostic for each kind of failure, with the records of all that are like it.
 std::vector<Diagnostic> failuresOf(const Plan& plan, const Dataflow& flow, const RunEvidence& evidence, Index measured,
                                    const Cancel& cancel) {
@@ -138,6 +149,7 @@ std::vector<Diagnostic> failuresOf(const Plan& plan, const Dataflow& flow, const
         if (like == all.end()) {
             like = all.insert(like, diagnosticOf(flow, *fault, Severity::Error));
             countShapes(plan, *like, measured, cancel);
+            blameWithinPython(plan, *like, cancel);
         }
         if (evidence.failureCount == 1)
             break;

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/ops/python/bodies/host.h"
+#include "core/pipeline/live/answering.h"
 #include "core/pipeline/questions.h"
 #include "core/pipeline/scripts/trace_script.h"
 #include "core/trace/plugins/keras.h"
@@ -27,7 +28,8 @@ public:
                 add({Unchecked::Kind::Function, found.line, "the function " + found.name, "Nothing calls it"});
         addPyTorch();
         addModels();
-        addCode();
+        if (!wasRunLive(m_plan))
+            addCode();
         std::ranges::stable_sort(m_coverage.unchecked, {},
                                  [](const Unchecked& part) { return std::pair(part.kind, part.line); });
         return std::move(m_coverage);

@@ -6,6 +6,7 @@
 #include "core/ops/python/bodies/host.h"
 #include "core/ops/version1/graph_state.h"
 #include "core/pipeline/library.h"
+#include "core/pipeline/live/answering.h"
 #include "core/pipeline/scripts/ends.h"
 #include "core/pipeline/scripts/trace_script.h"
 #include "core/pipeline/trace_pipeline.h"
@@ -66,7 +67,9 @@ Plan::Plan(Subject subject, PlanOptions options) : m_subject(std::move(subject))
         tracePipeline(*pipeline, m_options.overrides, *m_interpreter);
         m_output = pipeline->outputPosition() + 1;
     } else {
+        attachAnswers(m_options.recording, *m_interpreter);
         m_output = traceScript(std::get<Script>(m_subject), m_options, *m_interpreter);
+        reviewAnswers(m_options.recording, std::get<Script>(m_subject), *m_interpreter);
     }
     keras::describeModels(*m_tracer);
     version1::describeGraph(*m_tracer);

@@ -2,6 +2,7 @@
 
 #include "core/engine/run.h"
 #include "core/graph/first_rows.h"
+#include "core/pipeline/live/answering.h"
 
 namespace shapescope {
 
@@ -12,7 +13,7 @@ Probe probe(const Plan& plan, int stage, Index records, const Cancel& cancel,
         return result;
     Environment environment = plan.environment();
     environment.cancel = cancel;
-    Run run(environment, {.recordBudget = records});
+    Run run(environment, {.threads = callsLivePython(plan) ? 1 : 0, .recordBudget = records});
     std::vector<FaultPtr>& failures = result.evidence.failures;
     const auto take = [&](Element& element) {
         if (element.failure) {

@@ -35,6 +35,8 @@ class Sources:
         self.outbox = outbox
         self.texts = {os.path.realpath(path): text for path, text in texts.items()}
         self.instrument = instrument
+        # Compiles in place of the instrumentation. It gets a path and a text.
+        self.rewrite: Callable[[str, str], ast.Module] | None = None
         self.program = Program()
         self.ids: dict[str, int] = {}
 
@@ -59,6 +61,10 @@ class Sources:
         # For tracebacks and `inspect`, when the text is not the one on disk.
         linecache.cache[path] = (len(text), None, [line + "\n" for line in text.split("\n")], path)
         plain: CodeType = compile(text, path, "exec", dont_inherit=True)
+        if self.rewrite:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                return compile(self.rewrite(path, text), path, "exec", dont_inherit=True)
         if not self.instrument or len(text) > MAX_WATCHED_TEXT:
             return plain
         was_collecting = gc.isenabled()

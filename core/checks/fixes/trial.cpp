@@ -4,6 +4,7 @@
 #include "core/checks/foresight.h"
 #include "core/checks/graph_sizes.h"
 #include "core/pipeline/dataflow/dataflow_of.h"
+#include "core/pipeline/live/answering.h"
 
 #include <algorithm>
 
@@ -150,6 +151,10 @@ private:
                     .fix = {proposal.title, "", subject},
                     .cost = proposal.cost,
                     .removes = proposal.removes};
+        if (options.record && needsAnotherRun(*trial.plan)) {
+            options.recording = options.record(std::get<Script>(subject), m_cancel);
+            trial.plan = std::make_shared<Plan>(subject, options);
+        }
         const Foresight foresight = foresee(*trial.plan, m_records, m_cancel);
         trial.diagnostics = diagnoseFrom(*trial.plan, foresight, m_cancel);
         trial.isEmpty = foresight.output.evidence.complete && foresight.output.elements == 0;

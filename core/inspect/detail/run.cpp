@@ -2,6 +2,7 @@
 #include "core/inspect/detail/misfits.h"
 #include "core/inspect/detail/running.h"
 #include "core/inspect/recorded/recorded_report.h"
+#include "core/pipeline/live/answering.h"
 #include "core/stages/sharding.h"
 
 #include <chrono>
@@ -29,7 +30,7 @@ Environment environmentOf(const Plan& plan, const Cancel& cancel) {
 }
 
 RunSettings settingsFor(const Plan& plan, int stage, const EngineOptions& options) {
-    return {.threads = options.threads,
+    return {.threads = callsLivePython(plan) ? 1 : options.threads,
             .observes = options.observes,
             .seesEveryValue = options.seesEveryValue,
             .recordBudget = options.recordBudget,

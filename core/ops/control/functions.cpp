@@ -4,6 +4,8 @@
 #include "core/ops/python/bodies/crossing.h"
 #include "core/ops/python/support.h"
 #include "core/trace/control_flow.h"
+#include "core/trace/plugins/questions/live_answers.h"
+#include "core/trace/plugins/questions/questions.h"
 #include "core/types/step.h"
 
 // tf.function, and Python code that runs inside a graph.
@@ -143,8 +145,11 @@ Value pythonFunction(Call& call) {
                 StaticShape::unknownRank("TensorFlow cannot look into the Python code that " + call.title() + " runs");
     }
     MultiKernel kernel = [name = call.op().name](Frame&) { throw unsupported("Running Python code through " + name); };
+    const auto& live = call.tracer().interpreter().questions().live;
+    if (MultiKernel real = live && call.tracer().inFunction() ? live->pythonKernel(call, types) : MultiKernel())
+        kernel = std::move(real);
     // Outside a function it runs at once, among variables that later lines may change.
-    if (inputs.size() == call["inp"].items().size() && call.tracer().inFunction())
+    else if (inputs.size() == call["inp"].items().size() && call.tracer().inFunction())
         kernel = python::callingKernel(call, call["func"], types,
                                        call.op().name == "tf.py_function" ? python::Passing::Tensors
                                                                           : python::Passing::Arrays);

@@ -1,4 +1,6 @@
 #include "core/ops/python/support.h"
+#include "core/trace/plugins/questions/live_answers.h"
+#include "core/trace/plugins/questions/questions.h"
 
 #include <algorithm>
 
@@ -35,6 +37,9 @@ Value flagValue(Call& call, const std::string& name, const Value& fallback) {
     call.tracer().trace().flags.push_back(name);
     if (const auto given = interpreterOf(call).pinned().find(name); given != interpreterOf(call).pinned().end())
         return given->second;
+    const auto& live = interpreterOf(call).questions().live;
+    if (const std::optional<Value> real = live ? live->flag(name) : std::nullopt)
+        return *real;
     if (fallback.isNone())
         return Opaque{call.site().span, fmt::format("The flag {0} has no value; give one with --set {0}=VALUE", name)};
     return fallback;

@@ -3,6 +3,7 @@
 #include "core/base/temporarily.h"
 #include "core/base/text.h"
 #include "core/ops/keras/models/session.h"
+#include "core/pipeline/live/answering.h"
 #include "core/pipeline/scripts/builders.h"
 #include "core/pipeline/scripts/ends.h"
 #include "core/pipeline/trace_pipeline.h"
@@ -172,7 +173,7 @@ std::optional<Span> pyTorchImportOf(const Interpreter& interpreter) {
 }
 
 bool isFollowedWholly(const Plan& plan) {
-    return !std::holds_alternative<Script>(plan.subject()) || plan.interpreter().isCertain();
+    return !std::holds_alternative<Script>(plan.subject()) || plan.interpreter().isCertain() || wasRunLive(plan);
 }
 
 } // namespace shapescope

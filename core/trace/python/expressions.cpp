@@ -278,6 +278,10 @@ Value given(Runtime& runtime, const syntax::Expression& expression, std::string_
 Value decide(Runtime& runtime, const Argument& condition) {
     Value holds = runtime.operations.truth(condition.value, condition.span);
     const Value* answer = holds.is(Kind::Opaque) ? runtime.answers().answerFor(condition.span) : nullptr;
+    const bool isPlain = holds.is(Kind::Opaque) || holds.is(Kind::Bool);
+    if (const auto outcome =
+            isPlain && !answer ? runtime.answers().outcomeOf(condition.span, holds.is(Kind::Bool)) : std::nullopt)
+        return *outcome;
     return answer ? runtime.operations.truth(*answer, condition.span) : holds;
 }
 

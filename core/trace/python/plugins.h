@@ -101,6 +101,8 @@ public:
     virtual Value review(const syntax::Expression& expression, Value value, bool hasUnknownPart) = 0;
     /// For the expression that is written there; null if there is none.
     virtual const Value* answerFor(const Span& span) const = 0;
+    /// How a live run has decided that condition. For one that `isKnown`, only if its value may not be the real one.
+    virtual std::optional<bool> outcomeOf(const Span& condition, bool isKnown) = 0;
     /// The fault may come from a value that is not the script's own, so it is a question and no error.
     virtual bool excuses(const Fault& fault) const = 0;
     /// The Opaque that stands for the result of such a fault.

@@ -4,6 +4,7 @@
 #include "core/trace/construct.h"
 #include "core/trace/control_flow.h"
 #include "core/trace/convert.h"
+#include "core/trace/plugins/questions/live_answers.h"
 #include "core/trace/plugins/questions/python_calls.h"
 #include "core/trace/python/runtime.h"
 
@@ -32,6 +33,11 @@ void Questions::answer(const std::string& name, const Value& value) {
 const Value* Questions::answerFor(const Span& span) const {
     const auto found = span && !m_answers.empty() ? m_answers.find(questionName(span.text())) : m_answers.end();
     return found == m_answers.end() ? nullptr : &found->second;
+}
+
+std::optional<bool> Questions::outcomeOf(const Span& condition, bool isKnown) {
+    const bool isWatched = live && m_runtime.tracer.stage() == 0 && !m_runtime.tracer.inFunction();
+    return isWatched && (!isKnown || supplied.isCaller) ? live->outcome(condition) : std::nullopt;
 }
 
 Value Questions::standIn(const Value& answer, const Span& span) {
@@ -89,6 +95,11 @@ Value Questions::review(const syntax::Expression& expression, Value value, bool 
         return value;
     if (const Value* given = answerFor(span))
         return standIn(*given, span);
+    if (live && isNeeded && callsPython(expression) && !value.is(Kind::Opaque) && live->runsPython(span))
+        return value;
+    if (const auto* name = live && isNeeded ? expression.as<syntax::Name>() : nullptr)
+        if (std::optional<Value> real = live->variable(name->name))
+            return std::move(*real);
     if (isNeeded && value.is(Kind::Opaque))
         askInStage(expression, value, hasUnknownPart);
     else if (taint)

@@ -5,6 +5,7 @@
 
 namespace shapescope::python {
 
+class LiveAnswers;
 struct Runtime;
 
 /// An expression that a stage needs, and whose value is not known.
@@ -37,9 +38,12 @@ public:
     void askCondition(const Opaque& cause, int stage);
     std::vector<Unanswered> asked;
     SuppliedValues supplied;
+    /// Null without a live run.
+    std::shared_ptr<LiveAnswers> live;
 
     Value review(const syntax::Expression& expression, Value value, bool hasUnknownPart) override;
     const Value* answerFor(const Span& span) const override;
+    std::optional<bool> outcomeOf(const Span& condition, bool isKnown) override;
     bool excuses(const Fault& fault) const override;
     Value excuse(const Fault& fault) override;
     void undecided(const Span& condition, const Value& cause, std::size_t stagesBefore) override;

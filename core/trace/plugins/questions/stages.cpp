@@ -5,6 +5,7 @@
 #include "core/trace/plugins/journal.h"
 #include "core/trace/plugins/questions/arguments.h"
 #include "core/trace/plugins/questions/assumed_items.h"
+#include "core/trace/plugins/questions/live_answers.h"
 #include "core/trace/plugins/questions/questions.h"
 #include "core/trace/plugins/questions/unknown_datasets.h"
 #include "core/trace/python/runtime.h"
@@ -98,7 +99,7 @@ void Stages::answer(const Op& op, const std::vector<std::string>& names, Argumen
         auto& [value, keyword, span] = arguments[i];
         if (const Value* given = names[i] == "generator" ? m_questions.answerFor(span) : nullptr)
             value = *given;
-        else if (names[i] == "generator" && span)
+        else if (names[i] == "generator" && span && !isStreamed())
             m_questions.asked.push_back({span, Opaque{span, "The generator is not followed"}, number, true});
         else if (!takesDatasets(op, names[i]) && m_questions.unknownIn(value))
             value = byPart(value, span, answered);
@@ -135,17 +136,25 @@ Arguments Stages::standIn(const Op& op, const std::vector<std::string>& names, A
     return replaced;
 }
 
-Value Stages::call(const Op& op, Arguments arguments, const CallSite& site) {
+bool Stages::isStreamed() const {
+    return m_questions.live && m_questions.live->streams();
+}
+
+Value Stages::call(const Op& written, Arguments arguments, const CallSite& site) {
     Tracer& tracer = m_runtime.tracer;
+    const Op& op = m_questions.live ? m_questions.live->open(written, arguments, site) : written;
     const std::vector<std::string> names = parameterNames(op, arguments);
     answer(op, names, arguments);
-    const Arguments replaced = standIn(op, names, arguments);
+    const bool streams = isStreamed();
+    const Arguments replaced = streams ? Arguments() : standIn(op, names, arguments);
 
     const int number = static_cast<int>(tracer.trace().stages.size()) + 1;
     m_journal.noteStage(number);
     const std::size_t firstFinding = tracer.trace().findings.size();
     const Value result = tracer.call(op, arguments, site);
     TracedStage& stage = tracer.trace().stages.back();
+    if (m_questions.live)
+        m_questions.live->close(stage);
     // However zip got its datasets, and whether or not it was built, they are its one argument.
     if (op.stage->op == "zip" && stage.arguments.size() == 1 && stage.arguments[0].keyword == "args") {
         Argument& given = stage.arguments[0];
@@ -166,7 +175,7 @@ Value Stages::call(const Op& op, Arguments arguments, const CallSite& site) {
         if (const auto cause =
                 stage.isBuilt || argument.value.findOpaque() ? std::nullopt : m_questions.unknownIn(argument.value))
             doubt(number, cause->opaque());
-    if (const std::optional<Opaque> cause = m_runtime.taint.files()->takeStaleRead())
+    if (const std::optional<Opaque> cause = m_runtime.taint.files()->takeStaleRead(); cause && !streams)
         doubtFile(number, *cause, firstFinding);
     m_runtime.budget.addWork(opWork);
     return settle(result);

@@ -18,7 +18,7 @@ public:
     /// Here and now, a call of the op is a stage.
     bool makesStage(const Op& op) const;
     /// With answers in place of the arguments that are not known.
-    Value call(const Op& op, Arguments arguments, const CallSite& site);
+    Value call(const Op& written, Arguments arguments, const CallSite& site);
     /// The stage that this method of an unknown object is taken for; null if none. So the stages after one that failed,
     /// or is not known, are still listed.
     const Op* methodOf(const Argument& object, std::string_view name) const;
@@ -35,6 +35,8 @@ public:
     bool isBlocked(int number) const { return number <= std::ssize(m_isBlocked) && m_isBlocked[number - 1]; }
 
 private:
+    /// A live run computes the stage that is being traced.
+    bool isStreamed() const;
     void answer(const Op& op, const std::vector<std::string>& names, Arguments& arguments);
     Arguments standIn(const Op& op, const std::vector<std::string>& names, Arguments& arguments);
     void excuseErrors(std::size_t firstFinding);
