@@ -66,7 +66,7 @@ file(GLOB door_headers CONFIGURE_DEPENDS inspect/*.h)
 target_sources(shapescope_core INTERFACE FILE_SET HEADERS BASE_DIRS ${PROJECT_SOURCE_DIR} FILES ${door_headers}
                base/bytes.h base/cancel.h base/cells.h base/codes.h base/coverage.h base/diagnostic_parts.h base/error.h
                base/feed_purpose.h base/inference.h base/live_run.h base/pipeline.h base/source.h base/structure.h
-               base/subject.h
+               base/subject.h base/views.h
                tensor/composite.h tensor/dtype.h tensor/element.h tensor/fault.h tensor/observations.h tensor/shape.h
                tensor/tensor.h)
 install(TARGETS shapescope_core EXPORT ShapescopeTargets COMPONENT development

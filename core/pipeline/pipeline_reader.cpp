@@ -1,4 +1,5 @@
 #include "core/base/text.h"
+#include "core/base/views.h"
 #include "core/pipeline/library.h"
 #include "core/pipeline/pipeline_file.h"
 #include "core/pipeline/toml_comments.h"
@@ -29,6 +30,8 @@ public:
                 pipeline.parameters = variablesOf(*node, "parameters");
             } else if (*key == "answers") {
                 pipeline.answers = settingsOf(*node, "answers");
+            } else if (*key == "views") {
+                pipeline.views = viewsOf(*node);
             } else if (*key == "output") {
                 pipeline.output = textOf(*node, "output");
             } else if (*key == "lesson") {
@@ -36,8 +39,9 @@ public:
             } else if (*key == "stage") {
                 readStages(*node, pipeline);
             } else if (*key != "format") {
-                refuseKey(*key, "A pipeline file",
-                          {"format", "base", "definitions", "parameters", "answers", "output", "lesson", "stage"});
+                refuseKey(
+                    *key, "A pipeline file",
+                    {"format", "base", "definitions", "parameters", "answers", "views", "output", "lesson", "stage"});
             }
         }
         if (!pipeline.output.empty() && pipeline.outputPosition() < 0)
@@ -118,6 +122,22 @@ private:
             if (!syntax::isIdentifier(key.str()))
                 fail(key.source(), fmt::format("{} cannot name a Python variable", excerpt(key.str())));
         return settings;
+    }
+
+    Settings viewsOf(const toml::node& node) const {
+        if (!node.is_table())
+            fail(node.source(), "views must be a table of components and their views");
+        Settings views;
+        for (const auto& [key, value] : inWrittenOrder(*node.as_table())) {
+            views.push_back({std::string(key->str()), textOf(*value, "A view"), firstLineOf(*value)});
+            if (ViewChoice::parse(views.back().code))
+                continue;
+            std::vector<std::string> known;
+            for (const ViewChoice& choice : ViewChoice::all())
+                known.push_back(choice.text());
+            refuseWord(value->source(), "There is no view", views.back().code, known);
+        }
+        return views;
     }
 
     static std::vector<std::string> idsIn(const Pipeline& pipeline) {

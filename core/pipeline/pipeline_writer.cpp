@@ -215,6 +215,10 @@ std::string pipelineText(const Pipeline& pipeline, const std::string& file) {
         top.add("definitions", tomlString(pipeline.definitions), true);
     top.addVariables("parameters", pipeline.parameters);
     top.addVariables("answers", pipeline.answers);
+    if (!pipeline.views.empty())
+        top.addHeading({"views"}, "[views]");
+    for (const Setting& view : pipeline.views)
+        top.add(view.name, tomlString(view.code));
     if (pipeline.lesson)
         addLesson(top, *pipeline.lesson);
 

@@ -3,11 +3,15 @@
 #include "ui/charts/bar_chart.h"
 #include "ui/look/images.h"
 #include "ui/look/text.h"
+#include "ui/look/theme.h"
+#include "ui/views/examples/row_table.h"
+#include "ui/views/figures/figure_painter.h"
 #include "ui/views/images/image_grid.h"
 #include "ui/views/images/pixel_view.h"
 #include "ui/views/inspector.h"
 
 #include <QGlyphRun>
+#include <QHeaderView>
 #include <QListWidget>
 #include <QTabBar>
 #include <QTableView>
@@ -88,6 +92,14 @@ void clickLink(Driver& driver, QTextBrowser& page, const QString& link) {
 QColor firstColour(ImageGrid& grid) {
     const QRect cell = grid.cellRect(0);
     return grid.viewport()->grab().toImage().pixelColor(cell.center().x(), cell.top() + cell.width() / 2);
+}
+
+/// Dark images with a square of class 2 in their masks, for which `resize` is an argument list.
+std::string masked(const std::string& resize) {
+    return "Dataset.range(6).map(lambda i: (tf.random.uniform([24, 24, 3], maxval=0.02), "
+           "tf.pad(tf.fill([12, 12, 1], 2), [[6, 6], [6, 6], [0, 0]])))"
+           ".map(lambda image, mask: (image, tf.image.resize(mask, [48, 48]" +
+           resize + ")))";
 }
 
 } // namespace
@@ -203,10 +215,133 @@ private slots:
         QCOMPARE(pixels.accessibleDescription(), "Row 1, column 2: 66, 67, 68");
         driver.press("Down");
         QCOMPARE(pixels.accessibleDescription(), "Row 2, column 2: 78, 79, 80");
-        driver.click("Previous image");
+        driver.click("Previous example");
         QCOMPARE(pixels.accessibleDescription(), "Row 2, column 2: 30, 31, 32");
         driver.click("Back to all");
         QVERIFY(grid.isVisible());
+    }
+
+    void laysMasksOverImages() {
+        Driver driver;
+        openDataset(driver, masked(", 'nearest'"));
+        VERIFY_SAYS(driver.text("Legend"), "0: 75%\n2: 25%");
+        QVERIFY(!driver.text("Legend").contains("no class"));
+        driver.find("Opacity of the masks").setFocus();
+        driver.press("End");
+        QCOMPARE(firstColour(driver.find<ImageGrid>()), classColour(2));
+        driver.press("Home");
+        QVERIFY(firstColour(driver.find<ImageGrid>()).lightness() < 10);
+
+        openDataset(driver, masked(""));
+        VERIFY_SAYS(driver.text("Legend"), "no class: 8.3%");
+        driver.click("Enlarge");
+        auto& pixels = driver.find<PixelView>();
+        driver.click(pixels, pixels.pointOn({6, 12}));
+        VERIFY_SAYS(pixels.accessibleDescription(), "; mask 1.5");
+        driver.click("Follow");
+        QCOMPARE(driver.text("Inspector").count("8.3% no class"), 1);
+    }
+
+    void keepsTheChosenView() {
+        {
+            Driver driver;
+            openDataset(driver,
+                        "Dataset.from_tensors({'photo': tf.zeros([20, 20, 3]), 'at': [[2.0, 3.0, 9.0, 15.0]]})");
+            VERIFY_SAYS(driver.text("Inspector"), "boxes are assumed to be x min, y min, x max, y max in pixels");
+            driver.click("Show as");
+            driver.choose("Show at as", "boxes: x centre, y centre, width, height in pixels");
+            driver.click("Close");
+            VERIFY_SAYS(driver.text("Inspector"), "boxes are x centre");
+            VERIFY_SAYS(driver.text("Legend"), "1 with marks outside");
+            QVERIFY(!driver.window().document().isModified());
+            const QString script = driver.window().document().file();
+            openSample(driver, stage("take", "count = 5"));
+            driver.open(script);
+            VERIFY_SAYS(driver.text("Inspector"), "boxes are x centre");
+        }
+        Driver driver;
+        openSample(driver, stage("take", "count = 5"));
+        driver.click("Show as");
+        driver.choose("Show label as", "hidden");
+        driver.click("Close");
+        QVERIFY(!driver.look("Images per label"));
+        VERIFY_SAYS(qs(driver.window().document().contents().pipelineText()), "[views]\nlabel = \"hidden\"");
+        driver.press("Ctrl+Z");
+        QVERIFY(driver.look("Images per label"));
+    }
+
+    void readsText() {
+        Driver driver;
+        openDataset(driver, "Dataset.from_tensor_slices((['a <b> c', 'a', 'c a c a c', 'a c'], ['x', 'y', 'y', 'y']))"
+                            ".map(lambda text, label: (tf.keras.layers.TextVectorization(standardize=None, "
+                            "vocabulary=['a', 'c'], output_sequence_length=4)(text), label))");
+        VERIFY_SAYS(driver.text("Inspector"), "10% of the tokens are unknown · 25% of the texts are cut · 38% padding");
+        QCOMPARE(barsOf(driver, "Examples per label"), "x: 1 text; y: 3 texts");
+        clickBar(driver, "Lengths of the texts", 2);
+        VERIFY_SAYS(driver.text("Inspector"), "1 of 4 texts");
+        driver.click("Enlarge");
+        VERIFY_SAYS(driver.text("Inspector"), "a <b> c");
+        driver.click("Back to all");
+        clickBar(driver, "Lengths of the texts", 2);
+        driver.click("1 cut");
+        driver.click("Follow");
+        VERIFY_SAYS(driver.text("Inspector"), "5 tokens · 1 cut off");
+    }
+
+    void filtersATableByItsBars() {
+        Driver driver;
+        openDataset(driver, "Dataset.range(6).map(lambda i: {'kind': tf.constant(['<a>', 'b'])[i % 2], 'n': i // 3})"
+                            ".map(lambda row: {'kind': row['kind'], 'n': row['n'] * 7})");
+        auto& table = driver.find<RowTable>();
+        driver.click(*table.horizontalHeader()->viewport(), table.pointOn(0, 0));
+        QCOMPARE(cellsOf(driver, "Rows"), "<a>|0 / <a>|0 / <a>|7");
+        driver.click(*table.horizontalHeader()->viewport(), table.pointOn(1, 1));
+        driver.click("Compare");
+        QCOMPARE(cellsOf(driver, "Rows"), "<a>|1 → 7");
+        QCOMPARE(driver.window().document().cursor().element, 4);
+    }
+
+    void chartsSeriesAndSounds() {
+        Driver driver;
+        openDataset(driver, "Dataset.range(20).map(lambda i: tf.sqrt(tf.cast(i, tf.float32))).window(6, shift=2)"
+                            ".flat_map(lambda w: w.batch(6)).map(lambda w: (w[:-1], w[-1]))");
+        VERIFY_SAYS(driver.card(4), "10 windows");
+        driver.click("2 short");
+        VERIFY_SAYS(driver.text("Inspector"), "2 of 10 windows");
+        driver.click("Enlarge");
+        QCOMPARE(driver.find("Chart of the example").accessibleDescription(), "value");
+        openDataset(driver, "Dataset.range(2).map(lambda i: (tf.sin(tf.range(4000.0)), 8000))");
+        driver.click("Enlarge");
+        QCOMPARE(driver.find("Chart of the example").accessibleDescription(), "amplitude; Hz");
+        VERIFY_SAYS(driver.text("Inspector"), "0.5 s");
+    }
+
+    void showsManyDraws() {
+        Driver driver;
+        openSample(driver, stage("take", "count = 9") +
+                               stage("map", "map_func = 'lambda x, y: (tf.image.random_brightness(x, 0.5), y)'"));
+        driver.click("Draws");
+        const auto& grid = driver.find<ImageGrid>("Draws of the record");
+        QCOMPARE(grid.count(), 24);
+        QVERIFY(viewOf(grid.cellAt(0).after) != viewOf(grid.cellAt(1).after));
+        driver.clickCard(2);
+        VERIFY_SAYS(driver.text("Inspector"), "as it leaves stage 2, Take. All are the same");
+    }
+
+    void tabsCanBeReadWithLargeText() {
+        Driver driver;
+        openDataset(driver, "Dataset.from_tensor_slices(['1', 'two']).map(tf.strings.to_number)");
+        driver.window().resize(1280, 720);
+        Theme::instance().setTextSize(130);
+        const auto restore = qScopeGuard([] { Theme::instance().setTextSize(100); });
+        for (const char* group : {"Data", "Shapes", "Run"}) {
+            driver.showTab(group);
+            for (const char* name : {"Tabs", "Pages of the tab"}) {
+                const auto& bar = driver.find<QTabBar>(name);
+                QVERIFY2(bar.width() >= bar.sizeHint().width() && bar.visibleRegion().boundingRect() == bar.rect(),
+                         group);
+            }
+        }
     }
 
     void explainsUnknownSizes() {
@@ -282,6 +417,7 @@ private slots:
     void listsRowsOfScalars() {
         Driver driver;
         openDataset(driver, "Dataset.range(3).map(lambda x: {'a': x, 'b': x * 10})");
+        driver.showTab("Values");
         QCOMPARE(cellsOf(driver, "The first elements"), "0|0 / 1|10 / 2|20");
         clickRow(driver, "The first elements", 2);
         QCOMPARE(cellsOf(driver, "Components"), "a|int64 []|2 / b|int64 []|20");
@@ -421,7 +557,7 @@ private slots:
         QFETCH(const QString, stages);
         Driver driver;
         driver.openText("odd.toml", "format = 1\n" + stages.toStdString());
-        for (const char* tab : {"Images", "Values", "Shapes", "Overview", "Follow", "Timing", "Bad records"}) {
+        for (const char* tab : {"Data", "Values", "Shapes", "Overview", "Follow", "Timing", "Bad records"}) {
             driver.showTab(tab);
             const auto* overview = driver.look<QTextBrowser>("Shapes after every stage");
             const QString said = overview ? overview->toPlainText() : driver.text("Inspector");

@@ -45,6 +45,7 @@ std::function<void()> progressTo(const Job::Context& job, std::function<void(Ind
 Inspection::Inspection(Document& document) : m_document(document) {
     connect(&document, &Document::subjectChanged, this, &Inspection::startCheck);
     connect(&document, &Document::selectionChanged, this, &Inspection::startPreview);
+    connect(&document, &Document::opened, this, &Inspection::recallViews);
     connect(&document, &Document::cursorChanged, this, &Inspection::startFetch);
     connect(&document, &Document::opened, this, [this] {
         const auto* pipeline = std::get_if<Pipeline>(&m_document.subject());
@@ -166,18 +167,18 @@ void Inspection::startPreview() {
     if (m_depth >= Depth::Sampled)
         m_failure.clear();
     m_fetching.cancel();
-    m_previewing.start(
-        [this, file = m_inspected, stage = m_document.selected(), withBefore = m_comparing](const Job::Context& job) {
-            const auto publish = [&](Preview made) {
-                job.deliver([this, preview = PreviewPtr(new Preview(std::move(made)), releaseInBackground)] {
-                    m_preview = preview;
-                    if (preview->isFirst || preview->isFinished)
-                        startFetch();
-                    previewChanged();
-                });
-            };
-            publish(file.preview({stage, withBefore, job.cancel}, publish));
-        });
+    m_previewing.start([this, file = m_inspected, stage = m_document.selected(), withBefore = m_comparing,
+                        views = m_views](const Job::Context& job) {
+        const auto publish = [&](Preview made) {
+            job.deliver([this, preview = PreviewPtr(new Preview(std::move(made)), releaseInBackground)] {
+                m_preview = preview;
+                if (preview->isFirst || preview->isFinished)
+                    startFetch();
+                previewChanged();
+            });
+        };
+        publish(file.preview({stage, withBefore, job.cancel, views}, publish));
+    });
     activityChanged();
 }
 

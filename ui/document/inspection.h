@@ -58,6 +58,10 @@ public:
     const PreviewPtr& preview() const { return m_preview; }
     bool isPreviewStale() const;
     void setComparing(bool withBefore);
+    /// For PreviewOptions::views: those that are remembered for a script. A pipeline holds its own.
+    const Settings& views() const { return m_views; }
+    /// `choice` is the text of a ViewChoice, or empty for the automatic one.
+    void chooseView(const std::string& component, const std::string& choice);
     /// Null until the element under the cursor has been fetched.
     const ElementDetail* current() const { return m_current ? &*m_current : nullptr; }
 
@@ -76,6 +80,7 @@ signals:
     void reportChanged();
     void previewChanged();
     void currentChanged();
+    void viewsChanged();
     /// `total` is negative if it is not known.
     void progressed(qint64 elements, qint64 total);
     void activityChanged();
@@ -85,6 +90,7 @@ private:
     void startCheck();
     void startPreview();
     void startFetch();
+    void recallViews();
     void receive(const OpenFile& file, Report report, Depth depth);
     void withholdFixes();
     void finish(const QString& failure);
@@ -98,6 +104,7 @@ private:
     std::vector<std::vector<Fix>> m_withheld;
     PreviewPtr m_preview;
     bool m_comparing = false;
+    Settings m_views;
     std::optional<ElementDetail> m_current;
     QString m_failure;
     Job m_checking{[this](const QString& failure) { finish(failure); }};

@@ -89,6 +89,8 @@ void addCount(Card& card, const Inspection& inspection) {
     const auto counted = [&](Index count) {
         if (type->batchAxes > 0)
             return amount(count, "batch", "batches");
+        if (type->holdsWindows)
+            return amount(count, "window");
         return card.inputs.empty() ? amount(count, "record") : number(count);
     };
     const Observed seen = inspection.seen(card.number);

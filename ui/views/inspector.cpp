@@ -2,7 +2,8 @@
 
 #include "ui/look/theme.h"
 #include "ui/views/common/stepper.h"
-#include "ui/views/images/gallery.h"
+#include "ui/views/examples/gallery.h"
+#include "ui/views/figures/figure_text.h"
 #include "ui/views/records/bad_records_page.h"
 #include "ui/views/records/follow_page.h"
 #include "ui/views/shapes/overview.h"
@@ -66,14 +67,21 @@ void Inspector::showElement() {
 }
 
 void Inspector::chooseTab() {
+    const Preview& preview = *m_inspection.preview();
+    const ViewLayout::Kind kind = preview.thumbnails.empty() ? ViewLayout::Kind::Nothing : preview.layout->kind;
+    if (kind != ViewLayout::Kind::Nothing || preview.isFinished)
+        setTabText(static_cast<int>(Tab::Examples), titleOf(kind));
     if (!m_isChoosing || m_inspection.isPreviewStale())
         return;
-    const Preview& preview = *m_inspection.preview();
+    // One tensor, or one number after another, is better seen as values.
+    const bool isBare = kind == ViewLayout::Kind::Nothing ||
+                        (kind != ViewLayout::Kind::Images && preview.isFinished && preview.thumbnails.size() == 1) ||
+                        (kind == ViewLayout::Kind::Table && preview.layout->columns.size() == 1);
     if (m_inspection.report().stages.empty() && m_inspection.report().tensors.empty() &&
         m_inspection.report().models.empty())
         showTab(Tab::Examples);
     else
-        showTab(!preview.thumbnails.empty() ? Tab::Examples : preview.elementCount > 0 ? Tab::Values : Tab::Shapes);
+        showTab(!isBare ? Tab::Examples : preview.elementCount > 0 ? Tab::Values : Tab::Shapes);
 }
 
 } // namespace shapescope::ui

@@ -2,6 +2,7 @@
 #include "core/inspect/detail/analysis.h"
 #include "core/inspect/detail/models.h"
 #include "core/inspect/detail/specs.h"
+#include "core/inspect/detail/windows.h"
 #include "core/inspect/inspect.h"
 #include "core/inspect/recorded/recorded_report.h"
 #include "core/ops/keras/models/session.h"
@@ -41,6 +42,7 @@ std::vector<StageReport> stageReports(const Plan& plan, SpecMaker& specs) {
         if (const int stage = plan.interpreter().tracer().stageOf(assignment.value); stage > 0 && !pipeline)
             reports[stage - 1].variable = assignment.name;
     addAliases(plan, reports);
+    markWindows(reports);
     return reports;
 }
 

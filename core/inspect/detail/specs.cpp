@@ -44,13 +44,13 @@ void findImageAndLabel(const DatasetType& type, DatasetSpec& spec) {
     int bestImage = 0;
     int bestLabel = 0;
     for (int i = 0; i < std::ssize(components); ++i) {
-        if (const int score = imageScore(components[i], type.batchAxes); score > bestImage) {
+        if (const int score = imageScore(components[i], spec.batchAxes); score > bestImage) {
             bestImage = score;
             spec.image = i;
         }
         const bool isSecond = isPair && i + 1 == std::ssize(components);
         const std::string& name = spec.element.components[i].name;
-        if (const int score = labelScore(components[i], name, type.batchAxes, isSecond); score > bestLabel) {
+        if (const int score = labelScore(components[i], name, spec.batchAxes, isSecond); score > bestLabel) {
             bestLabel = score;
             spec.label = i;
         }
@@ -98,6 +98,9 @@ DatasetSpec SpecMaker::operator()(const DatasetType& type) {
         TensorSpec& made = spec.element.components.emplace_back((*this)(component));
         made.isNamedBySource = component.meaning && component.meaning->name == name;
         made.name = std::move(name);
+        // A function may make one image of a batch, as a mosaic does.
+        if (means(component, Meaning::Role::Image) && component.rank() >= 3 && component.shape[-1].is(3))
+            spec.batchAxes = std::min(spec.batchAxes, component.rank() - 3);
     }
     findImageAndLabel(type, spec);
     return spec;

@@ -105,7 +105,11 @@ Behaviour textVectorization(Call& call) {
     const bool isDense = vocabulary->encoding() == Encoding::Int && !call.flag("ragged");
     const auto apply = [=](Call& inner, const Term& texts) {
         const Term numbers = vocabulary->lookUp(inner, tokeniser(inner, texts));
-        return isDense ? toLength(inner, numbers, length) : numbers;
+        const Term result = isDense ? toLength(inner, numbers, length) : numbers;
+        TensorType type = result.symbol().type();
+        type.meaning = numbers.symbol().type().meaning;
+        result.symbol().refine(std::move(type));
+        return result;
     };
     return {.apply = apply,
             .adapt = [=](Call& inner, const Term& texts) { vocabulary->adapt(inner, tokeniser(inner, texts)); },

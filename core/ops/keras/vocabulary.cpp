@@ -5,6 +5,7 @@
 #include "core/ops/array/strided.h"
 #include "core/tensor/composite.h"
 #include "core/trace/convert.h"
+#include "core/trace/numbering.h"
 
 #include <algorithm>
 #include <unordered_map>
@@ -142,6 +143,13 @@ Term Vocabulary::lookUp(Call& call, const Term& given) const {
         return withStoredValues(in[0], numbers);
     };
     const Term numbers(call, call.emit(inputs, tokens.symbol().type().withDType(DType::Int64), kernel));
+    if (m_encoding == Encoding::Int)
+        numbered(numbers.symbol(), tokens.symbol(),
+                 {.words = m_tokens,
+                  .first = first,
+                  .firstUnknown = firstUnknown,
+                  .endUnknown = first,
+                  .hasMask = firstUnknown > 0});
     return encoded(call, numbers, m_encoding,
                    m_isPadded ? Value(*m_most) : Term(call, m_tokens).apply("tf.size") + first, DType::Int64);
 }

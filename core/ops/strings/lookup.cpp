@@ -5,6 +5,7 @@
 #include "core/ops/strings/strings.h"
 #include "core/tensor/composite.h"
 #include "core/trace/convert.h"
+#include "core/trace/numbering.h"
 #include "core/trace/tracer.h"
 
 #include <unordered_map>
@@ -179,10 +180,25 @@ Value makeTable(Call& call, bool hasBuckets) {
     const Symbol table = call.emit({keys, values}, {DType::Variant, {}},
                                    [](Frame& in) { return Tensor::holding(std::make_shared<Table>(in[0], in[1])); });
     return Fields::make("StaticHashTable", {{"resource_handle", table},
+                                            {"_keys", keys},
+                                            {"_values", values},
                                             {"default_value", fallback},
                                             {"key_dtype", key},
                                             {"value_dtype", value},
                                             {"num_oov_buckets", buckets}});
+}
+
+/// Buckets come after the table's own numbers.
+Numbering numberingOf(const Fields& table) {
+    Numbering numbering{.words = table["_keys"].symbol(), .numbers = table["_values"].symbol()};
+    const Tensor* fallback = table["default_value"].symbol().computed();
+    if (table["num_oov_buckets"].integer() > 0) {
+        numbering.endUnknown = INT64_MAX;
+    } else if (fallback && isInteger(fallback->dtype())) {
+        numbering.firstUnknown = fallback->integerAt();
+        numbering.endUnknown = numbering.firstUnknown + 1;
+    }
+    return numbering;
 }
 
 Value lookUp(Call& call) {
@@ -200,13 +216,14 @@ Value lookUp(Call& call) {
         throw Error(code::KindMismatch, "lookup takes one ragged axis at most, but gets {}", keys.type().text())
             .blaming(rankOf("keys"))
             .helping("Write tf.ragged.map_flat_values(table.lookup, keys)");
-    return call.emit({table["resource_handle"].symbol(), keys, table["default_value"].symbol()},
-                     keys.type().withDType(table["value_dtype"].dtype()),
-                     [buckets = table["num_oov_buckets"].integer()](Frame& in) {
-                         return withStoredValues(in[1],
-                                                 in[0].object<Table>()->find(storedValues(in[1]), in[2], buckets));
-                     },
-                     {Effect::Deferred});
+    const Symbol found =
+        call.emit({table["resource_handle"].symbol(), keys, table["default_value"].symbol()},
+                  keys.type().withDType(table["value_dtype"].dtype()),
+                  [buckets = table["num_oov_buckets"].integer()](Frame& in) {
+                      return withStoredValues(in[1], in[0].object<Table>()->find(storedValues(in[1]), in[2], buckets));
+                  },
+                  {Effect::Deferred});
+    return numbered(found, keys, numberingOf(table));
 }
 
 Value tableSize(Call& call) {

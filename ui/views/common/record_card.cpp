@@ -10,16 +10,23 @@
 namespace shapescope::ui {
 
 QFrame* recordCard(Document& document, const QImage& image, const QString& html) {
+    return drawingCard(document, image.isNull() ? QPixmap() : squarePixmap(image, px(64)), html);
+}
+
+QFrame* drawingCard(Document& document, const QPixmap& drawing, const QString& html) {
     QFrame* card = frame("box");
-    QHBoxLayout* line = row({}, 12);
-    if (!image.isNull()) {
+    const bool isWide = drawing.width() > drawing.height();
+    auto* parts = new QBoxLayout(isWide ? QBoxLayout::BottomToTop : QBoxLayout::LeftToRight);
+    parts->setSpacing(isWide ? 6 : 12);
+    if (!drawing.isNull()) {
         auto* label = new QLabel;
         label->setAccessibleName("Image of the record");
-        label->setPixmap(squarePixmap(image, px(64)));
-        line->addWidget(label, 0, Qt::AlignTop);
+        label->setPixmap(drawing);
+        label->setMinimumWidth(isWide ? 1 : 0);
+        parts->addWidget(label, 0, Qt::AlignTop);
     }
-    line->addWidget(linkedLabel(document, html), 1);
-    column(card, 10, 0)->addLayout(line);
+    parts->addWidget(linkedLabel(document, html), 1);
+    column(card, 10, 0)->addLayout(parts);
     return card;
 }
 

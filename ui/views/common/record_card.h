@@ -6,6 +6,8 @@ namespace shapescope::ui {
 
 /// A box with rich text, beside the image unless that is null.
 QFrame* recordCard(Document& document, const QImage& image, const QString& html);
+/// A wide drawing stands below the text.
+QFrame* drawingCard(Document& document, const QPixmap& drawing, const QString& html);
 /// A line for each of the first few tensors: its name, its type and, unless it is an image, its first values.
 /// Names come from `type` if it has that many components.
 QString componentsHtml(const std::vector<Tensor>& components, const DatasetSpec* type);

@@ -19,7 +19,8 @@ QString recordName(RecordPlace record) {
 }
 
 QString elementCount(Index count, const DatasetSpec* type) {
-    return type && type->batchAxes > 0 ? amount(count, "batch", "batches") : amount(count, "element");
+    return type && type->batchAxes > 0 ? amount(count, "batch", "batches")
+                                       : amount(count, type && type->holdsWindows ? "window" : "element");
 }
 
 QString leavingHtml(const Inspection& inspection) {

@@ -4,6 +4,8 @@
 #include "ui/look/metrics.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
+#include "ui/views/figures/figure_painter.h"
+#include "ui/views/figures/figure_text.h"
 
 #include <QKeyEvent>
 #include <QPainter>
@@ -88,16 +90,46 @@ int ImageGrid::titleHeight() const {
 }
 
 bool ImageGrid::hasCaptions() const {
-    return m_wantedSide >= smallestCaptioned && m_preview && !m_preview->labelCounts.empty();
+    return m_preview && (m_preview->layout->kind == ViewLayout::Kind::Images
+                             ? m_wantedSide >= smallestCaptioned && !m_preview->labelCounts.empty()
+                             : m_preview->layout->kind != ViewLayout::Kind::Table);
+}
+
+/// Of as many lines as the first texts need, up to what the zoom allows.
+int ImageGrid::textHeight() const {
+    std::size_t longest = 0;
+    int share = m_size.width();
+    for (int cell = 0; cell < std::min(count(), 24); ++cell) {
+        const Figure& figure = *cellAt(cell).figure;
+        share = m_size.width() / static_cast<int>(figure.panels.size());
+        for (const figure::Panel& panel : figure.panels)
+            if (const auto* passage = std::get_if<figure::Passage>(&panel))
+                longest = std::max(longest, passage->text.size() + (passage->isTokens ? 16 : 0));
+    }
+    const QFontMetricsF metrics(textFont(12));
+    const int needed = 1 + static_cast<int>(static_cast<double>(longest) * px(6.3) / std::max(share - 14, 1));
+    return 12 + static_cast<int>(std::ceil(metrics.lineSpacing())) * std::min(needed, std::max(1, m_wantedSide / 22));
 }
 
 void ImageGrid::arrange() {
+    using Kind = ViewLayout::Kind;
+    const Kind kind = m_preview ? m_preview->layout->kind : Kind::Images;
+    const Figure* first = count() > 0 ? cellAt(0).figure.get() : nullptr;
     const int across = m_preview && m_preview->hasBefore ? 2 : 1;
-    const int spacing = across == 2 ? 2 * gap : m_wantedSide < smallestCaptioned ? gap / 2 : gap;
+    const int spacing = across == 2 || (first && first->panels.size() > 1) ? 2 * gap
+                        : m_wantedSide < smallestCaptioned                 ? gap / 2
+                                                                           : gap;
     const int available = viewport()->width() - 2 * margin + spacing;
-    m_columns = std::max(1, qRound(static_cast<double>(available) / (across * m_wantedSide + spacing)));
-    m_side = std::max(8, (available / m_columns - spacing - (across - 1) * pairGap) / across);
-    m_pitch = {available / m_columns, m_side + (hasCaptions() ? px(24) : std::min(spacing, gap))};
+    const double aspect = first ? aspectOf(*first) : 1;
+    // What is drawn over an image needs more room than the image alone.
+    const bool isMarked =
+        kind == Kind::Images && first && first->panels.size() == 1 && !m_preview->layout->isPlainImage();
+    const double wanted = aspect * m_wantedSide * (isMarked && across == 1 ? 1.7 : kind == Kind::Images ? 1 : 1.15);
+    const bool isRead = kind == Kind::Text || kind == Kind::Table;
+    m_columns = isRead ? 1 : std::max(1, qRound(available / (across * wanted + spacing)));
+    m_size.setWidth(std::max(8, (available / m_columns - spacing - (across - 1) * pairGap) / across));
+    m_size.setHeight(isRead ? textHeight() : std::max(8, qRound(m_size.width() / aspect)));
+    m_pitch = {available / m_columns, m_size.height() + (hasCaptions() ? px(24) : std::min(spacing, gap))};
     int top = margin;
     for (Group& group : m_groups) {
         group.top = top;
@@ -118,7 +150,7 @@ QRect ImageGrid::cellRect(int cell) const {
     const int place = cell - group.begin;
     return {margin + place % m_columns * m_pitch.width(),
             group.top + titleHeight() + place / m_columns * m_pitch.height() - verticalScrollBar()->value(),
-            m_preview->hasBefore ? 2 * m_side + pairGap : m_side, m_pitch.height()};
+            m_preview->hasBefore ? 2 * m_size.width() + pairGap : m_size.width(), m_pitch.height()};
 }
 
 int ImageGrid::firstCellBelow(int y) const {
@@ -142,9 +174,9 @@ int ImageGrid::cellAt(const QPoint& point) const {
 QString ImageGrid::titleOf(const Group& group) const {
     const Thumbnail& first = cellAt(group.begin);
     const QString name = m_grouping == Grouping::ByBatch ? "Batch " + number(first.index.element + 1)
-                         : first.label                   ? labelText(*first.label, m_preview->type.classNames())
+                         : first.label                   ? labelText(*first.label, *m_preview)
                                                          : "No label";
-    return name + "  ·  " + amount(group.end - group.begin, "image");
+    return name + "  ·  " + amount(group.end - group.begin, nounOf(m_preview->layout->kind));
 }
 
 QStringList ImageGrid::groupTitles() const {
@@ -158,22 +190,41 @@ QStringList ImageGrid::groupTitles() const {
 void ImageGrid::paintCell(QPainter& painter, int cell) const {
     const Thumbnail& shown = cellAt(cell);
     const QRect area = cellRect(cell);
-    if (shown.before.pixels)
-        paintImage(painter, viewOf(shown.before), QRect(area.topLeft(), QSize(m_side, m_side)));
+    const ViewLayout& layout = *m_preview->layout;
+    if (shown.figureBefore)
+        paintFigure(painter, *shown.figureBefore, *layout.before, QRect(area.topLeft(), m_size));
+    const QRect own({area.right() + 1 - m_size.width(), area.top()}, m_size);
     const QRectF filled =
-        paintImage(painter, viewOf(shown.after), QRect(area.right() + 1 - m_side, area.top(), m_side, m_side));
+        shown.figure ? paintFigure(painter, *shown.figure, layout, own) : paintImage(painter, viewOf(shown.after), own);
     const bool isSelected = shown.index == m_selected;
     if (isSelected) {
         painter.setPen(QPen(colours().accent, 2));
         painter.drawRoundedRect(filled.adjusted(-2, -2, 2, 2), 7, 7);
     }
+    const bool isFlawed = shown.figure && !shown.figure->flaws.empty();
+    const bool isImage = layout.kind == ViewLayout::Kind::Images;
+    if (isFlawed && isImage && m_size.height() >= smallestCaptioned) {
+        const QRectF badge(filled.right() - px(19), filled.bottom() - px(19), px(17), px(17));
+        painter.setPen(Qt::NoPen);
+        painter.setBrush(colours().warningSoft);
+        painter.drawRoundedRect(badge, 4, 4);
+        paintIcon(painter, "warning", badge.adjusted(2, 2, -2, -2), colours().warning);
+        painter.setBrush(Qt::NoBrush);
+    }
     if (!hasCaptions())
         return;
-    const QString caption = shown.label ? labelText(*shown.label, m_preview->type.classNames()) : QString();
+    QStringList caption = shown.figure && !isImage ? factsOf(*shown.figure, layout) : QStringList();
+    if (shown.label)
+        caption.prepend(labelText(*shown.label, *m_preview));
+    QRect line = area.adjusted(isImage ? 0 : 2, m_size.height() + 3, 0, 0);
+    if (isFlawed && !isImage) {
+        paintIcon(painter, "warning", QRectF(line.left(), line.top() + 1, px(12), px(12)), colours().warning);
+        line.adjust(px(16), 0, 0, 0);
+    }
     painter.setFont(textFont(11));
     painter.setPen(isSelected ? colours().accent : colours().muted);
-    painter.drawText(area.adjusted(0, m_side + 3, 0, 0), Qt::AlignTop | Qt::AlignHCenter,
-                     elided(caption, painter.font(), area.width()));
+    painter.drawText(line, Qt::AlignTop | (isImage ? Qt::AlignHCenter : Qt::AlignLeft),
+                     elided(caption.join(" · "), painter.font(), line.width()));
 }
 
 void ImageGrid::paintEvent(QPaintEvent*) {

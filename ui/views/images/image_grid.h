@@ -6,7 +6,8 @@
 
 namespace shapescope::ui {
 
-/// Any number of images, of which only those in sight are drawn. Cells are numbered in the order shown.
+/// Any number of examples, be they images or not, of which only those in sight are drawn. Cells are numbered in the
+/// order shown.
 class ImageGrid : public QAbstractScrollArea {
     Q_OBJECT
 
@@ -58,6 +59,7 @@ private:
     const Group& groupOf(int cell) const;
     QString titleOf(const Group& group) const;
     int titleHeight() const;
+    int textHeight() const;
     /// The first cell that reaches below that height of the viewport; `count()` if there is none.
     int firstCellBelow(int y) const;
     /// -1 if there is none.
@@ -72,7 +74,8 @@ private:
     ExampleIndex m_selected;
     bool m_isStale = false;
     int m_wantedSide = 80;
-    int m_side = 80;
+    /// Of one example, without its caption.
+    QSize m_size{80, 80};
     int m_columns = 1;
     /// From one cell to the next.
     QSize m_pitch;

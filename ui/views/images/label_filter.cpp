@@ -3,6 +3,7 @@
 #include "ui/charts/bar_chart.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
+#include "ui/views/figures/figure_text.h"
 
 #include <QCompleter>
 #include <QStringListModel>
@@ -11,12 +12,13 @@ namespace shapescope::ui {
 namespace {
 
 /// The label of that number or name; failing that, all whose names contain the text.
-std::set<Index> labelsMatching(const QString& text, const std::map<Index, Index>& labels, const ClassNames& names) {
+std::set<Index> labelsMatching(const QString& text, const std::map<Index, Index>& labels, const Preview& preview) {
     std::set<Index> containing;
     for (const auto& [label, count] : labels) {
-        const QString whole = searchText(labelText(label, names));
-        const QString name = whole.section(' ', 1);
-        if (text == whole || text == name || text == QString::number(label))
+        const QString whole = searchText(labelText(label, preview));
+        const bool isText = preview.layout->hasTextLabels;
+        const QString name = isText ? whole : whole.section(' ', 1);
+        if (text == whole || text == name || (!isText && text == QString::number(label)))
             return {label};
         if (name.contains(text))
             containing.insert(label);
@@ -35,7 +37,7 @@ LabelFilter::LabelFilter() : m_chart(new BarChart(Qt::Vertical)), m_names(new QS
     completer->setFilterMode(Qt::MatchContains);
     completer->setCaseSensitivity(Qt::CaseInsensitive);
     setCompleter(completer);
-    m_chart->setAccessibleName("Images per label");
+    setPlaceholderText("Find a label");
     connect(m_chart, &BarChart::barClicked, this, [this](int bar) {
         const QString name = m_chart->bars()[bar].name;
         setText(text() == name ? QString() : name);
@@ -51,14 +53,18 @@ std::optional<std::set<Index>> LabelFilter::apply(const Preview& preview) {
     const QString wanted = searchText(text());
     std::optional<std::set<Index>> chosen;
     if (!wanted.isEmpty())
-        chosen = labelsMatching(wanted, counts, classes);
+        chosen = labelsMatching(wanted, counts, preview);
     std::vector<BarChart::Bar> bars;
     QStringList names;
     for (const auto& [label, count] : counts) {
-        names << labelText(label, classes);
+        names << labelText(label, preview);
         const auto tone = chosen && chosen->contains(label) ? BarChart::Tone::Strong : BarChart::Tone::Plain;
-        bars.push_back({names.back(), static_cast<double>(count), amount(count, "image"), tone});
+        bars.push_back({names.back(), static_cast<double>(count), amount(count, nounOf(preview.layout->kind)), tone});
     }
+    m_chart->setAccessibleName(preview.layout->kind == ViewLayout::Kind::Images ? "Images per label"
+                                                                                : "Examples per label");
+    if (preview.layout->hasTextLabels)
+        std::ranges::sort(bars, {}, &BarChart::Bar::name);
     m_chart->setBars(std::move(bars));
     if (m_names->stringList() != names)
         m_names->setStringList(names);

@@ -1,11 +1,12 @@
 #include "ui/views/records/follow_page.h"
 
-#include "ui/look/images.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
 #include "ui/views/common/record_card.h"
 #include "ui/views/common/stepper.h"
 #include "ui/views/common/view_text.h"
+#include "ui/views/figures/figure_painter.h"
+#include "ui/views/figures/figure_text.h"
 
 namespace shapescope::ui {
 namespace {
@@ -25,6 +26,7 @@ FollowPage::FollowPage(Inspection& inspection)
       }) {
     setHeader(new Stepper(inspection, true));
     connect(&inspection, &Inspection::currentChanged, this, &LazyPane::invalidate);
+    connect(&inspection, &Inspection::viewsChanged, this, [this] { m_revision = 0; });
     connect(&inspection.document(), &Document::subjectChanged, this, [this] {
         m_job.cancel();
         m_revision = 0;
@@ -36,8 +38,13 @@ void FollowPage::startFollowing(const ElementDetail& current) {
     m_record = *current.record;
     m_viaStage = current.stage;
     m_visits.clear();
-    m_job.start([this, file = inspection().inspected(), record = m_record, via = m_viaStage](const Job::Context& job) {
-        job.deliver([this, visits = file.follow(record, via, job.cancel)] { m_visits = visits; });
+    m_job.start([this, file = inspection().inspected(), record = m_record, via = m_viaStage,
+                 views = inspection().views(), side = px(192)](const Job::Context& job) {
+        const std::vector<Visit> visits = file.follow(record, via, job.cancel);
+        job.deliver([this, visits, figures = figuresOf(file, visits, views, side, job.cancel)] {
+            m_visits = visits;
+            m_figures = figures;
+        });
     });
 }
 
@@ -54,14 +61,14 @@ void FollowPage::build(QVBoxLayout& layout) {
     layout.addWidget(label("What becomes of " + recordName(m_record), "heading"));
     if (m_job.isRunning() || !m_failure.isEmpty())
         return layout.addWidget(label(m_job.isRunning() ? "Running the pipeline again…" : m_failure, "muted"));
-    for (const Visit& visit : m_visits)
-        layout.addWidget(cardOf(visit));
-    layout.addWidget(label("To follow another record, click its image or step to it. To follow one that a filter "
+    for (std::size_t i = 0; i < m_visits.size(); ++i)
+        layout.addWidget(cardOf(m_visits[i], m_figures[i]));
+    layout.addWidget(label("To follow another record, click it or step to it. To follow one that a filter "
                            "drops, select a stage above the filter.",
                            "muted"));
 }
 
-QWidget* FollowPage::cardOf(const Visit& visit) const {
+QWidget* FollowPage::cardOf(const Visit& visit, const VisitFigure& shown) const {
     Document& document = inspection().document();
     const QString title =
         "<b>" +
@@ -78,13 +85,24 @@ QWidget* FollowPage::cardOf(const Visit& visit) const {
             title + colouredHtml("Fails here: " + proseHtml(qs(visit.element.failure->message)), colours().error));
     case Visit::Outcome::Passed: break;
     }
-    const bool isBatch = visit.element.lineage.isBatch;
+    const bool isBatch = visit.element.lineage.isBatch && shown.layout->type.batchAxes > 0;
     const QString place =
         isBatch ? "In the " + ordinal(visit.index.element) + " batch, at index " + number(visit.index.position)
                 : "The " + ordinal(visit.index.element) + " element";
-    return recordCard(document, toQImage(firstImageIn(visit.components, px(192))),
-                      title + mutedHtml(place) + "<br>" +
-                          componentsHtml(visit.components, inspection().typeOf(visit.stage)));
+    QString html =
+        title + mutedHtml(place) + "<br>" + componentsHtml(visit.components, inspection().typeOf(visit.stage));
+    Figure drawn;
+    for (const figure::Panel& panel : shown.figure.panels) {
+        const auto* passage = std::get_if<figure::Passage>(&panel);
+        if (passage && passage->isTokens)
+            html += "<br>" + passageHtml(*passage, 600);
+        else if (!passage && !std::holds_alternative<figure::Row>(panel))
+            drawn.panels.push_back(panel);
+    }
+    if (const QString facts = factsOf(shown.figure, *shown.layout).join(" · ").toHtmlEscaped(); !facts.isEmpty())
+        html += "<br>" + (shown.figure.flaws.empty() ? mutedHtml(facts) : colouredHtml(facts, colours().warning));
+    const int height = px(shown.layout->isPlainImage() ? 64 : 96);
+    return drawingCard(document, drawn.panels.empty() ? QPixmap() : figurePixmap(drawn, *shown.layout, height), html);
 }
 
 } // namespace shapescope::ui

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/inspect/figure.h"
 #include "ui/views/common/page.h"
 
 namespace shapescope::ui {
@@ -14,13 +15,15 @@ protected:
 
 private:
     void startFollowing(const ElementDetail& current);
-    QWidget* cardOf(const Visit& visit) const;
+    QWidget* cardOf(const Visit& visit, const VisitFigure& shown) const;
 
     /// The revision and the record that the visits are of, or will be of once the job is done.
     std::uint64_t m_revision = 0;
     RecordPlace m_record;
     int m_viaStage = 0;
     std::vector<Visit> m_visits;
+    /// One for each.
+    std::vector<VisitFigure> m_figures;
     QString m_failure;
     Job m_job;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ui/views/common/page.h"
+#include "ui/views/examples/example_filter.h"
 #include "ui/views/inspector.h"
 
 class QSlider;
@@ -8,11 +9,15 @@ class QStackedWidget;
 
 namespace shapescope::ui {
 
-class LabelFilter;
+class ChartsStrip;
+class DrawsPane;
+class Enlarged;
 class ImageGrid;
-class PixelView;
+class LabelFilter;
+class Legend;
+class RowTable;
 
-/// The Images tab: the images that leave the selected stage, as a grid or one at a time.
+/// The first tab: the examples that leave the selected stage, in the view that suits them.
 class Gallery : public LazyPane {
 public:
     Gallery(Inspection& inspection, Inspector& inspector);
@@ -23,29 +28,42 @@ protected:
     void resizeEvent(QResizeEvent* event) override;
 
 private:
+    /// All the examples, the current one at full size, or many draws of its record.
+    enum class Mode { All, Large, Draws };
+
     QWidget* makeControls();
     QWidget* makeFooter();
-    void showImages(const PreviewPtr& preview);
+    void startOver();
+    void showExamples(const PreviewPtr& preview);
+    void showControls(const Preview& preview);
+    void showStatus(const Preview& preview, bool isFiltered, bool canGroup);
     void showHint(QWidget* hint);
-    void showLabelChart(const Preview& preview, bool wanted);
     SourcePlace labelPlace() const;
     void showLabelKinds();
     void showCurrent();
-    void enlarge(bool large);
+    void setMode(Mode mode);
 
     Inspection& m_inspection;
     Inspector& m_inspector;
-    LabelFilter* m_filter;
+    ExampleFilter m_filter;
+    Mode m_mode = Mode::All;
+    LabelFilter* m_labels;
     QComboBox* m_labelKind;
     QComboBox* m_grouping;
     QToolButton* m_compare;
+    QToolButton* m_draws;
+    QToolButton* m_showAs;
     QSlider* m_zoom;
-    QLabel* m_chartCaption;
+    ChartsStrip* m_charts;
+    Legend* m_legend;
     QLabel* m_status;
     QLabel* m_current;
     QPushButton* m_enlarge;
+    /// It keeps the order of the examples while another pane shows them.
     ImageGrid* m_grid;
-    PixelView* m_pixels;
+    RowTable* m_table;
+    Enlarged* m_large;
+    DrawsPane* m_drawsPane;
     QWidget* m_hint;
     QStackedWidget* m_stack;
     QWidget* m_controls = nullptr;
