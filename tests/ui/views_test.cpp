@@ -228,7 +228,7 @@ private slots:
         QVERIFY(!driver.text("Legend").contains("no class"));
         driver.find("Opacity of the masks").setFocus();
         driver.press("End");
-        QCOMPARE(firstColour(driver.find<ImageGrid>()), classColour(2));
+        QCOMPARE(firstColour(driver.find<ImageGrid>()).rgb(), classColour(2).rgb());
         driver.press("Home");
         QVERIFY(firstColour(driver.find<ImageGrid>()).lightness() < 10);
 

@@ -128,7 +128,7 @@ QColor classColour(Index number) {
         return 0x2b303b;
     if (number < 0 || number == 255)
         return 0xd8d8d8;
-    return QColor(palette[(number - 1) % 12]).darker(100 + static_cast<int>((number - 1) / 12 % 3) * 35).toRgb();
+    return QColor(palette[(number - 1) % 12]).darker(100 + static_cast<int>((number - 1) / 12 % 3) * 35);
 }
 
 QBrush strayBrush() {

@@ -29,10 +29,14 @@ std::shared_ptr<const Lexicon> lexiconOf(const TensorType& type) {
         const Tensor* numbers = numbering->numbers ? numbering->numbers.constant() : nullptr;
         if (!words || (numbering->numbers && (!numbers || numbers->size() != words->size())))
             return nullptr;
+        bool hasSpace = false;
         for (Index i = 0; i < words->size(); ++i) {
+            hasSpace = hasSpace || words->stringAt(i) == " ";
             lexicon.words.emplace(numbers ? numbers->integerAt(i) : numbering->first + i, words->stringAt(i));
             lexicon.hasCharacters = lexicon.hasCharacters && characterCount(words->stringAt(i)) <= 1;
         }
+        // A few short words are no alphabet.
+        lexicon.hasCharacters = lexicon.hasCharacters && (hasSpace || words->size() >= 20);
     } catch (const Fault&) { // The run reports why the vocabulary cannot be had.
         return nullptr;
     }
