@@ -64,6 +64,11 @@ if(SHAPESCOPE_GUI)
     run_under(thread stages_test python_sources_test monkey_test)
 endif()
 
+if(TARGET shapescope_python)
+    add_test(NAME python_test COMMAND /usr/bin/python3 -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/python)
+    set_tests_properties(python_test PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python TIMEOUT 600)
+endif()
+
 if(NOT SHAPESCOPE_SANITIZE)
     add_test(NAME package_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/installed_test.sh ${PROJECT_BINARY_DIR})
 endif()
