@@ -18,6 +18,8 @@ struct Request {
     std::string file;
     std::string output;
     bool json = false;
+    /// `--format github`
+    bool annotates = false;
     bool strict = false;
     /// NAME=VALUE
     std::vector<std::string> settings;

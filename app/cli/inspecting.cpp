@@ -30,7 +30,9 @@ Status statusOf(const Report& report, const Request& request) {
 
 Status print(Report& report, const Request& request) {
     addFixes(report, request.cancel);
-    fmt::print("{}", request.json ? reportJson(report) + "\n" : reportText(report, styleFor(stdout)));
+    fmt::print("{}", request.json        ? reportJson(report) + "\n"
+                     : request.annotates ? gitHubAnnotations(report, request.file)
+                                         : reportText(report, styleFor(stdout)));
     return statusOf(report, request);
 }
 

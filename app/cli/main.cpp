@@ -37,6 +37,17 @@ CLI::App* addCommand(CLI::App& app, const std::string& name, const std::string& 
         command->add_flag("--json", request.json, "Print the report as JSON");
     if (name != "convert")
         addLiveOptions(*command, request);
+    if (name == "check")
+        command
+            ->add_option_function<std::string>(
+                "--format",
+                [&request](const std::string& format) {
+                    request.json = format == "json";
+                    request.annotates = format == "github";
+                },
+                "Print the report as text, as JSON, or as annotations for GitHub Actions")
+            ->transform(CLI::IsMember({"text", "json", "github"}, CLI::ignore_case))
+            ->excludes("--json");
     if (name == "check" || name == "run")
         command->add_flag("--strict", request.strict, "Fail on warnings too, and on anything that was not followed");
     else
@@ -67,6 +78,8 @@ Status refuse(const Error& error, const Span& span, const Request& request) {
         Diagnostic{.code = error.code, .message = error.message, .help = error.help, .place = {0, span.line(), span}});
     if (request.json)
         fmt::print("{}\n", reportJson(report));
+    else if (request.annotates)
+        fmt::print("{}", gitHubAnnotations(report, request.file));
     else
         fmt::print(stderr, "{}", diagnosticText(diagnostic, "shapescope", styleFor(stderr)));
     return error.code == code::WriteFailed ? Status::Faulty : Status::Misused;

@@ -11,6 +11,8 @@ install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
 
 set(CPACK_GENERATOR DEB)
+# For `import shapescope`.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS python3-numpy)
 set(CPACK_PACKAGE_NAME shapescope)
 set(CPACK_PACKAGE_CONTACT "The Shapescope project")
 set(CPACK_PACKAGE_DESCRIPTION "Shows the shapes in a tf.data pipeline and where its errors arise, and runs it,\nwithout TensorFlow.")

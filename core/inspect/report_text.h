@@ -13,5 +13,7 @@ struct TextStyle {
 std::string reportText(const Report& report, TextStyle style = {});
 /// `file` names the place where the diagnostic has no text to point at.
 std::string diagnosticText(const Diagnostic& diagnostic, std::string_view file, TextStyle style = {});
+/// The diagnostics of that file as workflow commands, which GitHub Actions shows beside the code.
+std::string gitHubAnnotations(const Report& report, const std::string& file);
 
 } // namespace shapescope

@@ -42,6 +42,21 @@ class CommandsTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void annotatesForGitHub() {
+        const Scratch folder;
+        folder.write("a,b/train.py", "import tensorflow as tf\nds = tf.data.Dataset.range(9).batch(2)\n"
+                                     "ds = ds.filter(lambda x: x % 2 > 0)\n");
+        const Outcome outcome = runProgram(folder, {"check", "a,b/train.py", "--format", "github"});
+        const QStringList lines = outcome.out.trimmed().split('\n');
+        QCOMPARE(outcome.status, 1);
+        QCOMPARE(lines.size(), 2);
+        QVERIFY(lines[0].startsWith("::error file=a%2Cb/train.py,line=3,title=predicate-not-scalar::"));
+        QVERIFY(lines[0].contains("x %25 2 > 0)%0A"));
+        QVERIFY(lines[1].startsWith("::notice file=a%2Cb/train.py,line=2,"));
+        QVERIFY(
+            runProgram(folder, {"check", "absent.py", "--format", "github"}).out.startsWith("::error file=absent.py,"));
+    }
+
     void checksALesson_data() {
         QTest::addColumn<QString>("condition");
         QTest::addColumn<QString>("says");
