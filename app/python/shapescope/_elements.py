@@ -68,7 +68,8 @@ def packer_of(nest: Json, reader_of: Callable[[ArraySpec], Callable[[Any], Any]]
             return {keys[position]: values[position] for position in order}
 
         return pack_dict
-    make: Any = namedtuple("Element", nest["keys"])._make if nest["keys"] else tuple  # type: ignore[misc]
+    named: Any = namedtuple("Element", nest["keys"])  # type: ignore[misc]
+    make = named._make if nest["keys"] else tuple
     return lambda source: make([item(source) for item in items])
 
 
