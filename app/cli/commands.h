@@ -35,6 +35,8 @@ struct Request {
     std::string service;
     bool isLive = false;
     LiveSettings live;
+    bool showsDiff = false;
+    bool fixesWarnings = false;
     /// Requested by Ctrl+C.
     Cancel cancel;
 };

@@ -3,6 +3,7 @@
 #include "app/cli/terminal.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/inspect/changes.h"
 #include "core/inspect/export.h"
 #include "core/inspect/open_file.h"
 #include "core/inspect/report_json.h"
@@ -10,6 +11,7 @@
 #include "core/inspect/settings.h"
 
 #include <charconv>
+#include <filesystem>
 
 namespace shapescope::cli {
 namespace {
@@ -78,6 +80,26 @@ void requireOutputForm(const Request& request) {
         throw Error(code::InvalidArgument, "--service writes a script, so --output must end in .py");
 }
 
+/// What `fix` has done.
+std::string repairText(const Repair& repair, const std::string& output) {
+    const auto titled = [](std::string_view label, const Fix& fix) {
+        return fmt::format("{}: {}{}\n", label, fix.title, fix.effect.empty() ? "" : " (" + fix.effect + ")");
+    };
+    std::string text;
+    for (const Fix& fix : repair.applied)
+        text += titled(output.empty() ? "Would apply" : "Applied", fix);
+    if (repair.withheld)
+        text += titled("Not applied", *repair.withheld) +
+                "A module is changed only when --output names the script itself.\n";
+    if (output.empty())
+        return text.empty() ? "There is no fix to apply\n" : text;
+    std::vector files{output};
+    if (const auto* script = repair.applied.empty() ? nullptr : std::get_if<Script>(&repair.applied.back().result))
+        std::ranges::transform(script->modules, std::back_inserter(files), &EditedModule::file);
+    return fmt::format("{}{}Wrote {}{}\n", text, text.empty() ? "" : "\n", joined(files),
+                       repair.applied.empty() ? " with no fix applied" : "");
+}
+
 } // namespace
 
 Status checkCommand(const Request& request) {
@@ -103,19 +125,28 @@ Status runCommand(const Request& request) {
 }
 
 Status fixCommand(const Request& request) {
-    requireOutputForm(request);
+    if (request.output.empty() && !request.showsDiff)
+        throw Error(code::InvalidArgument, "fix needs --output, for the file to write, or --diff");
+    if (!request.output.empty() && (extensionOf(request.output) != ".ipynb" || extensionOf(request.file) != ".ipynb"))
+        requireOutputForm(request);
     const OpenFile file = opened(request);
-    const Repair result = repair(file.subject(), file.options());
-    (result.applied.empty() ? file : file.edited(edit::Replace{result.applied.back().result})).save(request.output);
+    // A module is written only where it is, so only along with the script itself.
+    std::error_code ignored;
+    const bool isInPlace = request.output.empty() || std::filesystem::equivalent(request.file, request.output, ignored);
+    const Repair result = repair(file.subject(), file.options(), {request.fixesWarnings, isInPlace});
+    const Subject& repaired = result.applied.empty() ? file.subject() : result.applied.back().result;
+    const std::string diff = request.showsDiff ? unifiedText(changesBetween(file.subject(), repaired)) : "";
+    if (!request.output.empty())
+        file.edited(edit::Replace{repaired}).save(request.output);
     if (request.json) {
-        fmt::print("{}\n", repairJson(result));
+        fmt::print("{}\n", repairJson(result, request.showsDiff ? std::optional(diff) : std::nullopt));
         return statusOf(result.report, request);
     }
-    for (const Fix& fix : result.applied)
-        fmt::print("Applied: {}{}\n", fix.title, fix.effect.empty() ? "" : " (" + fix.effect + ")");
-    fmt::print("{}Wrote {}{}\n", result.applied.empty() ? "" : "\n", request.output,
-               result.applied.empty() ? " with no fix applied" : "");
-    fmt::print("\n{}", reportText(result.report, styleFor(stdout)));
+    fmt::print("{}", diff);
+    std::fflush(stdout);
+    // The diff has the standard output to itself, for `patch` to read.
+    std::FILE* rest = request.showsDiff ? stderr : stdout;
+    fmt::print(rest, "{}\n{}", repairText(result, request.output), reportText(result.report, styleFor(rest)));
     return statusOf(result.report, request);
 }
 

@@ -50,7 +50,7 @@ CLI::App* addCommand(CLI::App& app, const std::string& name, const std::string& 
             ->excludes("--json");
     if (name == "check" || name == "run")
         command->add_flag("--strict", request.strict, "Fail on warnings too, and on anything that was not followed");
-    else
+    else if (name == "convert")
         command->add_option("-o,--output", request.output, "The .toml or .py file to write")->required();
     return command;
 }
@@ -98,9 +98,11 @@ Status execute(int argc, char** argv) {
     addCommand(app, "check", "Show shapes and diagnostics", request)->callback([&] { status = checkCommand(request); });
     CLI::App* run = addCommand(app, "run", "Check, then compute every element", request);
     addRunOptions(*run->callback([&] { status = runCommand(request); }), request);
-    addCommand(app, "fix", "Apply the best checked fix for each error", request)->callback([&] {
-        status = fixCommand(request);
-    });
+    CLI::App* fix = addCommand(app, "fix", "Apply the best checked fix for each error", request);
+    fix->callback([&] { status = fixCommand(request); });
+    fix->add_option("-o,--output", request.output, "The .toml, .py or .ipynb file to write, which may be FILE");
+    fix->add_flag("--diff", request.showsDiff, "Print the changes as a diff; without --output, write nothing");
+    fix->add_flag("--warnings", request.fixesWarnings, "Apply the fixes of warnings too");
     addCommand(app, "convert", "Write a pipeline file or a tf.data script", request)
         ->callback([&] { status = convertCommand(request); })
         ->add_option("--service", request.service, "Make the script run on this tf.data service")

@@ -45,6 +45,13 @@ std::string placeWords(const Span& span) {
     return span ? placeWords(*span.source, span.line()) : "";
 }
 
+std::string openingPlaceWords(const Span& span) {
+    std::string words = placeWords(span);
+    if (span && span.source->place().kind != SourcePlace::Kind::ImportedModule)
+        words[0] = static_cast<char>(std::toupper(words[0]));
+    return words;
+}
+
 std::string placeWords(const Source& source, int line) {
     if (const std::optional<CellLine> place = cellLineOf(source, line))
         return fmt::format("cell {}, line {}", place->cell, place->line);

@@ -27,6 +27,8 @@ std::optional<CellLine> cellLineOf(const Span& span);
 /// "line 10", "cell 3, line 2", or in a module "data.py, line 7". Empty for nowhere.
 std::string placeWords(const Span& span);
 std::string placeWords(const Source& source, int line);
+/// The same at the start of a sentence.
+std::string openingPlaceWords(const Span& span);
 
 /// What stands in a notebook's code for `%timeit`: the head of a function with the timed code, and its use.
 inline constexpr std::string_view timedFunctionHead = "def _timed():";

@@ -21,7 +21,8 @@ std::string Coverage::text() const {
     for (const Unchecked& part : unchecked)
         if (std::ssize(parts) < mostNamed)
             parts.push_back(
-                part.line > 0
+                !part.cellWords.empty() ? part.what + " in " + part.cellWords
+                : part.line > 0
                     ? fmt::format("{} on line {}{}", part.what, part.line,
                                   part.file.empty() ? "" : " of " + part.file.substr(part.file.rfind('/') + 1))
                     : part.what);

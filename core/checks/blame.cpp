@@ -1,5 +1,6 @@
 #include "core/checks/blame.h"
 
+#include "core/base/cells.h"
 #include "core/checks/causes/causes.h"
 #include "core/checks/features.h"
 #include "core/checks/graph_sizes.h"
@@ -78,7 +79,7 @@ std::string whereIs(const Dataflow& flow, const StepPtr& step) {
         return fmt::format("stage {}, {},", stage->id, stage->title);
     if (!flow.isScript && step->stage != 0)
         return fmt::format("{} in stage {}", titleOf(*step), step->stage);
-    return fmt::format("{} on line {}", titleOf(*step), step->span.line());
+    return fmt::format("{} on {}", titleOf(*step), placeWords(step->span));
 }
 
 Cause causeAt(const Dataflow& flow, const StepPtr& step, std::string message, std::string brief) {

@@ -1,5 +1,6 @@
 #include "core/checks/checks.h"
 
+#include "core/base/cells.h"
 #include "core/base/text.h"
 #include "core/checks/blame.h"
 #include "core/checks/codes.h"
@@ -10,6 +11,7 @@
 #include "core/checks/warnings/warnings.h"
 #include "core/pipeline/dataflow/dataflow_of.h"
 #include "core/pipeline/live/answering.h"
+#include "core/pipeline/scripts/stage_notes.h"
 #include "core/pipeline/scripts/trace_script.h"
 
 #include <algorithm>
@@ -46,8 +48,11 @@ bool isSilenced(const Plan& plan, const Diagnostic& diagnostic) {
             return place.stage > 0 &&
                    std::ranges::count(pipeline->stages[place.stage - 1].silence, diagnostic.code.name) > 0;
         const auto says = [&](const Span& span) {
-            const std::string_view line = span ? span.source->lineText(span.begin) : "";
-            const std::size_t comment = line.find("# shapescope: silence");
+            std::string_view line = span ? span.source->lineText(span.begin) : "";
+            // A line that a backslash or a string continues has its comment further down.
+            if (span && span.source->text().find(silenceWords) != std::string::npos)
+                line = span.source->lineText(syntax::CommentIndex(span.source).freeLineEnd(span.begin));
+            const std::size_t comment = line.find(silenceWords);
             return comment != std::string_view::npos && isAmong(diagnostic.code.name, line.substr(comment));
         };
         return says(place.span) || (place.stage > 0 && says(plan.stage(place.stage).site.name));
@@ -105,7 +110,8 @@ std::vector<Diagnostic> findingsOf(const Plan& plan, const Dataflow& flow) {
         diagnostic.foreseen = finding.kind == Finding::Kind::Foreseen;
         if (const Span& span = finding.fault.span;
             diagnostic.severity == Severity::Unsupported && span.line() > 0 && span.line() != diagnostic.place.line)
-            diagnostic.cause = Cause{{0, span.line(), span}, fmt::format("Line {} is not followed", span.line())};
+            diagnostic.cause =
+                Cause{{0, span.line(), span}, fmt::format("{} is not followed", openingPlaceWords(span))};
         if (diagnostic.foreseen && diagnostic.place.stage != 0 &&
             std::ranges::count(running, diagnostic.place.stage) == 0)
             diagnostic.severity = Severity::Warning;

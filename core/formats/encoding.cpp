@@ -79,6 +79,21 @@ ByteReader decoded(ByteReader encoded, const std::string& encoding) {
     return {std::make_unique<DecodingStream>(std::move(encoded), encoding), std::move(name)};
 }
 
+std::optional<std::string> transcoded(std::string_view text, const std::string& from, const std::string& to) {
+    const iconv_t converter = iconv_open(iconvName(to).c_str(), iconvName(from).c_str());
+    if (reinterpret_cast<std::intptr_t>(converter) == -1)
+        return std::nullopt;
+    std::string result(4 * text.size() + 16, '\0');
+    char* input = const_cast<char*>(text.data());
+    char* output = result.data();
+    std::size_t unread = text.size(), unused = result.size();
+    const bool isExact = iconv(converter, &input, &unread, &output, &unused) == 0 &&
+                         iconv(converter, nullptr, nullptr, &output, &unused) == 0;
+    iconv_close(converter);
+    result.resize(result.size() - unused);
+    return isExact ? std::optional(std::move(result)) : std::nullopt;
+}
+
 bool isUtf16(std::string_view head) {
     return head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF");
 }

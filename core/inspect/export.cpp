@@ -1,5 +1,6 @@
 #include "core/inspect/export.h"
 
+#include "core/base/cells.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/inspect/detail/analysis.h"
@@ -114,8 +115,8 @@ std::optional<std::string> whyUnwritten(const Report& report) {
         if (const auto found = std::ranges::find(report.diagnostics, severity, &Diagnostic::severity);
             found != report.diagnostics.end())
             return severity == Severity::Unsupported && found->place.span.line() > 0
-                       ? fmt::format("The dataset depends on line {}, which Shapescope cannot follow: {}",
-                                     found->place.span.line(), found->message)
+                       ? fmt::format("The dataset depends on {}, which Shapescope cannot follow: {}",
+                                     placeWords(found->place.span), found->message)
                        : found->message;
     return "The pipeline cannot run";
 }

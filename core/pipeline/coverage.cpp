@@ -1,5 +1,6 @@
 #include "core/pipeline/coverage.h"
 
+#include "core/base/cells.h"
 #include "core/base/text.h"
 #include "core/ops/python/bodies/host.h"
 #include "core/pipeline/live/answering.h"
@@ -32,6 +33,11 @@ public:
             addCode();
         std::ranges::stable_sort(m_coverage.unchecked, {},
                                  [](const Unchecked& part) { return std::pair(part.kind, part.line); });
+        if (const auto* script = std::get_if<Script>(&m_plan.subject()); script && script->notebook) {
+            const Source source(script->text, {.file = script->file});
+            for (Unchecked& part : m_coverage.unchecked)
+                part.cellWords = placeWords(source, part.line);
+        }
         return std::move(m_coverage);
     }
 

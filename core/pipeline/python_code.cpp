@@ -96,6 +96,45 @@ public:
         return commentLines(m_pipeline.comments) + importsText(body) + folder + body;
     }
 
+    /// The leading arguments that are required go by position.
+    std::string call(const Stage& stage, const Op& op, const std::vector<std::string>& inputs, std::string function,
+                     const std::string& prefix = {}) const {
+        Settings given = inputArguments(stage, op, inputs);
+        for (const Setting& argument : stage.arguments)
+            given.set(argument.name, expressionText(argument.code, m_pipeline.answers));
+        std::vector<std::string> arguments;
+        if (const Setting* datasets = stage.op == "zip" ? given.find("datasets") : nullptr) {
+            arguments.push_back(datasets->code);
+            given.remove("datasets");
+        }
+        // TensorFlow's range takes its bounds by position only.
+        const bool isRange = stage.op == "range";
+        if (isRange && !given.find("start") && given.find("step"))
+            given.set("start", "0");
+        for (const Parameter& parameter : parametersOf(op)) {
+            if (parameter.name == "self" || (isRange && parameter.name == "start" && !given.find("start")))
+                continue;
+            const bool isOptional =
+                !parameter.defaultText.empty() && !(isRange && isAmong(parameter.name, "stop step"));
+            const Setting* argument = given.find(parameter.name);
+            const bool isList = parameter.kind == Parameter::Kind::ExtraPositional;
+            if (!argument ||
+                (!isList && (parameter.kind != Parameter::Kind::Ordinary || (isOptional && !arguments.empty()))))
+                break;
+            arguments.push_back((isList ? "*" : "") + argument->code);
+            given.remove(parameter.name);
+        }
+        for (const Setting& argument : given)
+            arguments.push_back(argument.name + "=" + argument.code);
+        const bool isMethod = op.name.starts_with("Dataset.");
+        if (function.empty())
+            function = isMethod ? (inputs.empty() ? "None" : inputs[0]) + op.name.substr(op.name.find('.')) : op.name;
+        // Of two datasets, the stage is the first.
+        const Setting* subset = stage.arguments.find("subset");
+        const bool givesBoth = subset && isAmong(subset->code, "'both' \"both\"");
+        return callText(prefix + function, arguments) + (givesBoth ? "[0]" : "");
+    }
+
 private:
     /// A run of stages that nothing else reads shares one variable.
     void nameStages() {
@@ -238,45 +277,6 @@ private:
         return arguments;
     }
 
-    /// The leading arguments that are required go by position.
-    std::string call(const Stage& stage, const Op& op, const std::vector<std::string>& inputs, std::string function,
-                     const std::string& prefix = {}) const {
-        Settings given = inputArguments(stage, op, inputs);
-        for (const Setting& argument : stage.arguments)
-            given.set(argument.name, expressionText(argument.code, m_pipeline.answers));
-        std::vector<std::string> arguments;
-        if (const Setting* datasets = stage.op == "zip" ? given.find("datasets") : nullptr) {
-            arguments.push_back(datasets->code);
-            given.remove("datasets");
-        }
-        // TensorFlow's range takes its bounds by position only.
-        const bool isRange = stage.op == "range";
-        if (isRange && !given.find("start") && given.find("step"))
-            given.set("start", "0");
-        for (const Parameter& parameter : parametersOf(op)) {
-            if (parameter.name == "self" || (isRange && parameter.name == "start" && !given.find("start")))
-                continue;
-            const bool isOptional =
-                !parameter.defaultText.empty() && !(isRange && isAmong(parameter.name, "stop step"));
-            const Setting* argument = given.find(parameter.name);
-            const bool isList = parameter.kind == Parameter::Kind::ExtraPositional;
-            if (!argument ||
-                (!isList && (parameter.kind != Parameter::Kind::Ordinary || (isOptional && !arguments.empty()))))
-                break;
-            arguments.push_back((isList ? "*" : "") + argument->code);
-            given.remove(parameter.name);
-        }
-        for (const Setting& argument : given)
-            arguments.push_back(argument.name + "=" + argument.code);
-        const bool isMethod = op.name.starts_with("Dataset.");
-        if (function.empty())
-            function = isMethod ? (inputs.empty() ? "None" : inputs[0]) + op.name.substr(op.name.find('.')) : op.name;
-        // Of two datasets, the stage is the first.
-        const Setting* subset = stage.arguments.find("subset");
-        const bool givesBoth = subset && isAmong(subset->code, "'both' \"both\"");
-        return callText(prefix + function, arguments) + (givesBoth ? "[0]" : "");
-    }
-
     std::string serviceText(const std::string& name) const {
         const std::string& address = m_options.service;
         return fmt::format(
@@ -321,6 +321,10 @@ private:
 };
 
 } // namespace
+
+std::string stageCallText(const Stage& stage, const Op& op, const std::vector<std::string>& inputs) {
+    return Writer({}, {}).call(stage, op, inputs, "");
+}
 
 std::string pythonCode(const Pipeline& pipeline, const CodeOptions& options) {
     Pipeline written = pipeline;

@@ -2,7 +2,6 @@
 
 #include "core/ops/python/bodies/host.h"
 #include "core/pipeline/scripts/builders.h"
-#include "core/pipeline/scripts/lift.h"
 #include "core/trace/plugins/questions/questions.h"
 
 #include <algorithm>
@@ -20,18 +19,6 @@ std::vector<Question> questionsOf(const Plan& plan) {
     }
     std::ranges::stable_sort(questions, {}, &Question::stage);
     return questions;
-}
-
-Pipeline withAnswer(const Plan& plan, const Question& question, std::string code) {
-    if (const auto* pipeline = std::get_if<Pipeline>(&plan.subject())) {
-        Pipeline answered = *pipeline;
-        answered.answers.set(question.name, std::move(code));
-        return answered;
-    }
-    // The answer may decide which stages there are.
-    PlanOptions options = plan.options();
-    options.overrides.set(question.name, std::move(code));
-    return liftScript(Plan(plan.subject(), std::move(options)));
 }
 
 std::vector<FoundPipeline> pipelinesIn(const Plan& plan) {

@@ -7,6 +7,7 @@
 #include "core/syntax/lexer.h"
 #include "core/trace/convert.h"
 #include "core/trace/interpreter.h"
+#include "core/trace/plugins/bypasses.h"
 #include "core/trace/plugins/questions/questions.h"
 #include "core/trace/plugins/questions/stages.h"
 #include "core/trace/tracer.h"
@@ -19,16 +20,6 @@ namespace {
 Span spanOf(std::string text, SourcePlace place) {
     const auto length = static_cast<std::uint32_t>(text.size());
     return {std::make_shared<Source>(std::move(text), std::move(place)), 0, length};
-}
-
-/// What a disabled stage is traced as.
-const Op& bypassOp() {
-    static const Op op{.name = "Dataset.bypass",
-                       .parameters = "self",
-                       .trace = [](Call& call) { return call["self"]; },
-                       .stage = StageInfo{"bypass", "Disabled", StageInfo::Group::Performance},
-                       .semantics = OpKind::Prefetch};
-    return op;
 }
 
 /// What a stage is traced as if its op is unknown. It always gets an Opaque, so it is never computed.
@@ -66,7 +57,7 @@ public:
     Value trace() {
         m_tracer.statement = m_site;
         m_tracer.recordsStages = false;
-        const Op* op = m_stage.enabled ? m_tracer.registry().findStage(m_stage.op) : &bypassOp();
+        const Op* op = m_stage.enabled ? m_tracer.registry().findStage(m_stage.op) : &python::bypassOp();
         const Arguments arguments = !op ? unknownStage() : m_stage.enabled ? argumentsFor(*op) : bypassed();
         m_tracer.recordsStages = true;
         const Value result = m_interpreter.stages().call(op ? *op : unknownOp(), arguments, {m_site, m_site});

@@ -25,6 +25,17 @@ bool startsLine(const Span& span) {
     return trimmed(leadOf(span)).empty();
 }
 
+bool endsLine(const Span& span) {
+    const std::string_view rest = trimmed(Span{span.source, span.end, linesOf(span).end}.text());
+    return rest.empty() || rest.starts_with('#');
+}
+
+Span linesOf(const Span& span) {
+    const std::string& text = span.source->text();
+    return {span.source, span.source->lineStart(span.begin),
+            static_cast<std::uint32_t>(std::min(text.find('\n', span.end), text.size() - 1) + 1)};
+}
+
 CommentIndex::CommentIndex(SourcePtr source) : m_source(std::move(source)) {
     using enum TokenKind;
     for (const Token& token : tokenize(m_source).tokens) {
@@ -41,6 +52,8 @@ std::vector<Span> CommentIndex::above(std::uint32_t offset) const {
         const Span comment = beside(start - 1);
         if (!comment || !startsLine(comment) || startsCell(comment.text()))
             break;
+        if (comment.text().starts_with("# bypassed: "))
+            return {};
         comments.push_back(comment);
     }
     std::ranges::reverse(comments);

@@ -12,7 +12,7 @@ public:
     /// In order, each from its `#` to the end of its line.
     const std::vector<Span>& all() const { return m_comments; }
     /// The comments that have the lines just above this one to themselves. One that starts a notebook's cell belongs to
-    /// no line.
+    /// no line, and nor do those that hold a bypassed line.
     std::vector<Span> above(std::uint32_t offset) const;
     /// The comment that ends this line; nowhere if there is none.
     Span beside(std::uint32_t offset) const;
@@ -36,5 +36,9 @@ private:
 std::string_view leadOf(const Span& span);
 /// Only blanks stand on the line before the span.
 bool startsLine(const Span& span);
+/// Nothing but a comment follows on its line.
+bool endsLine(const Span& span);
+/// The whole lines that the span touches, with the last line break.
+Span linesOf(const Span& span);
 
 } // namespace shapescope::syntax

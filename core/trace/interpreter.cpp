@@ -2,6 +2,7 @@
 
 #include "core/trace/plugins/autograph/autograph.h"
 #include "core/trace/plugins/bodies.h"
+#include "core/trace/plugins/bypasses.h"
 #include "core/trace/plugins/journal.h"
 #include "core/trace/plugins/keras.h"
 #include "core/trace/plugins/libraries/op_library.h"
@@ -18,7 +19,11 @@ struct Interpreter::Parts {
     Parts(Interpreter& owner, Tracer& tracer) : runtime(owner, tracer) {
         // The journal has a statement's entry before the datasets that it leaves unknown become stages.
         runtime.plugins = {
-            &library, &tensors, &autoGraph, &questions, {&journal, &version1, &questions, &unknownDatasets, &keras}};
+            &library,
+            &tensors,
+            &autoGraph,
+            &questions,
+            {bypasses.first(), &journal, &version1, &questions, &unknownDatasets, &keras, &bypasses, bypasses.last()}};
     }
 
     python::Runtime runtime;
@@ -30,6 +35,7 @@ struct Interpreter::Parts {
     python::Questions questions{runtime};
     python::Stages stages{runtime, questions, journal};
     python::UnknownDatasets unknownDatasets{runtime, questions, stages};
+    python::Bypasses bypasses{runtime, stages};
     python::Bodies bodies{runtime, journal};
     python::OpLibrary library{runtime, version1, stages};
 };
@@ -138,6 +144,17 @@ void Interpreter::amendAssignment(std::size_t position, Value value) {
 
 std::vector<std::string>& Interpreter::moduleFolders() const {
     return m_parts->runtime.modules.folders;
+}
+
+void Interpreter::setModuleReader(std::function<std::string(const std::string& file)> read) {
+    m_parts->runtime.modules.read = std::move(read);
+}
+
+std::vector<SourcePtr> Interpreter::sources() const {
+    std::vector<SourcePtr> sources;
+    for (const syntax::Module& module : m_parts->runtime.modules.parsed())
+        sources.push_back(module.source);
+    return sources;
 }
 
 const std::vector<LibraryImport>& Interpreter::libraryImports() const {

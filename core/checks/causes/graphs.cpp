@@ -1,3 +1,4 @@
+#include "core/base/cells.h"
 #include "core/checks/causes/causes.h"
 #include "core/checks/graph_sizes.h"
 
@@ -8,7 +9,7 @@ namespace {
 
 Cause causeInWriting(const BlameContext& context, const WrittenSize& size, std::string_view deed) {
     Cause cause = context.blameText(
-        size.place(), fmt::format("{} on line {} {}", size.place().text().substr(0, 40), size.place().line(), deed),
+        size.place(), fmt::format("{} on {} {}", size.place().text().substr(0, 40), placeWords(size.place()), deed),
         "sets this size");
     cause.step = size.step;
     return cause;
@@ -23,7 +24,7 @@ std::optional<Cause> causeOfFeed(const BlameContext& context) {
         const Span& place = value->made ? value->made : maker ? maker->span : value->span;
         if (!place)
             return std::nullopt;
-        return context.blameText(place, fmt::format("The data comes from line {}, and {}", place.line(), reason),
+        return context.blameText(place, fmt::format("The data comes from {}, and {}", placeWords(place), reason),
                                  "makes the data");
     };
     const Suspect& suspect = context.fault.suspects.at(0);

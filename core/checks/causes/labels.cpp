@@ -1,3 +1,4 @@
+#include "core/base/cells.h"
 #include "core/checks/causes/causes.h"
 #include "core/checks/fixes/remedies.h"
 
@@ -22,7 +23,7 @@ std::optional<Cause> causeInLabels(const BlameContext& context) {
         return std::nullopt;
     if (const Operand* given = context.failed->operand("compiled"); given && given->span)
         return context.blameText(given->span,
-                                 fmt::format("Line {} says what the model is compiled with", given->span.line()),
+                                 fmt::format("{} says what the model is compiled with", openingPlaceWords(given->span)),
                                  "compiles the model");
     if (const FlowFeed* feed = feedLackingLabels(context.flow, context.fault)) {
         const FlowStage& stage = structuringStageOf(*feed->stage);

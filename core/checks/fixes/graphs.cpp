@@ -1,3 +1,4 @@
+#include "core/base/cells.h"
 #include "core/checks/fixes/proposals.h"
 #include "core/checks/graph_sizes.h"
 
@@ -23,7 +24,7 @@ void proposeSize(FixContext& context, const std::optional<WrittenSize>& size, In
             other->source.end < place.begin &&
             other->source.source->lineText(other->source.begin).starts_with(std::string(other->use.text()) + " ");
         const std::string text = takesName ? std::string(other->use.text()) : std::to_string(wanted);
-        context.proposeText(fmt::format("Change {} on line {} to {}", place.text().substr(0, 40), place.line(), text),
+        context.proposeText(fmt::format("Change {} on {} to {}", place.text().substr(0, 40), placeWords(place), text),
                             place, text);
     }
 }

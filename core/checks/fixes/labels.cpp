@@ -1,6 +1,6 @@
+#include "core/checks/fixes/links.h"
 #include "core/checks/fixes/proposals.h"
 #include "core/checks/fixes/remedies.h"
-#include "core/checks/fixes/stage_text.h"
 
 #include <algorithm>
 #include <set>

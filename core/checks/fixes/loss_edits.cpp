@@ -1,6 +1,6 @@
 #include "core/checks/fixes/loss_edits.h"
 
-#include "core/checks/fixes/stage_text.h"
+#include "core/checks/fixes/links.h"
 #include "core/checks/steps.h"
 #include "core/syntax/comments.h"
 #include "core/syntax/parse.h"

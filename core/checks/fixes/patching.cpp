@@ -1,6 +1,7 @@
 #include "core/checks/fixes/patching.h"
 
 #include "core/base/error.h"
+#include "core/base/line_diff.h"
 #include "core/syntax/comments.h"
 
 #include <algorithm>
@@ -21,7 +22,6 @@ struct PatchedText {
 PatchedText withPatches(const Source& source, std::vector<Patch>& patches) {
     std::ranges::stable_sort(patches, {},
                              [](const Patch& patch) { return std::pair(patch.span.begin, patch.span.end); });
-    const bool isDos = source.text().find("\r\n") != std::string::npos;
     PatchedText result;
     std::string& text = result.text;
     std::size_t done = 0;
@@ -30,6 +30,7 @@ PatchedText withPatches(const Source& source, std::vector<Patch>& patches) {
             throw unsupported("This edit");
         text += source.text().substr(done, patch.span.begin - done);
         const std::size_t begin = text.size();
+        const bool isDos = lineEndAt(source.text(), patch.span.begin) == "\r\n";
         for (const char c : patch.text)
             text += c == '\n' && isDos && !text.ends_with('\r') ? "\r\n" : std::string(1, c);
         result.places.emplace_back(begin, text.size());
@@ -45,8 +46,7 @@ std::string_view blanksBefore(const Span& comment) {
 }
 
 std::string_view indentationAt(const Source& source, std::uint32_t offset) {
-    const std::string_view line = source.lineText(offset);
-    return line.substr(0, line.find_first_not_of(" \t"));
+    return indentationOf(source.lineText(offset));
 }
 
 /// With its line, if it has that to itself.
@@ -75,14 +75,12 @@ void keepCoveredComments(const CommentIndex& before, const CommentIndex& after, 
         --lost[comment.text()];
     for (Patch& patch : patches)
         for (const Span& comment : before.all())
-            if (patch.span.contains(comment) && std::ranges::count(moved, comment) == 0 &&
+            if (!patch.isTyped && patch.span.contains(comment) && std::ranges::count(moved, comment) == 0 &&
                 patch.text.find(comment.text()) == std::string::npos && lost[comment.text()]-- > 0)
                 patch.comments.push_back(comment);
 }
 
-} // namespace
-
-std::string patched(const SourcePtr& source, std::vector<Patch> patches) {
+std::string withPatchesAndComments(const SourcePtr& source, std::vector<Patch> patches) {
     const CommentIndex before(source);
     std::vector<Span> moved;
     for (const Patch& patch : patches)
@@ -125,6 +123,18 @@ std::string patched(const SourcePtr& source, std::vector<Patch> patches) {
         }
     }
     return withPatches(*draft, insertions).text;
+}
+
+} // namespace
+
+std::string patched(const SourcePtr& source, std::vector<Patch> patches) {
+    std::string text = withPatchesAndComments(source, std::move(patches));
+    // A file that ends without a line break still does.
+    const bool isFile =
+        source->place().kind == SourcePlace::Kind::Script || source->place().kind == SourcePlace::Kind::ImportedModule;
+    if (isFile && !source->text().empty() && !source->text().ends_with('\n') && text.ends_with('\n'))
+        text.resize(text.size() - (text.ends_with("\r\n") ? 2 : 1));
+    return text;
 }
 
 } // namespace shapescope::checks

@@ -11,6 +11,8 @@ struct Patch {
     /// Comments from elsewhere in the source that move to this text: above it, or to the end of its line, as they
     /// stood.
     std::vector<Span> comments;
+    /// A person has typed it over the span, so the comments that it lacks are meant to go.
+    bool isTyped = false;
 
     bool operator==(const Patch&) const = default;
 };

@@ -1,5 +1,6 @@
 #include "core/checks/fixes/remedies.h"
 
+#include "core/base/cells.h"
 #include "core/checks/blame.h"
 #include "core/checks/steps.h"
 
@@ -61,7 +62,7 @@ void Remedies::blameLoss(std::string deed) {
     const Span place = call.place();
     if (!cause && place)
         cause = Cause{{0, place.line(), place},
-                      fmt::format("{} on line {} {}", call.title(), place.line(), deed),
+                      fmt::format("{} on {} {}", call.title(), placeWords(place), deed),
                       deed,
                       call.construction ? call.construction : call.step};
 }

@@ -1,12 +1,11 @@
 #include "core/checks/fixes/rewrite.h"
 
 #include "core/base/text.h"
-#include "core/checks/fixes/stage_text.h"
+#include "core/checks/fixes/script_patching.h"
 #include "core/checks/steps.h"
 #include "core/pipeline/edits.h"
 #include "core/pipeline/library.h"
-#include "core/syntax/comments.h"
-#include "core/syntax/parse.h"
+#include "core/trace/plugins/bypasses.h"
 
 #include <algorithm>
 #include <map>
@@ -16,7 +15,9 @@ namespace shapescope::checks {
 namespace {
 
 using syntax::CommentIndex;
+using syntax::endsLine;
 using syntax::leadOf;
+using syntax::linesOf;
 
 void require(bool isPossible) {
     if (!isPossible)
@@ -34,14 +35,6 @@ std::string linkText(std::string_view op, const Settings& arguments) {
     return fmt::format(".{}({})", op, joined(texts));
 }
 
-/// Where an import can go: before the first that a module has, other than those from `__future__`.
-Span importPlace(const SourcePtr& source) {
-    for (const syntax::StatementPtr& statement : syntax::parseModule(source).body)
-        if (const auto* import = statement->as<syntax::Import>(); import && import->module != "__future__")
-            return {source, statement->span.begin, statement->span.begin};
-    return {source, 0, 0};
-}
-
 } // namespace
 
 void Rewrite::replace(const Span& span, std::string text) {
@@ -54,7 +47,7 @@ void Rewrite::replace(const Span& span, std::string text) {
 
 void Rewrite::addPatch(Patch patch) {
     const Span& span = patch.span;
-    require(span && span.source->place().kind != SourcePlace::Kind::ImportedModule);
+    require(span && !(isPipeline() && span.source->place().kind == SourcePlace::Kind::ImportedModule));
     // A stage of a pipeline has a span for its op's name, which is no text of the user's.
     require(span.source->place().kind != SourcePlace::Kind::Argument || !span.source->place().key.empty());
     if (std::ranges::count(m_patches, patch) == 0)
@@ -133,7 +126,7 @@ void Rewrite::changeStage(int number, std::string_view op, std::string_view kept
     } else if (stage.inputs.empty()) {
         replace(stage.site.name, std::string(op));
     } else {
-        replace(linkOf(stage), linkText(op, arguments));
+        replace(indexOf(number).linkOf(expressionOf(number, true)), linkText(op, arguments));
     }
 }
 
@@ -145,48 +138,49 @@ void Rewrite::renameStage(int stage, std::string op) {
     });
 }
 
+const syntax::CodeIndex& Rewrite::indexOf(int stage) {
+    const SourcePtr& source = m_plan.stage(stage).site.span.source;
+    require(source != nullptr);
+    auto& index = m_indexes[source];
+    if (!index)
+        index = std::make_shared<const syntax::CodeIndex>(source);
+    return *index;
+}
+
+const syntax::Expression& Rewrite::expressionOf(int number, bool asLink) {
+    const TracedStage& stage = m_plan.stage(number);
+    const syntax::Expression* expression = indexOf(number).expressionAt(stage.site.span.begin, stage.site.span.end);
+    const Operand* self = stage.step ? stage.step->operand("self") : nullptr;
+    require(expression &&
+            (!asLink || (self && syntax::methodOf(*expression) && self->span.begin <= stage.site.name.begin)));
+    return *expression;
+}
+
 void Rewrite::addLink(int number, const std::string& link, bool isAfter, const std::vector<Span>& comments) {
     const TracedStage& stage = m_plan.stage(number);
-    const Span own = linkOf(stage);
+    if (isAfter && stage.op == &python::bypassOp())
+        return addLink(stage.inputs.at(0), link, true, comments);
     const Span& call = stage.site.span;
-    require(call && (isAfter || own));
     // What a function returns to several callers changes for this one only.
-    if (isAfter && !stage.callers.empty() && trimmed(leadOf(call)) == "return" && endsLine(call) &&
-        std::ranges::count(m_plan.stages(), call, [](const TracedStage& other) { return other.site.span; }) > 1)
-        return addPatch({spanIn(call, stage.callers.back().end, stage.callers.back().end), link, comments});
-    const std::string_view target = targetOf(stage);
-    if (isAfter ? !target.empty() : isOwnStatement(stage)) {
-        const Span lines = linesOf(call);
-        const std::string_view indent = leadOf(call).substr(0, leadOf(call).find(target));
-        const std::size_t at = isAfter ? lines.end : call.source->lineStart(startWithComments(call));
-        const bool lacksBreak = isAfter && !lines.text().ends_with('\n');
-        addPatch({spanIn(call, at, at),
-                  fmt::format("{}{}{} = {}{}\n", lacksBreak ? "\n" : "", indent, target, target, link), comments});
-        return;
-    }
-    // In a chain with one stage to a line, the new one gets a line as well.
-    std::string gap;
-    if (own && trimmed(leadOf(own)).empty()) {
-        const std::string_view previous = own.source->lineText(own.source->lineStart(own.begin) - 1);
-        gap = fmt::format("{}\n{}", trimmed(previous).ends_with('\\') ? " \\" : "", leadOf(own));
-    }
-    const std::size_t at = isAfter ? call.end : gap.empty() ? own.begin : startWithComments(own);
-    // The new line must not take the comment of this one.
-    if (const Span comment = isAfter && !gap.empty() ? commentBeside(stage) : Span())
-        addPatch({spanIn(call, at, at), "", {comment}});
-    addPatch({spanIn(call, at, at), isAfter ? gap + link : link + gap, comments});
+    const bool isAtCaller =
+        isAfter && call && !stage.callers.empty() && trimmed(leadOf(call)) == "return" && endsLine(call) &&
+        std::ranges::count(m_plan.stages(), call, [](const TracedStage& other) { return other.site.span; }) > 1;
+    const Span& place = isAtCaller ? stage.callers.back() : call;
+    // Comments stay in their file.
+    const std::vector<Span> moved =
+        comments.empty() || comments[0].source == place.source ? comments : std::vector<Span>();
+    if (isAtCaller)
+        return addPatch({spanIn(place, place.end, place.end), link, moved});
+    for (Patch& patch :
+         (isAfter ? linkAfter : linkBefore)(indexOf(number), expressionOf(number, !isAfter), link, moved))
+        addPatch(std::move(patch));
 }
 
 void Rewrite::moveLink(int number, int other, bool isAfter) {
     remove(number);
-    const TracedStage& stage = m_plan.stage(number);
-    const Span link = linkOf(stage);
-    std::vector<Span> comments;
-    if (isOwnStatement(stage) || syntax::startsLine(link))
-        comments = CommentIndex(link.source).above(link.begin);
-    if (const Span comment = commentBeside(stage))
-        comments.push_back(comment);
-    addLink(other, std::string(link.text()), isAfter, comments);
+    const syntax::CodeIndex& code = indexOf(number);
+    const syntax::Expression& call = expressionOf(number, true);
+    addLink(other, std::string(code.linkOf(call).text()), isAfter, commentsOfLink(code, call));
 }
 
 int Rewrite::positionOf(int stage) const {
@@ -240,16 +234,10 @@ void Rewrite::remove(int number) {
         std::erase(order(), number);
         return;
     }
-    const TracedStage& stage = m_plan.stage(number);
-    const Span link = linkOf(stage);
-    require(bool(link));
-    const bool hasLine = trimmed(leadOf(link)).empty();
-    if (isOwnStatement(stage) ||
-        (hasLine && endsLine(link) &&
-         !trimmed(link.source->lineText(link.source->lineStart(link.begin) - 1)).ends_with('\\')))
-        replace(linesOf(isOwnStatement(stage) ? stage.site.span : link), "");
-    else
-        replace(spanIn(link, CommentIndex(link.source).codeEndBefore(link.begin), link.end), "");
+    Patch removal = linkRemoval(indexOf(number), expressionOf(number, true));
+    // No fix leaves a condition with nothing to do.
+    require(removal.text.empty());
+    addPatch(std::move(removal));
 }
 
 void Rewrite::moveBefore(int stage, int other) {
@@ -281,14 +269,17 @@ Subject Rewrite::result() const {
             pipeline = step(std::move(pipeline));
         return pipeline;
     }
-    Script script = std::get<Script>(m_plan.subject());
-    require(bySource.size() == 1 && bySource.begin()->first->text() == script.text);
-    auto& [source, patches] = *bySource.begin();
+    require(!m_patches.empty());
+    std::vector<Patch> all = m_patches;
     const auto usesTf = [](const Patch& patch) { return patch.text.find("tf.") != std::string::npos; };
-    if (!m_plan.interpreter().global("tf") && std::ranges::any_of(m_patches, usesTf))
-        patches.push_back({importPlace(source), "import tensorflow as tf\n"});
-    script.text = patched(source, patches);
-    return script;
+    for (const auto& [source, patches] : bySource) {
+        const bool hasTf = source->place().kind == SourcePlace::Kind::Script && m_plan.interpreter().global("tf");
+        if (const auto import = !hasTf && std::ranges::any_of(patches, usesTf)
+                                    ? importPatch(source, "import tensorflow as tf")
+                                    : std::nullopt)
+            all.push_back(*import);
+    }
+    return patched(std::get<Script>(m_plan.subject()), all);
 }
 
 } // namespace shapescope::checks

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/checks/fixes/patching.h"
+#include "core/checks/fixes/links.h"
 #include "core/pipeline/plan.h"
 
 namespace shapescope::checks {
@@ -37,6 +37,9 @@ public:
 private:
     bool isPipeline() const { return std::holds_alternative<Pipeline>(m_plan.subject()); }
     void addPatch(Patch patch);
+    const syntax::CodeIndex& indexOf(int stage);
+    /// Throws unless it is an expression of its own, and for `asLink` the call of a method of its input.
+    const syntax::Expression& expressionOf(int stage, bool asLink);
     /// `comments` move to the new link.
     void addLink(int stage, const std::string& link, bool isAfter, const std::vector<Span>& comments = {});
     void moveLink(int stage, int other, bool isAfter);
@@ -48,6 +51,7 @@ private:
 
     const Plan& m_plan;
     std::vector<Patch> m_patches;
+    std::map<SourcePtr, std::shared_ptr<const syntax::CodeIndex>> m_indexes;
     /// Of a pipeline: what is done once its texts are patched.
     std::vector<std::function<Pipeline(Pipeline)>> m_steps;
     /// The stages' numbers in their order after those steps, with 0 for a new one. Empty before the first of them.

@@ -1,6 +1,6 @@
 #include "core/checks/fixes/scalings.h"
 
-#include "core/checks/fixes/stage_text.h"
+#include "core/checks/fixes/links.h"
 #include "core/checks/steps.h"
 #include "core/syntax/comments.h"
 
@@ -16,7 +16,7 @@ Edit withoutListedLayer(const StepPtr& made, const std::string& pattern) {
         if (pattern != "$") {
             edit.replace(made->span, fmt::format("tf.keras.layers.Lambda(lambda x: {})", filledIn(pattern, "x")));
         } else if (hasOwnLine && line.size() <= lead.size() + text.size() + 1 && !passed(*made, "kwargs")) {
-            edit.replace(linesOf(made->span), "");
+            edit.replace(syntax::linesOf(made->span), "");
         } else {
             edit.setArgument(*made, "scale", "1.0");
             edit.setArgument(*made, "offset", "");
@@ -43,8 +43,8 @@ Edit withoutFormula(const FlowValue& first, const Span& whole, const std::string
     const std::string_view rest = trimmed(whole.text().substr(std::min(given.size(), whole.text().size())));
     const bool isAugmented = data->span.begin == whole.begin && rest.size() > 1 && rest[1] == '=';
     return [=](Rewrite& edit) {
-        if (isAugmented && code == given && syntax::startsLine(whole) && endsLine(whole))
-            edit.replace(linesOf(whole), "");
+        if (isAugmented && code == given && syntax::startsLine(whole) && syntax::endsLine(whole))
+            edit.replace(syntax::linesOf(whole), "");
         else
             edit.replace(whole, isAugmented ? fmt::format("{} = {}", given, code) : code);
     };

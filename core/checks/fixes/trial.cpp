@@ -54,8 +54,17 @@ struct Trial {
 
 bool isSameSubject(const Subject& first, const Subject& second) {
     const auto* script = std::get_if<Script>(&first);
-    return script ? script->text == std::get<Script>(second).text
-                  : std::get<Pipeline>(first) == std::get<Pipeline>(second);
+    return script ? *script == std::get<Script>(second) : std::get<Pipeline>(first) == std::get<Pipeline>(second);
+}
+
+/// The names of the modules that differ between two revisions of a subject.
+std::vector<std::string> modulesChangedBy(const Subject& before, const Subject& after) {
+    std::vector<std::string> names;
+    if (const auto* script = std::get_if<Script>(&after))
+        for (const EditedModule& module : script->modules)
+            if (std::ranges::count(std::get<Script>(before).modules, module) == 0)
+                names.push_back(module.file.substr(module.file.rfind('/') + 1));
+    return names;
 }
 
 class Search {
@@ -97,7 +106,11 @@ private:
         std::vector<Trial> done;
         const Dataflow flow = dataflowOf(plan, {}, m_cancel);
         for (const Proposal& proposal : proposalsFor(flow, diagnostic)) {
-            if (done.size() == wanted || m_tried.size() == mostTrials)
+            // Not every caller may change modules, so the search goes on for a fix that does not.
+            const auto isInScript = [&](const Trial& trial) {
+                return modulesChangedBy(plan.subject(), trial.fix.result).empty();
+            };
+            if ((done.size() >= wanted && std::ranges::any_of(done, isInScript)) || m_tried.size() == mostTrials)
                 break;
             // Two ways to write the same repair are one choice.
             if (std::ranges::any_of(done, [&](const Trial& other) { return other.fix.title == proposal.title; }))
@@ -227,6 +240,8 @@ private:
         }
         if (!trial.cost.empty())
             parts.push_back(trial.cost);
+        if (const auto modules = modulesChangedBy(m_plan.subject(), trial.fix.result); !modules.empty())
+            parts.push_back("It changes " + joined(modules));
         if (const Diagnostic* next = newError(trial))
             parts.push_back("Another error comes to light: " + next->message);
         return joined(parts, ". ");

@@ -1,3 +1,4 @@
+#include "core/base/cells.h"
 #include "core/checks/blame.h"
 #include "core/checks/warnings/warnings.h"
 #include "core/syntax/meetings.h"
@@ -93,7 +94,7 @@ void checkPredictions(const Facts& facts, Warnings& warnings) {
                 continue;
             Warning warning = warnings.add(
                 code::PredictionsShuffled, {.step = feed.step},
-                fmt::format("On line {}, these predictions meet labels {}", meeting.line(), labels.source));
+                fmt::format("On {}, these predictions meet labels {}", placeWords(meeting), labels.source));
             warning.blaming(labels.shuffle->step, "shuffles the examples")
                 .helping("Predict from data that is not shuffled, or gather predictions and labels in one loop");
             proposeOneOrder(facts, warning, feed, *labels.shuffle);

@@ -1,3 +1,4 @@
+#include "core/checks/fixes/script_patching.h"
 #include "core/inspect/detail/aliases.h"
 #include "core/inspect/detail/analysis.h"
 #include "core/inspect/detail/models.h"
@@ -9,6 +10,7 @@
 #include "core/pipeline/coverage.h"
 #include "core/pipeline/library.h"
 #include "core/pipeline/questions.h"
+#include "core/pipeline/scripts/script_code.h"
 
 #include <algorithm>
 
@@ -23,13 +25,20 @@ std::vector<StageReport> stageReports(const Plan& plan, SpecMaker& specs) {
     std::vector<StageReport> reports;
     for (const TracedStage& stage : plan.stages()) {
         // A disabled or misspelt stage keeps its own name.
-        const std::string op = pipeline ? pipeline->stages[stage.number - 1].op : std::string(stage.op->stage->op);
-        const Op* record = pipeline ? library().findStage(op) : stage.op;
+        const std::string op =
+            pipeline ? pipeline->stages[stage.number - 1].op : std::string(writtenOp(stage).stage->op);
+        const Op* record = pipeline ? library().findStage(op) : &writtenOp(stage);
         StageReport report{.number = stage.number,
                            .op = op,
                            .title = record ? std::string(record->stage->title) : op,
                            .line = plan.lineOf(stage.number),
                            .inputs = stage.inputs};
+        report.enabled = pipeline ? pipeline->stages[stage.number - 1].enabled : record == stage.op;
+        if (!pipeline)
+            report.span = stage.site.span;
+        if (!pipeline && report.enabled && stage.op->parameters.starts_with("self") &&
+            report.span.contains(stage.site.name))
+            report.span.begin = stage.site.name.begin;
         if (const DatasetType* type = plan.typeOf(stage.number))
             report.type = specs(*type);
         for (const Argument& argument : stage.arguments)
@@ -122,6 +131,8 @@ Report outline(Subject subject, PlanOptions options) {
                   .pipelines = pipelinesIn(*plan),
                   .modelStage = proposedModelStage(*plan),
                   .analysis = std::make_shared<const Analysis>(Analysis{plan})};
+    if (const auto* script = std::get_if<Script>(&plan->subject()))
+        report.source = checks::sourceOf(*script, {});
     for (const TracedCall& call : plan->trace().calls)
         addComparedClasses(*call.step, report.stages);
     return report;

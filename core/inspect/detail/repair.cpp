@@ -37,23 +37,47 @@ Report tried(Subject subject, const PlanOptions& options) {
     return whole;
 }
 
-std::optional<Fix> bestFix(const Report& report, const Cancel& cancel) {
-    for (const checks::Diagnostic& diagnostic : report.analysis->diagnostics)
-        if (diagnostic.severity == Severity::Error)
-            if (std::vector<Fix> fixes = findFixes(planOf(report), diagnostic, cancel); !fixes.empty())
-                return std::move(fixes.front());
+bool changesModule(const Subject& before, const Fix& fix) {
+    const auto* script = std::get_if<Script>(&before);
+    return script && script->modules != std::get<Script>(fix.result).modules;
+}
+
+/// Errors come first. A fix that undoes another is none.
+std::optional<Fix> bestFix(Repair& sofar, const std::vector<Subject>& earlier, const RepairOptions& what,
+                           const Cancel& cancel) {
+    const Plan& plan = planOf(sofar.report);
+    sofar.withheld.reset();
+    for (const Severity severity : {Severity::Error, Severity::Warning}) {
+        for (const checks::Diagnostic& diagnostic : sofar.report.analysis->diagnostics) {
+            if (diagnostic.severity != severity || (severity == Severity::Warning && !what.fixesWarnings))
+                continue;
+            for (Fix& fix : findFixes(plan, diagnostic, cancel)) {
+                if (std::ranges::count(earlier, fix.result) > 0)
+                    continue;
+                if (what.changesModules || !changesModule(plan.subject(), fix))
+                    return std::move(fix);
+                if (!sofar.withheld)
+                    sofar.withheld = std::move(fix);
+            }
+        }
+    }
     return std::nullopt;
 }
 
 } // namespace
 
-Repair repair(Subject subject, const PlanOptions& options, const RepairOptions&) {
+Repair repair(Subject subject, const PlanOptions& options, const RepairOptions& what) {
+    std::vector earlier{subject};
     Repair result{.report = tried(std::move(subject), options)};
     while (result.applied.size() < mostFixes) {
-        std::optional<Fix> fix = bestFix(result.report, options.cancel);
+        std::optional<Fix> fix = bestFix(result, earlier, what, options.cancel);
         if (!fix)
             break;
-        result.report = tried(fix->result, options);
+        PlanOptions renewed = options;
+        if (const auto* script = std::get_if<Script>(&fix->result); script && options.recording && options.record)
+            renewed.recording = options.record(*script, options.cancel);
+        result.report = tried(fix->result, renewed);
+        earlier.push_back(fix->result);
         result.applied.push_back(std::move(*fix));
     }
     return result;

@@ -1,60 +1,95 @@
-#include "core/pipeline/edits.h"
+#include "core/inspect/editing/edits.h"
 
-#include "core/inspect/detail/analysis.h"
-#include "core/inspect/open_file.h"
+#include "core/base/files.h"
+#include "core/checks/fixes/script_patching.h"
+#include "core/inspect/editing/scripts/script_editor.h"
+#include "core/pipeline/edits.h"
 #include "core/pipeline/inputs.h"
 #include "core/pipeline/library.h"
-#include "core/pipeline/questions.h"
 
 #include <algorithm>
+#include <filesystem>
 
 namespace shapescope {
 namespace {
 
+bool isWholeFile(const SourcePlace& place) {
+    return place.kind == SourcePlace::Kind::Script || place.kind == SourcePlace::Kind::ImportedModule;
+}
+
 /// Gives what each kind of edit makes of a file.
 class Editor {
 public:
-    explicit Editor(const OpenFile& file) : m_file(file) {}
+    explicit Editor(const OpenFile& file) : m_file(file), m_isScript(file.script() != nullptr) {}
 
-    Subject operator()(const edit::InsertStages& edit) const {
-        Pipeline pipeline = m_file.pipeline();
+    Edited operator()(const edit::InsertStages& edit) const {
+        requireTraced();
         int position = edit.after == 0 ? 0 : positionOf(edit.after) + 1;
+        if (m_isScript) {
+            Edited result{m_file, position};
+            for (const Stage& stage : edit.stages)
+                result = insertedInScript(result.file, result.stage, stage);
+            return result;
+        }
+        Pipeline pipeline = m_file.pipeline();
         for (const Stage& stage : edit.stages)
             pipeline = withStageInserted(std::move(pipeline), position++, stage);
-        return pipeline;
+        return next(std::move(pipeline), position);
     }
 
-    Subject operator()(const edit::RemoveStage& edit) const {
-        return withStageRemoved(m_file.pipeline(), positionOf(edit.stage));
+    Edited operator()(const edit::RemoveStage& edit) const {
+        const int position = positionOf(edit.stage);
+        return m_isScript ? ScriptEditor(m_file).removed(edit.stage)
+                          : next(withStageRemoved(m_file.pipeline(), position));
     }
 
-    Subject operator()(const edit::MoveStage& edit) const {
-        return withStageMoved(m_file.pipeline(), positionOf(edit.stage), positionOf(edit.to));
+    Edited operator()(const edit::MoveStage& edit) const {
+        const int from = positionOf(edit.stage), to = positionOf(edit.to);
+        return m_isScript ? ScriptEditor(m_file).moved(edit.stage, edit.to)
+                          : next(withStageMoved(m_file.pipeline(), from, to), edit.to);
     }
 
-    Subject operator()(const edit::EnableStage& edit) const {
-        return changed(edit.stage, [&](Stage& stage) { stage.enabled = edit.enabled; });
+    Edited operator()(const edit::EnableStage& edit) const {
+        const int position = positionOf(edit.stage);
+        return m_isScript ? ScriptEditor(m_file).enabled(edit.stage, edit.enabled)
+                          : changed(position, [&](Stage& stage) { stage.enabled = edit.enabled; });
     }
 
-    Subject operator()(const edit::SetNote& edit) const {
-        return changed(edit.stage, [&](Stage& stage) { stage.note = edit.note; });
+    Edited operator()(const edit::SetNote& edit) const {
+        const int position = positionOf(edit.stage);
+        return m_isScript ? ScriptEditor(m_file).withNote(edit.stage, edit.note)
+                          : changed(position, [&](Stage& stage) { stage.note = edit.note; });
     }
 
-    Subject operator()(const edit::SilenceWarning& edit) const {
-        return changed(edit.stage, [&](Stage& stage) { stage.silence.push_back(edit.code); });
+    Edited operator()(const edit::SilenceWarning& edit) const {
+        const int position = positionOf(edit.stage);
+        return m_isScript ? ScriptEditor(m_file).silenced(edit.stage, edit.code)
+                          : changed(position, [&](Stage& stage) { stage.silence.push_back(edit.code); });
     }
 
-    Subject operator()(const edit::SetInputs& edit) const {
+    Edited operator()(const edit::SetInputs& edit) const {
+        const int position = positionOf(edit.stage);
         std::vector<int> positions;
         for (const int input : edit.inputs) {
             if (input < 0 || input >= edit.stage)
                 throw Error(code::InvalidArgument, "Stage {} can read only the stages above it", edit.stage);
             positions.push_back(input - 1);
         }
-        return withInputs(m_file.pipeline(), positionOf(edit.stage), positions);
+        return m_isScript ? ScriptEditor(m_file).withInputs(edit.stage, edit.inputs)
+                          : next(withInputs(m_file.pipeline(), position, positions));
     }
 
-    Subject operator()(const edit::SetOutput& edit) const {
+    Edited operator()(const edit::SetOutput& edit) const {
+        if (m_isScript) {
+            PlanOptions options = m_file.options();
+            const std::vector<FoundPipeline>& found = m_file.outline().pipelines;
+            const auto named = std::ranges::find(found, edit.stage, &FoundPipeline::stage);
+            if (named == found.end() || edit.stage < 1)
+                throw Error(code::InvalidArgument, "No variable of the script ends up with stage {}", edit.stage)
+                    .helping("Select the stage to see its elements");
+            options.output = named->name;
+            return {OpenFile(m_file.subject(), std::move(options))};
+        }
         Pipeline pipeline = m_file.pipeline();
         Stage& stage = pipeline.stages[positionOf(edit.stage)];
         const bool isLast = &stage == &pipeline.stages.back();
@@ -62,47 +97,72 @@ public:
             if (std::ranges::count(pipeline.stages, id, &Stage::id) == 0)
                 stage.id = id;
         pipeline.output = isLast ? "" : stage.id;
-        return pipeline;
+        return next(std::move(pipeline));
     }
 
-    Subject operator()(const edit::SetCode& edit) const {
+    Edited operator()(const edit::SetCode& edit) const {
         const SourcePlace& place = edit.place;
         if (!m_file.hasPlace(place))
             throw Error(code::InvalidArgument, "There is no such code to change");
-        if (place.kind == SourcePlace::Kind::Script) {
-            Script script = *m_file.script();
-            script.text = edit.code;
-            return script;
-        }
+        if (isWholeFile(place))
+            return next(checks::withText(*m_file.script(), place, typedOver(m_file.codeAt(place), edit.code)));
         if (place.kind == SourcePlace::Kind::Argument)
-            return withArgument(m_file.pipeline(), place.stage, place.key, edit.code);
-        return withTextReplaced(m_file.pipeline(), {std::make_shared<Source>("", place)}, edit.code);
+            return m_isScript ? ScriptEditor(m_file).withArgument(place.stage + 1, place.key, edit.code)
+                              : next(withArgument(m_file.pipeline(), place.stage, place.key, edit.code));
+        return m_isScript ? ScriptEditor(m_file).withDefinition(place.stage + 1, place.key, edit.code)
+                          : next(withTextReplaced(m_file.pipeline(), {std::make_shared<Source>("", place)}, edit.code));
     }
 
-    Subject operator()(const edit::Answer& edit) const {
-        if (m_file.script() && !edit.code.empty())
-            return withAnswer(planOf(m_file.outline()), {.name = edit.name}, edit.code);
+    Edited operator()(const edit::Answer& edit) const {
+        const auto answer = [&](Settings& answers) {
+            edit.code.empty() ? answers.remove(edit.name) : answers.set(edit.name, edit.code);
+        };
+        if (m_isScript) {
+            PlanOptions options = m_file.options();
+            answer(options.overrides);
+            return {OpenFile(m_file.subject(), std::move(options))};
+        }
         Pipeline pipeline = m_file.pipeline();
-        edit.code.empty() ? pipeline.answers.remove(edit.name) : pipeline.answers.set(edit.name, edit.code);
-        return pipeline;
+        answer(pipeline.answers);
+        return next(std::move(pipeline));
     }
 
-    Subject operator()(const edit::Replace& edit) const { return edit.subject; }
+    Edited operator()(const edit::Replace& edit) const { return next(edit.subject); }
 
     int positionOf(int stage) const {
-        if (stage < 1 || stage > std::ssize(m_file.pipeline().stages))
+        requireTraced();
+        if (stage < 1 || stage > std::ssize(m_file.stageList().stages))
             throw Error(code::InvalidArgument, "There is no stage {}", stage);
         return stage - 1;
     }
 
 private:
-    Pipeline changed(int stage, const std::function<void(Stage&)>& change) const {
+    void requireTraced() const {
+        if (m_isScript && m_file.outline().recorded)
+            throw Error(code::Unsupported, "These stages were recorded from a run").helping("Change them in the code");
+    }
+
+    Edited next(Subject subject, int stage = 0) const {
+        return {OpenFile(std::move(subject), m_file.options()), stage};
+    }
+
+    Edited changed(int position, const std::function<void(Stage&)>& change) const {
         Pipeline pipeline = m_file.pipeline();
-        change(pipeline.stages[positionOf(stage)]);
-        return pipeline;
+        change(pipeline.stages[position]);
+        return next(std::move(pipeline));
+    }
+
+    static Edited insertedInScript(const OpenFile& script, int after, const Stage& stage) {
+        auto [file, number] = ScriptEditor(script).inserted(after, stage);
+        if (!stage.note.empty())
+            file = file.edited(edit::SetNote{number, stage.note});
+        for (const std::string& warning : stage.silence)
+            file = file.edited(edit::SilenceWarning{number, warning});
+        return {stage.enabled ? file : file.edited(edit::EnableStage{number, false}), number};
     }
 
     const OpenFile& m_file;
+    bool m_isScript;
 };
 
 /// The argument, binding or parameter at that place; null if it is not given.
@@ -128,37 +188,44 @@ bool takesArgument(const Pipeline& pipeline, const SourcePlace& place) {
 
 } // namespace
 
+Edited applyEdit(const OpenFile& file, const Edit& edit) {
+    return std::visit(Editor(file), edit);
+}
+
 std::vector<int> OpenFile::inputsOf(int stage) const {
-    std::vector<int> inputs = shapescope::inputsOf(pipeline(), Editor(*this).positionOf(stage));
+    if (const StageReport* traced = script() ? outline().stage(stage) : nullptr)
+        return traced->inputs;
+    const int position = Editor(*this).positionOf(stage);
+    std::vector<int> inputs = shapescope::inputsOf(stageList(), position);
     for (int& input : inputs)
         ++input;
     return inputs;
 }
 
 bool OpenFile::hasPlace(const SourcePlace& place) const {
+    std::error_code ignored;
     switch (place.kind) {
     case SourcePlace::Kind::Script: return script() != nullptr;
-    case SourcePlace::Kind::Definitions: return true;
-    case SourcePlace::Kind::Argument: return takesArgument(pipeline(), place);
-    case SourcePlace::Kind::Binding: return settingAt(pipeline(), place) != nullptr;
+    case SourcePlace::Kind::Definitions: return script() == nullptr;
+    case SourcePlace::Kind::Argument: return takesArgument(stageList(), place);
+    case SourcePlace::Kind::Binding: return settingAt(stageList(), place) || definitionAt(place);
     case SourcePlace::Kind::ImportedModule: break;
     }
-    return false;
+    return script() && extensionOf(place.file) == ".py" &&
+           (script()->module(place.file) || (std::filesystem::is_regular_file(place.file, ignored) &&
+                                             !std::filesystem::equivalent(place.file, script()->file, ignored)));
 }
 
 std::string OpenFile::codeAt(const SourcePlace& place) const {
     if (!hasPlace(place))
         return {};
-    if (place.kind == SourcePlace::Kind::Script)
-        return script()->text;
+    if (isWholeFile(place))
+        return checks::sourceOf(*script(), place)->text();
     if (place.kind == SourcePlace::Kind::Definitions)
         return pipeline().definitions;
-    const Setting* setting = settingAt(pipeline(), place);
-    return setting ? setting->code : "";
-}
-
-OpenFile OpenFile::edited(const Edit& edit) const {
-    return OpenFile(std::visit(Editor(*this), edit), options());
+    if (const Setting* setting = settingAt(stageList(), place))
+        return setting->code;
+    return script() && place.kind == SourcePlace::Kind::Binding ? definitionCode(*this, place).value_or("") : "";
 }
 
 } // namespace shapescope

@@ -1,5 +1,6 @@
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/formats/python_file.h"
 #include "core/inspect/inspect.h"
 #include "core/pipeline/pipeline_file.h"
 #include "core/pipeline/propose.h"
@@ -30,9 +31,11 @@ Subject openSubject(const std::string& path, Inference extent) {
     if (extension == ".toml")
         return parsePipeline(textOf(path, longestScript), path);
     if (extension == ".py")
-        return Script{path, textOf(path, longestScript)};
-    if (extension == ".ipynb")
-        return Script{path, notebookCode(textOf(path, longestNotebook))};
+        return Script{path, decodedPython(textOf(path, longestScript))};
+    if (extension == ".ipynb") {
+        const auto notebook = std::make_shared<const std::string>(textOf(path, longestNotebook));
+        return Script{.file = path, .text = notebookCode(*notebook), .notebook = notebook};
+    }
     return proposePipeline(path, extent);
 }
 

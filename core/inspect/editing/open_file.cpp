@@ -1,10 +1,13 @@
 #include "core/inspect/open_file.h"
 
+#include "core/inspect/detail/analysis.h"
 #include "core/inspect/detail/running.h"
+#include "core/inspect/editing/edits.h"
 #include "core/inspect/export.h"
 #include "core/inspect/save.h"
 #include "core/pipeline/pipeline_file.h"
 #include "core/pipeline/python_code.h"
+#include "core/pipeline/scripts/stage_list.h"
 
 #include <algorithm>
 #include <atomic>
@@ -42,6 +45,8 @@ struct OpenFile::State {
     std::uint64_t revision = 0;
     Subject subject;
     PlanOptions options;
+    int editedStage = 0;
+    Lazy<Pipeline> stageList;
     Lazy<Pipeline> pipeline;
     Lazy<Report> outline;
     Lazy<Report> checked;
@@ -72,6 +77,25 @@ const Subject& OpenFile::subject() const {
 
 const PlanOptions& OpenFile::options() const {
     return m_state->options;
+}
+
+const Pipeline& OpenFile::stageList() const {
+    if (!script())
+        return pipeline();
+    return m_state->stageList.get([this] { return stageListOf(ScriptCode(planOf(outline()))); });
+}
+
+OpenFile OpenFile::edited(const Edit& edit) const {
+    auto [file, stage] = applyEdit(*this, edit);
+    // Other threads may hold this revision, but not a new one.
+    if (file.m_state == m_state)
+        file = OpenFile(subject(), options());
+    file.m_state->editedStage = stage;
+    return file;
+}
+
+int OpenFile::editedStage() const {
+    return m_state->editedStage;
 }
 
 const Pipeline& OpenFile::pipeline() const {

@@ -2,6 +2,7 @@
 
 #include "core/base/files.h"
 #include "core/checks/checks.h"
+#include "core/inspect/editing/script_files.h"
 #include "core/inspect/export.h"
 #include "core/inspect/writers/output_guard.h"
 #include "core/pipeline/pipeline_file.h"
@@ -24,11 +25,14 @@ void requireNoInput(const std::string& file, const Subject& subject, const PlanO
 /// The subject was read from this file, and is written in the form that it had there.
 bool isOwnFile(const std::string& file, const Subject& subject) {
     const std::string own = std::visit([](const auto& what) { return what.file; }, subject);
-    const std::string_view ending = std::holds_alternative<Script>(subject) ? ".py" : ".toml";
+    const auto* script = std::get_if<Script>(&subject);
+    const std::string_view ending = !script ? ".toml" : script->notebook ? ".ipynb" : ".py";
     return extensionOf(own) == ending && extensionOf(file) == ending && OutputGuard(file).isReplacing(own);
 }
 
 void saveStages(const Subject& subject, const std::string& file, const PlanOptions& options, const CodeOptions& code) {
+    if (extensionOf(file) == ".ipynb")
+        throw cannotWrite(file, "only a notebook can be saved as one").helping("End the name in .toml or .py");
     if (std::holds_alternative<Script>(subject)) {
         const Plan plan(subject, options);
         // Which files a mapped function reads shows only when it runs.
@@ -63,7 +67,7 @@ void saveEdited(const Subject& subject, const std::string& file, const PlanOptio
     if (!isOwnFile(file, subject))
         requireNoInput(file, subject, options);
     if (const auto* script = std::get_if<Script>(&subject); script && extensionOf(file) != ".toml")
-        writeFile(file, script->text);
+        writeScriptFiles(filesOf(*script, file));
     else
         saveStages(subject, file, options, {});
 }

@@ -1,3 +1,4 @@
+#include "core/base/cells.h"
 #include "core/base/text.h"
 #include "core/base/utf8.h"
 #include "core/inspect/printing/terminal.h"
@@ -20,14 +21,17 @@ fmt::text_style lookOf(Severity severity) {
     return fmt::fg(Colour::magenta) | fmt::emphasis::bold;
 }
 
-/// "train.py:12:5", with as much as is known.
-std::string whereText(const Place& place, std::string_view file) {
+/// "train.py:12:5" or "train.ipynb:cell 3:2:5", with as much as is known.
+std::string whereText(const Place& place, std::string_view file, const Source* script) {
     const Span& span = place.span;
     if (span && !span.source->place().file.empty())
         file = span.source->place().file;
     const int line = span && span.line() > 0 ? span.line() : place.line;
     if (line <= 0)
         return place.stage > 0 ? fmt::format("{}: stage {}", file, place.stage) : std::string(file);
+    if (const auto cell = span ? cellLineOf(span) : script ? cellLineOf(*script, line) : std::nullopt)
+        return fmt::format("{}:cell {}:{}{}", file, cell->cell, cell->line,
+                           span ? fmt::format(":{}", span.column()) : "");
     using enum SourcePlace::Kind;
     const bool hasColumn = span && span.source->place().kind != Argument && span.source->place().kind != Binding;
     return hasColumn ? fmt::format("{}:{}:{}", file, line, span.column()) : fmt::format("{}:{}", file, line);
@@ -47,7 +51,8 @@ std::string snippet(const Span& span, fmt::text_style look, TextStyle style) {
     }
     line = line.substr(0, 3 * context);
     const int width = std::max(1, characterCount(line.substr(begin, span.end - span.begin)));
-    const std::string number = span.line() > 0 ? std::to_string(span.line()) : "";
+    const std::string number =
+        span.line() > 0 ? std::to_string(cellLineOf(span).value_or(CellLine{0, span.line()}).line) : "";
     return fmt::format("{:>5} | {}\n      | {:{}}{}\n", number, printable(line), "",
                        characterCount(line.substr(0, begin)), painted("^" + std::string(width - 1, '~'), look, style));
 }
@@ -92,14 +97,14 @@ std::vector<std::pair<std::string_view, std::string>> details(const Diagnostic& 
 
 } // namespace
 
-std::string diagnosticText(const Diagnostic& diagnostic, std::string_view file, TextStyle style) {
+std::string diagnosticText(const Diagnostic& diagnostic, std::string_view file, TextStyle style, const Source* script) {
     const fmt::text_style look = lookOf(diagnostic.severity);
     const auto labelled = [&](std::string_view label, std::string_view what) {
         return fmt::format("      {} {}\n", painted(std::string(label) + ":", fmt::emphasis::bold, style),
                            printable(what));
     };
     std::string text =
-        fmt::format("{}: {} {} [{}]\n", printable(whereText(diagnostic.place, file)),
+        fmt::format("{}: {} {} [{}]\n", printable(whereText(diagnostic.place, file, script)),
                     painted(std::string(nameOf(diagnostic.severity)) + ":", look, style),
                     painted(printable(diagnostic.message), fmt::emphasis::bold, style), diagnostic.code.name);
     text += snippet(diagnostic.place.span, look, style);
@@ -107,7 +112,7 @@ std::string diagnosticText(const Diagnostic& diagnostic, std::string_view file, 
         text += labelled(label, what);
     if (const std::optional<Cause>& cause = diagnostic.cause) {
         const fmt::text_style causeLook = fmt::fg(Colour::blue) | fmt::emphasis::bold;
-        text += fmt::format("{}: {} {}\n", printable(whereText(cause->place, file)),
+        text += fmt::format("{}: {} {}\n", printable(whereText(cause->place, file, script)),
                             painted("cause:", causeLook, style), printable(cause->message));
         if (cause->place.span != diagnostic.place.span)
             text += snippet(cause->place.span, causeLook, style);

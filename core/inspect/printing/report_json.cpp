@@ -1,5 +1,6 @@
 #include "core/inspect/report_json.h"
 
+#include "core/base/cells.h"
 #include "core/base/text.h"
 #include "core/base/utf8.h"
 #include "core/inspect/printing/json_values.h"
@@ -61,12 +62,22 @@ Json cardinalityJson(Index count) {
     return count >= 0 ? Json(count) : Json(count == Cardinality::infinite ? "infinite" : "unknown");
 }
 
+/// Only for a place in a module that the script imports.
+void addFile(Json& object, const Span& span) {
+    if (span && span.source->place().kind == SourcePlace::Kind::ImportedModule)
+        object["file"] = span.source->place().file;
+}
+
 Json toJson(const StageReport& stage) {
-    return {{"op", stage.op},
-            {"line", numberOrNull(stage.line, stage.line > 0)},
-            {"inputs", stage.inputs},
-            {"components", stage.type ? toJson(stage.type->element) : Json()},
-            {"cardinality", cardinalityJson(stage.type ? stage.type->cardinality.declared : Cardinality::unknown)}};
+    Json object{{"op", stage.op},
+                {"line", numberOrNull(stage.line, stage.line > 0)},
+                {"inputs", stage.inputs},
+                {"components", stage.type ? toJson(stage.type->element) : Json()},
+                {"cardinality", cardinalityJson(stage.type ? stage.type->cardinality.declared : Cardinality::unknown)}};
+    addFile(object, stage.span);
+    if (!stage.enabled)
+        object["enabled"] = false;
+    return object;
 }
 
 Json toJson(const TensorReport& tensor) {
@@ -83,12 +94,6 @@ Json toJson(const RecordPlace& record) {
 
 template <typename Item>
 Json listOf(const std::vector<Item>& items);
-
-/// Only for a place in a module that the script imports.
-void addFile(Json& object, const Span& span) {
-    if (span && span.source->place().kind == SourcePlace::Kind::ImportedModule)
-        object["file"] = span.source->place().file;
-}
 
 Json toJson(const LayerReport& layer) {
     Json shapes = Json::array();
@@ -249,7 +254,6 @@ void addRecorded(const Report& report, Json& object) {
         Json& its = object["stages"][stage.number - 1];
         if (!stage.variable.empty())
             its["name"] = stage.variable;
-        addFile(its, stage.span);
     }
     for (std::size_t i = 0; i < report.models.size(); ++i) {
         for (const LossReport& loss : report.models[i].losses) {
@@ -269,6 +273,21 @@ void addRecorded(const Report& report, Json& object) {
             object["coverage"]["unchecked"][i]["file"] = file;
 }
 
+/// Gives each `line` of a notebook its `cell` and `cell_line`.
+void addCells(Json& value, const std::vector<CellLine>& cells) {
+    if (!value.is_structured())
+        return;
+    const bool isInModule = value.contains("file");
+    for (auto item = value.begin(); item != value.end(); ++item)
+        if (!isInModule || item.key() != "span")
+            addCells(*item, cells);
+    const Index line = value.contains("line") && value["line"].is_number() ? value["line"].get<Index>() : 0;
+    if (!isInModule && line >= 1 && line <= std::ssize(cells)) {
+        value["cell"] = cells[line - 1].cell;
+        value["cell_line"] = cells[line - 1].line;
+    }
+}
+
 Json toJson(const Report& report) {
     Json object{{"stages", listOf(report.stages)},
                 {"tensors", listOf(report.tensors)},
@@ -280,6 +299,8 @@ Json toJson(const Report& report) {
     if (report.output > 0)
         object["output"] = report.output;
     addOffers(report, object);
+    if (report.source && cellLineOf(*report.source, 1))
+        addCells(object, cellLines(report.source->text()));
     if (report.elements) {
         object["elements"] = *report.elements;
         object["seconds"] = report.seconds;
@@ -301,9 +322,13 @@ std::string reportJson(const Report& report) {
     return dumped(toJson(report));
 }
 
-std::string repairJson(const Repair& repair) {
+std::string repairJson(const Repair& repair, const std::optional<std::string>& diff) {
     Json object = toJson(repair.report);
     object["applied"] = listOf(repair.applied);
+    if (repair.withheld)
+        object["withheld"] = toJson(*repair.withheld);
+    if (diff)
+        object["diff"] = *diff;
     return dumped(object);
 }
 

@@ -1,5 +1,6 @@
 #include "core/inspect/report_text.h"
 
+#include "core/base/cells.h"
 #include "core/base/text.h"
 #include "core/base/utf8.h"
 #include "core/inspect/printing/terminal.h"
@@ -48,10 +49,23 @@ std::string table(const std::vector<std::vector<std::string>>& rows, TextStyle s
     return text + "\n";
 }
 
+/// "12", in a notebook "3:2" for the cell and the line in it, and in a module "data.py:7".
+std::string lineCell(const Source* source, int line) {
+    if (const auto cell = source ? cellLineOf(*source, line) : std::nullopt)
+        return fmt::format("{}:{}", cell->cell, cell->line);
+    if (source && source->place().kind == SourcePlace::Kind::ImportedModule)
+        return fmt::format("{}:{}", source->place().file.substr(source->place().file.rfind('/') + 1), line);
+    return line > 0 ? std::to_string(line) : "-";
+}
+
+std::string lineHeading(const Report& report) {
+    return report.source && cellLineOf(*report.source, 1) ? "cell:line" : "line";
+}
+
 /// A long model shows its ends, and a layer that fails.
-std::string layersText(const ModelReport& model, TextStyle style) {
+std::string layersText(const Report& report, const ModelReport& model, TextStyle style) {
     constexpr Index shownAtEachEnd = 12;
-    std::vector<std::vector<std::string>> rows{{"line", "layer of " + model.name, "parameters", "shape"}};
+    std::vector<std::vector<std::string>> rows{{lineHeading(report), "layer of " + model.name, "parameters", "shape"}};
     Index hidden = 0;
     for (Index i = 0; i < std::ssize(model.layers); ++i) {
         const LayerReport& layer = model.layers[i];
@@ -65,7 +79,7 @@ std::string layersText(const ModelReport& model, TextStyle style) {
         std::vector<std::string> shapes;
         for (const TensorSpec& output : layer.outputs)
             shapes.push_back(output.shape.text());
-        rows.push_back({layer.span.line() > 0 ? std::to_string(layer.span.line()) : "-", layer.className,
+        rows.push_back({lineCell(layer.span.source.get(), layer.span.line()), layer.className,
                         layer.parameters ? grouped(*layer.parameters) : "?",
                         !shapes.empty()   ? joined(shapes)
                         : layer.hasFailed ? "fails"
@@ -95,31 +109,22 @@ std::string variationsText(const Report& report) {
     return text.empty() ? text : text + "\n";
 }
 
-/// With its file, if a live run met it in another module.
-std::string recordedLineText(const Span& span) {
-    const SourcePlace& place = span.source->place();
-    const bool isElsewhere = place.kind == SourcePlace::Kind::ImportedModule;
-    return (isElsewhere ? place.file.substr(place.file.rfind('/') + 1) + ":" : "") + std::to_string(span.line());
-}
-
 std::string shapesText(const Report& report, TextStyle style) {
-    std::vector<std::vector<std::string>> stages{{"#", "line", "stage", "elements", "type"}};
+    std::vector<std::vector<std::string>> stages{{"#", lineHeading(report), "stage", "elements", "type"}};
     for (const StageReport& stage : report.stages)
-        stages.push_back({std::to_string(stage.number), stage.line > 0 ? std::to_string(stage.line) : "-", stage.op,
-                          sizeText(report, stage), stage.type ? typeText(stage.type->element) : "not known"});
-    for (const StageReport& stage : report.stages) {
-        if (report.recorded && stage.span)
-            stages[stage.number][1] = recordedLineText(stage.span);
+        stages.push_back({std::to_string(stage.number), lineCell(stage.span.source.get(), stage.line),
+                          stage.enabled ? stage.op : stage.op + " (bypassed)", sizeText(report, stage),
+                          stage.type ? typeText(stage.type->element) : "not known"});
+    for (const StageReport& stage : report.stages)
         if (report.recorded && !stage.variable.empty())
             stages[stage.number][2] += " " + stage.variable;
-    }
-    std::vector<std::vector<std::string>> tensors{{"line", "tensor", "type"}};
+    std::vector<std::vector<std::string>> tensors{{lineHeading(report), "tensor", "type"}};
     for (const TensorReport& tensor : report.tensors)
-        tensors.push_back({std::to_string(tensor.line), tensor.name,
+        tensors.push_back({lineCell(report.source.get(), tensor.line), tensor.name,
                            tensor.type.text() + (tensor.runShape ? ", " + tensor.runShape->text() + " when run" : "")});
     std::string text = table(stages, style) + variationsText(report);
     for (const ModelReport& model : report.models)
-        text += model.parameters == 0 ? "" : layersText(model, style);
+        text += model.parameters == 0 ? "" : layersText(report, model, style);
     return text + table(tensors, style);
 }
 
@@ -182,7 +187,8 @@ std::string reportText(const Report& report, TextStyle style) {
     std::vector<std::string> findings;
     std::map<std::string, int> times;
     for (const Diagnostic& diagnostic : report.diagnostics)
-        if (std::string finding = diagnosticText(diagnostic, report.file.empty() ? "pipeline" : report.file, style);
+        if (std::string finding =
+                diagnosticText(diagnostic, report.file.empty() ? "pipeline" : report.file, style, report.source.get());
             ++times[finding] == 1)
             findings.push_back(std::move(finding));
     for (const std::string& finding : findings)

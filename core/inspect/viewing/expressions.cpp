@@ -1,14 +1,38 @@
+#include "core/base/line_diff.h"
 #include "core/graph/function.h"
 #include "core/inspect/detail/analysis.h"
 #include "core/inspect/detail/specs.h"
 #include "core/inspect/open_file.h"
+#include "core/syntax/comments.h"
 
 #include <algorithm>
 
 namespace shapescope {
 namespace {
 
-const std::pair<Span, Value>* innermostAt(const Plan& plan, const SourcePlace& place, std::uint32_t offset) {
+/// A field has plain line ends, and shows a `def` without its indentation.
+std::uint32_t offsetInField(const Span& written, std::uint32_t offset) {
+    const std::string_view lead = syntax::startsLine(written) ? syntax::leadOf(written) : "";
+    const bool isDef = written.text().starts_with("def ") || written.text().starts_with('@');
+    std::size_t start = 0;
+    for (const std::string_view line : linesWithEnds(written.text())) {
+        const std::size_t hidden = isDef && start > 0 && line.starts_with(lead) ? lead.size() : 0;
+        const std::size_t shown = line.size() - hidden - line.ends_with("\r\n");
+        if (offset < shown)
+            return static_cast<std::uint32_t>(start + hidden + offset);
+        offset -= static_cast<std::uint32_t>(shown);
+        start += line.size();
+    }
+    return static_cast<std::uint32_t>(start);
+}
+
+const std::pair<Span, Value>* innermostAt(const OpenFile& file, SourcePlace place, std::uint32_t offset) {
+    // The field of a form is a part of its script.
+    if (const Span written = place.stage >= 0 ? file.spanAt(place) : Span()) {
+        offset = written.begin + offsetInField(written, offset);
+        place = written.source->place();
+    }
+    const Plan& plan = planOf(file.outline());
     const std::pair<Span, Value>* innermost = nullptr;
     for (const auto& expression : plan.trace().expressions) {
         const Span& span = expression.first;
@@ -24,7 +48,7 @@ const std::pair<Span, Value>* innermostAt(const Plan& plan, const SourcePlace& p
 } // namespace
 
 std::optional<TracedExpression> OpenFile::expressionAt(const SourcePlace& place, std::uint32_t offset) const {
-    const auto* expression = innermostAt(planOf(outline()), place, offset);
+    const auto* expression = innermostAt(*this, place, offset);
     if (!expression)
         return {};
     const auto& [span, value] = *expression;
@@ -41,7 +65,7 @@ std::optional<Tensor> OpenFile::valueAt(const SourcePlace& place, std::uint32_t 
     ownOptions.cancel = cancel;
     const OpenFile own(subject(), std::move(ownOptions));
     const Plan& plan = planOf(own.outline());
-    const auto* expression = innermostAt(plan, place, offset);
+    const auto* expression = innermostAt(own, place, offset);
     if (!expression || !expression->second.hasSymbol())
         return {};
     const Symbol& symbol = expression->second.symbol();

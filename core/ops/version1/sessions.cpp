@@ -1,3 +1,4 @@
+#include "core/base/cells.h"
 #include "core/graph/function.h"
 #include "core/ops/keras/models/session.h"
 #include "core/ops/version1/replay.h"
@@ -125,8 +126,8 @@ private:
                                 .parameters = "target, earlier, fetches, feed_dict",
                                 .trace = [](Call& call) -> Value {
                                     throw Error(code::ModelInput,
-                                                "This run needs the placeholder on line {}, but does not feed it",
-                                                call[0].symbol().type().maker->span.line())
+                                                "This run needs the placeholder on {}, but does not feed it",
+                                                placeWords(call[0].symbol().type().maker->span))
                                         .blaming(valueOf("feed_dict"));
                                 },
                                 .takesOpaque = true,
@@ -171,7 +172,7 @@ private:
                 return std::nullopt;
             m_state.failures.emplace(m_state.failures.begin(), fault.span, m_call.site().span);
             if (fault.span.line() != m_call.site().span.line())
-                fault.message = fmt::format("With this feed, line {} fails: {}", fault.span.line(), fault.message);
+                fault.message = fmt::format("With this feed, {} fails: {}", placeWords(fault.span), fault.message);
             fault.span = m_call.site().span;
             throw;
         }

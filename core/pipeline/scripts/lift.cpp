@@ -1,7 +1,9 @@
 #include "core/pipeline/scripts/lift.h"
 
+#include "core/base/cells.h"
 #include "core/base/text.h"
 #include "core/pipeline/questions.h"
+#include "core/pipeline/scripts/script_code.h"
 #include "core/pipeline/scripts/script_comments.h"
 #include "core/pipeline/scripts/script_slice.h"
 #include "core/syntax/parse.h"
@@ -19,8 +21,8 @@ namespace shapescope {
 namespace {
 
 [[noreturn]] void refuse(const TracedStage& stage, std::string_view reason) {
-    throw Error(code::Unsupported, "A pipeline file cannot hold the stage {} on line {}: {}", stage.op->stage->op,
-                stage.site.name.line(), reason);
+    throw Error(code::Unsupported, "A pipeline file cannot hold the stage {} on {}: {}", stage.op->stage->op,
+                placeWords(stage.site.name), reason);
 }
 
 Field::Kind kindOf(const Op& op, std::string_view parameter) {
@@ -100,7 +102,13 @@ private:
         if (!traced.step)
             refuse(traced, "its arguments do not fit its parameters");
         Stage& stage = m_pipeline.stages[traced.number - 1];
-        stage.op = traced.op->stage->op;
+        stage.op = writtenOp(traced).stage->op;
+        stage.enabled = &writtenOp(traced) == traced.op;
+        if (!stage.enabled) {
+            const ScriptCode code(m_plan);
+            for (const WrittenArgument& argument : code.stage(traced.number).arguments)
+                stage.arguments.set(argument.name, argument.code);
+        }
         stage.line = traced.site.name.line();
         Structure nest;
         std::vector<int> inputs;
@@ -256,8 +264,9 @@ void requireCertain(const Plan& plan) {
         return;
     }
     const std::vector<Question> questions = questionsOf(plan);
-    Error error(code::Unsupported, "The dataset depends on line {}, which Shapescope cannot follow: {}",
-                doubt->fault.span ? doubt->fault.span.line() : plan.lineOf(doubt->fault.stage), doubt->fault.message);
+    Error error(code::Unsupported, "The dataset depends on {}, which Shapescope cannot follow: {}",
+                placeWords(doubt->fault.span ? doubt->fault.span : plan.stage(doubt->fault.stage).site.name),
+                doubt->fault.message);
     if (!questions.empty())
         error.help = fmt::format("Give a value or a type for {}, with --set", questions[0].name);
     throw Fault(std::move(error), doubt->fault.span, doubt->fault.stage);

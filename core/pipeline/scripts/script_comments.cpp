@@ -2,7 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/base/utf8.h"
-#include "core/syntax/comments.h"
+#include "core/syntax/bypass.h"
 #include "core/syntax/parse.h"
 #include "core/syntax/walk.h"
 
@@ -86,8 +86,10 @@ public:
     }
 
 private:
-    /// False if it has been given to something already.
-    bool take(const Span& comment) { return m_taken.insert(comment.begin).second; }
+    /// False if it has been given to something already, or has become a stage.
+    bool take(const Span& comment) {
+        return !syntax::mayHaveBypasses(comment.text()) && m_taken.insert(comment.begin).second;
+    }
 
     SourcePtr m_source;
     syntax::CommentIndex m_index;

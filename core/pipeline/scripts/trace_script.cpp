@@ -2,6 +2,7 @@
 
 #include "core/base/temporarily.h"
 #include "core/base/text.h"
+#include "core/formats/python_file.h"
 #include "core/ops/keras/models/session.h"
 #include "core/pipeline/live/answering.h"
 #include "core/pipeline/scripts/builders.h"
@@ -151,6 +152,7 @@ int chooseOutput(const Script& script, const PlanOptions& options, Interpreter& 
 
 int traceScript(const Script& script, const PlanOptions& options, Interpreter& interpreter) {
     interpreter.journalKeeper().isKept = true;
+    interpreter.setModuleReader([&script](const std::string& file) { return moduleText(script, file); });
     pinSettings(options.overrides, script.file, interpreter);
     interpreter.run(std::make_shared<Source>(script.text, SourcePlace{.file = script.file}));
     stageVariables(interpreter);

@@ -229,6 +229,8 @@ Value reference(Runtime& runtime, const syntax::Expression& expression) {
     }
     const auto nested = runtime.budget.nested();
     Value value = compute(runtime, expression);
+    if (runtime.plugins.amend)
+        runtime.plugins.amend(expression, value);
     return value.taint() ? *value.taint() : value;
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/formats/python_file.h"
 #include "core/syntax/walk.h"
 #include "core/trace/python/expressions.h"
 #include "core/trace/python/runtime.h"
@@ -166,7 +167,8 @@ std::optional<Value> Modules::load(const std::string& path) {
         const Temporarily records(m_runtime.tracer.recordsStages, false);
         m_runtime.tracer.environment().noteReading(file);
         try {
-            run(std::make_shared<Source>(readFile(file), SourcePlace{SourcePlace::Kind::ImportedModule, file}),
+            run(std::make_shared<Source>(read ? read(file) : decodedPython(readFile(file)),
+                                         SourcePlace{SourcePlace::Kind::ImportedModule, file}),
                 module->members);
         } catch (const Error& error) {
             known->second = faults.unknown(m_runtime.tracer.statement, error.message);

@@ -148,7 +148,7 @@ private slots:
         row("statement removed", Remove, source + batch + take, source + batch + "# t\n# u\n# same\n");
         row("cell", MoveUp, source + batch + "# %%\n" + take, source + take + batch + "# %%\n");
         row("indented", MoveUp, source + "if True:\n    ds = ds.batch(2)\n    # t\n    ds = ds.take(3)  # u",
-            source + "if True:\n    # t\n    ds = ds.take(3)  # u\n    ds = ds.batch(2)\n");
+            source + "if True:\n    # t\n    ds = ds.take(3)  # u\n    ds = ds.batch(2)");
         const QString chain = "ds = (D.range(9)  # r\n  # b\n  .batch(2)  # c\n  # t\n  .take(3))  # u\n";
         const QString swapped = "ds = (D.range(9)  # r\n  # t\n  .take(3)  # u\n  # b\n  .batch(2))  # c\n";
         row("link up", MoveUp, chain, swapped);

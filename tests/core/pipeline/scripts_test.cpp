@@ -207,8 +207,10 @@ void ScriptsTest::asksAndIsAnswered() {
     const std::vector<Question> questions = report.questions;
     QCOMPARE(questions.size(), 1u);
     QCOMPARE(questions[0].name, name.toStdString());
-    const Report answered =
-        check(parsePipeline(pipelineText(withAnswer(planOf(report), questions[0], answer.toStdString()), ""), ""));
+    const Report answered = check(parsePipeline(
+        pipelineText(toPipeline(planOf(report).subject(), {.overrides = {{questions[0].name, answer.toStdString()}}}),
+                     ""),
+        ""));
     QCOMPARE(typeOf(answered), type);
     QVERIFY(answered.questions.empty());
     // A type alone gives the code no data, so only TensorFlow's own placeholders keep it.

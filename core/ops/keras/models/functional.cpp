@@ -1,3 +1,4 @@
+#include "core/base/cells.h"
 #include "core/ops/keras/models/model.h"
 #include "core/trace/control_flow.h"
 #include "core/trace/needs_opaque.h"
@@ -60,8 +61,8 @@ private:
         const KerasNode& node = m_session.nodes()[position];
         const bool isInput = std::ranges::count(m_inputs, tensor) > 0;
         if (!node.op && !isInput)
-            throw Error(code::ModelSetup, "The outputs depend on the Input on line {}, which is not among the inputs",
-                        node.site.span.line())
+            throw Error(code::ModelSetup, "The outputs depend on the Input on {}, which is not among the inputs",
+                        placeWords(node.site.span))
                 .blaming(valueOf(0));
         if ((node.op && isInput) || !m_seen.insert(position).second)
             return false;

@@ -1,3 +1,4 @@
+#include "core/base/cells.h"
 #include "core/base/text.h"
 #include "core/trace/python/runtime.h"
 #include "core/trace/python/unfollowed/effect_finder.h"
@@ -7,7 +8,7 @@
 namespace shapescope::python {
 namespace {
 
-constexpr std::string_view lineCause = "What line ";
+constexpr std::string_view lineCause = " does is not known: ";
 
 std::vector<Given> givenIn(const Arguments& arguments) {
     std::vector<Given> given;
@@ -66,7 +67,7 @@ Value Taint::call(UnfollowedCall call, const CallSite& site, const Value& opaque
     const Opaque& why = opaque.opaque();
     const Value cause = Opaque{
         site.span,
-        fmt::format("{} on line {} is not followed, and may change this data{}", calleeText(site), site.span.line(),
+        fmt::format("{} on {} is not followed, and may change this data{}", calleeText(site), placeWords(site.span),
                     site.span.contains(why.span) && why.origin == call.path ? "" : ": " + why.reason),
         why.reported};
     apply(std::move(finder).ofCall(call, conduct), cause);
@@ -118,10 +119,10 @@ Value Taint::causeHere(const Value& opaque) const {
     const Opaque& why = opaque.opaque();
     Span heading = m_runtime.tracer.statement;
     // In a stage's function, questions go by the Opaque's identity.
-    if (why.reported || !heading || m_runtime.tracer.stage() != 0 || why.reason.starts_with(lineCause))
+    if (why.reported || !heading || m_runtime.tracer.stage() != 0 || why.reason.find(lineCause) != std::string::npos)
         return detached(opaque);
     heading.end = heading.begin + static_cast<std::uint32_t>(split(heading.text(), '\n').front().size());
-    return Opaque{heading, fmt::format("{}{} does is not known: {}", lineCause, heading.line(), why.reason)};
+    return Opaque{heading, fmt::format("What {}{}{}", placeWords(heading), lineCause, why.reason)};
 }
 
 } // namespace shapescope::python

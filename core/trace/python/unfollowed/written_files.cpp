@@ -1,5 +1,6 @@
 #include "core/trace/python/unfollowed/written_files.h"
 
+#include "core/base/cells.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/trace/python/limits.h"
@@ -65,7 +66,7 @@ void WrittenFiles::noteReading(const std::string& path) {
         return;
     const Opaque& cause = writer->second;
     const std::string reason =
-        fmt::format("Line {} is not followed, and may write {}", cause.span.line(), excerpt(path, 200));
+        fmt::format("{} is not followed, and may write {}", openingPlaceWords(cause.span), excerpt(path, 200));
     m_staleRead = Opaque{cause.span, reason, cause.reported};
     if (!m_isTracing)
         throw Error(code::Unsupported, reason);
