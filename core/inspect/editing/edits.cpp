@@ -84,10 +84,8 @@ public:
             PlanOptions options = m_file.options();
             const std::vector<FoundPipeline>& found = m_file.outline().pipelines;
             const auto named = std::ranges::find(found, edit.stage, &FoundPipeline::stage);
-            if (named == found.end() || edit.stage < 1)
-                throw Error(code::InvalidArgument, "No variable of the script ends up with stage {}", edit.stage)
-                    .helping("Select the stage to see its elements");
-            options.output = named->name;
+            options.output =
+                named != found.end() && edit.stage > 0 ? named->name : std::to_string(positionOf(edit.stage) + 1);
             return {OpenFile(m_file.subject(), std::move(options))};
         }
         Pipeline pipeline = m_file.pipeline();

@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/formats/python_file.h"
 #include "core/ops/keras/models/session.h"
+#include "core/pipeline/literal.h"
 #include "core/pipeline/live/answering.h"
 #include "core/pipeline/scripts/builders.h"
 #include "core/pipeline/scripts/ends.h"
@@ -124,6 +125,13 @@ int chooseOutput(const Script& script, const PlanOptions& options, Interpreter& 
     if (options.output.empty()) {
         const int built = callBuilders(builders, script, interpreter);
         return built != 0 || tracer.trace().stages.empty() ? built : confirmed({1}, interpreter);
+    }
+    // A stage that no variable ends up with goes by its number.
+    if (const Index number = integerLiteral(options.output).value_or(0); number > 0) {
+        if (lastWrittenStage(tracer.trace()) == 0)
+            callBuilders(builders, script, interpreter);
+        if (number <= std::ssize(tracer.trace().stages))
+            return confirmed({static_cast<int>(number)}, interpreter);
     }
     Error error(code::UnknownName, "The script has no dataset called {}", excerpt(options.output));
     if (const auto named = std::ranges::find(builders, options.output, &Builder::name); named != builders.end()) {
