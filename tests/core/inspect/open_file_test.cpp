@@ -99,7 +99,7 @@ private slots:
         QCOMPARE(valuesOf(file.edited(edit::SetOutput{1})), "0 1 2 3 4 5");
         QCOMPARE(valuesOf(file.edited(edit::SetCode{argument(3, "batch_size"), "3"})), "[1, 2, 3] [4, 5]");
         QCOMPARE(file.edited(edit::SetInputs{3, {1}}).inputsOf(3), std::vector{1});
-        QCOMPARE(file.edited(edit::SetNote{2, "why"}).pipeline().stages[1].note, "why");
+        QCOMPARE(file.edited(edit::SetNote{2, "why"}).stageList().stages[1].note, "why");
         QCOMPARE(file.codeAt(argument(2, "count")), "1");
         QCOMPARE(valuesOf(start), "[0, 1, 2, 3] [4, 5]");
         QVERIFY(start.edited(edit::SetCode{{}, start.codeAt({}) + "ds = ds.take(1)"}).script());
