@@ -2,6 +2,7 @@ include(dependencies.cmake)
 find_package(nlohmann_json REQUIRED)
 find_library(FARMHASH_LIBRARY farmhash REQUIRED)
 find_library(RE2_LIBRARY re2 REQUIRED)
+find_library(SNDFILE_LIBRARY sndfile REQUIRED)
 find_library(UNISTRING_LIBRARY unistring REQUIRED)
 
 # OpenCV's own CMake package comes only with all of its modules; two are enough.
@@ -16,7 +17,8 @@ target_include_directories(shapescope_core PUBLIC
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/shapescope>)
 set(libraries CURL::libcurl GIF::GIF JPEG::JPEG LibArchive::LibArchive $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
               OpenSSL::Crypto PNG::PNG TBB::tbb tomlplusplus::tomlplusplus ZLIB::ZLIB
-              ${FARMHASH_LIBRARY} ${RE2_LIBRARY} ${UNISTRING_LIBRARY} ${OPENCV_IMGPROC_LIBRARY} ${OPENCV_CORE_LIBRARY})
+              ${FARMHASH_LIBRARY} ${RE2_LIBRARY} ${SNDFILE_LIBRARY}
+              ${UNISTRING_LIBRARY} ${OPENCV_IMGPROC_LIBRARY} ${OPENCV_CORE_LIBRARY})
 target_link_libraries(shapescope_core PUBLIC fmt::fmt PRIVATE ${libraries})
 
 # A part of the library whose sources are compiled alike.

@@ -14,6 +14,7 @@ std::vector<std::string> matchingPaths(const std::string& base, const std::strin
 /// The endings of the images that Keras reads.
 inline constexpr std::string_view imageEndings[] = {".bmp", ".gif", ".jpeg", ".jpg", ".png"};
 inline constexpr std::string_view textEndings[] = {".txt"};
+inline constexpr std::string_view soundEndings[] = {".wav"};
 /// In either case. No ending starts with a letter.
 bool hasEnding(std::string_view name, std::span<const std::string_view> endings);
 

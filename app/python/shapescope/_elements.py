@@ -69,7 +69,7 @@ def packer_of(nest: Json, reader_of: Callable[[ArraySpec], Callable[[Any], Any]]
 
         return pack_dict
     named: Any = namedtuple("Element", nest["keys"])  # type: ignore[misc]
-    make = named._make if nest["keys"] else tuple
+    make: Any = named._make if nest["keys"] else tuple
     return lambda source: make([item(source) for item in items])
 
 

@@ -1,142 +1,32 @@
 #include "core/base/text.h"
-#include "core/base/vectorised.h"
-#include "core/ops/common/shape_only.h"
-#include "core/ops/image/images.h"
-#include "core/ops/keras/image_layers.h"
-#include "core/ops/math/reduce.h"
+#include "core/ops/keras/image_changes.h"
+#include "core/trace/convert.h"
 
-#include <algorithm>
-#include <cmath>
-#include <numbers>
-
-// The layers that change each image at random, and keep its size.
+// The layers that make one change to images, and keep their size.
 
 namespace shapescope::keras {
 namespace {
 
-using image::Layout;
+constexpr Index mostKernelSide = 4'095;
 
-/// Where each pixel of the result is taken from, with both counted from the image's centre.
-struct Warp {
-    double xFromX = 1;
-    double xFromY = 0;
-    double yFromX = 0;
-    double yFromY = 1;
-    double xShift = 0;
-    double yShift = 0;
-};
-
-class Sampler {
-public:
-    explicit Sampler(const Call& call)
-        : m_fill(fillNamed(chosen(call, "fill_mode", "reflect wrap constant nearest"))),
-          m_isNearest(chosen(call, "interpolation", "bilinear nearest") == "nearest"),
-          m_outside(static_cast<float>(call.real("fill_value"))) {}
-
-    void draw(float* out, const float* in, const Layout& layout, const Warp& warp) const {
-        const double xMiddle = static_cast<double>(layout.width - 1) / 2,
-                     yMiddle = static_cast<double>(layout.height - 1) / 2;
-        for (Index row = 0; row < layout.height; ++row) {
-            for (Index column = 0; column < layout.width; ++column, out += layout.channels) {
-                const double u = static_cast<double>(column) - xMiddle, v = static_cast<double>(row) - yMiddle;
-                blend(out, in, layout, warp.yFromX * u + warp.yFromY * v + warp.yShift + yMiddle,
-                      warp.xFromX * u + warp.xFromY * v + warp.xShift + xMiddle);
-            }
-        }
-    }
-
-private:
-    enum class Fill { Reflect, Wrap, Constant, Nearest };
-
-    static Fill fillNamed(std::string_view name) {
-        return name == "reflect"    ? Fill::Reflect
-               : name == "wrap"     ? Fill::Wrap
-               : name == "constant" ? Fill::Constant
-                                    : Fill::Nearest;
-    }
-
-    /// The pixel that stands in for one that may lie outside; -1 for the constant.
-    Index inside(Index at, Index size) const {
-        if (at >= 0 && at < size)
-            return at;
-        const Index folded = (at % (2 * size) + 2 * size) % (2 * size);
-        switch (m_fill) {
-        case Fill::Reflect: return folded < size ? folded : 2 * size - 1 - folded;
-        case Fill::Wrap: return folded % size;
-        case Fill::Nearest: return at < 0 ? 0 : size - 1;
-        default: return -1;
-        }
-    }
-
-    void blend(float* out, const float* in, const Layout& layout, double y, double x) const {
-        const double top = m_isNearest ? std::round(y) : std::floor(y),
-                     left = m_isNearest ? std::round(x) : std::floor(x);
-        const double down = m_isNearest ? 0 : y - top, across = m_isNearest ? 0 : x - left;
-        const Index rows[] = {inside(std::llrint(top), layout.height), inside(std::llrint(top) + 1, layout.height)};
-        const Index columns[] = {inside(std::llrint(left), layout.width), inside(std::llrint(left) + 1, layout.width)};
-        const auto corner = [&](Index row, Index column, double weight) {
-            const float* pixel =
-                row < 0 || column < 0 ? nullptr : in + row * layout.rowSize() + column * layout.channels;
-            return
-                [=, this](Index channel) { return static_cast<float>(weight) * (pixel ? pixel[channel] : m_outside); };
-        };
-        const auto topLeft = corner(rows[0], columns[0], (1 - down) * (1 - across)),
-                   topRight = corner(rows[0], columns[1], (1 - down) * across),
-                   bottomLeft = corner(rows[1], columns[0], down * (1 - across)),
-                   bottomRight = corner(rows[1], columns[1], down * across);
-        for (Index c = 0; c < layout.channels; ++c)
-            out[c] = topLeft(c) + topRight(c) + bottomLeft(c) + bottomRight(c);
-    }
-
-    Fill m_fill;
-    bool m_isNearest;
-    float m_outside;
-};
-
-/// `change` writes one image from another.
-Behaviour eachImage(Call& call, std::function<void(float* out, const Tensor& in, Draws&)> change) {
-    return augmenting(call, [change = std::move(change)](const Tensor& images, Draws& draws) {
-        const Layout layout(images.shape());
-        Tensor result = Tensor::allocate(DType::Float32, images.shape());
-        for (Index at = 0; at < result.size(); at += layout.imageSize())
-            change(result.mutableData<float>() + at, images.view(at, {layout.height, layout.width, layout.channels}),
-                   draws);
-        return result;
-    });
+Range limitsOf(const Call& call) {
+    return {call, "value_range"};
 }
 
-Behaviour warping(Call& call, std::function<Warp(const Layout&, Draws&)> draw) {
-    return eachImage(call,
-                     [sampler = Sampler(call), draw = std::move(draw)](float* out, const Tensor& in, Draws& draws) {
-                         const Layout layout(in.shape());
-                         vectorised([=, items = in.data<float>(), warp = draw(layout, draws)] {
-                             sampler.draw(out, items, layout, warp);
-                         });
-                     });
+/// A chance or a share.
+Range shareOf(const Call& call, const char* parameter = "factor") {
+    return Range::within(call, parameter, 0, 1);
 }
 
-Behaviour rotation(Call& call) {
-    return warping(call, [turns = Range(call, "factor")](const Layout&, Draws& draws) {
-        const double angle = 2 * std::numbers::pi * turns.draw(draws);
-        return Warp{std::cos(angle), -std::sin(angle), std::sin(angle), std::cos(angle)};
-    });
-}
-
-Behaviour zoom(Call& call) {
-    const std::optional<Range> across =
-        call.has("width_factor") ? std::optional(Range(call, "width_factor")) : std::nullopt;
-    return warping(call, [down = Range(call, "height_factor"), across](const Layout&, Draws& draws) {
-        const double scale = 1 + down.draw(draws);
-        return Warp{.xFromX = across ? 1 + across->draw(draws) : scale, .yFromY = scale};
-    });
-}
-
-Behaviour translation(Call& call) {
-    return warping(call, [down = Range(call, "height_factor"),
-                          across = Range(call, "width_factor")](const Layout& layout, Draws& draws) {
-        return Warp{.xShift = -across.draw(draws) * static_cast<double>(layout.width),
-                    .yShift = -down.draw(draws) * static_cast<double>(layout.height)};
-    });
+/// One number stands for two. Each lies between 1 and `most`.
+std::array<Index, 2> sizesOf(const Call& call, const char* parameter, Index most) {
+    std::vector<Index> sizes = call.integers(parameter);
+    if (!call[parameter].isSequence())
+        sizes.resize(2, sizes.at(0));
+    if (sizes.size() != 2 || std::ranges::min(sizes) < 1 || std::ranges::max(sizes) > most)
+        throw Error(code::InvalidArgument, "{} needs two sizes from 1 to {}, but is {}", parameter, most, call[parameter].repr())
+            .blaming(valueOf(parameter));
+    return {sizes[0], sizes[1]};
 }
 
 Behaviour flip(Call& call) {
@@ -155,91 +45,147 @@ Behaviour flip(Call& call) {
     });
 }
 
-Behaviour brightness(Call& call) {
-    return eachImage(call, [factor = Range(call, "factor"),
-                            limits = Range(call, "value_range")](float* out, const Tensor& in, Draws& draws) {
-        const double delta = factor.draw(draws) * (limits.high - limits.low);
-        for (const float value : in.values<float>())
-            *out++ = static_cast<float>(std::clamp(value + delta, limits.low, limits.high));
-    });
+ImageChange blurOf(const Call& call) {
+    const auto [columns, rows] = sizesOf(call, "kernel_size", mostKernelSide);
+    if (columns % 2 == 0 || rows % 2 == 0)
+        throw Error(code::InvalidArgument, "kernel_size must be odd").blaming(valueOf("kernel_size"));
+    return blur(shareOf(call), columns, rows, shareOf(call, "sigma"), limitsOf(call));
 }
 
-Behaviour contrast(Call& call) {
-    // A pair gives how far the factor may lie below and above 1. In Keras 3, one number only raises the contrast.
-    Range factor(call, "factor");
-    if (!call["factor"].isSequence())
-        factor.low = 0;
-    return eachImage(call, [factor, limits = Range(call, "value_range")](float* out, const Tensor& in, Draws& draws) {
-        const double scale = std::lerp(1 - factor.low, 1 + factor.high, draws.unit());
-        const Tensor means = reduceAxes(Reducer::Mean, in, 0b011);
-        for (Index i = 0; i < in.size(); ++i) {
-            const float mean = means.data<float>()[i % in.dim(2)];
-            out[i] =
-                static_cast<float>(std::clamp((in.data<float>()[i] - mean) * scale + mean, limits.low, limits.high));
-        }
-    });
+ImageChange erasingOf(const Call& call) {
+    std::vector<float> colour;
+    if (call.has("fill_value")) {
+        const Tensor given = toTensor(call["fill_value"], {DType::Float32});
+        colour.assign(given.data<float>(), given.data<float>() + given.size());
+    }
+    return erasing(shareOf(call), shareOf(call, "scale"), colour, limitsOf(call));
 }
 
-Behaviour greyscale(Call& call) {
-    return eachImage(call, [chance = call.real("factor")](float* out, const Tensor& in, Draws& draws) {
-        const float* items = in.data<float>();
-        std::copy_n(items, in.size(), out);
-        if (draws.unit() >= chance || in.dim(2) != 3)
-            return;
-        for (Index i = 0; i < in.size(); i += 3)
-            std::fill_n(out + i, 3, 0.2989F * items[i] + 0.587F * items[i + 1] + 0.114F * items[i + 2]);
-    });
+ImageChange shearOf(const Call& call) {
+    const auto factor = [&](const char* parameter) { return Range::within(call, parameter, -1, 1); };
+    return shear(Sampler::of(call), factor("x_factor"), factor("y_factor"));
 }
 
-Behaviour inversion(Call& call) {
-    Range chance(call, "factor");
-    chance.low = std::max(chance.low, 0.0);
-    return eachImage(call, [chance, peak = static_cast<float>(Range(call, "value_range").high)](
-                               float* out, const Tensor& in, Draws& draws) {
-        const double threshold = chance.draw(draws);
-        const bool inverts = draws.unit() < threshold;
-        for (const float value : in.values<float>())
-            *out++ = inverts ? peak - value : value;
-    });
-}
-
-Behaviour keepingShape(Call& /*call*/) {
-    return {[](Call& inner, const Term& x) {
+/// It draws nothing. Unless it is `trainingOnly`, it does the same with training=False.
+Behaviour levelling(std::function<Tensor(const Tensor&)> change, bool trainingOnly = false) {
+    Behaviour behaviour{[change = std::move(change)](Call& inner, const Term& x) {
         const Symbol images = floatImages(inner, x);
-        return emitShapeOnly(inner, {images}, {DType::Float32, images.shape()});
+        return inner.emit({images}, {DType::Float32, images.shape()}, [change](Frame& in) {
+            requireRank("inputs", in[0], 3, 4);
+            return in[0].size() == 0 ? in[0] : change(in[0]);
+        });
     }};
+    if (trainingOnly)
+        behaviour.infer = floatImages;
+    return behaviour;
+}
+
+Behaviour equalization(Call& call) {
+    return levelling([limits = limitsOf(call), bins = sizesOf(call, "bins", 1 << 20)[0]](const Tensor& images) {
+        return equalized(images, limits, bins);
+    }, true);
+}
+
+Behaviour tiledEqualization(Call& call) {
+    return levelling([limits = limitsOf(call), clip = call.real("clip_limit"),
+                                        grid = sizesOf(call, "tile_grid_size", 256)](const Tensor& images) {
+        return equalizedInTiles(images, limits, clip, grid[0], grid[1]);
+    });
+}
+
+void defineWarps(const std::function<void(OpKind, const char*, std::string_view, const char*, ImageChange (*)(const Call&))>& add) {
+    const auto sampled = [](std::string_view factors) {
+        return fmt::format("{}, fill_mode='reflect', interpolation='bilinear', seed=None, fill_value=0.0", factors);
+    };
+    add(OpKind::Warp, "RandomRotation", sampled("factor"), "Rotates by a random share of a whole turn.",
+        [](const Call& call) { return rotation(Sampler::of(call), {call, "factor"}); });
+    add(OpKind::Warp, "RandomZoom", sampled("height_factor, width_factor=None"),
+        "Zooms out, or in for a negative factor, by a random share.", [](const Call& call) {
+            return zoom(Sampler::of(call), {call, "height_factor"},
+                        call.has("width_factor") ? std::optional(Range(call, "width_factor")) : std::nullopt);
+        });
+    add(OpKind::Warp, "RandomTranslation", sampled("height_factor, width_factor"), "Shifts by a random share of the size.",
+        [](const Call& call) { return translation(Sampler::of(call), {call, "height_factor"}, {call, "width_factor"}); });
+    add(OpKind::Warp, "RandomShear",
+        "x_factor=0.0, y_factor=0.0, interpolation='bilinear', fill_mode='reflect', fill_value=0.0, data_format=None, seed=None",
+        "Slants by a random share.", shearOf);
+    add(OpKind::Warp, "RandomPerspective",
+        "factor=1.0, scale=1.0, interpolation='bilinear', fill_value=0.0, seed=None, data_format=None",
+        "Moves three corners at random.", [](const Call& call) {
+            const Sampler sampler(Sampler::Fill::Constant, Sampler::takesNearest(call), static_cast<float>(call.real("fill_value")));
+            return perspective(sampler, shareOf(call), shareOf(call, "scale").high);
+        });
+    add(OpKind::Warp, "RandomElasticTransform",
+        "factor=1.0, scale=1.0, interpolation='bilinear', fill_mode='reflect', fill_value=0.0, value_range=(0, 255), "
+        "seed=None, data_format=None",
+        "Shifts each pixel by smooth noise.", [](const Call& call) {
+            return elasticWarp(Sampler::of(call, "reflect mirror wrap constant nearest"), shareOf(call), shareOf(call, "scale"), limitsOf(call));
+        });
 }
 
 } // namespace
 
+ImageChange eachImage(std::function<void(float* out, const Tensor& in, Draws&)> change) {
+    return [change = std::move(change)](const Tensor& images, Draws& draws) {
+        const image::Layout layout(images.shape());
+        Tensor result = Tensor::allocate(DType::Float32, images.shape());
+        for (Index at = 0; at < result.size(); at += layout.imageSize())
+            change(result.mutableData<float>() + at, images.view(at, {layout.height, layout.width, layout.channels}), draws);
+        return result;
+    };
+}
+
 void defineAugmentations(const Definer& define) {
-    const auto sampled = [](std::string_view factors) {
-        return fmt::format("{}, fill_mode='reflect', interpolation='bilinear', seed=None, fill_value=0.0", factors);
+    const auto add = [&](OpKind kind, const char* name, std::string_view parameters, const char* help, ImageChange (*changeOf)(const Call&)) {
+        defineLayer(define.as(kind, Trait::Random), name, parameters, help,
+                    [changeOf](Call& call) { return augmenting(call, changeOf(call)); });
     };
     defineLayer(define.as(OpKind::Flip, Trait::Random), "RandomFlip", "mode='horizontal_and_vertical', seed=None",
                 "Mirrors half of the images.", flip);
-    defineLayer(define.as(OpKind::Warp, Trait::Random), "RandomRotation", sampled("factor"),
-                "Rotates by a random share of a whole turn.", rotation);
-    defineLayer(define.as(OpKind::Warp, Trait::Random), "RandomZoom", sampled("height_factor, width_factor=None"),
-                "Zooms out, or in for a negative factor, by a random share.", zoom);
-    defineLayer(define.as(OpKind::Warp, Trait::Random), "RandomTranslation", sampled("height_factor, width_factor"),
-                "Shifts by a random share of the size.", translation);
-    defineLayer(define.as(OpKind::Colour, Trait::Random), "RandomGrayscale", "factor=0.5, data_format=None, seed=None",
-                "Makes that share of the images grey.", greyscale);
-    defineLayer(define.as(OpKind::Colour, Trait::Random), "RandomInvert", "factor=1.0, value_range=(0, 255), seed=None",
-                "Inverts a share of the images.", inversion);
-    for (const std::string_view name : split(
-             "AugMix AutoContrast Equalization RandAugment RandomColorDegeneration RandomColorJitter "
-             "RandomElasticTransform RandomErasing RandomGaussianBlur RandomHue RandomPerspective RandomPosterization "
-             "RandomSaturation RandomSharpness RandomShear Solarization",
-             ' '))
-        defineLayer(define, std::string(name), "*args", "Changes images and keeps their size (shape only).",
-                    keepingShape);
-    constexpr auto levelled = "factor, value_range=(0, 255), seed=None";
-    defineLayer(define.as(OpKind::Brightness, Trait::Random), "RandomBrightness", levelled,
-                "Adds a random share of the range of values.", brightness);
-    defineLayer(define.as(OpKind::Colour, Trait::Random), "RandomContrast", levelled,
-                "Changes the contrast by a random factor.", contrast);
+    defineWarps(add);
+    constexpr auto levelled = "factor, value_range=(0, 255), seed=None",
+                   formatted = "factor, value_range=(0, 255), data_format=None, seed=None";
+    add(OpKind::Brightness, "RandomBrightness", levelled, "Adds a random share of the range of values.",
+        [](const Call& call) { return brightness({call, "factor"}, limitsOf(call)); });
+    add(OpKind::Colour, "RandomContrast", levelled, "Changes the contrast by a random factor.", [](const Call& call) {
+        // In Keras 3, one number only raises the contrast.
+        const Range factor(call, "factor");
+        return contrast({call["factor"].isSequence() ? factor.low : 0, factor.high}, limitsOf(call));
+    });
+    add(OpKind::Colour, "RandomGrayscale", "factor=0.5, data_format=None, seed=None", "Makes that share of the images grey.",
+        [](const Call& call) { return greying(call.real("factor")); });
+    add(OpKind::Colour, "RandomInvert", "factor=1.0, value_range=(0, 255), seed=None", "Inverts a share of the images.",
+        [](const Call& call) { return inversion(shareOf(call), limitsOf(call)); });
+    add(OpKind::Colour, "RandomColorDegeneration", formatted, "Moves the colours a random share of the way to grey.",
+        [](const Call& call) { return colourDegeneration(Range::within(call, "factor", -1, 1), limitsOf(call)); });
+    add(OpKind::Colour, "RandomSaturation", formatted, "Changes the saturation: 0 gives grey, and 0.5 leaves it.",
+        [](const Call& call) { return saturation(Range::within(call, "factor", -1, 1), limitsOf(call)); });
+    add(OpKind::Colour, "RandomHue", formatted, "Turns the colours by a random share of half their circle.",
+        [](const Call& call) { return hueShift(shareOf(call), limitsOf(call)); });
+    add(OpKind::Colour, "RandomPosterization", formatted, "Keeps a random number of each level's bits.",
+        [](const Call& call) { return posterization(Range::within(call, "factor", 1, 8), limitsOf(call)); });
+    add(OpKind::Colour, "RandomSharpness", formatted, "Blurs or sharpens: 0.5 leaves the image.",
+        [](const Call& call) { return sharpness(shareOf(call), limitsOf(call)); });
+    add(OpKind::Colour, "Solarization", "addition_factor=0.0, threshold_factor=0.0, value_range=(0, 255), seed=None",
+        "Inverts the levels above a random one.", [](const Call& call) {
+            return solarization(shareOf(call, "addition_factor"), shareOf(call, "threshold_factor"), limitsOf(call));
+        });
+    add(OpKind::Colour, "RandomGaussianBlur",
+        "factor=1.0, kernel_size=3, sigma=1.0, value_range=(0, 255), data_format=None, seed=None", "Blurs a share of the images.", blurOf);
+    add(OpKind::Colour, "RandomErasing",
+        "factor=1.0, scale=(0.02, 0.33), fill_value=None, value_range=(0, 255), seed=None, data_format=None",
+        "Fills a random rectangle with a colour or with noise.", erasingOf);
+    const Definer steady = define.as(OpKind::Colour);
+    defineLayer(steady, "AutoContrast", "value_range=(0, 255)", "Stretches each channel over the whole range.", [](Call& call) {
+        return levelling([limits = limitsOf(call)](const Tensor& images) { return autoContrast(images, limits); });
+    });
+    defineLayer(steady, "Equalization", "value_range=(0, 255), bins=256, data_format=None",
+                "Evens out the histogram of each channel, over the whole batch.", equalization);
+    defineLayer(steady, "ContrastLimitedAdaptiveHistogramEqualization",
+                "value_range=(0, 255), clip_limit=4.0, tile_grid_size=(8, 8), data_format=None",
+                "Evens out the histogram of each tile.", tiledEqualization);
+    defineAugmentationPolicies(define);
+    defineMixing(define);
 }
 
 } // namespace shapescope::keras

@@ -149,6 +149,16 @@ Range::Range(const Call& call, const char* parameter) {
     high = std::max(pair.realAt(0), pair.realAt(1));
 }
 
+Range Range::within(const Call& call, const char* parameter, double least, double most) {
+    const Range given(call, parameter);
+    if (call[parameter].isSequence())
+        return given;
+    if (const double number = call.real(parameter); number < least || number > most)
+        throw Error(code::InvalidArgument, "{} must lie between {} and {}, but is {}", parameter, least, most, number)
+            .blaming(valueOf(parameter));
+    return {std::max(given.low, least), given.high};
+}
+
 Tensor Fitting::operator()(const Tensor& images) const {
     const Layout from(images.shape());
     const auto fitted = [&](Index own, Index ideal) {

@@ -4,6 +4,8 @@
 #include "core/ops/keras/layer.h"
 #include "core/ops/random/draws.h"
 
+#include <algorithm>
+
 namespace shapescope::keras {
 
 /// The input of a layer for images, as float32: one image or a batch.
@@ -20,7 +22,28 @@ struct Range {
     double high = 0;
 
     Range(const Call& call, const char* parameter);
+    Range(double low, double high) : low(low), high(high) {}
+    /// One number must lie within these bounds, and its range ends at the lower.
+    static Range within(const Call& call, const char* parameter, double least, double most);
+
     double draw(Draws& draws) const { return low + (high - low) * draws.unit(); }
+    /// With a chance that is drawn from it.
+    bool happens(Draws& draws) const {
+        const double chance = draw(draws);
+        return draws.unit() < chance;
+    }
+    float clamp(double value) const { return static_cast<float>(std::clamp(value, low, high)); }
+
+    // Between values in this range and levels from 0 to 255.
+    float levelOf(float value) const {
+        return areLevels() ? value : (value - static_cast<float>(low)) / static_cast<float>(high - low) * 255;
+    }
+    int wholeLevelOf(float value) const {
+        const float level = levelOf(value);
+        return level > 0 ? static_cast<int>(std::min(level, 255.0F)) : 0;
+    }
+    float fromLevel(float level) const { return areLevels() ? level : static_cast<float>(low + level / 255 * (high - low)); }
+    bool areLevels() const { return low == 0 && high == 255; }
 };
 
 /// Resizes after cropping or padding to the new proportions, if asked to.

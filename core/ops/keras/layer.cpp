@@ -24,7 +24,14 @@ Value applyLayer(Call& call) {
         const Value result = Value::dict(given.entries());
         for (auto& entry : result.entries())
             entry.second = call.use("tf.cast", {entry.second, DType::Float32});
-        result.set("images", call.retrace({call[0], *images, call["training"]}));
+        const Value* labels = result.find("labels");
+        if (const auto& both = behaviourOf(call).applyWithLabels; both && labels && (!call.has("training") || call.flag("training"))) {
+            const auto [mixed, blended] = both(call, {call, *result.find("images")}, {call, *labels});
+            result.set("images", mixed);
+            result.set("labels", blended);
+        } else {
+            result.set("images", call.retrace({call[0], *images, call["training"]}));
+        }
         return result;
     }
     const Behaviour& behaviour = behaviourOf(call);
@@ -161,8 +168,9 @@ void defineLayer(const Definer& define, const std::string& name, std::string_vie
     const Definer plain = define.as(OpKind::Other);
     defineConstructor(plain, namesUnder("tf.keras.layers. tf.keras.layers.experimental.preprocessing.", name), name,
                       parameters, help, [construct = std::move(construct)](Call& call, Layer&) {
+                          const auto isFirst = [](const Argument& given) { return given.value.equals("channels_first"); };
                           if (const Value* format = call["kwargs"].find("data_format");
-                              format && format->equals("channels_first"))
+                              (format && format->equals("channels_first")) || std::ranges::any_of(call.arguments(), isFirst))
                               throw unsupported("a data_format with the channels first");
                           return construct(call);
                       });

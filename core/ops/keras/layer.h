@@ -17,6 +17,8 @@ struct Behaviour {
     std::function<void(Call&, const Term& examples)> adapt;
     /// Its tokens, the special ones first.
     std::function<Term(Call&)> vocabulary;
+    /// Of a layer that changes the labels with the images: gives both.
+    std::function<std::pair<Value, Value>(Call&, const Term& images, const Term& labels)> applyWithLabels;
 };
 
 /// The reasons of the sizes that a model's Input does not state.
@@ -104,6 +106,7 @@ DType layerDType(const Call& call, DType otherwise = DType::Float32);
 void defineBasicLayers(const Definer& define);
 void defineImageLayers(const Definer& define);
 void defineAugmentations(const Definer& define);
+void defineAudioLayers(const Definer& define);
 void defineCategoryLayers(const Definer& define);
 void defineLookupLayers(const Definer& define);
 void defineOps(const Definer& define);

@@ -10,6 +10,7 @@ void registerKerasOps(Registry& registry) {
     defineBasicLayers(define);
     defineImageLayers(define);
     defineAugmentations(define);
+    defineAudioLayers(define);
     defineCategoryLayers(define);
     defineLookupLayers(define);
     defineOps(define);

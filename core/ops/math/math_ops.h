@@ -20,6 +20,7 @@ void defineActivations(const Definer& define);
 void defineProducts(const Definer& define);
 void defineMatrices(const Definer& define);
 void defineSignals(const Definer& define);
+void defineAudio(const Definer& define);
 void defineConvolutions(const Definer& define);
 
 } // namespace shapescope::math

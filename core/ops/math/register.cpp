@@ -17,6 +17,7 @@ void registerMathOps(Registry& registry) {
     defineProducts(define);
     defineMatrices(define);
     defineSignals(define);
+    defineAudio(define);
     defineConvolutions(define);
 }
 

@@ -1,22 +1,19 @@
 #include "core/ops/array/strided.h"
 #include "core/ops/common/dtypes.h"
-#include "core/ops/common/shape_only.h"
+#include "core/ops/common/term.h"
 #include "core/ops/math/broadcast.h"
+#include "core/ops/math/fourier.h"
 #include "core/ops/math/math_ops.h"
 
 #include <bit>
 
-// Audio, Fourier transforms and complex numbers. Apart from frames, they have shape rules only.
+// Frames, Fourier transforms and complex numbers.
 
 namespace shapescope::math {
 namespace {
 
 constexpr DTypes complexNumbers{isComplex, "complex numbers"};
-constexpr DTypes wideFloats{[](DType t) { return t == DType::Float32 || t == DType::Float64; }, "float32 or float64"};
-
-DType complexOf(DType dtype) {
-    return dtype == DType::Float64 ? DType::Complex128 : DType::Complex64;
-}
+using dtypes::wideFloats;
 
 Dim firstSizeIn(Call& call, const char* parameter) {
     return call.indexTensor(parameter).asShape()[0];
@@ -76,94 +73,87 @@ Value frame(Call& call) {
 }
 
 Value stft(Call& call) {
-    const Symbol signals = signalIn(call, wideFloats);
-    Dim length = firstSizeIn(call, call.has("fft_length") ? "fft_length" : "frame_length");
-    if (!call.has("fft_length") && length.known())
-        length = static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(length.size)));
-    return emitShapeOnly(call, {signals},
-                         {complexOf(signals.dtype()), framed(call, signals.shape(), -1, halfSpectrum(length))});
+    const Term signals(call, signalIn(call, wideFloats));
+    Term frames = signals.apply("tf.signal.frame", {call["frame_length"], call["frame_step"], call["pad_end"]});
+    if (call.has("window_fn"))
+        frames = frames * call.invoke(call["window_fn"], {call["frame_length"], {"dtype", signals.dtype()}});
+    Value length = call["fft_length"];
+    if (const Dim frame = firstSizeIn(call, "frame_length"); length.isNone() && frame.known())
+        length = static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(frame.size)));
+    else if (length.isNone())
+        length = call.emit({call.indexTensor("frame_length")}, {DType::Int32, {}}, [](Frame& in) {
+            return Tensor::scalar(static_cast<std::int32_t>(std::bit_ceil(static_cast<std::uint32_t>(in[0].integerAt()) & INT32_MAX)));
+        });
+    return frames.apply("tf.signal.rfft", {Value::list(Values{length})});
 }
 
 Value realTransform(Call& call, bool isInverse) {
     const Symbol x = signalIn(call, isInverse ? complexNumbers : wideFloats);
+    std::vector<Symbol> inputs{x};
     Dim length = x.shape()[-1];
     if (call.has("fft_length"))
-        length = firstSizeIn(call, "fft_length");
-    else if (isInverse && length.known())
-        length = std::max<Index>(0, 2 * (length.size - 1));
-    return emitShapeOnly(call, {x},
-                         {isInverse ? realPartOf(x.dtype()) : complexOf(x.dtype()),
-                          x.shape().replaced(x.rank() - 1, isInverse ? length : halfSpectrum(length))});
+        length = inputs.emplace_back(call.indexTensor("fft_length")).asShape()[0];
+    else if (isInverse)
+        length = length.known() ? std::max<Index>(0, 2 * (length.size - 1)) : -1;
+    const TensorType type{isInverse ? realPartOf(x.dtype()) : complexOf(x.dtype()),
+                          x.shape().replaced(x.rank() - 1, isInverse ? length : halfSpectrum(length))};
+    return call.emit(inputs, type, [isInverse](Frame& in) {
+        requireRank(0, in[0], 1, -1);
+        if (in.size() > 1 && (in[1].size() != 1 || in[1].integerAt() < 0))
+            throw Error(code::InvalidArgument, "fft_length needs one length, but is {}", valuesText(in[1])).blaming(valueOf("fft_length"));
+        const Index own = in[0].shape().back(), usual = isInverse ? std::max<Index>(0, 2 * (own - 1)) : own;
+        return (isInverse ? inverseRealFourierTransform : realFourierTransform)(in[0], in.size() > 1 ? in[1].integerAt() : usual);
+    });
 }
 
-Value decodeWav(Call& call) {
-    const Symbol contents = call.tensor("contents", DType::String);
-    call.requireRank("contents", contents, 0);
-    const auto size = [&](const char* parameter, const char* reason) {
-        return call.integer(parameter) < 0 ? Dim::unknown(reason) : Dim(call.integer(parameter));
-    };
-    const StaticShape shape{size("desired_samples", "Each file has its own length"),
-                            size("desired_channels", "Each file has its own channels")};
-    const std::vector<Symbol> both = emitShapesOnly(call, {contents}, {{DType::Float32, shape}, {DType::Int32, {}}});
-    return Value::tuple({both[0], both[1]}, {"audio", "sample_rate"});
-}
-
-TraceFunction keepingShape(DTypes allowed, int leastRank) {
+TraceFunction complexTransform(int axes, bool isInverse) {
     return [=](Call& call) {
-        const Symbol x = signalIn(call, allowed, leastRank);
-        return emitShapeOnly(call, {x}, {x.dtype(), x.shape()});
+        const Symbol x = signalIn(call, complexNumbers, axes);
+        return call.emit({x}, {x.dtype(), x.shape()}, [=](Frame& in) {
+            requireRank(0, in[0], axes, -1);
+            return fourierTransform(in[0], axes, isInverse);
+        });
     };
+}
+
+TraceFunction takingPart(ComplexPart part) {
+    return [part](Call& call) {
+        const Symbol x = dtypes::numbers.tensor(call, 0);
+        return call.emit({x}, {realPartOf(x.dtype()), x.shape()}, [part](Frame& in) { return complexPart(in[0], part); });
+    };
+}
+
+Value complexFromParts(Call& call) {
+    const auto [real, imag] = call.matchedTensors("real", "imag");
+    wideFloats.require(call, "real", real);
+    const Broadcasting broadcasting{call.title()};
+    return call.emit({real, imag}, {complexOf(real.dtype()), broadcasting.shape(real.shape(), imag.shape())}, [broadcasting](Frame& in) {
+        const Shape shape = broadcasting.shape(StaticShape(in[0].shape()), StaticShape(in[1].shape())).sizes();
+        const auto column = [&](const Tensor& part) { return array::broadcast(part, shape).reshaped(shape + Shape{1}); };
+        return fromParts(array::joinedAlong(std::array{column(in[0]), column(in[1])}, shape.rank()));
+    });
 }
 
 } // namespace
 
 void defineSignals(const Definer& define) {
-    define.function("tf.audio.decode_wav", "contents, desired_channels=-1, desired_samples=-1, name=None",
-                    "The samples of a WAV file and their rate (shapes only).", decodeWav);
     define.function("tf.signal.stft",
-                    "signals, frame_length, frame_step, fft_length=None, window_fn=None, pad_end=False, name=None",
-                    "The short-time Fourier transform (shape only).", stft);
+                    "signals, frame_length, frame_step, fft_length=None, window_fn=tf.signal.hann_window, pad_end=False, name=None",
+                    "The short-time Fourier transform.", stft);
     define.function("tf.signal.frame",
                     "signal, frame_length, frame_step, pad_end=False, pad_value=0, axis=-1, name=None",
                     "Cuts a signal into overlapping frames.", frame);
-    define.function("tf.signal.fft tf.signal.ifft", "input, name=None",
-                    "The Fourier transform or its inverse (shape only).", keepingShape(complexNumbers, 1));
-    define.function("tf.signal.fft2d tf.signal.ifft2d", "input, name=None",
-                    "The Fourier transform of two axes or its inverse (shape only).", keepingShape(complexNumbers, 2));
-    define.function("tf.signal.rfft", "input_tensor, fft_length=None, name=None",
-                    "The Fourier transform of real numbers (shape only).",
-                    [](Call& call) { return realTransform(call, false); });
-    define.function("tf.signal.irfft", "input_tensor, fft_length=None, name=None", "The inverse of rfft (shape only).",
-                    [](Call& call) { return realTransform(call, true); });
-    define.function("tf.signal.mfccs_from_log_mel_spectrograms", "log_mel_spectrograms, name=None",
-                    "Mel-frequency cepstral coefficients (shape only).", keepingShape(wideFloats, 1));
-    define.function("tf.signal.hann_window tf.signal.hamming_window",
-                    "window_length, periodic=True, dtype=tf.float32, name=None", "A raised cosine window (shape only).",
-                    [](Call& call) {
-                        return emitShapeOnly(call, {}, {call.dtype("dtype"), {firstSizeIn(call, "window_length")}});
-                    });
-    define.function(
-        "tf.signal.linear_to_mel_weight_matrix",
-        "num_mel_bins=20, num_spectrogram_bins=129, sample_rate=8000, lower_edge_hertz=125.0, upper_edge_hertz=3800.0, "
-        "dtype=tf.float32, name=None",
-        "The matrix that turns a spectrogram into mel bins (shape only).", [](Call& call) {
-            return emitShapeOnly(
-                call, {},
-                {call.dtype("dtype"), {firstSizeIn(call, "num_spectrogram_bins"), firstSizeIn(call, "num_mel_bins")}});
-        });
-    define.function("tf.complex tf.dtypes.complex", "real, imag, name=None",
-                    "Complex numbers from their parts (shape only).", [](Call& call) {
-                        const auto [real, imag] = call.matchedTensors("real", "imag");
-                        wideFloats.require(call, "real", real);
-                        return emitShapeOnly(
-                            call, {real, imag},
-                            {complexOf(real.dtype()), Broadcasting{call.title()}.shape(real.shape(), imag.shape())});
-                    });
-    define.function("tf.math.real tf.math.imag tf.math.angle", "input, name=None",
-                    "A part of complex numbers (shape only).", [](Call& call) {
-                        const Symbol x = dtypes::numbers.tensor(call, 0);
-                        return emitShapeOnly(call, {x}, {realPartOf(x.dtype()), x.shape()});
-                    });
+    constexpr auto one = "input, name=None", sized = "input_tensor, fft_length=None, name=None";
+    define.function("tf.signal.fft", one, "The Fourier transform.", complexTransform(1, false));
+    define.function("tf.signal.ifft", one, "The inverse of fft.", complexTransform(1, true));
+    define.function("tf.signal.fft2d", one, "The Fourier transform of two axes.", complexTransform(2, false));
+    define.function("tf.signal.ifft2d", one, "The inverse of fft2d.", complexTransform(2, true));
+    define.function("tf.signal.rfft", sized, "The Fourier transform of real numbers.", [](Call& call) { return realTransform(call, false); });
+    define.function("tf.signal.irfft", sized, "The inverse of rfft.", [](Call& call) { return realTransform(call, true); });
+    define.function("tf.complex tf.dtypes.complex", "real, imag, name=None", "Complex numbers from their parts.", complexFromParts);
+    define.function("tf.math.real", one, "The real part.", takingPart(ComplexPart::Real));
+    define.function("tf.math.imag", one, "The imaginary part.", takingPart(ComplexPart::Imaginary));
+    define.function("tf.math.angle", one, "The angle of complex numbers.", takingPart(ComplexPart::Angle));
 }
 
 } // namespace shapescope::math

@@ -124,8 +124,8 @@ Pipeline forImages(const Path& folder, const ImageFolder& found) {
     return pipeline;
 }
 
-Pipeline forTexts(const Path& folder, bool isLabelled) {
-    Stage source{.op = "text_dataset_from_directory",
+Pipeline forKerasFolder(const char* op, const Path& folder, bool isLabelled) {
+    Stage source{.op = op,
                  .arguments = {{"directory", nameCode(folder)}, {"batch_size", "None"}, {"shuffle", "False"}}};
     if (!isLabelled)
         source.arguments.set("labels", "None");
@@ -198,24 +198,27 @@ Pipeline forFolder(const Path& folder, Inference extent) {
         return withUnreadBeside(forFile(data[0], extent), data[0]);
     if (const auto inner = folders.size() == 1 && texts.empty() ? folders[0] : splitFolder(folder, folders))
         return withUnreadNamed(forFolder(folder / *inner, extent), folder, {folder / *inner});
-    const auto isText = [](const std::string& file) { return hasEnding(file, textEndings); };
-    const auto isClassText = [&](const std::string& file) {
-        return isText(file) && file.find('/') != std::string::npos;
-    };
-    if (std::ranges::any_of(found.strays, isClassText)) {
+    const auto forStrays = [&](const char* op, std::span<const std::string_view> endings) -> std::optional<Pipeline> {
+        const auto fits = [&](const std::string& file) { return hasEnding(file, endings); };
+        const auto isInClass = [&](const std::string& file) { return fits(file) && file.find('/') != std::string::npos; };
+        if (std::ranges::none_of(found.strays, isInClass))
+            return std::ranges::any_of(found.strays, fits) ? std::optional(forKerasFolder(op, folder, false)) : std::nullopt;
         std::vector<Path> classes;
         for (const std::string& name : subfoldersWithoutLoops(folder))
             classes.push_back(folder / name);
-        return withUnreadNamed(forTexts(folder, true), folder, classes);
-    }
-    if (texts.size() == 1)
+        return withUnreadNamed(forKerasFolder(op, folder, true), folder, classes);
+    };
+    if (std::optional<Pipeline> sounds = forStrays("audio_dataset_from_directory", soundEndings))
+        return *sounds;
+    const std::optional<Pipeline> ofTexts = forStrays("text_dataset_from_directory", textEndings);
+    if (texts.size() == 1 && (!ofTexts || ofTexts->stages[0].arguments.find("labels")))
         return withUnreadBeside(forText(texts[0]), texts[0]);
-    if (std::ranges::any_of(found.strays, isText))
-        return forTexts(folder, false);
+    if (ofTexts)
+        return *ofTexts;
     const bool isUnderWay = std::ranges::any_of(found.strays, isUnfinished);
     throw Error(code::FileMissing, "{} holds no data that Shapescope knows{}", folder.string(),
                 isUnderWay ? ", apart from unfinished files that an interrupted run or download left" : "")
-        .helping("It opens folders of CIFAR, IDX, NumPy, TFRecord or CSV files, and folders of images or texts");
+        .helping("It opens folders of CIFAR, IDX, NumPy, TFRecord or CSV files, and folders of images, texts or sounds");
 }
 
 } // namespace shapescope::proposals

@@ -13,12 +13,13 @@ namespace {
 
 enum class LabelMode { None, Integer, OneHot, Binary };
 
-/// What differs between images and texts.
+/// What differs between images, texts and sounds.
 struct Content {
     std::span<const std::string_view> endings;
     std::string_view noun;
     /// From the bytes of a file.
     std::function<Symbol(const Value&)> decode;
+    std::string_view batching = "Dataset.batch";
 };
 
 /// The function that is mapped over paths and their labels.
@@ -75,7 +76,7 @@ Value loaded(Call& call, const Content& content, Value paths, bool shuffles) {
             "Dataset.shuffle",
             {paths, isBatched ? std::clamp<Index>(call.integer("batch_size"), 1, 1 << 24) * 8 : 1024, call["seed"]});
     const Value examples = call.use("Dataset.map", {paths, Value::object(std::make_shared<Loader>(call, content))});
-    return isBatched ? call.use("Dataset.batch", {examples, call["batch_size"]}) : examples;
+    return isBatched ? call.use(content.batching, {examples, call["batch_size"]}) : examples;
 }
 
 Value emitFiles(Call& call, const Content& content, LabelledFiles files, bool shuffles) {
@@ -198,6 +199,19 @@ Value fromTextFolder(Call& call) {
     return fromFolder(call, {textEndings, "texts", cut});
 }
 
+Value fromSoundFolder(Call& call) {
+    const bool isRagged = call.flag("ragged"), hasLength = call.has("output_sequence_length");
+    if (isRagged && hasLength)
+        throw Error(code::InvalidArgument, "Sounds can be ragged or of one length, but not both").blaming(valueOf("ragged"));
+    if (call.has("sampling_rate"))
+        throw unsupported("resampling, which Keras leaves to tensorflow-io,");
+    const auto decode = [&](const Value& bytes) {
+        const Value audio = call.use("tf.audio.decode_wav", {bytes, -1, hasLength ? call["output_sequence_length"] : Value(-1)}).items()[0];
+        return isRagged ? call.apply("tf.RaggedTensor.from_tensor", {audio}) : audio.symbol();
+    };
+    return fromFolder(call, {soundEndings, "WAV files", decode, isRagged || hasLength ? "Dataset.batch" : "Dataset.padded_batch"});
+}
+
 Value classNames(Call& call) {
     const DatasetType& type = *call[0].symbol().type().dataset;
     if (type.stage > 0 && !call.tracer().trace().stages[type.stage - 1].op->name.ends_with("_from_directory"))
@@ -244,6 +258,15 @@ void registerFolders(Registry& registry) {
                   .help = "Reads .txt files from one folder for each class.",
                   .trace = fromTextFolder,
                   .stage = StageInfo{"text_dataset_from_directory", "Text folders", StageInfo::Group::Source, shared},
+                  .semantics = {OpKind::Other, Trait::LoadsBatches}});
+    std::vector<Field> ofSounds = shared;
+    ofSounds.push_back({"output_sequence_length", Expression, "The samples to which each sound is cut or padded.", ""});
+    registry.add({.name = "tf.keras.utils.audio_dataset_from_directory",
+                  .parameters = first + "batch_size=32, sampling_rate=None, output_sequence_length=None, ragged=False, " + splitting +
+                                "follow_links=False, verbose=True, format='tf'",
+                  .help = "Reads .wav files from one folder for each class.",
+                  .trace = fromSoundFolder,
+                  .stage = StageInfo{"audio_dataset_from_directory", "Audio folders", StageInfo::Group::Source, ofSounds},
                   .semantics = {OpKind::Other, Trait::LoadsBatches}});
     Definer(registry).property("Dataset.class_names", "The classes of a dataset that was read from folders.",
                                classNames);
