@@ -6,6 +6,7 @@
 #include "core/checks/graph_sizes.h"
 
 #include <algorithm>
+#include <map>
 
 namespace shapescope::checks {
 namespace {
@@ -74,12 +75,28 @@ Cause BlameContext::blameText(const Span& written, std::string message, std::str
     return {{fault.stage, written.line(), written}, std::move(message), std::move(brief)};
 }
 
+/// A lone sign reads badly in a sentence.
+static std::string nounFor(const Step& step) {
+    static const std::map<std::string_view, std::string_view> operators{
+        {"+", "addition"},  {"-", "subtraction"}, {"*", "multiplication"}, {"/", "division"},
+        {"//", "division"}, {"%", "remainder"},   {"**", "power"},         {"@", "matrix product"}};
+    std::string title = titleOf(step);
+    if (!title.starts_with('`'))
+        return title;
+    const std::string_view sign = std::string_view(title).substr(1, title.size() - 2);
+    const bool isNegation = sign == "-" && step.operands.size() == 1;
+    const auto found = operators.find(sign.substr(0, sign.find('=')));
+    return isNegation                 ? "the negation"
+           : found != operators.end() ? fmt::format("the {}", found->second)
+                                      : "the operator " + title;
+}
+
 std::string whereIs(const Dataflow& flow, const StepPtr& step) {
     if (const FlowStage* stage = flow.stageAt(step))
         return fmt::format("stage {}, {},", stage->id, stage->title);
     if (!flow.isScript && step->stage != 0)
-        return fmt::format("{} in stage {}", titleOf(*step), step->stage);
-    return fmt::format("{} on {}", titleOf(*step), placeWords(step->span));
+        return fmt::format("{} in stage {}", nounFor(*step), step->stage);
+    return fmt::format("{} on {}", nounFor(*step), placeWords(step->span));
 }
 
 Cause causeAt(const Dataflow& flow, const StepPtr& step, std::string message, std::string brief) {

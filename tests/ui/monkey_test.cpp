@@ -1,5 +1,8 @@
+#include "core/base/files.h"
 #include "core/pipeline/pipeline_file.h"
 #include "tests/ui/driver.h"
+#include "ui/document/commands.h"
+#include "ui/editor/script_editor.h"
 
 #include <QCheckBox>
 #include <QComboBox>
@@ -41,7 +44,7 @@ class MonkeyTest : public QObject {
 
     void useFlow() {
         FlowView& flow = m_user.flow();
-        const auto point = [&] { return QPoint(below(flow.width()), below(flow.appendButton().bottom())); };
+        const auto point = [&] { return QPoint(below(flow.width()), below(flow.minimumHeight())); };
         QTest::mousePress(&flow, Qt::LeftButton, {}, point());
         const QPoint to = point();
         QMouseEvent move(QEvent::MouseMove, to, flow.mapToGlobal(to), Qt::NoButton, Qt::LeftButton, {});
@@ -52,7 +55,8 @@ class MonkeyTest : public QObject {
     }
 
     void useForm() {
-        QWidgetList fields = m_user.find("Selected stage").findChildren<QWidget*>();
+        const QWidget* form = m_user.look("Selected stage");
+        QWidgetList fields = form ? form->findChildren<QWidget*>() : QWidgetList();
         fields.removeIf([](QWidget* field) {
             return !field->isVisible() || !field->isEnabled() || field->accessibleName().isEmpty();
         });
@@ -71,10 +75,24 @@ class MonkeyTest : public QObject {
         }
     }
 
+    void useCode() {
+        ScriptEditor& editor = m_user.find<ScriptEditor>();
+        editor.setFocus();
+        editor.goToLine(1 + below(editor.blockCount()));
+        QTest::keyClick(&editor, Qt::Key_End);
+        if (below(2))
+            QTest::keyClicks(&editor, oneOf({"  # x", " ", ".take(5)", "("}));
+    }
+
     void step() {
-        const int roll = below(100);
-        if (roll < 16)
-            m_user.flow().cards().size() < 9 ? addStage() : press("Del");
+        const bool isScript = m_user.window().document().script() != nullptr;
+        const int roll = below(isScript ? 112 : 100);
+        if (roll >= 108)
+            press("Ctrl+S");
+        else if (roll >= 100)
+            useCode();
+        else if (roll < 16)
+            m_user.window().document().stages().size() < 9 ? addStage() : press("Del");
         else if (roll < 28)
             useFlow();
         else if (roll < 48)
@@ -98,14 +116,18 @@ class MonkeyTest : public QObject {
         press("Shift+F5");
         m_user.settle();
         const Inspection& inspection = m_user.window().inspection();
-        const Pipeline& pipeline = *m_user.window().document().pipeline();
+        const Document& document = m_user.window().document();
+        const std::string text = document.script() ? codeAt(document, {}) : pipelineText(*document.pipeline(), {});
         QVERIFY2(inspection.failure().isEmpty(),
-                 qUtf8Printable(inspection.failure() + "\n" + QString::fromStdString(pipelineText(pipeline, {}))));
-        QVERIFY(std::get<Pipeline>(inspection.inspected().subject()) == pipeline);
+                 qUtf8Printable(inspection.failure() + "\n" + QString::fromStdString(text)));
+        QVERIFY(inspection.inspected().subject() == document.subject());
         QVERIFY(!inspection.isPreviewStale());
-        const Report fresh = outline(pipeline);
+        if (document.script())
+            QCOMPARE(m_user.find<ScriptEditor>().code().toStdString(), text);
+        const Report fresh = outline(document.subject(), document.contents().options());
         const std::vector<Card>& cards = m_user.flow().cards();
-        QCOMPARE(cards.size(), fresh.stages.size());
+        QCOMPARE(std::ranges::count_if(cards, &Card::isStage), std::ssize(fresh.stages));
+        QCOMPARE(document.stages().size(), fresh.stages.size());
         for (const StageReport& stage : fresh.stages) {
             const Card& card = cards[stage.number - 1];
             QVERIFY(!card.isStale);
@@ -119,19 +141,24 @@ class MonkeyTest : public QObject {
     QRandomGenerator m_random{static_cast<quint32>(qEnvironmentVariableIntValue("SHAPESCOPE_MONKEY_SEED"))};
 
 private slots:
-    void initTestCase() {
-        m_user.openText("start.toml", "[[stage]]\nop = 'sample'\n[[stage]]\nop = 'take'\ncount = 40\n");
-    }
-
     /// In one window. Random edits end in a pipeline that no longer runs, so each round ends by undoing them.
     void survives_data() {
         QTest::addColumn<int>("steps");
+        QTest::addColumn<bool>("isScript");
         const int steps = qEnvironmentVariable("SHAPESCOPE_MONKEY_STEPS", "400").toInt();
         for (int done = 0; done < steps; done += 100)
-            QTest::addRow("from step %d", done + 1) << std::min(steps - done, 100);
+            QTest::addRow("a pipeline from step %d", done + 1) << std::min(steps - done, 100) << false;
+        for (int done = 0; done < steps / 2; done += 50)
+            QTest::addRow("a script from step %d", done + 1) << std::min(steps / 2 - done, 50) << true;
     }
     void survives() {
         QFETCH(int, steps);
+        QFETCH(bool, isScript);
+        const std::string start = isScript ? readFile(SHAPESCOPE_SOURCE_DIR "/tests/ui/scripts/train.py")
+                                           : "[[stage]]\nop = 'sample'\n[[stage]]\nop = 'take'\ncount = 40\n";
+        const std::string name = isScript ? "train.py" : "start.toml";
+        if (!m_user.window().document().file().endsWith(name.c_str()))
+            m_user.openText(name, start);
         const QSignalSpy edits(&m_user.window().document(), &Document::subjectChanged);
         for (int done = 1; done <= steps && !QTest::currentTestFailed(); ++done) {
             step();
@@ -139,10 +166,17 @@ private slots:
                 verifyNothingIsStale();
         }
         QVERIFY(edits.size() >= steps / 20);
+        m_user.settle();
         for (int undos = m_user.window().document().history().index(); undos > 0; --undos)
             press("Ctrl+Z");
         m_user.settle();
-        QCOMPARE(m_user.titles(), "Drawn sample, Take");
+        if (!isScript) {
+            QCOMPARE(m_user.titles(), "Drawn sample, Take");
+            return;
+        }
+        press("Ctrl+S");
+        m_user.settle();
+        QCOMPARE(readFile(m_user.scratch().path(name)), start);
     }
 };
 

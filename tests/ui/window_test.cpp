@@ -223,7 +223,7 @@ private slots:
     }
 
     void aFixKeepsAScriptAScript() {
-        m_user->openText("input.py", brokenScript);
+        const QString file = m_user->openText("input.py", brokenScript);
         QCOMPARE(m_user->titles(), "Range, Batch, Filter");
         QVERIFY(!m_user->findButton("Move Filter before Batch").accessibleDescription().isEmpty());
         m_user->click("Show the line");
@@ -235,17 +235,15 @@ private slots:
         m_user->clickCard(3);
         m_user->fill("batch_size", "2");
         VERIFY_SAYS(m_user->card(3), "7 → 4 batches");
-        VERIFY_SAYS(m_user->find<CodeEditor>("tf.data code").toPlainText(), ".batch(2)");
         m_user->click("Save");
-        m_user->chooseFile(path("input.toml"));
-        QCOMPARE(readFile(path("input.py").toStdString()), brokenScript);
-        VERIFY_SAYS(qs(readFile(path("input.toml").toStdString())), "batch_size = 2");
+        VERIFY_SAYS(qs(readFile(file.toStdString())), "x > 2)\nds = ds.batch(2)\n");
+        m_user->choose("Which code", "tf.data code");
+        VERIFY_SAYS(m_user->find<CodeEditor>("tf.data code").toPlainText(), ".batch(2)");
     }
 
     void typingIsUndoneLineByLine() {
         const std::string code = "import tensorflow as tf\nds = tf.data.Dataset.from_tensors('a\u00a0b')\n";
         m_user->openText("input.py", code);
-        m_user->showTab("Code");
         m_user->click(m_user->find<CodeEditor>("Script"));
         m_user->press("Ctrl+End");
         m_user->type("# one");
@@ -260,7 +258,6 @@ private slots:
     void exportingOverTheOpenScriptIsNoConflict() {
         const QString file = m_user->openText("input.py", brokenScript);
         m_user->click("Move Filter before Batch");
-        m_user->showTab("Code");
         writeFile(file.toStdString(), m_user->find<CodeEditor>("Script").code().toStdString());
         QTRY_VERIFY_WITH_TIMEOUT(!m_user->window().isWindowModified(), 60'000);
         QVERIFY(!m_user->text().contains("changed on disk"));
@@ -322,7 +319,7 @@ model.compile(optimizer='adam', loss='categorical_crossentropy')
         m_user->click("Download it");
         QVERIFY(m_user->findButton("Download MNIST").isEnabled());
         m_user->click("Close");
-        m_user->click("Check this dataset against it");
+        m_user->click("Check a copy of this dataset against it");
         QCOMPARE(m_user->flow().cards().back().title, "Model expects");
         VERIFY_SAYS(m_user->text("Problems"), "one-hot");
     }
@@ -340,7 +337,7 @@ model.compile(optimizer='adam', loss='categorical_crossentropy')
         VERIFY_SAYS(m_user->card(10), "labels int32 [?]\npredictions float32 [?, 3]");
         QVERIFY(isLegible(m_user->flow().cards(), 260));
         QVERIFY(m_user->look("All clear"));
-        QVERIFY(!m_user->text().contains("Check this dataset"));
+        QVERIFY(!m_user->text().contains("No dataset reaches"));
     }
 
     void aLayerShowsItsCodeAndIsNoStage() {
@@ -463,11 +460,10 @@ model(tf.ones([2, 5, 3]))
         QVERIFY(m_user->look("Answer for tf.keras.models.load_model('m')"));
     }
 
-    void saysWhenAnEditLeavesTheModelOut() {
+    void anEditInAFormKeepsTheModel() {
         m_user->openText("train.py", trainingScript("(6, 6, 1)", "categorical_crossentropy"));
         m_user->fill("batch_size", "3");
-        VERIFY_SAYS(m_user->text(), "without its model");
-        m_user->click("Back to the script");
+        VERIFY_SAYS(m_user->find<CodeEditor>("Script").code(), "take(6).batch(3)");
         QVERIFY(m_user->titles().endsWith("Loss"));
     }
 

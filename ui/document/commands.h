@@ -18,11 +18,13 @@ void duplicateStage(Document& document, int number);
 void toggleStage(Document& document, int number);
 /// Changes in a row merge into one step.
 void setNote(Document& document, int number, const QString& note);
+const Draft* draftOfNote(const Document& document, int number);
 void silenceWarning(const Inspection& inspection, int number, std::string_view code);
 /// The stage that a run and an export compute.
 void makeOutput(Document& document, int number);
-/// The Python at that place: an argument, a binding, a parameter, the definitions or the script. Empty if there is
-/// none.
+const Draft* draftAt(const Document& document, const SourcePlace& place);
+/// The Python at that place, as a field shows it: an argument, a binding, a parameter, the definitions, the script or
+/// a module. Empty if there is none.
 std::string codeAt(const Document& document, const SourcePlace& place);
 /// Empty code removes an argument. While `typing`, changes to one place merge into one step.
 void setCodeAt(Document& document, const SourcePlace& place, const std::string& code, bool typing = false);

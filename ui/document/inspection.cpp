@@ -121,7 +121,7 @@ bool Inspection::mayNeverEnd() const {
 
 bool Inspection::isIdle() const {
     return !m_checking.isRunning() && !m_previewing.isRunning() && !m_fetching.isRunning() && !m_running.isRunning() &&
-           !m_document.isConverting();
+           !m_document.isBusy();
 }
 
 void Inspection::startCheck() {

@@ -2,6 +2,7 @@
 
 #include "core/base/utf8.h"
 #include "ui/document/commands.h"
+#include "ui/editor/line_notes.h"
 #include "ui/look/text.h"
 #include "ui/look/tone.h"
 #include "ui/look/widgets.h"
@@ -40,24 +41,35 @@ LiveEditor::LiveEditor(Inspection& inspection, SourcePlace place, const QString&
     Document& document = inspection.document();
     setUndoRedoEnabled(false);
     leaveUndoToWindow(this);
-    const auto follow = [this, &document] { showCode(qs(codeAt(document, m_place))); };
-    follow();
-    connect(&document, &Document::pipelineChanged, this, follow);
+    showCode(qs(codeAt(document, m_place)));
+    connect(&document, &Document::pipelineChanged, this, &LiveEditor::follow);
     connect(this, &CodeEditor::edited, this,
-            [this, &document] { setCodeAt(document, m_place, code().toStdString(), true); });
+            [this, &document](bool isTyping) { setCodeAt(document, m_place, code().toStdString(), isTyping); });
     connect(&inspection, &Inspection::reportChanged, this, &LiveEditor::underline);
     connect(&Theme::instance(), &Theme::changed, this, &LiveEditor::underline);
     QMetaObject::invokeMethod(this, &LiveEditor::underline, Qt::QueuedConnection);
 }
 
-bool LiveEditor::isHere(const Span& span) const {
-    return span && span.source->place().isSameText(m_place);
+void LiveEditor::follow() {
+    reveal(showCode(qs(codeAt(m_inspection.document(), m_place))));
 }
 
 QTextCursor LiveEditor::selectionOf(const Span& span) const {
+    if (!span)
+        return {};
+    std::string_view text = span.source->text();
+    std::uint32_t start = 0;
+    if (!span.source->place().isSameText(m_place)) {
+        // A field of a script's stage shows a piece of the script.
+        const bool isPiece = m_place.stage >= 0 && m_inspection.inspected().script();
+        const Span piece = isPiece ? m_inspection.inspected().spanAt(m_place) : Span();
+        if (!piece || !piece.contains(span) || qs(editorText(piece.text())) != code())
+            return {};
+        text = piece.text();
+        start = piece.begin;
+    }
     const auto positionOf = [&](std::uint32_t offset) {
-        const QString before = qs(std::string_view(span.source->text()).substr(0, offset));
-        return std::min<int>(before.size() - before.count("\r\n"), document()->characterCount() - 1);
+        return std::min<int>(qs(editorText(text.substr(0, offset - start))).size(), document()->characterCount() - 1);
     };
     const int end = positionOf(span.end);
     QTextCursor cursor(document());
@@ -72,9 +84,9 @@ void LiveEditor::underline() {
     QList<QTextEdit::ExtraSelection> selections;
     QString problem;
     const auto mark = [&](const Span& span, const Tone& tone, const std::string& message) {
-        if (!isHere(span))
-            return;
         QTextEdit::ExtraSelection selection{selectionOf(span), {}};
+        if (selection.cursor.isNull())
+            return;
         selection.format.setUnderlineStyle(QTextCharFormat::WaveUnderline);
         selection.format.setUnderlineColor(colours().*tone.colour);
         selection.format.setToolTip(colouredHtml(proseHtml(qs(message)), colours().*tone.colour));
@@ -89,7 +101,7 @@ void LiveEditor::underline() {
         if (diagnostic.cause && diagnostic.cause->place.span != diagnostic.underlined)
             mark(diagnostic.cause->place.span, causeTone, "Cause: " + diagnostic.cause->message);
     }
-    setExtraSelections(selections);
+    setMarks(Marks::Problems, selections);
     problemChanged(problem);
 }
 
@@ -107,19 +119,23 @@ void LiveEditor::explain(const QPoint& point) {
     const OpenFile& file = m_inspection.inspected();
     const int halfCharacter = fontMetrics().averageCharWidth() / 2;
     const QTextCursor cursor = cursorForPosition(point - QPoint(halfCharacter, 0));
-    if (m_inspection.depth() == Inspection::Depth::Stale || cursor.atBlockEnd())
+    if (m_inspection.depth() == Inspection::Depth::Stale)
         return QToolTip::hideText();
+    if (cursor.atBlockEnd()) {
+        const QString note = noteOf(cursor.block());
+        return QToolTip::showText(viewport()->mapToGlobal(point), note.isEmpty() ? note : codeHtml(note), this);
+    }
     QString problems;
     for (const QTextEdit::ExtraSelection& marked : extraSelections())
-        if (marked.cursor.selectionStart() <= cursor.position() && cursor.position() < marked.cursor.selectionEnd())
+        if (!marked.format.toolTip().isEmpty() && marked.cursor.selectionStart() <= cursor.position() &&
+            cursor.position() < marked.cursor.selectionEnd())
             problems += "<p>" + marked.format.toolTip();
     const auto show = [this, problems, where = viewport()->mapToGlobal(point)](const QString& html) {
         QToolTip::showText(where, html + problems, this);
     };
 
     const QString before = code().left(useOfParameterAt(cursor));
-    const bool hasReturns = codeAt(m_inspection.document(), m_place).find("\r\n") != std::string::npos;
-    const auto offset = static_cast<std::uint32_t>(before.toUtf8().size() + (hasReturns ? before.count('\n') : 0));
+    const std::uint32_t offset = sourceOffset(file.codeAt(m_place), static_cast<std::uint32_t>(before.toUtf8().size()));
     const std::optional<TracedExpression> expression = file.expressionAt(m_place, offset);
     if (!expression || expression->span.text().starts_with("lambda"))
         return show({});
@@ -152,7 +168,8 @@ QWidget* withRemarks(LiveEditor* editor) {
             remark->setVisible(!html.isEmpty());
         });
     };
-    addRemark(&LiveEditor::problemChanged);
+    if (editor->place().kind != SourcePlace::Kind::Script && editor->place().kind != SourcePlace::Kind::ImportedModule)
+        addRemark(&LiveEditor::problemChanged);
     addRemark(&CodeEditor::helpChanged);
     return both;
 }

@@ -13,17 +13,21 @@ class LiveEditor : public CodeEditor {
 public:
     LiveEditor(Inspection& inspection, SourcePlace place, const QString& name, Form form);
 
+    const SourcePlace& place() const { return m_place; }
+
 signals:
     /// What is wrong with this text; empty if nothing is.
     void problemChanged(const QString& html);
 
 protected:
+    Inspection& inspection() const { return m_inspection; }
+    /// Null if the span lies in another text.
+    QTextCursor selectionOf(const Span& span) const;
     bool viewportEvent(QEvent* event) override;
 
 private:
+    void follow();
     void underline();
-    bool isHere(const Span& span) const;
-    QTextCursor selectionOf(const Span& span) const;
     void explain(const QPoint& point);
 
     Inspection& m_inspection;

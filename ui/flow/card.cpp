@@ -60,7 +60,8 @@ Card cardOf(const StageReport& stage) {
     return {.number = stage.number,
             .title = qs(stage.title),
             .code = argumentsText(stage.op, stage.arguments),
-            .inputs = stage.inputs};
+            .inputs = stage.inputs,
+            .isBypassed = !stage.enabled};
 }
 
 /// Where a script ends in several datasets, each last card says which variable holds it.

@@ -123,11 +123,13 @@ private:
         }
         if (m_card.fix) {
             const QFont font = textFont(12, QFont::Medium);
-            const QString title = elided(proseText(m_card.fix->title), font, m_right - m_left - px(20));
             m_y += px(10);
-            m_layout.texts.push_back(textAt(m_left + px(10), title, font, &Colours::accent));
-            m_layout.fixButton = m_layout.texts.back().area.adjusted(-px(10), -px(4), px(10), px(4));
-            m_y += m_line + px(6);
+            for (const QString& line : wrapped(proseText(m_card.fix->title), font, m_right - m_left - px(20), 4)) {
+                m_layout.texts.push_back(textAt(m_left + px(10), line, font, &Colours::accent));
+                m_layout.fixButton |= m_layout.texts.back().area.adjusted(-px(10), -px(4), px(10), px(4));
+                m_y += m_line;
+            }
+            m_y += px(6);
         }
     }
 

@@ -1,4 +1,5 @@
 #include "ui/document/commands.h"
+#include "ui/editor/diff_text.h"
 #include "ui/flow/flow_view.h"
 #include "ui/look/text.h"
 
@@ -56,7 +57,8 @@ QString FlowView::tipAt(const QPoint& point) const {
     if (place.foldButton.contains(point))
         return card->fold == Card::Fold::Folded ? "Unfold (Right)" : "Fold (Left)";
     if (place.fixButton.contains(point))
-        return "<p><b>" + proseHtml(qs(card->fix->title)) + "</b><p>" + proseHtml(qs(card->fix->effect));
+        return "<p><b>" + proseHtml(qs(card->fix->title)) + "</b><p>" + proseHtml(qs(card->fix->effect)) +
+               fixDiffHtml(m_inspection.inspected().subject(), card->fix->result);
     if (card->isStage() && place.count.contains(point))
         return card->isStale ? "From before the last edit." : card->countSource;
     return place.box.contains(point) ? plainHtml(card->spoken()) : QString();

@@ -1,12 +1,11 @@
 #include "ui/forms/questions_pane.h"
 
-#include "core/base/text.h"
+#include "core/inspect/stand_in.h"
 #include "ui/look/dialogs.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
 
 #include <QApplication>
-#include <QFileInfo>
 #include <QLineEdit>
 
 #include <algorithm>
@@ -16,22 +15,12 @@ namespace {
 
 constexpr int mostQuestions = 3;
 
-/// The Python that stands for a file: its arrays, or else its name.
-QString standInFor(const QString& path) {
-    const QString quoted = qs(pythonQuoted(path.toStdString()));
-    return QFileInfo(path).suffix().toLower().startsWith("np") ? "np.load(" + quoted + ")" : quoted;
-}
-
-QString answerTitle(const std::string& name) {
-    return "Answer " + qs(name).left(40);
-}
-
 } // namespace
 
 QuestionsPane::QuestionsPane(Inspection& inspection)
     : m_inspection(inspection), m_layout(column(this, 0, 8)), m_answering([this](const QString& failure) {
           if (!failure.isEmpty())
-              showFailure(this, "The answer cannot be kept.", failure);
+              showFailure(this, "That file does not answer the question.", failure);
       }) {
     m_layout->setContentsMargins(16, 16, 16, 2);
     hide();
@@ -80,12 +69,7 @@ QWidget* QuestionsPane::formFor(const Settings& answers) {
         layout->addWidget(richLabel(codeHtml(qs(given.name).left(120)), "muted"));
         layout->addWidget(edit);
         connect(edit, &QLineEdit::returnPressed, this, [this, edit, name = given.name] {
-            Document& document = m_inspection.document();
-            const std::string code = edit->text().trimmed().toStdString();
-            if (document.script())
-                document.answerInScript(answerTitle(name), name, code);
-            else
-                document.edit(answerTitle(name), edit::Answer{name, code});
+            m_inspection.document().answer(name, edit->text().trimmed().toStdString());
         });
     }
     return box;
@@ -102,8 +86,10 @@ QWidget* QuestionsPane::formFor(const Question& question) {
     edit->setPlaceholderText("A value, then Enter");
     edit->setFont(codeFont());
     layout->addWidget(edit);
-    const auto submit = [this, edit, name = question.name] { answer(name, edit->text().trimmed().toStdString()); };
-    connect(edit, &QLineEdit::returnPressed, this, submit);
+    connect(edit, &QLineEdit::returnPressed, this, [this, edit, name = question.name] {
+        if (const QString code = edit->text().trimmed(); !code.isEmpty())
+            m_inspection.document().answer(name, code.toStdString());
+    });
     const auto offerType = [edit, isModel = question.reason.find("stored model") != std::string::npos] {
         // A model has the type that it takes, and the type that it gives.
         edit->setText(isModel ? "(tf.TensorSpec([None, 4]), tf.TensorSpec([None, 1]))"
@@ -111,11 +97,9 @@ QWidget* QuestionsPane::formFor(const Question& question) {
         edit->setSelection(static_cast<int>(edit->text().indexOf('[')) + 1, 7);
         edit->setFocus();
     };
-    const auto offerFile = [edit, submit] {
-        askForFile(edit, "Choose a file to stand in", {}, [edit, submit](const QString& path) {
-            edit->setText(standInFor(path));
-            submit();
-        });
+    const auto offerFile = [this, question] {
+        askForFile(this, "Choose a file to stand in", {},
+                   [this, question](const QString& path) { answerWithFile(question, path); });
     };
     QLayout* links = wrappingRow(14);
     layout->addLayout(links);
@@ -124,20 +108,12 @@ QWidget* QuestionsPane::formFor(const Question& question) {
     return box;
 }
 
-void QuestionsPane::answer(const std::string& name, const std::string& code) {
-    const auto question = std::ranges::find(m_questions, name, &Question::name);
-    if (code.empty() || question == m_questions.end() || m_inspection.depth() == Inspection::Depth::Stale)
-        return;
-    // As a pipeline it would lose its model.
-    const Report& report = m_inspection.report();
-    const bool hasModel = !report.models.empty() ||
-                          std::ranges::count(report.coverage.unchecked, Unchecked::Kind::Model, &Unchecked::kind) > 0;
-    if (m_inspection.document().script() && (hasModel || question->stage == 0))
-        return m_inspection.document().answerInScript(answerTitle(name), name, code);
-    m_answering.start([this, file = m_inspection.inspected(), name, code](const Job::Context& job) {
-        job.deliver([this, name, answered = file.edited(edit::Answer{name, code})] {
-            m_inspection.document().edit(answerTitle(name), edit::Replace{answered.subject()});
-        });
+void QuestionsPane::answerWithFile(const Question& question, const QString& path) {
+    m_answering.start([this, file = m_inspection.document().contents(), question, path](const Job::Context& job) {
+        job.deliver(
+            [this, name = question.name, code = answerFromFile(file, question, path.toStdString(), job.cancel)] {
+                m_inspection.document().answer(name, code);
+            });
     });
 }
 

@@ -15,7 +15,7 @@ private:
     void refresh();
     QWidget* formFor(const Question& question);
     QWidget* formFor(const Settings& answers);
-    void answer(const std::string& name, const std::string& code);
+    void answerWithFile(const Question& question, const QString& path);
 
     Inspection& m_inspection;
     QVBoxLayout* m_layout;

@@ -1,5 +1,6 @@
 #include "ui/forms/stage_form.h"
 
+#include "core/base/cells.h"
 #include "ui/document/commands.h"
 #include "ui/forms/fields.h"
 #include "ui/forms/recipes/recipe_form.h"
@@ -30,9 +31,10 @@ StageForm::StageForm(Inspection& inspection, int number, bool showsAll)
         addArguments(*entry, showsAll);
     addInputs(entry, showsAll);
     for (const Setting& binding : stage.bindings)
-        addField({.kind = SourcePlace::Kind::Binding, .stage = number - 1, .key = binding.name}, {});
+        if (m_constants.insert(binding.name).second)
+            addField({.kind = SourcePlace::Kind::Binding, .stage = number - 1, .key = binding.name}, {});
     addNote();
-    const Settings& parameters = m_document.pipeline()->parameters;
+    const Settings& parameters = m_document.listed().stageList().parameters;
     if (!parameters.empty())
         m_form->addRow(label("Parameters of the pipeline", "heading"));
     for (const Setting& parameter : parameters)
@@ -49,10 +51,10 @@ QString StageForm::outlineOf(const Document& document, int number) {
         if (const ParameterInfo field = parameterOf(entry, argument.name);
             !field.isCommon || editorKind(field, argument.code) != field.kind)
             parts << qs(argument.name);
-    for (const Settings* variables : {&stage->bindings, &document.pipeline()->parameters})
+    for (const Settings* variables : {&stage->bindings, &document.listed().stageList().parameters})
         for (const Setting& variable : *variables)
             parts << qs(variable.name);
-    for (const int input : document.contents().inputsOf(number))
+    for (const int input : document.listed().inputsOf(number))
         parts << QString::number(input);
     for (int above = 1; above <= number; ++above)
         parts << qs(document.stage(above)->op);
@@ -77,7 +79,45 @@ void StageForm::addArguments(const StageEntry& entry, bool showsAll) {
             setFocusProxy(m_form->itemAt(m_form->count() - 1)->widget());
         }
         addField(place, field);
+        addConstant(place, field);
     }
+}
+
+void StageForm::addConstant(const SourcePlace& argument, const ParameterInfo& field) {
+    const std::optional<NamedCode> named =
+        m_document.script() ? m_document.listed().definitionAt(argument) : std::nullopt;
+    if (!named || named->isFunction || !m_constants.insert(named->name).second)
+        return;
+    addField(named->place,
+             {.kind = field.kind == ParameterInfo::Kind::Integer ? field.kind : ParameterInfo::Kind::Expression,
+              .help = "It changes wherever it is used."});
+    const auto show = [this, argument] {
+        if (const std::optional<NamedCode> now = m_document.listed().definitionAt(argument))
+            codeWanted(now->span);
+    };
+    QPushButton* link = button({}, show, "link");
+    const auto follow = [this, argument, link] {
+        if (const std::optional<NamedCode> now = m_document.listed().definitionAt(argument))
+            link->setText("The constant at " + qs(placeWords(now->span)).replace("&", "&&"));
+    };
+    follow();
+    connect(&m_document, &Document::pipelineChanged, link, follow);
+    link->setSizePolicy(QSizePolicy::Maximum, QSizePolicy::Fixed);
+    m_form->addRow(QString(), link);
+}
+
+void StageForm::addRefusal(const std::function<const Draft*()>& draft) {
+    if (!m_document.script())
+        return;
+    QLabel* remark = label({}, "error");
+    m_form->addRow(remark);
+    const auto follow = [this, draft, remark] {
+        const QString why = draft() ? draft()->refusal.simplified().remove('`') : QString();
+        remark->setText("Not in the script yet. " + why);
+        m_form->setRowVisible(remark, !why.isEmpty());
+    };
+    follow();
+    connect(&m_document, &Document::pipelineChanged, remark, follow);
 }
 
 void StageForm::addField(const SourcePlace& place, const ParameterInfo& field) {
@@ -99,12 +139,13 @@ void StageForm::addField(const SourcePlace& place, const ParameterInfo& field) {
     }
     if (!editor->parent())
         m_form->addRow(editor);
+    addRefusal([this, place] { return draftAt(m_document, place); });
     if (!focusProxy())
         setFocusProxy(editor);
 }
 
 void StageForm::addInputs(const StageEntry* entry, bool showsAll) {
-    const std::vector<int> inputs = m_document.contents().inputsOf(m_number);
+    const std::vector<int> inputs = m_document.listed().inputsOf(m_number);
     const bool joins = entry && entry->joinsLanes;
     if (!joins && !showsAll && m_document.stage(m_number)->inputs.ids.empty())
         return;
@@ -140,18 +181,21 @@ void StageForm::addInputs(const StageEntry* entry, bool showsAll) {
 void StageForm::addNote() {
     auto* note = new QLineEdit;
     note->setAccessibleName("Note");
-    note->setPlaceholderText("Add a note");
+    note->setPlaceholderText(m_document.script() ? "At the end of its line" : "Add a note");
     leaveUndoToWindow(note);
     const auto follow = [this, note] {
-        if (const Stage* stage = m_document.stage(m_number); stage && qs(stage->note) != note->text()) {
-            note->setText(qs(stage->note));
+        const Stage* stage = m_document.stage(m_number);
+        const Draft* draft = draftOfNote(m_document, m_number);
+        if (const QString text = qs(draft ? draft->text : stage ? stage->note : ""); text != note->text()) {
+            note->setText(text);
             note->setCursorPosition(0);
         }
     };
     follow();
     connect(&m_document, &Document::pipelineChanged, note, follow);
     connect(note, &QLineEdit::textEdited, this, [this](const QString& text) { setNote(m_document, m_number, text); });
-    m_form->addRow(note);
+    m_document.script() ? m_form->addRow("comment", note) : m_form->addRow(note);
+    addRefusal([this] { return draftOfNote(m_document, m_number); });
     if (!focusProxy())
         setFocusProxy(note);
 }

@@ -1,5 +1,6 @@
 #include "ui/forms/stage_pane.h"
 
+#include "core/base/cells.h"
 #include "core/inspect/catalogue.h"
 #include "ui/document/commands.h"
 #include "ui/editor/code_editor.h"
@@ -9,21 +10,36 @@
 #include "ui/views/shapes/unknown_size_pane.h"
 
 #include <QApplication>
+#include <QKeyEvent>
 #include <QLineEdit>
 #include <QRegularExpression>
 
 namespace shapescope::ui {
 namespace {
 
-/// The line of the definitions on which a function that the stage names is defined; 0 if it names none.
-int definitionLine(const Pipeline& pipeline, const Stage& stage) {
-    static const QRegularExpression definition(R"(^def (\w+))", QRegularExpression::MultilineOption);
-    const QString definitions = qs(pipeline.definitions);
-    for (const QRegularExpressionMatch& match : definition.globalMatch(definitions))
+/// Where a function that the stage names is defined; nowhere if it names none.
+Span functionOf(const OpenFile& file, int number) {
+    const Stage& stage = file.stageList().stages[number - 1];
+    if (file.script()) {
         for (const Setting& argument : stage.arguments)
-            if (qs(argument.code).contains(QRegularExpression("\\b" + match.captured(1) + "\\b")))
-                return static_cast<int>(definitions.left(match.capturedStart()).count('\n')) + 1;
-    return 0;
+            if (const auto named =
+                    file.definitionAt({.kind = SourcePlace::Kind::Argument, .stage = number - 1, .key = argument.name});
+                named && named->isFunction)
+                return named->span;
+        return {};
+    }
+    static const QRegularExpression definition(R"(^def (\w+))", QRegularExpression::MultilineOption);
+    const std::string& code = file.stageList().definitions;
+    const QString definitions = qs(code);
+    for (const QRegularExpressionMatch& match : definition.globalMatch(definitions)) {
+        for (const Setting& argument : stage.arguments) {
+            if (!qs(argument.code).contains(QRegularExpression("\\b" + match.captured(1) + "\\b")))
+                continue;
+            const auto at = static_cast<std::uint32_t>(definitions.left(match.capturedStart()).toUtf8().size());
+            return {std::make_shared<Source>(code, SourcePlace{SourcePlace::Kind::Definitions}), at, at};
+        }
+    }
+    return {};
 }
 
 } // namespace
@@ -63,6 +79,20 @@ void StagePane::focusForm() {
         m_form->setFocus(Qt::TabFocusReason);
 }
 
+bool StagePane::startsWithNumber() const {
+    const Stage* stage = m_inspection.document().stage(m_inspection.document().selected());
+    const StageEntry* entry = stage ? findStageEntry(stage->op) : nullptr;
+    if (!entry)
+        return false;
+    const auto first = std::ranges::find_if(
+        entry->parameters, [](const ParameterInfo& field) { return field.kind != ParameterInfo::Kind::Input; });
+    return first != entry->parameters.end() && first->kind == ParameterInfo::Kind::Integer && first->fallback.empty();
+}
+
+void StagePane::keyPressEvent(QKeyEvent* event) {
+    event->key() == Qt::Key_Escape ? left() : LazyPane::keyPressEvent(event);
+}
+
 void StagePane::refresh() {
     showHeading();
     showForm();
@@ -84,13 +114,13 @@ void StagePane::showHeading() {
                      colouredHtml(QString::number(document.selected()), colours().faint) + "&nbsp; " +
                      (stage ? titleOf(*stage) : qs(report->title)).toHtmlEscaped() + "</span>");
     m_help->setText((entry ? proseHtml(qs(entry->help)) : QString()) +
-                    (report && report->line > 0 ? QString(" Line %1 of the script.").arg(report->line) : QString()));
+                    (report && report->span ? " At " + plainHtml(qs(placeWords(report->span))) + "." : QString()));
 }
 
 void StagePane::showForm() {
     const Document& document = m_inspection.document();
     const int number = document.selected();
-    const QString outline = StageForm::outlineOf(document, number) + document.whyNoPipeline();
+    const QString outline = StageForm::outlineOf(document, number);
     // A field that is being typed in stays, even if its text now suits another kind of field.
     QWidget* focus = QApplication::focusWidget();
     const bool hadFocus = m_form && m_form->isAncestorOf(focus);
@@ -104,12 +134,10 @@ void StagePane::showForm() {
         setFocus();
     clear(m_formSlot);
     m_form = nullptr;
-    if (!document.whyNoPipeline().isEmpty() && m_inspection.stage(number))
-        m_formSlot->addWidget(label("Edit this stage in the Code tab. " + document.whyNoPipeline(), "muted"));
-    const Stage* stage = document.stage(number);
-    if (!stage)
+    if (!document.stage(number))
         return;
     m_form = new StageForm(m_inspection, number, m_showsAll);
+    connect(m_form, &StageForm::codeWanted, this, &StagePane::codeWanted);
     m_formSlot->addWidget(m_form);
     QLayout* links = wrappingRow(14);
     m_formSlot->addLayout(links);
@@ -119,9 +147,12 @@ void StagePane::showForm() {
         invalidate();
     };
     links->addWidget(button(m_showsAll ? "Fewer parameters" : "All parameters", toggle, "link"));
-    if (const int line = definitionLine(*document.pipeline(), *stage); line > 0)
-        links->addWidget(button(
-            "Show its function", [this, line] { definitionsWanted(line); }, "link"));
+    const auto showFunction = [this, &document, number] {
+        if (document.stage(number))
+            codeWanted(functionOf(document.listed(), number));
+    };
+    if (functionOf(document.listed(), number))
+        links->addWidget(button("Show its function", showFunction, "link"));
 }
 
 void StagePane::showShapes() {

@@ -5,6 +5,8 @@
 
 namespace shapescope::ui {
 
+class StageForm;
+
 /// All about the selected stage: what it does, its form and the shapes that leave it.
 class StagePane : public LazyPane {
     Q_OBJECT
@@ -15,13 +17,17 @@ public:
 
     /// Puts the keyboard in the first field.
     void focusForm();
+    /// The first field is a number that the stage cannot do without, as Batch's is.
+    bool startsWithNumber() const;
 
 signals:
-    /// The person wants to see the shared Python, at that line.
-    void definitionsWanted(int line);
+    void codeWanted(const shapescope::Span& span);
+    /// With Escape.
+    void left();
 
 protected:
     void refresh() override;
+    void keyPressEvent(QKeyEvent* event) override;
 
 private:
     void showHeading();
@@ -33,7 +39,7 @@ private:
     QLabel* m_help = richLabel({}, "muted");
     QLabel* m_shapes = richLabel({});
     QVBoxLayout* m_formSlot = column(nullptr, 0, 8);
-    QWidget* m_form = nullptr;
+    StageForm* m_form = nullptr;
     QString m_outline;
     int m_number = -1;
     bool m_showsAll = false;

@@ -70,6 +70,30 @@ void addDialogButtons(QDialog& dialog, QPushButton* accept) {
     }
 }
 
+void askToChoose(QWidget* parent, const QString& question, const QString& explanation,
+                 const std::vector<DialogChoice>& choices) {
+    auto* box = new QMessageBox(QMessageBox::NoIcon, "Shapescope", "<b>" + plainHtml(question) + "</b>",
+                                QMessageBox::NoButton, parent);
+    box->setIconPixmap(icon("warning", &Colours::warning).pixmap(px(32)));
+    box->setInformativeText(plainHtml(explanation));
+    box->setAttribute(Qt::WA_DeleteOnClose);
+    for (const DialogChoice& choice : choices) {
+        const bool isUsual = &choice == &choices.back();
+        QPushButton* option = box->addButton(choice.title, !choice.action ? QMessageBox::RejectRole
+                                                           : isUsual      ? QMessageBox::AcceptRole
+                                                                          : QMessageBox::DestructiveRole);
+        if (isUsual) {
+            option->setProperty("role", "primary");
+            box->setDefaultButton(option);
+        }
+        QObject::connect(box, &QDialog::finished, parent, [box, option, action = choice.action] {
+            if (action && box->clickedButton() == option)
+                action();
+        });
+    }
+    box->open();
+}
+
 void showFailure(QWidget* parent, const QString& what, const QString& why) {
     auto* box =
         new QMessageBox(QMessageBox::NoIcon, "Shapescope", "<b>" + plainHtml(what) + "</b>", QMessageBox::Ok, parent);

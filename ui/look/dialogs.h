@@ -3,6 +3,7 @@
 #include <QString>
 
 #include <functional>
+#include <vector>
 
 class QDialog;
 class QPushButton;
@@ -25,6 +26,15 @@ void askForTarget(QWidget* parent, const QString& title, const QString& filters,
 QVBoxLayout* dialogLayout(QDialog& dialog, const QString& title, const QString& explanation);
 /// Ends that column with a button that closes the dialog, and `accept` if there is one.
 void addDialogButtons(QDialog& dialog, QPushButton* accept);
+
+struct DialogChoice {
+    QString title;
+    /// The choice that has none is also that of Escape.
+    std::function<void()> action;
+};
+/// Both texts are plain. The last choice is the usual one.
+void askToChoose(QWidget* parent, const QString& question, const QString& explanation,
+                 const std::vector<DialogChoice>& choices);
 
 /// Both texts are plain.
 void showFailure(QWidget* parent, const QString& what, const QString& why);

@@ -15,32 +15,23 @@
 #include "ui/look/text.h"
 #include "ui/views/inspector.h"
 #include "ui/window/dialogs/paste_dialog.h"
-#include "ui/window/panes/code_tab.h"
+#include "ui/window/panes/code_pane.h"
 #include "ui/window/panes/problems_pane.h"
 #include "ui/window/panes/status_bar.h"
+#include "ui/window/workspace.h"
 
 #include <QCloseEvent>
 #include <QFileInfo>
 #include <QMimeData>
 #include <QScreen>
-#include <QScrollArea>
-#include <QSplitter>
 
 #include <algorithm>
 
 namespace shapescope::ui {
-namespace {
-
-QList<int> usualPanes(int width) {
-    const int left = std::min(px(356), width * 3 / 10);
-    const int right = std::min(px(320), width / 4);
-    return {left, width - left - right, right};
-}
-
-} // namespace
 
 MainWindow::MainWindow()
-    : m_flow(new FlowView(m_inspection)), m_inspector(new Inspector(m_inspection)), m_code(new CodeTab(m_inspection)) {
+    : m_flow(new FlowView(m_inspection)), m_inspector(new Inspector(m_inspection)),
+      m_problems(new ProblemsPane(m_inspection)) {
     setWindowIcon(QIcon(":/icons/shapescope.svg"));
     setAcceptDrops(true);
     addFileMenu();
@@ -59,16 +50,16 @@ MainWindow::MainWindow()
     connect(&m_document.history(), &QUndoStack::indexChanged, this, &MainWindow::refresh);
     connect(&m_document.history(), &QUndoStack::cleanChanged, this, &MainWindow::refresh);
     connect(&m_inspection, &Inspection::activityChanged, this, &MainWindow::refresh);
-    connect(&m_files, &Files::saved, this, [this] {
+    connect(&m_files, &Files::saved, this, [this](const QString& file) {
         refresh();
-        statusBar()->showMessage("   Saved " + m_document.file(), 3000);
+        statusBar()->showMessage("   Saved " + file, 3000);
     });
+    connect(&m_document, &Document::refused, this, &MainWindow::showRefusal);
+    connect(&m_document, &Document::subjectChanged, this, [this] { m_notices->dismiss(Notices::Topic::Refusal); });
     connect(&m_document, &Document::subjectChanged, statusBar(), &QStatusBar::clearMessage);
 
     if (!restoreGeometry(preference("window/geometry").toByteArray()))
         resize(QSize(1440, 880).boundedTo(screen()->availableSize().expandedTo({1280, 720})));
-    if (!m_splitter->restoreState(preference("window/panes").toByteArray()))
-        m_splitter->setSizes(usualPanes(width()));
     m_files.replaceDocument(examplePipelines().front().pipeline, {});
     m_flow->setFocus();
 }
@@ -83,13 +74,10 @@ MainWindow::~MainWindow() {
 void MainWindow::addPanes() {
     const auto open = [this](const Subject& subject) { m_files.openUntitled(subject); };
     auto* lesson = new LessonPane(m_inspection);
-    auto* problems = new ProblemsPane(m_inspection);
     auto* part = new PartPane(m_inspection);
-    auto* middle = new QWidget;
-    QVBoxLayout* stack = column(middle, 0, 0);
-    stack->addWidget(m_inspector, 1);
-    stack->addWidget(problems);
-    m_inspector->addTab(m_code, "Code");
+    m_code =
+        new CodePane(m_inspection, {command("changes"), command("script"), {command("search"), command("beside")}});
+    m_code->setShapesShown(command("lineShapes")->isChecked());
     m_stagePane = new StagePane(m_inspection, {command("bypass"), command("duplicate"), command("remove")});
 
     auto* side = new QWidget;
@@ -99,43 +87,38 @@ void MainWindow::addPanes() {
     sideStack->addWidget(m_stagePane, 1);
     sideStack->addWidget(part, 1);
 
-    m_splitter = new QSplitter;
-    m_splitter->setChildrenCollapsible(false);
-    m_splitter->setHandleWidth(1);
-    for (QWidget* pane : std::initializer_list<QWidget*>{scrolling(m_flow), middle, scrolling(side)}) {
-        pane->setMinimumWidth(pane == middle ? 400 : 260);
-        m_splitter->addWidget(pane);
-    }
-    m_splitter->widget(0)->setObjectName("flowScroll");
-    m_splitter->setStretchFactor(1, 1);
+    m_workspace = new Workspace(m_document, {m_flow, m_code, m_inspector, m_problems, side});
     setCentralWidget(new QWidget);
     QVBoxLayout* page = column(centralWidget(), 0, 0);
     page->addWidget(m_notices);
-    page->addWidget(m_splitter, 1);
+    page->addWidget(m_workspace, 1);
 
     connect(lesson, &LessonPane::chosen, this, open);
-    connect(problems, &ProblemsPane::explanationWanted, this, &MainWindow::showHelp);
-    connect(problems, &ProblemsPane::lineWanted, this, &MainWindow::showLine);
-    connect(problems, &ProblemsPane::recordsWanted, this, [this] { m_inspector->showTab(Inspector::Tab::BadRecords); });
-    connect(m_stagePane, &StagePane::definitionsWanted, this, &MainWindow::showLine);
+    connect(m_problems, &ProblemsPane::explanationWanted, this, &MainWindow::showHelp);
+    connect(m_problems, &ProblemsPane::codeWanted, this, &MainWindow::showCode);
+    connect(m_problems, &ProblemsPane::recordsWanted, this,
+            [this] { m_inspector->showTab(Inspector::Tab::BadRecords); });
+    connect(m_stagePane, &StagePane::codeWanted, this, &MainWindow::showCode);
     connect(m_flow, &FlowView::insertionWanted, this, &MainWindow::showPalette);
     connect(m_flow, &FlowView::editingWanted, this,
             [this, part] { m_flow->selectedPart() ? part->showLine() : m_stagePane->focusForm(); });
-    connect(m_flow, &FlowView::partChanged, this, [this, part, problems] {
+    connect(m_flow, &FlowView::partChanged, this, [this, part] {
         const Card* card = m_flow->selectedPart();
         m_stagePane->setVisible(!card);
         part->setCard(card);
-        problems->setSelectedPart(card ? card->part : ModelPart());
+        m_problems->setSelectedPart(card ? card->part : ModelPart());
+        m_code->setSelectedCard(m_document.selected(), card ? card->part : ModelPart());
         refresh();
     });
-    connect(part, &PartPane::lineWanted, this, &MainWindow::showLine);
+    connect(part, &PartPane::codeWanted, this, &MainWindow::showCode);
     connect(part, &PartPane::stageWanted, m_flow, &FlowView::selectCard);
-    connect(problems, &ProblemsPane::stageWanted, m_flow, &FlowView::selectCard);
-    connect(problems, &ProblemsPane::partWanted, m_flow, &FlowView::selectPart);
-    connect(&Theme::instance(), &Theme::changed, this, [this, size = Theme::instance().textSize()]() mutable {
-        if (std::exchange(size, Theme::instance().textSize()) != Theme::instance().textSize())
-            m_splitter->setSizes(usualPanes(width()));
+    connect(m_problems, &ProblemsPane::stageWanted, m_flow, &FlowView::selectCard);
+    connect(m_problems, &ProblemsPane::partWanted, m_flow, &FlowView::selectPart);
+    connect(m_code, &CodePane::cardReached, this, [this](int stage, const ModelPart& reached) {
+        reached ? m_flow->selectPart(reached) : m_flow->selectCard(stage);
     });
+    connect(m_stagePane, &StagePane::left, m_flow, qOverload<>(&QWidget::setFocus));
+    connect(m_workspace, &Workspace::rearranged, this, &MainWindow::refresh);
 }
 
 void MainWindow::refresh() {
@@ -146,6 +129,9 @@ void MainWindow::refresh() {
         action->setEnabled(isPossible());
     const Stage* stage = selectedStage();
     command("bypass")->setChecked(stage && !stage->enabled);
+    command("beside")->setChecked(m_workspace->isCodeBeside());
+    command("saveAsPipeline")->setVisible(m_document.script() != nullptr);
+    command("definitions")->setText(m_document.script() ? "Go to the &script" : "&Shared Python");
     command("run")->setVisible(!m_inspection.isRunningAll());
     command("stop")->setVisible(m_inspection.isRunningAll());
 }
@@ -165,10 +151,14 @@ void MainWindow::noticeSample() {
 }
 
 void MainWindow::showPalette(int after) {
-    if (!m_document.pipeline())
-        return;
     auto* palette = new Palette(this, m_inspection, after);
-    connect(palette, &Palette::inserted, m_flow, qOverload<>(&QWidget::setFocus));
+    connect(palette, &Palette::inserted, this, [this, before = m_document.stages().size()] {
+        m_flow->setFocus();
+        m_document.afterEdits([this, before] {
+            if (m_document.stages().size() > before && focusWidget() == m_flow && m_stagePane->startsWithNumber())
+                m_stagePane->focusForm();
+        });
+    });
     const bool isPlaced = after >= 1 && after <= std::ssize(m_flow->cards());
     palette->popUp(m_flow->mapToGlobal(isPlaced ? m_flow->placeOf(after).below.bottomLeft() : QPoint(px(14), px(14))));
 }
@@ -185,9 +175,14 @@ void MainWindow::showLessons() {
     dialog->open();
 }
 
-void MainWindow::showLine(int line) {
-    m_inspector->setCurrentWidget(m_code);
-    m_code->showLine(line);
+void MainWindow::showCode(const Span& span) {
+    m_workspace->showCode();
+    m_code->goTo(span);
+}
+
+void MainWindow::showRefusal(const QString& title, const QString& reason) {
+    const QString sentences = QString(reason).remove('`').replace("\n\n", ". ").simplified();
+    m_notices->post(Notices::Topic::Refusal, "Not done: " + title + ". " + sentences + ".", {});
 }
 
 void MainWindow::pasteText(const QString& text) {
@@ -203,7 +198,7 @@ void MainWindow::pasteText(const QString& text) {
 
 void MainWindow::closeEvent(QCloseEvent* event) {
     setPreference("window/geometry", saveGeometry());
-    setPreference("window/panes", m_splitter->saveState());
+    m_workspace->rememberSizes();
     event->setAccepted(m_mayClose || !m_document.isModified());
     if (!event->isAccepted())
         m_files.guard([this] {

@@ -5,14 +5,14 @@
 
 #include <QMainWindow>
 
-class QSplitter;
-
 namespace shapescope::ui {
 
-class CodeTab;
+class CodePane;
 class FlowView;
 class Inspector;
+class ProblemsPane;
 class StagePane;
+class Workspace;
 
 class MainWindow : public QMainWindow {
     Q_OBJECT
@@ -38,6 +38,7 @@ private:
     // menus.cpp
     void addFileMenu();
     void addEditMenu();
+    void addFindCommands(QMenu* menu);
     void addStageMenu();
     void addRunMenu();
     void addViewMenu();
@@ -56,7 +57,8 @@ private:
     void showPalette(int after);
     void showHelp(const QString& query);
     void showLessons();
-    void showLine(int line);
+    void showCode(const Span& span);
+    void showRefusal(const QString& title, const QString& reason);
     void pasteText(const QString& text);
 
     Document m_document;
@@ -64,12 +66,13 @@ private:
     Notices* m_notices = new Notices;
     Files m_files{*this, m_document, *m_notices};
     Recovery m_recovery{m_document, m_files, *m_notices};
-    ScriptNotices m_scriptNotices{m_inspection, *m_notices};
+    ScriptNotices m_scriptNotices{m_inspection, m_files, *m_notices};
     FlowView* m_flow;
     Inspector* m_inspector;
-    CodeTab* m_code;
+    ProblemsPane* m_problems;
+    CodePane* m_code = nullptr;
     StagePane* m_stagePane = nullptr;
-    QSplitter* m_splitter = nullptr;
+    Workspace* m_workspace = nullptr;
     std::vector<std::pair<QAction*, std::function<bool()>>> m_conditions;
     bool m_mayClose = false;
 };

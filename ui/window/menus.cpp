@@ -1,3 +1,4 @@
+#include "ui/base/preferences.h"
 #include "ui/document/commands.h"
 #include "ui/flow/flow_export.h"
 #include "ui/flow/flow_view.h"
@@ -10,7 +11,9 @@
 #include "ui/window/dialogs/export_dialog.h"
 #include "ui/window/dialogs/paste_dialog.h"
 #include "ui/window/main_window.h"
-#include "ui/window/panes/code_tab.h"
+#include "ui/window/panes/code_pane.h"
+#include "ui/window/panes/problems_pane.h"
+#include "ui/window/workspace.h"
 
 #include <QApplication>
 #include <QClipboard>
@@ -25,14 +28,6 @@ namespace shapescope::ui {
 namespace {
 
 using Keys = QKeySequence;
-
-/// The best fix for the first diagnostic that has one; null if none has.
-const Fix* firstFix(const Inspection& inspection) {
-    for (const Diagnostic& diagnostic : inspection.report().diagnostics)
-        if (!diagnostic.fixes.empty() && inspection.depth() >= Inspection::Depth::Checked)
-            return &diagnostic.fixes.front();
-    return nullptr;
-}
 
 } // namespace
 
@@ -59,7 +54,6 @@ QAction* MainWindow::command(const QString& name) const {
 
 void MainWindow::addFileMenu() {
     QMenu* menu = menuBar()->addMenu("&File");
-    const auto hasPipeline = [this] { return m_document.pipeline() != nullptr; };
     addCommand(menu, "new", "&New", {Keys::New}, [this] { m_files.openUntitled(Pipeline()); });
     addCommand(menu, "open", "&Open…", {Keys::Open}, [this] { m_files.askToOpen(); })->setIconText("Open");
     addCommand(menu, "folder", "Open a &folder…", {Keys("Ctrl+Shift+O")}, [this] { m_files.askToOpenFolder(); });
@@ -76,10 +70,13 @@ void MainWindow::addFileMenu() {
     addCommand(menu, "download", "&Download CIFAR or MNIST…", {},
                [this] { (new DownloadDialog(this, [this](const QString& path) { m_files.open(path); }))->open(); });
     menu->addSeparator();
+    addCommand(menu, "reload", "Re&load", {Keys("Ctrl+R")}, [this] { m_files.reload(); });
+    addCommand(menu, "save", "&Save", {Keys::Save}, [this] { m_files.save(); });
+    addCommand(menu, "saveAs", "Save &as…", {Keys("Ctrl+Shift+S")}, [this] { m_files.saveAs(); });
+    addCommand(menu, "saveAsPipeline", "Save as p&ipeline…", {}, [this] { m_files.saveAsPipeline(); });
     addCommand(
-        menu, "save", "&Save", {Keys::Save}, [this] { m_files.save(); }, hasPipeline);
-    addCommand(
-        menu, "saveAs", "Save &as…", {Keys("Ctrl+Shift+S")}, [this] { m_files.saveAs(); }, hasPipeline);
+        menu, "changes", "&What Save will change…", {Keys("Ctrl+Alt+S")}, [this] { m_files.showChanges(); },
+        [this] { return m_files.hasOwnFile() && m_document.isModified(); });
 
     QMenu* exports = menu->addMenu("&Export");
     exports->setObjectName("exports");
@@ -92,7 +89,7 @@ void MainWindow::addFileMenu() {
     };
     addCommand(exports, "data", "The &data…", {Keys("Ctrl+E")}, exportData,
                [this] { return m_inspection.canRunAll() || m_inspection.isUnfollowed(); });
-    addCommand(exports, "script", "A tf.data &script…", {}, [this] { m_code->saveScript(); });
+    addCommand(exports, "script", "A tf.data &script…", {}, [this] { m_files.exportCode(); });
     addCommand(exports, "image", "An &image of the flow…", {}, exportImage,
                [this] { return !m_flow->cards().empty(); });
     menu->addSeparator();
@@ -103,7 +100,9 @@ void MainWindow::addEditMenu() {
     QMenu* menu = menuBar()->addMenu("&Edit");
     QUndoStack& history = m_document.history();
     QAction* undo = addCommand(
-        menu, "undo", "&Undo", {Keys::Undo}, [&history] { history.undo(); }, [&history] { return history.canUndo(); });
+        menu, "undo", "&Undo", {Keys::Undo},
+        [this, &history] { m_document.afterEdits([&history] { history.undo(); }); },
+        [&history] { return history.canUndo(); });
     QAction* redo = addCommand(
         menu, "redo", "&Redo", {Keys("Ctrl+Shift+Z"), Keys("Ctrl+Y")}, [&history] { history.redo(); },
         [&history] { return history.canRedo(); });
@@ -126,7 +125,23 @@ void MainWindow::addEditMenu() {
         action->setShortcutContext(Qt::WidgetShortcut);
     addCommand(menu, "paste", "&Paste", {Keys::Paste}, [this] { pasteText(QApplication::clipboard()->text()); });
     menu->addSeparator();
-    addCommand(menu, "definitions", "&Shared Python", {}, [this] { showLine(1); });
+    addCommand(menu, "definitions", "&Shared Python", {}, [this] { showCode({}); });
+    addFindCommands(menu);
+}
+
+void MainWindow::addFindCommands(QMenu* menu) {
+    const auto inCode = [this](auto use, auto argument) {
+        return [this, use, argument] {
+            m_workspace->showCode();
+            (m_code->findBar().*use)(argument);
+        };
+    };
+    using Mode = FindBar::Mode;
+    addCommand(menu, "search", "&Find…", {Keys("Ctrl+F")}, inCode(&FindBar::open, Mode::Find));
+    addCommand(menu, "findNext", "Find the &next", {Keys(Qt::Key_F3)}, inCode(&FindBar::step, 1));
+    addCommand(menu, "findPrevious", "Find the pre&vious", {Keys("Shift+F3")}, inCode(&FindBar::step, -1));
+    addCommand(menu, "replace", "R&eplace…", {Keys("Ctrl+H")}, inCode(&FindBar::open, Mode::Replace));
+    addCommand(menu, "line", "&Go to line…", {Keys("Ctrl+G")}, inCode(&FindBar::open, Mode::GoToLine));
 }
 
 void MainWindow::addStageMenu() {
@@ -140,10 +155,9 @@ void MainWindow::addStageMenu() {
     const auto move = [this](int offset) {
         return [this, offset] { moveStage(m_document, m_document.selected(), m_document.selected() + offset); };
     };
-    addCommand(
-        menu, "add", "&Add a stage below…", {Keys("Ctrl+K"), Keys(Qt::Key_Insert)},
-        [this] { showPalette(m_document.selected()); }, [this] { return m_document.pipeline() != nullptr; })
-        ->setIconText("Add stage");
+    addCommand(menu, "add", "&Add a stage below…", {Keys("Ctrl+K"), Keys(Qt::Key_Insert)}, [this] {
+        showPalette(m_document.selected());
+    })->setIconText("Add stage");
     addCommand(
         menu, "addAbove", "Add a stage a&bove…", {Keys("Ctrl+Shift+K")},
         [this] { showPalette(m_document.selected() - 1); }, has(0));
@@ -154,9 +168,8 @@ void MainWindow::addStageMenu() {
     addCommand(menu, "down", "Move do&wn", {Keys("Alt+Down")}, move(1), has(1));
     addCommand(menu, "duplicate", "Du&plicate", {Keys("Ctrl+D")}, onSelected(duplicateStage), has(0));
     addCommand(menu, "bypass", "B&ypass", {Keys("Ctrl+B")}, onSelected(toggleStage), has(0))->setCheckable(true);
-    addCommand(menu, "output", "Make it the &output", {}, onSelected(makeOutput), [this, has] {
-        return has(0)() && m_document.pipeline()->outputPosition() + 1 != m_document.selected();
-    });
+    addCommand(menu, "output", "Make it the &output", {}, onSelected(makeOutput),
+               [this, has] { return has(0)() && m_inspection.report().output != m_document.selected(); });
     menu->addSeparator();
     addCommand(menu, "remove", "&Delete", {Keys::Delete}, onSelected(removeStage), has(0))
         ->setShortcutContext(Qt::WidgetShortcut);
@@ -186,8 +199,8 @@ void MainWindow::addRunMenu() {
     menu->addSeparator();
     addCommand(
         menu, "fix", "&Apply the first fix", {Keys("Ctrl+.")},
-        [this] { applyFix(m_inspection, Fix(*firstFix(m_inspection))); },
-        [this] { return firstFix(m_inspection) != nullptr; });
+        [this] { applyFix(m_inspection, Fix(*m_problems->firstFix())); },
+        [this] { return m_problems->firstFix() != nullptr; });
 }
 
 void MainWindow::addViewMenu() {
@@ -206,8 +219,19 @@ void MainWindow::addViewMenu() {
         };
     };
     addCommand(menu, "flow", "Go to the &stages", {Keys(Qt::Key_F6)}, [this] { m_flow->setFocus(); });
+    addCommand(menu, "problems", "Go to the p&roblems", {Keys(Qt::Key_F7)}, [this] { m_problems->focusFirst(); });
     addCommand(menu, "nextTab", "&Next tab", {Keys("Ctrl+PgDown")}, turn(1));
     addCommand(menu, "previousTab", "&Previous tab", {Keys("Ctrl+PgUp")}, turn(-1));
+    menu->addSeparator();
+    addCommand(menu, "beside", "&Code beside the data", {Keys("Ctrl+Shift+C")}, [this] {
+        m_workspace->setCodeBeside(!m_workspace->isCodeBeside());
+    })->setCheckable(true);
+    QAction* shapes = addCommand(menu, "lineShapes", "Shapes at the &ends of lines", {}, [this] {
+        setPreference("window/lineShapes", command("lineShapes")->isChecked());
+        m_code->setShapesShown(command("lineShapes")->isChecked());
+    });
+    shapes->setCheckable(true);
+    shapes->setChecked(preference("window/lineShapes", true).toBool());
     menu->addSeparator();
     addCommand(menu, "larger", "&Larger text", {Keys("Ctrl++"), Keys("Ctrl+=")}, grow(10));
     addCommand(menu, "smaller", "S&maller text", {Keys("Ctrl+-")}, grow(-10));

@@ -1,5 +1,6 @@
 #include "ui/flow/models/part_pane.h"
 
+#include "core/base/cells.h"
 #include "ui/flow/models/layer_graph.h"
 #include "ui/look/metrics.h"
 #include "ui/look/text.h"
@@ -46,13 +47,13 @@ void PartPane::setCard(const Card* card) {
 
 void PartPane::showLine() {
     refresh();
-    if (m_line > 0)
-        lineWanted(m_line);
+    if (m_code)
+        codeWanted(m_code);
 }
 
 void PartPane::refresh() {
     clear(m_layout);
-    m_line = 0;
+    m_code = {};
     const ModelReport* model = m_inspection.report().model(m_card.part.model);
     if (!model)
         return;
@@ -82,14 +83,15 @@ void PartPane::addHeading(const QString& about, const Span& span) {
     column(box, 10, 0)->addWidget(code);
     m_layout->addWidget(box);
     const SourcePlace& place = span.source->place();
-    if (place.kind == SourcePlace::Kind::Script || place.kind == SourcePlace::Kind::Definitions) {
-        m_line = span.line() - place.firstLine + 1;
-        m_layout->addWidget(button(
-                                QString("Show line %1").arg(m_line), [this] { lineWanted(m_line); }, "link"),
-                            0, Qt::AlignLeft);
-    } else if (place.kind == SourcePlace::Kind::ImportedModule) {
-        m_layout->addWidget(label(QString("Line %1 of ").arg(span.line()) + qs(place.file).section('/', -1), "muted"));
-    }
+    if (place.kind == SourcePlace::Kind::Argument || place.kind == SourcePlace::Kind::Binding)
+        return;
+    m_code = span;
+    const QString where = place.kind == SourcePlace::Kind::Definitions
+                              ? QString("line %1").arg(span.line() - place.firstLine + 1)
+                              : qs(placeWords(span));
+    m_layout->addWidget(button(
+                            "Show " + where, [this] { codeWanted(m_code); }, "link"),
+                        0, Qt::AlignLeft);
 }
 
 void PartPane::addSection(const QString& title, const QString& html) {

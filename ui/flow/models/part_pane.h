@@ -18,8 +18,7 @@ public:
     void showLine();
 
 signals:
-    /// A line of the script, or of a pipeline's definitions.
-    void lineWanted(int line);
+    void codeWanted(const shapescope::Span& span);
     void stageWanted(int stage);
 
 protected:
@@ -40,8 +39,8 @@ private:
     const Inspection& m_inspection;
     QVBoxLayout* m_layout;
     Card m_card;
-    /// 0 if the Code tab does not have it.
-    int m_line = 0;
+    /// Nowhere if the Code pane does not have it.
+    Span m_code;
 };
 
 } // namespace shapescope::ui

@@ -65,6 +65,9 @@ std::vector<PaletteEntry> paletteEntriesAfter(const Inspection& inspection, int 
         // These stand for what a script gives its model.
         if (stageEntry.op.starts_with("keras_"))
             continue;
+        // And tf.data has no call for these.
+        if (inspection.document().script() && (stageEntry.role == StageEntry::Role::Check || stageEntry.op == "sample"))
+            continue;
         PaletteEntry entry{
             .title = qs(stageEntry.title), .help = proseText(stageEntry.help), .stage = stageEntry.initial};
         if (stageEntry.role == StageEntry::Role::Source)

@@ -3,27 +3,15 @@
 #include "ui/base/preferences.h"
 #include "ui/look/dialogs.h"
 #include "ui/look/text.h"
-#include "ui/look/theme.h"
+#include "ui/look/widgets.h"
+#include "ui/window/files/on_disk.h"
 
 #include <QDir>
-#include <QMessageBox>
-#include <QPushButton>
 
 namespace shapescope::ui {
 namespace {
 
 constexpr int mostRecent = 10;
-
-bool isPipelineFile(const QString& path) {
-    return path.endsWith(".toml", Qt::CaseInsensitive);
-}
-
-bool isSame(const Subject& a, const Subject& b) {
-    if (a.index() != b.index())
-        return false;
-    const auto* script = std::get_if<Script>(&a);
-    return script ? script->text == std::get<Script>(b).text : std::get<Pipeline>(a) == std::get<Pipeline>(b);
-}
 
 } // namespace
 
@@ -36,17 +24,36 @@ Files::Files(QWidget& window, Document& document, Notices& notices)
           openFailed(failure);
       }),
       m_reloading([this](const QString& failure) {
+          if (failure.isEmpty())
+              return;
+          // What is open here may be the only copy left.
+          const bool isGone = hasOwnFile() && !QFile::exists(m_document.file());
+          if (isGone)
+              m_document.history().resetClean();
+          m_notices.post(Notices::Topic::ChangedOnDisk,
+                         isGone ? "The file is no longer on disk. Save writes it again."
+                                : "The file changed on disk, and cannot be read now. " + failure.section('\n', 0, 0),
+                         {});
+      }),
+      m_converting([this](const QString& failure) {
           if (!failure.isEmpty())
-              m_notices.post(Notices::Topic::ChangedOnDisk,
-                             "The file changed on disk, and cannot be read now. " + failure.section('\n', 0, 0), {});
+              showFailure(&m_window, "The file was not written.", failure);
       }) {
     // An editor may save in several steps.
     m_settling.setSingleShot(true);
     m_settling.setInterval(150);
-    connect(&m_watcher, &QFileSystemWatcher::fileChanged, &m_settling, qOverload<>(&QTimer::start));
+    connect(&m_watcher, &QFileSystemWatcher::fileChanged, this, [this](const QString& path) {
+        const Script* script = m_document.script();
+        m_isModuleChanged |= script && path != m_document.file() && !script->module(path.toStdString());
+        m_settling.start();
+    });
     connect(&m_watcher, &QFileSystemWatcher::directoryChanged, this, [this] {
-        if (m_watcher.files().isEmpty() && QFile::exists(m_document.file()))
+        if (!m_watcher.files().contains(m_document.file()) && QFile::exists(m_document.file()))
             m_settling.start();
+    });
+    connect(&document, &Document::pipelineChanged, this, [this] {
+        if (m_document.script() && m_document.listed().revision() == m_document.contents().revision())
+            watch();
     });
     connect(&m_settling, &QTimer::timeout, this, &Files::reread);
 }
@@ -56,25 +63,12 @@ QStringList Files::recent() {
 }
 
 void Files::guard(const std::function<void()>& then) {
-    if (!m_document.isModified())
-        return then();
-    auto* box = new QMessageBox(QMessageBox::NoIcon, "Shapescope", "<b>Save your changes first?</b>",
-                                QMessageBox::NoButton, &m_window);
-    box->setIconPixmap(icon("warning", &Colours::warning).pixmap(px(32)));
-    box->setInformativeText("Changes that are not saved will be lost.");
-    box->setAttribute(Qt::WA_DeleteOnClose);
-    const QPushButton* discard = box->addButton("Discard", QMessageBox::DestructiveRole);
-    box->addButton("Cancel", QMessageBox::RejectRole);
-    QPushButton* keep = box->addButton("Save", QMessageBox::AcceptRole);
-    keep->setProperty("role", "primary");
-    box->setDefaultButton(keep);
-    connect(box, &QDialog::finished, this, [=, this] {
-        if (box->clickedButton() == keep)
-            save(then);
-        else if (box->clickedButton() == discard)
-            then();
+    m_document.afterEdits([this, then] {
+        if (!m_document.isModified())
+            return then();
+        askToChoose(&m_window, "Save your changes first?", "Changes that are not saved will be lost.",
+                    {{"Discard", then}, {"Cancel", {}}, {"Save", [this, then] { save(then); }}});
     });
-    box->open();
 }
 
 void Files::open(const QString& path) {
@@ -85,7 +79,7 @@ void Files::open(const QString& path) {
             job.deliver([this, file, before, subject = openSubject(file.toStdString(), Inference::Sample)] {
                 // The person may have gone on editing while a large file was read.
                 const auto replace = [this, file, subject] { replaceDocument(subject, file); };
-                isSame(before, m_document.subject()) ? replace() : guard(replace);
+                m_document.afterEdits([=, this] { before == m_document.subject() ? replace() : guard(replace); });
             });
         });
     });
@@ -102,6 +96,14 @@ void Files::replaceDocument(const Subject& subject, const QString& file) {
     adopt(subject, file);
 }
 
+void Files::restore(const Subject& unsaved, const Subject& saved, const QString& file) {
+    replaceDocument(unsaved, file);
+    m_known = saved;
+    m_document.history().resetClean();
+    if (hasOwnFile())
+        reread();
+}
+
 void Files::askToOpen() {
     askForFile(&m_window, "Open data, a script or a pipeline",
                "All files (*);;Pipelines (*.toml);;Scripts and notebooks (*.py *.ipynb)",
@@ -112,36 +114,15 @@ void Files::askToOpenFolder() {
     askForFolder(&m_window, "Open a folder of data", [this](const QString& path) { open(path); });
 }
 
-void Files::save(const std::function<void()>& then) {
-    isPipelineFile(m_document.file()) ? write(m_document.file(), then) : saveAs(then);
-}
-
-void Files::saveAs(const std::function<void()>& then) {
-    const QFileInfo file(m_document.file());
-    const QString suggestion =
-        m_document.file().isEmpty() ? "pipeline.toml" : file.dir().filePath(file.completeBaseName() + ".toml");
-    askForTarget(&m_window, "Save the pipeline", "Pipelines (*.toml)", suggestion, [this, then](const QString& path) {
-        if (isPipelineFile(path))
-            write(path, then);
-        else
-            showFailure(&m_window, "The pipeline was not saved.", "The name of a pipeline file must end in .toml");
-    });
-}
-
-void Files::write(const QString& file, const std::function<void()>& then) {
-    const auto saveAndWatch = [&] {
-        m_document.save(file);
-        adopt(openSubject(file.toStdString(), Inference::Sample), file);
-    };
-    if (!attempt(&m_window, "The pipeline was not saved.", saveAndWatch))
-        return;
-    saved();
-    if (then)
-        then();
+void Files::reload() {
+    m_document.inspectAgain();
+    if (!m_document.file().isEmpty())
+        reread();
 }
 
 void Files::adopt(const Subject& subject, const QString& file) {
-    m_onDisk = subject;
+    m_known = subject;
+    m_isModuleChanged = false;
     m_settling.stop();
     m_reloading.cancel();
     m_notices.dismiss(Notices::Topic::ChangedOnDisk);
@@ -149,8 +130,7 @@ void Files::adopt(const Subject& subject, const QString& file) {
         m_watcher.removePath(watched);
     if (file.isEmpty())
         return;
-    if (isPipelineFile(file) || std::holds_alternative<Script>(subject))
-        m_watcher.addPaths({file, QFileInfo(file).path()});
+    watch();
     updatePreference("files/recent", [file](QStringList files) {
         files.prepend(file);
         files.removeDuplicates();
@@ -158,29 +138,60 @@ void Files::adopt(const Subject& subject, const QString& file) {
     });
 }
 
+/// A file that was replaced is no longer watched, and a script may have come to import another module.
+void Files::watch() {
+    if (!hasOwnFile())
+        return;
+    QStringList paths{m_document.file(), QFileInfo(m_document.file()).path()};
+    if (m_document.listed().script())
+        for (const SourcePlace& module : m_document.listed().modules())
+            paths << qs(module.file);
+    const QStringList watched = m_watcher.files() + m_watcher.directories();
+    for (const QString& path : paths)
+        if (!watched.contains(path) && QFile::exists(path))
+            m_watcher.addPath(path);
+}
+
 void Files::reread() {
-    // A file that was replaced is no longer watched.
-    if (m_watcher.files().isEmpty() && QFile::exists(m_document.file()))
-        m_watcher.addPath(m_document.file());
-    m_reloading.start([this, file = m_document.file().toStdString()](const Job::Context& job) {
-        job.deliver([this, subject = openSubject(file, Inference::Sample)] {
-            if (isSame(std::exchange(m_onDisk, subject), subject))
-                return m_document.isModified() ? void() : m_notices.dismiss(Notices::Topic::ChangedOnDisk);
-            if (!m_document.isModified() || isSame(subject, m_document.subject()))
-                return reload(subject);
-            // No step in the history is what the file holds now.
-            m_document.history().resetClean();
-            m_notices.post(Notices::Topic::ChangedOnDisk, "The file changed on disk, and you have unsaved edits here.",
-                           {{"Reload it", [this, subject] { reload(subject); }}, {"Keep my edits", [] {}}});
-        });
+    watch();
+    if (std::exchange(m_isModuleChanged, false))
+        m_document.inspectAgain();
+    m_reloading.start([this, file = m_document.file(), document = m_document.subject()](const Job::Context& job) {
+        job.deliver([this, disk = readFromDisk(file.toStdString(), document)] { absorb(disk); });
     });
 }
 
-void Files::reload(const Subject& subject) {
+QString Files::absorb(const Subject& disk) {
+    const Reconciled found = reconcile(m_document.subject(), m_document.isModified(), m_known, disk);
+    if (found.hasChanged)
+        take(found.merged, found.isMergedSaved);
+    else if (found.isMergedSaved && !m_document.isBusy() && m_document.isModified())
+        m_document.history().setClean();
     m_notices.dismiss(Notices::Topic::ChangedOnDisk);
-    if (!isSame(subject, m_document.subject()))
-        m_document.edit("Reload", edit::Replace{subject});
-    m_document.history().setClean();
+    if (found.conflicts.empty()) {
+        m_known = disk;
+        return {};
+    }
+    QStringList files;
+    for (const std::string& file : found.conflicts)
+        files << QFileInfo(qs(file.empty() ? m_document.file().toStdString() : file)).fileName();
+    const auto reloadAll = [this, disk] {
+        const Reconciled latest = reconcile(m_document.subject(), true, std::exchange(m_known, disk), disk);
+        take(latest.reloaded, latest.isReloadedSaved);
+    };
+    m_notices.post(Notices::Topic::ChangedOnDisk,
+                   files.join(", ") + " changed on disk, and you have unsaved edits here.",
+                   {{"Reload it", reloadAll}, {"Keep my edits", [this, disk] { m_known = disk; }}},
+                   hasOwnFile() ? button(
+                                      "Compare", [this] { showChanges(); }, "link")
+                                : nullptr);
+    return files.join(", ");
+}
+
+void Files::take(const Subject& subject, bool isSaved) {
+    m_document.edit("Reload", edit::Replace{subject});
+    // Unless this one is, no step in the history is what the disk holds now.
+    isSaved ? m_document.history().setClean() : m_document.history().resetClean();
 }
 
 } // namespace shapescope::ui

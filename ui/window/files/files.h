@@ -22,37 +22,64 @@ public:
     void openUntitled(const Subject& subject);
     /// Replaces the document without asking.
     void replaceDocument(const Subject& subject, const QString& file);
+    /// The same for work that was never saved, and that began from `saved`.
+    void restore(const Subject& unsaved, const Subject& saved, const QString& file);
     void askToOpen();
     void askToOpenFolder();
-    bool isReading() const { return m_opening.isRunning() || m_reloading.isRunning(); }
+    /// Reads the file and lists the data again. Unsaved edits stay.
+    void reload();
+    bool isReading() const { return m_opening.isRunning() || m_reloading.isRunning() || m_converting.isRunning(); }
+    /// What the files held when they were last read or written, or when a change to them was last settled.
+    const Subject& known() const { return m_known; }
 
-    /// Asks for a name unless the document came from a pipeline file.
+    // saving.cpp
+
+    /// Asks for a name unless the document came from a pipeline file, a script or a notebook.
     void save(const std::function<void()>& then = {});
+    /// A script stays one, and a pipeline too.
     void saveAs(const std::function<void()>& then = {});
+    /// Writes the stages of a script, and leaves the document as it is.
+    void saveAsPipeline();
+    /// The same, as tf.data code.
+    void exportCode();
+    /// Save needs no name.
+    bool hasOwnFile() const;
+    /// What Save would change, in a dialog.
+    void showChanges();
 
     /// The latest first.
     static QStringList recent();
 
 signals:
-    void saved();
+    /// The document, or a file that was made of it.
+    void saved(const QString& file);
     void openFailed(const QString& why);
 
 private:
-    void write(const QString& file, const std::function<void()>& then);
     void adopt(const Subject& subject, const QString& file);
+    void watch();
     void reread();
-    void reload(const Subject& subject);
+    /// Takes in what has changed only on disk, and posts a notice for the rest, whose names it gives.
+    QString absorb(const Subject& disk);
+    void take(const Subject& subject, bool isSaved);
+
+    void askToOverwrite(const QString& names, const std::function<void()>& then);
+    void write(const QString& file, const std::function<void()>& then);
+    QString suggestedName(const QString& ending) const;
+    void convert(const QString& file, const QString& ending);
 
     QWidget& m_window;
     Document& m_document;
     Notices& m_notices;
     QString m_wanted;
-    /// What the file held when it was last read or written.
-    Subject m_onDisk;
+    Subject m_known;
+    /// A module that has not been edited here has changed.
+    bool m_isModuleChanged = false;
     QFileSystemWatcher m_watcher;
     QTimer m_settling;
     Job m_opening;
     Job m_reloading;
+    Job m_converting;
 };
 
 } // namespace shapescope::ui

@@ -4,10 +4,10 @@
 
 namespace shapescope::ui {
 
-Notices::Notices() {
+Notices::Notices() : m_short(wrappingRow(0)) {
     setObjectName("notices");
     setAttribute(Qt::WA_StyledBackground);
-    setLayout(wrappingRow(0));
+    column(this, 0, 0)->addLayout(m_short);
 }
 
 void Notices::post(Topic topic, const QString& text, const std::vector<Choice>& choices, QWidget* extra) {
@@ -28,9 +28,16 @@ void Notices::post(Topic topic, const QString& text, const std::vector<Choice>& 
         line->addWidget(button(choice.title, choose, "link"));
     }
     line->addWidget(iconButton("close", "Close this notice", [this, topic] { dismiss(topic); }));
+    if (message->fontMetrics().horizontalAdvance(text) > window()->width() / 2) {
+        message->setWordWrap(true);
+        line->setStretch(0, 1);
+        return layout()->addWidget(bar);
+    }
     for (const auto& [each, shown] : m_bars) {
-        layout()->removeWidget(shown);
-        layout()->addWidget(shown);
+        if (shown == bar || m_short->indexOf(shown) >= 0) {
+            m_short->removeWidget(shown);
+            m_short->addWidget(shown);
+        }
     }
 }
 

@@ -11,7 +11,7 @@ namespace shapescope::ui {
 class Notices : public QWidget {
 public:
     /// There is at most one bar for each.
-    enum class Topic { Recovery, ChangedOnDisk, Sample, Pipelines, Model, LostModel, Download };
+    enum class Topic { Recovery, ChangedOnDisk, Sample, Pipelines, Model, Download, Refusal };
     struct Choice {
         QString title;
         std::function<void()> action;
@@ -24,6 +24,8 @@ public:
     void dismiss(Topic topic);
 
 private:
+    /// The short ones share a line.
+    QLayout* m_short;
     std::map<Topic, QWidget*> m_bars;
 };
 

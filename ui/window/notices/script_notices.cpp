@@ -1,6 +1,6 @@
 #include "ui/window/notices/script_notices.h"
 
-#include "ui/document/commands.h"
+#include "core/base/cells.h"
 #include "ui/look/dialogs.h"
 #include "ui/look/text.h"
 #include "ui/look/widgets.h"
@@ -10,8 +10,11 @@
 
 namespace shapescope::ui {
 
-ScriptNotices::ScriptNotices(Inspection& inspection, Notices& notices)
-    : m_document(inspection.document()), m_notices(notices) {
+ScriptNotices::ScriptNotices(Inspection& inspection, Files& files, Notices& notices)
+    : m_document(inspection.document()), m_files(files), m_notices(notices), m_copying([this](const QString& failure) {
+          if (!failure.isEmpty())
+              showFailure(m_notices.window(), "The dataset cannot be copied into a pipeline.", failure);
+      }) {
     connect(&inspection, &Inspection::reportChanged, this, [this, &inspection] {
         if (inspection.depth() == Inspection::Depth::Checked)
             offerDownload(inspection.report());
@@ -19,15 +22,14 @@ ScriptNotices::ScriptNotices(Inspection& inspection, Notices& notices)
             return;
         offerPipelines(inspection.report(), inspection.inspected().options().output);
         offerModel(inspection.report());
-        noticeLostModel(inspection.report());
     });
     connect(&m_document, &Document::opened, this, [this] {
         m_pipelines.clear();
         m_model.reset();
         m_missing.clear();
-        m_hadFedModel = false;
+        m_copying.cancel();
         using enum Notices::Topic;
-        for (const auto topic : {Pipelines, Model, LostModel, Download})
+        for (const auto topic : {Pipelines, Model, Download})
             m_notices.dismiss(topic);
     });
 }
@@ -35,12 +37,14 @@ ScriptNotices::ScriptNotices(Inspection& inspection, Notices& notices)
 void ScriptNotices::offerPipelines(const Report& report, const std::string& chosen) {
     const std::vector<FoundPipeline>& found = report.pipelines;
     // The chosen one may have been deleted from the text.
-    if (!chosen.empty() && !found.empty() && std::ranges::count(found, chosen, &FoundPipeline::name) == 0)
+    const bool isNumber = report.stage(qs(chosen).toInt()) != nullptr;
+    if (!chosen.empty() && !isNumber && !found.empty() && std::ranges::count(found, chosen, &FoundPipeline::name) == 0)
         QMetaObject::invokeMethod(
             this, [this] { m_document.chooseOutput({}); }, Qt::QueuedConnection);
     QStringList titles;
     for (const FoundPipeline& pipeline : found)
-        titles << qs(pipeline.name) + QString(", line %1").arg(pipeline.line);
+        titles << qs(pipeline.name) + ", " +
+                      (report.source ? qs(placeWords(*report.source, pipeline.line)) : QString());
     if (std::exchange(m_pipelines, titles) == titles)
         return;
     if (found.size() < 2)
@@ -64,30 +68,18 @@ void ScriptNotices::offerModel(const Report& report) {
         return;
     if (!model)
         return m_notices.dismiss(Notices::Topic::Model);
-    postModel(*model);
+    m_notices.post(Notices::Topic::Model, "No dataset reaches the script's model.", {},
+                   button(
+                       "Check a copy of this dataset against it", [this, model] { checkCopy(*model); }, "link"));
 }
 
-void ScriptNotices::postModel(const Stage& model) {
-    const auto add = [this, model] {
-        const auto insert = [&] { insertStage(m_document, m_document.requirePipeline().outputPosition() + 1, model); };
-        if (!attempt(m_notices.window(), "The model was not added.", insert))
-            postModel(model);
-    };
-    m_notices.post(Notices::Topic::Model, "No dataset reaches the script's model.",
-                   {{"Check this dataset against it", add}});
-}
-
-void ScriptNotices::noticeLostModel(const Report& report) {
-    const bool isScript = m_document.script() != nullptr;
-    if (std::exchange(m_hadFedModel, isScript && report.feedsModel()) && !isScript && !report.feedsModel())
-        m_notices.post(Notices::Topic::LostModel,
-                       "The script has become a pipeline, without its model. Edits in the Code tab keep the model.",
-                       {{"Back to the script", [this] {
-                             while (!m_document.script() && m_document.history().canUndo())
-                                 m_document.history().undo();
-                         }}});
-    else if (isScript)
-        m_notices.dismiss(Notices::Topic::LostModel);
+/// A script has no call for what its model expects, so that stage goes into a pipeline of its own.
+void ScriptNotices::checkCopy(const Stage& model) {
+    m_copying.start([this, model, file = m_document.contents()](const Job::Context& job) {
+        const OpenFile copy(file.pipeline());
+        const OpenFile checked = copy.edited(edit::InsertStages{copy.pipeline().outputPosition() + 1, {model}});
+        job.deliver([this, checked] { m_files.openUntitled(checked.subject()); });
+    });
 }
 
 void ScriptNotices::offerDownload(const Report& report) {

@@ -1,9 +1,12 @@
 #include "ui/window/panes/problems_pane.h"
 
+#include "core/base/cells.h"
 #include "ui/document/commands.h"
+#include "ui/editor/diff_text.h"
 #include "ui/look/text.h"
 #include "ui/look/tone.h"
 #include "ui/views/common/model_text.h"
+#include "ui/window/panes/fix_button.h"
 
 #include <QEvent>
 #include <QScrollArea>
@@ -33,7 +36,7 @@ QString quotedHtml(const Span& span, const QColor& colour) {
 
 bool isInPage(const Span& span) {
     const SourcePlace::Kind kind = span ? span.source->place().kind : SourcePlace::Kind::Argument;
-    return kind == SourcePlace::Kind::Script || kind == SourcePlace::Kind::Definitions;
+    return kind != SourcePlace::Kind::Argument && kind != SourcePlace::Kind::Binding;
 }
 
 /// A stage of a pipeline has its op as its text, which nobody wrote as Python.
@@ -107,11 +110,31 @@ int ProblemsPane::openIndex() const {
                                                                            : static_cast<int>(likeliest - all.begin());
 }
 
+const Fix* ProblemsPane::firstFix() const {
+    const std::vector<Diagnostic>& all = m_inspection.report().diagnostics;
+    if (m_inspection.depth() < Inspection::Depth::Checked)
+        return nullptr;
+    if (const int open = openIndex(); open >= 0 && !all[open].fixes.empty())
+        return &all[open].fixes.front();
+    const auto found =
+        std::ranges::find_if(all, [](const Diagnostic& diagnostic) { return !diagnostic.fixes.empty(); });
+    return found == all.end() ? nullptr : &found->fixes.front();
+}
+
+void ProblemsPane::focusFirst() {
+    const QList<QPushButton*> buttons = m_content->findChildren<QPushButton*>();
+    if (const auto first = std::ranges::find_if(buttons, &QWidget::isVisible); first != buttons.end())
+        (*first)->setFocus(Qt::ShortcutFocusReason);
+}
+
 void ProblemsPane::refresh() {
     if (m_inspection.depth() < Inspection::Depth::Checked)
         return;
     clear(m_list);
     clear(m_pinned);
+    m_essential = nullptr;
+    m_diffs.clear();
+    m_isTight = isTight();
     const std::vector<Diagnostic>& all = m_inspection.report().diagnostics;
     const int open = openIndex();
     const bool isClear = m_inspection.report().count(Severity::Note) == std::ssize(all);
@@ -122,7 +145,9 @@ void ProblemsPane::refresh() {
         addDetails(all[open]);
     }
     for (int i = 0; i < std::min<int>(std::ssize(all), mostListed); ++i) {
-        const bool isPinned = all[i].severity <= Severity::Warning && m_pinned->count() < mostPinned;
+        const bool isPinned = all[i].severity <= Severity::Warning && m_pinned->count() < (room() < px(260) ? 0
+                                                                                           : m_isTight      ? 1
+                                                                                                       : mostPinned);
         if (i != open)
             addHeadline(isPinned ? *m_pinned : *m_list, all[i], i, false);
     }
@@ -157,9 +182,14 @@ void ProblemsPane::addHeadline(QVBoxLayout& list, const Diagnostic& diagnostic, 
     const Tone tone = toneOf(diagnostic.severity);
     const QString message = proseHtml(qs(diagnostic.message));
     const QString card = cardName(diagnostic.place, diagnostic.part);
-    const QString where = !card.isEmpty()             ? card.toHtmlEscaped()
-                          : diagnostic.place.line > 0 ? QString("line %1").arg(diagnostic.place.line)
-                                                      : QString();
+    QStringList places;
+    if (!card.isEmpty())
+        places << card;
+    if (m_inspection.inspected().script() && diagnostic.place.span)
+        places << qs(placeWords(diagnostic.place.span));
+    else if (places.isEmpty() && diagnostic.place.line > 0)
+        places << QString("line %1").arg(diagnostic.place.line);
+    const QString where = places.join(", ").toHtmlEscaped();
     const QString small = QString(" &nbsp;<span style=\"font-size:%1px; white-space:nowrap\">%2</span>")
                               .arg(px(11))
                               .arg(mutedHtml(where));
@@ -191,33 +221,24 @@ void ProblemsPane::addDetails(const Diagnostic& diagnostic) {
                         proseHtml(qs(operand.description));
     if (!operands.isEmpty())
         lines << operands.join("; ");
+    qsizetype causeLine = -1;
     if (const std::optional<Cause>& cause = diagnostic.cause) {
+        causeLine = lines.size();
         lines << "<b>" + colouredHtml("Cause: ", colours().warning) + "</b>" + sentenceHtml(cause->message);
         if (isInPage(cause->place.span) && cause->place.line != diagnostic.place.line)
             lines << quotedHtml(cause->place.span, colours().warning);
     }
     if (!diagnostic.help.empty())
         lines << mutedHtml(sentenceHtml(diagnostic.help));
-    for (const QString& line : lines)
-        details->addWidget(richLabel(line));
-
-    for (const Fix& fix : diagnostic.fixes) {
-        QPushButton* apply = button(
-            proseText(fix.title), [this, fix] { applyFix(m_inspection, fix); },
-            &fix == &diagnostic.fixes.front() ? "primary" : nullptr);
-        apply->setAccessibleDescription(qs(fix.effect));
-        apply->setToolTip(proseHtml(qs(fix.title)));
-        apply->setMinimumWidth(1);
-        QHBoxLayout* line = row({apply}, 10);
-        details->addLayout(line);
-        // A long title leaves no room for the effect beside it.
-        const bool isLong = apply->sizeHint().width() > width() - px(250);
-        if (isLong || fix.effect.empty())
-            line->addStretch(1);
-        if (!fix.effect.empty())
-            (isLong ? static_cast<QBoxLayout*>(details) : line)
-                ->addWidget(richLabel(proseHtml(qs(fix.effect)), "muted"), isLong ? 0 : 1);
-    }
+    const auto addLines = [&](bool beforeFixes) {
+        for (qsizetype i = 0; i < lines.size(); ++i)
+            if ((!m_isTight || diagnostic.fixes.empty() || i == causeLine) == beforeFixes)
+                details->addWidget(richLabel(lines[i]));
+    };
+    addLines(true);
+    for (const Fix& fix : diagnostic.fixes)
+        addFix(fix, &fix == &diagnostic.fixes.front(), *details);
+    addLines(false);
     QLayout* links = wrappingRow(16);
     details->addLayout(links);
     if (m_inspection.withholdsFixes(openIndex())) {
@@ -235,18 +256,39 @@ void ProblemsPane::addDetails(const Diagnostic& diagnostic) {
     links->addWidget(code);
 }
 
+void ProblemsPane::addFix(const Fix& fix, bool isBest, QVBoxLayout& details) {
+    auto* apply = new FixButton(proseText(fix.title), isBest);
+    connect(apply, &QPushButton::clicked, this, [this, fix] { applyFix(m_inspection, fix); });
+    apply->setAccessibleDescription(qs(fix.effect));
+    QHBoxLayout* line = row({apply}, 10);
+    details.addLayout(line);
+    // A long title leaves no room for the effect beside it.
+    const bool isEffectBeside = !fix.effect.empty() && apply->sizeHint().width() <= width() - px(300);
+    isEffectBeside ? line->addWidget(richLabel(proseHtml(qs(fix.effect)), "muted"), 1) : line->addStretch(1);
+    QWidget* last = apply;
+    if (const QString diff = fixDiffHtml(m_inspection.inspected().subject(), fix.result); !diff.isEmpty()) {
+        last = richLabel(diff);
+        last->setAccessibleName("What " + proseText(fix.title) + " changes");
+        details.addWidget(last);
+        m_diffs[apply] = last;
+        apply->installEventFilter(this);
+    }
+    if (!fix.effect.empty() && !isEffectBeside)
+        details.addWidget(richLabel(proseHtml(qs(fix.effect)), "muted"));
+    if (isBest)
+        m_essential = last;
+}
+
 void ProblemsPane::addLinks(const Diagnostic& diagnostic, QLayout& links) {
     const auto add = [&](const QString& title, std::function<void()> action) {
         links.addWidget(button(title, std::move(action), "link"));
     };
-    Document& document = m_inspection.document();
     add("Explain", [this, code = qs(diagnostic.code.name)] { explanationWanted(code); });
     if (diagnostic.hasRecords())
         add("Show the records", [this] { recordsWanted(); });
     const Place& place = diagnostic.cause ? diagnostic.cause->place : diagnostic.place;
     if (isInPage(place.span))
-        add("Show the line",
-            [this, line = place.span.line() - place.span.source->place().firstLine + 1] { lineWanted(line); });
+        add("Show the line", [this, span = place.span] { codeWanted(span); });
     QStringList offered{QString()};
     const auto offerCard = [&](const Place& where, const ModelPart& part) {
         if (const QString name = cardName(where, part); !offered.contains(name) && !isSelected(where, part)) {
@@ -258,7 +300,7 @@ void ProblemsPane::addLinks(const Diagnostic& diagnostic, QLayout& links) {
         offerCard(diagnostic.place, diagnostic.part);
     if (diagnostic.cause)
         offerCard(diagnostic.cause->place, diagnostic.cause->part);
-    if (diagnostic.severity == Severity::Warning && diagnostic.place.stage > 0 && document.whyNoPipeline().isEmpty())
+    if (diagnostic.severity == Severity::Warning && diagnostic.place.stage > 0)
         add("Silence this warning", [this, stage = diagnostic.place.stage, code = diagnostic.code] {
             silenceWarning(m_inspection, stage, code.name);
         });
@@ -270,13 +312,43 @@ bool ProblemsPane::event(QEvent* event) {
     return LazyPane::event(event);
 }
 
+/// The keyboard brings a fix's diff into view with its button.
+bool ProblemsPane::eventFilter(QObject* watched, QEvent* event) {
+    const auto diff = m_diffs.find(watched);
+    if (event->type() == QEvent::FocusIn && diff != m_diffs.end() &&
+        static_cast<QFocusEvent*>(event)->reason() != Qt::MouseFocusReason) {
+        auto* scroller = findChild<QScrollArea*>();
+        scroller->ensureVisible(0, diff->second->geometry().bottom(), 0, 4);
+        scroller->ensureVisible(0, static_cast<QWidget*>(watched)->y(), 0, 4);
+    }
+    return LazyPane::eventFilter(watched, event);
+}
+
+int ProblemsPane::room() const {
+    const int whole = parentWidget()->height();
+    return std::min(whole * 58 / 100, whole - parentWidget()->layout()->itemAt(0)->minimumSize().height());
+}
+
+bool ProblemsPane::isTight() const {
+    return room() < px(m_inspection.inspected().script() ? 440 : 290);
+}
+
 void ProblemsPane::fit() {
+    if (m_isTight != isTight())
+        invalidate();
     m_list->invalidate();
     m_pinned->invalidate();
-    const int room = parentWidget()->height();
-    const int listed = std::min(std::max(m_list->totalHeightForWidth(width()) + 2, px(40)), room * 2 / 5);
+    m_list->activate();
     const int pinned = m_pinned->count() == 0 ? 0 : m_pinned->totalHeightForWidth(width());
-    setFixedHeight(std::min(listed + pinned, room / 2));
+    const int whole = std::max(m_list->totalHeightForWidth(width()) + 2, px(40));
+    const int essential = m_essential ? m_essential->geometry().bottom() + 7 : 0;
+    int listed = std::min({whole, std::max(parentWidget()->height() * 2 / 5, essential), room() - pinned});
+    // The edge cuts no button in two.
+    for (const QPushButton* each : m_content->findChildren<QPushButton*>())
+        if (const QRect area = each->geometry();
+            !each->isHidden() && area.top() < listed && listed <= area.bottom() + 1)
+            listed = area.bottom() + 7 <= room() - pinned ? std::min(area.bottom() + 7, whole) : area.top();
+    setFixedHeight(std::max(listed, px(40)) + pinned);
 }
 
 } // namespace shapescope::ui

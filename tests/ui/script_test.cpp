@@ -1,0 +1,418 @@
+#include "core/base/files.h"
+#include "tests/ui/driver.h"
+#include "ui/editor/line_notes.h"
+#include "ui/editor/script_editor.h"
+#include "ui/look/text.h"
+#include "ui/look/theme.h"
+#include "ui/views/inspector.h"
+
+#include <QDir>
+#include <QJsonArray>
+#include <QJsonDocument>
+#include <QJsonObject>
+#include <QLineEdit>
+#include <QStandardPaths>
+#include <QTest>
+#include <QTextBrowser>
+
+using namespace shapescope;
+using namespace shapescope::testing;
+using namespace shapescope::ui;
+
+namespace {
+
+QString contentsOf(const QString& path) {
+    return qs(readFile(path.toStdString()));
+}
+
+QString fixture(const QString& name) {
+    return contentsOf(SHAPESCOPE_SOURCE_DIR "/tests/ui/scripts/" + name);
+}
+
+const QString chain = R"(import tensorflow as tf
+ds = tf.data.Dataset.range(20)
+ds = ds.skip(1)  # the header
+ds = ds.take(9).batch(4)
+)";
+
+const QString importer = R"(import tensorflow as tf
+from loading import load
+ds = load().prefetch(1)
+)";
+
+const QString loading = R"(import tensorflow as tf
+def load():
+	ds = tf.data.Dataset.range(10)
+	return ds.batch(4)
+)";
+
+QByteArray notebookWith(const QString& printed) {
+    const auto code = [&](const QJsonArray& source) {
+        return QJsonObject{
+            {"cell_type", "code"},
+            {"metadata", QJsonObject()},
+            {"execution_count", 1},
+            {"outputs", QJsonArray{QJsonObject{{"output_type", "stream"}, {"name", "stdout"}, {"text", printed}}}},
+            {"source", source}};
+    };
+    const QJsonArray cells{
+        code({"%matplotlib inline\n", "import tensorflow as tf"}),
+        QJsonObject{{"cell_type", "markdown"}, {"metadata", QJsonObject()}, {"source", "Prose"}},
+        code({"ds = tf.data.Dataset.range(10)\n", "ds = ds.batch(4)\n", "ds = ds.filter(lambda x: x > 2)"})};
+    return QJsonDocument(
+               QJsonObject{{"cells", cells}, {"metadata", QJsonObject()}, {"nbformat", 4}, {"nbformat_minor", 4}})
+        .toJson();
+}
+
+} // namespace
+
+/// A script is opened, mended and saved, and stays its author's.
+class ScriptTest : public QObject {
+    Q_OBJECT
+
+    QString open(const QString& name, const QString& text) {
+        return m_user->openText(name.toStdString(), text.toStdString());
+    }
+    QString path(const char* name) { return qs(m_user->scratch().path(name)); }
+    ScriptEditor& editor(const QString& name = "Script") { return m_user->find<ScriptEditor>(name); }
+    bool isModified() { return m_user->window().isWindowModified(); }
+
+    void clickCode(const QString& word, const QString& name = "Script") {
+        QTextCursor place(editor(name).document());
+        place.setPosition(static_cast<int>(editor(name).code().indexOf(word)) + 1);
+        editor(name).reveal(place);
+        editor(name).setFocus();
+        m_user->click(*editor(name).viewport(), editor(name).cursorRect(place).center());
+    }
+    void typeAtEnd(const QString& text) {
+        m_user->click(editor());
+        m_user->press("Ctrl+End");
+        m_user->type(text);
+    }
+    QString shapeAfter(const QString& word) { return noteOf(editor().document()->find(word).block()); }
+    bool isWhollyShown(const QWidget& widget) { return widget.visibleRegion().boundingRect() == widget.rect(); }
+
+    std::optional<Driver> m_user;
+
+private slots:
+    void init() { m_user.emplace(); }
+    void cleanup() {
+        Theme::instance().setTextSize(100);
+        m_user.reset();
+    }
+
+    void mendsCommentedCode_data() {
+        QTest::addColumn<QString>("lineEnd");
+        QTest::newRow("LF") << "\n";
+        QTest::newRow("CRLF") << "\r\n";
+    }
+    void mendsCommentedCode() {
+        QFETCH(const QString, lineEnd);
+        const QString before = fixture("comments.py").replace("\n", lineEnd);
+        const QString file = open("comments.py", before);
+        VERIFY_SAYS(m_user->text("Problems"), "+\nds = ds.");
+        QVERIFY(isWhollyShown(m_user->find("What Move Filter before Batch changes")));
+        m_user->click("Move Filter before Batch");
+        m_user->clickCard(m_user->cardTitled("Batch"));
+        m_user->fill("BATCH", "10");
+        VERIFY_SAYS(m_user->card(4), "32 → 4 batches");
+        m_user->press("Ctrl+S");
+        QVERIFY(!isModified());
+
+        const QString after = contentsOf(file);
+        QVERIFY(after.indexOf("ds.filter") < after.indexOf("ds.batch"));
+        QStringList expected = QString(before).replace("BATCH = 16", "BATCH = 10").split('\n'),
+                    saved = after.split('\n');
+        expected.sort();
+        saved.sort();
+        QCOMPARE(saved, expected);
+        while (m_user->window().document().history().canUndo())
+            m_user->press("Ctrl+Z");
+        m_user->press("Ctrl+S");
+        QCOMPARE(contentsOf(file), before);
+    }
+
+    void mendsTraining() {
+        const QString file = open("train.py", fixture("train.py"));
+        m_user->press("F7");
+        m_user->press("Space");
+        m_user->press("Ctrl+.");
+        QVERIFY(m_user->look("All clear"));
+        m_user->clickCard(m_user->cardTitled("Shuffle"));
+        m_user->fill("buffer_size", "100");
+        m_user->click("Unsaved changes");
+        VERIFY_SAYS(m_user->find<QTextBrowser>("Changes").toPlainText(), "shuffle(100)");
+        m_user->click("Save");
+        QCOMPARE(contentsOf(file), fixture("train.py")
+                                       .replace("\"categorical", "\"sparse_categorical")
+                                       .replace("skip(64)", "skip(64).map(scale)")
+                                       .replace("shuffle(64)", "shuffle(100)"));
+        QVERIFY(m_user->titles().endsWith("Loss"));
+    }
+
+    void everyEditIsAPatch() {
+        open("a.py", chain);
+        m_user->clickCard(2);
+        m_user->press("Ctrl+B");
+        VERIFY_SAYS(m_user->card(2), "bypassed");
+        m_user->press("Ctrl+B");
+        QCOMPARE(editor().code(), chain);
+        m_user->drag(m_user->flow(), m_user->flow().placeOf(2).box.center(), m_user->flow().placeOf(3).below.center());
+        QCOMPARE(m_user->titles(), "Range, Take, Skip, Batch");
+        QCOMPARE(m_user->window().document().selected(), 3);
+        m_user->press("Ctrl+X");
+        QCOMPARE(m_user->titles(), "Range, Take, Batch");
+        m_user->press("Ctrl+V");
+        QCOMPARE(m_user->titles(), "Range, Take, Batch, Skip");
+        m_user->press("Del");
+        m_user->addStage("batch");
+        m_user->type("2");
+        VERIFY_SAYS(editor().code(), "batch(2)");
+        QCOMPARE(m_user->titles(), "Range, Take, Batch, Batch");
+    }
+
+    void aRefusalGivesItsReason() {
+        open("a.py", chain);
+        m_user->fill("batch_size", "(2 +");
+        VERIFY_SAYS(m_user->text("Selected stage"), "Not in the script yet");
+        m_user->type(" 1)");
+        QVERIFY(!m_user->text("Selected stage").contains("Not in the script"));
+        VERIFY_SAYS(m_user->card(4), "3 batches");
+        m_user->press("Ctrl+Z");
+        QCOMPARE(editor().code(), chain);
+        m_user->clickCard(1);
+        m_user->press("Alt+Down");
+        VERIFY_SAYS(m_user->text(), "Not done: Move Range. ");
+        QVERIFY(!isModified());
+    }
+
+    void saveWaitsForWhatWasTyped() {
+        const QString file = open("a.py", chain);
+        m_user->click(m_user->find("batch_size"));
+        m_user->press("Ctrl+A");
+        QTest::keyClicks(&m_user->find("batch_size"), "128");
+        m_user->press("Ctrl+S");
+        QCOMPARE(contentsOf(file), QString(chain).replace("batch(4)", "batch(128)"));
+    }
+
+    void typingKeepsOddCharacters() {
+        const QString odd = chain + "# a\u2028b\u2029c\u00a0d \U0001F42A\n";
+        const QString file = open("a.py", odd);
+        typeAtEnd("x = 1");
+        m_user->press("Ctrl+S");
+        QCOMPARE(contentsOf(file), odd + "x = 1");
+    }
+
+    void savesACopyAndAPipeline() {
+        const QString file = open("a.py", chain);
+        typeAtEnd("# more");
+        m_user->chooseMenu("File/Save as pipeline…");
+        m_user->chooseFile(path("stages"));
+        VERIFY_SAYS(contentsOf(path("stages.toml")), "batch_size = 4");
+        QVERIFY(isModified() && m_user->window().document().script());
+        QCOMPARE(m_user->window().document().file(), file);
+
+        m_user->press("Ctrl+Shift+S");
+        m_user->chooseFile(path("b"));
+        QCOMPARE(contentsOf(path("b.py")), chain + "# more");
+        m_user->press("Ctrl+Z");
+        m_user->press("Ctrl+S");
+        QCOMPARE(contentsOf(path("b.py")), chain);
+        QCOMPARE(contentsOf(file), chain);
+    }
+
+    void asksBeforeOverwritingAnotherProgramsChange() {
+        const QString file = open("a.py", chain);
+        typeAtEnd("# mine");
+        writeFile(file.toStdString(), (chain + "# theirs").toStdString());
+        m_user->press("Ctrl+S");
+        m_user->click("Cancel");
+        QCOMPARE(contentsOf(file), chain + "# theirs");
+        QCOMPARE(editor().code(), chain + "# mine");
+        m_user->press("Ctrl+S");
+        m_user->click("Overwrite");
+        QCOMPARE(contentsOf(file), chain + "# mine");
+
+        QFile::remove(file);
+        QTRY_VERIFY_WITH_TIMEOUT(isModified(), 60'000);
+        m_user->press("Ctrl+S");
+        QCOMPARE(contentsOf(file), chain + "# mine");
+    }
+
+    void aReadOnlyFileLosesNothing() {
+        const QString file = open("a.py", chain);
+        typeAtEnd("# mine");
+        QFile::setPermissions(file, QFile::ReadOwner);
+        // Permissions do not stop root.
+        if (QFileInfo(file).isWritable())
+            QVERIFY(QFile::remove(file) && QDir().mkdir(file));
+        m_user->press("Ctrl+N");
+        m_user->click("Save");
+        VERIFY_SAYS(m_user->text(), "was not saved");
+        m_user->click("Save as…");
+        m_user->chooseFile(path("b.py"));
+        QCOMPARE(contentsOf(path("b.py")), chain + "# mine");
+        QCOMPARE(m_user->titles(), "");
+    }
+
+    void editsAndFollowsAModule() {
+        const QString module = qs(m_user->scratch().write("loading.py", loading.toStdString()));
+        const QString file = open("a.py", importer);
+        writeFile(module.toStdString(), QString(loading).replace("10", "40").toStdString());
+        QTRY_VERIFY_WITH_TIMEOUT(m_user->card(1).contains("40 records"), 60'000);
+        m_user->clickCard(2);
+        m_user->fill("batch_size", "5");
+        VERIFY_SAYS(editor("loading.py").code(), "batch(5)");
+        clickCode("range", "loading.py");
+        QCOMPARE(m_user->window().document().selected(), 1);
+        m_user->press("Ctrl+S");
+        QCOMPARE(contentsOf(module), QString(loading).replace("10", "40").replace("(4)", "(5)"));
+        QCOMPARE(contentsOf(file), importer);
+
+        writeFile(module.toStdString(), loading.toStdString());
+        QTRY_VERIFY_WITH_TIMEOUT(m_user->card(1).contains("10 records"), 60'000);
+        QVERIFY(!isModified());
+    }
+
+    void aNotebookStaysOne() {
+        const QString file = open("a.ipynb", notebookWith("first"));
+        VERIFY_SAYS(m_user->text("Problems"), "cell 2, line 3");
+        m_user->press("Ctrl+G");
+        m_user->type("2:2");
+        m_user->press("Return");
+        QCOMPARE(editor().textCursor().block().text(), "ds = ds.batch(4)");
+        const QString code = editor().code();
+        m_user->press("Ctrl+A");
+        m_user->press("Backspace");
+        QCOMPARE(editor().code(), code);
+        VERIFY_SAYS(m_user->text(), "Not done");
+
+        m_user->click("Move Filter before Batch");
+        writeFile(file.toStdString(), notebookWith("run again").toStdString());
+        m_user->press("Ctrl+S");
+        const QJsonArray cells = QJsonDocument::fromJson(contentsOf(file).toUtf8())["cells"].toArray();
+        const QJsonArray before = QJsonDocument::fromJson(notebookWith("run again"))["cells"].toArray();
+        QCOMPARE(cells[0], before[0]);
+        QCOMPARE(cells[1], before[1]);
+        QCOMPARE(cells[2][u"source"][2], "ds = ds.batch(4)");
+    }
+
+    void recoversAScriptAndItsModule() {
+        const QString module = qs(m_user->scratch().write("loading.py", loading.toStdString()));
+        const QString file = open("a.py", QString(importer).replace("\n", "\r\n"));
+        typeAtEnd("# mine");
+        m_user->clickCard(2);
+        m_user->fill("batch_size", "5");
+        const QDir copies(QStandardPaths::writableLocation(QStandardPaths::AppLocalDataLocation) + "/recovery");
+        const auto kept = [&] { return copies.entryInfoList({"*.ini"}).value(0).filePath(); };
+        QTRY_VERIFY_WITH_TIMEOUT(!kept().isEmpty() && contentsOf(kept()).contains("batch(5)"), 60'000);
+        QVERIFY(QFile::copy(kept(), copies.filePath("crashed.ini")));
+        m_user->press("Ctrl+N");
+        m_user->click("Discard");
+        m_user->window().offerRecovery();
+        m_user->settle();
+        m_user->click("Restore it");
+        QVERIFY(isModified());
+        m_user->press("Ctrl+S");
+        QCOMPARE(contentsOf(file), QString(importer).replace("\n", "\r\n") + "# mine");
+        VERIFY_SAYS(contentsOf(module), "batch(5)");
+    }
+
+    void answersOutliveTheWindow() {
+        const Scratch folder;
+        const std::string asking =
+            "import tensorflow as tf, other\nds = tf.data.Dataset.from_tensor_slices(other.rows())\n";
+        const QString file = qs(folder.write("a.py", asking));
+        m_user->open(file);
+        m_user->fill("Answer for other.rows()", "tf.ones([6, 5])");
+        m_user->press("Return");
+        QVERIFY(!isModified());
+        writeFile(file.toStdString(), asking + "ds = ds.batch(2)\n");
+        QTRY_COMPARE_WITH_TIMEOUT(m_user->titles(), "Tensor slices, Batch", 60'000);
+
+        m_user.emplace(true);
+        m_user->open(file);
+        VERIFY_SAYS(m_user->card(2), "float32 [?, 5]");
+        m_user->open(qs(folder.write("b.py", asking)));
+        QVERIFY(m_user->look("Answer for other.rows()"));
+    }
+
+    void codeAndCardsFollowEachOther() {
+        open("train.py", fixture("train.py"));
+        QVERIFY(m_user->look<Inspector>() && m_user->look("Selected stage"));
+        for (const auto& [word, stage] : {std::pair("skip", 6), std::pair("shuffle", 4), std::pair("tf.cast", 3)}) {
+            clickCode(word);
+            QCOMPARE(m_user->window().document().selected(), stage);
+        }
+        clickCode("Flatten");
+        QCOMPARE(m_user->flow().selectedPart()->title, "Flatten");
+        m_user->press("Down");
+        QCOMPARE(m_user->flow().selectedPart()->title, "Dense");
+        m_user->press("Ctrl+End");
+        m_user->clickCard(1);
+        QVERIFY(editor().viewport()->rect().contains(editor().cursorRect(editor().document()->find("rows ="))));
+
+        VERIFY_SAYS(shapeAfter("val ="), "uint8 [?, 8, 8, 3]");
+        VERIFY_SAYS(shapeAfter("Conv2D"), "[?, 6, 6, 4]");
+        VERIFY_SAYS(shapeAfter("return"), "float32 [8, 8, 3]");
+        m_user->chooseMenu("View/Shapes at the ends of lines");
+        QCOMPARE(shapeAfter("Conv2D"), "");
+
+        m_user->press("Ctrl+Shift+C");
+        QVERIFY(!m_user->look<ScriptEditor>());
+        m_user->showTab("Code");
+        QVERIFY(m_user->look<ScriptEditor>());
+    }
+
+    void findsReplacesAndGoesToALine() {
+        open("a.py", chain);
+        m_user->press("Ctrl+H");
+        m_user->type("DS");
+        VERIFY_SAYS(m_user->text("Find and replace"), "1 of 5");
+        m_user->press("Shift+F3");
+        VERIFY_SAYS(m_user->text("Find and replace"), "5 of 5");
+        m_user->fill("Replace with", "odds");
+        m_user->click("Replace all");
+        QCOMPARE(editor().code(), QString(chain).replace("ds", "odds"));
+        m_user->click("Undo");
+        QCOMPARE(editor().code(), chain);
+        m_user->click("Match case");
+        VERIFY_SAYS(m_user->text("Find and replace"), "No matches");
+
+        m_user->press("Ctrl+G");
+        m_user->type("99");
+        m_user->press("Return");
+        VERIFY_SAYS(m_user->text("Find and replace"), "No such line");
+        m_user->fill("Go to line", "3");
+        m_user->press("Return");
+        QVERIFY(editor().hasFocus());
+        QCOMPARE(m_user->window().document().selected(), 2);
+    }
+
+    void generatedCodeSaysWhatItImports() {
+        open("a.py", "import tensorflow as tf\nimport pandas as pd\nds = "
+                     "tf.data.Dataset.from_tensor_slices(pd.read_csv('a').values)\n");
+        m_user->choose("Which code", "tf.data code");
+        VERIFY_SAYS(m_user->text("Code"), "also imports pandas");
+    }
+
+    void largeTextClipsNoFix() {
+        for (int step = 0; step < 3; ++step)
+            m_user->press("Ctrl+=");
+        open("train.py", fixture("train.py"));
+        QCOMPARE(m_user->window().size(), QSize(1280, 720));
+        for (const char* fix : {"Use sparse_categorical_crossentropy", "Apply the training data's map to it too"}) {
+            const QAbstractButton& apply = m_user->findButton(fix);
+            QVERIFY2(isWhollyShown(apply) && apply.height() >= apply.heightForWidth(apply.width()), fix);
+            m_user->click(fix);
+        }
+    }
+
+    void namesAnOperatorInWords() {
+        open("train.py", fixture("train.py").replace("\"categorical", "\"sparse_categorical"));
+        VERIFY_SAYS(m_user->text("Problems"), "scaled by the division on line 16");
+    }
+};
+
+QTEST_MAIN(ScriptTest)
+#include "script_test.moc"
