@@ -92,6 +92,8 @@ static std::string nounFor(const Step& step) {
 }
 
 std::string whereIs(const Dataflow& flow, const StepPtr& step) {
+    if (flow.isOfPyTorch())
+        return fmt::format("{} on {}", titleOf(*step), placeWords(step->name ? step->name : step->span));
     if (const FlowStage* stage = flow.stageAt(step))
         return fmt::format("stage {}, {},", stage->id, stage->title);
     if (!flow.isScript && step->stage != 0)

@@ -8,6 +8,7 @@
 #include "core/checks/foresight.h"
 #include "core/checks/graph_broadcasts.h"
 #include "core/checks/lessons.h"
+#include "core/checks/torch/torch_checks.h"
 #include "core/checks/warnings/warnings.h"
 #include "core/pipeline/dataflow/dataflow_of.h"
 #include "core/pipeline/live/answering.h"
@@ -90,15 +91,19 @@ std::vector<Diagnostic> withoutRepeats(std::vector<Diagnostic> all) {
     return kept;
 }
 
+std::vector<Diagnostic> listed(const Plan& plan, std::vector<Diagnostic> all) {
+    std::erase_if(all, [&](const Diagnostic& diagnostic) { return isSilenced(plan, diagnostic); });
+    std::ranges::stable_sort(all, {}, listingOrder);
+    return withoutRepeats(std::move(all));
+}
+
 std::vector<Diagnostic> withWarnings(const Plan& plan, const Dataflow& flow, std::vector<Diagnostic> all,
                                      const Cancel& cancel) {
     for (Diagnostic& warning : graphBroadcastsOf(plan, flow))
         addOrReplace(all, std::move(warning));
     for (Diagnostic& warning : warningsOf(flow, cancel))
         addOrReplace(all, std::move(warning));
-    std::erase_if(all, [&](const Diagnostic& diagnostic) { return isSilenced(plan, diagnostic); });
-    std::ranges::stable_sort(all, {}, listingOrder);
-    return withoutRepeats(std::move(all));
+    return listed(plan, std::move(all));
 }
 
 std::vector<Diagnostic> findingsOf(const Plan& plan, const Dataflow& flow) {
@@ -198,14 +203,33 @@ void addForeseen(const Plan& plan, const Dataflow& flow, const RunEvidence& samp
     }
 }
 
+/// The recording's failures are known already. A replay adds only those of whatever takes its elements.
+std::vector<Diagnostic> withOwnFailures(const live::RecordedStages& recorded, std::vector<Diagnostic> all,
+                                        const RunEvidence& evidence) {
+    for (const FaultPtr& fault : evidence.failures) {
+        const auto isIt = [&](const auto& entry) { return entry.second->message == fault->message; };
+        if (std::ranges::none_of(recorded.recordFailures, isIt) && std::ranges::none_of(recorded.batchFailures, isIt))
+            all.insert(all.begin(),
+                       {.code = fault->code,
+                        .message = fault->message,
+                        .help = fault->help,
+                        .place = {fault->stage, fault->stage ? recorded.stage(fault->stage).span.line() : 0}});
+    }
+    return all;
+}
+
 } // namespace
 
 std::vector<Diagnostic> diagnosePlan(const Plan& plan) {
+    if (plan.recorded())
+        return listed(plan, diagnoseRecording(plan, plan.options().cancel));
     const Dataflow flow = dataflowOf(plan, {}, plan.options().cancel);
     return withWarnings(plan, flow, findingsOf(plan, flow), plan.options().cancel);
 }
 
 std::vector<Diagnostic> diagnose(const Plan& plan, const Cancel& cancel) {
+    if (plan.recorded())
+        return listed(plan, diagnoseRecording(plan, cancel));
     return diagnoseFrom(plan, foresee(plan, firstRecords, cancel), cancel);
 }
 
@@ -231,6 +255,8 @@ std::vector<Diagnostic> diagnoseFrom(const Plan& plan, const Foresight& foresigh
 
 std::vector<Diagnostic> diagnoseRun(const Plan& plan, std::vector<Diagnostic> before, const RunEvidence& evidence,
                                     const Cancel& cancel) {
+    if (plan.recorded())
+        return withOwnFailures(*plan.recorded(), std::move(before), evidence);
     const Dataflow flow = dataflowOf(plan, evidence, cancel);
     std::vector<Diagnostic> all = failuresOf(plan, flow, evidence, measuredRecords, cancel);
     for (const Diagnostic& failure : all)

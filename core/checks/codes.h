@@ -13,6 +13,7 @@ inline constexpr Code SplitOverlaps{"split-overlaps"};
 inline constexpr Code ShuffleAfterRepeat{"shuffle-after-repeat"};
 inline constexpr Code ShuffleBeforeWindow{"shuffle-before-window"};
 inline constexpr Code ShuffledOnce{"shuffled-once"};
+inline constexpr Code NeverShuffled{"never-shuffled"};
 inline constexpr Code ShuffledApart{"shuffled-apart"};
 inline constexpr Code PredictionsShuffled{"predictions-shuffled"};
 inline constexpr Code CutByClass{"cut-by-class"};
@@ -28,6 +29,8 @@ inline constexpr Code ZipLengthsDiffer{"zip-lengths-differ"};
 inline constexpr Code RandomFrozen{"random-frozen"};
 inline constexpr Code RandomPerBatch{"random-per-batch"};
 inline constexpr Code RandomPairDiffers{"random-pair-differs"};
+inline constexpr Code ValidationAugmented{"validation-augmented"};
+inline constexpr Code WorkersRepeat{"workers-repeat"};
 
 // Axes
 inline constexpr Code AccidentalBroadcast{"accidental-broadcast"};

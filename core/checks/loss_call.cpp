@@ -41,11 +41,36 @@ void readByName(LossCall& call) {
                                                  : keras::Pairing::Binary;
 }
 
+/// Each of PyTorch's is a module and a function, whose names differ only in case and underscores.
+std::optional<LossCall> ofTorch(const StepPtr& step) {
+    LossCall call{step, tensorNamed(*step, "target"), tensorNamed(*step, "input")};
+    if (!call.labels || !call.predictions)
+        return std::nullopt;
+    call.construction = constructionOf(step);
+    std::string name = lowered(spellingOf(*step));
+    std::erase(name, '_');
+    if (name.ends_with("loss"))
+        name.resize(name.size() - 4);
+    using enum keras::Pairing;
+    call.takesLogarithms = isAmong(name, "nll kldiv");
+    if (isAmong(name, "crossentropy bcewithlogits binarycrossentropywithlogits"))
+        call.takesLogits = true;
+    if (isAmong(name, "crossentropy nll"))
+        call.pairing = call.labelShape().rank() == call.predictionShape().rank() ? OneHot : Sparse;
+    else if (name.starts_with("bce") || name.starts_with("binarycrossentropy"))
+        call.pairing = Binary;
+    else if (isAmong(name, "mse l1 smoothl1 huber"))
+        call.pairing = Distance;
+    return call;
+}
+
 } // namespace
 
 std::optional<LossCall> LossCall::of(const StepPtr& step) {
     if (!step || !step->is({OpKind::Loss, OpKind::Metric}))
         return std::nullopt;
+    if (step->op.starts_with("torch."))
+        return ofTorch(step);
     LossCall call{step, tensorNamed(*step, "y_true labels onehot_labels multi_class_labels targets"),
                   tensorNamed(*step, "y_pred logits predictions"), tensorNamed(*step, "sample_weight")};
     if (!call.labels || !call.predictions)

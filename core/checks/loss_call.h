@@ -28,11 +28,14 @@ struct LossCall {
     keras::Pairing pairing = keras::Pairing::Any;
     /// Of a cross-entropy, where it is known.
     std::optional<bool> takesLogits;
+    /// It takes the logarithms of probabilities.
+    bool takesLogarithms = false;
     /// The call that made the Loss or the Metric, that of `compile`, and that of `fit` or its like. Each may be null.
     StepPtr construction;
     StepPtr compilation;
     StepPtr feed;
 
+    bool isOfTorch() const { return step->op.starts_with("torch."); }
     bool isLoss() const { return !step->is(OpKind::Metric); }
     const StaticShape& labelShape() const { return labels->type->shape; }
     const StaticShape& predictionShape() const { return predictions->type->shape; }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/feed_purpose.h"
+#include "core/facts/value_range.h"
 #include "core/tensor/element.h"
 #include "core/tensor/observations.h"
 #include "core/types/element_type.h"
@@ -13,6 +14,8 @@
 // A pipeline as plain data. The tracer fills it in, and so can a recording of any other framework.
 
 namespace shapescope {
+
+enum class Framework { TensorFlow, PyTorch };
 
 struct FlowValue;
 struct FlowStage;
@@ -57,6 +60,8 @@ struct FlowValue : FlowOp {
     std::optional<Tensor> constant;
     /// What it was for the first few elements, if that was recorded.
     std::vector<Tensor> samples;
+    /// What a recording says of its numbers, also where it has no samples.
+    ValueRange range;
 
     /// It lies in a function that a stage calls for each element.
     bool inFunction = false;
@@ -123,6 +128,10 @@ struct FlowFeed {
     StepPtr step;
     /// The latest major version of Keras that the program can be meant for.
     int keras = 3;
+    /// Of a recorded loop: what the model's first layer gets, which may be a later form of a component.
+    const FlowValue* input = nullptr;
+    /// False for a loop in which no optimizer steps.
+    bool changesWeights = true;
 };
 
 /// The script's own code goes through the elements of a stage.
@@ -146,6 +155,9 @@ public:
     /// The next of the components in the stage's type.
     FlowValue& addComponent(FlowStage& stage, FlowValues from);
 
+    /// For what is learnt of a value only later.
+    FlowValue& at(const FlowValue& value) { return m_values[value.id]; }
+
     const std::deque<FlowValue>& values() const { return m_values; }
     const std::deque<FlowStage>& stages() const { return m_stages; }
     const FlowStage& stage(int number) const { return m_stages.at(number - 1); }
@@ -154,6 +166,9 @@ public:
     /// The stages that read this one, directly or not, in order.
     FlowStages downstreamOf(const FlowStage& stage) const;
 
+    bool isOfPyTorch() const { return framework == Framework::PyTorch; }
+
+    Framework framework = Framework::TensorFlow;
     std::deque<FlowFeed> feeds;
     std::vector<FlowPass> passes;
     /// The number of the stage that runs; 0 if there is none.

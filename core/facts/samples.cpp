@@ -109,7 +109,7 @@ const std::vector<Tensor>& Facts::samplesOf(const FlowValue& value) const {
 const ValueRange& Facts::rangeOf(const FlowValue& value) const {
     std::optional<ValueRange>& range = m_values[value.id].range;
     if (!range)
-        range = ValueRange::of(samplesOf(value));
+        range = samplesOf(value).empty() ? value.range : ValueRange::of(samplesOf(value));
     return *range;
 }
 

@@ -17,8 +17,11 @@ struct Explanation {
     std::string corrected;
 };
 
+/// One for each code.
 const std::vector<Explanation>& explanations();
-/// For a code, or for an error message of TensorFlow's or Keras's. Best first; empty if nothing fits.
+/// Those in PyTorch's words, whose examples need a live run.
+const std::vector<Explanation>& torchExplanations();
+/// For a code, or for an error message of TensorFlow's, Keras's or PyTorch's. Best first; empty if nothing fits.
 std::vector<const Explanation*> findExplanations(std::string_view query);
 
 } // namespace shapescope

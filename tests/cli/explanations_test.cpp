@@ -49,8 +49,10 @@ private slots:
 
     void examples_data() {
         QTest::addColumn<int>("index");
+        // torch_faults_test runs those that need PyTorch.
         for (int i = 0; i < std::ssize(explanations()); ++i)
-            QTest::newRow(std::string(explanations()[i].code.name).c_str()) << i;
+            if (explanations()[i].failing.find("import torch") == std::string::npos)
+                QTest::newRow(std::string(explanations()[i].code.name).c_str()) << i;
     }
 
     void examples() {
@@ -71,7 +73,8 @@ private slots:
         QTest::addColumn<QString>("code");
         QTest::addColumn<QString>("message");
         const QString table =
-            QString::fromStdString(readFile(SHAPESCOPE_SOURCE_DIR "/tests/cli/tensorflow_messages.txt"));
+            QString::fromStdString(readFile(SHAPESCOPE_SOURCE_DIR "/tests/cli/tensorflow_messages.txt") +
+                                   readFile(SHAPESCOPE_SOURCE_DIR "/tests/cli/torch_messages.txt"));
         for (const QString& line : table.split('\n', Qt::SkipEmptyParts))
             if (!line.startsWith('#'))
                 QTest::newRow(qPrintable(line.left(70))) << line.section(' ', 0, 0) << line.section(' ', 1);

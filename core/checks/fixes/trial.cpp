@@ -3,6 +3,7 @@
 #include "core/checks/fixes/proposals.h"
 #include "core/checks/foresight.h"
 #include "core/checks/graph_sizes.h"
+#include "core/checks/torch/torch_checks.h"
 #include "core/pipeline/dataflow/dataflow_of.h"
 #include "core/pipeline/live/answering.h"
 
@@ -258,6 +259,8 @@ private:
 } // namespace
 
 std::vector<Fix> findFixes(const Plan& plan, const Diagnostic& diagnostic, const Cancel& cancel) {
+    if (plan.recorded())
+        return findLiveFixes(plan, diagnostic, cancel);
     if (diagnostic.severity == Severity::Unsupported || proposalsFor(dataflowOf(plan, {}, cancel), diagnostic).empty())
         return {};
     return Search(plan, diagnostic, cancel).fixes();

@@ -63,6 +63,9 @@ void byteArithmetic(const Facts& facts, Warnings& warnings) {
     for (const FlowValue* op : facts.values({OpKind::Add, OpKind::Subtract, OpKind::Multiply})) {
         if (op->type.dtype != DType::UInt8 || op->operands.size() < 2 || !isData(facts, *op))
             continue;
+        // `mask - 1` is how class 0 becomes the `ignore_index` 255.
+        if (facts.flow.isOfPyTorch() && facts.roleOf(*op->data) == Role::Mask)
+            continue;
         const std::vector<Tensor>&left = facts.samplesOf(*op->operands[0]), &right = facts.samplesOf(*op->operands[1]);
         bool wraps = false;
         for (std::size_t i = 0; !left.empty() && !right.empty() && i < std::max(left.size(), right.size()); ++i)

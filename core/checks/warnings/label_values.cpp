@@ -20,7 +20,11 @@ public:
     LabelSpan(double low, double high, std::optional<double> ignored) : m_low(low), m_high(high), m_ignored(ignored) {}
 
     void add(const Facts& facts, const FlowValue& labels) {
-        if (addWhole(facts, labels))
+        if (labels.range.count > 0) {
+            addOne(labels.range.least);
+            addOne(labels.range.most);
+        }
+        if (facts.flow.isOfPyTorch() || addWhole(facts, labels))
             return;
         if (const std::optional<Extent> extent = extentOf(facts, labels)) {
             addOne(extent->least);
@@ -185,10 +189,13 @@ void checkLabelValues(const Facts& facts, Warnings& warnings, const std::vector<
         const auto isSame = [&](const AppliedLoss& other) { return isSameLoss(*loss, other); };
         const Dim classes = call.predictionShape().rank() > 0 ? call.predictionShape()[-1] : Dim();
         const Operand *ignored = call.option("ignore_class"), *axis = call.option("axis");
-        const bool isSparse = call.pairing == Pairing::Sparse && classes.known() && (!axis || numberOf(axis) == -1.0) &&
+        // PyTorch refuses such class numbers itself.
+        const bool isSparse = call.pairing == Pairing::Sparse && !call.isOfTorch() && classes.known() &&
+                              (!axis || numberOf(axis) == -1.0) &&
                               (!ignored || ignored->text == "None" || numberOf(ignored));
         // Weights of 0 may mask labels that mean nothing.
-        const bool isBinary = call.pairing == Pairing::Binary && call.compilation && !call.weights;
+        const bool isBinary = call.pairing == Pairing::Binary && !call.weights &&
+                              (call.compilation || (call.isOfTorch() && loss->op->type.rank() == 0));
         if ((!isSparse && !isBinary) || std::any_of(losses.begin(), loss, isSame))
             continue;
         // Class numbers are cut to integers; probabilities may overshoot a little, as after a resize.

@@ -121,8 +121,8 @@ void reversedAxes(const Facts& facts, Warnings& warnings) {
                                                                 : order == std::vector<Index>{0, 3, 2, 1});
     };
     for (const FlowValue* op : facts.values(OpKind::Transpose))
-        if (op->data && reverses(*op) && op->type.shape[-1].is(3) && facts.hasPixels(*op) &&
-            !reverses(unwrapped(*op->data)))
+        if (op->data && reverses(*op) && facts.hasPixels(*op) && !reverses(unwrapped(*op->data)) &&
+            (facts.flow.isOfPyTorch() ? *op->data : *op).type.shape[-1].is(3))
             warnings
                 .add(code::PixelsScrambled, *op,
                      "All axes are reversed, so rows become columns and the image lies on its side")
@@ -133,6 +133,14 @@ void reversedAxes(const Facts& facts, Warnings& warnings) {
 /// An op on images takes the last three axes as height, width and channels, whatever they are.
 void misreadChannels(const Facts& facts, Warnings& warnings) {
     for (const FlowValue* op : facts.values(Trait::MovesPixels)) {
+        if (op->is(Trait::ChannelsFirst)) {
+            if (op->data && looksLikeImage(op->data->type) && isChannelCount(op->data->type.shape[-1].size) &&
+                op->data->type.shape[-3].size >= 8)
+                warnings.add(code::ChannelsMisread, *op,
+                             fmt::format("{} has its channels last, {}, but {} takes the last two axes for its sides",
+                                         labelOf(*op), op->data->type.shape.text(), spellingOf(*op->step)));
+            continue;
+        }
         // A random crop is told the size of every axis.
         if (!op->inFunction || !op->is(Trait::OnImages) || op->is(Trait::SharedDraw) || !op->data ||
             op->data->type.rank() < 3 || op->data->type.shape[-1].size < 8)
@@ -169,7 +177,12 @@ void blendedMasks(const Facts& facts, Warnings& warnings) {
         if (masks.empty())
             continue;
         const ValueRange& before = facts.rangeOf(*masks[0]);
-        const bool blends = masks[0] == op->data ? facts.rangeOf(*op).levels > before.levels + 1
+        // Once rounded, what lies between two classes may well be a third.
+        const FlowValue* method = op->attribute(Attr::Method);
+        const bool rounds = facts.flow.isOfPyTorch() && isInteger(op->type.dtype) && before.levels > 2 && method &&
+                            method->constant->stringAt() != "nearest" &&
+                            (op->is(OpKind::Warp) || op->type.shape != op->data->type.shape);
+        const bool blends = masks[0] == op->data ? rounds || facts.rangeOf(*op).levels > before.levels + 1
                                                  : facts.rangeOf(*op->data).isWhole && !facts.rangeOf(*op).isWhole;
         // A threshold makes two classes of what lies between two.
         const auto isThreshold = [](const FlowValue* later) { return later->is({OpKind::Compare, OpKind::Round}); };

@@ -15,22 +15,24 @@ void stretchedPair(const Facts& facts, Warnings& warnings, const FlowValue& op, 
     const bool broadcasts =
         call.pairing == Pairing::Distance || call.pairing == Pairing::Overlap || call.pairing == Pairing::Binary;
     keras::ShapePair pair{call.labelShape(), call.predictionShape()};
-    if (!call.isLoss() || !call.formula || !broadcasts || pair.labels.rank() < 1 || pair.predictions.rank() < 1)
+    if (!call.isLoss() || !(call.formula || call.isOfTorch()) || !broadcasts || pair.labels.rank() < 1 ||
+        pair.predictions.rank() < 1)
         return;
-    if (call.formula->aligns || call.step->operand("self"))
+    if (call.formula && (call.formula->aligns || call.step->operand("self")))
         pair = keras::aligned(pair);
     const bool isSingle = pair.labels.slice(1).count() == 1 && pair.predictions.slice(1).count() == 1 &&
                           keras::shapeIn(keras::WhichBatch::First, pair.labels)[0].is(1);
     // An axis that the author adds for this very call is meant to broadcast.
-    const auto isWidened = [](const Operand* operand) {
-        return operand->span && calls(operand->type->maker, {OpKind::ExpandDims, OpKind::Subscript});
+    const auto isWidened = [&](const Operand* operand) {
+        return call.formula && operand->span && calls(operand->type->maker, {OpKind::ExpandDims, OpKind::Subscript});
     };
     if (pair.labels.compatibleWith(pair.predictions) || isSingle || isWidened(call.labels) ||
         isWidened(call.predictions) || !facts.isFromSource(call.labelsOf(op)) ||
         !comesFromModel(*call.predictions->type))
         return;
     Remedies remedies(facts.flow, call);
-    remedyShapes(remedies);
+    if (call.formula)
+        remedyShapes(remedies);
     report(
         warnings, code::AccidentalBroadcast, op,
         fmt::format("The labels are {} and the predictions {}, so {} broadcasts them and does not compare one with one",

@@ -8,7 +8,10 @@ namespace shapescope::checks {
 namespace {
 
 /// The components of an element's features, or of its labels.
-FlowValues partOf(const FlowStage& stage, std::size_t part) {
+FlowValues partOf(const FlowFeed& feed, std::size_t part) {
+    if (feed.input && part == 0)
+        return {feed.input};
+    const FlowStage& stage = *feed.stage;
     const Structure& structure = stage.type->element.structure;
     if (structure.kind != Structure::Kind::Tuple)
         return part == 0 ? stage.components : FlowValues();
@@ -73,9 +76,9 @@ public:
 
     void report(Warnings& warnings, std::string message) const {
         const FlowStage* map = firstMatching(m_feed.stage->lane(), OpKind::Map);
-        const FlowStage& trainedStage = m_facts.flow.stage(m_trained.stage);
         Warning warning = warnings.add(code::PreparedDifferently,
-                                       map && !trainedStage.reads(*map) ? *map : *m_feed.stage, std::move(message));
+                                       map && !m_facts.flow.stage(m_trained.stage).reads(*map) ? *map : *m_feed.stage,
+                                       std::move(message));
         if (m_culprit)
             warning.causedBy(m_culprit, fmt::format("{} {}", whereIs(m_facts.flow, m_culprit), m_deed), m_deed);
         else if (!m_usual.scalings.empty())
@@ -98,7 +101,8 @@ private:
     }
 
     void proposeChange(std::string title, const std::string& pattern, const std::string& arrayPattern) {
-        m_proposals.push_back({std::move(title), changeOfFeed({&m_feed, m_tried.output}, pattern, arrayPattern)});
+        if (!m_facts.flow.isOfPyTorch())
+            m_proposals.push_back({std::move(title), changeOfFeed({&m_feed, m_tried.output}, pattern, arrayPattern)});
     }
 
     /// The training data's own map, where the other data has elements like those that it takes.
@@ -119,6 +123,8 @@ private:
     }
 
     void proposeSameScaling() {
+        if (m_facts.flow.isOfPyTorch())
+            return;
         if (const StepPtr own = generatorOf(*m_feed.stage), usual = generatorOf(m_facts.flow.stage(m_trained.stage));
             own && usual)
             m_proposals.push_back(
@@ -247,15 +253,16 @@ private:
 
 /// True if it has warned. A model may be trained on several kinds of data, and one that is alike is enough.
 bool comparePart(const Facts& facts, Warnings& warnings, const FlowFeed& feed, std::size_t part, std::size_t position) {
-    const FlowValues tried = partOf(*feed.stage, part);
+    const FlowValues tried = partOf(feed, part);
     std::optional<FeedComparison> last;
     std::string message;
     for (const FlowFeed& training : facts.flow.feeds) {
         if (training.model != feed.model || training.purpose != FeedPurpose::Training || !training.stage->isBuilt)
             continue;
-        const FlowValues trained = partOf(*training.stage, part);
+        const FlowValues trained = partOf(training, part);
         // The script's own loop may do more to a batch before the model gets it.
-        if (trained.size() != tried.size() || !training.step->is(OpKind::Feed))
+        if (trained.size() != tried.size() || !training.step->is(OpKind::Feed) ||
+            (training.input && !feed.input && !unwrapped(*training.input).is(OpKind::Component)))
             return false;
         message = last.emplace(facts, *trained[position], feed, *tried[position], part == 1).difference();
         if (message.empty())
@@ -272,7 +279,7 @@ void checkPreparations(const Facts& facts, Warnings& warnings) {
     for (const FlowFeed& feed : facts.flow.feeds) {
         bool hasWarned = feed.purpose == FeedPurpose::Training || !feed.stage->isBuilt || !feed.step->is(OpKind::Feed);
         for (std::size_t part = 0; part < (feed.purpose == FeedPurpose::Prediction ? 1U : 2U); ++part)
-            for (std::size_t i = 0; !hasWarned && i < partOf(*feed.stage, part).size(); ++i)
+            for (std::size_t i = 0; !hasWarned && i < partOf(feed, part).size(); ++i)
                 hasWarned = comparePart(facts, warnings, feed, part, i);
     }
 }

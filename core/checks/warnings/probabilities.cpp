@@ -16,7 +16,8 @@ bool singleClass(const Facts& facts, Warnings& warnings, const AppliedLoss& loss
     const bool isSoftmax = last.is(OpKind::Softmax) && last.type.rank() > 1 && last.type.shape[-1].is(1) && last.step &&
                            numberOf(last.step->attribute(Attr::Axis)).value_or(-1) == -1 && lastLayerOf(last.type);
     const bool isCategorical = call.pairing == Pairing::OneHot && predictions.rank() > 1 &&
-                               predictions.shape[-1].is(1) && (!axis || numberOf(axis) == -1.0);
+                               (!call.isOfTorch() || predictions.rank() == 2) && predictions.shape[-1].is(1) &&
+                               (!axis || numberOf(axis) == -1.0);
     if (!isSoftmax && !isCategorical)
         return false;
     Remedies remedies(facts.flow, call);
@@ -78,11 +79,26 @@ void logitsAgainstProbabilities(const Facts& facts, Warnings& warnings, const Ap
            remedies);
 }
 
+void lacksLogarithm(const Facts& facts, Warnings& warnings, const AppliedLoss& loss) {
+    const StepPtr last = loss.call.takesLogarithms ? lastActivationOf(*loss.call.predictions->type) : nullptr;
+    if (!last)
+        return;
+    const bool givesProbabilities = calls(last, {OpKind::Softmax, OpKind::Sigmoid});
+    Remedies remedies(facts.flow, loss.call);
+    if (givesProbabilities)
+        remedies.blame(last, "gives probabilities");
+    remedies.blameLoss("takes the logarithms of probabilities");
+    report(warnings, code::LogitsMismatch, *loss.op,
+           fmt::format("{} takes the logarithms of probabilities, but gets {}", loss.call.title(),
+                       givesProbabilities ? "the probabilities themselves" : "logits, and so has no least value"),
+           remedies);
+}
+
 } // namespace
 
 void checkProbabilities(const Facts& facts, Warnings& warnings, const std::vector<AppliedLoss>& losses) {
     for (const AppliedLoss& loss : losses) {
-
+        lacksLogarithm(facts, warnings, loss);
         const std::string activation = activationNameOf(lastActivationOf(*loss.call.predictions->type));
         if (!singleClass(facts, warnings, loss, activation))
             logitsAgainstProbabilities(facts, warnings, loss, activation);

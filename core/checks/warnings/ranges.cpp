@@ -221,6 +221,13 @@ void scaledLabels(const Facts& facts, Warnings& warnings) {
                        return facts.hasPixels(*other) && std::ranges::count(facts.historyOf(*other), op) == 0;
                    });
         };
+        // ToTensor scales whatever it gets, and a script may well undo that, or ask only what is above 0.
+        const auto undoes = [&](const FlowValue* form) {
+            return factorOf(*form) > 100.0 || (form->is({OpKind::Compare, OpKind::NotEqual}) && constantOf(*form) &&
+                                               facts.rangeOf(*constantOf(*form)).most == 0);
+        };
+        if (facts.flow.isOfPyTorch() && std::ranges::any_of(facts.formsOf(*op), undoes))
+            continue;
         const ValueRange& given = facts.rangeOf(*op->data);
         const FlowValue& reader = op->isWritten && op->data->is(OpKind::Cast) ? *op->data : *op;
         if (given.count > 0 && (role == Role::Label || given.most <= 40) &&

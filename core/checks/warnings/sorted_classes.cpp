@@ -13,14 +13,6 @@ constexpr Index recordsAhead = 2'000;
 /// A shorter run of one class proves no order.
 constexpr Index shortestRun = 6;
 
-/// How many classes there are, if each comes in one long run; else 0.
-Index sortedClasses(const std::vector<std::string>& classes) {
-    const Index count = std::ssize(std::set(classes.begin(), classes.end()));
-    std::vector<std::string> runs;
-    std::ranges::unique_copy(classes, std::back_inserter(runs));
-    return std::ssize(runs) == count && std::ssize(classes) >= shortestRun * count ? count : 0;
-}
-
 /// Where the classes of what the shuffle gets can be seen: above it, or below the maps that parse its records.
 const FlowStage& labelledStage(const Facts& facts, const FlowStage& shuffle) {
     const FlowStage& input = *shuffle.input();
@@ -103,6 +95,13 @@ void cutOfSortedData(const Facts& facts, Warnings& warnings, const FlowStage& ta
 }
 
 } // namespace
+
+Index sortedClasses(const std::vector<std::string>& classes) {
+    const Index count = std::ssize(std::set(classes.begin(), classes.end()));
+    std::vector<std::string> runs;
+    std::ranges::unique_copy(classes, std::back_inserter(runs));
+    return std::ssize(runs) == count && std::ssize(classes) >= shortestRun * count ? count : 0;
+}
 
 void checkSortedClasses(const Facts& facts, Warnings& warnings) {
     for (const FlowStage* shuffle : facts.stages(OpKind::Shuffle)) {

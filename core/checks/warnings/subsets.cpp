@@ -110,6 +110,11 @@ PickedRows rowsBehind(const Facts& facts, const FlowValue& value) {
     return {picked.whole, picked.wholeCount, std::move(rows), form->step};
 }
 
+PickedRows rowsOfSubset(const Facts& facts, const FlowStage& subset) {
+    return {facts.fingerprintOf(*subset.source().operands.at(0)), facts.countOf(subset.source()).value_or(0),
+            subset.integers(Attr::Key), subset.step};
+}
+
 struct RowSubset {
     const FlowStage* source = nullptr;
     PickedRows held;
@@ -151,6 +156,17 @@ void splitApart(const Facts& facts, Warnings& warnings, const RowSubset& subset)
 bool areMeantApart(const Facts& facts, const std::vector<RowSubset>& all, const RowSubset& large,
                    const RowSubset& small) {
     const auto isFed = [&](const RowSubset& part, const FlowFeed& feed) { return feed.stage->reads(*part.source); };
+    const auto isPartner = [&](const RowSubset& other) {
+        return small.shared(other) == 0 && 2 * other.distinct.size() > large.distinct.size() + small.distinct.size();
+    };
+    // The folds of a cross-validation may take turns with one model.
+    const auto isOwnFold = [&](const RowSubset& other) {
+        return small.shared(other) == 0 && std::ranges::any_of(facts.flow.feeds, [&](const FlowFeed& feed) {
+                   return feed.purpose == FeedPurpose::Training && isFed(other, feed);
+               });
+    };
+    if (facts.flow.isOfPyTorch() && std::ranges::any_of(all, isOwnFold))
+        return false;
     bool isSmallFed = false;
     for (const FlowFeed& tried : facts.flow.feeds) {
         isSmallFed = isSmallFed || isFed(small, tried);
@@ -160,9 +176,6 @@ bool areMeantApart(const Facts& facts, const std::vector<RowSubset>& all, const 
                 isFed(small, tried) && !isFed(large, tried))
                 return true;
     }
-    const auto isPartner = [&](const RowSubset& other) {
-        return small.shared(other) == 0 && 2 * other.distinct.size() > large.distinct.size() + small.distinct.size();
-    };
     const auto readsBoth = [&](const FlowStage& one) { return one.reads(*large.source) && one.reads(*small.source); };
     return !isSmallFed && large.distinct.size() > small.distinct.size() && std::ranges::none_of(all, isPartner) &&
            std::ranges::none_of(facts.flow.stages(), readsBoth);
@@ -171,10 +184,12 @@ bool areMeantApart(const Facts& facts, const std::vector<RowSubset>& all, const 
 void subsetsOfRows(const Facts& facts, Warnings& warnings) {
     constexpr std::size_t mostCompared = 24;
     std::vector<RowSubset> all;
-    for (const FlowStage* source : facts.stages({OpKind::FromSlices, OpKind::Feed})) {
-        if (source->components.empty() || all.size() == mostCompared)
+    for (const FlowStage* source : facts.stages({OpKind::FromSlices, OpKind::Feed, OpKind::Subset})) {
+        if (source->components.empty() || all.size() == mostCompared ||
+            firstMatching(facts.flow.downstreamOf(*source), OpKind::Subset))
             continue;
-        RowSubset subset{source, rowsBehind(facts, *source->components[0])};
+        RowSubset subset{source, source->is(OpKind::Subset) ? rowsOfSubset(facts, *source)
+                                                            : rowsBehind(facts, *source->components[0])};
         subset.distinct.insert(subset.held.rows.begin(), subset.held.rows.end());
         splitApart(facts, warnings, subset);
         // Texts that come again are no names of examples.
@@ -185,8 +200,14 @@ void subsetsOfRows(const Facts& facts, Warnings& warnings) {
         for (const RowSubset& large : all) {
             const Index shared = small.shared(large), count = std::ssize(small.distinct);
             const StepPtr &first = large.held.pick, &second = small.held.pick;
+            const auto validates = [&](const FlowFeed& feed) {
+                return feed.purpose == FeedPurpose::Validation && feed.stage->reads(*small.source);
+            };
+            const bool isNamedApart = &small != &large && small.source->is(OpKind::Subset) &&
+                                      std::ranges::any_of(facts.flow.feeds, validates);
             // All of them are there if the one is a sample of the other, as for a quick look.
-            if (5 * shared < count || shared == count || (first && second && first->span == second->span) ||
+            if (5 * shared < count ||
+                (!isNamedApart && (shared == count || (first && second && first->span == second->span))) ||
                 !areMeantApart(facts, all, large, small))
                 continue;
             Warning warning =

@@ -85,6 +85,7 @@ Warning& Warning::fixingOrder(std::string title, const FlowStages& shuffles) {
 Warning Warnings::add(Code code, const FlowOp& at, std::string message) {
     const Step& step = *at.step;
     const Place place = surfacePlace(m_flow, step.stage, m_flow.stageAt(at.step) ? step.name : step.span);
+    places.push_back(&at);
     return {m_flow,
             found.emplace_back(Diagnostic{
                 .severity = Severity::Warning, .code = code, .message = message, .brief = message, .place = place})};
@@ -100,17 +101,47 @@ std::string parameterOf(const FlowOp& op, Attr attribute) {
     return found == op.step->operands.end() ? "" : found->name;
 }
 
-std::vector<Diagnostic> warningsOf(const Dataflow& flow, const Cancel& cancel) {
-    const Facts facts(flow);
-    Warnings warnings(flow);
-    for (const auto check :
-         {checkModels,        checkLosses, checkEmbeddings, checkOrder,           checkStepCounts, checkSplits,
-          checkSortedClasses, checkZips,   checkRandomness, checkPairs,           checkAxes,       checkLayouts,
-          checkRanges,        checkCasts,  checkLabels,     checkDroppedElements, checkUnused,     checkRecords,
-          checkSubsets,       checkSeries, checkBackbones,  checkPreparations,    checkPredictions}) {
+void checkAll(const Facts& facts, Warnings& warnings, const Cancel& cancel) {
+    struct Family {
+        void (*check)(const Facts&, Warnings&);
+        /// Nothing for one that holds in any.
+        std::optional<Framework> only;
+    };
+    using enum Framework;
+    constexpr Family families[] = {{checkModels, TensorFlow},
+                                   {checkLosses},
+                                   {checkEmbeddings, TensorFlow},
+                                   {checkOrder},
+                                   {checkStepCounts, TensorFlow},
+                                   {checkSplits},
+                                   {checkSortedClasses},
+                                   {checkZips},
+                                   {checkRandomness, TensorFlow},
+                                   {checkPairs},
+                                   {checkAxes},
+                                   {checkLayouts},
+                                   {checkRanges},
+                                   {checkCasts},
+                                   {checkLabels},
+                                   {checkDroppedElements, TensorFlow},
+                                   {checkUnused},
+                                   {checkRecords, TensorFlow},
+                                   {checkSubsets},
+                                   {checkSeries, TensorFlow},
+                                   {checkBackbones},
+                                   {checkPreparations},
+                                   {checkPredictions, TensorFlow},
+                                   {checkLoaders, PyTorch}};
+    for (const Family& family : families) {
         cancel.check();
-        check(facts, warnings);
+        if (family.only.value_or(facts.flow.framework) == facts.flow.framework)
+            family.check(facts, warnings);
     }
+}
+
+std::vector<Diagnostic> warningsOf(const Dataflow& flow, const Cancel& cancel) {
+    Warnings warnings(flow);
+    checkAll(Facts(flow), warnings, cancel);
     return {std::make_move_iterator(warnings.found.begin()), std::make_move_iterator(warnings.found.end())};
 }
 

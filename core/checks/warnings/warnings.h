@@ -54,15 +54,23 @@ public:
     Warning add(Code code, const FlowOp& at, std::string message);
 
     std::deque<Diagnostic> found;
+    /// The op that each is at.
+    std::vector<const FlowOp*> places;
 
 private:
     const Dataflow& m_flow;
 };
 
+/// Asks the facts every question that has a meaning in their framework.
+void checkAll(const Facts& facts, Warnings& warnings, const Cancel& cancel);
+
 /// For messages: the user's text for an operand of the op, by default for its data.
 std::string labelOf(const FlowValue& op, const FlowValue* operand = nullptr);
 /// The name of the parameter that sets an attribute in the user's call; empty if it has none.
 std::string parameterOf(const FlowOp& op, Attr attribute);
+
+/// How many classes there are, if each comes in one long run; else 0.
+Index sortedClasses(const std::vector<std::string>& classes);
 
 // The families of checks, one to a file.
 void checkModels(const Facts& facts, Warnings& warnings);
@@ -77,6 +85,7 @@ void checkBackbones(const Facts& facts, Warnings& warnings);
 void checkPreparations(const Facts& facts, Warnings& warnings);
 void checkPredictions(const Facts& facts, Warnings& warnings);
 void checkSortedClasses(const Facts& facts, Warnings& warnings);
+void checkLoaders(const Facts& facts, Warnings& warnings);
 void checkZips(const Facts& facts, Warnings& warnings);
 void checkRandomness(const Facts& facts, Warnings& warnings);
 void checkPairs(const Facts& facts, Warnings& warnings);
