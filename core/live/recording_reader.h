@@ -14,7 +14,8 @@ public:
     static constexpr Index mostBytes = Index{1} << 30;
     /// Items, values, steps, objects and events in all.
     static constexpr Index mostEntries = 4'000'000;
-    /// Of one pass, so many records that fail are kept, and so many others. The rest are only counted.
+    /// Of one pass, so many records that fail are kept, and so many others. The rest are only counted, or in an
+    /// export kept without their values.
     static constexpr Index mostRecords = 20'000;
 
     /// Places in the script then lie in this very text, and have its name.

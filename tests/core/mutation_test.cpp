@@ -64,6 +64,7 @@ private slots:
         row("numpy", npyHeader(DType::Int16, {3, 2, 2}) + std::string(24, '\1'));
         row("idx", "\0\0\x08\x03\0\0\0\x02\0\0\0\x03\0\0\0\x03"s + std::string(18, '\1'));
         row("tfrecord", readFile(examples.path("shop.tfrecord")));
+        row("recording", fixtureBytes("tiny"));
         row("csv", "a,b,label\n1,2.5,\"x \"\"y\"\"\"\n3,,z\n4,1e3,\"two\nlines\"\n");
     }
 
@@ -74,7 +75,22 @@ private slots:
         for (int i = 0; i < 150; ++i)
             QCOMPARE(escapeFrom(QTest::currentDataTag(), mutated(good.toStdString(), random), folder), "");
     }
+
+    /// Damage that leaves each line of JSON whole gets past the reader, to the stages and the checks.
+    void recordingWithOtherNumbersGetsAnAnswer() {
+        const std::string good = fixtureBytes("tiny");
+        const Scratch folder;
+        Random random(2);
+        for (int i = 0; i < 150; ++i) {
+            std::string bytes = good;
+            for (auto edits = 1 + random.below(12); edits > 0; --edits)
+                if (const std::size_t at = bytes.find_first_of("123456789", random.below(bytes.size())); at != bytes.npos)
+                    bytes[at] = static_cast<char>('1' + random.below(9));
+            QCOMPARE(escapeFrom("recording", bytes, folder), "");
+        }
+    }
 };
 
 QTEST_GUILESS_MAIN(MutationTest)
 #include "mutation_test.moc"
+#include "tests/support/live_fixtures.h"

@@ -5,6 +5,7 @@ First: cmake --preset address && cmake --build --preset address --target shapesc
 An input that fails is left in build-address/TARGET/. Once the fault is mended, make a test of it.
 """
 import argparse
+import gzip
 import io
 import os
 import pickle
@@ -67,9 +68,13 @@ def tables() -> list[bytes]:
     return [b'a,b,label\n1,2.5,"x ""y"""\n3,,z\n', b"\xef\xbb\xbfTitle\r\n\r\nA;B\r\n1,5;2\r\n", b"path\tlabel\na.png\t1\n"]
 
 
+def recordings() -> list[bytes]:
+    return [gzip.decompress(path.read_bytes()) for path in ROOT.glob("tests/recordings/tiny*.rec.gz")]
+
+
 SEEDS: dict[str, Callable[[], list[bytes]]] = {
     "python": python, "script": scripts, "pipeline": pipelines, "pickle": pickles, "numpy": arrays, "idx": idx,
-    "tfrecord": tfrecords, "csv": tables,
+    "tfrecord": tfrecords, "csv": tables, "recording": recordings,
 }
 
 
@@ -78,9 +83,10 @@ def fuzz(program: Path, target: str, seconds: int) -> bool:
     (folder / "corpus").mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(SEEDS[target]()):
         (folder / "corpus" / f"seed-{number}").write_bytes(seed)
+    longest = 32768 if target == "recording" else 8192
     with (folder / "log").open("w") as log:
         # With this much code, the default "entropic" schedule spends nine tenths of the time on its own books.
-        done = subprocess.run([program, "corpus", f"-max_total_time={seconds}", "-max_len=8192", "-timeout=60",
+        done = subprocess.run([program, "corpus", f"-max_total_time={seconds}", f"-max_len={longest}", "-timeout=60",
                                "-rss_limit_mb=6000", "-malloc_limit_mb=6000", "-entropic=0"],
                               cwd=folder, env=os.environ | {"FUZZ_TARGET": target}, stdout=log, stderr=log)
     summary = re.findall(r"(?m)^(?:Done \d+ runs|SUMMARY).*", (folder / "log").read_text(errors="replace"))

@@ -1,10 +1,11 @@
 #include "tests/support/fuzz_targets.h"
 
-#include "core/inspect/inspect.h"
+#include "core/inspect/open_file.h"
 #include "core/inspect/report_json.h"
 #include "core/inspect/report_text.h"
 #include "core/pipeline/pipeline_file.h"
 #include "core/syntax/parse.h"
+#include "core/live/recording_reader.h"
 
 #include <filesystem>
 #include <fstream>
@@ -33,6 +34,18 @@ void saveAndReopen(const Pipeline& pipeline) {
     throw std::logic_error("The saved pipeline is another one:\n" + text);
 }
 
+void replay(std::string_view bytes) {
+    const OpenFile file(Script{"train.py"}, {.recording = live::readRecording(bytes)});
+    const Report report = file.sample();
+    reportText(report);
+    reportJson(report);
+    for (const StageReport& stage : report.stages) {
+        file.preview({stage.number, true});
+        if (const std::optional<RecordPlace> record = file.element(stage.number, {}).record)
+            file.follow(*record, stage.number);
+    }
+}
+
 std::string fileFor(std::string_view target, std::string_view bytes, const std::string& folder) {
     static const std::map<std::string_view, std::string_view> names{{"pickle", "data_batch_1"},
                                                                     {"numpy", "a.npy"},
@@ -55,6 +68,8 @@ void feed(std::string_view target, std::string_view bytes, const std::string& fo
         syntax::parseModule(std::make_shared<Source>(std::string(bytes)));
     } else if (target == "script") {
         checkAndRun(Script{folder + "/a.py", std::string(bytes), folder});
+    } else if (target == "recording") {
+        replay(bytes);
     } else if (target == "pipeline") {
         const Pipeline pipeline = parsePipeline(std::string(bytes), folder + "/a.toml");
         saveAndReopen(pipeline);

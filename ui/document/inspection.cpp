@@ -47,6 +47,8 @@ Inspection::Inspection(Document& document) : m_document(document) {
     connect(&document, &Document::selectionChanged, this, &Inspection::startPreview);
     connect(&document, &Document::opened, this, &Inspection::recallViews);
     connect(&document, &Document::cursorChanged, this, &Inspection::startFetch);
+    connect(&m_live, &LiveRuns::recorded, this, &Inspection::takeLiveResult);
+    connect(&m_live, &LiveRuns::changed, this, &Inspection::activityChanged);
     connect(&document, &Document::opened, this, [this] {
         const auto* pipeline = std::get_if<Pipeline>(&m_document.subject());
         setHelp(pipeline && pipeline->lesson ? Help::Hidden : Help::Shown);
@@ -97,7 +99,7 @@ UnknownOriginPtr Inspection::markedOrigin() const {
 }
 
 bool Inspection::isPreviewStale() const {
-    return !m_preview || m_depth == Depth::Stale || m_preview->revision != m_inspected.revision() ||
+    return !m_preview || (m_depth == Depth::Stale && !m_isOutdated) || m_preview->revision != m_inspected.revision() ||
            m_preview->requestedStage != m_document.selected();
 }
 
@@ -106,12 +108,39 @@ void Inspection::setComparing(bool withBefore) {
     startPreview();
 }
 
+Inspection::LiveNeed Inspection::liveNeed() const {
+    if (!m_inspected.script())
+        return LiveNeed::None;
+    if (m_report.recorded ||
+        std::ranges::count(m_report.coverage.unchecked, Unchecked::Kind::PyTorch, &Unchecked::kind) > 0)
+        return LiveNeed::PyTorch;
+    return m_report.questions.empty() ? LiveNeed::None : LiveNeed::Questions;
+}
+
+std::function<Counterpart(const Cancel&)> Inspection::redrawing(const RecordPlace& record, int stage) const {
+    const bool mayRun = m_report.recorded && !m_isOutdated && m_live.mayRunUnasked();
+    const std::optional<LiveRequest> request = mayRun ? followRequest(m_report, record) : std::nullopt;
+    if (!request)
+        return {};
+    return [request, stage, file = m_inspected, rerun = m_live.rerunOf(m_inspected)](const Cancel& cancel) {
+        LiveRequest cancellable = *request;
+        cancellable.cancel = cancel;
+        return counterpartIn(rerun(cancellable), file.outline(), stage);
+    };
+}
+
+bool Inspection::isRunningAll() const {
+    return m_running.isRunning() || (m_live.isRunning() && m_live.mode() == LiveRuns::Mode::Scan);
+}
+
 bool Inspection::canRunAll() const {
+    if (m_report.recorded)
+        return m_depth >= Depth::Checked && m_live.wasAllowed() && m_report.output > 0;
     return m_depth >= Depth::Checked && m_report.canRun(m_report.output);
 }
 
 bool Inspection::isUnfollowed() const {
-    return m_depth >= Depth::Checked && m_report.output > 0 && !canRunAll() &&
+    return m_depth >= Depth::Checked && m_report.output > 0 && !m_report.recorded && !canRunAll() &&
            m_report.count(Severity::Unsupported) > 0;
 }
 
@@ -121,26 +150,57 @@ bool Inspection::mayNeverEnd() const {
 
 bool Inspection::isIdle() const {
     return !m_checking.isRunning() && !m_previewing.isRunning() && !m_fetching.isRunning() && !m_running.isRunning() &&
-           !m_document.isBusy();
+           !m_live.isRunning() && !m_document.isBusy();
+}
+
+void Inspection::takeLiveResult() {
+    if (!givesStages(m_live.result()->run))
+        return m_document.setAnswersOf(m_live.optionsWith({}));
+    startCheck();
+}
+
+bool Inspection::keepOutdated() {
+    const LiveRuns::Result* result = m_live.result();
+    if (!m_report.recorded || !m_live.isStale() || m_inspected.options().recording != result->run.recording)
+        return false;
+    m_checking.cancel();
+    bool isFixed = false;
+    for (Diagnostic& diagnostic : m_report.diagnostics)
+        isFixed |= std::ranges::count(std::exchange(diagnostic.fixes, {}), m_document.subject(), &Fix::result) > 0;
+    // That very code has been run already, to check the fix.
+    if (isFixed && m_live.wasAllowed())
+        m_live.start();
+    if (!std::exchange(m_isOutdated, true))
+        reportChanged();
+    activityChanged();
+    return true;
 }
 
 void Inspection::startCheck() {
     m_depth = Depth::Stale;
     m_failure.clear();
+    m_live.compareModules();
+    if (keepOutdated())
+        return;
+    m_isOutdated = false;
+    OpenFile file = m_document.contents();
+    if (const LiveRuns::Result* result = m_live.result(); result && givesStages(result->run))
+        file = OpenFile(result->script, m_live.optionsWith(file.options()));
     m_previewing.cancel();
     m_fetching.cancel();
     m_running.cancel();
-    m_checking.start([this, file = m_document.contents()](const Job::Context& job) {
+    m_checking.start([this, file](const Job::Context& job) {
         const auto publish = [&](const Report& report, Depth depth) {
             job.deliver([this, file, report, depth] { receive(file, report, depth); });
         };
         publish(file.outline(), Depth::Shapes);
         publish(file.check(), Depth::Checked);
         Report sampled = file.sample(job.cancel);
-        publish(sampled, Depth::Sampled);
+        const Depth depth = sampled.recorded && sampled.recorded->isScan ? Depth::FullRun : Depth::Sampled;
+        publish(sampled, depth);
         if (!sampled.diagnostics.empty()) {
             addFixes(sampled, job.cancel);
-            publish(sampled, Depth::Sampled);
+            publish(sampled, depth);
         }
     });
     activityChanged();
@@ -157,12 +217,18 @@ void Inspection::receive(const OpenFile& file, Report report, Depth depth) {
         m_document.select(std::max(m_report.output, 1));
     else if (depth == Depth::Shapes)
         startPreview();
+    // The script may have been edited while it ran.
+    if (depth >= Depth::Checked && m_report.recorded && m_live.isStale()) {
+        m_depth = Depth::Stale;
+        keepOutdated();
+        return;
+    }
     reportChanged();
     activityChanged();
 }
 
 void Inspection::startPreview() {
-    if (m_depth == Depth::Stale)
+    if (m_depth == Depth::Stale && !m_isOutdated)
         return;
     if (m_depth >= Depth::Sampled)
         m_failure.clear();
@@ -213,6 +279,8 @@ void Inspection::startFetch() {
 void Inspection::runAll() {
     if (!canRunAll())
         return;
+    if (m_report.recorded)
+        return m_live.start(LiveRuns::Mode::Scan);
     const Index total = typeOf(m_report.output)->cardinality.expected;
     // Files may have come or gone since they were listed.
     m_document.inspectAgain();
@@ -230,6 +298,7 @@ void Inspection::runAll() {
 }
 
 void Inspection::cancelRun() {
+    m_live.cancel();
     m_running.cancel();
     activityChanged();
 }

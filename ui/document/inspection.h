@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/document/document.h"
+#include "ui/document/live_runs.h"
 
 namespace shapescope::ui {
 
@@ -32,9 +32,21 @@ public:
     /// How much a student has asked for. Until it is Shown, the report has no fixes.
     enum class Help { Hidden, Hinted, Shown };
 
+    /// Why only a live run can tell about the script.
+    enum class LiveNeed { None, PyTorch, Questions };
+
     explicit Inspection(Document& document);
 
     Document& document() const { return m_document; }
+    LiveRuns& live() { return m_live; }
+    const LiveRuns& live() const { return m_live; }
+    LiveNeed liveNeed() const;
+    /// The stages are those of a live run of earlier code. The depth is Stale until the next run, and their data can
+    /// still be looked at.
+    bool isOutdated() const { return m_isOutdated; }
+    /// For another thread: records each step of that record, several times over, in another live run. Empty if the
+    /// stages are not recorded ones, or that is not possible.
+    std::function<Counterpart(const Cancel&)> redrawing(const RecordPlace& record, int stage) const;
     /// The revision that the report is of, which has been traced: the document's, unless the depth is Stale.
     const OpenFile& inspected() const { return m_inspected; }
     const Report& report() const { return m_report; }
@@ -65,13 +77,14 @@ public:
     /// Null until the element under the cursor has been fetched.
     const ElementDetail* current() const { return m_current ? &*m_current : nullptr; }
 
-    /// Computes every element, and goes on past failures. An endless pipeline is cut off.
+    /// Computes every element, and goes on past failures. An endless pipeline is cut off. Recorded stages are
+    /// scanned by another live run.
     void runAll();
     void cancelRun();
     bool canRunAll() const;
     /// The output cannot run, and some of the code was not followed.
     bool isUnfollowed() const;
-    bool isRunningAll() const { return m_running.isRunning(); }
+    bool isRunningAll() const;
     bool isIdle() const;
     /// Why the last piece of work broke off, if it did.
     const QString& failure() const { return m_failure; }
@@ -88,6 +101,9 @@ signals:
 
 private:
     void startCheck();
+    /// False if there are no recorded stages to keep.
+    bool keepOutdated();
+    void takeLiveResult();
     void startPreview();
     void startFetch();
     void recallViews();
@@ -96,6 +112,8 @@ private:
     void finish(const QString& failure);
 
     Document& m_document;
+    LiveRuns m_live{m_document};
+    bool m_isOutdated = false;
     OpenFile m_inspected;
     Report m_report;
     Depth m_depth = Depth::Stale;

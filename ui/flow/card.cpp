@@ -34,7 +34,7 @@ QString argumentText(const StageEntry* entry, std::string_view name, std::string
         break;
     default: break;
     }
-    return text.isEmpty() ? QString() : qs(name) + "=" + text;
+    return text.isEmpty() || name.empty() ? text : qs(name) + "=" + text;
 }
 
 QString argumentsText(const std::string& op, const Settings& arguments) {

@@ -116,11 +116,12 @@ void EventReader::addRecord(const Fields& event, const Blob& bytes) {
     pass.recordCount = std::max(pass.recordCount, written);
     pass.failedCount += hasFailed ? 1 : 0;
     const Id id = event.count("id");
-    if ((hasFailed ? pass.failedCount : written - pass.failedCount) > RecordingReader::mostRecords || id == 0 ||
-        recording.record(id))
+    const bool isKept = (hasFailed ? pass.failedCount : written - pass.failedCount) <= RecordingReader::mostRecords;
+    // Each example of an export must still be able to name its file.
+    if ((!isKept && recording.mode != Recording::Mode::Export) || id == 0 || recording.record(id))
         return;
     m_parts.countEntry();
-    RecordedRecord record{m_parts.trace(event, bytes), id, pass.id, m_parts.item(event, "index"),
+    RecordedRecord record{isKept ? m_parts.trace(event, bytes) : RecordedTrace(), id, pass.id, m_parts.item(event, "index"),
                           event.integer("worker")};
     if (const nlohmann::json::array_t& source = event.list("source"); source.size() == 2) {
         record.source = integerIn(source[0]).value_or(0);
@@ -130,7 +131,7 @@ void EventReader::addRecord(const Fields& event, const Blob& bytes) {
     record.seconds = event.seconds();
     record.draws = drawsIn(event);
     record.digest = event.text("digest");
-    record.output = m_parts.item(event, "output");
+    record.output = isKept ? m_parts.item(event, "output") : Item();
     record.error = m_parts.errorIn(event);
     pass.records.push_back(&recording.records.emplace(id, std::move(record)).first->second);
 }

@@ -46,6 +46,8 @@ void LaneBuilder::readPasses() {
     }
     if (isExport && m_longest)
         m_passes = {m_longest};
+    else if (m_recording.mode == Recording::Mode::Follow && m_longest && m_passes.back()->isByProbe)
+        m_passes = {m_longest = m_passes.back()};
     // A record that a later pass reads again is a further draw of it.
     std::map<std::pair<std::string, bool>, int> draws;
     for (const RecordedPass* pass : m_passes) {
@@ -151,10 +153,13 @@ void LaneBuilder::addBatches(int input) {
             element.order = order;
             if (element.records.empty())
                 element.draw = pass == m_passes.front() ? 0 : 1;
-            if (!batch->error)
-                element.failure = nullptr;
-            else if (!element.failure)
+            if (batch->error && !element.failure)
                 element.failure = std::make_shared<const Fault>(faultOf(*batch->error, collate));
+            // An export leaves records that fail out of their batch.
+            if (!batch->error && std::exchange(element.failure, nullptr))
+                for (const RecordedRecord* record : element.records)
+                    if (const FaultPtr failure = failureOf(*record))
+                        collate.elements.push_back({{record}, nullptr, {}, failure, order, element.draw});
             if (element.failure)
                 m_all.batchFailures[batch->id] = element.failure;
             else if (batch->output)

@@ -50,6 +50,7 @@ private:
     void notePlaces(const Branch& branch, int source);
 
     // lane_elements.cpp
+    Index lengthOf(const Branch& branch) const;
     void fillWithItems(RecordedStage& stage, const Branch& branch);
     /// With what is under way after that column, or for -1 with each record's file or index.
     void fillWithSteps(RecordedStage& stage, const Branch& branch, const StepTable& table, int column);

@@ -5,10 +5,6 @@
 namespace shapescope::live {
 namespace {
 
-Index lengthOf(const RecordedObject* dataset) {
-    return dataset && dataset->length ? *dataset->length : Cardinality::unknown;
-}
-
 /// The visit whose values a record has after that column: its last up to there, for a step may be left out at random.
 const StepVisit* stateAfter(const StepTable& table, int column, const RecordedRecord& record) {
     const std::span<const StepColumn> columns = table.columns();
@@ -22,6 +18,12 @@ const StepVisit* stateAfter(const StepTable& table, int column, const RecordedRe
 }
 
 } // namespace
+
+Index LaneBuilder::lengthOf(const Branch& branch) const {
+    if (branch.dataset && branch.dataset->length)
+        return *branch.dataset->length;
+    return branch.isOutermost && branch.isAlone ? m_extent.length.value_or(Cardinality::unknown) : Cardinality::unknown;
+}
 
 const RecordedRecord& LaneBuilder::tracedLike(const RecordedRecord& record) const {
     if (!record.error || !record.steps.empty())
@@ -71,7 +73,7 @@ void LaneBuilder::fillWithItems(RecordedStage& stage, const Branch& branch) {
         const Item* item = branch.isOutermost ? &record.output : call ? &call->result : nullptr;
         return item && *item ? std::optional(nestOf(m_recording, *item)) : std::nullopt;
     };
-    StageCounts counts{lengthOf(branch.dataset), branch.isOutermost && branch.isAlone ? m_longest : nullptr};
+    StageCounts counts{lengthOf(branch), branch.isOutermost && branch.isAlone ? m_longest : nullptr};
     counts.classNames = m_classNames;
     std::vector<double> times;
     for (const RecordedRecord* record : branch.records) {
@@ -99,7 +101,7 @@ void LaneBuilder::fillWithItems(RecordedStage& stage, const Branch& branch) {
 
 void LaneBuilder::fillWithSteps(RecordedStage& stage, const Branch& branch, const StepTable& table, int column) {
     const std::vector<int> lanes = column >= 0 ? table.columns()[column].lanes : std::vector<int>();
-    StageCounts counts{.length = lengthOf(branch.dataset), .classNames = m_classNames};
+    StageCounts counts{.length = lengthOf(branch), .classNames = m_classNames};
     for (const int lane : lanes)
         counts.names.push_back(table.nameOf(lane));
     const auto hasFile = [&](const RecordedRecord* record) { return !m_all.places.at(record->id).file.empty(); };

@@ -36,7 +36,8 @@ public:
         }
         std::vector<Lineage> parts;
         for (const Id record : recorded.batch->records)
-            parts.push_back(lineageOf(record, run));
+            if (recorded.failure || !m_all.recordFailures.contains(record))
+                parts.push_back(lineageOf(record, run));
         element.lineage = {.parts = std::make_shared<const std::vector<Lineage>>(std::move(parts)),
                            .isBatch = m_stage.type && m_stage.type->batchAxes > 0};
         return element;

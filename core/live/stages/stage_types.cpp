@@ -103,15 +103,16 @@ std::string sizesText(const std::set<Index>& sizes) {
 }
 
 void noteThinning(RecordedStage& stage, Index length) {
-    Index shown = 0;
+    Index shown = 0, failed = 0;
     bool isThin = false;
     for (const RecordedElement& element : stage.elements) {
+        failed += element.draw == 0 && element.failure && (element.batch || !givesBatches(stage)) ? 1 : 0;
         if (element.draw == 0 && stage.shows(element)) {
             ++shown;
             isThin |= !std::ranges::all_of(element.nest.leaves, &Leaf::isExact);
         }
     }
-    stage.isWhole = shown == length;
+    stage.isWhole = shown + failed == length;
     stage.isExact = !isThin;
     std::vector<std::string> parts;
     if (!stage.isWhole)
@@ -207,7 +208,7 @@ void StageTyper::describe(RecordedStage& stage, const StageCounts& counts) {
     seen.passes = 1;
     const Index written = seen.elements;
     if (counts.pass) {
-        const auto fails = [&](const RecordedElement& each) { return each.failure && isCounted(each, counts.pass); };
+        const auto fails = [&](const RecordedElement& each) { return each.failure && each.batch && isCounted(each, counts.pass); };
         seen.elements = std::max(written, givesBatches(stage)
                                               ? counts.pass->batchCount - std::ranges::count_if(stage.elements, fails)
                                               : counts.pass->recordCount - counts.pass->failedCount);

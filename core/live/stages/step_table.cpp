@@ -81,6 +81,10 @@ const RecordedStep* callOf(const RecordedRecord& record, Id dataset) {
 
 StepTable::StepTable(const Recording& recording, Id dataset, bool isOutermost, const Records& records)
     : m_recording(recording), m_dataset(dataset), m_isOutermost(isOutermost) {
+    for (const RecordedRecord* record : records)
+        for (const Id container : containersIn(*record))
+            if (const RecordedStep* step = recording.step(container); step && step->kind == RecordedStep::Kind::Transform)
+                m_containers.insert(step->object);
     // Only a record that gets through tells which arrays are still needed.
     for (const bool hasFailed : {false, true})
         for (const RecordedRecord* record : records)
@@ -135,7 +139,8 @@ std::vector<StepVisit> StepTable::visitsOf(const RecordedRecord& record, std::ve
         const bool isUnwritten = step->kind == RecordedStep::Kind::Hidden && !visits.empty();
         const bool isShown =
             step->hasFailed ? record.error.has_value() : !isUnwritten && givesSomethingToShow(m_recording, *step, item);
-        if (isShown && !containers.contains(step->id)) {
+        const bool isIdle = step->object != 0 && m_containers.contains(step->object) && !step->hasFailed;
+        if (isShown && !isIdle && !containers.contains(step->id)) {
             here.visit = static_cast<int>(visits.size());
             visits.push_back({step, std::exchange(skipped, {})});
             keys.push_back(here.key);

@@ -49,6 +49,8 @@ private:
     const Recording& m_recording;
     Id m_dataset;
     bool m_isOutermost;
+    /// The transforms that call others for some record, as RandomApply does.
+    std::set<Id> m_containers;
     std::vector<StepColumn> m_columns;
     int m_laneCount = 0;
     std::map<int, int> m_lanesOfLeaves;

@@ -73,7 +73,10 @@ QWidget* emptyHint(const QString& title, const QString& text, QWidget* action) {
 
 QWidget* noDataHint(const Inspection& inspection) {
     const Report& report = inspection.report();
-    if (inspection.depth() == Inspection::Depth::Stale || (!report.stages.empty() && inspection.isPreviewStale()))
+    if (inspection.liveNeed() == Inspection::LiveNeed::PyTorch && report.stages.empty() && !report.recorded)
+        return emptyHint(inspection.live().isRunning() ? "Running…" : "Nothing has been run",
+                         "The data of a PyTorch script appears after a live run.");
+    if ((inspection.depth() == Inspection::Depth::Stale && !inspection.isOutdated()) || (!report.stages.empty() && inspection.isPreviewStale()))
         return emptyHint("Working…", "The data appears as soon as it is computed.");
     if (report.stages.empty() && !report.models.empty())
         return emptyHint("There are no stages", "This script makes no dataset. Its layers are under Shapes.");
@@ -111,7 +114,7 @@ Completeness completenessOf(const Inspection& inspection, const Observed& seen) 
 }
 
 Completeness previewCompleteness(const Inspection& inspection) {
-    if (inspection.isPreviewStale())
+    if (inspection.isPreviewStale() || inspection.isOutdated())
         return Completeness::Stale;
     const Preview& preview = *inspection.preview();
     return !preview.isFinished                 ? Completeness::Running

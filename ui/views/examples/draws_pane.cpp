@@ -43,11 +43,14 @@ void DrawsPane::refresh() {
     m_caption->setText("Drawing " + what + "…");
     m_grid->setStale(true);
     m_job.start([this, what, file = m_inspection.inspected(), record = *current->record,
+                 redraw = m_inspection.redrawing(*current->record, current->stage),
                  options = PreviewOptions{.stage = current->stage, .views = m_inspection.views()}](
                     const Job::Context& job) mutable {
         options.cancel = job.cancel;
-        const auto draws = std::make_shared<const Preview>(drawsOf(file, record, drawCount, options));
-        const bool areAlike = draws->summary && draws->summary->areAlike;
+        const Counterpart drawn = redraw ? redraw(job.cancel) : Counterpart{file, record, options.stage};
+        options.stage = drawn.stage;
+        const auto draws = std::make_shared<const Preview>(drawsOf(drawn.file, drawn.record, drawCount, options));
+        const bool areAlike = draws->elementCount > 1 && draws->summary && draws->summary->areAlike;
         const QString text = amount(draws->elementCount, "draw") + " of " + what +
                              (areAlike ? ". All are the same: nothing draws it anew in each epoch." : ".");
         job.deliver([this, draws, text] { showDraws(draws, text); });

@@ -28,21 +28,25 @@ QString placeOf(const Fault& fault) {
 bool BadRecordsPage::hasRecords(const Inspection& inspection) {
     const Report& report = inspection.report();
     return std::ranges::any_of(report.diagnostics, &Diagnostic::hasRecords) ||
+           (report.recorded && report.evidence.failureCount > 0) ||
            std::ranges::any_of(report.stages,
                                [&](const StageReport& stage) { return dropsRecords(inspection.seen(stage.number)); });
 }
 
 void BadRecordsPage::build(QVBoxLayout& layout) {
     const Report& report = inspection().report();
-    const bool isScanned = inspection().depth() == Inspection::Depth::FullRun || report.evidence.complete;
+    const bool isScanned =
+        (inspection().depth() == Inspection::Depth::FullRun && !report.recorded) || report.evidence.complete;
     if (!hasRecords(inspection())) {
-        if (inspection().depth() < Inspection::Depth::Sampled)
+        if (inspection().isOutdated())
+            layout.addWidget(emptyHint("The last live run met no bad record", "The code has changed since."));
+        else if (inspection().depth() < Inspection::Depth::Sampled)
             layout.addWidget(emptyHint("Looking for bad records…", "A sample of the data is being run."));
-        else if (!inspection().canRunAll())
+        else if (report.recorded ? report.recorded->recordsSeen == 0 : !inspection().canRunAll())
             layout.addWidget(
                 emptyHint("No record has been tried", "Records that fail are listed here once the pipeline can run."));
         else if (report.evidence.complete)
-            layout.addWidget(emptyHint("No bad records", "Every record went through the whole pipeline."));
+            layout.addWidget(emptyHint("No bad records", report.recorded ? "Every record was read without an error." : "Every record went through the whole pipeline."));
         else
             layout.addWidget(emptyHint("No bad records in the sample", "Only the first part of the data has been run.",
                                        runAllButton(inspection(), "Scan all records")));
@@ -51,6 +55,14 @@ void BadRecordsPage::build(QVBoxLayout& layout) {
     for (const Diagnostic& diagnostic : report.diagnostics)
         if (diagnostic.hasRecords())
             addDiagnostic(layout, diagnostic);
+    // The script may have caught them.
+    if (report.recorded && std::ranges::none_of(report.diagnostics, &Diagnostic::hasRecords)) {
+        std::vector<BadRecord> records;
+        for (const FaultPtr& fault : report.evidence.failures)
+            records.push_back({placeOf(*fault), fault});
+        layout.addWidget(label(amount(report.evidence.failureCount, "failure"), "heading"));
+        addList(layout, records, report.evidence.failureCount);
+    }
     for (const StageReport& stage : report.stages)
         if (const Observed seen = inspection().seen(stage.number); dropsRecords(seen))
             addDropped(layout, seen, stage.number);

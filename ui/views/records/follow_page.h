@@ -24,6 +24,7 @@ private:
     std::vector<Visit> m_visits;
     /// One for each.
     std::vector<VisitFigure> m_figures;
+    QString m_remark;
     QString m_failure;
     Job m_job;
 };

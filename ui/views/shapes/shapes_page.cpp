@@ -86,6 +86,7 @@ void ShapesPage::build(QVBoxLayout& layout) {
 
 void ShapesPage::addStage(QVBoxLayout& layout, int stage, const DatasetSpec& type) {
     const Observed seen = inspection().seen(stage);
+    const bool isRecorded = inspection().report().recorded.has_value();
     const bool wasSeen = seen && seen->components.size() == type.element.components.size();
     const QStringList names = componentNames(type.element);
     std::vector<std::string> leaves;
@@ -110,7 +111,7 @@ void ShapesPage::addStage(QVBoxLayout& layout, int stage, const DatasetSpec& typ
     layout.addWidget(richLabel("<b>Leaving " + stageName(inspection(), stage).toHtmlEscaped() + "</b>&nbsp; " +
                                mutedHtml(codeHtml(qs(type.element.structure.text(leaves)).left(400)))));
     layout.addWidget(linkedLabel(inspection().document(),
-                                 tableHtml({"Component", "Type", "Before running", "While running", "Values"}, rows)));
+                                 tableHtml({"Component", "Type", isRecorded ? "Shape" : "Before running", isRecorded ? "Seen" : "While running", "Values"}, rows)));
     if (names.size() > mostRows)
         layout.addWidget(label("and " + number(names.size() - mostRows) + " more", "muted"));
     QString extent = inspection().stage(stage)->canRun ? "" : "This stage cannot run. ";
@@ -118,7 +119,7 @@ void ShapesPage::addStage(QVBoxLayout& layout, int stage, const DatasetSpec& typ
         extent = badgeHtml(completenessOf(inspection(), seen)) + "&nbsp; Seen in " +
                  elementCount(seen->elements, &type) + ". ";
     layout.addWidget(
-        richLabel(extent + cardinalityText(type) +
+        richLabel(extent + (isRecorded ? "" : cardinalityText(type)) +
                       (hasUnknown ? " Click a " + unknownHtml() + "&nbsp;to learn where it comes from." : ""),
                   "muted"));
 

@@ -7,12 +7,25 @@
 #include <algorithm>
 
 namespace shapescope::ui {
+namespace {
+
+/// Each loader is timed on its own.
+RunEvidence evidenceOfLoader(const Report& report, int stage) {
+    RunEvidence evidence{.stage = loaderOf(report, stage)};
+    evidence.observations = report.evidence.observations;
+    std::erase_if(evidence.observations, [&](const auto& seen) { return loaderOf(report, seen.first) != evidence.stage; });
+    return evidence;
+}
+
+} // namespace
 
 void TimingPage::build(QVBoxLayout& layout) {
     const Report& report = inspection().report();
     // One run for all stages, so that their times can be compared: the pipeline's, or else the preview's.
     const bool hasRun = !report.evidence.observations.empty() || inspection().isPreviewStale();
-    const RunEvidence& evidence = hasRun ? report.evidence : inspection().preview()->evidence;
+    const RunEvidence evidence = report.recorded ? evidenceOfLoader(report, inspection().document().selected())
+                                 : hasRun        ? report.evidence
+                                                 : inspection().preview()->evidence;
     if (evidence.observations.empty())
         return layout.addWidget(emptyHint("Nothing has been timed yet", "Times appear once a stage has run."));
 
@@ -50,6 +63,9 @@ void TimingPage::build(QVBoxLayout& layout) {
                                                  stageName(inspection(), evidence.stage).toHtmlEscaped())),
                              runAllButton(inspection(), "Time a full run")});
     line->setStretch(0, 1);
+    // A scan times no steps.
+    if (report.recorded)
+        line->itemAt(1)->widget()->hide();
     column(top, 0, 0)->addLayout(line);
     layout.addWidget(top);
     auto* chart = new BarChart(Qt::Horizontal);
@@ -60,7 +76,10 @@ void TimingPage::build(QVBoxLayout& layout) {
     layout.addWidget(chart);
     layout.addWidget(
         linkedLabel(document, tableHtml({"Stage", "Elements in", "Elements out", "Share of the time"}, rows)));
-    layout.addWidget(label("These are Shapescope's own times. TensorFlow may rank the stages differently.", "muted"));
+    layout.addWidget(label(report.recorded ? "Each is the median time in your Python for the first records, times the "
+                                             "records that were read. Workers share this work."
+                                           : "These are Shapescope's own times. TensorFlow may rank the stages differently.",
+                           "muted"));
 }
 
 } // namespace shapescope::ui
