@@ -4,6 +4,8 @@ find_library(FARMHASH_LIBRARY farmhash REQUIRED)
 find_library(RE2_LIBRARY re2 REQUIRED)
 find_library(SNDFILE_LIBRARY sndfile REQUIRED)
 find_library(UNISTRING_LIBRARY unistring REQUIRED)
+find_library(WEBP_LIBRARY webp REQUIRED)
+find_library(WEBP_DEMUX_LIBRARY webpdemux REQUIRED)
 
 # OpenCV's own CMake package comes only with all of its modules; two are enough.
 find_path(OPENCV_INCLUDE_DIR opencv2/imgproc.hpp PATH_SUFFIXES opencv4 REQUIRED)
@@ -16,8 +18,8 @@ target_compile_features(shapescope_core PUBLIC cxx_std_20)
 target_include_directories(shapescope_core PUBLIC
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/shapescope>)
 set(libraries CURL::libcurl GIF::GIF JPEG::JPEG LibArchive::LibArchive $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
-              OpenSSL::Crypto PNG::PNG TBB::tbb tomlplusplus::tomlplusplus ZLIB::ZLIB
-              ${FARMHASH_LIBRARY} ${RE2_LIBRARY} ${SNDFILE_LIBRARY}
+              OpenSSL::Crypto PNG::PNG TBB::tbb TIFF::TIFF tomlplusplus::tomlplusplus ZLIB::ZLIB
+              ${FARMHASH_LIBRARY} ${RE2_LIBRARY} ${SNDFILE_LIBRARY} ${WEBP_DEMUX_LIBRARY} ${WEBP_LIBRARY}
               ${UNISTRING_LIBRARY} ${OPENCV_IMGPROC_LIBRARY} ${OPENCV_CORE_LIBRARY})
 target_link_libraries(shapescope_core PUBLIC fmt::fmt PRIVATE ${libraries})
 
@@ -43,13 +45,15 @@ file(GLOB_RECURSE parsers CONFIGURE_DEPENDS base/*.cpp tensor/*.cpp formats/*.cp
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS graph/*.cpp engine/*.cpp ops/*.cpp stages/*.cpp inspect/writers/*.cpp)
 list(FILTER kernels EXCLUDE REGEX "/(ops/(python|python/bodies|numpy|control|version1|random/seeded|keras/[^/]+)|stages/keras)/[^/]+$")
 file(GLOB_RECURSE analyses CONFIGURE_DEPENDS *.cpp)
-list(REMOVE_ITEM analyses ${parsers} ${kernels})
+file(GLOB_RECURSE audit CONFIGURE_DEPENDS audit/*.cpp inspect/auditing/*.cpp)
+list(REMOVE_ITEM analyses ${parsers} ${kernels} ${audit})
 
 # Loops that choose between results are vectorised only if they may compute what they then discard.
 set(vectorised -fno-trapping-math $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
 # The parsers are what a fuzzer should spend its time in. Optimising everything would more than double its build.
 add_part(core_parsers SOURCES ${parsers} OPTIONS ${vectorised} $<$<BOOL:${SHAPESCOPE_FUZZ}>:-O1>)
 add_part(core_kernels SOURCES ${kernels} OPTIONS ${vectorised} PRECOMPILED trace/call.h)
+add_part(core_audit SOURCES ${audit} OPTIONS ${vectorised})
 add_part(core_analyses SOURCES ${analyses} OPTIONS ${quick_optimisation} PRECOMPILED trace/call.h)
 if(SHAPESCOPE_SANITIZE)
     target_compile_definitions(core_kernels PRIVATE SHAPESCOPE_SANITIZED)

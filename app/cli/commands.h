@@ -37,6 +37,7 @@ struct Request {
     LiveSettings live;
     bool showsDiff = false;
     bool fixesWarnings = false;
+    int stage = 0;
     /// Requested by Ctrl+C.
     Cancel cancel;
 };
@@ -51,6 +52,7 @@ Status checkCommand(const Request& request);
 Status runCommand(const Request& request);
 Status fixCommand(const Request& request);
 Status convertCommand(const Request& request);
+Status auditCommand(const Request& request);
 Status gradeCommand(const GradeRequest& request, const Cancel& cancel);
 /// An empty query lists the codes.
 Status explainCommand(const std::string& query);

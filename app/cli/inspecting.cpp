@@ -4,6 +4,7 @@
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/inspect/changes.h"
+#include "core/inspect/audit.h"
 #include "core/inspect/export.h"
 #include "core/inspect/open_file.h"
 #include "core/inspect/report_json.h"
@@ -70,6 +71,21 @@ Report ran(Report report, const Request& request) {
     if (request.output.empty())
         return run(std::move(report), options);
     return runInto(request.output, std::move(report), std::move(options));
+}
+
+Audit audited(const OpenFile& file, const Request& request) {
+    ProgressLine line;
+    const auto show = [&](const AuditProgress& progress) {
+        if (line.isDue())
+            line.show(progress.activity + (progress.done > 0 ? ": " + grouped(progress.done) : "") +
+                      (progress.total > 0 ? " of " + grouped(progress.total) : ""));
+    };
+    return auditOf(file, {.stage = request.stage,
+                          .limit = request.limit,
+                          .showsRecords = extensionOf(request.output).starts_with(".htm"),
+                          .threads = request.threads,
+                          .progress = show,
+                          .cancel = request.cancel});
 }
 
 void requireOutputForm(const Request& request) {
@@ -148,6 +164,17 @@ Status fixCommand(const Request& request) {
     std::FILE* rest = request.showsDiff ? stderr : stdout;
     fmt::print(rest, "{}\n{}", repairText(result, request.output), reportText(result.report, styleFor(rest)));
     return statusOf(result.report, request);
+}
+
+Status auditCommand(const Request& request) {
+    const OpenFile file = opened(request, Inference::Whole, {.mode = LiveRequest::Mode::Export, .loader = -1});
+    if (!request.output.empty())
+        requireAuditOutput(file, request.output);
+    const Audit audit = audited(file, request);
+    if (!request.output.empty())
+        saveAudit(audit, request.output);
+    fmt::print("{}", request.json ? auditJson(audit, file.check()) + "\n" : auditText(audit, styleFor(stdout)));
+    return audit.hasFailed || (request.strict && !audit.passesStrict()) ? Status::Faulty : Status::Fine;
 }
 
 Status convertCommand(const Request& request) {

@@ -55,20 +55,37 @@ CLI::App* addCommand(CLI::App& app, const std::string& name, const std::string& 
     return command;
 }
 
+void addEngineOptions(CLI::App& command, Request& request) {
+    command.add_option("--seed", request.seed, "The seed of all randomness (default 0)")->type_name("N");
+    command.add_option("--threads", request.threads, "How many threads (default: one for each core)")
+        ->type_name("N")
+        ->check(CLI::Range(1, 1024).description(""));
+}
+
 void addRunOptions(CLI::App& command, Request& request) {
     const auto count = CLI::Range(Index{0}, std::numeric_limits<Index>::max()).description("");
     command.add_option("--limit", request.limit, "Stop after this many elements")->type_name("N")->check(count);
     command.add_option("--show", request.show, "Print the first N elements")->type_name("N")->check(count);
     command.add_option("-o,--output", request.output, "Write .npz, .tfrecord, .csv, .jsonl, .bin or an image folder")
         ->type_name("PATH");
-    command.add_option("--seed", request.seed, "The seed of all randomness (default 0)")->type_name("N");
-    command.add_option("--threads", request.threads, "How many threads (default: one for each core)")
-        ->type_name("N")
-        ->check(CLI::Range(1, 1024).description(""));
+    addEngineOptions(command, request);
     command.add_option("--shard", request.shard, "Compute only part I of N, counted from 0")->type_name("I/N");
     command.add_flag("--scan", request.scansAll, "Go on past failures, and list all bad records");
     command.add_flag("--no-observe", request.skipsObserving,
                      "Collect no statistics, and so give no warnings from the data");
+}
+
+void addAuditOptions(CLI::App& command, Request& request) {
+    command.add_flag("--strict", request.strict, "Fail on leaks, unreadable records, and anything that was not read");
+    command.add_option("-o,--output", request.output, "Write the list of records as .csv, or all of it as .html")
+        ->type_name("PATH");
+    command.add_option("--stage", request.stage, "Audit the data as it leaves this stage")
+        ->type_name("N")
+        ->check(CLI::Range(1, std::numeric_limits<int>::max()).description(""));
+    command.add_option("--limit", request.limit, "Read about this many examples of each split")
+        ->type_name("N")
+        ->check(CLI::Range(Index{1}, std::numeric_limits<Index>::max()).description(""));
+    addEngineOptions(command, request);
 }
 
 /// Reports what kept a command from doing its work at all.
@@ -107,6 +124,8 @@ Status execute(int argc, char** argv) {
         ->callback([&] { status = convertCommand(request); })
         ->add_option("--service", request.service, "Make the script run on this tf.data service")
         ->type_name("ADDRESS");
+    CLI::App* audit = addCommand(app, "audit", "Read all data: statistics, copies, leaks and bad records", request);
+    addAuditOptions(*audit->callback([&] { status = auditCommand(request); }), request);
     CLI::App* grade = app.add_subcommand("grade", "Mark saved answers against the teacher's copy of a lesson");
     grade->callback([&] { status = gradeCommand(grading, request.cancel); });
     grade->add_option("LESSON", grading.lesson, "The teacher's copy")->required();

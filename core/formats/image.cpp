@@ -78,11 +78,11 @@ Tensor decodeImage(std::string_view bytes, const Decoding& decoding) {
     const std::optional<ImageFormat> format = imageFormatOf(bytes);
     if (bytes.empty())
         throw Error(code::NotAnImage, "The image is empty: it has no bytes");
-    if (!format) {
-        const bool isWebP = bytes.starts_with("RIFF") && bytes.find("WEBP") == 8;
+    if (!format)
         throw Error(code::NotAnImage, "This is no JPEG, PNG, GIF or BMP: {}",
-                    isWebP ? "it is a WebP image" : "it starts with " + excerpt(bytes, 24));
-    }
+                    isWebP(bytes)   ? "it is a WebP image"
+                    : isTiff(bytes) ? "it is a TIFF image"
+                                    : "it starts with " + excerpt(bytes, 24));
     const int channels = decoding.channels;
     if ((format == ImageFormat::Jpeg && channels == 4) || (format == ImageFormat::Bmp && channels == 1) ||
         (format == ImageFormat::Gif && channels != 0 && channels != 3))

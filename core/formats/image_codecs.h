@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/error.h"
-#include "core/formats/image.h"
+#include "core/formats/picture.h"
 
 // The decoder of each format, for image.cpp.
 
@@ -10,6 +10,9 @@ namespace shapescope {
 Tensor decodeJpeg(std::string_view bytes, const Decoding& decoding);
 Tensor decodePng(std::string_view bytes, const Decoding& decoding);
 Tensor decodeGif(std::string_view bytes, const Decoding& decoding);
+/// With four channels.
+Tensor decodeTiff(std::string_view bytes);
+ImageHeader tiffHeader(std::string_view bytes);
 
 Error damagedImage(ImageFormat format, std::string_view reason);
 /// Refuses a size that no real image has, before memory is spent on it.

@@ -44,12 +44,13 @@ std::vector<std::string> classesAmong(std::vector<std::string> folders, const Im
 
 } // namespace
 
-ImageFolder ImageFolder::find(const std::string& folder, const Cancel& cancel) {
+ImageFolder ImageFolder::find(const std::string& folder, const Cancel& cancel, bool allFormats) {
     ImageFolder found;
     ImagesByFolder byClass;
     for (std::string& file : filesBelow(folder, true, cancel)) {
         const std::string name = topFolderOf(file);
-        const bool isImage = hasEnding(file, imageEndings) && !isHidden(file) && !isUnfinished(name);
+        const bool isImage = (allFormats ? hasEnding(file, pictureEndings) : hasEnding(file, imageEndings)) &&
+                             !isHidden(file) && !isUnfinished(name);
         (isImage ? byClass[name] : found.strays).push_back(std::move(file));
     }
     std::vector<std::string> loose = std::move(byClass[""]);

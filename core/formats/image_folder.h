@@ -21,8 +21,8 @@ struct ImageFolder {
     /// Hidden files and those with other endings. Of images in classes and images beside them, the fewer too.
     std::vector<std::string> strays;
 
-    /// Throws code::FileMissing if the folder cannot be read.
-    static ImageFolder find(const std::string& folder, const Cancel& cancel);
+    /// Throws code::FileMissing if the folder cannot be read. WebP and TIFF files are images only with `allFormats`.
+    static ImageFolder find(const std::string& folder, const Cancel& cancel, bool allFormats);
 };
 
 } // namespace shapescope

@@ -13,6 +13,10 @@ std::vector<std::string> matchingPaths(const std::string& base, const std::strin
 
 /// The endings of the images that Keras reads.
 inline constexpr std::string_view imageEndings[] = {".bmp", ".gif", ".jpeg", ".jpg", ".png"};
+/// Those of the images that TensorFlow cannot decode, and Shapescope can; and then those of both sorts.
+inline constexpr std::string_view otherImageEndings[] = {".tif", ".tiff", ".webp"};
+inline constexpr std::string_view pictureEndings[] = {".bmp", ".gif", ".jpeg", ".jpg",
+                                                      ".png", ".tif", ".tiff", ".webp"};
 inline constexpr std::string_view textEndings[] = {".txt"};
 inline constexpr std::string_view soundEndings[] = {".wav"};
 /// In either case. No ending starts with a letter.

@@ -214,7 +214,7 @@ private:
                 restoring += fmt::format("{0} = shared_{0}\n", binding.name);
             }
         }
-        const std::string made = op->name.starts_with("shapescope.") ? ownSource(stage, name)
+        const std::string made = op->name.starts_with("shapescope.") ? ownSource(stage, name, inputs)
                                  : stage.op == "from_generator"      ? generatorText(stage, *op, name + " = ")
                                                                      : call(stage, *op, inputs, "", name + " = ");
         const std::string unsplit =
@@ -242,8 +242,9 @@ private:
         return call(stage, op, {}, "", prefix);
     }
 
-    std::string ownSource(const Stage& stage, const std::string& name) {
-        const SourceCode code = ownSourceCode(m_pipeline, stage);
+    std::string ownSource(const Stage& stage, const std::string& name, const std::vector<std::string>& inputs) {
+        SourceCode code = ownSourceCode(m_pipeline, stage);
+        code.arguments.insert(code.arguments.begin(), inputs.begin(), inputs.end());
         m_imports.insert(code.imports.begin(), code.imports.end());
         if (!syntax::contains(m_helpers, code.helper))
             m_helpers.push_back(code.helper);

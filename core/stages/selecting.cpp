@@ -54,8 +54,9 @@ Value skip(Call& call) {
                                left = skips](Element& element, std::size_t wanted) mutable {
                                   for (; cursor.next(element, left < 0 ? chunkLength : wanted + left);
                                        left -= left > 0) {
-                                      // After a failure TensorFlow counts from the start again.
-                                      if (left != 0 && element.failure)
+                                      // After a failure TensorFlow counts from the start again. An audit loses no
+                                      // record so.
+                                      if (left != 0 && element.failure && !run.state().settings.setAside)
                                           left = skips;
                                       if (left == 0 || element.failure)
                                           return true;

@@ -97,7 +97,7 @@ void DataFoldersTest::classesAndSplits_data() {
     const auto row = [](const char* name, const char* files, const char* classes, const char* labels,
                         const char* said) { QTest::newRow(name) << files << classes << labels << said; };
     row("empty classes", "a/1.png b/ c/1.png d/", "a b c d ", "[0,2]", "empty of images");
-    row("a class of other files", "a/1.webp b/1.png c/1.png", "a b c ", "[1,2]", "a/1.webp");
+    row("a class of other files", "a/1.heic b/1.png c/1.png", "a b c ", "[1,2]", "a/1.heic");
     row("named splits", "seg_train/a/1.png seg_train/b/1.png seg_test/b/1.png", "a b ", "[0,1]", "seg_test");
     row("unpacked twice", "training_set/x/a/1.png training_set/x/b/1.png test_set/1.png", "a b ", "[0,1]", "test_set");
     row("beside loose images", "train/a/1.png train/b/1.png unknown/1.png", "a b ", "[0,1]", "unknown");

@@ -1,6 +1,7 @@
 #include "ui/views/inspector.h"
 
 #include "ui/look/theme.h"
+#include "ui/views/audit/audit_page.h"
 #include "ui/views/common/stepper.h"
 #include "ui/views/examples/gallery.h"
 #include "ui/views/figures/figure_text.h"
@@ -25,6 +26,7 @@ Inspector::Inspector(Inspection& inspection) : m_inspection(inspection) {
     addTab(new Overview(inspection), "Overview", "Shapes");
     addTab(new TimingPage(inspection), "Timing", "Run");
     const int badRecords = addTab(new BadRecordsPage(inspection), "Bad records", "Run");
+    addTab(new AuditPage(inspection, [this] { showTab(Tab::Values); }), "Audit");
 
     connect(&inspection.document(), &Document::opened, this, [this] { m_isChoosing = true; });
     connect(this, &GroupedTabs::currentChanged, this, [this] { m_isChoosing = false; });

@@ -18,7 +18,7 @@ enum class FirstRow { Header, LikelyHeader, MaybeHeader, MaybeData, Data };
 bool isData(std::string_view text) {
     constexpr NumberFormat formats[] = {{'.', ','}, {',', '.'}, {',', ' '}, {'.', '\''}};
     return std::ranges::any_of(formats, [&](const NumberFormat& format) { return isNumberIn(format, text); }) ||
-           hasEnding(text, imageEndings);
+           hasEnding(text, pictureEndings);
 }
 
 bool isWholeNumber(std::string_view text) {

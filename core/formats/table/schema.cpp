@@ -44,7 +44,7 @@ public:
             m_hasNumbersAsSuch |= !field.isQuoted;
         } else {
             ++m_column.texts;
-            m_column.images += hasEnding(field.text, imageEndings);
+            m_column.images += hasEnding(field.text, pictureEndings);
             remember(m_column.firstText);
         }
     }

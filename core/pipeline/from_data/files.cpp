@@ -4,9 +4,9 @@
 #include "core/formats/cifar.h"
 #include "core/formats/encoding.h"
 #include "core/formats/idx.h"
-#include "core/formats/image.h"
 #include "core/formats/listing.h"
 #include "core/formats/pickle.h"
+#include "core/formats/picture.h"
 #include "core/formats/tfrecord.h"
 #include "core/pipeline/from_data/proposals.h"
 
@@ -59,7 +59,8 @@ DataKind archiveKind(const Path& file) {
 Pipeline forImage(const Path& file) {
     Pipeline pipeline{.base = file.parent_path(),
                       .stages = {{.op = "from_tensors", .arguments = {{"tensors", nameCode(file)}}}}};
-    addLoading(pipeline, "path", "path", false);
+    const Bytes head = headOf(file);
+    addLoading(pipeline, "path", "path", false, isWebP(head.view()) || isTiff(head.view()));
     return pipeline;
 }
 
@@ -82,7 +83,7 @@ DataKind kindOf(const Path& file) {
         return DataKind::Cifar;
     if (isIdx(head))
         return DataKind::Arrays;
-    if (hasEnding(name, imageEndings) || (imageFormatOf(head) && !isText(head)))
+    if (hasEnding(name, pictureEndings) || isWebP(head) || isTiff(head) || (imageFormatOf(head) && !isText(head)))
         return DataKind::Image;
     // Within quotes, a table may hold any characters.
     if (hasEnding(name, tableEndings) && head.starts_with('"'))

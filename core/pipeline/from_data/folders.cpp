@@ -12,8 +12,6 @@ namespace {
 
 constexpr std::size_t mostSniffedFiles = 5'000;
 
-using FilesByKind = std::map<DataKind, std::vector<Path>>;
-
 Split splitOfFile(const Path& file) {
     return splitOf(file.filename().string());
 }
@@ -28,39 +26,6 @@ void keepOneSplit(DataKind kind, std::vector<Path>& files) {
         chosen = Split::None;
     }
     std::erase_if(files, [&](const Path& file) { return splitOfFile(file) != chosen; });
-}
-
-/// The data files that lie in the folder itself: those of one split, and without files of labels.
-FilesByKind dataFilesIn(const Path& folder) {
-    std::vector<Path> files = filesIn(folder);
-    std::erase_if(files, [](const Path& file) {
-        return hasEnding(file.native(), imageEndings) || isUnfinished(file.filename().string());
-    });
-    if (files.size() > mostSniffedFiles)
-        throw Error(code::LimitExceeded, "{} holds more than {} that are no images", folder.string(),
-                    counted(mostSniffedFiles, "file"))
-            .helping("Open one of them, or read them with the stage list_files");
-    FilesByKind found;
-    for (const Path& file : files) {
-        try {
-            found[kindOf(file)].push_back(file);
-        } catch (const Error&) {
-            // What cannot be read is named among the files that are not.
-        }
-    }
-    found.erase(DataKind::Unknown);
-    for (auto& entry : found) {
-        const std::vector<Path> all = entry.second;
-        std::erase_if(entry.second, [&](const Path& file) {
-            const auto isItsData = [&](const Path& data) { return namesLabelsOf(file, data); };
-            const bool isAlsoUnpacked =
-                file.extension() == ".gz" && std::ranges::binary_search(all, Path(file).replace_extension());
-            return isAlsoUnpacked || (entry.first == DataKind::Arrays && std::ranges::any_of(all, isItsData));
-        });
-        if (!entry.second.empty())
-            keepOneSplit(entry.first, entry.second);
-    }
-    return found;
 }
 
 /// The folder to open, if those in `parent` are splits. A class may be called `train` or `test_tube` too, so a split
@@ -116,11 +81,15 @@ Pipeline forImages(const Path& folder, const ImageFolder& found) {
     // One folder that holds all the images is where they were unpacked to, and no class.
     const bool isUnpacked = filled.size() == 1 && !subfoldersWithoutLoops(folder / filled[0]).empty();
     if (const auto inner = isUnpacked ? filled[0] : filled.size() > 1 ? splitFolder(folder, filled) : std::nullopt)
-        return withUnreadNamed(forImages(folder / *inner, ImageFolder::find(folder / *inner, {})), folder,
+        return withUnreadNamed(forImages(folder / *inner, ImageFolder::find(folder / *inner, {}, true)), folder,
                                {folder / *inner});
     Pipeline pipeline{.base = folder.parent_path(),
                       .stages = {{.op = "picture_files", .arguments = {{"path", nameCode(folder)}}}}};
-    addLoading(pipeline, "path", "path", !found.labels.empty());
+    const bool hasOtherFormats =
+        std::ranges::any_of(found.images, [](const std::string& image) { return hasEnding(image, otherImageEndings); });
+    if (hasOtherFormats)
+        pipeline.stages[0].arguments.set("all_formats", "True");
+    addLoading(pipeline, "path", "path", !found.labels.empty(), hasOtherFormats);
     return pipeline;
 }
 
@@ -159,7 +128,7 @@ Pipeline withUnreadBeside(Pipeline pipeline, const Path& file) {
     const bool listsImages = pipeline.stages[0].op == "table" && pipeline.stages.size() > 1;
     std::vector<Path> read{file};
     for (const Path& other : filesIn(folder))
-        if (listsImages ? hasEnding(other.native(), imageEndings)
+        if (listsImages ? hasEnding(other.native(), pictureEndings)
                         : pipeline.stages[0].op == "arrays" && namesLabelsOf(other, file))
             read.push_back(other);
     if (listsImages)
@@ -170,12 +139,45 @@ Pipeline withUnreadBeside(Pipeline pipeline, const Path& file) {
 
 } // namespace
 
+FilesByKind dataFilesIn(const Path& folder) {
+    std::vector<Path> files = filesIn(folder);
+    std::erase_if(files, [](const Path& file) {
+        return hasEnding(file.native(), pictureEndings) || isUnfinished(file.filename().string());
+    });
+    if (files.size() > mostSniffedFiles)
+        throw Error(code::LimitExceeded, "{} holds more than {} that are no images", folder.string(),
+                    counted(mostSniffedFiles, "file"))
+            .helping("Open one of them, or read them with the stage list_files");
+    FilesByKind found;
+    for (const Path& file : files) {
+        try {
+            found[kindOf(file)].push_back(file);
+        } catch (const Error&) {
+            // What cannot be read is named among the files that are not.
+        }
+    }
+    found.erase(DataKind::Unknown);
+    for (auto& entry : found) {
+        const std::vector<Path> all = entry.second;
+        std::erase_if(entry.second, [&](const Path& file) {
+            const auto isItsData = [&](const Path& data) { return namesLabelsOf(file, data); };
+            const bool isAlsoUnpacked =
+                file.extension() == ".gz" && std::ranges::binary_search(all, Path(file).replace_extension());
+            return isAlsoUnpacked || (entry.first == DataKind::Arrays && std::ranges::any_of(all, isItsData));
+        });
+    }
+    return found;
+}
+
 Pipeline forFolder(const Path& folder, Inference extent) {
     std::vector<std::string> folders = subfoldersWithoutLoops(folder);
     std::erase_if(folders, isUnfinished);
     if (isCifarFolder(folder) && std::ranges::none_of(filesIn(folder), isOnlyNamedLikeCifar))
         return forCifar(folder);
     FilesByKind files = dataFilesIn(folder);
+    for (auto& entry : files)
+        if (!entry.second.empty())
+            keepOneSplit(entry.first, entry.second);
     const std::vector<Path> texts = files[DataKind::Text];
     files.erase(DataKind::Text);
     if (files.size() > 1)
@@ -183,7 +185,7 @@ Pipeline forFolder(const Path& folder, Inference extent) {
     const auto [kind, data] = files.empty() ? FilesByKind::value_type(DataKind::Unknown, {}) : *files.begin();
     if (kind == DataKind::Records)
         return withUnreadNamed(forRecords(data, extent), folder, data);
-    const ImageFolder found = ImageFolder::find(folder, {});
+    const ImageFolder found = ImageFolder::find(folder, {}, true);
     if (found.images.size() > data.size()) {
         // Folders that are classes need no list to label their images.
         if (kind == DataKind::Table &&

@@ -20,6 +20,7 @@ struct ImageList {
     /// The folders in which the images of each label lie.
     std::map<std::string, std::set<std::string>> foldersByLabel;
     bool isWhole = false;
+    bool hasOtherFormats = false;
 
     ImageList(const Path& file, const TableDialect& dialect, Index pathColumn, Index labelColumn) {
         TableRows rows(file, dialect);
@@ -29,6 +30,7 @@ struct ImageList {
             if (std::ssize(rows.fields()) <= std::max(pathColumn, labelColumn))
                 continue;
             std::string path = rows.fields()[pathColumn].unescaped();
+            hasOtherFormats |= hasEnding(path, otherImageEndings);
             firstPath = firstPath.empty() ? path : firstPath;
             std::ranges::replace(path, '\\', '/');
             if (labelColumn >= 0)
@@ -79,7 +81,7 @@ void addListedImages(Pipeline& pipeline, const Path& file, const TableDialect& d
     const ImageList list(file, dialect, path, label);
     if (const auto names = list.classNames(label < 0 ? DType::Int64 : schema.columns[label].dtype); !names.empty())
         pipeline.stages[0].arguments.set("class_names", listCode(names));
-    addLoading(pipeline, "row", list.pathCode(file, schema.columns[path].name), label >= 0);
+    addLoading(pipeline, "row", list.pathCode(file, schema.columns[path].name), label >= 0, list.hasOtherFormats);
 }
 
 } // namespace shapescope::proposals

@@ -37,7 +37,16 @@ Stage mapStage(std::string function) {
     return {.op = "map", .arguments = {{"map_func", std::move(function)}}};
 }
 
-void addLoading(Pipeline& pipeline, std::string_view parameter, std::string_view path, bool isLabelled) {
+void addLoading(Pipeline& pipeline, std::string_view parameter, std::string_view path, bool isLabelled,
+                bool hasOtherFormats) {
+    if (hasOtherFormats) {
+        if (path != parameter)
+            pipeline.stages.push_back(mapStage(isLabelled
+                                                   ? fmt::format("lambda {}, label: ({}, label)", parameter, path)
+                                                   : fmt::format("lambda {}: {}", parameter, path)));
+        pipeline.stages.push_back({.op = "load_pictures"});
+        return;
+    }
     pipeline.definitions = fmt::format("def load({0}{1}):\n    encoded = tf.io.read_file({2})\n    return {3}{1}\n",
                                        parameter, isLabelled ? ", label" : "", path, decodingCode("encoded"));
     pipeline.stages.push_back(mapStage("load"));

@@ -6,6 +6,7 @@
 #include "core/formats/table/schema.h"
 
 #include <filesystem>
+#include <map>
 
 // The pipelines for each kind of data. Paths are absolute, and everything throws Error, naming the cause.
 
@@ -19,6 +20,10 @@ enum class DataKind { Cifar, Arrays, Records, Image, Table, Text, Unknown };
 DataKind kindOf(const Path& file);
 /// Says what a file of DataKind::Unknown is, where that can be told.
 Error unknownData(const Path& file);
+
+using FilesByKind = std::map<DataKind, std::vector<Path>>;
+/// The data files that lie in the folder itself, without files of labels.
+FilesByKind dataFilesIn(const Path& folder);
 
 Pipeline forFile(const Path& file, Inference extent);
 Pipeline forFolder(const Path& folder, Inference extent);
@@ -42,7 +47,9 @@ std::string listCode(const std::vector<std::string>& texts);
 std::string decodingCode(std::string_view bytes);
 Stage mapStage(std::string function);
 /// Adds a map that reads and decodes the image at `path`, which is Python in terms of `parameter`.
-void addLoading(Pipeline& pipeline, std::string_view parameter, std::string_view path, bool isLabelled);
+/// TensorFlow's ops do that, unless some of the images have formats that they refuse.
+void addLoading(Pipeline& pipeline, std::string_view parameter, std::string_view path, bool isLabelled,
+                bool hasOtherFormats);
 /// Adds the loading of the images that a table lists in the column `path`. `label` is -1 if it has no labels.
 void addListedImages(Pipeline& pipeline, const Path& file, const TableDialect& dialect, const TableSchema& schema,
                      Index path, Index label);

@@ -140,12 +140,17 @@ SourceCode arraysCode(const Pipeline& pipeline, const Stage& stage) {
 
 SourceCode imageFilesCode(const Pipeline& pipeline, const Stage& stage) {
     const SourceArguments arguments(pipeline, stage);
-    SourceCode code{{"os"}, std::string(imageFiles), {codeOf(pipeline, stage, "path")}};
+    const bool allFormats = arguments["all_formats"].equals(true);
+    const auto withEndings = [&](std::string_view helper) {
+        std::string text(helper);
+        return allFormats ? text.insert(text.find(R"(".png")") + 6, R"(, ".tif", ".tiff", ".webp")") : text;
+    };
+    SourceCode code{{"os"}, withEndings(imageFiles), {codeOf(pipeline, stage, "path")}};
     try {
         const std::string root = arguments.onDisk(arguments.text("path"));
-        const ImageFolder found = ImageFolder::find(root, {});
+        const ImageFolder found = ImageFolder::find(root, {}, allFormats);
         if (const std::optional<std::string> linked = linkedFoldersCode(root, found))
-            return {{"os"}, std::string(imagesInFolders), {code.arguments[0], *linked}};
+            return {{"os"}, withEndings(imagesInFolders), {code.arguments[0], *linked}};
         if (!found.classNames.empty())
             code.arguments.push_back(proposals::listCode(found.classNames));
     } catch (const Error&) {

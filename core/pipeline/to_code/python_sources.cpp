@@ -62,6 +62,27 @@ constexpr std::string_view drawnSample = R"py(def drawn_sample(name):
     arrays = np.load(os.path.join(os.path.dirname(os.path.abspath(__file__)), name))
     return tf.data.Dataset.from_tensor_slices((arrays["image"], arrays["label"])))py";
 
+constexpr std::string_view loadPictures = R"py(def load_pictures(paths):
+    """TensorFlow decodes neither WebP nor TIFF, so Pillow does."""
+    from PIL import Image
+
+    def pixels(encoded):
+        image = Image.open(io.BytesIO(encoded))
+        if image.mode.startswith("I;16"):
+            image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+        return np.asarray(image.convert("RGB"))
+
+    def load(path, *rest):
+        encoded = tf.io.read_file(path)
+        if tf.reduce_any(tf.equal(tf.strings.substr(encoded, 0, 2), [b"RI", b"II", b"MM"])):
+            image = tf.numpy_function(pixels, [encoded], tf.uint8)
+        else:
+            image = tf.io.decode_image(encoded, channels=3, expand_animations=False)
+        image = tf.ensure_shape(image, [None, None, 3])
+        return (image, *rest) if rest else image
+
+    return paths.map(load))py";
+
 SourceCode cifarCode(const Pipeline& pipeline, const Stage& stage) {
     const SourceArguments arguments(pipeline, stage);
     const std::string written = arguments.text("path");
@@ -126,6 +147,8 @@ SourceCode ownSourceCode(const Pipeline& pipeline, const Stage& stage) {
         return arraysCode(pipeline, stage);
     if (stage.op == "picture_files")
         return imageFilesCode(pipeline, stage);
+    if (stage.op == "load_pictures")
+        return {{"io"}, std::string(loadPictures)};
     if (stage.op == "table")
         return tableCode(pipeline, stage);
     if (stage.op == "sample")

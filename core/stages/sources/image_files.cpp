@@ -18,11 +18,13 @@ ElementType elementOf(bool isLabelled, std::vector<std::string> classNames) {
 Value traceImageFiles(Call& call) {
     std::filesystem::path written;
     ImageFolder folder;
+    const bool allFormats = call.flag("all_formats");
     try {
         written = chosenPath(call);
-        folder = ImageFolder::find(call.environment().resolve(written.string()), call.environment().cancel);
+        folder = ImageFolder::find(call.environment().resolve(written.string()), call.environment().cancel, allFormats);
         if (folder.images.empty())
-            throw Error(code::FileMissing, "{} holds no JPEG, PNG, GIF or BMP files", written.string());
+            throw Error(code::FileMissing, "{} holds no JPEG, PNG, GIF{} files", written.string(),
+                        allFormats ? ", BMP, WebP or TIFF" : " or BMP");
     } catch (Error& error) {
         blameSource(error, "path");
         return emitUnreadable(call, elementOf(true, {}), Finding::Kind::Foreseen, error);
@@ -52,13 +54,15 @@ Value traceImageFiles(Call& call) {
 void registerImageFiles(Registry& registry) {
     registry.add(
         {.name = "shapescope.picture_files",
-         .parameters = "path",
+         .parameters = "path, all_formats=False",
          .help = "The paths of the images in a folder, each with a label if they lie in a folder for each class.",
          .trace = traceImageFiles,
          .stage = StageInfo{"picture_files",
                             "Image files",
                             StageInfo::Group::Source,
-                            {{"path", Field::Kind::Path, "The folder.", "''"}}}});
+                            {{"path", Field::Kind::Path, "The folder.", "''"},
+                             {"all_formats", Field::Kind::Flag,
+                              "Lists WebP and TIFF files too, which only the stage load_pictures decodes."}}}});
 }
 
 } // namespace shapescope::sources

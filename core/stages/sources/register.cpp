@@ -8,6 +8,7 @@ void registerSources(Registry& registry) {
     sources::registerSample(registry);
     sources::registerCifar(registry);
     sources::registerImageFiles(registry);
+    sources::registerPictures(registry);
     sources::registerArrays(registry);
     sources::registerTable(registry);
     sources::registerFolders(registry);

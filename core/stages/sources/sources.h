@@ -15,6 +15,7 @@ void registerExampleBatches(Registry& registry);
 void registerListFiles(Registry& registry);
 void registerFolders(Registry& registry);
 void registerImageFiles(Registry& registry);
+void registerPictures(Registry& registry);
 void registerArrays(Registry& registry);
 void registerTable(Registry& registry);
 

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "core/inspect/auditing/trail.h"
+
+// What the edits that come from an audit share.
+
+namespace shapescope::auditing {
+
+/// Python for a function that gets an element.
+struct ElementCode {
+    /// Gets the number of a component and the Python for it, and gives what is to take its place.
+    using Change = std::function<std::string(int leaf, const std::string& value)>;
+
+    Structure nest;
+    /// Each item of the nest is a parameter.
+    bool isSpread = false;
+    std::vector<std::string> parameters;
+
+    static ElementCode of(const ElementSpec& element);
+    /// The element with its components changed.
+    std::string rebuilt(const Change& change) const;
+};
+
+/// By the stage that they are to follow.
+using Insertions = std::map<int, std::vector<Stage>>;
+/// Throws Error if the file is not the one that was audited, or would get an error of a new kind.
+OpenFile withInsertions(const OpenFile& file, const Audit& audit, const Insertions& insertions);
+
+} // namespace shapescope::auditing
