@@ -38,6 +38,8 @@ struct Request {
     bool showsDiff = false;
     bool fixesWarnings = false;
     int stage = 0;
+    /// Changed scripts may be run even where their writes are real.
+    bool wantsRepair = false;
     /// Requested by Ctrl+C.
     Cancel cancel;
 };

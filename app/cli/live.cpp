@@ -63,7 +63,10 @@ PlanOptions withLiveRun(const Subject& subject, PlanOptions options, const Reque
     request.cancel.check();
     if (!run.output.empty() && !run.output.ends_with('\n'))
         std::fputc('\n', stderr);
-    return session.optionsWith(run, std::move(options));
+    options = session.optionsWith(run, std::move(options));
+    if (session.settings().allowsWrites && !request.wantsRepair)
+        options.record = nullptr;
+    return options;
 }
 
 } // namespace shapescope::cli

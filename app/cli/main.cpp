@@ -116,7 +116,10 @@ Status execute(int argc, char** argv) {
     CLI::App* run = addCommand(app, "run", "Check, then compute every element", request);
     addRunOptions(*run->callback([&] { status = runCommand(request); }), request);
     CLI::App* fix = addCommand(app, "fix", "Apply the best checked fix for each error", request);
-    fix->callback([&] { status = fixCommand(request); });
+    fix->callback([&] {
+        request.wantsRepair = true;
+        status = fixCommand(request);
+    });
     fix->add_option("-o,--output", request.output, "The .toml, .py or .ipynb file to write, which may be FILE");
     fix->add_flag("--diff", request.showsDiff, "Print the changes as a diff; without --output, write nothing");
     fix->add_flag("--warnings", request.fixesWarnings, "Apply the fixes of warnings too");

@@ -13,6 +13,8 @@ struct Reply {
     nlohmann::json fields;
     /// What its arrays refer to.
     Bytes data;
+    /// The data files that Python has opened since the reply before.
+    std::vector<std::string> read;
 };
 
 Value valueFrom(const nlohmann::json& item, const Bytes& data);

@@ -47,7 +47,9 @@ RealDataset realDatasetFrom(const nlohmann::json& facts) {
 
 TensorFlowRun::TensorFlowRun(Script script, std::unique_ptr<Dialogue> dialogue, const Cancel& cancel)
     : script(std::move(script)), m_dialogue(std::move(dialogue)) {
-    const nlohmann::json overview = ask({{"ask", "overview"}}, cancel).fields;
+    const Reply reply = ask({{"ask", "overview"}}, cancel);
+    const nlohmann::json& overview = reply.fields;
+    pathsRead = reply.read;
     readingAnswer([&] {
         std::ranges::transform(overview.at("calls"), std::back_inserter(calls), realCallFrom);
         std::ranges::transform(overview.at("datasets"), std::back_inserter(datasets), realDatasetFrom);
@@ -84,6 +86,7 @@ Reply TensorFlowRun::ask(nlohmann::json question, const Cancel& cancel, std::str
         throw unreadableAnswer();
     if (const auto refusal = reply.fields.find("refusal"); refusal != reply.fields.end() && refusal->is_string())
         throw Error(code::Unsupported, "The live run's Python cannot give this: {}", refusal->get<std::string>());
+    reply.read = readingAnswer([&] { return reply.fields.value("read", std::vector<std::string>()); });
     return reply;
 }
 

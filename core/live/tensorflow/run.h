@@ -76,6 +76,8 @@ struct TensorFlowRun {
     /// By the text of a condition.
     std::map<std::string, bool> outcomes;
     nlohmann::json flags;
+    /// The data files that the script has opened.
+    std::vector<std::string> pathsRead;
     /// A dataset, or the script's failure, may rest on a model whose training was cut short.
     bool needsTraining = false;
     /// The time limit came before the script's last dataset.

@@ -44,7 +44,7 @@ private:
     }
 
     void fetch() {
-        // An ignore_errors would swallow a single refusal, and what had come so far would pass for the whole.
+        // A scan goes on past a refusal, and what has come so far must not pass for the whole.
         if (m_isBroken)
             run().state().wasCutShort = m_hasEnded = true;
         if (std::exchange(m_isBroken, true))
@@ -53,6 +53,8 @@ private:
             throw unsupported("Sharding what TensorFlow computes in a live run");
         const Reply reply = m_recording->tensorFlow->ask(
             {{"ask", "elements"}, {"dataset", m_dataset}, {"pass", m_pass}, {"chunk", m_chunk++}}, run().cancel);
+        for (const std::string& path : reply.read)
+            run().noteReading(path);
         for (const nlohmann::json& items : reply.fields.at("elements"))
             m_elements.push_back(tensorsOfTypes(items, reply.data, m_types));
         if (reply.fields.contains("failure"))
@@ -99,6 +101,8 @@ MultiKernel resultsKernel(Call& call, const RecordingPtr& recording, int realCal
         for (const Tensor& value : in.rest())
             question["values"].push_back(itemFor(value, data));
         const Reply reply = recording->tensorFlow->ask(std::move(question), in.environment().cancel, data);
+        for (const std::string& path : reply.read)
+            in.environment().noteReading(path);
         std::vector<Tensor> tensors = readingAnswer([&] {
             if (reply.fields.contains("failure"))
                 throw faultFrom(reply.fields["failure"], step, *recording);

@@ -118,13 +118,19 @@ void reportEnding(const live::Recording& recording, const Script& script, Tracer
     const Span place = recording.failure ? recording.failure->place() : Span();
     const LiveEnding& ending = recording.ending;
     tracer.statement = place;
+    // What the script never came to is not for want of a live run.
+    const bool isAsRun = !run || (run->isSettled && run->script == script);
+    if (isAsRun && (recording.failure || ending.reason != LiveEnding::Reason::Finished)) {
+        std::erase_if(tracer.trace().findings, [](const Finding& one) { return one.kind == Finding::Kind::Unsupported; });
+        tracer.interpreter().questions().asked.clear();
+    }
     if (!ending.refusal.empty()) {
         std::erase_if(tracer.trace().findings, [](const Finding& one) { return one.fault.code == code::PythonError; });
         tracer.report(Finding::Kind::Unsupported, {{code::Unsupported, ending.refusal}, place, 0});
     } else if (ending.reason != LiveEnding::Reason::Finished) {
         tracer.report(Finding::Kind::Unsupported,
                       {Error(code::Unsupported, ending.message).helping(ending.help), Span(), 0});
-    } else if (recording.failure && (!run || (run->isSettled && !run->isFailureFound && run->script == script))) {
+    } else if (recording.failure && isAsRun && (!run || !run->isFailureFound)) {
         tracer.report(Finding::Kind::Error, {live::errorFrom(*recording.failure), place, 0});
     }
 }
@@ -137,8 +143,11 @@ void attachAnswers(const RecordingPtr& recording, Interpreter& interpreter) {
 }
 
 void reviewAnswers(const RecordingPtr& recording, const Script& script, Interpreter& interpreter) {
-    if (recording && recording->tensorFlow)
+    if (recording && recording->tensorFlow) {
         AnswerReview(*recording, script, interpreter).review();
+        for (const std::string& path : recording->tensorFlow->pathsRead)
+            interpreter.tracer().environment().noteReading(path);
+    }
     if (recording)
         reportEnding(*recording, script, interpreter.tracer());
 }

@@ -15,6 +15,7 @@ from ..recorder import Json
 from ..session import Session
 from .calls import Calls
 from .rewriting import Rewriter
+from .surroundings import FilesRead
 from .wire import Unsendable, Wire, snapshot
 
 Reply = tuple[Json, bytes]
@@ -25,6 +26,7 @@ class Dialogue:
         self.job = job
         self.session = session
         self.calls = Calls(session, job.request)
+        self.files = FilesRead()
         self.passes: dict[tuple[int, int], Iterator[Any]] = {}
         self.callers: dict[object, Any] = {}
         self.is_interrupted = False
@@ -69,7 +71,7 @@ class Dialogue:
                     reply, data = {"refusal": "its elements are no tensors of numbers or strings"}, b""
                 except Exception as error:
                     reply, data = {"refusal": f"{type(error).__name__}: {error}"[:300]}, b""
-                text = json.dumps({**reply, "bytes": len(data)}, ensure_ascii=False)
+                text = json.dumps({**reply, "read": self.files.take(), "bytes": len(data)}, ensure_ascii=False)
                 self.job.dialogue.sendall(text.encode("utf-8", "replace") + b"\n" + data)
 
     def answer_overview(self, *_: object) -> Reply:

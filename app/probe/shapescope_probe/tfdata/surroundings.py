@@ -6,11 +6,14 @@ import functools
 import glob
 import itertools
 import os
+import sys
 from collections.abc import Container, Iterator
 from types import CodeType, FunctionType, MethodType
 from typing import Any
 
 from ..recorder import Json
+
+_INSTALLED = (os.path.join(sys.prefix, "lib"), "/proc/", "/sys/", "/dev/", "/etc/", "/usr/share/zoneinfo")
 
 
 def _codes_in(code: CodeType) -> Iterator[CodeType]:
@@ -44,6 +47,27 @@ def variables_reached(roots: list[Any], own_files: Container[str]) -> dict[str, 
         for name in (name for code in _codes_in(function.__code__) for name in code.co_varnames + code.co_cellvars):
             found.setdefault(name, []).append(function)
     return found
+
+
+class FilesRead:
+    """The data files that Python opens. No output may take the place of one."""
+
+    def __init__(self) -> None:
+        self.seen: set[str] = set()
+        self.fresh: list[str] = []
+        sys.addaudithook(self._hear)
+
+    def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event != "open" or isinstance(arguments[0], int) or arguments[2] & os.O_WRONLY or len(self.seen) > 100_000:
+            return
+        path = os.path.abspath(os.fsdecode(arguments[0]))
+        if path not in self.seen and not path.endswith((".py", ".pyc")) and not path.startswith(_INSTALLED):
+            self.seen.add(path)
+            self.fresh.append(path)
+
+    def take(self) -> list[str]:
+        fresh, self.fresh = self.fresh, []
+        return fresh
 
 
 def _first_texts(value: Any, depth: int = 0) -> Iterator[str]:

@@ -58,7 +58,7 @@ class Wire:
         tf, np = self.tf, self.np
         if depth > 32:
             raise Unsendable
-        if isinstance(value, (np.ndarray, np.generic)) or type(value).__module__.startswith("pandas."):
+        if isinstance(value, (np.ndarray, np.generic)) or type(value).__module__.partition(".")[0] == "pandas":
             return {"array": self.array(np.asarray(value), getattr(value, "columns", None))}
         if value is None or isinstance(value, bool) or (isinstance(value, int) and abs(value) < 1 << 63):
             return value
