@@ -9,8 +9,10 @@ struct Lexicon;
 
 /// How one component is shown.
 struct ComponentView {
-    /// What a choice calls it: its name for people, or "element" where it has none.
+    /// For people; "element" where it has none.
     std::string name;
+    /// What a choice calls it. One that has only a position here goes by the name that it last had.
+    std::string key;
     View view = View::Hidden;
     /// What it would be without the person's choice.
     View guess = View::Hidden;

@@ -167,6 +167,14 @@ private slots:
         }
     }
 
+    void aChoiceOutlastsTheName() {
+        const Preview preview = previewOf("numbers.map(lambda i: (scene(i), inside(i)))"
+                                          ".map(lambda photo, depth: (photo, depth)).map(lambda *both: (both[0], both[1] + both[0][..., :1] * 0))",
+                                          {{"depth", "image"}});
+        QCOMPARE(viewsIn(preview), "image, image");
+        QCOMPARE(preview.layout->components[1].key, "depth");
+    }
+
     void countsTheClassesOfMasks() {
         const Preview preview = previewOf("numbers.take(1).map(lambda i: (scene(i), inside(i) * 3))");
         QCOMPARE(preview.summary->classPixels, (std::map<Index, Index>{{0, 2320}, {3, 80}}));

@@ -52,7 +52,7 @@ void showViewsDialog(QWidget* parent, Inspection& inspection) {
     form->setRowWrapPolicy(QFormLayout::DontWrapRows);
     for (int i = 0; i < std::min<Index>(std::ssize(layout.components), mostComponents); ++i) {
         QComboBox* box = viewBoxFor(layout.components[i]);
-        QObject::connect(box, &QComboBox::activated, dialog, [&inspection, box, name = layout.components[i].name] {
+        QObject::connect(box, &QComboBox::activated, dialog, [&inspection, box, name = layout.components[i].key] {
             inspection.chooseView(name, box->currentData().toString().toStdString());
         });
         QLabel* title = richLabel(codeHtml(qs(layout.components[i].name).left(32)) + "<br>" +

@@ -124,7 +124,7 @@ void ImageGrid::arrange() {
     // What is drawn over an image needs more room than the image alone.
     const bool isMarked =
         kind == Kind::Images && first && first->panels.size() == 1 && !m_preview->layout->isPlainImage();
-    const double wanted = aspect * m_wantedSide * (isMarked && across == 1 ? 1.7 : kind == Kind::Images ? 1 : 1.15);
+    const double wanted = aspect * m_wantedSide * (isMarked ? 2.1 - 0.4 * across : kind == Kind::Images ? 1 : 1.15);
     const bool isRead = kind == Kind::Text || kind == Kind::Table;
     m_columns = isRead ? 1 : std::max(1, qRound(available / (across * wanted + spacing)));
     m_size.setWidth(std::max(8, (available / m_columns - spacing - (across - 1) * pairGap) / across));

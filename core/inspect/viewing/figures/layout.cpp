@@ -132,13 +132,25 @@ void findSequences(DatasetSpec& type, const DatasetType& traced) {
         type.image = -1;
 }
 
-ComponentView componentViewOf(const Specimen& one, const std::string& name, View guess, const Settings& views) {
-    ComponentView view{.name = name.empty() ? "element" : name,
+/// Its name for people at the nearest stage, from this one up, where it has more than a position.
+std::string choiceKeyOf(const Report& report, int stage, std::size_t component) {
+    const ElementSpec& own = report.typeOf(stage)->element;
+    for (; report.typeOf(stage) && report.typeOf(stage)->element.structure == own.structure; stage = report.inputOf(stage)) {
+        const TensorSpec& one = report.typeOf(stage)->element.components[component];
+        if (!one.alias.empty() || one.isNamedBySource)
+            return one.alias.empty() ? one.name : one.alias;
+    }
+    return own.components[component].name.empty() ? "element" : own.components[component].name;
+}
+
+ComponentView componentViewOf(const Specimen& one, std::string name, std::string key, View guess, const Settings& views) {
+    const Setting* setting = views.find(key) ? views.find(key) : views.find(one.type->name);
+    ComponentView view{.name = name.empty() ? "element" : std::move(name),
+                       .key = setting ? setting->name : std::move(key),
                        .view = guess,
                        .guess = guess,
                        .possible = possibleViews(one),
                        .lexicon = one.lexicon};
-    const Setting* setting = views.find(view.name) ? views.find(view.name) : views.find(one.type->name);
     const std::optional<ViewChoice> choice = setting ? ViewChoice::parse(setting->code) : std::nullopt;
     if (choice && std::ranges::count(view.possible, choice->view) > 0) {
         view.view = choice->view;
@@ -237,7 +249,7 @@ ViewLayout layoutOf(const Report& report, int stage, const Settings& views, cons
     const std::vector<View> guesses = guessViews(specimens, type);
     const std::vector<std::string> names = type.element.displayNames();
     for (std::size_t i = 0; i < specimens.size(); ++i)
-        layout.components.push_back(componentViewOf(specimens[i], names[i], guesses[i], views));
+        layout.components.push_back(componentViewOf(specimens[i], names[i], choiceKeyOf(report, stage, i), guesses[i], views));
 
     layout.kind = kindOf(layout);
     const std::vector<int> images = layout.shownAs(View::Image);
