@@ -20,26 +20,29 @@ struct SoundBytes {
     static SoundBytes& of(void* file) { return *static_cast<SoundBytes*>(file); }
 
     SndfileHandle open(int mode, int format = 0, int channels = 0, int rate = 0) {
-        SF_VIRTUAL_IO io{
-            [](void* file) -> sf_count_t { return std::ssize(of(file).view); },
-            [](sf_count_t offset, int whence, void* file) {
-                SoundBytes& self = of(file);
-                const sf_count_t from = whence == SEEK_CUR ? self.position : whence == SEEK_END ? std::ssize(self.view) : 0;
-                return self.position = std::clamp<sf_count_t>(from + offset, 0, std::ssize(self.view));
-            },
-            [](void* target, sf_count_t count, void* file) {
-                SoundBytes& self = of(file);
-                const auto copied = static_cast<sf_count_t>(self.view.copy(static_cast<char*>(target), count, self.position));
-                self.position += copied;
-                return copied;
-            },
-            [](const void* source, sf_count_t count, void* file) {
-                SoundBytes& self = of(file);
-                self.view = self.written.replace(self.position, count, static_cast<const char*>(source), count);
-                self.position += count;
-                return count;
-            },
-            [](void* file) { return of(file).position; }};
+        SF_VIRTUAL_IO io{[](void* file) -> sf_count_t { return std::ssize(of(file).view); },
+                         [](sf_count_t offset, int whence, void* file) {
+                             SoundBytes& self = of(file);
+                             const sf_count_t from = whence == SEEK_CUR   ? self.position
+                                                     : whence == SEEK_END ? std::ssize(self.view)
+                                                                          : 0;
+                             return self.position = std::clamp<sf_count_t>(from + offset, 0, std::ssize(self.view));
+                         },
+                         [](void* target, sf_count_t count, void* file) {
+                             SoundBytes& self = of(file);
+                             const auto copied = static_cast<sf_count_t>(
+                                 self.view.copy(static_cast<char*>(target), count, self.position));
+                             self.position += copied;
+                             return copied;
+                         },
+                         [](const void* source, sf_count_t count, void* file) {
+                             SoundBytes& self = of(file);
+                             self.view =
+                                 self.written.replace(self.position, count, static_cast<const char*>(source), count);
+                             self.position += count;
+                             return count;
+                         },
+                         [](void* file) { return of(file).position; }};
         // Opening writes to the library's global state.
         static std::mutex opening;
         const std::scoped_lock lock(opening);
@@ -79,7 +82,8 @@ std::string encodeWav(const Sound& sound) {
         const int channels = static_cast<int>(std::min<Index>(sound.samples.dim(1), 1 << 16));
         SndfileHandle file = memory.open(SFM_WRITE, SF_FORMAT_WAV | SF_FORMAT_PCM_16, channels, sound.rate);
         if (!file.rawHandle())
-            throw Error(code::InvalidArgument, "No WAV file has {} at a rate of {}", counted(channels, "channel"), sound.rate);
+            throw Error(code::InvalidArgument, "No WAV file has {} at a rate of {}", counted(channels, "channel"),
+                        sound.rate);
         file.writef(sound.samples.data<std::int16_t>(), sound.samples.dim(0));
     }
     return std::move(memory.written);

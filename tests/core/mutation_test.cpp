@@ -84,7 +84,8 @@ private slots:
         for (int i = 0; i < 150; ++i) {
             std::string bytes = good;
             for (auto edits = 1 + random.below(12); edits > 0; --edits)
-                if (const std::size_t at = bytes.find_first_of("123456789", random.below(bytes.size())); at != bytes.npos)
+                if (const std::size_t at = bytes.find_first_of("123456789", random.below(bytes.size()));
+                    at != bytes.npos)
                     bytes[at] = static_cast<char>('1' + random.below(9));
             QCOMPARE(escapeFrom("recording", bytes, folder), "");
         }

@@ -3,9 +3,9 @@
 #include "core/inspect/open_file.h"
 #include "core/inspect/report_json.h"
 #include "core/inspect/report_text.h"
+#include "core/live/recording_reader.h"
 #include "core/pipeline/pipeline_file.h"
 #include "core/syntax/parse.h"
-#include "core/live/recording_reader.h"
 
 #include <filesystem>
 #include <fstream>

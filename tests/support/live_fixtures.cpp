@@ -14,7 +14,8 @@ const std::string fixtureFolder = SHAPESCOPE_SOURCE_DIR "/tests/recordings/";
 } // namespace
 
 std::string fixtureBytes(const std::string& name) {
-    const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen((fixtureFolder + name + ".rec.gz").c_str(), "rb"), gzclose);
+    const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen((fixtureFolder + name + ".rec.gz").c_str(), "rb"),
+                                                          gzclose);
     std::string bytes;
     char piece[1 << 16];
     for (int size = 0; (size = gzread(file.get(), piece, sizeof piece)) > 0;)

@@ -18,7 +18,8 @@ const std::string writer = "import sys\nprint('gets', sys.argv[1:])\nopen('made.
 /// As if its live run had just ended.
 void openRecorded(Driver& driver, const std::string& name) {
     driver.open(qs(testing::fixtureScript(name).file));
-    driver.window().inspection().live().adopt({*driver.window().document().script(), {testing::fixtureRecording(name)}});
+    driver.window().inspection().live().adopt(
+        {*driver.window().document().script(), {testing::fixtureRecording(name)}});
     driver.settle();
 }
 

@@ -99,7 +99,8 @@ void LiveRuns::start(Mode mode) {
         QStringDecoder decode(QStringDecoder::Utf8);
         LiveRequest request{.mode = mode, .cancel = stop};
         request.output = [&](std::string_view bytes) {
-            job.deliver([this, text = QString(decode(QByteArrayView(bytes.data(), std::ssize(bytes))))] { printed(text); });
+            job.deliver(
+                [this, text = QString(decode(QByteArrayView(bytes.data(), std::ssize(bytes))))] { printed(text); });
         };
         request.progress = [&](std::int64_t records) { job.deliver([this, records] { progressed(records); }); };
         const LiveRun run = session.run(script, request);
@@ -150,7 +151,8 @@ PlanOptions LiveRuns::optionsWith(PlanOptions options) const {
 std::function<OpenFile(const LiveRequest&)> LiveRuns::rerunOf(const OpenFile& file) const {
     return [file, session = m_session](const LiveRequest& request) {
         if (!session)
-            throw Error(code::InvalidArgument, "This needs another live run, and the options have changed since the last")
+            throw Error(code::InvalidArgument,
+                        "This needs another live run, and the options have changed since the last")
                 .helping("Run the script live first");
         PlanOptions options = file.options();
         options.recording = session->run(*file.script(), request).recording;

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/inspect/live.h"
-#include "ui/document/document.h"
 #include "core/inspect/recorded.h"
+#include "ui/document/document.h"
 
 namespace shapescope::ui {
 

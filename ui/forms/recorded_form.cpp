@@ -13,15 +13,17 @@ QWidget* recordedForm(const StageReport& stage, const std::function<void(const S
     form->setAccessibleName("Code of the stage");
     QVBoxLayout* layout = column(form, 0, 6);
     if (const Span& span = stage.span) {
-        const QString text = qs(span.text().substr(0, longest)).simplified() + (span.text().size() > longest ? "…" : "");
+        const QString text =
+            qs(span.text().substr(0, longest)).simplified() + (span.text().size() > longest ? "…" : "");
         QFrame* box = frame("box");
         QLabel* code = richLabel(codeHtml(breakableCode(text)));
         code->setMinimumWidth(1);
         column(box, 10, 0)->addWidget(code);
         layout->addWidget(box);
-        layout->addWidget(button(
-                              "Edit " + qs(placeWords(span)).replace('&', "&&"), [showCode, span] { showCode(span); }, "link"),
-                          0, Qt::AlignLeft);
+        layout->addWidget(
+            button(
+                "Edit " + qs(placeWords(span)).replace('&', "&&"), [showCode, span] { showCode(span); }, "link"),
+            0, Qt::AlignLeft);
     }
     if (!stage.thinning.empty())
         layout->addWidget(label(qs(stage.thinning) + ".", "muted"));

@@ -48,7 +48,8 @@ LiveBar::LiveBar(Inspection& inspection)
     });
     connect(&m_runs, &LiveRuns::progressed, this, [this](qint64 records) {
         const Report& report = m_inspection.report();
-        showProgress(*m_progress, records, report.recorded && report.pipelines.size() < 2 ? report.recorded->recordCount : -1);
+        showProgress(*m_progress, records,
+                     report.recorded && report.pipelines.size() < 2 ? report.recorded->recordCount : -1);
         m_text->setText("Scanning: " + amount(records, "record") + " read.");
     });
     connect(&inspection, &Inspection::reportChanged, this, [this] {
@@ -147,9 +148,10 @@ void LiveBar::refresh() {
     else if (result && m_runs.wasAllowed())
         m_text->setText(outcomeHtml());
     else
-        m_text->setText((result                                  ? outcomeHtml() + " "
-                         : need == Inspection::LiveNeed::PyTorch ? "<b>PyTorch is checked by running it.</b> "
-                                                                 : "<b>A live run can answer the open questions.</b> ") +
+        m_text->setText((result ? outcomeHtml() + " "
+                         : need == Inspection::LiveNeed::PyTorch
+                             ? "<b>PyTorch is checked by running it.</b> "
+                             : "<b>A live run can answer the open questions.</b> ") +
                         plainHtml(description()));
 }
 

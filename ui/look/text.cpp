@@ -64,7 +64,8 @@ QString dtypeText(const TensorSpec& type) {
     if (!type.holder.empty() && (type.dtype == DType::Variant || type.holder.starts_with("PIL") ||
                                  (type.rank() == 0 && type.holder != "ndarray")))
         return qs(type.holder);
-    return (type.holder.empty() ? "" : qs(type.holder) + " ") + (type.isDense() ? "" : qs(nameOf(type.kind)) + " ") + qs(nameOf(type.dtype));
+    return (type.holder.empty() ? "" : qs(type.holder) + " ") + (type.isDense() ? "" : qs(nameOf(type.kind)) + " ") +
+           qs(nameOf(type.dtype));
 }
 
 QString proseText(std::string_view text) {

@@ -63,7 +63,7 @@ std::optional<LiveRequest> followRequest(const Report& report, const RecordPlace
             return LiveRequest{.mode = LiveRequest::Mode::Follow,
                                .loader = static_cast<int>(recorded.stage(record.stage).loader->made),
                                .index = index->integerAt(),
- .draws = 12};
+                               .draws = 12};
     }
     return {};
 }

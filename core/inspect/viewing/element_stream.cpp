@@ -12,6 +12,17 @@
 #include <algorithm>
 
 namespace shapescope {
+
+/// How a stream comes by its part of the elements.
+struct StreamShare {
+    RunSettings settings;
+    Index length = Cardinality::unknown;
+    /// The pass ends there.
+    bool isCutToLength = false;
+    /// It computes whole rounds of that many elements, and keeps its own of each.
+    Shard dealt;
+};
+
 namespace {
 
 /// Pulls start small, so that the first elements come at once.
@@ -30,16 +41,6 @@ int runnableStage(const Report& checked, int wanted) {
         requireAllRecorded(*recorded, stage);
     return stage;
 }
-
-/// How a stream comes by its part of the elements.
-struct StreamShare {
-    RunSettings settings;
-    Index length = Cardinality::unknown;
-    /// The pass ends there.
-    bool isCutToLength = false;
-    /// It computes whole rounds of that many elements, and keeps its own of each.
-    Shard dealt;
-};
 
 StreamShare shareOf(const Plan& plan, int stage, const StreamOptions& options) {
     const Shard shard = options.shard;

@@ -121,8 +121,8 @@ void EventReader::addRecord(const Fields& event, const Blob& bytes) {
     if ((!isKept && recording.mode != Recording::Mode::Export) || id == 0 || recording.record(id))
         return;
     m_parts.countEntry();
-    RecordedRecord record{isKept ? m_parts.trace(event, bytes) : RecordedTrace(), id, pass.id, m_parts.item(event, "index"),
-                          event.integer("worker")};
+    RecordedRecord record{isKept ? m_parts.trace(event, bytes) : RecordedTrace(), id, pass.id,
+                          m_parts.item(event, "index"), event.integer("worker")};
     if (const nlohmann::json::array_t& source = event.list("source"); source.size() == 2) {
         record.source = integerIn(source[0]).value_or(0);
         record.sourceIndex = integerIn(source[1]);

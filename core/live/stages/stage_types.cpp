@@ -208,7 +208,9 @@ void StageTyper::describe(RecordedStage& stage, const StageCounts& counts) {
     seen.passes = 1;
     const Index written = seen.elements;
     if (counts.pass) {
-        const auto fails = [&](const RecordedElement& each) { return each.failure && each.batch && isCounted(each, counts.pass); };
+        const auto fails = [&](const RecordedElement& each) {
+            return each.failure && each.batch && isCounted(each, counts.pass);
+        };
         seen.elements = std::max(written, givesBatches(stage)
                                               ? counts.pass->batchCount - std::ranges::count_if(stage.elements, fails)
                                               : counts.pass->recordCount - counts.pass->failedCount);

@@ -83,7 +83,8 @@ StepTable::StepTable(const Recording& recording, Id dataset, bool isOutermost, c
     : m_recording(recording), m_dataset(dataset), m_isOutermost(isOutermost) {
     for (const RecordedRecord* record : records)
         for (const Id container : containersIn(*record))
-            if (const RecordedStep* step = recording.step(container); step && step->kind == RecordedStep::Kind::Transform)
+            if (const RecordedStep* step = recording.step(container);
+                step && step->kind == RecordedStep::Kind::Transform)
                 m_containers.insert(step->object);
     // Only a record that gets through tells which arrays are still needed.
     for (const bool hasFailed : {false, true})

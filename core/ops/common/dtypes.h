@@ -31,6 +31,8 @@ inline constexpr DTypes bools{[](DType t) { return t == DType::Bool; }, "bools"}
 inline constexpr DTypes integers{isInteger, "integers"};
 inline constexpr DTypes indices{[](DType t) { return t == DType::Int32 || t == DType::Int64; }, "int32 or int64"};
 inline constexpr DTypes floats{isFloating, "floating-point numbers"};
+inline constexpr DTypes wideFloats{[](DType t) { return t == DType::Float32 || t == DType::Float64; },
+                                   "float32 or float64"};
 inline constexpr DTypes inexact{[](DType t) { return isFloating(t) || isComplex(t); }, floats.words};
 inline constexpr DTypes reals{isReal, "numbers"};
 inline constexpr DTypes numbers{[](DType t) { return isReal(t) || isComplex(t); }, "numbers"};

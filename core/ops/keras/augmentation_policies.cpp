@@ -30,21 +30,23 @@ std::vector<ImageChange> policyChanges(const Call& call) {
 Index stepCount(const Call& call, const char* parameter) {
     const Index count = call.integer(parameter);
     if (count > mostPolicySteps)
-        throw Error(code::LimitExceeded, "{} can be at most {}", parameter, mostPolicySteps).blaming(valueOf(parameter));
+        throw Error(code::LimitExceeded, "{} can be at most {}", parameter, mostPolicySteps)
+            .blaming(valueOf(parameter));
     return count;
 }
 
 Behaviour randAugment(Call& call) {
-    return augmenting(call, [changes = policyChanges(call), count = stepCount(call, "num_ops")](Tensor images, Draws& draws) {
-        // A change that is picked twice does the same twice.
-        const std::uint64_t key = draws.longWord();
-        for (Index step = 0; step < count; ++step) {
-            const std::uint64_t picked = draws.below(changes.size());
-            Draws own(key, picked);
-            images = changes[picked](images, own);
-        }
-        return images;
-    });
+    return augmenting(call,
+                      [changes = policyChanges(call), count = stepCount(call, "num_ops")](Tensor images, Draws& draws) {
+                          // A change that is picked twice does the same twice.
+                          const std::uint64_t key = draws.longWord();
+                          for (Index step = 0; step < count; ++step) {
+                              const std::uint64_t picked = draws.below(changes.size());
+                              Draws own(key, picked);
+                              images = changes[picked](images, own);
+                          }
+                          return images;
+                      });
 }
 
 Behaviour augMix(Call& call) {
@@ -57,7 +59,8 @@ Behaviour augMix(Call& call) {
         for (Index depth = stepCount(call, "chain_depth"); depth > 0; --depth)
             if (const std::uint64_t picked = picks.below(choices + 1); picked < choices)
                 chain.push_back(changes[picked]);
-    return augmenting(call, [chains, alpha = concentrationOf(call), limits = Range(call, "value_range")](const Tensor& images, Draws& draws) {
+    return augmenting(call, [chains, alpha = concentrationOf(call),
+                             limits = Range(call, "value_range")](const Tensor& images, Draws& draws) {
         std::vector<double> mixed(images.size());
         double total = 0;
         for (const std::vector<ImageChange>& chain : chains) {

@@ -24,7 +24,8 @@ std::array<Index, 2> sizesOf(const Call& call, const char* parameter, Index most
     if (!call[parameter].isSequence())
         sizes.resize(2, sizes.at(0));
     if (sizes.size() != 2 || std::ranges::min(sizes) < 1 || std::ranges::max(sizes) > most)
-        throw Error(code::InvalidArgument, "{} needs two sizes from 1 to {}, but is {}", parameter, most, call[parameter].repr())
+        throw Error(code::InvalidArgument, "{} needs two sizes from 1 to {}, but is {}", parameter, most,
+                    call[parameter].repr())
             .blaming(valueOf(parameter));
     return {sizes[0], sizes[1]};
 }
@@ -81,45 +82,53 @@ Behaviour levelling(std::function<Tensor(const Tensor&)> change, bool trainingOn
 }
 
 Behaviour equalization(Call& call) {
-    return levelling([limits = limitsOf(call), bins = sizesOf(call, "bins", 1 << 20)[0]](const Tensor& images) {
-        return equalized(images, limits, bins);
-    }, true);
+    return levelling([limits = limitsOf(call), bins = sizesOf(call, "bins", 1 << 20)[0]](
+                         const Tensor& images) { return equalized(images, limits, bins); },
+                     true);
 }
 
 Behaviour tiledEqualization(Call& call) {
     return levelling([limits = limitsOf(call), clip = call.real("clip_limit"),
-                                        grid = sizesOf(call, "tile_grid_size", 256)](const Tensor& images) {
+                      grid = sizesOf(call, "tile_grid_size", 256)](const Tensor& images) {
         return equalizedInTiles(images, limits, clip, grid[0], grid[1]);
     });
 }
 
-void defineWarps(const std::function<void(OpKind, const char*, std::string_view, const char*, ImageChange (*)(const Call&))>& add) {
+void defineWarps(
+    const std::function<void(OpKind, const char*, std::string_view, const char*, ImageChange (*)(const Call&))>& add) {
     const auto sampled = [](std::string_view factors) {
         return fmt::format("{}, fill_mode='reflect', interpolation='bilinear', seed=None, fill_value=0.0", factors);
     };
     add(OpKind::Warp, "RandomRotation", sampled("factor"), "Rotates by a random share of a whole turn.",
-        [](const Call& call) { return rotation(Sampler::of(call), {call, "factor"}); });
+        [](const Call& call) {
+            return rotation(Sampler::of(call), {call, "factor"});
+        });
     add(OpKind::Warp, "RandomZoom", sampled("height_factor, width_factor=None"),
         "Zooms out, or in for a negative factor, by a random share.", [](const Call& call) {
             return zoom(Sampler::of(call), {call, "height_factor"},
                         call.has("width_factor") ? std::optional(Range(call, "width_factor")) : std::nullopt);
         });
-    add(OpKind::Warp, "RandomTranslation", sampled("height_factor, width_factor"), "Shifts by a random share of the size.",
-        [](const Call& call) { return translation(Sampler::of(call), {call, "height_factor"}, {call, "width_factor"}); });
+    add(OpKind::Warp, "RandomTranslation", sampled("height_factor, width_factor"),
+        "Shifts by a random share of the size.", [](const Call& call) {
+            return translation(Sampler::of(call), {call, "height_factor"}, {call, "width_factor"});
+        });
     add(OpKind::Warp, "RandomShear",
-        "x_factor=0.0, y_factor=0.0, interpolation='bilinear', fill_mode='reflect', fill_value=0.0, data_format=None, seed=None",
+        "x_factor=0.0, y_factor=0.0, interpolation='bilinear', fill_mode='reflect', fill_value=0.0, data_format=None, "
+        "seed=None",
         "Slants by a random share.", shearOf);
     add(OpKind::Warp, "RandomPerspective",
         "factor=1.0, scale=1.0, interpolation='bilinear', fill_value=0.0, seed=None, data_format=None",
         "Moves three corners at random.", [](const Call& call) {
-            const Sampler sampler(Sampler::Fill::Constant, Sampler::takesNearest(call), static_cast<float>(call.real("fill_value")));
+            const Sampler sampler(Sampler::Fill::Constant, Sampler::takesNearest(call),
+                                  static_cast<float>(call.real("fill_value")));
             return perspective(sampler, shareOf(call), shareOf(call, "scale").high);
         });
     add(OpKind::Warp, "RandomElasticTransform",
         "factor=1.0, scale=1.0, interpolation='bilinear', fill_mode='reflect', fill_value=0.0, value_range=(0, 255), "
         "seed=None, data_format=None",
         "Shifts each pixel by smooth noise.", [](const Call& call) {
-            return elasticWarp(Sampler::of(call, "reflect mirror wrap constant nearest"), shareOf(call), shareOf(call, "scale"), limitsOf(call));
+            return elasticWarp(Sampler::of(call, "reflect mirror wrap constant nearest"), shareOf(call),
+                               shareOf(call, "scale"), limitsOf(call));
         });
 }
 
@@ -130,13 +139,15 @@ ImageChange eachImage(std::function<void(float* out, const Tensor& in, Draws&)> 
         const image::Layout layout(images.shape());
         Tensor result = Tensor::allocate(DType::Float32, images.shape());
         for (Index at = 0; at < result.size(); at += layout.imageSize())
-            change(result.mutableData<float>() + at, images.view(at, {layout.height, layout.width, layout.channels}), draws);
+            change(result.mutableData<float>() + at, images.view(at, {layout.height, layout.width, layout.channels}),
+                   draws);
         return result;
     };
 }
 
 void defineAugmentations(const Definer& define) {
-    const auto add = [&](OpKind kind, const char* name, std::string_view parameters, const char* help, ImageChange (*changeOf)(const Call&)) {
+    const auto add = [&](OpKind kind, const char* name, std::string_view parameters, const char* help,
+                         ImageChange (*changeOf)(const Call&)) {
         defineLayer(define.as(kind, Trait::Random), name, parameters, help,
                     [changeOf](Call& call) { return augmenting(call, changeOf(call)); });
     };
@@ -146,14 +157,16 @@ void defineAugmentations(const Definer& define) {
     constexpr auto levelled = "factor, value_range=(0, 255), seed=None",
                    formatted = "factor, value_range=(0, 255), data_format=None, seed=None";
     add(OpKind::Brightness, "RandomBrightness", levelled, "Adds a random share of the range of values.",
-        [](const Call& call) { return brightness({call, "factor"}, limitsOf(call)); });
+        [](const Call& call) {
+            return brightness({call, "factor"}, limitsOf(call));
+        });
     add(OpKind::Colour, "RandomContrast", levelled, "Changes the contrast by a random factor.", [](const Call& call) {
         // In Keras 3, one number only raises the contrast.
         const Range factor(call, "factor");
         return contrast({call["factor"].isSequence() ? factor.low : 0, factor.high}, limitsOf(call));
     });
-    add(OpKind::Colour, "RandomGrayscale", "factor=0.5, data_format=None, seed=None", "Makes that share of the images grey.",
-        [](const Call& call) { return greying(call.real("factor")); });
+    add(OpKind::Colour, "RandomGrayscale", "factor=0.5, data_format=None, seed=None",
+        "Makes that share of the images grey.", [](const Call& call) { return greying(call.real("factor")); });
     add(OpKind::Colour, "RandomInvert", "factor=1.0, value_range=(0, 255), seed=None", "Inverts a share of the images.",
         [](const Call& call) { return inversion(shareOf(call), limitsOf(call)); });
     add(OpKind::Colour, "RandomColorDegeneration", formatted, "Moves the colours a random share of the way to grey.",
@@ -171,14 +184,16 @@ void defineAugmentations(const Definer& define) {
             return solarization(shareOf(call, "addition_factor"), shareOf(call, "threshold_factor"), limitsOf(call));
         });
     add(OpKind::Colour, "RandomGaussianBlur",
-        "factor=1.0, kernel_size=3, sigma=1.0, value_range=(0, 255), data_format=None, seed=None", "Blurs a share of the images.", blurOf);
+        "factor=1.0, kernel_size=3, sigma=1.0, value_range=(0, 255), data_format=None, seed=None",
+        "Blurs a share of the images.", blurOf);
     add(OpKind::Colour, "RandomErasing",
         "factor=1.0, scale=(0.02, 0.33), fill_value=None, value_range=(0, 255), seed=None, data_format=None",
         "Fills a random rectangle with a colour or with noise.", erasingOf);
     const Definer steady = define.as(OpKind::Colour);
-    defineLayer(steady, "AutoContrast", "value_range=(0, 255)", "Stretches each channel over the whole range.", [](Call& call) {
-        return levelling([limits = limitsOf(call)](const Tensor& images) { return autoContrast(images, limits); });
-    });
+    defineLayer(
+        steady, "AutoContrast", "value_range=(0, 255)", "Stretches each channel over the whole range.", [](Call& call) {
+            return levelling([limits = limitsOf(call)](const Tensor& images) { return autoContrast(images, limits); });
+        });
     defineLayer(steady, "Equalization", "value_range=(0, 255), bins=256, data_format=None",
                 "Evens out the histogram of each channel, over the whole batch.", equalization);
     defineLayer(steady, "ContrastLimitedAdaptiveHistogramEqualization",

@@ -28,7 +28,8 @@ Tensor filteredImage(Tensor image, Filter filter) {
 Tensor gaussianBlurred(const Tensor& image, Index columns, Index rows, double xSigma, double ySigma) {
     return filteredImage(image, [=](const cv::Mat& from, cv::Mat& to) {
         cv::sepFilter2D(from, to, -1, cv::getGaussianKernel(static_cast<int>(columns), xSigma, CV_32F),
-                        cv::getGaussianKernel(static_cast<int>(rows), ySigma, CV_32F), {-1, -1}, 0, cv::BORDER_CONSTANT);
+                        cv::getGaussianKernel(static_cast<int>(rows), ySigma, CV_32F), {-1, -1}, 0,
+                        cv::BORDER_CONSTANT);
     });
 }
 
@@ -47,7 +48,8 @@ ImageChange sharpness(Range factor, Range limits) {
     return eachImage([=](float* out, const Tensor& in, Draws& draws) {
         const double share = 1 - 2 * factor.draw(draws);
         const Tensor smooth = filteredImage(in, [](const cv::Mat& from, cv::Mat& to) {
-            cv::filter2D(from, to, -1, cv::Matx33f(1, 1, 1, 1, 5, 1, 1, 1, 1) * (1.0F / 13), {-1, -1}, 0, cv::BORDER_CONSTANT);
+            cv::filter2D(from, to, -1, cv::Matx33f(1, 1, 1, 1, 5, 1, 1, 1, 1) * (1.0F / 13), {-1, -1}, 0,
+                         cv::BORDER_CONSTANT);
         });
         std::ranges::transform(in.values<float>(), smooth.values<float>(), out,
                                [&](float own, float mean) { return limits.clamp(own + share * (mean - own)); });
@@ -55,7 +57,8 @@ ImageChange sharpness(Range factor, Range limits) {
 }
 
 Range randomStretch(Index length, double share, Draws& draws) {
-    const double size = share * static_cast<double>(length), start = draws.unit() * (static_cast<double>(length) - size);
+    const double size = share * static_cast<double>(length),
+                 start = draws.unit() * (static_cast<double>(length) - size);
     return {start, start + size};
 }
 

@@ -72,7 +72,9 @@ Tensor equalized(const Tensor& images, Range limits, Index bins) {
             const float value = images.data<float>()[i];
             const Index below = std::max<Index>(0, counts[binOf(limits.levelOf(value) / 255 * last)] - least);
             result.mutableData<float>()[i] =
-                rest == 0 ? value : limits.fromLevel(std::nearbyint(static_cast<float>(below * 255) / static_cast<float>(rest)));
+                rest == 0
+                    ? value
+                    : limits.fromLevel(std::nearbyint(static_cast<float>(below * 255) / static_cast<float>(rest)));
         }
     }
     return result;
@@ -87,7 +89,9 @@ Tensor equalizedInTiles(const Tensor& images, Range limits, double clipLimit, In
     return eachImage([&](float* out, const Tensor& in, Draws&) {
         // The last tiles are filled up with the image's mirror.
         const auto levelAt = [&](Index row, Index column, Index channel) {
-            const auto folded = [](Index at, Index size) { return std::min(at % (2 * size), 2 * size - 1 - at % (2 * size)); };
+            const auto folded = [](Index at, Index size) {
+                return std::min(at % (2 * size), 2 * size - 1 - at % (2 * size));
+            };
             const Index pixel = folded(row, layout.height) * layout.width + folded(column, layout.width);
             return limits.wholeLevelOf(in.data<float>()[pixel * layout.channels + channel]);
         };

@@ -42,7 +42,9 @@ struct Range {
         const float level = levelOf(value);
         return level > 0 ? static_cast<int>(std::min(level, 255.0F)) : 0;
     }
-    float fromLevel(float level) const { return areLevels() ? level : static_cast<float>(low + level / 255 * (high - low)); }
+    float fromLevel(float level) const {
+        return areLevels() ? level : static_cast<float>(low + level / 255 * (high - low));
+    }
     bool areLevels() const { return low == 0 && high == 255; }
 };
 

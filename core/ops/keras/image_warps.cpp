@@ -14,8 +14,11 @@ using image::Layout;
 
 Sampler Sampler::of(const Call& call, std::string_view modes) {
     const std::string mode = chosen(call, "fill_mode", modes);
-    const Fill fill = mode == "reflect" ? Fill::Reflect : mode == "mirror" ? Fill::Mirror : mode == "wrap" ? Fill::Wrap
-                      : mode == "constant" ? Fill::Constant : Fill::Nearest;
+    const Fill fill = mode == "reflect"    ? Fill::Reflect
+                      : mode == "mirror"   ? Fill::Mirror
+                      : mode == "wrap"     ? Fill::Wrap
+                      : mode == "constant" ? Fill::Constant
+                                           : Fill::Nearest;
     return {fill, takesNearest(call), static_cast<float>(call.real("fill_value"))};
 }
 
@@ -23,39 +26,36 @@ bool Sampler::takesNearest(const Call& call) {
     return chosen(call, "interpolation", "bilinear nearest") == "nearest";
 }
 
-    /// The pixel that stands in for one that may lie outside; -1 for the constant.
-    inline Index Sampler::inside(Index at, Index size) const {
-        if (at >= 0 && at < size)
-            return at;
-        const Index folded = (at % (2 * size) + 2 * size) % (2 * size);
-        switch (m_fill) {
-        case Fill::Reflect: return folded < size ? folded : 2 * size - 1 - folded;
-        case Fill::Mirror: return size == 1 ? 0 : size - 1 - std::abs(std::abs(at) % (2 * size - 2) - (size - 1));
-        case Fill::Wrap: return folded % size;
-        case Fill::Nearest: return at < 0 ? 0 : size - 1;
-        default: return -1;
-        }
+/// The pixel that stands in for one that may lie outside; -1 for the constant.
+inline Index Sampler::inside(Index at, Index size) const {
+    if (at >= 0 && at < size)
+        return at;
+    const Index folded = (at % (2 * size) + 2 * size) % (2 * size);
+    switch (m_fill) {
+    case Fill::Reflect: return folded < size ? folded : 2 * size - 1 - folded;
+    case Fill::Mirror: return size == 1 ? 0 : size - 1 - std::abs(std::abs(at) % (2 * size - 2) - (size - 1));
+    case Fill::Wrap: return folded % size;
+    case Fill::Nearest: return at < 0 ? 0 : size - 1;
+    default: return -1;
     }
+}
 
-    inline void Sampler::blend(float* out, const float* in, const Layout& layout, double y, double x) const {
-        const double top = m_isNearest ? std::round(y) : std::floor(y),
-                     left = m_isNearest ? std::round(x) : std::floor(x);
-        const double down = m_isNearest ? 0 : y - top, across = m_isNearest ? 0 : x - left;
-        const Index rows[] = {inside(std::llrint(top), layout.height), inside(std::llrint(top) + 1, layout.height)};
-        const Index columns[] = {inside(std::llrint(left), layout.width), inside(std::llrint(left) + 1, layout.width)};
-        const auto corner = [&](Index row, Index column, double weight) {
-            const float* pixel =
-                row < 0 || column < 0 ? nullptr : in + row * layout.rowSize() + column * layout.channels;
-            return
-                [=, this](Index channel) { return static_cast<float>(weight) * (pixel ? pixel[channel] : m_outside); };
-        };
-        const auto topLeft = corner(rows[0], columns[0], (1 - down) * (1 - across)),
-                   topRight = corner(rows[0], columns[1], (1 - down) * across),
-                   bottomLeft = corner(rows[1], columns[0], down * (1 - across)),
-                   bottomRight = corner(rows[1], columns[1], down * across);
-        for (Index c = 0; c < layout.channels; ++c)
-            out[c] = topLeft(c) + topRight(c) + bottomLeft(c) + bottomRight(c);
-    }
+inline void Sampler::blend(float* out, const float* in, const Layout& layout, double y, double x) const {
+    const double top = m_isNearest ? std::round(y) : std::floor(y), left = m_isNearest ? std::round(x) : std::floor(x);
+    const double down = m_isNearest ? 0 : y - top, across = m_isNearest ? 0 : x - left;
+    const Index rows[] = {inside(std::llrint(top), layout.height), inside(std::llrint(top) + 1, layout.height)};
+    const Index columns[] = {inside(std::llrint(left), layout.width), inside(std::llrint(left) + 1, layout.width)};
+    const auto corner = [&](Index row, Index column, double weight) {
+        const float* pixel = row < 0 || column < 0 ? nullptr : in + row * layout.rowSize() + column * layout.channels;
+        return [=, this](Index channel) { return static_cast<float>(weight) * (pixel ? pixel[channel] : m_outside); };
+    };
+    const auto topLeft = corner(rows[0], columns[0], (1 - down) * (1 - across)),
+               topRight = corner(rows[0], columns[1], (1 - down) * across),
+               bottomLeft = corner(rows[1], columns[0], down * (1 - across)),
+               bottomRight = corner(rows[1], columns[1], down * across);
+    for (Index c = 0; c < layout.channels; ++c)
+        out[c] = topLeft(c) + topRight(c) + bottomLeft(c) + bottomRight(c);
+}
 
 template <typename Source>
 void Sampler::draw(float* out, const Tensor& in, Source source) const {
@@ -122,7 +122,9 @@ ImageChange translation(Sampler sampler, Range down, Range across) {
 ImageChange shear(Sampler sampler, Range across, Range down) {
     return warping(sampler, [across, down](const Layout& layout, Draws& draws) {
         const double sign = draws.unit() > 0.5 ? -1 : 1, x = sign * across.draw(draws), y = sign * down.draw(draws);
-        return Warp{.xFromY = x, .yFromX = y, .xShift = x * static_cast<double>(layout.height - 1) / 2,
+        return Warp{.xFromY = x,
+                    .yFromX = y,
+                    .xShift = x * static_cast<double>(layout.height - 1) / 2,
                     .yShift = y * static_cast<double>(layout.width - 1) / 2};
     });
 }

@@ -25,7 +25,8 @@ Value applyLayer(Call& call) {
         for (auto& entry : result.entries())
             entry.second = call.use("tf.cast", {entry.second, DType::Float32});
         const Value* labels = result.find("labels");
-        if (const auto& both = behaviourOf(call).applyWithLabels; both && labels && (!call.has("training") || call.flag("training"))) {
+        if (const auto& both = behaviourOf(call).applyWithLabels;
+            both && labels && (!call.has("training") || call.flag("training"))) {
             const auto [mixed, blended] = both(call, {call, *result.find("images")}, {call, *labels});
             result.set("images", mixed);
             result.set("labels", blended);
@@ -166,14 +167,15 @@ std::vector<Symbol> emitWithoutValues(Call& call, const std::vector<Symbol>& inp
 void defineLayer(const Definer& define, const std::string& name, std::string_view parameters, std::string_view help,
                  std::function<Behaviour(Call&)> construct, Learns learns) {
     const Definer plain = define.as(OpKind::Other);
-    defineConstructor(plain, namesUnder("tf.keras.layers. tf.keras.layers.experimental.preprocessing.", name), name,
-                      parameters, help, [construct = std::move(construct)](Call& call, Layer&) {
-                          const auto isFirst = [](const Argument& given) { return given.value.equals("channels_first"); };
-                          if (const Value* format = call["kwargs"].find("data_format");
-                              (format && format->equals("channels_first")) || std::ranges::any_of(call.arguments(), isFirst))
-                              throw unsupported("a data_format with the channels first");
-                          return construct(call);
-                      });
+    defineConstructor(
+        plain, namesUnder("tf.keras.layers. tf.keras.layers.experimental.preprocessing.", name), name, parameters, help,
+        [construct = std::move(construct)](Call& call, Layer&) {
+            const auto isFirst = [](const Argument& given) { return given.value.equals("channels_first"); };
+            if (const Value* format = call["kwargs"].find("data_format");
+                (format && format->equals("channels_first")) || std::ranges::any_of(call.arguments(), isFirst))
+                throw unsupported("a data_format with the channels first");
+            return construct(call);
+        });
     define.function(name + ".__call__", "self, inputs, training=None", help,
                     [](Call& call) { return tracking(call, [&] { return applyLayer(call); }); });
     if (learns != Learns::Nothing)

@@ -25,7 +25,8 @@ void mixBatch(Frame& in, Draws& draws, const Mixer& mixer, Range alphas) {
     const image::Layout layout(in[0].shape());
     const Tensor partners = randomOrder(layout.count, draws);
     const double alpha = alphas.draw(draws);
-    Tensor images = Tensor::allocate(DType::Float32, in[0].shape()), kept = Tensor::allocate(DType::Float32, {layout.count, 1});
+    Tensor images = Tensor::allocate(DType::Float32, in[0].shape()),
+           kept = Tensor::allocate(DType::Float32, {layout.count, 1});
     copyItems(images, 0, in[0], 0, images.size());
     for (Index i = 0; i < layout.count; ++i)
         kept.mutableData<float>()[i] = static_cast<float>(
@@ -51,7 +52,8 @@ Behaviour mixing(Call& call, Range alphas, const Mixer& mixer) {
         const Term kept(inner, mixed[1]);
         return {mixed[0], kept * labels + (-kept + 1.0) * labels.apply("tf.gather", {mixed[2]})};
     };
-    return {.apply = [mix](Call& inner, const Term& x) { return mix(inner, x)[0]; }, .infer = floatImages,
+    return {.apply = [mix](Call& inner, const Term& x) { return mix(inner, x)[0]; },
+            .infer = floatImages,
             .applyWithLabels = withLabels};
 }
 

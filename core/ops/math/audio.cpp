@@ -14,11 +14,14 @@ constexpr float fullScale = 32'768;
 
 /// Missing samples are silence, and missing channels repeat the last one.
 Tensor fittedSound(const Tensor& samples, Index length, Index channels) {
-    Tensor audio = Tensor::zeros(DType::Float32, {length < 0 ? samples.dim(0) : length, channels < 0 ? samples.dim(1) : channels});
+    Tensor audio =
+        Tensor::zeros(DType::Float32, {length < 0 ? samples.dim(0) : length, channels < 0 ? samples.dim(1) : channels});
     float* out = audio.mutableData<float>();
     for (Index at = 0; at < std::min(audio.dim(0), samples.dim(0)); ++at)
         for (Index channel = 0; channel < audio.dim(1); ++channel)
-            *out++ = static_cast<float>(samples.data<std::int16_t>()[at * samples.dim(1) + std::min(channel, samples.dim(1) - 1)]) / fullScale;
+            *out++ = static_cast<float>(
+                         samples.data<std::int16_t>()[at * samples.dim(1) + std::min(channel, samples.dim(1) - 1)]) /
+                     fullScale;
     return audio;
 }
 
@@ -28,12 +31,13 @@ Value traceDecodeWav(Call& call) {
     const Index length = call.integer("desired_samples"), channels = call.integer("desired_channels");
     const StaticShape shape{length < 0 ? Dim::unknown("Each file has its own length") : Dim(length),
                             channels < 0 ? Dim::unknown("Each file has its own channels") : Dim(channels)};
-    const std::vector<Symbol> both = call.emitMany({contents}, {{DType::Float32, shape}, {DType::Int32, {}}}, [=](Frame& in) {
-        requireRank("contents", in[0], 0);
-        const Sound sound = decodeWav(in[0].stringAt());
-        in.set(0, fittedSound(sound.samples, length, channels));
-        in.set(1, Tensor::scalar(std::int32_t{sound.rate}));
-    });
+    const std::vector<Symbol> both =
+        call.emitMany({contents}, {{DType::Float32, shape}, {DType::Int32, {}}}, [=](Frame& in) {
+            requireRank("contents", in[0], 0);
+            const Sound sound = decodeWav(in[0].stringAt());
+            in.set(0, fittedSound(sound.samples, length, channels));
+            in.set(1, Tensor::scalar(std::int32_t{sound.rate}));
+        });
     return Value::tuple({both[0], both[1]}, {"audio", "sample_rate"});
 }
 
@@ -46,7 +50,8 @@ Value traceEncodeWav(Call& call) {
         requireRank("sample_rate", in[1], 0);
         Sound sound{Tensor::allocate(DType::Int16, in[0].shape()), static_cast<int>(in[1].integerAt())};
         std::ranges::transform(in[0].values<float>(), sound.samples.mutableData<std::int16_t>(), [](float value) {
-            return static_cast<std::int16_t>(std::fmin(std::fmax(std::round(value * fullScale), -fullScale), fullScale - 1));
+            return static_cast<std::int16_t>(
+                std::fmin(std::fmax(std::round(value * fullScale), -fullScale), fullScale - 1));
         });
         return Tensor::string(encodeWav(sound));
     });
@@ -59,7 +64,8 @@ TraceFunction raisedCosine(double middle) {
         call.requireRank("window_length", length, 0);
         const DType dtype = call.dtype("dtype");
         if (!isFloating(dtype))
-            throw Error(code::InvalidArgument, "A window needs a floating dtype, not {}", nameOf(dtype)).blaming(valueOf("dtype"));
+            throw Error(code::InvalidArgument, "A window needs a floating dtype, not {}", nameOf(dtype))
+                .blaming(valueOf("dtype"));
         return call.emit({length}, {dtype, {length.asShape()[0]}}, [=, isPeriodic = call.flag("periodic")](Frame& in) {
             requireRank("window_length", in[0], 0);
             const Index count = in[0].integerAt();
@@ -67,7 +73,9 @@ TraceFunction raisedCosine(double middle) {
             Tensor window = Tensor::allocate(DType::Float64, {count});
             for (Index i = 0; i < count; ++i)
                 window.mutableData<double>()[i] =
-                    count == 1 ? 1 : middle - (1 - middle) * std::cos(2 * std::numbers::pi * static_cast<double>(i) / period);
+                    count == 1
+                        ? 1
+                        : middle - (1 - middle) * std::cos(2 * std::numbers::pi * static_cast<double>(i) / period);
             return castTo(window, computedAs(dtype));
         });
     };
@@ -80,13 +88,16 @@ double melOf(double hertz) {
 /// A triangle for each band, evenly spaced in mels. The first row, of 0 Hz, stays empty.
 Tensor melWeights(Index bands, Index bins, double rate, double lowest, double highest) {
     if (bands < 1 || rate <= 0 || lowest < 0 || lowest >= highest)
-        throw Error(code::InvalidArgument, "There are no {} mel bins from {} Hz to {} Hz at a rate of {}", bands, lowest, highest, rate);
+        throw Error(code::InvalidArgument, "There are no {} mel bins from {} Hz to {} Hz at a rate of {}", bands,
+                    lowest, highest, rate);
     Tensor weights = Tensor::zeros(DType::Float64, {bins, bands});
     const double width = (melOf(highest) - melOf(lowest)) / static_cast<double>(bands + 1);
     for (Index bin = 1; bin < bins; ++bin) {
-        const double place = (melOf(rate / 2 * static_cast<double>(bin) / static_cast<double>(bins - 1)) - melOf(lowest)) / width;
+        const double place =
+            (melOf(rate / 2 * static_cast<double>(bin) / static_cast<double>(bins - 1)) - melOf(lowest)) / width;
         for (Index band = 0; band < bands; ++band)
-            weights.mutableData<double>()[bin * bands + band] = std::max(0.0, 1 - std::abs(place - static_cast<double>(band + 1)));
+            weights.mutableData<double>()[bin * bands + band] =
+                std::max(0.0, 1 - std::abs(place - static_cast<double>(band + 1)));
     }
     return weights;
 }
@@ -94,9 +105,12 @@ Tensor melWeights(Index bands, Index bins, double rate, double lowest, double hi
 Value melWeightMatrix(Call& call) {
     const DType dtype = call.dtype("dtype");
     if (!isFloating(dtype))
-        throw Error(code::InvalidArgument, "The weights need a floating dtype, not {}", nameOf(dtype)).blaming(valueOf("dtype"));
-    if (!call["sample_rate"].hasSymbol() && !call["upper_edge_hertz"].hasSymbol() && call.real("upper_edge_hertz") > call.real("sample_rate") / 2)
-        throw Error(code::InvalidArgument, "upper_edge_hertz can be at most half the sample rate, which is {}", call.real("sample_rate") / 2)
+        throw Error(code::InvalidArgument, "The weights need a floating dtype, not {}", nameOf(dtype))
+            .blaming(valueOf("dtype"));
+    if (!call["sample_rate"].hasSymbol() && !call["upper_edge_hertz"].hasSymbol() &&
+        call.real("upper_edge_hertz") > call.real("sample_rate") / 2)
+        throw Error(code::InvalidArgument, "upper_edge_hertz can be at most half the sample rate, which is {}",
+                    call.real("sample_rate") / 2)
             .blaming(valueOf("upper_edge_hertz"));
     std::vector<Symbol> inputs{call.indexTensor("num_mel_bins"), call.indexTensor("num_spectrogram_bins")};
     for (const char* parameter : {"sample_rate", "lower_edge_hertz", "upper_edge_hertz"})
@@ -104,7 +118,8 @@ Value melWeightMatrix(Call& call) {
     return call.emit(inputs, {dtype, {inputs[1].asShape()[0], inputs[0].asShape()[0]}}, [dtype](Frame& in) {
         for (int i = 0; i < 5; ++i)
             requireRank(i, in[i], 0);
-        return castTo(melWeights(in[0].integerAt(), in[1].integerAt(), in[2].realAt(), in[3].realAt(), in[4].realAt()), computedAs(dtype));
+        return castTo(melWeights(in[0].integerAt(), in[1].integerAt(), in[2].realAt(), in[3].realAt(), in[4].realAt()),
+                      computedAs(dtype));
     });
 }
 
@@ -116,11 +131,13 @@ Tensor cepstrum(Frame& in) {
     Tensor result = Tensor::zeros(DType::Float64, bands.shape());
     std::vector<double> cosines(4 * count);
     for (Index i = 0; i < 4 * count; ++i)
-        cosines[i] = std::sqrt(2.0 / static_cast<double>(count)) * std::cos(std::numbers::pi * static_cast<double>(i) / static_cast<double>(2 * count));
+        cosines[i] = std::sqrt(2.0 / static_cast<double>(count)) *
+                     std::cos(std::numbers::pi * static_cast<double>(i) / static_cast<double>(2 * count));
     for (Index at = 0; at < result.size(); ++at) {
         const Index k = at % count;
         for (Index n = 0; n < count; ++n)
-            result.mutableData<double>()[at] += bands.data<double>()[at - k + n] * cosines[k * (2 * n + 1) % (4 * count)];
+            result.mutableData<double>()[at] +=
+                bands.data<double>()[at - k + n] * cosines[k * (2 * n + 1) % (4 * count)];
     }
     return castTo(result, in[0].dtype());
 }
@@ -130,14 +147,16 @@ Tensor cepstrum(Frame& in) {
 void defineAudio(const Definer& define) {
     define.function("tf.audio.decode_wav", "contents, desired_channels=-1, desired_samples=-1, name=None",
                     "The samples of a 16-bit WAV file, from -1 to 1, and their rate.", traceDecodeWav);
-    define.function("tf.audio.encode_wav", "audio, sample_rate, name=None", "The bytes of a 16-bit WAV file.", traceEncodeWav);
+    define.function("tf.audio.encode_wav", "audio, sample_rate, name=None", "The bytes of a 16-bit WAV file.",
+                    traceEncodeWav);
     constexpr auto windowing = "window_length, periodic=True, dtype=tf.float32, name=None";
     define.function("tf.signal.hann_window", windowing, "A raised cosine that starts at 0.", raisedCosine(0.5));
     define.function("tf.signal.hamming_window", windowing, "A raised cosine that starts at 0.08.", raisedCosine(0.54));
-    define.function("tf.signal.linear_to_mel_weight_matrix",
-                    "num_mel_bins=20, num_spectrogram_bins=129, sample_rate=8000, lower_edge_hertz=125.0, upper_edge_hertz=3800.0, "
-                    "dtype=tf.float32, name=None",
-                    "The matrix that turns a spectrogram into mel bins.", melWeightMatrix);
+    define.function(
+        "tf.signal.linear_to_mel_weight_matrix",
+        "num_mel_bins=20, num_spectrogram_bins=129, sample_rate=8000, lower_edge_hertz=125.0, upper_edge_hertz=3800.0, "
+        "dtype=tf.float32, name=None",
+        "The matrix that turns a spectrogram into mel bins.", melWeightMatrix);
     define.function("tf.signal.mfccs_from_log_mel_spectrograms", "log_mel_spectrograms, name=None",
                     "Mel-frequency cepstral coefficients.", [](Call& call) {
                         const Symbol x = dtypes::wideFloats.tensor(call, 0);

@@ -16,7 +16,8 @@ cv::Mat rowsOver(Tensor tensor, Index length) {
     if (tensor.size() > std::numeric_limits<int>::max())
         throw Error(code::LimitExceeded, "A Fourier transform takes at most 2**31 numbers");
     return {static_cast<int>(tensor.size() / length), static_cast<int>(length),
-            CV_MAKETYPE(part == DType::Float64 ? CV_64F : CV_32F, isComplex(tensor.dtype()) ? 2 : 1), tensor.mutableData<char>()};
+            CV_MAKETYPE(part == DType::Float64 ? CV_64F : CV_32F, isComplex(tensor.dtype()) ? 2 : 1),
+            tensor.mutableData<char>()};
 }
 
 Tensor withLastSize(const Tensor& tensor, Index length) {
@@ -78,7 +79,8 @@ Tensor fourierTransform(const Tensor& numbers, int axes, bool isInverse) {
 }
 
 Tensor realFourierTransform(const Tensor& signals, Index length) {
-    const Tensor whole = transformedRows(withLastSize(signals, length), complexOf(signals.dtype()), cv::DFT_COMPLEX_OUTPUT);
+    const Tensor whole =
+        transformedRows(withLastSize(signals, length), complexOf(signals.dtype()), cv::DFT_COMPLEX_OUTPUT);
     return withLastSize(whole, length == 0 ? 0 : length / 2 + 1);
 }
 

@@ -82,7 +82,8 @@ Value stft(Call& call) {
         length = static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(frame.size)));
     else if (length.isNone())
         length = call.emit({call.indexTensor("frame_length")}, {DType::Int32, {}}, [](Frame& in) {
-            return Tensor::scalar(static_cast<std::int32_t>(std::bit_ceil(static_cast<std::uint32_t>(in[0].integerAt()) & INT32_MAX)));
+            return Tensor::scalar(
+                static_cast<std::int32_t>(std::bit_ceil(static_cast<std::uint32_t>(in[0].integerAt()) & INT32_MAX)));
         });
     return frames.apply("tf.signal.rfft", {Value::list(Values{length})});
 }
@@ -100,9 +101,11 @@ Value realTransform(Call& call, bool isInverse) {
     return call.emit(inputs, type, [isInverse](Frame& in) {
         requireRank(0, in[0], 1, -1);
         if (in.size() > 1 && (in[1].size() != 1 || in[1].integerAt() < 0))
-            throw Error(code::InvalidArgument, "fft_length needs one length, but is {}", valuesText(in[1])).blaming(valueOf("fft_length"));
+            throw Error(code::InvalidArgument, "fft_length needs one length, but is {}", valuesText(in[1]))
+                .blaming(valueOf("fft_length"));
         const Index own = in[0].shape().back(), usual = isInverse ? std::max<Index>(0, 2 * (own - 1)) : own;
-        return (isInverse ? inverseRealFourierTransform : realFourierTransform)(in[0], in.size() > 1 ? in[1].integerAt() : usual);
+        return (isInverse ? inverseRealFourierTransform : realFourierTransform)(in[0], in.size() > 1 ? in[1].integerAt()
+                                                                                                     : usual);
     });
 }
 
@@ -119,7 +122,8 @@ TraceFunction complexTransform(int axes, bool isInverse) {
 TraceFunction takingPart(ComplexPart part) {
     return [part](Call& call) {
         const Symbol x = dtypes::numbers.tensor(call, 0);
-        return call.emit({x}, {realPartOf(x.dtype()), x.shape()}, [part](Frame& in) { return complexPart(in[0], part); });
+        return call.emit({x}, {realPartOf(x.dtype()), x.shape()},
+                         [part](Frame& in) { return complexPart(in[0], part); });
     };
 }
 
@@ -127,19 +131,24 @@ Value complexFromParts(Call& call) {
     const auto [real, imag] = call.matchedTensors("real", "imag");
     wideFloats.require(call, "real", real);
     const Broadcasting broadcasting{call.title()};
-    return call.emit({real, imag}, {complexOf(real.dtype()), broadcasting.shape(real.shape(), imag.shape())}, [broadcasting](Frame& in) {
-        const Shape shape = broadcasting.shape(StaticShape(in[0].shape()), StaticShape(in[1].shape())).sizes();
-        const auto column = [&](const Tensor& part) { return array::broadcast(part, shape).reshaped(shape + Shape{1}); };
-        return fromParts(array::joinedAlong(std::array{column(in[0]), column(in[1])}, shape.rank()));
-    });
+    return call.emit({real, imag}, {complexOf(real.dtype()), broadcasting.shape(real.shape(), imag.shape())},
+                     [broadcasting](Frame& in) {
+                         const Shape shape =
+                             broadcasting.shape(StaticShape(in[0].shape()), StaticShape(in[1].shape())).sizes();
+                         const auto column = [&](const Tensor& part) {
+                             return array::broadcast(part, shape).reshaped(shape + Shape{1});
+                         };
+                         return fromParts(array::joinedAlong(std::array{column(in[0]), column(in[1])}, shape.rank()));
+                     });
 }
 
 } // namespace
 
 void defineSignals(const Definer& define) {
-    define.function("tf.signal.stft",
-                    "signals, frame_length, frame_step, fft_length=None, window_fn=tf.signal.hann_window, pad_end=False, name=None",
-                    "The short-time Fourier transform.", stft);
+    define.function(
+        "tf.signal.stft",
+        "signals, frame_length, frame_step, fft_length=None, window_fn=tf.signal.hann_window, pad_end=False, name=None",
+        "The short-time Fourier transform.", stft);
     define.function("tf.signal.frame",
                     "signal, frame_length, frame_step, pad_end=False, pad_value=0, axis=-1, name=None",
                     "Cuts a signal into overlapping frames.", frame);
@@ -148,9 +157,12 @@ void defineSignals(const Definer& define) {
     define.function("tf.signal.ifft", one, "The inverse of fft.", complexTransform(1, true));
     define.function("tf.signal.fft2d", one, "The Fourier transform of two axes.", complexTransform(2, false));
     define.function("tf.signal.ifft2d", one, "The inverse of fft2d.", complexTransform(2, true));
-    define.function("tf.signal.rfft", sized, "The Fourier transform of real numbers.", [](Call& call) { return realTransform(call, false); });
-    define.function("tf.signal.irfft", sized, "The inverse of rfft.", [](Call& call) { return realTransform(call, true); });
-    define.function("tf.complex tf.dtypes.complex", "real, imag, name=None", "Complex numbers from their parts.", complexFromParts);
+    define.function("tf.signal.rfft", sized, "The Fourier transform of real numbers.",
+                    [](Call& call) { return realTransform(call, false); });
+    define.function("tf.signal.irfft", sized, "The inverse of rfft.",
+                    [](Call& call) { return realTransform(call, true); });
+    define.function("tf.complex tf.dtypes.complex", "real, imag, name=None", "Complex numbers from their parts.",
+                    complexFromParts);
     define.function("tf.math.real", one, "The real part.", takingPart(ComplexPart::Real));
     define.function("tf.math.imag", one, "The imaginary part.", takingPart(ComplexPart::Imaginary));
     define.function("tf.math.angle", one, "The angle of complex numbers.", takingPart(ComplexPart::Angle));

@@ -1,5 +1,6 @@
 #include "core/ops/common/term.h"
 #include "core/ops/math/elementwise.h"
+#include "core/ops/math/fourier.h"
 #include "core/ops/math/math_ops.h"
 
 // Operators and functions of one tensor.
@@ -76,7 +77,9 @@ std::vector<Unary> unaries() {
     });
     const Kernel negated =
         onNumbers([]<typename T>(T x) { return std::is_integral_v<T> ? 0 - wrapping(x) : -wrapping(x); });
-    const Kernel absolute = onNumbers([]<typename T>(T x) { return x > 0 ? wrapping(x) : 0 - wrapping(x); });
+    const Kernel absolute =
+        [ofReals = Kernel(onNumbers([]<typename T>(T x) { return x > 0 ? wrapping(x) : 0 - wrapping(x); }))](
+            Frame& in) { return isComplex(in[0].dtype()) ? complexPart(in[0], ComplexPart::Size) : ofReals(in); };
     const Semantics total = OpKind::Math, partial{OpKind::Math, Trait::Partial}, rounding = OpKind::Round;
     return {
         {total, both("abs") + " " + operatorNames("abs"), signedNumbers, absolute, "The size of each number.",

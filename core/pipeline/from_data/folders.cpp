@@ -202,9 +202,12 @@ Pipeline forFolder(const Path& folder, Inference extent) {
         return withUnreadNamed(forFolder(folder / *inner, extent), folder, {folder / *inner});
     const auto forStrays = [&](const char* op, std::span<const std::string_view> endings) -> std::optional<Pipeline> {
         const auto fits = [&](const std::string& file) { return hasEnding(file, endings); };
-        const auto isInClass = [&](const std::string& file) { return fits(file) && file.find('/') != std::string::npos; };
+        const auto isInClass = [&](const std::string& file) {
+            return fits(file) && file.find('/') != std::string::npos;
+        };
         if (std::ranges::none_of(found.strays, isInClass))
-            return std::ranges::any_of(found.strays, fits) ? std::optional(forKerasFolder(op, folder, false)) : std::nullopt;
+            return std::ranges::any_of(found.strays, fits) ? std::optional(forKerasFolder(op, folder, false))
+                                                           : std::nullopt;
         std::vector<Path> classes;
         for (const std::string& name : subfoldersWithoutLoops(folder))
             classes.push_back(folder / name);
@@ -220,7 +223,8 @@ Pipeline forFolder(const Path& folder, Inference extent) {
     const bool isUnderWay = std::ranges::any_of(found.strays, isUnfinished);
     throw Error(code::FileMissing, "{} holds no data that Shapescope knows{}", folder.string(),
                 isUnderWay ? ", apart from unfinished files that an interrupted run or download left" : "")
-        .helping("It opens folders of CIFAR, IDX, NumPy, TFRecord or CSV files, and folders of images, texts or sounds");
+        .helping(
+            "It opens folders of CIFAR, IDX, NumPy, TFRecord or CSV files, and folders of images, texts or sounds");
 }
 
 } // namespace shapescope::proposals

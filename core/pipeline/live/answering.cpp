@@ -121,7 +121,8 @@ void reportEnding(const live::Recording& recording, const Script& script, Tracer
     // What the script never came to is not for want of a live run.
     const bool isAsRun = !run || (run->isSettled && run->script == script);
     if (isAsRun && (recording.failure || ending.reason != LiveEnding::Reason::Finished)) {
-        std::erase_if(tracer.trace().findings, [](const Finding& one) { return one.kind == Finding::Kind::Unsupported; });
+        std::erase_if(tracer.trace().findings,
+                      [](const Finding& one) { return one.kind == Finding::Kind::Unsupported; });
         tracer.interpreter().questions().asked.clear();
     }
     if (!ending.refusal.empty()) {

@@ -202,14 +202,18 @@ Value fromTextFolder(Call& call) {
 Value fromSoundFolder(Call& call) {
     const bool isRagged = call.flag("ragged"), hasLength = call.has("output_sequence_length");
     if (isRagged && hasLength)
-        throw Error(code::InvalidArgument, "Sounds can be ragged or of one length, but not both").blaming(valueOf("ragged"));
+        throw Error(code::InvalidArgument, "Sounds can be ragged or of one length, but not both")
+            .blaming(valueOf("ragged"));
     if (call.has("sampling_rate"))
         throw unsupported("resampling, which Keras leaves to tensorflow-io,");
     const auto decode = [&](const Value& bytes) {
-        const Value audio = call.use("tf.audio.decode_wav", {bytes, -1, hasLength ? call["output_sequence_length"] : Value(-1)}).items()[0];
+        const Value audio =
+            call.use("tf.audio.decode_wav", {bytes, -1, hasLength ? call["output_sequence_length"] : Value(-1)})
+                .items()[0];
         return isRagged ? call.apply("tf.RaggedTensor.from_tensor", {audio}) : audio.symbol();
     };
-    return fromFolder(call, {soundEndings, "WAV files", decode, isRagged || hasLength ? "Dataset.batch" : "Dataset.padded_batch"});
+    return fromFolder(
+        call, {soundEndings, "WAV files", decode, isRagged || hasLength ? "Dataset.batch" : "Dataset.padded_batch"});
 }
 
 Value classNames(Call& call) {
@@ -261,13 +265,14 @@ void registerFolders(Registry& registry) {
                   .semantics = {OpKind::Other, Trait::LoadsBatches}});
     std::vector<Field> ofSounds = shared;
     ofSounds.push_back({"output_sequence_length", Expression, "The samples to which each sound is cut or padded.", ""});
-    registry.add({.name = "tf.keras.utils.audio_dataset_from_directory",
-                  .parameters = first + "batch_size=32, sampling_rate=None, output_sequence_length=None, ragged=False, " + splitting +
-                                "follow_links=False, verbose=True, format='tf'",
-                  .help = "Reads .wav files from one folder for each class.",
-                  .trace = fromSoundFolder,
-                  .stage = StageInfo{"audio_dataset_from_directory", "Audio folders", StageInfo::Group::Source, ofSounds},
-                  .semantics = {OpKind::Other, Trait::LoadsBatches}});
+    registry.add(
+        {.name = "tf.keras.utils.audio_dataset_from_directory",
+         .parameters = first + "batch_size=32, sampling_rate=None, output_sequence_length=None, ragged=False, " +
+                       splitting + "follow_links=False, verbose=True, format='tf'",
+         .help = "Reads .wav files from one folder for each class.",
+         .trace = fromSoundFolder,
+         .stage = StageInfo{"audio_dataset_from_directory", "Audio folders", StageInfo::Group::Source, ofSounds},
+         .semantics = {OpKind::Other, Trait::LoadsBatches}});
     Definer(registry).property("Dataset.class_names", "The classes of a dataset that was read from folders.",
                                classNames);
 }

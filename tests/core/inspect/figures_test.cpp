@@ -168,9 +168,10 @@ private slots:
     }
 
     void aChoiceOutlastsTheName() {
-        const Preview preview = previewOf("numbers.map(lambda i: (scene(i), inside(i)))"
-                                          ".map(lambda photo, depth: (photo, depth)).map(lambda *both: (both[0], both[1] + both[0][..., :1] * 0))",
-                                          {{"depth", "image"}});
+        const Preview preview = previewOf(
+            "numbers.map(lambda i: (scene(i), inside(i)))"
+            ".map(lambda photo, depth: (photo, depth)).map(lambda *both: (both[0], both[1] + both[0][..., :1] * 0))",
+            {{"depth", "image"}});
         QCOMPARE(viewsIn(preview), "image, image");
         QCOMPARE(preview.layout->components[1].key, "depth");
     }

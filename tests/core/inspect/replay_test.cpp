@@ -20,7 +20,8 @@ using namespace shapescope::testing;
 
 namespace {
 
-const std::string header = R"({"event": "recording", "version": 1})" "\n";
+const std::string header = R"({"event": "recording", "version": 1})"
+                           "\n";
 
 OpenFile recorded(const std::string& name, const std::string& output = {}) {
     return OpenFile(fixtureScript(name), {.output = output, .recording = fixtureRecording(name)});
@@ -99,7 +100,8 @@ private slots:
         const std::string bytes = fixtureBytes("train");
         Index seen = 0;
         for (std::size_t size = 400; size + 1 < bytes.size(); size += bytes.size() / 12) {
-            const Report report = outline(fixtureScript("train"), {.recording = live::readRecording(bytes.substr(0, size))});
+            const Report report =
+                outline(fixtureScript("train"), {.recording = live::readRecording(bytes.substr(0, size))});
             QCOMPARE(report.recorded->interruption, "The run was cut off");
             QVERIFY(!report.coverage.isComplete());
             QVERIFY(report.recorded->recordsSeen >= seen);
@@ -170,7 +172,8 @@ private slots:
         QCOMPARE(report.stage(3)->op, "ConcatDataset");
         QCOMPARE(report.stage(3)->inputs, (std::vector{1, 2}));
         QCOMPARE(report.typeOf(numberOf(report, "flip"))->element.names(), (std::vector<std::string>{"image", "mask"}));
-        QCOMPARE(opsUpTo(report, report.stages.back().number), "Ticks torch.arange __iter__ default_collate DataLoader");
+        QCOMPARE(opsUpTo(report, report.stages.back().number),
+                 "Ticks torch.arange __iter__ default_collate DataLoader");
     }
 
     void everyStageHasImagesByLabelWithWhatEnteredIt() {
@@ -221,7 +224,8 @@ private slots:
         const OpenFile scanned = recorded("broken.scan");
         QCOMPARE(filesOf(scanned.outline()), "damaged/green/1.png, damaged/red/3.png");
         QCOMPARE(scanned.outline().coverage.extent, "on all 12 records");
-        const std::vector<Visit> way = scanned.follow(scanned.outline().evidence.failures[1]->witnesses[0].records[0], 1);
+        const std::vector<Visit> way =
+            scanned.follow(scanned.outline().evidence.failures[1]->witnesses[0].records[0], 1);
         QCOMPARE(way.back().outcome, Visit::Outcome::Failed);
         QCOMPARE(way.back().stage, 1);
     }

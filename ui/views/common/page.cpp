@@ -76,7 +76,8 @@ QWidget* noDataHint(const Inspection& inspection) {
     if (inspection.liveNeed() == Inspection::LiveNeed::PyTorch && report.stages.empty() && !report.recorded)
         return emptyHint(inspection.live().isRunning() ? "Running…" : "Nothing has been run",
                          "The data of a PyTorch script appears after a live run.");
-    if ((inspection.depth() == Inspection::Depth::Stale && !inspection.isOutdated()) || (!report.stages.empty() && inspection.isPreviewStale()))
+    if ((inspection.depth() == Inspection::Depth::Stale && !inspection.isOutdated()) ||
+        (!report.stages.empty() && inspection.isPreviewStale()))
         return emptyHint("Working…", "The data appears as soon as it is computed.");
     if (report.stages.empty() && !report.models.empty())
         return emptyHint("There are no stages", "This script makes no dataset. Its layers are under Shapes.");

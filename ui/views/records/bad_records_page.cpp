@@ -46,7 +46,9 @@ void BadRecordsPage::build(QVBoxLayout& layout) {
             layout.addWidget(
                 emptyHint("No record has been tried", "Records that fail are listed here once the pipeline can run."));
         else if (report.evidence.complete)
-            layout.addWidget(emptyHint("No bad records", report.recorded ? "Every record was read without an error." : "Every record went through the whole pipeline."));
+            layout.addWidget(emptyHint("No bad records", report.recorded
+                                                             ? "Every record was read without an error."
+                                                             : "Every record went through the whole pipeline."));
         else
             layout.addWidget(emptyHint("No bad records in the sample", "Only the first part of the data has been run.",
                                        runAllButton(inspection(), "Scan all records")));

@@ -39,18 +39,20 @@ void FollowPage::startFollowing(const ElementDetail& current) {
     m_viaStage = current.stage;
     m_visits.clear();
     m_job.start([this, file = inspection().inspected(), record = m_record, via = m_viaStage,
-                 redraw = inspection().redrawing(m_record, m_viaStage),
-                 views = inspection().views(), side = px(192)](const Job::Context& job) {
+                 redraw = inspection().redrawing(m_record, m_viaStage), views = inspection().views(),
+                 side = px(192)](const Job::Context& job) {
         std::vector<Visit> visits = file.follow(record, via, job.cancel);
         // A live run keeps the steps of its first records only.
-        const bool hasGaps = file.outline().recorded && std::ranges::any_of(visits, [&](const Visit& visit) {
-            const std::vector<int>& inputs = file.outline().stage(visit.stage)->inputs;
-            const auto isVisited = [&](int input) { return std::ranges::count(visits, input, &Visit::stage) > 0; };
-            return !inputs.empty() && std::ranges::none_of(inputs, isVisited);
-        });
+        const bool hasGaps =
+            file.outline().recorded && std::ranges::any_of(visits, [&](const Visit& visit) {
+                const std::vector<int>& inputs = file.outline().stage(visit.stage)->inputs;
+                const auto isVisited = [&](int input) { return std::ranges::count(visits, input, &Visit::stage) > 0; };
+                return !inputs.empty() && std::ranges::none_of(inputs, isVisited);
+            });
         const QString remark = !hasGaps ? ""
-                               : redraw ? "The live run had not kept its steps, so another has drawn it anew, on its own."
-                                        : "The live run kept the steps of its first records only.";
+                               : redraw
+                                   ? "The live run had not kept its steps, so another has drawn it anew, on its own."
+                                   : "The live run kept the steps of its first records only.";
         if (hasGaps && redraw)
             visits = wayOf(redraw(job.cancel), file.outline(), job.cancel);
         job.deliver([this, remark, visits, figures = figuresOf(file, visits, views, side, job.cancel)] {

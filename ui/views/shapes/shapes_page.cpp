@@ -110,8 +110,10 @@ void ShapesPage::addStage(QVBoxLayout& layout, int stage, const DatasetSpec& typ
     }
     layout.addWidget(richLabel("<b>Leaving " + stageName(inspection(), stage).toHtmlEscaped() + "</b>&nbsp; " +
                                mutedHtml(codeHtml(qs(type.element.structure.text(leaves)).left(400)))));
-    layout.addWidget(linkedLabel(inspection().document(),
-                                 tableHtml({"Component", "Type", isRecorded ? "Shape" : "Before running", isRecorded ? "Seen" : "While running", "Values"}, rows)));
+    layout.addWidget(
+        linkedLabel(inspection().document(), tableHtml({"Component", "Type", isRecorded ? "Shape" : "Before running",
+                                                        isRecorded ? "Seen" : "While running", "Values"},
+                                                       rows)));
     if (names.size() > mostRows)
         layout.addWidget(label("and " + number(names.size() - mostRows) + " more", "muted"));
     QString extent = inspection().stage(stage)->canRun ? "" : "This stage cannot run. ";

@@ -13,7 +13,8 @@ namespace {
 RunEvidence evidenceOfLoader(const Report& report, int stage) {
     RunEvidence evidence{.stage = loaderOf(report, stage)};
     evidence.observations = report.evidence.observations;
-    std::erase_if(evidence.observations, [&](const auto& seen) { return loaderOf(report, seen.first) != evidence.stage; });
+    std::erase_if(evidence.observations,
+                  [&](const auto& seen) { return loaderOf(report, seen.first) != evidence.stage; });
     return evidence;
 }
 
@@ -76,9 +77,10 @@ void TimingPage::build(QVBoxLayout& layout) {
     layout.addWidget(chart);
     layout.addWidget(
         linkedLabel(document, tableHtml({"Stage", "Elements in", "Elements out", "Share of the time"}, rows)));
-    layout.addWidget(label(report.recorded ? "Each is the median time in your Python for the first records, times the "
-                                             "records that were read. Workers share this work."
-                                           : "These are Shapescope's own times. TensorFlow may rank the stages differently.",
+    layout.addWidget(label(report.recorded
+                               ? "Each is the median time in your Python for the first records, times the "
+                                 "records that were read. Workers share this work."
+                               : "These are Shapescope's own times. TensorFlow may rank the stages differently.",
                            "muted"));
 }
 

@@ -149,7 +149,8 @@ void ValuesPage::showComponent() {
     const Tensor& tensor = m_shown->element.components[i];
     const bool isLabel = i == type.label && tensor.rank() <= type.batchAxes;
     const StageReport* stage = m_inspection.stage(m_shown->stage);
-    const QString kept = stage && !stage->thinning.empty() ? "<br>" + mutedHtml(plainHtml(qs(stage->thinning)) + ".") : "";
+    const QString kept =
+        stage && !stage->thinning.empty() ? "<br>" + mutedHtml(plainHtml(qs(stage->thinning)) + ".") : "";
     m_statistics->setText(statisticsHtml(m_shown->summaries[i]) + kept);
     m_statistics->setVisible(!m_statistics->text().isEmpty());
     m_table->setTensor(tensor, isLabel ? type.classNames() : nullptr, m_shown->example.position);

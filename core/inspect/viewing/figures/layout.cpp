@@ -135,7 +135,8 @@ void findSequences(DatasetSpec& type, const DatasetType& traced) {
 /// Its name for people at the nearest stage, from this one up, where it has more than a position.
 std::string choiceKeyOf(const Report& report, int stage, std::size_t component) {
     const ElementSpec& own = report.typeOf(stage)->element;
-    for (; report.typeOf(stage) && report.typeOf(stage)->element.structure == own.structure; stage = report.inputOf(stage)) {
+    for (; report.typeOf(stage) && report.typeOf(stage)->element.structure == own.structure;
+         stage = report.inputOf(stage)) {
         const TensorSpec& one = report.typeOf(stage)->element.components[component];
         if (!one.alias.empty() || one.isNamedBySource)
             return one.alias.empty() ? one.name : one.alias;
@@ -143,7 +144,8 @@ std::string choiceKeyOf(const Report& report, int stage, std::size_t component) 
     return own.components[component].name.empty() ? "element" : own.components[component].name;
 }
 
-ComponentView componentViewOf(const Specimen& one, std::string name, std::string key, View guess, const Settings& views) {
+ComponentView componentViewOf(const Specimen& one, std::string name, std::string key, View guess,
+                              const Settings& views) {
     const Setting* setting = views.find(key) ? views.find(key) : views.find(one.type->name);
     ComponentView view{.name = name.empty() ? "element" : std::move(name),
                        .key = setting ? setting->name : std::move(key),
@@ -249,7 +251,8 @@ ViewLayout layoutOf(const Report& report, int stage, const Settings& views, cons
     const std::vector<View> guesses = guessViews(specimens, type);
     const std::vector<std::string> names = type.element.displayNames();
     for (std::size_t i = 0; i < specimens.size(); ++i)
-        layout.components.push_back(componentViewOf(specimens[i], names[i], choiceKeyOf(report, stage, i), guesses[i], views));
+        layout.components.push_back(
+            componentViewOf(specimens[i], names[i], choiceKeyOf(report, stage, i), guesses[i], views));
 
     layout.kind = kindOf(layout);
     const std::vector<int> images = layout.shownAs(View::Image);
