@@ -4,6 +4,7 @@
 #include "core/formats/npy.h"
 #include "tests/support/example_files.h"
 #include "tests/support/fuzz_targets.h"
+#include "tests/support/live_fixtures.h"
 
 #include <QTest>
 

@@ -1,6 +1,7 @@
 // Live runs in the window. PyTorch's side comes from recordings; the runs that are made need only a plain Python.
 #include "tests/support/live_fixtures.h"
 #include "tests/ui/driver.h"
+#include "ui/base/core_text.h"
 #include "ui/live/output_view.h"
 #include "ui/views/images/image_grid.h"
 

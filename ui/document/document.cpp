@@ -101,8 +101,10 @@ bool Document::isModified() const {
 }
 
 void Document::open(Subject subject, const QString& file) {
+    aboutToOpen();
     m_file = file;
     m_output.clear();
+    m_liveAnswers = {};
     recallAnswers();
     m_cursor = {};
     m_patching.cancel();
@@ -170,10 +172,18 @@ void Document::rememberAnswers() const {
 }
 
 PlanOptions Document::optionsFor(const Subject& subject) const {
-    return {.overrides = std::holds_alternative<Script>(subject) ? m_scriptAnswers : Settings(),
-            .output = m_output,
-            .keepsExpressions = true,
-            .prefersTraining = true};
+    PlanOptions options{.output = m_output, .keepsExpressions = true, .prefersTraining = true};
+    if (std::holds_alternative<Script>(subject)) {
+        options.overrides = m_scriptAnswers;
+        options.recording = m_liveAnswers.recording;
+        options.record = m_liveAnswers.record;
+    }
+    return options;
+}
+
+void Document::setAnswersOf(const PlanOptions& live) {
+    m_liveAnswers = live;
+    inspectAgain();
 }
 
 void Document::become(Subject subject, int selection) {

@@ -50,6 +50,8 @@ public:
     bool isBusy() const { return m_listing.isRunning() || !m_patches.empty(); }
     /// Of a script: the variable or function to inspect.
     void chooseOutput(std::string name);
+    /// The live run that answers the questions of a tf.data script, until another file is opened.
+    void setAnswersOf(const PlanOptions& live);
     /// After a change to the files that it reads.
     void inspectAgain() { become(subject(), m_selected); }
 
@@ -87,6 +89,7 @@ public:
     void markAxis(AxisPlace place);
 
 signals:
+    void aboutToOpen();
     void opened();
     void subjectChanged();
     /// The subject, its stages or a draft.
@@ -132,6 +135,7 @@ private:
     OpenFile m_listed = m_contents;
     std::string m_output;
     Settings m_scriptAnswers;
+    PlanOptions m_liveAnswers;
     QString m_file;
     QUndoStack m_history;
     int m_selected = 0;

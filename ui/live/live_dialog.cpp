@@ -62,7 +62,7 @@ QString runLiveTitle(const QString& verb, const std::string& python) {
     constexpr int longest = 34;
     const QString name = qs(python).section('/', -3);
     const QString shown = name.size() + 1 == qs(python).size() ? qs(python) : name;
-    return verb + " with " + (shown.size() > longest ? "…" + shown.right(longest) : shown).replace('&', "&&");
+    return verb + " with " + QString(shown.size() > longest ? "…" + shown.right(longest) : shown).replace('&', "&&");
 }
 
 LiveDialog::LiveDialog(QWidget* parent, LiveRuns& runs, const Script& script)

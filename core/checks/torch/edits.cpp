@@ -1,7 +1,7 @@
 #include "core/checks/torch/edits.h"
 
+#include "core/checks/fixes/links.h"
 #include "core/checks/fixes/script_patching.h"
-#include "core/checks/fixes/stage_text.h"
 #include "core/checks/torch/lowering/lowering.h"
 
 #include <algorithm>
@@ -48,7 +48,7 @@ std::string prefixOf(const FlowValue& op) {
 bool hasLinesOfItsOwn(const Span& item) {
     const std::string& text = item.source->text();
     return syntax::startsLine(item) && item.end < text.size() && text[item.end] == ',' &&
-           endsLine(spanIn(item, item.begin, item.end + 1));
+           syntax::endsLine(spanIn(item, item.begin, item.end + 1));
 }
 
 bool isListed(const Inquiry& inquiry, const Span& item) {
@@ -62,7 +62,9 @@ bool isListed(const Inquiry& inquiry, const Span& item) {
 Edit besideItem(const Span& item, const std::string& code, bool isAfter, const std::string& own) {
     const std::string indent(syntax::leadOf(item));
     if (hasLinesOfItsOwn(item)) {
-        const std::size_t at = isAfter ? linesOf(item).end : item.source->lineStart(startWithComments(item));
+        const std::vector<Span> comments = syntax::CommentIndex(item.source).above(item.begin);
+        const std::size_t at =
+            isAfter ? syntax::linesOf(item).end : syntax::linesOf(comments.empty() ? item : comments.front()).begin;
         return replacement(spanIn(item, at, at), fmt::format("{}{},\n", indent, code), own);
     }
     const std::string gap = syntax::startsLine(item) ? ",\n" + indent : ", ";
@@ -205,8 +207,8 @@ Edit unlisted(const Inquiry& inquiry, const Span& item) {
     if (!isListed(inquiry, item))
         return {};
     const std::string& text = item.source->text();
-    if (hasLinesOfItsOwn(item) || (syntax::startsLine(item) && endsLine(item)))
-        return replacement(linesOf(item), "", "");
+    if (hasLinesOfItsOwn(item) || (syntax::startsLine(item) && syntax::endsLine(item)))
+        return replacement(syntax::linesOf(item), "", "");
     if (text[item.end] == ',')
         return replacement(spanIn(item, item.begin, text.find_first_not_of(' ', item.end + 1)), "", "");
     const std::size_t before = inquiry.codeOf(item).comments().codeEndBefore(item.begin);

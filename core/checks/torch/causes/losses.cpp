@@ -1,3 +1,4 @@
+#include "core/checks/codes.h"
 #include "core/checks/loss_call.h"
 #include "core/checks/torch/causes/origins.h"
 

@@ -1,3 +1,4 @@
+#include "core/checks/codes.h"
 #include "core/checks/torch/causes/origins.h"
 #include "core/syntax/walk.h"
 
