@@ -32,7 +32,20 @@ void whenSettled(MainWindow& window, std::function<void()> then) {
     timer->start(25);
 }
 
-int showWindow(const QString& file, int stage, const QString& screenshot) {
+/// Starts once the file is open. Without a Python of its own it takes the one that the window would.
+void runLive(MainWindow& window, const shapescope::LiveSettings& asked) {
+    LiveRuns& runs = window.inspection().live();
+    if (!window.document().script())
+        return QApplication::exit(refuse("--live needs a script or a notebook"));
+    shapescope::LiveSettings settings = asked;
+    if (settings.python.empty())
+        settings.python = runs.settings().python;
+    runs.setSettings(std::move(settings), {});
+    runs.start();
+}
+
+int showWindow(const QString& file, int stage, const QString& screenshot,
+               const std::optional<shapescope::LiveSettings>& live) {
     Theme::instance();
     MainWindow window;
     window.show();
@@ -42,8 +55,12 @@ int showWindow(const QString& file, int stage, const QString& screenshot) {
     };
     QObject::connect(
         &window.document(), &Document::opened, &window,
-        [&window, selectStage] {
+        [&window, selectStage, &live] {
             selectStage();
+            if (live) {
+                runLive(window, *live);
+                return whenSettled(window, selectStage);
+            }
             QObject::connect(&window.inspection(), &Inspection::reportChanged, &window, selectStage,
                              Qt::SingleShotConnection);
         },
@@ -54,13 +71,15 @@ int showWindow(const QString& file, int stage, const QString& screenshot) {
         return QApplication::exec();
     }
     QObject::connect(&window.files(), &Files::openFailed, [](const QString& why) { QApplication::exit(refuse(why)); });
-    whenSettled(window, [&] {
+    const auto save = [&] {
         if (stage > 0 && !window.inspection().stage(stage))
             return QApplication::exit(refuse(QString("There is no stage %1").arg(stage)));
         QSaveFile output(screenshot);
         const bool isSaved = output.open(QIODevice::WriteOnly) && window.grab().save(&output, "PNG") && output.commit();
         QApplication::exit(isSaved ? 0 : refuse("Cannot write " + screenshot));
-    });
+    };
+    // After a live run, the stage is selected in between.
+    whenSettled(window, [&] { live ? whenSettled(window, save) : save(); });
     return QApplication::exec();
 }
 
@@ -81,6 +100,8 @@ int main(int argc, char** argv) {
     parser.setApplicationDescription("The window of Shapescope, an inspector for machine-learning input pipelines.");
     parser.addPositionalArgument("FILE", "A pipeline, a script, a notebook, or a data file or folder.", "[FILE]");
     parser.addOptions({{"stage", "Selects that stage, counting from 1.", "N"},
+                       {"live", "Runs the script in your Python, confined. Words after -- are its arguments."},
+                       {"python", "The Python for --live.", "PATH"},
                        {"screenshot", "Waits for the preview, saves the window as an image, and exits.", "OUT.png"}});
     parser.addHelpOption();
     parser.addVersionOption();
@@ -90,10 +111,18 @@ int main(int argc, char** argv) {
     const int stage = parser.value("stage").toInt();
     if (parser.isSet("stage") && stage < 1)
         return refuse("--stage needs a number from 1 up");
-    if (parser.positionalArguments().size() > 1)
+    const QStringList words = parser.positionalArguments();
+    std::optional<shapescope::LiveSettings> live;
+    if (parser.isSet("live") ? words.isEmpty() : parser.isSet("python"))
+        return refuse(parser.isSet("live") ? "--live needs a script or a notebook" : "--python needs --live");
+    if (parser.isSet("live")) {
+        live = {.python = parser.value("python").toStdString()};
+        for (const QString& argument : words.mid(1))
+            live->arguments.push_back(argument.toStdString());
+    } else if (words.size() > 1)
         return refuse("Only one file can be opened");
     if (!hasDisplay && !parser.isSet("screenshot"))
         return refuse("There is no display. The command shapescope works without one.");
 
-    return showWindow(parser.positionalArguments().value(0), stage, parser.value("screenshot"));
+    return showWindow(words.value(0), stage, parser.value("screenshot"), live);
 }

@@ -9,6 +9,8 @@ namespace shapescope {
 
 /// Its stages take the place of traced ones, as those of a PyTorch script do.
 bool givesStages(const LiveRun& run);
+/// It ended before any record, step of a model or dataset of tf.data.
+bool sawNothing(const LiveRun& run);
 /// Some module that the run imported has another text for `script` now.
 bool hasChangedModule(const LiveRun& run, const Script& script);
 

@@ -63,13 +63,13 @@ private slots:
         openWithTorch(driver, writer);
         driver.press("Ctrl+F5");
         driver.fill("Arguments", "--data \"my photos\"");
-        driver.click("Keep what it writes; fixes are not tried then");
+        driver.click("Allow writes to your files; fixes are not tried then");
         VERIFY_SAYS(driver.text(), "It can change and delete them");
         driver.press("Return");
         QTRY_COMPARE(outputOf(driver), "gets ['--data', 'my photos']\n");
         QVERIFY(QFile::remove(qs(driver.scratch().path("made.txt"))));
         const LiveRuns& runs = driver.window().inspection().live();
-        QVERIFY(!runs.optionsWith({}).record);
+        QVERIFY(!driver.window().document().contents().options().record);
 
         openWithTorch(driver, writer);
         QVERIFY(!runs.wasAllowed() && !runs.result() && !runs.settings().allowsWrites);
@@ -89,7 +89,7 @@ private slots:
     void pythonThatIsNotThereIsNamedAndCannotRun() {
         Driver driver;
         openWithTorch(driver, "");
-        driver.click("Python and limits…");
+        driver.click("Options…");
         driver.fill("Python", "/no/such/python");
         VERIFY_SAYS(driver.text(), "/no/such/python");
         QVERIFY(!driver.findButton("Run live").isEnabled());

@@ -104,7 +104,7 @@ void Document::open(Subject subject, const QString& file) {
     aboutToOpen();
     m_file = file;
     m_output.clear();
-    m_liveAnswers = {};
+    m_base.reset();
     recallAnswers();
     m_cursor = {};
     m_patching.cancel();
@@ -173,20 +173,22 @@ void Document::rememberAnswers() const {
 
 PlanOptions Document::optionsFor(const Subject& subject) const {
     PlanOptions options{.output = m_output, .keepsExpressions = true, .prefersTraining = true};
-    if (std::holds_alternative<Script>(subject)) {
+    if (const auto* script = std::get_if<Script>(&subject)) {
         options.overrides = m_scriptAnswers;
-        options.recording = m_liveAnswers.recording;
-        options.record = m_liveAnswers.record;
+        if (m_addLiveOptions)
+            m_addLiveOptions(*script, options);
     }
     return options;
 }
 
-void Document::setAnswersOf(const PlanOptions& live) {
-    m_liveAnswers = live;
+void Document::setBase(std::string folder) {
+    m_base = std::move(folder);
     inspectAgain();
 }
 
 void Document::become(Subject subject, int selection) {
+    if (auto* placed = std::get_if<Script>(&subject); placed && m_base)
+        placed->base = *m_base;
     // The steps from before a Save As hold the earlier name.
     if (auto* renamed = std::get_if<Script>(&subject); renamed && !m_file.isEmpty()) {
         renamed->file = m_file.toStdString();

@@ -50,8 +50,10 @@ public:
     bool isBusy() const { return m_listing.isRunning() || !m_patches.empty(); }
     /// Of a script: the variable or function to inspect.
     void chooseOutput(std::string name);
-    /// The live run that answers the questions of a tf.data script, until another file is opened.
-    void setAnswersOf(const PlanOptions& live);
+    /// Of a script: the folder for relative paths, until another file is opened.
+    void setBase(std::string folder);
+    /// `add` gives each revision of a script what live runs have seen of it.
+    void setLiveOptions(std::function<void(const Script&, PlanOptions&)> add) { m_addLiveOptions = std::move(add); }
     /// After a change to the files that it reads.
     void inspectAgain() { become(subject(), m_selected); }
 
@@ -135,7 +137,8 @@ private:
     OpenFile m_listed = m_contents;
     std::string m_output;
     Settings m_scriptAnswers;
-    PlanOptions m_liveAnswers;
+    std::optional<std::string> m_base;
+    std::function<void(const Script&, PlanOptions&)> m_addLiveOptions;
     QString m_file;
     QUndoStack m_history;
     int m_selected = 0;

@@ -1,6 +1,7 @@
 #include "ui/document/inspection.h"
 
 #include "core/inspect/export.h"
+#include "ui/base/core_text.h"
 
 #include <QElapsedTimer>
 #include <QThreadPool>
@@ -47,7 +48,6 @@ Inspection::Inspection(Document& document) : m_document(document) {
     connect(&document, &Document::selectionChanged, this, &Inspection::startPreview);
     connect(&document, &Document::opened, this, &Inspection::recallViews);
     connect(&document, &Document::cursorChanged, this, &Inspection::startFetch);
-    connect(&m_live, &LiveRuns::recorded, this, &Inspection::takeLiveResult);
     connect(&m_live, &LiveRuns::changed, this, &Inspection::activityChanged);
     connect(&document, &Document::opened, this, [this] {
         const auto* pipeline = std::get_if<Pipeline>(&m_document.subject());
@@ -108,27 +108,6 @@ void Inspection::setComparing(bool withBefore) {
     startPreview();
 }
 
-Inspection::LiveNeed Inspection::liveNeed() const {
-    if (!m_inspected.script())
-        return LiveNeed::None;
-    if (m_report.recorded ||
-        std::ranges::count(m_report.coverage.unchecked, Unchecked::Kind::PyTorch, &Unchecked::kind) > 0)
-        return LiveNeed::PyTorch;
-    return m_report.questions.empty() ? LiveNeed::None : LiveNeed::Questions;
-}
-
-std::function<Counterpart(const Cancel&)> Inspection::redrawing(const RecordPlace& record, int stage) const {
-    const bool mayRun = m_report.recorded && !m_isOutdated && m_live.mayRunUnasked();
-    const std::optional<LiveRequest> request = mayRun ? followRequest(m_report, record) : std::nullopt;
-    if (!request)
-        return {};
-    return [request, stage, file = m_inspected, rerun = m_live.rerunOf(m_inspected)](const Cancel& cancel) {
-        LiveRequest cancellable = *request;
-        cancellable.cancel = cancel;
-        return counterpartIn(rerun(cancellable), file.outline(), stage);
-    };
-}
-
 bool Inspection::isRunningAll() const {
     return m_running.isRunning() || (m_live.isRunning() && m_live.mode() == LiveRuns::Mode::Scan);
 }
@@ -153,29 +132,6 @@ bool Inspection::isIdle() const {
            !m_live.isRunning() && !m_document.isBusy();
 }
 
-void Inspection::takeLiveResult() {
-    if (!givesStages(m_live.result()->run))
-        return m_document.setAnswersOf(m_live.optionsWith({}));
-    startCheck();
-}
-
-bool Inspection::keepOutdated() {
-    const LiveRuns::Result* result = m_live.result();
-    if (!m_report.recorded || !m_live.isStale() || m_inspected.options().recording != result->run.recording)
-        return false;
-    m_checking.cancel();
-    bool isFixed = false;
-    for (Diagnostic& diagnostic : m_report.diagnostics)
-        isFixed |= std::ranges::count(std::exchange(diagnostic.fixes, {}), m_document.subject(), &Fix::result) > 0;
-    // That very code has been run already, to check the fix.
-    if (isFixed && m_live.wasAllowed())
-        m_live.start();
-    if (!std::exchange(m_isOutdated, true))
-        reportChanged();
-    activityChanged();
-    return true;
-}
-
 void Inspection::startCheck() {
     m_depth = Depth::Stale;
     m_failure.clear();
@@ -184,8 +140,11 @@ void Inspection::startCheck() {
         return;
     m_isOutdated = false;
     OpenFile file = m_document.contents();
-    if (const LiveRuns::Result* result = m_live.result(); result && givesStages(result->run))
-        file = OpenFile(result->script, m_live.optionsWith(file.options()));
+    if (const LiveRuns::Result* result = m_live.result(); m_live.isStale() && givesStages(result->run)) {
+        PlanOptions options = file.options();
+        options.recording = result->run.recording;
+        file = OpenFile(result->script, std::move(options));
+    }
     m_previewing.cancel();
     m_fetching.cancel();
     m_running.cancel();
@@ -212,6 +171,9 @@ void Inspection::receive(const OpenFile& file, Report report, Depth depth) {
     m_inspected = file;
     m_report = std::move(report);
     m_depth = depth;
+    if (file.options().recording)
+        for (Diagnostic& diagnostic : m_report.diagnostics)
+            diagnostic.help = withOptionNames(qs(diagnostic.help)).toStdString();
     withholdFixes();
     if (depth == Depth::Shapes && !stage(m_document.selected()) && !m_report.stages.empty())
         m_document.select(std::max(m_report.output, 1));

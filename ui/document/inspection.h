@@ -41,12 +41,17 @@ public:
     LiveRuns& live() { return m_live; }
     const LiveRuns& live() const { return m_live; }
     LiveNeed liveNeed() const;
+    /// Stages can be added and moved. Those of a PyTorch script are changed in its code.
+    bool takesStages() const { return liveNeed() != LiveNeed::PyTorch || !m_document.stages().empty(); }
     /// The stages are those of a live run of earlier code. The depth is Stale until the next run, and their data can
     /// still be looked at.
     bool isOutdated() const { return m_isOutdated; }
     /// For another thread: records each step of that record, several times over, in another live run. Empty if the
     /// stages are not recorded ones, or that is not possible.
     std::function<Counterpart(const Cancel&)> redrawing(const RecordPlace& record, int stage) const;
+    /// For another thread: the document, with all elements to be had. For recorded stages that takes another live
+    /// run, of the loader that `stage` leads to, or for 0 of every loader.
+    std::function<OpenFile(const Cancel&)> withAllData(int stage) const;
     /// The revision that the report is of, which has been traced: the document's, unless the depth is Stale.
     const OpenFile& inspected() const { return m_inspected; }
     const Report& report() const { return m_report; }
@@ -85,6 +90,8 @@ public:
     /// The output cannot run, and some of the code was not followed.
     bool isUnfollowed() const;
     bool isRunningAll() const;
+    /// The report has its diagnostics, and their fixes are yet to come.
+    bool isTryingFixes() const { return m_depth >= Depth::Sampled && m_checking.isRunning(); }
     bool isIdle() const;
     /// Why the last piece of work broke off, if it did.
     const QString& failure() const { return m_failure; }
@@ -103,7 +110,6 @@ private:
     void startCheck();
     /// False if there are no recorded stages to keep.
     bool keepOutdated();
-    void takeLiveResult();
     void startPreview();
     void startFetch();
     void recallViews();

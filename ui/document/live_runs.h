@@ -6,8 +6,11 @@
 
 namespace shapescope::ui {
 
+/// Core's advice names flags, where the window has the options of a LiveDialog.
+QString withOptionNames(QString advice);
+
 /// The live runs of the open script. Only `start` executes anything. Opening another file forgets that the person asked
-/// for a run and which limits they lifted; the Python and the script's arguments are remembered.
+/// for a run and which limits they lifted; the Python, the folder and the script's arguments are remembered.
 class LiveRuns : public QObject {
     Q_OBJECT
 
@@ -26,8 +29,12 @@ public:
 
     /// Their `python` is the one that would run; empty if none is found.
     const LiveSettings& settings() const { return m_settings; }
-    /// They hold from the next `start` on.
-    void setSettings(LiveSettings settings);
+    /// The open script, with the folder that it would run in as its base.
+    Script script() const;
+    /// They hold from the next `start` on. An empty folder is the working folder.
+    void setSettings(LiveSettings settings, std::string folder);
+    /// Those that the person has chosen before, the latest first.
+    static QStringList recentPythons();
 
     /// For a button that names the Python, and for anything else only if `wasAllowed`.
     void start(Mode mode = Mode::Look);
@@ -51,8 +58,6 @@ public:
     bool isStale() const;
     /// Looks whether the modules that `result` imported are still as they were.
     void compareModules();
-    /// With the recording of `result`.
-    PlanOptions optionsWith(PlanOptions options) const;
     /// For another thread: runs the script of `file` once more, and gives it with that recording. It throws Error
     /// unless a run `wasAllowed`.
     std::function<OpenFile(const LiveRequest&)> rerunOf(const OpenFile& file) const;
@@ -60,8 +65,6 @@ public:
 signals:
     /// Anything but the output and the progress.
     void changed();
-    /// There is a new result.
-    void recorded();
     void started();
     void printed(const QString& text);
     void progressed(qint64 records);
@@ -69,9 +72,12 @@ signals:
 private:
     void recall();
     void endSession();
+    const Result* resultFor(const Script& script) const;
+    void addOptions(const Script& script, PlanOptions& options) const;
 
     Document& m_document;
     LiveSettings m_settings;
+    std::string m_folder;
     std::optional<LiveSession> m_session;
     /// The last few, so that undo brings their results back.
     std::vector<Result> m_results;

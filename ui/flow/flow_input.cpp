@@ -80,14 +80,14 @@ void FlowView::mousePressEvent(QMouseEvent* event) {
         const AxisPlace axis = unknown->place;
         selectCard(axis.stage);
         m_document.markAxis(axis);
-    } else if (card->isStage() && place.insertButton().contains(m_pointer)) {
+    } else if (card->isStage() && m_inspection.takesStages() && place.insertButton().contains(m_pointer)) {
         insertionWanted(card->number);
     } else if (place.fixButton.contains(m_pointer)) {
         applyFix(m_inspection, Fix(*card->fix));
     } else if (place.foldButton.contains(m_pointer)) {
         setUnfolded(card->number, card->fold == Card::Fold::Folded);
     } else {
-        if (card->isStage())
+        if (card->isStage() && m_inspection.takesStages())
             m_drag = Drag{card->number, m_pointer};
         selectCard(card->number);
     }

@@ -131,7 +131,7 @@ void FlowView::reveal(const QRect& area) {
 }
 
 QRect FlowView::appendButton() const {
-    if (!m_cards.empty() && !m_cards.back().isStage())
+    if (!m_inspection.takesStages() || (!m_cards.empty() && !m_cards.back().isStage()))
         return {};
     return {px(14), m_layout.size.height() - px(10), width() - px(40), px(36)};
 }
@@ -170,9 +170,15 @@ void FlowView::paintEvent(QPaintEvent* event) {
         painter.drawText(append, Qt::AlignCenter, m_cards.empty() ? "+  Add a source of data" : "+  Add a stage");
     }
 
+    if (m_cards.empty() && !m_inspection.takesStages()) {
+        painter.setPen(colours().muted);
+        painter.drawText(QRect(px(14), px(14), width() - px(28), px(80)), Qt::TextWordWrap | Qt::AlignHCenter,
+                         "The datasets, transforms and modules that a live run meets appear here.");
+    }
+
     painter.setPen(Qt::NoPen);
     painter.setBrush(colours().primary);
-    if (pointed && pointed->isStage()) {
+    if (pointed && pointed->isStage() && m_inspection.takesStages()) {
         painter.drawEllipse(placeOf(hovered).insertButton());
         paintIcon(painter, "add", placeOf(hovered).insertButton().adjusted(2, 2, -2, -2), Qt::white);
     }

@@ -4,6 +4,7 @@
 #include "core/inspect/catalogue.h"
 #include "ui/document/commands.h"
 #include "ui/editor/code_editor.h"
+#include "ui/forms/recorded_form.h"
 #include "ui/forms/stage_form.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
@@ -77,6 +78,8 @@ void StagePane::focusForm() {
     refresh();
     if (m_form)
         m_form->setFocus(Qt::TabFocusReason);
+    else if (const StageReport* recorded = m_inspection.stage(m_inspection.document().selected()))
+        codeWanted(recorded->span);
 }
 
 bool StagePane::startsWithNumber() const {
@@ -105,8 +108,12 @@ void StagePane::showHeading() {
     const StageReport* report = document.script() ? m_inspection.stage(document.selected()) : nullptr;
     if (!stage && !report) {
         m_title->setText("<b>No stage yet</b>");
-        m_help->setText(document.script() ? "This script builds no dataset."
-                                          : "Add a source, or drop a data file, a script or a pipeline on the window.");
+        const bool isUnrun = m_inspection.liveNeed() == Inspection::LiveNeed::PyTorch && !m_inspection.live().result();
+        m_help->setText(isUnrun                          ? "The stages of a PyTorch script appear after a live run."
+                        : m_inspection.report().recorded ? "The live run met no DataLoader."
+                        : document.script()
+                            ? "This script builds no dataset."
+                            : "Add a source, or drop a data file, a script or a pipeline on the window.");
         return;
     }
     const StageEntry* entry = findStageEntry(stage ? stage->op : report->op);
@@ -120,6 +127,12 @@ void StagePane::showHeading() {
 void StagePane::showForm() {
     const Document& document = m_inspection.document();
     const int number = document.selected();
+    if (const StageReport* recorded = m_inspection.report().recorded ? m_inspection.stage(number) : nullptr) {
+        clear(m_formSlot);
+        m_form = nullptr;
+        m_number = -1;
+        return m_formSlot->addWidget(recordedForm(*recorded, [this](const Span& span) { codeWanted(span); }));
+    }
     const QString outline = StageForm::outlineOf(document, number);
     // A field that is being typed in stays, even if its text now suits another kind of field.
     QWidget* focus = QApplication::focusWidget();
@@ -169,7 +182,8 @@ void StagePane::showShapes() {
                 "<td style=\"padding-top:3px\">" + mutedHtml(codeHtml(dtypeText(component) + " ")) +
                 shapeHtml(component.shape);
     }
-    m_shapes->setText("<b>Shapes</b> " + mutedHtml("before running") +
+    m_shapes->setText("<b>Shapes</b> " +
+                      mutedHtml(m_inspection.report().recorded ? "in the live run" : "before running") +
                       "<table cellspacing=0 style=\"margin-top:4px\">" + rows + "</table>");
 }
 

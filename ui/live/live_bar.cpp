@@ -17,12 +17,13 @@ LiveBar::LiveBar(Inspection& inspection)
       m_scan(button(
           "Scan all records", [&inspection] { inspection.runAll(); }, "link")),
       m_options(button(
-          "Python and limits…", [this] { showOptions(); }, "link")),
+          "Options…", [this] { showOptions(); }, "link")),
       m_output(new OutputView) {
     setObjectName("notices");
     setAccessibleName("Live run");
     const auto toggle = [this] {
         m_output->setVisible(m_output->isHidden());
+        m_isOutputUnasked = false;
         refresh();
     };
     m_toggle = button({}, toggle, "link");
@@ -44,9 +45,13 @@ LiveBar::LiveBar(Inspection& inspection)
     connect(&m_runs, &LiveRuns::printed, m_output, &OutputView::add);
     connect(&m_runs, &LiveRuns::started, this, [this] {
         m_output->restart();
+        if (std::exchange(m_isOutputUnasked, false))
+            m_output->hide();
         showProgress(*m_progress, 0, -1);
     });
     connect(&m_runs, &LiveRuns::progressed, this, [this](qint64 records) {
+        if (m_runs.mode() != LiveRuns::Mode::Scan)
+            return;
         const Report& report = m_inspection.report();
         showProgress(*m_progress, records,
                      report.recorded && report.pipelines.size() < 2 ? report.recorded->recordCount : -1);
@@ -56,7 +61,8 @@ LiveBar::LiveBar(Inspection& inspection)
         // What it printed is then all that there is to see, such as the arguments that it wants.
         const Report& report = m_inspection.report();
         if (m_inspection.depth() == Inspection::Depth::Shapes && report.recorded && report.stages.empty() &&
-            report.models.empty() && m_output->hasOutput()) {
+            report.models.empty() && m_output->hasOutput() && m_output->isHidden()) {
+            m_isOutputUnasked = true;
             m_output->show();
             refresh();
         }
@@ -70,12 +76,12 @@ LiveBar::LiveBar(Inspection& inspection)
 }
 
 void LiveBar::runOrAsk() {
-    m_runs.wasAllowed() ? m_runs.start() : showOptions();
+    m_runs.wasAllowed() ? m_inspection.document().afterEdits([this] { m_runs.start(); }) : showOptions();
 }
 
 void LiveBar::showOptions() {
-    if (const Script* script = m_inspection.document().script()) {
-        auto* dialog = new LiveDialog(window(), m_runs, *script);
+    if (m_inspection.document().script()) {
+        auto* dialog = new LiveDialog(window(), m_runs);
         connect(&m_inspection.document(), &Document::opened, dialog, &QDialog::reject);
         dialog->open();
     }
@@ -92,7 +98,7 @@ void LiveBar::press() {
 
 QString LiveBar::description() const {
     try {
-        return qs(describeLiveRun(*m_inspection.document().script(), m_runs.settings()));
+        return qs(describeLiveRun(m_runs.script(), m_runs.settings()));
     } catch (const Error& error) {
         return proseText(error.message) + ".";
     }
@@ -111,7 +117,7 @@ QString LiveBar::outcomeHtml() const {
                                                                : " The script can use the network.";
     for (const std::string& remark : {run.ending.message, run.ending.refusal})
         if (!remark.empty())
-            html += " <b>" + proseHtml(qs(remark)) + ".</b>";
+            html += " <b>" + proseHtml(withOptionNames(qs(remark))) + ".</b>";
     return html;
 }
 

@@ -38,6 +38,8 @@ private:
     QPushButton* m_options;
     QPushButton* m_toggle;
     OutputView* m_output;
+    /// The person has not asked for the output that is shown.
+    bool m_isOutputUnasked = false;
 };
 
 } // namespace shapescope::ui

@@ -7,6 +7,7 @@
 
 #include <QCheckBox>
 #include <QComboBox>
+#include <QDir>
 #include <QFormLayout>
 #include <QLineEdit>
 #include <QProcess>
@@ -27,6 +28,12 @@ QString commandLineOf(const std::vector<std::string>& arguments) {
         words << (word.contains(blank) ? '"' + word + '"' : word);
     }
     return words.join(' ');
+}
+
+/// A path as it is typed in a shell.
+QString withHome(const QString& typed) {
+    const QString path = typed.trimmed();
+    return path == "~" || path.startsWith("~/") ? QDir::homePath() + path.mid(1) : path;
 }
 
 /// -1 stands for the usual limit, and 0 for none.
@@ -65,21 +72,26 @@ QString runLiveTitle(const QString& verb, const std::string& python) {
     return verb + " with " + QString(shown.size() > longest ? "…" + shown.right(longest) : shown).replace('&', "&&");
 }
 
-LiveDialog::LiveDialog(QWidget* parent, LiveRuns& runs, const Script& script)
-    : QDialog(parent), m_script(script), m_python(comboBox("Python")),
-      m_arguments(new QLineEdit(commandLineOf(runs.settings().arguments))),
-      m_network(new QCheckBox("Let it use the network")),
-      m_writes(new QCheckBox("Keep what it writes; fixes are not tried then")),
-      m_unconfined(new QCheckBox("Do not confine it at all")),
-      m_time(new LimitBox("Time limit", "A minute", "seconds", 1)),
+LiveDialog::LiveDialog(QWidget* parent, LiveRuns& runs)
+    : QDialog(parent), m_script(runs.script()), m_python(comboBox("Python")),
+      m_arguments(new QLineEdit(commandLineOf(runs.settings().arguments))), m_folder(new QLineEdit(qs(m_script.base))),
+      m_network(new QCheckBox("Allow the network")),
+      m_writes(new QCheckBox("Allow writes to your files; fixes are not tried then")),
+      m_unconfined(new QCheckBox("Run unconfined")), m_time(new LimitBox("Time limit", "A minute", "seconds", 1)),
       m_memory(new LimitBox("Memory limit", "Half of this computer's", "MiB", 1)), m_description(label({})) {
     const LiveSettings& settings = runs.settings();
     m_python->setEditable(true);
-    for (const FoundPython& found : findPythons(script)) {
+    for (const FoundPython& found : findPythons(m_script)) {
         m_python->addItem(qs(found.path));
         m_python->setItemData(m_python->count() - 1, plainHtml("From " + qs(found.origin)), Qt::ToolTipRole);
     }
+    for (const QString& python : LiveRuns::recentPythons())
+        if (m_python->findText(python) < 0)
+            m_python->addItem(python);
+    m_python->setCompleter(nullptr);
     m_python->setCurrentText(qs(settings.python));
+    m_folder->setAccessibleName("Folder");
+    m_folder->setPlaceholderText(QDir::currentPath());
     m_arguments->setAccessibleName("Arguments");
     m_arguments->setPlaceholderText("--epochs 1 --data \"my photos\"");
     m_network->setChecked(settings.allowsNetwork);
@@ -88,10 +100,10 @@ LiveDialog::LiveDialog(QWidget* parent, LiveRuns& runs, const Script& script)
     m_time->setValue(static_cast<int>(settings.timeLimit.value_or(-1)));
     m_memory->setValue(settings.memoryLimit ? static_cast<int>(*settings.memoryLimit >> mebibyteShift) : -1);
     m_description->setAccessibleName("What will run");
-    m_description->setMinimumHeight(px(76));
+    m_description->setMinimumSize(px(540), px(62));
     m_description->setAlignment(Qt::AlignTop);
     const auto run = [this, &runs] {
-        runs.setSettings(chosen());
+        runs.setSettings(chosen(), m_script.base);
         runs.start();
         accept();
     };
@@ -100,15 +112,23 @@ LiveDialog::LiveDialog(QWidget* parent, LiveRuns& runs, const Script& script)
         askForFile(this, "Choose a Python", {}, [this](const QString& path) { m_python->setCurrentText(path); });
     };
 
-    QVBoxLayout* layout = dialogLayout(*this, "Live run",
-                                       "The Python and the arguments are remembered. A limit stays lifted only until "
-                                       "another file is opened.");
+    QVBoxLayout* layout =
+        dialogLayout(*this, "Live run",
+                     "The Python, the arguments and the folder are remembered. A limit stays lifted only until "
+                     "another file is opened.");
     auto* fields = new QWidget;
     QFormLayout* form = formLayout(fields);
     QHBoxLayout* python = row({m_python, button("Browse…", browse)});
     python->setStretch(0, 1);
     form->addRow("Python", python);
     form->addRow("Arguments", m_arguments);
+    QHBoxLayout* folder = row({m_folder});
+    if (const QString beside = QFileInfo(qs(m_script.file)).absolutePath(); QFileInfo::exists(qs(m_script.file)))
+        folder->addWidget(button("The script's", [this, beside] { m_folder->setText(beside); }));
+    folder->addWidget(button("Browse…", [this] {
+        askForFolder(this, "Choose the folder to run in", [this](const QString& path) { m_folder->setText(path); });
+    }));
+    form->addRow("Folder", folder);
     form->addRow("Time limit", m_time);
     form->addRow("Memory limit", m_memory);
     layout->addWidget(fields);
@@ -121,12 +141,13 @@ LiveDialog::LiveDialog(QWidget* parent, LiveRuns& runs, const Script& script)
     layout->addWidget(box, 1);
     addDialogButtons(*this, m_run);
     connect(m_python, &QComboBox::currentTextChanged, this, &LiveDialog::describe);
-    connect(m_arguments, &QLineEdit::textChanged, this, &LiveDialog::describe);
+    for (QLineEdit* field : {m_arguments, m_folder})
+        connect(field, &QLineEdit::textChanged, this, &LiveDialog::describe);
     describe();
 }
 
 LiveSettings LiveDialog::chosen() const {
-    LiveSettings settings{.python = m_python->currentText().trimmed().toStdString(),
+    LiveSettings settings{.python = withHome(m_python->currentText()).toStdString(),
                           .allowsNetwork = m_network->isChecked(),
                           .allowsWrites = m_writes->isChecked(),
                           .isUnconfined = m_unconfined->isChecked()};
@@ -145,6 +166,10 @@ void LiveDialog::describe() {
     m_writes->setEnabled(!settings.isUnconfined);
     m_run->setText("Run live");
     m_run->setEnabled(false);
+    const QString folder = withHome(m_folder->text());
+    m_script.base = folder.isEmpty() ? std::string() : QDir(folder).absolutePath().toStdString();
+    if (!QDir(folder).exists())
+        return m_description->setText("There is no folder " + folder + ".");
     try {
         m_description->setText(settings.python.empty() ? "Choose the Python that runs this script."
                                                        : qs(describeLiveRun(m_script, settings)));

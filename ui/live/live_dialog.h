@@ -13,10 +13,11 @@ class QSpinBox;
 
 namespace shapescope::ui {
 
-/// Chooses the Python, the script's arguments and the limits of a live run, says what that run will do, and starts it.
+/// Chooses the Python, the script's arguments, its folder and the limits of a live run, says what that run will do, and
+/// starts it.
 class LiveDialog : public QDialog {
 public:
-    LiveDialog(QWidget* parent, LiveRuns& runs, const Script& script);
+    LiveDialog(QWidget* parent, LiveRuns& runs);
 
 private:
     LiveSettings chosen() const;
@@ -25,6 +26,7 @@ private:
     Script m_script;
     QComboBox* m_python;
     QLineEdit* m_arguments;
+    QLineEdit* m_folder;
     QCheckBox* m_network;
     QCheckBox* m_writes;
     QCheckBox* m_unconfined;

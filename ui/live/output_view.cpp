@@ -50,7 +50,8 @@ void OutputView::flush() {
     cursor.movePosition(QTextCursor::End);
     cursor.movePosition(QTextCursor::StartOfBlock, QTextCursor::KeepAnchor);
     QStringList lines{cursor.selectedText()};
-    for (const QChar character : std::exchange(m_waiting, {}).remove(control)) {
+    const QString text = std::exchange(m_waiting, {}).remove(control);
+    for (const QChar character : text) {
         if (character == '\n')
             lines.emplace_back();
         else if (character != '\r' && m_returns)

@@ -11,6 +11,7 @@
 #include "ui/learn/help_dialog.h"
 #include "ui/learn/lesson_pane.h"
 #include "ui/learn/lessons_dialog.h"
+#include "ui/live/live_bar.h"
 #include "ui/look/dialogs.h"
 #include "ui/look/text.h"
 #include "ui/views/inspector.h"
@@ -91,6 +92,8 @@ void MainWindow::addPanes() {
     setCentralWidget(new QWidget);
     QVBoxLayout* page = column(centralWidget(), 0, 0);
     page->addWidget(m_notices);
+    m_liveBar = new LiveBar(m_inspection);
+    page->addWidget(m_liveBar);
     page->addWidget(m_workspace, 1);
 
     connect(lesson, &LessonPane::chosen, this, open);
@@ -98,6 +101,7 @@ void MainWindow::addPanes() {
     connect(m_problems, &ProblemsPane::codeWanted, this, &MainWindow::showCode);
     connect(m_problems, &ProblemsPane::recordsWanted, this,
             [this] { m_inspector->showTab(Inspector::Tab::BadRecords); });
+    connect(m_problems, &ProblemsPane::liveOptionsWanted, m_liveBar, &LiveBar::showOptions);
     connect(m_stagePane, &StagePane::codeWanted, this, &MainWindow::showCode);
     connect(m_flow, &FlowView::insertionWanted, this, &MainWindow::showPalette);
     connect(m_flow, &FlowView::editingWanted, this,
@@ -132,8 +136,8 @@ void MainWindow::refresh() {
     command("beside")->setChecked(m_workspace->isCodeBeside());
     command("saveAsPipeline")->setVisible(m_document.script() != nullptr);
     command("definitions")->setText(m_document.script() ? "Go to the &script" : "&Shared Python");
-    command("run")->setVisible(!m_inspection.isRunningAll());
-    command("stop")->setVisible(m_inspection.isRunningAll());
+    command("stop")->setVisible(m_inspection.isRunningAll() || m_inspection.live().isRunning());
+    command("run")->setVisible(!command("stop")->isVisible());
 }
 
 const Stage* MainWindow::selectedStage() const {

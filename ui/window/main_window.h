@@ -10,6 +10,7 @@ namespace shapescope::ui {
 class CodePane;
 class FlowView;
 class Inspector;
+class LiveBar;
 class ProblemsPane;
 class StagePane;
 class Workspace;
@@ -70,6 +71,7 @@ private:
     FlowView* m_flow;
     Inspector* m_inspector;
     ProblemsPane* m_problems;
+    LiveBar* m_liveBar = nullptr;
     CodePane* m_code = nullptr;
     StagePane* m_stagePane = nullptr;
     Workspace* m_workspace = nullptr;

@@ -4,6 +4,7 @@
 #include "ui/flow/flow_view.h"
 #include "ui/forms/stage_pane.h"
 #include "ui/learn/lesson_maker.h"
+#include "ui/live/live_bar.h"
 #include "ui/look/dialogs.h"
 #include "ui/look/text.h"
 #include "ui/views/inspector.h"
@@ -155,9 +156,10 @@ void MainWindow::addStageMenu() {
     const auto move = [this](int offset) {
         return [this, offset] { moveStage(m_document, m_document.selected(), m_document.selected() + offset); };
     };
-    addCommand(menu, "add", "&Add a stage below…", {Keys("Ctrl+K"), Keys(Qt::Key_Insert)}, [this] {
-        showPalette(m_document.selected());
-    })->setIconText("Add stage");
+    addCommand(
+        menu, "add", "&Add a stage below…", {Keys("Ctrl+K"), Keys(Qt::Key_Insert)},
+        [this] { showPalette(m_document.selected()); }, [this] { return m_inspection.takesStages(); })
+        ->setIconText("Add stage");
     addCommand(
         menu, "addAbove", "Add a stage a&bove…", {Keys("Ctrl+Shift+K")},
         [this] { showPalette(m_document.selected() - 1); }, has(0));
@@ -187,6 +189,12 @@ void MainWindow::addRunMenu() {
     addCommand(menu, "stop", "&Cancel the run", {Keys("Shift+F5")}, [this] {
         m_inspection.cancelRun();
     })->setIconText("Cancel");
+    menu->addSeparator();
+    const auto isScript = [this] { return m_document.script() != nullptr; };
+    addCommand(
+        menu, "live", "Run &live", {Keys("Ctrl+F5")}, [this] { m_liveBar->runOrAsk(); }, isScript);
+    addCommand(
+        menu, "liveOptions", "&Options of the live run…", {}, [this] { m_liveBar->showOptions(); }, isScript);
     menu->addSeparator();
     addCommand(
         menu, "step", "&Step to the next element", {Keys(Qt::Key_F10)}, [this] { m_inspector->step(1); }, hasData)

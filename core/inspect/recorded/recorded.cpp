@@ -33,6 +33,10 @@ bool givesStages(const LiveRun& run) {
     return run.recording->isOfPyTorch();
 }
 
+bool sawNothing(const LiveRun& run) {
+    return run.recording->records.empty() && run.recording->loops.empty() && !run.recording->tensorFlow;
+}
+
 bool hasChangedModule(const LiveRun& run, const Script& script) {
     return std::ranges::any_of(run.recording->files, [&](const auto& file) {
         const Source& source = *file.second;

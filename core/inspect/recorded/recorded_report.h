@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/inspect/code_view.h"
 #include "core/inspect/report.h"
 #include "core/live/recorded_stages.h"
 
@@ -10,6 +11,9 @@ namespace shapescope {
 /// Fills in the stages, models, pipelines and coverage, and what was observed.
 void describeRecording(Report& report, const live::RecordedStages& recorded);
 std::vector<ModelReport> recordedModels(const live::RecordedStages& recorded);
+/// What the code in that text made, assigned or returned. Of those that end together, the most telling is first.
+std::vector<std::pair<Span, LineShape>> recordedShapes(const Report& report, const live::RecordedStages& recorded,
+                                                       const SourcePlace& text);
 /// Sets the parts of the report's models that a diagnostic and its cause concern.
 void addRecordedParts(Diagnostic& diagnostic, const Report& report, const live::Recording& recording);
 /// What the live run met, in all loaders.

@@ -170,7 +170,7 @@ int traceScript(const Script& script, const PlanOptions& options, Interpreter& i
     if (const std::optional<Span> import =
             tracer.trace().stages.empty() ? pyTorchImportOf(interpreter) : std::nullopt) {
         tracer.statement = *import;
-        tracer.reportNeeded({*import, "This is a PyTorch script, and Shapescope follows only TensorFlow's datasets"});
+        tracer.reportNeeded({*import, "This is a PyTorch script, which only a live run can check"});
     }
     return output;
 }

@@ -16,7 +16,7 @@
 namespace shapescope::ui {
 
 AuditPage::AuditPage(Inspection& inspection, std::function<void()> showValues)
-    : m_document(inspection.document()), m_showValues(std::move(showValues)),
+    : m_inspection(inspection), m_document(inspection.document()), m_showValues(std::move(showValues)),
       m_run(button("Audit all data",
                    [this] { isBusy() ? stop() : start(m_where->currentIndex() == 0 ? 0 : m_document.selected()); })),
       m_where(comboBox("Where to audit", {"At the end", "At the selected stage"})),
@@ -63,7 +63,8 @@ AuditPage::AuditPage(Inspection& inspection, std::function<void()> showValues)
 
 void AuditPage::start(int stage) {
     m_failure.clear();
-    m_job.start([this, file = m_document.contents(), stage](const Job::Context& job) {
+    m_job.start([this, withAllData = m_inspection.withAllData(0), stage](const Job::Context& job) {
+        const OpenFile file = withAllData(job.cancel);
         QElapsedTimer sinceShown;
         std::string shown;
         const auto report = [&](const AuditProgress& progress) {

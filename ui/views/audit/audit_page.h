@@ -35,6 +35,7 @@ private:
     void addSection(const QString& key, const QString& title, const QIcon& mark, std::function<QWidget*()> build);
     QWidget* findingPart(const AuditFinding& finding);
 
+    const Inspection& m_inspection;
     Document& m_document;
     std::function<void()> m_showValues;
     std::shared_ptr<const Audit> m_audit;

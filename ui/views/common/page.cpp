@@ -73,9 +73,13 @@ QWidget* emptyHint(const QString& title, const QString& text, QWidget* action) {
 
 QWidget* noDataHint(const Inspection& inspection) {
     const Report& report = inspection.report();
-    if (inspection.liveNeed() == Inspection::LiveNeed::PyTorch && report.stages.empty() && !report.recorded)
-        return emptyHint(inspection.live().isRunning() ? "Running…" : "Nothing has been run",
-                         "The data of a PyTorch script appears after a live run.");
+    if (inspection.liveNeed() == Inspection::LiveNeed::PyTorch && report.stages.empty() && report.models.empty())
+        return report.recorded
+                   ? emptyHint("No data was seen", "The live run ended before it met a DataLoader.")
+                   : emptyHint("Nothing has been run", "The data of a PyTorch script appears after a live run.");
+    if (report.recorded && !inspection.isPreviewStale() && !report.stages.empty() &&
+        inspection.preview()->elementCount == 0)
+        return emptyHint("No values were recorded here", "Select a stage above it, to see what comes in.");
     if ((inspection.depth() == Inspection::Depth::Stale && !inspection.isOutdated()) ||
         (!report.stages.empty() && inspection.isPreviewStale()))
         return emptyHint("Working…", "The data appears as soon as it is computed.");

@@ -23,6 +23,7 @@ QString failureHtml(const QString& why) {
 
 ExportDialog::ExportDialog(QWidget* parent, const Inspection& inspection)
     : QDialog(parent), m_checked(inspection.inspected().check()),
+      m_withAllData(inspection.withAllData(m_checked.output)),
       m_format(comboBox("Format", {"NumPy arrays (*.npz)", "TFRecord (*.tfrecord)", "CSV table (*.csv)",
                                    "JSON Lines (*.jsonl)", "CIFAR binary (*.bin)", "A folder of images by label (*)"})),
       m_limits(new QCheckBox("Only the first")), m_limit(new QSpinBox), m_progress(new QProgressBar),
@@ -49,7 +50,9 @@ ExportDialog::ExportDialog(QWidget* parent, const Inspection& inspection)
         *this, "Export the data",
         QString("Computes the elements that leave stage %1. The output appears only when it is complete.%2")
             .arg(m_checked.output)
-            .arg(inspection.mayNeverEnd() ? " This pipeline is endless, so it needs a limit." : ""));
+            .arg(inspection.mayNeverEnd() ? " This pipeline is endless, so it needs a limit."
+                 : m_checked.recorded     ? " The script runs live once more."
+                                          : ""));
     layout->addWidget(m_format);
     layout->addLayout(row({m_limits, m_limit}));
     layout->addWidget(m_progress);
@@ -79,7 +82,10 @@ void ExportDialog::start(const QString& path) {
     progress(0);
     m_progress->show();
     m_start->setEnabled(false);
-    m_exporting.start([this, path, limit, progress, checked = m_checked](const Job::Context& job) {
+    m_exporting.start([this, path, limit, progress, checked = m_checked,
+                       withAllData = m_withAllData](const Job::Context& job) mutable {
+        if (checked.recorded)
+            checked = withAllData(job.cancel).check();
         const auto count = [tick = progressTo(job, progress)](const Element&, const Run&) { tick(); };
         const Report report =
             runInto(path.toStdString(), checked, {.limit = limit, .cancel = job.cancel, .consume = count});

@@ -23,6 +23,7 @@ private:
     void finish(const QString& html);
 
     Report m_checked;
+    std::function<OpenFile(const Cancel&)> m_withAllData;
     QComboBox* m_format;
     QCheckBox* m_limits;
     QSpinBox* m_limit;

@@ -44,6 +44,13 @@ bool isWritten(const Span& span) {
     return span && (span.source->place().kind != SourcePlace::Kind::Argument || !span.source->place().key.empty());
 }
 
+/// A live run, or one with other options, may get past it.
+bool needsLiveOptions(const Inspection& inspection, const Diagnostic& diagnostic) {
+    return inspection.liveNeed() != Inspection::LiveNeed::None &&
+           (diagnostic.severity == Severity::Unsupported || diagnostic.code == code::FileMissing ||
+            diagnostic.code == code::LimitExceeded);
+}
+
 QString sentenceHtml(const std::string& text) {
     return proseHtml(qs(text)) + (text.ends_with('.') || text.ends_with('?') ? "" : ".");
 }
@@ -128,7 +135,7 @@ void ProblemsPane::focusFirst() {
 }
 
 void ProblemsPane::refresh() {
-    if (m_inspection.depth() < Inspection::Depth::Checked)
+    if (m_inspection.depth() < Inspection::Depth::Checked && !m_inspection.isOutdated())
         return;
     clear(m_list);
     clear(m_pinned);
@@ -138,7 +145,11 @@ void ProblemsPane::refresh() {
     const std::vector<Diagnostic>& all = m_inspection.report().diagnostics;
     const int open = openIndex();
     const bool isClear = m_inspection.report().count(Severity::Note) == std::ssize(all);
-    if (isClear)
+    if (m_inspection.isOutdated())
+        m_list->addLayout(iconRow(
+            toneOf(Severity::Unsupported),
+            label(isClear ? "The code has not been run as it is now." : "From before the last edit:", "muted")));
+    else if (isClear)
         addAllClear();
     if (open >= 0) {
         addHeadline(*m_list, all[open], open, true);
@@ -300,7 +311,10 @@ void ProblemsPane::addLinks(const Diagnostic& diagnostic, QLayout& links) {
         offerCard(diagnostic.place, diagnostic.part);
     if (diagnostic.cause)
         offerCard(diagnostic.cause->place, diagnostic.cause->part);
-    if (diagnostic.severity == Severity::Warning && diagnostic.place.stage > 0)
+    if (needsLiveOptions(m_inspection, diagnostic))
+        add(m_inspection.live().result() ? "Options of the live run…" : "Run it live…",
+            [this] { liveOptionsWanted(); });
+    if (diagnostic.severity == Severity::Warning && m_inspection.document().stage(diagnostic.place.stage))
         add("Silence this warning", [this, stage = diagnostic.place.stage, code = diagnostic.code] {
             silenceWarning(m_inspection, stage, code.name);
         });

@@ -25,6 +25,7 @@ public:
 signals:
     void explanationWanted(const QString& code);
     void recordsWanted();
+    void liveOptionsWanted();
     void stageWanted(int stage);
     void partWanted(const shapescope::ModelPart& part);
     void codeWanted(const shapescope::Span& span);

@@ -34,7 +34,8 @@ StatusBar::StatusBar(Inspection& inspection)
 }
 
 void StatusBar::refresh() {
-    const bool runs = m_inspection.isRunningAll();
+    // A live run shows its progress in a bar of its own.
+    const bool runs = m_inspection.isRunningAll() && !m_inspection.live().isRunning();
     m_progress->setVisible(runs);
     m_cancel->setVisible(runs);
     if (!runs)
@@ -57,10 +58,21 @@ QString StatusBar::summary() const {
     const Report& report = m_inspection.report();
     if (!m_inspection.failure().isEmpty())
         return "Shapescope had to stop: " + m_inspection.failure().section('\n', 0, 0);
+    if (m_inspection.live().isRunning())
+        return "The script is running…";
+    if (m_inspection.isOutdated())
+        return "The figures are from before the last edit. Ctrl+F5 runs the script again.";
     if (m_inspection.depth() == Inspection::Depth::Stale)
         return "Updating. The figures are from before the last edit.";
     if (m_inspection.depth() < Inspection::Depth::Sampled)
         return "Checking…";
+    if (const std::optional<LiveExtent>& live = report.recorded)
+        return m_inspection.isTryingFixes() ? "Trying fixes in further live runs…"
+               : live->python.empty()       ? "Python did not start."
+                                            : qs("Recorded with Python " + live->python +
+                                                 (live->torch.empty() ? "" : " and PyTorch " + live->torch) + ".");
+    if (report.stages.empty() && m_inspection.liveNeed() == Inspection::LiveNeed::PyTorch)
+        return "Nothing has been run.";
     if (report.stages.empty() && !report.models.empty())
         return "There is no dataset to run.";
     if (report.stages.empty())

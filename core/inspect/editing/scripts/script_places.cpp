@@ -2,6 +2,7 @@
 #include "core/inspect/detail/analysis.h"
 #include "core/inspect/detail/specs.h"
 #include "core/inspect/editing/scripts/script_editor.h"
+#include "core/inspect/recorded/recorded_report.h"
 
 #include <algorithm>
 
@@ -149,6 +150,9 @@ std::vector<SourcePlace> OpenFile::modules() const {
     if (!script())
         return places;
     std::ranges::for_each(filesRun(planOf(outline())), add);
+    if (const live::RecordedStages* recorded = planOf(outline()).recorded())
+        for (const auto& file : recorded->recording->files)
+            add(file.second);
     for (const StageReport& stage : outline().stages)
         add(stage.span.source);
     for (const ModelReport& model : outline().models)
@@ -161,6 +165,14 @@ std::vector<LineShape> OpenFile::lineShapes(const SourcePlace& place) const {
     if (!script())
         return {};
     LineShapeFinder finder(place);
+    if (const live::RecordedStages* recorded = planOf(outline()).recorded()) {
+        for (auto& [span, shape] : recordedShapes(outline(), *recorded, place))
+            finder.add(span, shape.kind, std::move(shape.types), shape.number, std::move(shape.text));
+        for (const ModelReport& model : outline().models)
+            for (const LayerReport& layer : model.layers)
+                finder.add(layer);
+        return finder.shapes();
+    }
     for (const StageReport& stage : outline().stages)
         finder.add(stage.span, stage);
     for (const ModelReport& model : outline().models)
