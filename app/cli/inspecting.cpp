@@ -167,7 +167,7 @@ Status fixCommand(const Request& request) {
 }
 
 Status auditCommand(const Request& request) {
-    const OpenFile file = opened(request, Inference::Whole, {.mode = LiveRequest::Mode::Export, .loader = -1});
+    const OpenFile file = opened(request, Inference::Whole, auditRequest());
     if (!request.output.empty())
         requireAuditOutput(file, request.output);
     const Audit audit = audited(file, request);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/live_run.h"
 #include "core/inspect/audit_report.h"
 #include "core/inspect/open_file.h"
 #include "core/inspect/report_text.h"
@@ -29,6 +30,11 @@ struct AuditOptions {
     std::function<void(const AuditProgress&)> progress;
     Cancel cancel;
 };
+
+/// The live run that an audit needs: every record of every loader, and its image as it was before any augmentation.
+inline LiveRequest auditRequest() {
+    return {.mode = LiveRequest::Mode::Export, .loader = -2};
+}
 
 /// Throws Cancelled, and Error if there is no such stage. What cannot be read or followed is among the `gaps`.
 Audit auditOf(const OpenFile& file, const AuditOptions& options = {});

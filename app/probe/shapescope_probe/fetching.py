@@ -11,6 +11,7 @@ from . import arrays, datasets
 from .calls import Calls
 from .errors import describe_error
 from .items import Limit, describe, paired, value_ids
+from .originals import original_of
 from .parcels import Parcel, Ticket, digest_of, kind_of
 from .recorder import Json, present
 from .trace import Trace
@@ -82,7 +83,7 @@ class Fetcher:
                     raise
                 parcel.failure = None
         is_short = self.has_ended and len(parcel.kinds) < len(indices)
-        if is_short and (not parcel.kinds or (self.drop_last and not is_sweep)):
+        if is_short and (not parcel.kinds or (self.drop_last and not is_sweep and not ticket.is_thorough)):
             raise StopIteration
         if records:
             batch.update(present(size=len(records), last=ticket.is_last or (is_short and self.worker is None)))
@@ -143,6 +144,9 @@ class Fetcher:
             if ticket.mode != "scan" or is_new or kind != self.kinds[0]:
                 event["digest"] = digest_of(record, output)
                 self.send(trace, event, [output], (is_close or is_new) and position == 0, sample)
+            original = original_of(trace, event["id"]) if ticket.is_thorough and len(parts) == 1 else None
+            if original:
+                self.outbox.send(*original)
             if ticket.mode not in ("scan", "follow"):
                 records.append((record, {"output": output, "values": list(fields.values())}))
         return result

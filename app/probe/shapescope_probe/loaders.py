@@ -84,7 +84,9 @@ class Loader:
             )
         is_kept = mode == "look" and self.shadow is not None and getattr(self.shadow, "_iterator", None) is not None
         if not is_kept:
-            self.schedule = Schedule(None, True, False, self.schedule.hurried, asked=self.schedule.asked)
+            before = self.schedule
+            self.schedule = Schedule(None, True, False, before.hurried, asked=before.asked)
+            self.schedule.is_thorough = before.is_thorough
         vars(self.schedule).update(
             sampler=loader._index_sampler, batches=loader._auto_collation, is_iterable=is_iterable(loader.dataset),
             pass_id=number, mode=mode, is_glance=mode == "look" and self.is_seen() and not self.is_brief, has_skipped=False,

@@ -27,6 +27,7 @@ class Ticket:
     is_optional: bool = False
     # Of an iterable dataset: how many records to pass over first.
     skip: int = 0
+    is_thorough: bool = False
 
 
 @dataclass

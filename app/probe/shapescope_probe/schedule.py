@@ -34,6 +34,8 @@ class Schedule:
     has_skipped: bool = False
     follow: tuple[int, int] = (0, 1)
     dataset_length: int = 0
+    # Each record that any epoch may have is read, once, and with its original.
+    is_thorough: bool = False
 
     def __len__(self) -> int:
         return len(self.sampler)
@@ -47,7 +49,21 @@ class Schedule:
         if self.mode == "scan":
             return (self.ticket(indices, position) for position, indices in enumerate(self.sweep()))
         # Not within the generator: a sampler may draw when it is asked for an iterator.
-        return self.tickets(iter(self.sampler), None if self.is_iterable else length_of(self.sampler))
+        sampler = self.every_record() if self.is_thorough else self.sampler
+        return self.tickets(iter(sampler), None if self.is_iterable else length_of(sampler))
+
+    def every_record(self) -> Any:
+        data = sys.modules["torch"].utils.data
+        if self.is_iterable or type(self.sampler) is not data.BatchSampler:
+            return self.sampler
+        indices = self.sampler.sampler
+        if type(indices) is data.WeightedRandomSampler:
+            indices = indices.weights.nonzero().flatten().tolist()
+        elif type(indices) is data.RandomSampler:
+            indices = range(len(indices.data_source))
+        elif type(indices) is data.DistributedSampler:
+            indices = range(len(indices.dataset))
+        return data.BatchSampler(indices, self.sampler.batch_size, drop_last=False)
 
     def sweep(self) -> Iterable[list[Any]]:
         if self.is_iterable:
@@ -60,7 +76,9 @@ class Schedule:
 
     def ticket(self, indices: Any, position: int, is_last: bool = False, is_optional: bool = False) -> Ticket:
         samples = self.samples and (self.asked < SAMPLED_RECORDS or is_last) and not self.is_glance
-        return Ticket(indices, position, self.pass_id, self.mode, self.asked, samples, is_last, is_optional)
+        ticket = Ticket(indices, position, self.pass_id, self.mode, self.asked, samples, is_last, is_optional)
+        ticket.is_thorough = self.is_thorough
+        return ticket
 
     def size_of(self, indices: Any) -> int:
         return (length_of(indices) or 1) if self.batches else 1

@@ -236,7 +236,7 @@ class Watch:
         chosen = [known for known in self.loaders if self.options.loader in (0, known.made)]
         if mode in ("follow", "export") and self.options.loader == 0:
             chosen = sorted(chosen, key=lambda known: not known.is_declared)[:1]
-        elif mode == "export" and self.options.loader == -1:
+        elif mode == "export" and self.options.loader < 0:
             chosen, mode = self.loaders, "audit"
         elif mode == "look":
             chosen = [known for known in self.loaders if reads_rest and not known.finished]
@@ -244,6 +244,7 @@ class Watch:
             self.declare(loader, frame)
         for loader in chosen:
             try:
+                loader.schedule.is_thorough = self.options.loader == -2
                 self.start(loader, mode, None).drain()
             except Exception as error:
                 self.probe.outbox.note(f"Loader {loader.made} could not be read: {error!r}"[:500])

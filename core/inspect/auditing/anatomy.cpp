@@ -55,6 +55,9 @@ std::optional<ImageLayout> Anatomy::layoutOf(const Tensor& value) const {
     // A matrix is as likely a series, with a column for each measure.
     if (value.rank() == 2 && !m_isNamedImage && value.dtype() != DType::UInt8 && value.dim(0) != value.dim(1))
         return {};
+    // A picture of one pixel is the very thing to find.
+    if (value.rank() == 3 && value.dtype() == DType::UInt8 && value.dim(2) == 3 && value.size() > 0)
+        return ImageLayout{value.dim(0), value.dim(1), 3};
     return ImageLayout::of(value.shape());
 }
 

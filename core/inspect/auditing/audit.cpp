@@ -1,5 +1,4 @@
 #include "core/base/text.h"
-#include "core/checks/codes.h"
 #include "core/inspect/auditing/findings.h"
 
 #include <algorithm>
@@ -70,29 +69,76 @@ Reading readAsFarAsItGoes(Target target, const std::vector<Target>& targets, boo
     }
 }
 
-void addGapsOf(const Reading& reading, Audit& audit) {
-    const Target& target = reading.target;
-    if (const std::string& thinning = target.report().stage(target.stage)->thinning; !thinning.empty())
-        audit.gaps.push_back(fmt::format("The live run lacks values of {}: {}", target.name, thinning));
-    if (!reading.interruption.empty())
-        audit.gaps.push_back(fmt::format("Only {} of {} {} read: {}", counted(std::ssize(reading.items), "example"),
-                                         target.name, reading.items.size() == 1 ? "was" : "were",
-                                         reading.interruption));
-    else if (reading.items.empty())
-        audit.gaps.push_back(target.name + " has no example that can be read");
-    audit.hasFailed |= reading.batchFailure != nullptr;
-    if (reading.batchFailure)
-        audit.gaps.push_back(fmt::format("{} of {} lie in batches that fail: {}",
-                                         counted(reading.lostExamples, "example"), target.name,
-                                         reading.batchFailure->message));
-    if (reading.course.zipsBatches && !reading.failures.empty())
-        audit.gaps.push_back("The other examples in the batches of unreadable records of " + target.name + " are lost");
-    if (!reading.course.singlePasses.empty())
-        audit.remarks.push_back(target.name + " repeats without end, and was read once");
-    // What was not opened along with the data is said too, unless it is another split, which the audit has read.
-    for (const Diagnostic& note : target.file.check().diagnostics)
-        if (note.code == code::SkippedInput && !(audit.splits.size() > 1 && note.message.starts_with("Not read")))
-            audit.remarks.push_back(audit.splits.size() > 1 ? target.name + ": " + note.message : note.message);
+/// Splits that are cut from one dataset behind a fault were read before the cut, where they are all the same data.
+bool wasReadBeforeTheCut(const Target& target, const std::vector<Target>& targets) {
+    return std::ranges::any_of(targets, [&](const Target& other) {
+        const auto reads = [&](int stage) { return stemsFrom(target.report(), other.wanted, stage); };
+        return other.role != target.role && other.file.revision() == target.file.revision() && reads(target.stage) &&
+               !reads(target.wanted);
+    });
+}
+
+/// Nine in ten of its examples are those of the training data.
+bool isTrainingDataAgain(const Reading& reading, const std::vector<Reading>& earlier) {
+    std::vector<std::uint64_t> trained;
+    for (const Reading& other : earlier)
+        if (other.target.role == SplitRole::Training && other.target.pool == reading.target.pool)
+            std::ranges::transform(other.items, std::back_inserter(trained), &Item::digest);
+    std::ranges::sort(trained);
+    const auto isTrained = [&](const Item& item) { return std::ranges::binary_search(trained, item.digest); };
+    return !reading.items.empty() &&
+           std::ranges::count_if(reading.items, isTrained) * 10 >= std::ssize(reading.items) * 9;
+}
+
+std::vector<Reading> readingsOf(const std::vector<Target>& targets, const AuditOptions& options, Audit& audit) {
+    const bool areAugmented = std::ranges::any_of(
+        targets, [](const Target& target) { return Course::of(target.report(), target.stage).firstDraw > 0; });
+    std::vector<Reading> readings;
+    for (const Target& target : targets) {
+        Reading reading = readAsFarAsItGoes(target, targets, areAugmented, options, audit);
+        const bool seesOriginals = reading.images.empty() ? reading.course.firstDraw == 0
+                                                          : !areAugmented || takeEarlierPrints(reading, options);
+        if (!seesOriginals)
+            audit.gaps.push_back(fmt::format("Copies and leaks may be hidden in {}, which is changed at random in {}",
+                                             target.name, stageWords(target.report(), reading.course.firstDraw)));
+        const bool isAgain = target.mayBeTraining && isTrainingDataAgain(reading, readings);
+        if (isAgain)
+            audit.remarks.push_back(target.name + " is the training data again, and no held-out split");
+        if (isAgain || wasReadBeforeTheCut(reading.target, targets)) {
+            reading.target.role = SplitRole::None;
+            reading.target.pool = -2 - static_cast<int>(readings.size());
+        }
+        if (std::ranges::none_of(readings, [&](const Reading& other) {
+                return other.target.file.revision() == target.file.revision() &&
+                       other.target.stage == reading.target.stage && other.target.role == reading.target.role;
+            }))
+            readings.push_back(std::move(reading));
+    }
+    return readings;
+}
+
+/// Without roles no copy can be called a leak, and yet one that is in two datasets may be.
+void addUnknownRoles(const std::vector<Reading>& readings, Audit& audit) {
+    const auto joinsSplits = [&](const RecordGroup& group) {
+        return std::ranges::any_of(group.members, [&](const ListedRecord& member) {
+            return audit.records[member.record].split != audit.records[group.members[0].record].split;
+        });
+    };
+    const auto sharesPool = [&](const Reading& one) {
+        return std::ranges::count(readings, one.target.pool, [](const Reading& any) { return any.target.pool; }) > 1;
+    };
+    if (!audit.comparisons.empty()) {
+        for (const Reading& reading : readings)
+            if (reading.target.role == SplitRole::None && sharesPool(reading))
+                audit.remarks.push_back(reading.target.name +
+                                        " is not known as training or validation data, and has no part in leaks");
+    } else if (std::ranges::any_of(audit.copies, joinsSplits)) {
+        audit.gaps.emplace_back("Some records are in two datasets, which may be a leak. None of the two is known to "
+                                "train a model that the other validates: name them so, or give them to a model");
+    } else if (!readings.empty() && !audit.finding(AuditFinding::Kind::Leak) &&
+               (readings.size() > 1 || readings[0].target.role != SplitRole::None)) {
+        audit.remarks.emplace_back("Leaks were not looked for: there is no pair of training and validation data");
+    }
 }
 
 void addComparisons(const std::vector<Reading>& readings, Audit& audit) {
@@ -106,14 +152,6 @@ void addComparisons(const std::vector<Reading>& readings, Audit& audit) {
         audit.comparisons.push_back(comparisonOf(audit.splits, int(training - readings.begin()), heldOut));
         compareNumbering(training->anatomy.classNames, readings[heldOut].anatomy.classNames, audit.comparisons.back());
     }
-    for (const AuditedSplit& split : audit.splits)
-        if (split.role == SplitRole::None && !audit.comparisons.empty())
-            audit.remarks.push_back(split.name +
-                                    " is not known as training or validation data, and has no part in leaks");
-    if (audit.comparisons.empty() && readings.size() > 1)
-        audit.remarks.emplace_back(
-            "No two datasets are known as training and validation data, so leaks were not looked "
-            "for. Name them so, or give them to a model");
 }
 
 std::string subjectName(const OpenFile& file) {
@@ -135,37 +173,29 @@ Audit auditOf(const OpenFile& file, const AuditOptions& options) {
     };
     announce("Finding the datasets");
     Audit audit{.revision = file.revision(), .name = subjectName(file)};
-    const std::vector<Target> targets = targetsOf(file, options, audit);
-    const bool areAugmented = std::ranges::any_of(
-        targets, [](const Target& target) { return Course::of(target.report(), target.stage).firstDraw > 0; });
+    std::vector<Reading> readings = readingsOf(targetsOf(file, options, audit), options, audit);
     const auto trail = std::make_shared<AuditTrail>(AuditTrail{file});
-    std::vector<Reading> readings;
-    for (const Target& target : targets) {
-        Reading& reading = readings.emplace_back(readAsFarAsItGoes(target, targets, areAugmented, options, audit));
-        const bool seesOriginals = reading.images.empty() ? reading.course.firstDraw == 0
-                                                          : !areAugmented || takeEarlierPrints(reading, options);
-        if (!seesOriginals)
-            audit.gaps.push_back(fmt::format("Copies and leaks may be hidden in {}, which is changed at random in {}",
-                                             target.name, stageWords(target.report(), reading.course.firstDraw)));
+    audit.trail = trail;
+    for (Reading& reading : readings) {
         audit.splits.push_back(summaryOf(reading));
-        audit.splits.back().isInFile = target.file.revision() == file.revision();
+        audit.splits.back().isInFile = reading.target.file.revision() == file.revision();
         trail->targets.push_back(reading.target);
         trail->files.merge(reading.filesOpened);
     }
-    for (const Reading& reading : readings)
-        addGapsOf(reading, audit);
-    if (readings.empty() && audit.gaps.empty())
-        audit.gaps.emplace_back("There is no dataset that Shapescope can read");
-    audit.hasFailed |= std::ranges::all_of(readings, [](const Reading& reading) { return reading.items.empty(); });
+    findGaps(readings, options, audit);
 
     announce("Looking for copies");
     Ledger ledger(readings, audit, *trail);
     findFlaws(ledger);
     findCopies(ledger, options.cancel);
     addComparisons(readings, audit);
+    addUnknownRoles(readings, audit);
+    const std::vector<Diagnostic>& checked = file.check().diagnostics;
+    if (const auto error = std::ranges::find(checked, Severity::Error, &Diagnostic::severity);
+        error != checked.end() && audit.gaps.empty() && !audit.finding(AuditFinding::Kind::Unreadable))
+        audit.remarks.push_back("The data can be read, but the file has an error: " + error->message);
     if (options.showsRecords)
         showRecords(ledger, options);
-    audit.trail = trail;
     return audit;
 }
 

@@ -68,6 +68,9 @@ std::vector<Member> membersOf(const std::vector<Reading>& readings, int pool) {
             const bool hasImage = image != reading.images.end() && image->item == i;
             const std::uint64_t record = item.source < 0 ? 0 : mixed(sourceKeys[item.source], item.record);
             const Member member{{split, i}, item.ownsRecord ? record : 0, hasImage ? &*image++ : nullptr};
+            // Many images have an empty mask.
+            if (member.image && member.image->isMask && member.image->exposure.contrast == 0)
+                continue;
             if (!reading.course.repeatsRecords ||
                 seen.insert(item.ownsRecord ? record : mixed(record, item.digest)).second)
                 members.push_back(member);
@@ -85,6 +88,7 @@ public:
         mergeEqual([&](const Member& member) { return m_ledger[member.ref].digest | 1; });
         cancel.check();
         mergeEqual([](const Member& member) { return member.identity; });
+        mergeEqual([](const Member& member) { return member.image ? member.image->fileDigest : 0; });
         std::vector<Levels> levels;
         for (const Reading& reading : m_ledger.readings) {
             std::vector<const Exposure*> exposures;
@@ -96,7 +100,8 @@ public:
         std::vector<std::size_t> owners;
         for (std::size_t i = 0; i < m_members.size(); ++i) {
             const Member& member = m_members[i];
-            if (member.image && m_sets.firstOf(i).first == i && std::isnormal(member.image->print.step) &&
+            if (member.image && !member.image->isMask && m_sets.firstOf(i).first == i &&
+                std::isnormal(member.image->print.step) &&
                 !levels[member.ref.split].isBlank(member.image->print.exposure)) {
                 prints.push_back({&member.image->print, levels[member.ref.split]});
                 owners.push_back(i);
@@ -173,12 +178,12 @@ bool isHeldOut(SplitRole role) {
 /// Collects what the groups of copies mean.
 struct CopyFindings {
     std::vector<RecordGroup> leaks, conflicts, copies;
-    std::set<int> trainingSplits, leakingSplits;
+    std::set<std::string> trainingSplits, leakingSplits;
     Index leaked = 0, exactCopies = 0, nearCopies = 0;
 
     void add(Ledger& ledger, PoolSearch& search, const std::vector<std::size_t>& set) {
         const RecordGroup& group = ledger.audit.copies.emplace_back(search.groupOf(set));
-        std::set<int> training, heldOut;
+        std::set<std::string> training, heldOut;
         // A class cannot be compared with a label that is none, such as a blend.
         std::set<std::uint64_t> labels[2];
         std::vector<std::size_t> trained;
@@ -187,11 +192,11 @@ struct CopyFindings {
             const Reading& reading = ledger.readings[ref.split];
             if (reading.anatomy.label >= 0)
                 labels[ledger[ref].labelDigest % 2].insert(ledger[ref].labelDigest);
-            if (isHeldOut(reading.target.role))
-                heldOut.insert(ref.split);
-            else if (reading.target.role == SplitRole::Training)
-                training.insert(ref.split);
-            if (!isHeldOut(reading.target.role))
+            const auto [role, name] =
+                roleOf(ledger.audit.splits[ref.split], ledger.audit.records[ledger.list(ref)].place);
+            if (role != SplitRole::None)
+                (isHeldOut(role) ? heldOut : training).insert(name);
+            if (!isHeldOut(role))
                 trained.push_back(member);
         }
         const bool isLeak = !training.empty() && !heldOut.empty();
@@ -226,11 +231,8 @@ void findCopies(Ledger& ledger, const Cancel& cancel) {
             found.add(ledger, search, set);
         }
     }
-    const auto namesOf = [&](const std::set<int>& splits) {
-        std::vector<std::string> names;
-        for (const int split : splits)
-            names.push_back(ledger.audit.splits[split].name);
-        return joined(names, " and ");
+    const auto namesOf = [](const std::set<std::string>& names) {
+        return joined(std::vector(names.begin(), names.end()), " and ");
     };
     ledger.add(AuditFinding::Kind::Leak,
                fmt::format("{} of {} {} also in {}", counted(found.leaked, "record"), namesOf(found.leakingSplits),

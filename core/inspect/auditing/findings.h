@@ -43,6 +43,8 @@ private:
 };
 
 AuditedSplit summaryOf(const Reading& reading);
+/// What was not read. The audit has its splits and its trail.
+void findGaps(const std::vector<Reading>& readings, const AuditOptions& options, Audit& audit);
 /// Records that are wrong by themselves, or odd among the others of their split.
 void findFlaws(Ledger& ledger);
 /// Copies, and among them leaks and labels that disagree.

@@ -56,12 +56,18 @@ void findOddImages(Ledger& ledger) {
         const Reading& reading = ledger.readings[split];
         if (reading.images.empty())
             continue;
+        if (const Index masks = std::ranges::count(reading.images, true, &ImageItem::isMask); masks > 0)
+            ledger.audit.remarks.push_back(fmt::format("{}: {} taken for masks, and not judged as pictures",
+                                                       reading.target.name,
+                                                       counted(masks, "grey file is", "grey files are")));
         const Levels levels = levelsOf(reading);
         const auto sharpness = float(medianOver(reading, [](const ImageItem& one) { return one.exposure.sharpness; }));
         const double area = medianOver(reading, areaOf);
         const std::string size = usualAmong(reading, sizeText, 0.9), mode = usualAmong(reading, modeText, 0.8);
         for (const ImageItem& image : reading.images) {
             const ItemRef ref{split, image.item};
+            if (image.isMask)
+                continue;
             if (levels.isBlank(image.exposure))
                 blank.add(ref, levels.range() > 0 && levels.isDark(image.exposure) ? "black" : "one colour");
             else if (levels.isDark(image.exposure))
@@ -130,6 +136,10 @@ void findFlaws(Ledger& ledger) {
                 nonFinite.add({split, i});
         findRareClasses(ledger, split);
     }
+    std::ranges::stable_sort(unreadable, {}, [&](const RecordGroup& group) {
+        const AuditRecord& record = ledger.audit.records[group.members[0].record];
+        return std::tie(record.split, record.place.file, record.place.index);
+    });
     const std::string title = counted(std::ssize(unreadable), "unreadable record");
     ledger.add(AuditFinding::Kind::Unreadable, title, std::move(unreadable));
     nonFinite.report("record with NaN or infinity", "records with NaN or infinity");

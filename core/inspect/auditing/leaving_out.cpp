@@ -163,8 +163,9 @@ std::vector<std::size_t> recordsToLeaveOut(const Audit& audit, const AuditFindin
     std::vector<std::size_t> records;
     for (const RecordGroup& group : finding.kind == RareClass ? std::span<const RecordGroup>() : finding.groups) {
         for (const ListedRecord& member : group.members) {
-            const AuditedSplit& split = audit.splits[audit.records[member.record].split];
-            const bool stays = finding.kind == Leak ? split.role > SplitRole::Training
+            const AuditRecord& record = audit.records[member.record];
+            const AuditedSplit& split = audit.splits[record.split];
+            const bool stays = finding.kind == Leak ? auditing::roleOf(split, record.place).first > SplitRole::Training
                                                     : finding.kind == Copies && &member == group.members.data();
             if (!stays && (split.isInFile || reachesAll))
                 records.push_back(member.record);

@@ -3,7 +3,9 @@
 #include "core/audit/digest.h"
 #include "core/base/files.h"
 #include "core/base/random.h"
+#include "core/base/text.h"
 #include "core/formats/listing.h"
+#include "core/pipeline/from_data/names.h"
 #include "core/tensor/composite.h"
 
 #include <algorithm>
@@ -34,6 +36,16 @@ std::optional<std::string> classOf(const Tensor& label, const ClassNames& names)
         return {};
     const auto whole = static_cast<Index>(number);
     return names && whole >= 0 && whole < std::ssize(*names) ? (*names)[whole] : std::to_string(whole);
+}
+
+/// The file or one of the two folders above it.
+bool isNamedAsMask(const std::string& path) {
+    const std::vector<std::string_view> parts = split(path, '/');
+    for (const std::string_view part : std::span(parts).last(std::min<std::size_t>(parts.size(), 3)))
+        for (const std::string& word : proposals::wordsOf(part))
+            if (isAmong(word, "mask masks labels annotations trimap trimaps gt"))
+                return true;
+    return false;
 }
 
 class ExampleMeter {
@@ -116,6 +128,8 @@ private:
             if (const std::string_view bytes = isEncoded ? value.stringAt() : contents; !bytes.empty()) {
                 image.header = pictureHeaderOf(bytes);
                 image.fileDigest = digestOf(bytes);
+                image.isMask = image.header.channels == 1 && image.header.format != "JPEG" &&
+                               isNamedAsMask(m_reading.fileOf(m_place).path);
                 if (!layout || m_printsFiles) {
                     const Tensor pixels = decodedPicture(bytes);
                     image.print = printOf(pixels, false);

@@ -9,10 +9,10 @@ namespace shapescope {
 namespace auditing {
 namespace {
 
-/// The training data, or else the first.
+/// The first that the file reads, which is the training data if there is any.
 std::size_t referenceSplit(const Audit& audit) {
-    const auto found = std::ranges::find(audit.splits, SplitRole::Training, &AuditedSplit::role);
-    return found != audit.splits.end() && found->isInFile ? found - audit.splits.begin() : 0;
+    const auto found = std::ranges::find(audit.splits, true, &AuditedSplit::isInFile);
+    return found != audit.splits.end() ? found - audit.splits.begin() : 0;
 }
 
 /// The image; without one, every feature that is a measure. Whole numbers in a sequence are ids.

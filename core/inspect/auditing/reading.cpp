@@ -217,36 +217,4 @@ Reading readSplit(const Target& target, Anatomy anatomy, bool printsFiles, const
     return reading;
 }
 
-bool takeEarlierPrints(Reading& reading, const AuditOptions& options) {
-    if (std::ranges::all_of(reading.images, &ImageItem::fileDigest))
-        return true;
-    Target earlier = reading.target;
-    const Report& report = earlier.report();
-    earlier.stage = 0;
-    const int draw = reading.course.firstDraw;
-    for (int stage = draw > 0 ? report.inputOf(draw) : reading.target.stage; stage > 0; stage = report.inputOf(stage)) {
-        const DatasetSpec& type = *report.typeOf(stage);
-        if (type.image >= 0 && type.element.components[type.image].rank() >= type.batchAxes + 2)
-            earlier.stage = stage;
-    }
-    if (earlier.stage == 0 || earlier.stage == reading.target.stage)
-        return draw == 0;
-    const Reading before = readSplit(earlier, Anatomy::of(earlier.type()), false, options);
-    std::map<PlaceKey, const ImageItem*> originals;
-    for (const ImageItem& image : before.images)
-        if (const Item& item = before.items[image.item]; item.ownsRecord)
-            originals.emplace(keyOf(before.placeOf(item)), &image);
-    bool hasAll = true;
-    for (ImageItem& image : reading.images) {
-        Item& item = reading.items[image.item];
-        const auto found = item.ownsRecord ? originals.find(keyOf(reading.placeOf(item))) : originals.end();
-        hasAll &= found != originals.end();
-        if (found != originals.end()) {
-            image.print = found->second->print;
-            item.digest = before.items[found->second->item].digest;
-        }
-    }
-    return hasAll || draw == 0;
-}
-
 } // namespace shapescope::auditing

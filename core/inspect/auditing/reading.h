@@ -57,6 +57,8 @@ struct ImageItem {
     /// Of its file; 0 if it has none of its own.
     std::uint64_t fileDigest = 0;
     ImageHeader header;
+    /// Its file is grey, lossless, and named as a mask: its pixels are classes.
+    bool isMask = false;
 };
 
 struct FailedRecord {
@@ -119,8 +121,8 @@ struct Reading {
 
 /// `printsFiles` takes the prints from the images' own files, where they have some.
 Reading readSplit(const Target& target, Anatomy anatomy, bool printsFiles, const AuditOptions& options);
-/// Takes the prints and digests from the first stage that has the images, before any is changed at random. False if
-/// there is no such stage.
+/// Takes the prints and digests from the images as they were before any was changed at random. False if some that
+/// are changed so cannot be had.
 bool takeEarlierPrints(Reading& reading, const AuditOptions& options);
 
 } // namespace shapescope::auditing

@@ -23,7 +23,8 @@ std::string exampleShapeText(const ComponentTally& tally) {
 Shares classSharesOf(const Reading& reading) {
     const std::vector<std::string>& seen = reading.classes;
     // Whole numbers that nearly all differ are a measure, such as a price.
-    if (seen.empty() || (!reading.anatomy.classNames && seen.size() > 20 && seen.size() * 4 > reading.items.size()))
+    const std::size_t fewest = reading.images.empty() ? 20 : 1000;
+    if (seen.empty() || (!reading.anatomy.classNames && seen.size() > fewest && seen.size() * 4 > reading.items.size()))
         return {};
     std::vector<Index> counts(seen.size());
     for (const Item& item : reading.items)

@@ -8,6 +8,7 @@
 #include "core/pipeline/propose.h"
 
 #include <algorithm>
+#include <filesystem>
 
 namespace shapescope::auditing {
 namespace {
@@ -19,10 +20,6 @@ SplitRole roleNamed(std::string_view name) {
     case proposals::Split::None: return SplitRole::None;
     default: return SplitRole::Validation;
     }
-}
-
-bool stemsFrom(const Report& report, int stage, int earlier) {
-    return std::ranges::binary_search(planOf(report).ancestry(stage), earlier);
 }
 
 bool shareAStage(const Report& report, int first, int second) {
@@ -53,17 +50,22 @@ std::vector<Target> fedTargets(const OpenFile& file) {
             const Setting* arrays = report.stage(feed.stage)->arguments.find("x");
             const SplitRole named = roleNamed(name.empty() && arrays ? arrays->code : name);
             const bool isHeldOut = named == SplitRole::Validation || named == SplitRole::Test;
-            // A model is evaluated on its training data too, and that is no leak.
+            const bool isEvaluated = feed.purpose == FeedPurpose::Evaluation && named == SplitRole::None;
             const SplitRole role = feed.purpose == FeedPurpose::Training     ? SplitRole::Training
                                    : isHeldOut                               ? named
                                    : feed.purpose == FeedPurpose::Validation ? SplitRole::Validation
+                                   : isEvaluated                             ? SplitRole::Test
                                                                              : SplitRole::None;
             const auto known = std::ranges::find_if(targets, [&](const Target& other) {
                 return other.stage == feed.stage && (other.role == role || feed.purpose != FeedPurpose::Validation);
             });
-            if (known == targets.end() &&
-                (role != SplitRole::None || (feed.purpose == FeedPurpose::Evaluation && named == SplitRole::None)))
-                targets.push_back({name, role, file, feed.stage, pool});
+            if (known == targets.end() && role != SplitRole::None)
+                targets.push_back({.name = name,
+                                   .role = role,
+                                   .file = file,
+                                   .stage = feed.stage,
+                                   .pool = pool,
+                                   .mayBeTraining = isEvaluated});
             else if (known != targets.end())
                 for (const int earlier = known->pool; Target & target : targets)
                     target.pool = target.pool == earlier ? pool : target.pool;
@@ -114,8 +116,7 @@ std::vector<Target> datasetsIn(const OpenFile& file) {
                                                     : comesFirst && other.role == target->role) &&
                    shareAStage(report, other.stage, target->stage);
         };
-        const bool isFedUnnamed = target->role == SplitRole::None && target < targets.begin() + Index(fedCount);
-        if (isFedUnnamed || std::ranges::any_of(targets, isItsForm))
+        if (std::ranges::any_of(targets, isItsForm))
             target->pool = ++spare;
     }
     return targets;
@@ -185,6 +186,20 @@ void nameApart(std::vector<Target>& targets) {
 
 } // namespace
 
+bool stemsFrom(const Report& report, int stage, int earlier) {
+    return std::ranges::binary_search(planOf(report).ancestry(stage), earlier);
+}
+
+std::pair<SplitRole, std::string> roleOf(const AuditedSplit& split, const RecordPlace& record) {
+    std::pair found(split.role, split.name);
+    if (split.role == SplitRole::None && record.unit == RecordPlace::Unit::File)
+        for (const std::filesystem::path& folder : std::filesystem::path(record.file).parent_path())
+            if (const auto name = proposals::splitNameOf(folder.native());
+                name.split != proposals::Split::None && name.rest.empty())
+                found = {roleNamed(folder.native()), folder};
+    return found;
+}
+
 std::string stageWords(const Report& report, int stage) {
     return fmt::format("stage {}, {}", stage, report.stage(stage)->title);
 }
@@ -209,10 +224,13 @@ std::vector<Target> targetsOf(const OpenFile& file, const AuditOptions& options,
     }
     if (const auto* pipeline = std::get_if<Pipeline>(&file.subject()); pipeline && targets.size() == 1)
         addOtherSplits(targets, *pipeline, audit);
-    std::stable_partition(targets.begin(), targets.end(),
-                          [](const Target& target) { return target.role == SplitRole::Training; });
+    std::ranges::stable_sort(
+        targets, {}, [](const Target& target) { return std::pair(target.role == SplitRole::None, target.role); });
     nameApart(targets);
     for (Target& target : targets) {
+        target.wanted = target.stage;
+        if (target.report().canRun(target.stage) && options.stage == 0)
+            target.stage = beforeDropping(target.report(), target.stage);
         if (target.report().canRun(target.stage))
             continue;
         const std::string reason = whyItCannotRun(target, audit);
@@ -232,8 +250,9 @@ std::vector<Target> targetsOf(const OpenFile& file, const AuditOptions& options,
         const bool holdsData = part.kind == Unchecked::Kind::Function || part.kind == Unchecked::Kind::PyTorch ||
                                (part.kind == Unchecked::Kind::Dataset && audit.gaps.empty());
         if (holdsData && file.options().output.empty())
-            audit.gaps.push_back(fmt::format("The audit lacks {}{}: {}", part.what,
-                                             part.line > 0 ? fmt::format(" on line {}", part.line) : "", part.reason));
+            audit.gaps.push_back(fmt::format("The audit lacks {}{}: {}{}", part.what,
+                                             part.line > 0 ? fmt::format(" on line {}", part.line) : "", part.reason,
+                                             part.kind == Unchecked::Kind::PyTorch ? ". A live run reads it" : ""));
     }
     return targets;
 }

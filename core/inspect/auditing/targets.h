@@ -16,6 +16,10 @@ struct Target {
     int pool = 0;
     /// It shares a shuffle with the training data, which has dealt once by the time that this is read.
     bool isDealtAgain = false;
+    /// Only its being evaluated says that it is held out, and a model is evaluated on its training data too.
+    bool mayBeTraining = false;
+    /// The stage that was to be read, which may have a fault.
+    int wanted = 0;
 
     const Report& report() const { return file.outline(); }
     const DatasetSpec& type() const { return *report().typeOf(stage); }
@@ -43,6 +47,8 @@ struct Course {
     bool readsFiles = false;
     /// The pass to read is the second.
     bool isDealtAgain = false;
+    /// A stage that may drop a last short batch, which has other records in another epoch; 0 if none does.
+    int droppingBatch = 0;
     /// The first stage that changes the examples at random; 0 if none does.
     int firstDraw = 0;
 
@@ -56,6 +62,12 @@ struct Course {
 /// It marks the stages of a filter that does not hold for the other splits of a folder.
 inline constexpr std::string_view ownFilterNote = "Leaves out the records of this data that the audit listed";
 
+/// The stage whose elements are all the examples that `stage` may give: itself, or what enters a final dropping batch.
+int beforeDropping(const Report& report, int stage);
+/// A split's role, or else that of the folder that a record's file lies in, as with `cat/train` and `cat/test`.
+std::pair<SplitRole, std::string> roleOf(const AuditedSplit& split, const RecordPlace& record);
+/// It is that stage, or reads it.
+bool stemsFrom(const Report& report, int stage, int earlier);
 /// Both read one stage whose elements come in another order on each pass.
 bool shareAReshuffle(const Report& report, int first, int second);
 /// "stage 3, Batch"

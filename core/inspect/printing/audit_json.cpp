@@ -3,10 +3,20 @@
 
 #include <nlohmann/json.hpp>
 
+#include <cmath>
+
 namespace shapescope {
 namespace {
 
 using AuditJson = nlohmann::ordered_json;
+
+/// JSON has no numbers for these.
+AuditJson figureJson(double value) {
+    return std::isfinite(value) ? AuditJson(value)
+                                : AuditJson(std::isnan(value) ? "NaN"
+                                            : value > 0       ? "Infinity"
+                                                              : "-Infinity");
+}
 
 AuditJson sharesJson(const Shares& shares) {
     AuditJson list = AuditJson::array();
@@ -24,10 +34,10 @@ AuditJson statisticsJson(const AuditedSplit& split, const ComponentStatistics& c
     for (const char* key : {"mean", "std", "min", "max", "finite", "nan", "infinite", "histograms"})
         object[key] = AuditJson::array();
     for (const ColumnStatistics& column : component.columns) {
-        object["mean"].push_back(column.mean);
-        object["std"].push_back(column.deviation);
-        object["min"].push_back(column.least);
-        object["max"].push_back(column.most);
+        object["mean"].push_back(figureJson(column.mean));
+        object["std"].push_back(figureJson(column.deviation));
+        object["min"].push_back(figureJson(column.least));
+        object["max"].push_back(figureJson(column.most));
         object["finite"].push_back(column.count);
         object["nan"].push_back(column.nanCount);
         object["infinite"].push_back(column.infinityCount);

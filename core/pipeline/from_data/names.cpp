@@ -18,11 +18,12 @@ CharacterKind characterKind(char c) {
 }
 
 Split splitOfWord(std::string_view word) {
-    constexpr std::pair<std::string_view, Split> spellings[] = {{"train training", Split::Train},
-                                                                {"test testing", Split::Test},
-                                                                {"val valid validation", Split::Validation},
-                                                                {"dev", Split::Dev},
-                                                                {"eval evaluation", Split::Eval}};
+    constexpr std::pair<std::string_view, Split> spellings[] = {
+        {"train training", Split::Train},
+        {"test testing", Split::Test},
+        {"val valid validate validation holdout heldout", Split::Validation},
+        {"dev", Split::Dev},
+        {"eval evaluation", Split::Eval}};
     for (const auto& [words, split] : spellings)
         if (isAmong(word, words))
             return split;

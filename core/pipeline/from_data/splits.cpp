@@ -1,6 +1,7 @@
 #include "core/base/text.h"
 #include "core/formats/array_file.h"
 #include "core/formats/cifar.h"
+#include "core/formats/image_folder.h"
 #include "core/formats/listing.h"
 #include "core/pipeline/from_data/names.h"
 #include "core/pipeline/from_data/proposals.h"
@@ -33,8 +34,12 @@ std::string textArgument(const Stage& stage, std::string_view name) {
     return setting ? textLiteral(setting->code).value_or("") : "";
 }
 
+bool holdsPictures(const Path& folder) {
+    return !ImageFolder::find(folder, {}, true).images.empty();
+}
+
 /// Folders beside the one on the way from what was opened to what is read.
-FoundSplits splitFolders(const Path& origin, const Path& read) {
+FoundSplits splitFolders(const Path& origin, const Path& read, bool readsPictures) {
     Path parent = origin;
     for (const Path& part : read.lexically_relative(origin)) {
         std::error_code missing;
@@ -43,7 +48,8 @@ FoundSplits splitFolders(const Path& origin, const Path& read) {
         FoundSplits found{{part}};
         for (const std::string& name :
              splitOf(part.native()) == Split::None ? std::vector<std::string>() : subfoldersWithoutLoops(parent))
-            if (name != part && splitOf(name) != Split::None && !isUnfinished(name))
+            if (name != part && !isUnfinished(name) &&
+                (splitOf(name) != Split::None || (readsPictures && holdsPictures(parent / name))))
                 found.push_back({name, [path = parent / name] { return forFolder(path, Inference::Whole); }});
         if (found.size() > 1)
             return found;
@@ -79,6 +85,12 @@ FoundSplits splitFiles(const Path& folder, const Stage& source) {
                 found.push_back({name, [file] { return forFile(file, Inference::Whole); }});
         }
     }
+    // Competitions list the training images with their labels, and leave the test images in a bare folder.
+    for (const std::string& name :
+         kind == DataKind::Table && !found.empty() ? subfoldersWithoutLoops(folder) : std::vector<std::string>())
+        if (const Path path = folder / name;
+            splitOf(name) != Split::None && !bySplit.contains(splitOf(name)) && holdsPictures(path))
+            found.push_back({name, [path] { return forFolder(path, Inference::Whole); }});
     return found;
 }
 
@@ -120,7 +132,7 @@ FoundSplits arraySplits(const Pipeline& opened, const Path& read) {
 FoundSplits splitsOfData(const Pipeline& opened) {
     const Stage& source = opened.stages[0];
     const Path origin = opened.origin, read = Path(opened.base) / textLiteral(source.arguments[0].code).value_or("");
-    if (FoundSplits folders = splitFolders(origin, read); !folders.empty())
+    if (FoundSplits folders = splitFolders(origin, read, source.op == "picture_files"); !folders.empty())
         return folders;
     if (source.op == "cifar")
         return cifarSplits(opened, read);
