@@ -133,9 +133,9 @@ void addUnknownRoles(const std::vector<Reading>& readings, Audit& audit) {
                 audit.remarks.push_back(reading.target.name +
                                         " is not known as training or validation data, and has no part in leaks");
     } else if (std::ranges::any_of(audit.copies, joinsSplits)) {
-        audit.gaps.emplace_back("Some records are in two datasets, which may be a leak. None of the two is known to "
+        audit.gaps.emplace_back("Some records are in two datasets, which may be a leak. Neither is known to "
                                 "train a model that the other validates: name them so, or give them to a model");
-    } else if (!readings.empty() && !audit.finding(AuditFinding::Kind::Leak) &&
+    } else if (!audit.hasFailed && !readings.empty() && !audit.finding(AuditFinding::Kind::Leak) &&
                (readings.size() > 1 || readings[0].target.role != SplitRole::None)) {
         audit.remarks.emplace_back("Leaks were not looked for: there is no pair of training and validation data");
     }

@@ -1,4 +1,5 @@
 #include "core/base/text.h"
+#include "core/formats/listing.h"
 #include "core/inspect/auditing/findings.h"
 
 #include <algorithm>
@@ -146,19 +147,23 @@ private:
         }
         const double chance = m_chance * std::sqrt(9 + 2 * std::log(double(names.size())));
         std::size_t shown = 0;
+        std::vector<std::string> untrained;
         for (const std::string& name : names) {
             const auto [count, otherCount] = counts[name];
             const double share = double(count) / double(m_training.count);
             const double otherShare = double(otherCount) / double(m_heldOut.count);
             const double pooled = double(count + otherCount) / double(m_training.count + m_heldOut.count);
+            if (areClasses && count == 0 && otherCount > 0)
+                untrained.push_back(name);
             const bool differs =
-                (areClasses && count == 0 && otherCount > 0) ||
                 std::abs(share - otherShare) > std::max(pooled / 5, chance * std::sqrt(pooled * (1 - pooled)));
             if ((differs || (areClasses && names.size() <= mostSharesShown)) && shown++ < mostSharesShown)
                 m_rows.push_back({fmt::format("share of {} {}", of, excerpt(name)), percentText(share),
                                   percentText(otherShare), differs});
         }
-        if (shown == 0 && areClasses)
+        if (!untrained.empty())
+            m_rows.push_back({"classes that are not trained on", "", namesText(untrained), true});
+        if (shown == 0 && untrained.empty() && areClasses)
             m_rows.push_back({"class shares", counted(std::ssize(first), "class", "classes"), "alike"});
         else if (shown > mostSharesShown)
             m_rows.push_back({"shares of " + of, "", grouped(Index(shown - mostSharesShown)) + " more differ", true});

@@ -23,7 +23,16 @@ struct ElementCode {
 
 /// By the stage that they are to follow.
 using Insertions = std::map<int, std::vector<Stage>>;
-/// Throws Error if the file is not the one that was audited, or would get an error of a new kind.
+/// Throws Error if the file is not the one that was audited, or as `requireNoNewError` does.
 OpenFile withInsertions(const OpenFile& file, const Audit& audit, const Insertions& insertions);
+
+/// Throws Error if the edit has brought an error of a new kind.
+void requireNoNewError(const OpenFile& file, const OpenFile& edited);
+
+Error cannotFilter(const std::string& reason);
+/// That source is a call of Keras's in a script, which reads its files before any stage can leave one out.
+bool needsUnfolding(const OpenFile& file, int source);
+/// Spells those sources out as plain stages, without the files that are given for each.
+OpenFile withFoldersUnfolded(const OpenFile& file, const std::map<int, std::vector<std::string>>& leftOut);
 
 } // namespace shapescope::auditing

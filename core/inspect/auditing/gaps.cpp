@@ -101,6 +101,10 @@ void findGaps(const std::vector<Reading>& readings, const AuditOptions& options,
     if (readings.empty() && audit.gaps.empty())
         audit.gaps.emplace_back("There is no dataset that Shapescope can read");
     audit.hasFailed |= std::ranges::all_of(readings, [](const Reading& reading) { return reading.items.empty(); });
+    if (const live::RecordedStages* recorded = planOf(audit.trail->file.outline()).recorded();
+        recorded && recorded->recording->failure)
+        audit.gaps.push_back("The script failed, so any loader that it makes later was not read: " +
+                             recorded->recording->failure->message);
     const auto* pipeline = std::get_if<Pipeline>(&audit.trail->file.subject());
     std::error_code missing;
     if (pipeline && pipeline->file.empty() && std::filesystem::is_directory(pipeline->origin, missing) &&

@@ -28,11 +28,6 @@ bool sharesPaths(const Audit& audit) {
     });
 }
 
-Error cannotFilter(const std::string& reason) {
-    return Error(code::Unsupported, "No filter can pick these records: {}", reason)
-        .helping("Save the list as CSV, and move or delete the records yourself");
-}
-
 /// Taking a record from one side of a zip would pair all later ones wrongly.
 const FlowStage& placeToFilter(const Dataflow& flow, int source) {
     const FlowStages zips = matching(flow.downstreamOf(flow.stage(source)), OpKind::Zip);
@@ -155,6 +150,12 @@ std::vector<Stage> filterFor(const Facts& facts, const Report& report, const Flo
 }
 
 } // namespace
+
+Error cannotFilter(const std::string& reason) {
+    return Error(code::Unsupported, "No filter can pick these records: {}", reason)
+        .helping("Save the list as CSV, and move or delete the records yourself");
+}
+
 } // namespace auditing
 
 std::vector<std::size_t> recordsToLeaveOut(const Audit& audit, const AuditFinding& finding) {
@@ -187,10 +188,17 @@ OpenFile withoutRecords(const OpenFile& file, const Audit& audit, const std::vec
     const Facts facts(flow);
     std::map<int, std::map<PlaceKey, std::string>> byStage;
     std::vector<std::string> otherPaths;
+    std::map<int, std::vector<std::string>> inFolders;
     for (const std::size_t record : records) {
         const std::optional<RecordPlace>& place = audit.trail->places.at(record);
         if (!place || place->stage == 0)
             throw cannotFilter(audit.records[record].text() + " is no record of a source");
+        if (needsUnfolding(file, place->stage)) {
+            if (placeToFilter(flow, place->stage).id != place->stage)
+                throw cannotFilter("Keras reads them in one step, and they are then zipped with other data");
+            inFolders[place->stage].push_back(audit.trail->paths[record]);
+            continue;
+        }
         auto& listed = byStage[placeToFilter(flow, place->stage).id];
         if (audit.splits[audit.records[record].split].isInFile)
             listed[keyOf(*place)] = audit.trail->paths[record];
@@ -209,7 +217,22 @@ OpenFile withoutRecords(const OpenFile& file, const Audit& audit, const std::vec
             else if (&added == stages.data())
                 added.note = "Leaves out the records that the audit listed";
     }
-    return withInsertions(file, audit, insertions);
+    const OpenFile filtered = withInsertions(file, audit, insertions);
+    if (inFolders.empty())
+        return filtered;
+    // The new stages have moved the later ones down.
+    std::map<int, std::vector<std::string>> moved;
+    for (auto& [source, paths] : inFolders) {
+        std::size_t added = 0;
+        for (auto entry = insertions.begin(); entry != insertions.lower_bound(source); ++entry)
+            added += entry->second.size();
+        if (!filtered.outline().stage(source + int(added)) || !needsUnfolding(filtered, source + int(added)))
+            throw cannotFilter("they come from sources of different kinds");
+        moved[source + int(added)] = std::move(paths);
+    }
+    const OpenFile unfolded = withFoldersUnfolded(filtered, moved);
+    requireNoNewError(file, unfolded);
+    return unfolded;
 }
 
 } // namespace shapescope

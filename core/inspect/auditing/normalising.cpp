@@ -136,11 +136,15 @@ OpenFile withInsertions(const OpenFile& file, const Audit& audit, const Insertio
     // From the last, so that the numbers of the others hold.
     for (auto entry = insertions.rbegin(); entry != insertions.rend(); ++entry)
         edited = edited.edited(edit::InsertStages{entry->first, entry->second});
+    requireNoNewError(file, edited);
+    return edited;
+}
+
+void requireNoNewError(const OpenFile& file, const OpenFile& edited) {
     for (const Diagnostic& found : edited.check().diagnostics)
         if (found.severity == Severity::Error && !found.foreseen &&
             std::ranges::count(file.check().diagnostics, found.code, &Diagnostic::code) == 0)
             throw Error(code::InvalidArgument, "With the new stage there would be an error: {}", found.message);
-    return edited;
 }
 
 } // namespace auditing
