@@ -242,6 +242,22 @@ class StepsTest(ProbeTest):
         self.assertEqual(len(batches[2]["output"]["items"][1]["items"][0]["const"]), 3000)
         self.assertEqual([end["failed"] for end in recording.all("pass_end") if end["pass"] in own], [1, 0])
 
+    def test_an_audit_reads_each_record_once_with_its_original(self):
+        script = """
+            class Noisy(Dataset):
+                images = torch.arange(7.0)[:, None, None, None].repeat(1, 3, 8, 8)
+                def __len__(self): return 7
+                def __getitem__(self, i): return self.images[i] + torch.rand(3, 8, 8)
+            weighted = DataLoader(Noisy(), 3, sampler=WeightedRandomSampler([1, 1, 0, 1, 1, 9, 1], 30), drop_last=True)
+            shuffled = DataLoader(Noisy(), 3, shuffle=True, drop_last=True)
+        """
+        recording = self.record(script, mode="export", loader=-2)
+        self.assertEqual([record["source"][1] for record in recording.all("record")], [0, 1, 3, 4, 5, 6, *range(7)])
+        self.assertEqual(
+            [(original["record"], original["shape"]) for original in recording.all("original")],
+            [(record["id"], [3, 8, 8]) for record in recording.all("record")],
+        )
+
     @unittest.skipUnless(importlib.util.find_spec("albumentations"), "albumentations is not installed")
     def test_albumentations_and_opencv(self):
         self.write_pictures()

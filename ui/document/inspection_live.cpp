@@ -1,3 +1,4 @@
+#include "core/inspect/audit.h"
 #include "ui/document/inspection.h"
 
 #include <algorithm>
@@ -31,7 +32,8 @@ std::function<OpenFile(const Cancel&)> Inspection::withAllData(int stage) const 
     const OpenFile& file = m_document.contents();
     if (liveNeed() != LiveNeed::PyTorch)
         return [file](const Cancel&) { return file; };
-    const LiveRequest request = m_report.recorded && m_report.stage(stage)
+    const LiveRequest request = stage == 0 ? auditRequest()
+                                : m_report.recorded && m_report.stage(stage)
                                     ? exportRequest(m_report, stage)
                                     : LiveRequest{.mode = LiveRequest::Mode::Export, .loader = -1};
     return [request, rerun = m_live.rerunOf(file)](const Cancel& cancel) {

@@ -136,6 +136,8 @@ void batchedTwice(const Facts& facts, Warnings& warnings) {
     for (const FlowStage* batch : facts.stages(plainBatches)) {
         const FlowStage* first = facts.orderOf(*batch->input()).batch;
         const std::vector<TensorType>& given = batch->input()->type->element.components;
+        if (given.empty())
+            continue;
         // Runs of tokens, readings or frames are batched twice on purpose. Labelled examples are not.
         const bool isLabelled = std::ranges::min(given, {}, &TensorType::rank).rank() <
                                 std::ranges::max(given, {}, &TensorType::rank).rank();

@@ -54,6 +54,15 @@ void addGapsOf(const Reading& reading, Audit& audit) {
             audit.remarks.push_back(named + note.message);
 }
 
+void addUnreadLoaders(const live::Recording& recording, Audit& audit) {
+    if (recording.failure)
+        audit.gaps.push_back("The script failed, so any loader that it makes later was not read: " +
+                             recording.failure->message);
+    else if (std::ranges::count(recording.others, "unmade", &live::OtherEvent::kind) > 0)
+        audit.gaps.emplace_back("The live run ended before the script had made all its loaders. Make them before "
+                                "training, and they are read too");
+}
+
 /// Those that a source names, whether or not a later stage opens them.
 void addListedFiles(const Reading& reading, const AuditOptions& options, std::set<std::string>& files) {
     const Report& report = reading.target.report();
@@ -101,10 +110,8 @@ void findGaps(const std::vector<Reading>& readings, const AuditOptions& options,
     if (readings.empty() && audit.gaps.empty())
         audit.gaps.emplace_back("There is no dataset that Shapescope can read");
     audit.hasFailed |= std::ranges::all_of(readings, [](const Reading& reading) { return reading.items.empty(); });
-    if (const live::RecordedStages* recorded = planOf(audit.trail->file.outline()).recorded();
-        recorded && recorded->recording->failure)
-        audit.gaps.push_back("The script failed, so any loader that it makes later was not read: " +
-                             recorded->recording->failure->message);
+    if (const live::RecordedStages* recorded = planOf(audit.trail->file.outline()).recorded())
+        addUnreadLoaders(*recorded->recording, audit);
     const auto* pipeline = std::get_if<Pipeline>(&audit.trail->file.subject());
     std::error_code missing;
     if (pipeline && pipeline->file.empty() && std::filesystem::is_directory(pipeline->origin, missing) &&

@@ -69,7 +69,8 @@ private:
         text += choice("labels", "inferred") == "None"
                     ? "    class_names = [\"\"]\n"
                     : "    class_names = [name for name in sorted(os.listdir(directory))\n"
-                      "                   if os.path.isdir(os.path.join(directory, name)) and not name.startswith(\".\")]\n";
+                      "                   if os.path.isdir(os.path.join(directory, name)) and not "
+                      "name.startswith(\".\")]\n";
         text += fmt::format(
             "    files = [(os.path.join(folder, name), label) for label, class_name in enumerate(class_names)\n"
             "             for folder, _, names in sorted(os.walk(os.path.join(directory, class_name){}))\n"
@@ -91,22 +92,25 @@ private:
         if (!m_readsImages)
             return fmt::format("\n    def load(path, label):\n        return tf.io.read_file(path){}\n", label);
         const std::string colours = choice("color_mode", "rgb");
-        return fmt::format("\n    def load(path, label):\n"
-                           "        image = tf.io.decode_image(tf.io.read_file(path), channels={}, expand_animations=False)\n"
-                           "        return tf.image.resize(image, {}{}){}\n",
-                           colours == "rgb" ? 3 : colours == "rgba" ? 4 : 1, given("image_size", "(256, 256)"),
-                           has("interpolation") ? ", interpolation" : "", label);
+        return fmt::format(
+            "\n    def load(path, label):\n"
+            "        image = tf.io.decode_image(tf.io.read_file(path), channels={}, expand_animations=False)\n"
+            "        return tf.image.resize(image, {}{}){}\n",
+            colours == "rgb"    ? 3
+            : colours == "rgba" ? 4
+                                : 1,
+            given("image_size", "(256, 256)"), has("interpolation") ? ", interpolation" : "", label);
     }
 
     std::string stages(const std::string& script) const {
-        std::string text = fmt::format(
-            "\n    def dataset_of(files, shuffles):\n"
-            "        paths, numbers = zip(*[file for file in files if not file[0].endswith(left_out)])\n"
-            "        ds = tf.data.Dataset.from_tensor_slices((list(paths), list(numbers)))\n"
-            "        if shuffles:\n"
-            "            ds = ds.shuffle(len(paths){})\n"
-            "        ds = ds.map(load, num_parallel_calls=tf.data.AUTOTUNE)\n",
-            has("seed") ? ", seed" : "");
+        std::string text =
+            fmt::format("\n    def dataset_of(files, shuffles):\n"
+                        "        paths, numbers = zip(*[file for file in files if not file[0].endswith(left_out)])\n"
+                        "        ds = tf.data.Dataset.from_tensor_slices((list(paths), list(numbers)))\n"
+                        "        if shuffles:\n"
+                        "            ds = ds.shuffle(len(paths){})\n"
+                        "        ds = ds.map(load, num_parallel_calls=tf.data.AUTOTUNE)\n",
+                        has("seed") ? ", seed" : "");
         if (!has("batch_size") || m_arguments.find("batch_size")->code != "None")
             text += fmt::format("        ds = ds.batch({})\n", given("batch_size", "32"));
         text += "        ds = ds.prefetch(tf.data.AUTOTUNE)\n";
@@ -165,7 +169,7 @@ OpenFile withFoldersUnfolded(const OpenFile& file, const std::map<int, std::vect
     // In the order of the text, so the first call in a source says where its functions go.
     std::map<SourcePtr, Span> places;
     for (const auto& call : calls) {
- const auto& [source, endings] = call.second;
+        const auto& [source, endings] = call.second;
         const SourcePtr& code = source->span.source;
         const std::string stem = source->op.starts_with("image") ? "read_images" : "read_texts";
         std::string name = stem;

@@ -61,6 +61,8 @@ void EventReader::add(const Fields& event, std::string_view line, const Blob& by
         recording.reason = event.choice("reason", "finished seen enough failed", Recording::Reason::CutOff);
         recording.seconds = event.seconds();
         recording.status = event.integer("status").value_or(0);
+        if (!event.list("unmade").empty())
+            recording.others.push_back({"unmade", std::string(line), bytes});
     } else {
         recording.others.push_back({kind, std::string(line), bytes});
     }

@@ -44,6 +44,9 @@ void LaneBuilder::readPasses() {
         if (!m_longest || rankOf(&pass) > rankOf(m_longest) || (isExport && rankOf(&pass) == rankOf(m_longest)))
             m_longest = &pass;
     }
+    if (isExport && m_longest && m_passes.back()->isByProbe &&
+        m_passes.back()->ending == RecordedPass::Ending::Complete)
+        m_longest = m_passes.back();
     if (isExport && m_longest)
         m_passes = {m_longest};
     else if (m_recording.mode == Recording::Mode::Follow && m_longest && m_passes.back()->isByProbe)
@@ -172,6 +175,9 @@ void LaneBuilder::addBatches(int input) {
         }
     }
     StageCounts counts{m_loader.batches.value_or(Cardinality::unknown), m_longest};
+    // An audit reads each record once, which may take other batches than an epoch has.
+    if (m_recording.mode == Recording::Mode::Export && m_extent.isComplete && m_longest->isByProbe)
+        counts.length = m_longest->batchCount;
     // A scan reads records, and makes no batches of them.
     for (const RecordedPass* pass : m_passes)
         if (counts.pass->batchCount < pass->batchCount && (counts.pass != m_longest || m_longest->batchCount == 0))
