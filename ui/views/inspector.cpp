@@ -26,7 +26,7 @@ Inspector::Inspector(Inspection& inspection) : m_inspection(inspection) {
     addTab(new Overview(inspection), "Overview", "Shapes");
     addTab(new TimingPage(inspection), "Timing", "Run");
     const int badRecords = addTab(new BadRecordsPage(inspection), "Bad records", "Run");
-    addTab(new AuditPage(inspection, [this] { showTab(Tab::Values); }), "Audit");
+    addTab(new AuditPage(inspection, [this] { showTab(Tab::Follow); }), "Audit");
 
     connect(&inspection.document(), &Document::opened, this, [this] { m_isChoosing = true; });
     connect(this, &GroupedTabs::currentChanged, this, [this] { m_isChoosing = false; });

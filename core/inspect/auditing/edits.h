@@ -30,7 +30,8 @@ OpenFile withInsertions(const OpenFile& file, const Audit& audit, const Insertio
 void requireNoNewError(const OpenFile& file, const OpenFile& edited);
 
 Error cannotFilter(const std::string& reason);
-/// That source is a call of Keras's in a script, which reads its files before any stage can leave one out.
+/// That source is a call of Keras's in a script, which reads its files before any stage can leave one out. Or
+/// it was, and has been spelt out.
 bool needsUnfolding(const OpenFile& file, int source);
 /// Spells those sources out as plain stages, without the files that are given for each.
 OpenFile withFoldersUnfolded(const OpenFile& file, const std::map<int, std::vector<std::string>>& leftOut);

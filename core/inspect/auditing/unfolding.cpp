@@ -14,10 +14,34 @@
 namespace shapescope::auditing {
 namespace {
 
+/// How the function starts. A later audit finds it by that, and adds to its list.
+constexpr std::string_view listOpening =
+    "    \"\"\"Reads the folders as Keras does, without the files that the audit listed.\"\"\"\n    left_out = (\n";
+
 /// "train/cat/1.png", which holds wherever the data is moved.
 std::string pathEnding(const std::string& path) {
     const std::vector<std::string_view> parts = split(path, '/');
     return fmt::format("{}", fmt::join(std::span(parts).last(std::min<std::size_t>(parts.size(), 3)), "/"));
+}
+
+std::string listedLines(const std::set<std::string>& endings) {
+    std::string text;
+    for (const std::string& ending : endings)
+        text += "        " + pythonQuoted(ending) + ",\n";
+    return text;
+}
+
+/// The start of the list of the function that this source lies in; nowhere if it lies in none that an audit wrote.
+Span listAround(const Span& source) {
+    if (!source)
+        return {};
+    for (const syntax::StatementPtr& statement : syntax::parseModule(source.source).body)
+        if (const std::size_t at = statement->span.text().find(listOpening);
+            at != std::string_view::npos && statement->span.contains(source)) {
+            const auto start = static_cast<std::uint32_t>(statement->span.begin + at + listOpening.size());
+            return {source.source, start, start};
+        }
+    return {};
 }
 
 class FolderFunction {
@@ -37,11 +61,7 @@ public:
             if (argument.name != "directory")
                 parameters.push_back(argument.name);
         std::string text = fmt::format("def {}({}):\n", name, joined(parameters));
-        text += "    \"\"\"Reads the folders as Keras does, without the files that the audit listed.\"\"\"\n"
-                "    left_out = (\n";
-        for (const std::string& ending : endings)
-            text += "        " + pythonQuoted(ending) + ",\n";
-        text += "    )\n" + listing() + loading() + stages(script);
+        text += std::string(listOpening) + listedLines(endings) + "    )\n" + listing() + loading() + stages(script);
         if (!has("subset"))
             return text + fmt::format("    return dataset_of(files, {})\n", given("shuffle", "True"));
         if (textLiteral(m_arguments.find("subset")->code) == "both")
@@ -152,7 +172,8 @@ Span placeForFunction(const Span& call) {
 
 bool needsUnfolding(const OpenFile& file, int source) {
     const StageReport& stage = *file.outline().stage(source);
-    return file.script() && isAmong(stage.op, "image_dataset_from_directory text_dataset_from_directory");
+    return file.script() &&
+           (isAmong(stage.op, "image_dataset_from_directory text_dataset_from_directory") || listAround(stage.span));
 }
 
 OpenFile withFoldersUnfolded(const OpenFile& file, const std::map<int, std::vector<std::string>>& leftOut) {
@@ -170,6 +191,10 @@ OpenFile withFoldersUnfolded(const OpenFile& file, const std::map<int, std::vect
     std::map<SourcePtr, Span> places;
     for (const auto& call : calls) {
         const auto& [source, endings] = call.second;
+        if (const Span list = listAround(source->span)) {
+            patches.push_back({list, listedLines(endings)});
+            continue;
+        }
         const SourcePtr& code = source->span.source;
         const std::string stem = source->op.starts_with("image") ? "read_images" : "read_texts";
         std::string name = stem;

@@ -8,6 +8,7 @@
 #include "tests/support/pictures.h"
 
 #include <QJsonArray>
+#include <QRegularExpression>
 
 #include <cmath>
 
@@ -291,6 +292,8 @@ private slots:
         const Audit audit = auditOf(file);
         QCOMPARE(outcomeOf(audit), "train 46, val 13: blank 1, rare-class 4");
         QVERIFY(audit.passesStrict());
+        if (code.contains("keras"))
+            QCOMPARE(QString::fromStdString(file.script()->text).count(QRegularExpression("left_out = |filter")), 1);
         QCOMPARE(file.check().count(Severity::Error), 0);
     }
 

@@ -15,11 +15,11 @@
 
 namespace shapescope::ui {
 
-AuditPage::AuditPage(Inspection& inspection, std::function<void()> showValues)
-    : m_inspection(inspection), m_document(inspection.document()), m_showValues(std::move(showValues)),
+AuditPage::AuditPage(Inspection& inspection, std::function<void()> showRecord)
+    : m_inspection(inspection), m_document(inspection.document()), m_showRecord(std::move(showRecord)),
       m_run(button("Audit all data",
                    [this] { isBusy() ? stop() : start(m_where->currentIndex() == 0 ? 0 : m_document.selected()); })),
-      m_where(comboBox("Where to audit", {"At the end", "At the selected stage"})),
+      m_where(comboBox("Where to audit", {"At the end", "At this stage"})),
       m_normalise(button("Normalise", [this] { apply("Normalise", withNormalising); })),
       m_save(button("Export…", [this] { save(); })), m_progress(new QProgressBar), m_activity(label({}, "muted")),
       m_job([this](const QString& failure) {
@@ -29,6 +29,7 @@ AuditPage::AuditPage(Inspection& inspection, std::function<void()> showValues)
       }) {
     setAccessibleName("Audit");
     m_where->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    m_where->setToolTip("Audits each dataset at its end, or as it leaves the selected stage");
     m_normalise->setToolTip("Inserts a stage that subtracts the training data's mean, and divides by its deviation");
     m_save->setToolTip("Writes the whole audit as one HTML page, or the listed records as CSV");
     m_progress->setAccessibleName("Progress of the audit");
@@ -136,7 +137,7 @@ void AuditPage::openRecord(std::size_t position) {
     const AuditRecord& record = m_audit->records[position];
     m_document.select(m_audit->splits[record.split].stage);
     m_document.moveCursor(*record.example);
-    m_showValues();
+    m_showRecord();
 }
 
 void AuditPage::updateControls() {

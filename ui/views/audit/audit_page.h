@@ -11,8 +11,8 @@ namespace shapescope::ui {
 /// The Audit tab. It reads all data only when it is asked to, and keeps the result until the next time.
 class AuditPage : public LazyPane {
 public:
-    /// `showValues` turns to the tab that shows the element under the cursor.
-    AuditPage(Inspection& inspection, std::function<void()> showValues);
+    /// `showRecord` turns to the tab that follows the example under the cursor.
+    AuditPage(Inspection& inspection, std::function<void()> showRecord);
 
     /// Null until an audit has ended.
     const Audit* audit() const { return m_audit.get(); }
@@ -37,7 +37,7 @@ private:
 
     const Inspection& m_inspection;
     Document& m_document;
-    std::function<void()> m_showValues;
+    std::function<void()> m_showRecord;
     std::shared_ptr<const Audit> m_audit;
     /// The revision that was audited, and the stage that was asked for.
     OpenFile m_audited;

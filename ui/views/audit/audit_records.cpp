@@ -5,6 +5,9 @@
 #include "ui/views/audit/audit_parts.h"
 
 #include <QFontMetrics>
+#include <QScrollArea>
+#include <QScrollBar>
+#include <QTimer>
 
 namespace shapescope::ui {
 namespace {
@@ -103,6 +106,19 @@ QWidget* foldingSection(const QString& title, const QIcon& mark, bool isOpen, st
                          toggled(opens);
                      });
     heading->setChecked(isOpen);
+    // In a low pane, what has opened would lie out of sight. It has its size once the layouts have run.
+    QObject::connect(heading, &QToolButton::clicked, section, [section](bool opens) {
+        for (QWidget* above = section; opens && above; above = above->parentWidget()) {
+            if (auto* area = qobject_cast<QScrollArea*>(above)) {
+                QTimer::singleShot(30, section, [area, section] {
+                    const int bottom = section->geometry().bottom() - area->viewport()->height();
+                    QScrollBar& bar = *area->verticalScrollBar();
+                    bar.setValue(std::max(bar.value(), std::min(section->y(), bottom)));
+                });
+                break;
+            }
+        }
+    });
     return section;
 }
 
