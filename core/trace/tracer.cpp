@@ -159,8 +159,16 @@ Value Tracer::callStage(const Op& op, const Arguments& arguments, const CallSite
     // No stage is added while another is being traced, so this reference holds.
     TracedStage& stage = m_trace.stages.emplace_back(std::move(added));
 
+    std::optional<Call> bound;
+    // What follows a failed stage gets its elements from it, and not from its input.
+    const auto failed = [&](const Value& opaque) {
+        Value result = failedStage(opaque);
+        if (bound && result.isDataset())
+            result = stage.dataset = withDefinedComponents(*bound, result.symbol());
+        return result;
+    };
     try {
-        Call call(*this, op, arguments, site, nullptr);
+        Call& call = bound.emplace(*this, op, arguments, site, nullptr);
         stage.step = call.step();
         for (const Argument& argument : call.arguments())
             if (call.wasPassed(argument.keyword))
@@ -176,11 +184,11 @@ Value Tracer::callStage(const Op& op, const Arguments& arguments, const CallSite
             dataset = stage.dataset = finishStage(call, withDefinedComponents(call, dataset.symbol()));
         return result;
     } catch (const NeedsOpaque& need) {
-        return failedStage(need.value);
+        return failed(need.value);
     } catch (const Fault& fault) {
-        return failedStage(recover(fault));
+        return failed(recover(fault));
     } catch (const Error& error) {
-        return failedStage(recover(faultAt(site.span, error)));
+        return failed(recover(faultAt(site.span, error)));
     }
 }
 

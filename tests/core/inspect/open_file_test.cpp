@@ -220,6 +220,22 @@ private slots:
         QVERIFY(script(rows + ".map(lambda x: tf.where(tf.math.is_nan(x), 0.0, x))").sample().diagnostics.empty());
     }
 
+    void aFailedStageStandsBetweenDataAndModel() {
+        for (const std::string stage : {"batch(4).filter(lambda x, y: y < 5)", "batch(4).take('a')",
+                                        "filter(other.is_wanted).batch(4)", "take(other.count).batch(4)"}) {
+            const Report report =
+                script("import numpy as np, other\n"
+                       "ds = D.from_tensor_slices((np.ones([20, 3], 'float32'), np.arange(20)))." +
+                       stage +
+                       "\nmodel = tf.keras.Sequential([tf.keras.Input([3]), tf.keras.layers.Dense(5, 'softmax')])\n"
+                       "model.compile('adam', 'sparse_categorical_crossentropy')\nmodel.fit(ds)")
+                    .check();
+            QCOMPARE(report.diagnostics.size(), 1U);
+            QCOMPARE(report.models.at(0).feeds.size(), 1U);
+            QCOMPARE(report.models[0].feeds[0].stage, 3);
+        }
+    }
+
     void namesComponentsAsFunctionsDo() {
         const OpenFile file = script("def load(a, b):\n    image, mask = tf.ones([4, 4, 3]), tf.ones([4, 4])\n"
                                      "    return image / 2, mask\n"
