@@ -10,7 +10,9 @@
 #include <QJsonArray>
 #include <QJsonDocument>
 #include <QJsonObject>
+#include <QLabel>
 #include <QLineEdit>
+#include <QListWidget>
 #include <QStandardPaths>
 #include <QTest>
 #include <QTextBrowser>
@@ -136,6 +138,8 @@ private slots:
         const QString file = open("train.py", fixture("train.py"));
         m_user->press("F7");
         m_user->press("Space");
+        // Those of the validation data, although the training data is shown.
+        VERIFY_SAYS(m_user->text("Problems"), "The elements become (float32");
         m_user->press("Ctrl+.");
         QVERIFY(m_user->look("All clear"));
         m_user->clickCard(m_user->cardTitled("Shuffle"));
@@ -148,6 +152,77 @@ private slots:
                                        .replace("skip(64)", "skip(64).map(scale)")
                                        .replace("shuffle(64)", "shuffle(100)"));
         QVERIFY(m_user->titles().endsWith("Loss"));
+    }
+
+    void mendsTheSharedScripts_data() {
+        QTest::addColumn<QString>("name");
+        QTest::addColumn<int>("fixes");
+        QTest::addColumn<QStringList>("replacements");
+        const QString batch = "ds = ds.batch(BATCH)\n";
+        QTest::newRow("comments") << "comments.py" << 1 << QStringList{batch, "", "classes\n", "classes\n" + batch};
+        QTest::newRow("train") << "train.py" << 2
+                               << QStringList{"\"categorical", "\"sparse_categorical", "y_val)).",
+                                              "y_val)).map(prepare)."};
+    }
+    void mendsTheSharedScripts() {
+        QFETCH(const QString, name);
+        QFETCH(const int, fixes);
+        QFETCH(const QStringList, replacements);
+        const QString shared = SHAPESCOPE_SOURCE_DIR "/../shared/";
+        if (!QFile::exists(shared + "views/" + name))
+            QSKIP("The shared material is not here");
+        QString text = contentsOf(shared + "views/" + name).replace("../data", shared + "data");
+        const QString file = open(name, text);
+        for (int i = 0; i < fixes; ++i)
+            m_user->press("Ctrl+.");
+        m_user->clickCard(m_user->cardTitled("Batch"));
+        m_user->fill("BATCH", "16");
+        QVERIFY(m_user->look("All clear"));
+        m_user->press("Ctrl+S");
+        for (int i = 0; i < replacements.size(); i += 2)
+            text.replace(replacements[i], replacements[i + 1]);
+        QCOMPARE(contentsOf(file), text.replace("BATCH = 32", "BATCH = 16"));
+    }
+
+    void theDiffOfAMoveShowsWhatItPasses() {
+        open("a.py", "import tensorflow as tf\nds = tf.data.Dataset.range(9)\nds = ds.batch(4)\n"
+                     "ds = ds.filter(lambda x: x > 2)\nprint(ds)\n");
+        const QString diff = m_user->find<QLabel>("What Move Filter before Batch changes").text();
+        QVERIFY(diff.contains("batch") && diff.contains("filter") && !diff.contains("range") &&
+                !diff.contains("print"));
+    }
+
+    void cardsNameComponentsAsTheCodeDoes() {
+        open("a.py", "import tensorflow as tf\nds = tf.data.Dataset.from_tensor_slices(([1.0], [2]))\n"
+                     "ds = ds.map(lambda image, mask: (image / 2, mask))\n");
+        for (const int stage : {1, 2})
+            VERIFY_SAYS(m_user->card(stage), "image float32 []\nmask int32 []");
+    }
+
+    void aBrokenFileIsNamedAndReloadForgetsIt() {
+        QVERIFY(QDir().mkpath(path("pictures")));
+        QImage picture(4, 4, QImage::Format_RGB888);
+        picture.fill(Qt::red);
+        QVERIFY(picture.save(path("pictures/good.png")));
+        m_user->scratch().write("pictures/broken.png", std::string(300, '\x01'));
+        open("a.py", "import tensorflow as tf\nds = tf.data.Dataset.list_files('" + path("pictures/*") +
+                         "', shuffle=False)\nds = ds.map(lambda f: tf.io.decode_png(tf.io.read_file(f)))\n");
+        VERIFY_SAYS(m_user->text("Problems"), "broken.png.");
+        QVERIFY(QFile::remove(path("pictures/broken.png")));
+        m_user->chooseMenu("File/Reload");
+        QVERIFY(m_user->look("All clear"));
+        QVERIFY(!isModified());
+    }
+
+    void aFileAnswersOnlyWithWhatItHolds() {
+        const QString table = qs(m_user->scratch().write("t.csv", "a,b\n1,2\n"));
+        open("a.py", "import tensorflow as tf, pandas\n"
+                     "ds = tf.data.Dataset.from_tensor_slices(pandas.read_csv('t.csv').values)\n");
+        m_user->click("Choose a file");
+        m_user->chooseFile(table);
+        VERIFY_SAYS(m_user->text(), "does not answer the question");
+        m_user->click("OK");
+        QVERIFY(m_user->look("Answer for pandas.read_csv('t.csv').values"));
     }
 
     void everyEditIsAPatch() {
@@ -405,6 +480,24 @@ private slots:
             const QAbstractButton& apply = m_user->findButton(fix);
             QVERIFY2(isWhollyShown(apply) && apply.height() >= apply.heightForWidth(apply.width()), fix);
             m_user->click(fix);
+        }
+    }
+
+    void largeTextKeepsDialogsWithinTheWindow() {
+        for (int step = 0; step < 3; ++step)
+            m_user->press("Ctrl+=");
+        for (const char* keys : {"Ctrl+L", "F1", "Ctrl+Shift+V", "Ctrl+O"}) {
+            m_user->press(keys);
+            QWidget& dialog = *m_user->find<QAbstractButton>().window();
+            QVERIFY(&dialog != &m_user->window());
+            QVERIFY2(dialog.width() < 1280 && dialog.height() < 720, keys);
+            if (const auto* list = dialog.findChild<QListWidget*>())
+                for (int row = 1; row < list->count(); ++row)
+                    QVERIFY2(list->visualItemRect(list->item(row - 1)).bottom() <
+                                 list->visualItemRect(list->item(row)).top(),
+                             keys);
+            dialog.close();
+            m_user->settle();
         }
     }
 

@@ -119,7 +119,9 @@ void CodeEditor::reveal(const QTextCursor& place) {
     if (place.isNull())
         return;
     m_revealed = place;
-    const QRectF line = blockBoundingGeometry(place.block()).translated(contentOffset());
+    // With the next line, which tells where this one leads.
+    const QRectF line = (blockBoundingGeometry(place.block()) | blockBoundingGeometry(place.block().next()))
+                            .translated(contentOffset());
     if (m_form == Form::Expression || !isVisible() || (line.top() >= 0 && line.bottom() <= viewport()->height()))
         return;
     const int rows = viewport()->height() / fontMetrics().lineSpacing();

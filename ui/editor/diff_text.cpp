@@ -1,6 +1,7 @@
 #include "ui/editor/diff_text.h"
 
 #include "core/inspect/code_view.h"
+#include "ui/look/metrics.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
 
@@ -100,7 +101,21 @@ QString diffHtml(const std::vector<FileChanges>& changes, const std::string& usu
 QString fixDiffHtml(const Subject& before, const Subject& after) {
     constexpr int mostLines = 40;
     const auto* script = std::get_if<Script>(&before);
-    return script ? diffHtml(changesBetween(before, after, 0), script->file, mostLines) : QString();
+    if (!script)
+        return {};
+    // Of the lines that stay, only those between two changes are shown: they tell what a moved line has passed.
+    const auto isChanged = [](const ChangedLine& line) { return line.kind != ChangedLine::Kind::Kept; };
+    std::vector<FileChanges> changes = changesBetween(before, after, 1);
+    for (FileChanges& part : changes) {
+        for (Hunk& hunk : part.hunks) {
+            std::vector<ChangedLine>& lines = hunk.lines;
+            lines.erase(std::find_if(lines.rbegin(), lines.rend(), isChanged).base(), lines.end());
+            lines.erase(lines.begin(), std::ranges::find_if(lines, isChanged));
+            for (ChangedLine& line : lines)
+                line.text = breakableCode(qs(editorText(line.text))).toStdString();
+        }
+    }
+    return diffHtml(changes, script->file, mostLines);
 }
 
 } // namespace shapescope::ui

@@ -155,8 +155,9 @@ void addDoubts(std::vector<Card>& cards, const Report& report) {
 }
 
 void addShapes(Card& card, const DatasetSpec& type) {
+    const std::vector<std::string> names = type.element.displayNames();
     for (const TensorSpec& component : type.element.components)
-        card.components.push_back({qs(component.name), dtypeText(component), component.shape});
+        card.components.push_back({qs(names[card.components.size()]), dtypeText(component), component.shape});
 }
 
 } // namespace

@@ -1,6 +1,7 @@
 #include "ui/learn/help_dialog.h"
 
 #include "core/inspect/explain.h"
+#include "ui/look/dialogs.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
 #include "ui/look/widgets.h"
@@ -70,7 +71,9 @@ HelpDialog::HelpDialog(QWidget* parent, const QString& query) : QDialog(parent) 
     // A whole traceback fits, whose message comes last.
     search->setMaxLength(1'000'000);
     search->addAction(icon("search", &Colours::muted), QLineEdit::LeadingPosition);
-    auto* list = new QListWidget;
+    auto* list = new QListWidget(this);
+    // Rows that are laid out before they have their padding overlap.
+    list->ensurePolished();
     list->setAccessibleName("Explanations");
     list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     list->setWordWrap(true);
@@ -108,7 +111,7 @@ HelpDialog::HelpDialog(QWidget* parent, const QString& query) : QDialog(parent) 
     QVBoxLayout* layout = column(this, 16, 12);
     layout->addWidget(search);
     layout->addLayout(panes, 1);
-    resize(px(920), px(620));
+    resizeDialog(*this, 920, 620);
 }
 
 } // namespace shapescope::ui

@@ -22,7 +22,8 @@ QString conditionsHtml(const Lesson& lesson) {
         conditions << "has " + amount(*lesson.elements, "element");
     if (!lesson.startsWith.empty())
         conditions << "starts with the same " + amount(std::ssize(lesson.startsWith), "number");
-    return "An answer is right if it has no error or warning, " + conditions.join(", ") + ".";
+    const QString last = conditions.takeLast();
+    return "An answer is right if it has no error or warning, " + conditions.join(", ") + ", and " + last + ".";
 }
 
 QPlainTextEdit* addProseField(QFormLayout& form, const QString& name, const std::string& text, const QString& hint) {

@@ -1,6 +1,7 @@
 #include "ui/learn/lessons_dialog.h"
 
 #include "ui/learn/bundled.h"
+#include "ui/look/dialogs.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
 #include "ui/look/widgets.h"
@@ -35,7 +36,9 @@ QString descriptionHtml(const BundledPipeline& item) {
 LessonsDialog::LessonsDialog(QWidget* parent) : QDialog(parent) {
     setWindowTitle("Lessons and examples");
     setAttribute(Qt::WA_DeleteOnClose);
-    auto* list = new QListWidget;
+    auto* list = new QListWidget(this);
+    // Rows that are laid out before they have their padding overlap.
+    list->ensurePolished();
     list->setAccessibleName("Lessons and examples");
     list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     list->setFrameShape(QFrame::NoFrame);
@@ -86,7 +89,7 @@ LessonsDialog::LessonsDialog(QWidget* parent) : QDialog(parent) {
     QVBoxLayout* layout = column(this, 16, 12);
     layout->addLayout(panes, 1);
     layout->addLayout(buttons);
-    resize(px(820), px(600));
+    resizeDialog(*this, 820, 600);
 }
 
 } // namespace shapescope::ui

@@ -15,7 +15,7 @@ namespace {
 QFileDialog* fileDialog(QWidget* parent, const QString& title, const QString& filters, FileChosen then) {
     auto* dialog = new QFileDialog(parent, title, preference("files/folder").toString(), filters);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->resize(px(820), px(520));
+    resizeDialog(*dialog, 820, 520);
     QObject::connect(dialog, &QDialog::accepted, parent, [dialog, then = std::move(then)] {
         const QString path = dialog->selectedFiles().value(0);
         setPreference("files/folder", QFileInfo(path).absolutePath());
@@ -58,6 +58,12 @@ QVBoxLayout* dialogLayout(QDialog& dialog, const QString& title, const QString& 
     QVBoxLayout* layout = column(&dialog, 18, 12);
     layout->addWidget(richLabel(proseHtml(explanation), "muted"));
     return layout;
+}
+
+void resizeDialog(QDialog& dialog, int width, int height) {
+    const QSize wanted(px(width), px(height));
+    const QWidget* owner = dialog.parentWidget();
+    dialog.resize(owner ? wanted.boundedTo(owner->window()->size() * 0.9) : wanted);
 }
 
 void addDialogButtons(QDialog& dialog, QPushButton* accept) {

@@ -24,6 +24,8 @@ void askForTarget(QWidget* parent, const QString& title, const QString& filters,
 
 /// Makes `dialog` one that deletes itself when it is closed, and gives its column, which starts with the explanation.
 QVBoxLayout* dialogLayout(QDialog& dialog, const QString& title, const QString& explanation);
+/// In the units of `px`, but no larger than the window that it belongs to, whatever the size of the text.
+void resizeDialog(QDialog& dialog, int width, int height);
 /// Ends that column with a button that closes the dialog, and `accept` if there is one.
 void addDialogButtons(QDialog& dialog, QPushButton* accept);
 

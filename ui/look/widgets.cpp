@@ -41,6 +41,7 @@ public:
 
 private:
     int arrange(const QRect& area, bool places) const {
+        constexpr int widestLineGap = 6;
         int lineHeight = 0;
         for (const auto& item : m_items)
             lineHeight = std::max(lineHeight, item->sizeHint().height());
@@ -50,7 +51,7 @@ private:
                 continue;
             const QSize size = item->sizeHint().boundedTo({area.width(), lineHeight});
             if (at.x() > 0 && at.x() + size.width() > area.width())
-                at = {0, at.y() + lineHeight + spacing()};
+                at = {0, at.y() + lineHeight + std::min(spacing(), widestLineGap)};
             if (places)
                 item->setGeometry({area.topLeft() + at + QPoint(0, (lineHeight - size.height()) / 2), size});
             at.rx() += size.width() + spacing();

@@ -230,10 +230,20 @@ private:
         });
     }
 
+    /// The last stage of the dataset that has the problem, before and after the fix; else of the output.
+    std::pair<int, int> endsConcerned(const Plan& after) const {
+        const std::vector<int>& ends = m_plan.ends();
+        for (std::size_t i = 0; i < ends.size() && ends.size() == after.ends().size(); ++i)
+            if (std::ranges::count(m_plan.ancestry(ends[i]), m_diagnostic.place.stage) > 0)
+                return {ends[i], after.ends()[i]};
+        return {m_plan.output(), after.output()};
+    }
+
     std::string effectOf(const Trial& trial) const {
         std::vector<std::string> parts;
-        const DatasetType* before = m_plan.typeOf(m_plan.output());
-        if (const DatasetType* after = trial.plan->typeOf(trial.plan->output())) {
+        const auto [end, mendedEnd] = endsConcerned(*trial.plan);
+        const DatasetType* before = m_plan.typeOf(end);
+        if (const DatasetType* after = trial.plan->typeOf(mendedEnd)) {
             const std::string text = after->element.text();
             const bool stays = before && before->element.text() == text;
             if (!stays || m_diagnostic.place.stage != 0 || m_plan.trace().models.empty())

@@ -181,9 +181,11 @@ private slots:
 
     void giveShapesAndPlacesToTheCodeView() {
         const std::string code =
-            header + "x = tf.zeros([2, 3])\ndef f(n):\n    y = tf.fill([4], n)\n    return y, n\n"
-                     "ds = (D.range(3).map(f)\n  .batch(2))\n"
-                     "model = tf.keras.Sequential([\n  tf.keras.Input([4]),\n  tf.keras.layers.Dense(5),\n])\n";
+            header +
+            "x = tf.zeros([2, 3])\ndef f(n):\n    y = tf.fill([4], n)\n    return y, n\n"
+            "ds = (D.range(3).map(f)\n  .batch(2))\n"
+            "model = tf.keras.Sequential([\n  tf.keras.Input([4]),\n  tf.keras.layers.Dense(5),\n])\n"
+            "short = tf.keras.Sequential([tf.keras.Input([4]), tf.keras.layers.Dense(6), tf.keras.layers.Dense(7)])\n";
         const OpenFile file(Script{.text = code}, {.keepsExpressions = true});
         std::map<int, std::string> shapes;
         for (const LineShape& shape : file.lineShapes({}))
@@ -193,6 +195,7 @@ private slots:
         QCOMPARE(shapes[6], "(int64 [4], int64 [])");
         QCOMPARE(shapes[8], "(int64 [?, 4], int64 [?])");
         QCOMPARE(shapes[11], "float32 [?, 5]");
+        QCOMPARE(shapes[13], "float32 [?, 7]");
         QCOMPARE(file.outline().stage(3)->span.text(), "batch(2)");
         QCOMPARE(file.spanAt(argument(3, "batch_size")).line(), 8);
         const SourcePlace function = file.definitionAt(argument(2, "map_func")).value().place;

@@ -91,7 +91,7 @@ QWidget* noDataHint(const Inspection& inspection) {
                                                     : "This script makes no dataset. Its tensors are under Shapes.");
     const Preview& preview = *inspection.preview();
     if (preview.stage == 0)
-        return emptyHint("No data gets this far", "The source cannot be read yet. The message below says why.");
+        return emptyHint("No data gets this far", "The source cannot be read yet. The list of problems says why.");
     return emptyHint("Nothing leaves " + stageName(inspection, preview.stage),
                      preview.evidence.complete ? "It gives no elements. Select a stage above it to see what comes in."
                                                : "It gave no elements for the records that were sampled.");

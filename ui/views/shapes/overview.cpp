@@ -71,6 +71,7 @@ QString noteHtml(const QString& text, const QColor& colour) {
 Overview::Overview(Inspection& inspection) : m_inspection(inspection), m_table(new QTextBrowser) {
     m_table->setAccessibleName("Shapes after every stage");
     m_table->setOpenLinks(false);
+    m_table->setWordWrapMode(QTextOption::WordWrap);
     m_table->document()->setDocumentMargin(16);
     connect(m_table, &QTextBrowser::anchorClicked, this,
             [this](const QUrl& link) { openLink(m_inspection.document(), link.toString()); });
@@ -113,7 +114,7 @@ QStringList Overview::rowOf(const StageReport& stage) const {
 
 void Overview::refresh() {
     std::vector<QStringList> rows;
-    QStringList header = {"Stage", "What leaves it, and what it changed"};
+    QStringList header = {"Stage", "What leaves it"};
     for (const StageReport& stage : m_inspection.report().stages) {
         rows.push_back(rowOf(stage));
         header.resize(std::max(header.size(), rows.back().size()));

@@ -74,7 +74,7 @@ void ShapesPage::build(QVBoxLayout& layout) {
         addStage(layout, stage, *type);
     else if (inspection().stage(stage))
         layout.addWidget(emptyHint("The shapes after " + stageName(inspection(), stage) + " cannot be worked out",
-                                   "The message below says why. Select a stage above it to see what comes in."));
+                                   "The list of problems says why. Select a stage above it to see what comes in."));
     else if (report.tensors.empty() && report.models.empty())
         layout.addWidget(noDataHint(inspection()));
     for (const ModelReport& model : report.models)

@@ -40,9 +40,10 @@ QString statisticsHtml(const ValueSummary& statistics) {
 
 ValuesPage::ValuesPage(Inspection& inspection)
     : m_inspection(inspection), m_components(new QTableWidget(0, 3)),
-      m_toFailure(button("To the first failure", [this] { goToFailure(m_inspection); })), m_statistics(richLabel({})),
-      m_table(new TensorTable), m_elements(new ElementList(inspection)), m_found(new QWidget),
-      m_otherwise(new QVBoxLayout) {
+      m_toFailure(button(
+          "To the first failure", [this] { goToFailure(m_inspection); }, "link")),
+      m_statistics(richLabel({})), m_table(new TensorTable), m_elements(new ElementList(inspection)),
+      m_found(new QWidget), m_otherwise(new QVBoxLayout) {
     m_components->setAccessibleName("Components");
     m_components->setSelectionBehavior(QTableView::SelectRows);
     m_components->setSelectionMode(QTableView::SingleSelection);
@@ -58,16 +59,16 @@ ValuesPage::ValuesPage(Inspection& inspection)
 
     QVBoxLayout* found = column(m_found, 0, 8);
     found->addWidget(m_components);
-    found->addWidget(m_statistics);
+    QHBoxLayout* figures = row({m_statistics, m_toFailure});
+    figures->setStretch(0, 1);
+    found->addLayout(figures);
     found->addWidget(m_table, 1);
     found->addWidget(m_elements, 1);
     m_elements->hide();
     found->addStretch();
     QVBoxLayout* layout = column(this, 0, 8);
     layout->setContentsMargins(16, 12, 16, 10);
-    QHBoxLayout* top = row({new Stepper(inspection, false), m_toFailure});
-    top->setStretch(0, 1);
-    layout->addLayout(top);
+    layout->addWidget(new Stepper(inspection, false));
     layout->addWidget(m_found, 1);
     layout->addLayout(m_otherwise);
     invalidateOnChange(*this, inspection);

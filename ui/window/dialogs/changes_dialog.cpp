@@ -23,7 +23,7 @@ void showChangesDialog(QWidget* parent, const std::vector<FileChanges>& changes,
         text->setAccessibleName("Changes");
         text->setHtml(diffHtml(changes, {}, mostLines));
         layout->addWidget(text, 1);
-        dialog->resize(QSize(px(820), px(480)).boundedTo(parent->size() * 0.9));
+        resizeDialog(*dialog, 820, 480);
     }
     const auto accept = [dialog, save] {
         dialog->accept();

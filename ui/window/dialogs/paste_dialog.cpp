@@ -57,7 +57,7 @@ void askForCode(QWidget* parent, const std::function<void(const Script&)>& then)
     enable();
     inspect->setShortcut(Qt::CTRL | Qt::Key_Return);
     addDialogButtons(*dialog, inspect);
-    dialog->resize(px(720), px(440));
+    resizeDialog(*dialog, 720, 440);
     dialog->open();
     editor->setFocus();
 }

@@ -9,6 +9,7 @@
 #include "ui/window/panes/fix_button.h"
 
 #include <QEvent>
+#include <QRegularExpression>
 #include <QScrollArea>
 
 #include <algorithm>
@@ -53,6 +54,25 @@ bool needsLiveOptions(const Inspection& inspection, const Diagnostic& diagnostic
 
 QString sentenceHtml(const std::string& text) {
     return proseHtml(qs(text)) + (text.ends_with('.') || text.ends_with('?') ? "" : ".");
+}
+
+/// A label cannot break a word, such as the bytes of a file.
+QString withShortWords(QString text) {
+    static const QRegularExpression longWord(R"((\S{40})\S{2,})");
+    return text.replace(longWord, "\\1…");
+}
+
+/// Empty unless each element that failed is one record.
+QString recordsHtml(const Diagnostic& diagnostic) {
+    QStringList names;
+    for (const Witness& witness : diagnostic.witnesses) {
+        if (witness.records.size() != 1)
+            return {};
+        names << plainHtml(qs(witness.records.front().text()));
+    }
+    const Index others = diagnostic.badCount - names.size();
+    return names.isEmpty() ? QString()
+                           : "In " + names.join(" and ") + (others > 0 ? ", and " + number(others) + " more." : ".");
 }
 
 QHBoxLayout* iconRow(const Tone& tone, QWidget* text) {
@@ -229,14 +249,17 @@ void ProblemsPane::addDetails(const Diagnostic& diagnostic) {
     QStringList operands;
     for (const NamedOperand& operand : diagnostic.operands)
         operands << (operand.name.starts_with("the ") ? plainHtml : codeHtml)(qs(operand.name)) + " is " +
-                        proseHtml(qs(operand.description));
+                        proseHtml(withShortWords(qs(operand.description)));
+    if (const QString records = recordsHtml(diagnostic); !records.isEmpty())
+        lines << records;
     if (!operands.isEmpty())
         lines << operands.join("; ");
     qsizetype causeLine = -1;
     if (const std::optional<Cause>& cause = diagnostic.cause) {
         causeLine = lines.size();
         lines << "<b>" + colouredHtml("Cause: ", colours().warning) + "</b>" + sentenceHtml(cause->message);
-        if (isInPage(cause->place.span) && cause->place.line != diagnostic.place.line)
+        if (isInPage(cause->place.span) && cause->place.line != diagnostic.place.line &&
+            cause->place.span != diagnostic.underlined)
             lines << quotedHtml(cause->place.span, colours().warning);
     }
     if (!diagnostic.help.empty())
@@ -278,7 +301,10 @@ void ProblemsPane::addFix(const Fix& fix, bool isBest, QVBoxLayout& details) {
     isEffectBeside ? line->addWidget(richLabel(proseHtml(qs(fix.effect)), "muted"), 1) : line->addStretch(1);
     QWidget* last = apply;
     if (const QString diff = fixDiffHtml(m_inspection.inspected().subject(), fix.result); !diff.isEmpty()) {
-        last = richLabel(diff);
+        QLabel* lines = richLabel(diff);
+        // It has marks at which its lines may break, which would spoil code that is copied.
+        lines->setTextInteractionFlags(Qt::NoTextInteraction);
+        last = lines;
         last->setAccessibleName("What " + proseText(fix.title) + " changes");
         details.addWidget(last);
         m_diffs[apply] = last;

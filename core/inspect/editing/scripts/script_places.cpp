@@ -44,7 +44,8 @@ public:
     void add(const LayerReport& layer) {
         for (const LayerReport& inner : layer.layers)
             add(inner);
-        if (layer.isWritten && !m_lines.contains(layer.span ? layer.span.source->lineOf(layer.span.end) : 0))
+        const auto taken = m_lines.find(layer.span ? layer.span.source->lineOf(layer.span.end) : 0);
+        if (layer.isWritten && (taken == m_lines.end() || taken->second.second.kind == LineShape::Kind::Layer))
             add(layer.span, LineShape::Kind::Layer, layer.outputs, layer.number);
     }
 
