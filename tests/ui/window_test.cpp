@@ -561,10 +561,10 @@ model(tf.ones([2, 5, 3]))
     }
 
     void anExportThatStopsAtSomethingUnsupportedSaysSo() {
-        m_user->openText("a.toml",
-                         numbers(3) +
-                             "[[stage]]\nop = 'map'\n"
-                             "map_func = 'lambda i: tf.abs(tf.signal.rfft(tf.fill([4], tf.cast(i, tf.float32))))'\n");
+        m_user->openText(
+            "a.toml",
+            numbers(3) + "[[stage]]\nop = 'map'\n"
+                         "map_func = 'lambda i: tf.nn.conv1d(tf.fill([1, 4, 1], float(i)), [[[1.0]]], 1, \"SAME\")'\n");
         m_user->press("Ctrl+E");
         m_user->click("Choose a name and export…");
         m_user->chooseFile(path("none"));
