@@ -250,12 +250,16 @@ class StepsTest(ProbeTest):
                 def __getitem__(self, i): return self.images[i] + torch.rand(3, 8, 8)
             weighted = DataLoader(Noisy(), 3, sampler=WeightedRandomSampler([1, 1, 0, 1, 1, 9, 1], 30), drop_last=True)
             shuffled = DataLoader(Noisy(), 3, shuffle=True, drop_last=True)
+            for epoch in range(2): list(weighted)
         """
         recording = self.record(script, mode="export", loader=-2)
-        self.assertEqual([record["source"][1] for record in recording.all("record")], [0, 1, 3, 4, 5, 6, *range(7)])
+        own = {started["id"] for started in recording.all("pass") if started["by"] == "probe"}
+        records = [record for record in recording.all("record") if record["pass"] in own]
+        self.assertTrue(all("draws" in record for record in records))
+        self.assertEqual([record["source"][1] for record in records], [0, 1, 3, 4, 5, 6, *range(7)])
         self.assertEqual(
             [(original["record"], original["shape"]) for original in recording.all("original")],
-            [(record["id"], [3, 8, 8]) for record in recording.all("record")],
+            [(record["id"], [3, 8, 8]) for record in records],
         )
 
     @unittest.skipUnless(importlib.util.find_spec("albumentations"), "albumentations is not installed")

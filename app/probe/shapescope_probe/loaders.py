@@ -85,8 +85,9 @@ class Loader:
         is_kept = mode == "look" and self.shadow is not None and getattr(self.shadow, "_iterator", None) is not None
         if not is_kept:
             before = self.schedule
-            self.schedule = Schedule(None, True, False, before.hurried, asked=before.asked)
-            self.schedule.is_thorough = before.is_thorough
+            self.schedule = Schedule(None, True, False, before.hurried, is_thorough=before.is_thorough)
+            # An audit must see for itself whether records are changed at random, so its first ones are traced again.
+            self.schedule.asked = 0 if before.is_thorough else before.asked
         vars(self.schedule).update(
             sampler=loader._index_sampler, batches=loader._auto_collation, is_iterable=is_iterable(loader.dataset),
             pass_id=number, mode=mode, is_glance=mode == "look" and self.is_seen() and not self.is_brief, has_skipped=False,

@@ -163,6 +163,14 @@ std::vector<std::size_t> recordsToLeaveOut(const Audit& audit, const AuditFindin
     const bool reachesAll = auditing::sharesPaths(audit);
     std::vector<std::size_t> records;
     for (const RecordGroup& group : finding.kind == RareClass ? std::span<const RecordGroup>() : finding.groups) {
+        // A filter after a source that both splits are cut from would take the record from both, and mend nothing.
+        const auto& places = audit.trail->places;
+        const auto isFirstAgain = [&](const ListedRecord& other) {
+            const std::size_t first = group.members[0].record;
+            return places[other.record] == places[first] && audit.splits[audit.records[other.record].split].isInFile;
+        };
+        if (finding.kind == Leak && std::ranges::all_of(group.members, isFirstAgain))
+            continue;
         for (const ListedRecord& member : group.members) {
             const AuditRecord& record = audit.records[member.record];
             const AuditedSplit& split = audit.splits[record.split];

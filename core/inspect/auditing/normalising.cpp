@@ -129,24 +129,6 @@ std::string ElementCode::rebuilt(const Change& change) const {
     return rebuiltNest(nest, parameters[0], isSpread ? &parameters : nullptr, leaf, change);
 }
 
-OpenFile withInsertions(const OpenFile& file, const Audit& audit, const Insertions& insertions) {
-    if (file.revision() != audit.revision)
-        throw Error(code::InvalidArgument, "The file has changed since the audit").helping("Audit it again");
-    OpenFile edited = file;
-    // From the last, so that the numbers of the others hold.
-    for (auto entry = insertions.rbegin(); entry != insertions.rend(); ++entry)
-        edited = edited.edited(edit::InsertStages{entry->first, entry->second});
-    requireNoNewError(file, edited);
-    return edited;
-}
-
-void requireNoNewError(const OpenFile& file, const OpenFile& edited) {
-    for (const Diagnostic& found : edited.check().diagnostics)
-        if (found.severity == Severity::Error && !found.foreseen &&
-            std::ranges::count(file.check().diagnostics, found.code, &Diagnostic::code) == 0)
-            throw Error(code::InvalidArgument, "With the new stage there would be an error: {}", found.message);
-}
-
 } // namespace auditing
 
 bool canNormalise(const Audit& audit) {
@@ -178,7 +160,13 @@ OpenFile withNormalising(const OpenFile& file, const Audit& audit) {
              .arguments = {{"map_func", function}},
              .note = "Normalises by the mean and deviation of " + audit.splits[reference].name}};
     }
-    return withInsertions(file, audit, insertions);
+    try {
+        return withInsertions(file, audit, insertions);
+    } catch (Error& error) {
+        if (error.help.empty())
+            error.help = "Apply this to each dataset yourself: " + insertions.begin()->second[0].arguments[0].code;
+        throw;
+    }
 }
 
 } // namespace shapescope

@@ -111,6 +111,7 @@ private:
                                                                  : ", label";
         if (!m_readsImages)
             return fmt::format("\n    def load(path, label):\n        return tf.io.read_file(path){}\n", label);
+        const bool isSquare = has("image_size") && integerLiteral(m_arguments.find("image_size")->code);
         const std::string colours = choice("color_mode", "rgb");
         return fmt::format(
             "\n    def load(path, label):\n"
@@ -119,7 +120,8 @@ private:
             colours == "rgb"    ? 3
             : colours == "rgba" ? 4
                                 : 1,
-            given("image_size", "(256, 256)"), has("interpolation") ? ", interpolation" : "", label);
+            isSquare ? "(image_size, image_size)" : given("image_size", "(256, 256)"),
+            has("interpolation") ? ", interpolation" : "", label);
     }
 
     std::string stages(const std::string& script) const {
@@ -204,8 +206,12 @@ OpenFile withFoldersUnfolded(const OpenFile& file, const std::map<int, std::vect
         places.try_emplace(code, placeForFunction(source->span));
         patches.push_back({calleeOf(*source), name});
     }
-    for (const auto& [code, text] : functions)
-        patches.push_back({places.at(code), text + "\n\n"});
+    for (const auto& [code, text] : functions) {
+        // Two blank lines follow, with those that are there.
+        const std::string_view below = std::string_view(code->text()).substr(places.at(code).end);
+        const auto blank = std::ranges::count(below.substr(0, below.find_first_not_of("\r\n")), '\n');
+        patches.push_back({places.at(code), text + std::string(std::max<Index>(0, 2 - blank), '\n')});
+    }
     Script script = checks::patched(*file.script(), patches);
     for (const auto& [code, text] : functions)
         for (const auto& [use, statement] :

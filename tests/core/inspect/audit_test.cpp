@@ -11,6 +11,7 @@
 #include <QRegularExpression>
 
 #include <cmath>
+#include <numeric>
 
 using namespace shapescope;
 using namespace shapescope::testing;
@@ -50,7 +51,6 @@ OpenFile withoutFinding(const OpenFile& file, Kind kind) {
     return withoutRecords(file, audit, recordsToLeaveOut(audit, *audit.finding(kind)));
 }
 
-/// Each pixel is made of those of the photo.
 Tensor redrawn(const Tensor& photo, Index side, const std::function<int(int x, int y, int channel)>& pixel) {
     Tensor image = Tensor::allocate(DType::UInt8, {side, side, photo.dim(2)});
     for (Index i = 0; i < image.size(); ++i)
@@ -174,7 +174,7 @@ private slots:
     void layouts() {
         QFETCH(QString, files);
         const Scratch folder;
-        for (QString file : files.split(' '))
+        for (const QString& file : files.split(' '))
             folder.write("set/" + file.section('=', 0, 0).section(':', 0, 0).toStdString(),
                          file.contains('=') ? encodePng(madeUpPhoto(file.section('=', 1).toInt()))
                                             : file.section(':', 1).replace('|', '\n').toStdString());
@@ -251,6 +251,7 @@ private slots:
         const Audit audit =
             auditOf(scriptIn(folder, arrays + "ds = slices(x).shuffle(30)\ntrain = ds.take(20)\nval = ds.skip(20)"));
         QVERIFY(audit.finding(Kind::Leak) && !audit.passesStrict());
+        QVERIFY(recordsToLeaveOut(audit, *audit.finding(Kind::Leak)).empty());
     }
 
     void unscaledValidationDataIsMarked() {
@@ -335,6 +336,16 @@ private slots:
             QVERIFY(std::abs(column(after, 1).mean - 64 / column(before, 0).deviation) < 1e-4);
         }
         QVERIFY_THROWS_EXCEPTION(Error, withNormalising(edited, before));
+    }
+
+    void normalisingWaitsUntilClassNamesAreRead() {
+        const std::string start = "ds = keras.utils.image_dataset_from_directory('pets/train', image_size=8)\n"
+                                  "names = ds.class_names\n";
+        const OpenFile plain = scriptIn(m_pets, start);
+        VERIFY_HOLDS(withNormalising(plain, auditOf(plain)).script()->text.c_str(), "ds.class_names\nds = ds.map(");
+        const OpenFile unfolded = withoutFinding(plain, Kind::Unreadable);
+        const std::string text = withNormalising(unfolded, auditOf(unfolded)).script()->text;
+        QVERIFY2(text.find("((image - ") < text.find("ds.class_names = "), text.c_str());
     }
 
     void exportsKeepTextAsText() {
