@@ -23,14 +23,32 @@ LiveRequest exportRequest(const Report& report, int stage);
 /// For a run that records each step of this record; nothing if the loader cannot be asked for it.
 std::optional<LiveRequest> followRequest(const Report& report, const RecordPlace& record);
 
+/// The records of one loader whose shapes are not the commonest.
+struct OddRecords {
+    /// The last stage before they are batched.
+    int stage = 0;
+    /// "([3, 28, 28], [])"
+    std::string usual;
+    /// The first thousand that were recorded, each with its shapes.
+    std::vector<std::pair<RecordPlace, std::string>> records;
+    /// May be more.
+    Index count = 0;
+};
+std::vector<OddRecords> oddRecordsOf(const Report& report);
+
+/// The number in `other` of a stage of `report`, from another run of the script, which may have been edited between;
+/// 0 if it has none like it.
+int likeStageIn(const Report& other, const Report& report, int stage);
+
 /// A record and a stage of one recording, in another of the same script.
 struct Counterpart {
     OpenFile file;
     RecordPlace record;
     int stage = 0;
 };
-/// `followed` holds the recording of a `followRequest` for that stage's loader. Throws Error if it lacks the stage.
-Counterpart counterpartIn(const OpenFile& followed, const Report& report, int stage);
+/// `followed` holds the recording of a `followRequest` for that record. It has no batches, so for a stage that gives
+/// those it is the last before. Throws Error if it lacks the stage, or has another record.
+Counterpart counterpartIn(const OpenFile& followed, const Report& report, const RecordPlace& record, int stage);
 /// The way of that record, as far as `report` has its stages, and with their numbers there.
 std::vector<Visit> wayOf(const Counterpart& followed, const Report& report, const Cancel& cancel = {});
 

@@ -140,6 +140,13 @@ TensorType Leaf::type() const {
     return {dtype, shape ? StaticShape(*shape) : StaticShape::unknownRank("Its shape was not recorded")};
 }
 
+std::string Nest::shapesText() const {
+    std::vector<std::string> texts;
+    for (const Leaf& leaf : leaves)
+        texts.push_back(leaf.shape && leaf.holderName != "None" ? leaf.shape->text() : leaf.holderName);
+    return texts.empty() ? std::string() : structure.text(texts);
+}
+
 Nest nestOf(const Recording& recording, const Item& item) {
     Nest nest;
     nest.structure = flatten(recording, item, nest.leaves);

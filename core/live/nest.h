@@ -31,6 +31,9 @@ struct Nest {
     /// Lists count as tuples.
     Structure structure;
     std::vector<Leaf> leaves;
+
+    /// "([3, 28, 28], [])", with what holds it for a leaf that has no shape.
+    std::string shapesText() const;
 };
 
 Nest nestOf(const Recording& recording, const Item& item);

@@ -65,6 +65,8 @@ struct RecordedStage {
     std::vector<RecordedElement> elements;
     /// Of all that was recorded. Its time is the median for a record, times the records that the loader read.
     StageObservation observation;
+    /// Its batches hold lists with an item for each record, as those for detection do.
+    bool listsRecords = false;
     /// A pass over its `dataset` gives every element that the stage has.
     bool isWhole = false;
     /// And with their exact values.
@@ -74,6 +76,8 @@ struct RecordedStage {
 
     /// It has the structure of the stage's type, and values to show.
     bool shows(const RecordedElement& element) const;
+    /// It has that structure, and the commonest shape in each component, or only in that one.
+    bool isUsual(const Nest& nest, int component = -1) const;
 };
 
 /// How much of a loader's data was read.

@@ -26,6 +26,7 @@ RUNS = {
     "train.follow": Options("follow", loader=1, index=3, draws=3),
     "broken": Options("look"),
     "broken.scan": Options("scan"),
+    "odd.scan": Options("scan"),
     "tables": Options("look"),
     "tiny": Options("look"),
 }
@@ -61,8 +62,8 @@ def main() -> None:
         folder = Path(temporary).resolve() / "project"
         shutil.copytree(HERE / "scripts", folder)
         draw_images(folder)
-        for name, options in RUNS.items():
-            (HERE / f"{name}.rec.gz").write_bytes(gzip.compress(record(folder, name, options), mtime=0))
+        for name in sys.argv[1:] or RUNS:
+            (HERE / f"{name}.rec.gz").write_bytes(gzip.compress(record(folder, name, RUNS[name]), mtime=0))
 
 
 if __name__ == "__main__":

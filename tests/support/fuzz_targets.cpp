@@ -1,6 +1,6 @@
 #include "tests/support/fuzz_targets.h"
 
-#include "core/inspect/open_file.h"
+#include "core/inspect/recorded.h"
 #include "core/inspect/report_json.h"
 #include "core/inspect/report_text.h"
 #include "core/live/recording_reader.h"
@@ -39,6 +39,9 @@ void replay(std::string_view bytes) {
     const Report report = file.sample();
     reportText(report);
     reportJson(report);
+    file.lineShapes({});
+    if (report.recorded)
+        oddRecordsOf(report);
     for (const StageReport& stage : report.stages) {
         file.preview({stage.number, true});
         if (const std::optional<RecordPlace> record = file.element(stage.number, {}).record)

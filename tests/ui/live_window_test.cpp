@@ -53,6 +53,7 @@ private slots:
         VERIFY_SAYS(runButton(driver).text(), python.section('/', -1));
         driver.press("F5");
         QVERIFY(!runs.wasAllowed());
+        runs.setSettings(runs.settings(), driver.scratch().path(""));
         driver.click(runButton(driver));
         QTRY_COMPARE(outputOf(driver), "gets []\n");
         QVERIFY(!QFile::exists(qs(driver.scratch().path("made.txt"))));
@@ -63,6 +64,7 @@ private slots:
         openWithTorch(driver, writer);
         driver.press("Ctrl+F5");
         driver.fill("Arguments", "--data \"my photos\"");
+        driver.click("The script's");
         driver.click("Allow writes to your files; fixes are not tried then");
         VERIFY_SAYS(driver.text(), "It can change and delete them");
         driver.press("Return");
@@ -73,7 +75,8 @@ private slots:
 
         openWithTorch(driver, writer);
         QVERIFY(!runs.wasAllowed() && !runs.result() && !runs.settings().allowsWrites);
-        VERIFY_SAYS(driver.text("Live run"), "train.py --data \"my photos\"");
+        VERIFY_SAYS(driver.text("Live run"),
+                    "train.py --data \"my photos\" in " + QFileInfo(driver.window().document().file()).path());
     }
 
     void cancelEndsAScriptThatNeverDoes() {
@@ -93,6 +96,7 @@ private slots:
         driver.fill("Python", "/no/such/python");
         VERIFY_SAYS(driver.text(), "/no/such/python");
         QVERIFY(!driver.findButton("Run live").isEnabled());
+        QCOMPARE(withOptionNames("Give it longer with --time-limit"), "Give it longer with the option “Time limit”");
     }
 
     void outputIsShownAsATerminalLeavesIt() {
@@ -138,6 +142,14 @@ private slots:
         QCOMPARE(list.count(), 2);
         VERIFY_SAYS(list.item(1)->text(), "red/3.png");
         VERIFY_SAYS(list.item(1)->text(), "UnidentifiedImageError");
+    }
+
+    void badRecordsListThoseOfAnotherShape() {
+        Driver driver;
+        openRecorded(driver, "odd.scan");
+        driver.showTab("Bad records");
+        VERIFY_SAYS(driver.find<QListWidget>("Bad records").item(1)->text(), "34:  ([3, 4], [])");
+        VERIFY_SAYS(driver.text(), "4 records of another shape");
     }
 
     void editMarksTheResultsStaleUntilItIsUndone() {

@@ -168,6 +168,9 @@ void Inspection::startCheck() {
 void Inspection::receive(const OpenFile& file, Report report, Depth depth) {
     if (depth < m_depth)
         return;
+    // The same code may have another number in another live run.
+    const bool isRerun = depth == Depth::Shapes && m_report.recorded && report.recorded;
+    const int selected = isRerun ? likeStageIn(report, m_report, m_document.selected()) : m_document.selected();
     m_inspected = file;
     m_report = std::move(report);
     m_depth = depth;
@@ -175,8 +178,9 @@ void Inspection::receive(const OpenFile& file, Report report, Depth depth) {
         for (Diagnostic& diagnostic : m_report.diagnostics)
             diagnostic.help = withOptionNames(qs(diagnostic.help)).toStdString();
     withholdFixes();
-    if (depth == Depth::Shapes && !stage(m_document.selected()) && !m_report.stages.empty())
-        m_document.select(std::max(m_report.output, 1));
+    const int wanted = stage(selected) || m_report.stages.empty() ? selected : std::max(m_report.output, 1);
+    if (depth == Depth::Shapes && wanted != m_document.selected())
+        m_document.select(wanted);
     else if (depth == Depth::Shapes)
         startPreview();
     // The script may have been edited while it ran.

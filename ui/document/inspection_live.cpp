@@ -21,10 +21,10 @@ std::function<Counterpart(const Cancel&)> Inspection::redrawing(const RecordPlac
     const std::optional<LiveRequest> request = mayRun ? followRequest(m_report, record) : std::nullopt;
     if (!request)
         return {};
-    return [request, stage, file = m_inspected, rerun = m_live.rerunOf(m_inspected)](const Cancel& cancel) {
+    return [request, record, stage, file = m_inspected, rerun = m_live.rerunOf(m_inspected)](const Cancel& cancel) {
         LiveRequest cancellable = *request;
         cancellable.cancel = cancel;
-        return counterpartIn(rerun(cancellable), file.outline(), stage);
+        return counterpartIn(rerun(cancellable), file.outline(), record, stage);
     };
 }
 

@@ -22,9 +22,9 @@ QString liveKey(const char* what, const QString& path) {
     return QString("live/%1/%2").arg(what, QCryptographicHash::hash(path.toUtf8(), QCryptographicHash::Sha1).toHex());
 }
 
-/// The scripts of one folder share their Python.
-QString pythonKey(const QString& file) {
-    return liveKey("python", QFileInfo(file).absolutePath());
+/// Of a script, and of its folder for those that have none of their own.
+QString pythonKey(const QString& path) {
+    return liveKey("python", path);
 }
 
 QString argumentsKey(const QString& file) {
@@ -85,7 +85,8 @@ void LiveRuns::recall() {
     if (const Script* script = m_document.script()) {
         m_folder = script->base;
         if (const QString& file = m_document.file(); !file.isEmpty()) {
-            m_settings.python = preference(pythonKey(file)).toString().toStdString();
+            m_settings.python =
+                preference(pythonKey(file), preference(pythonKey(QFileInfo(file).path()))).toString().toStdString();
             for (const QString& argument : preference(argumentsKey(file)).toStringList())
                 m_settings.arguments.push_back(argument.toStdString());
             // A window that was started from a desktop's menu has no working folder that means anything.
@@ -127,7 +128,7 @@ void LiveRuns::setSettings(LiveSettings settings, std::string folder) {
         recent.removeDuplicates();
         setPreference(recentPythonsKey, recent.mid(0, keptPythons));
         if (!file.isEmpty())
-            setPreference(pythonKey(file), qs(settings.python));
+            setPreference(pythonKey(QFileInfo(file).path()), qs(settings.python));
     }
     QStringList arguments;
     for (const std::string& argument : settings.arguments)
@@ -148,6 +149,8 @@ void LiveRuns::start(Mode mode) {
         return;
     if (m_document.script()->base != m_folder)
         m_document.setBase(m_folder);
+    if (!m_session && !m_document.file().isEmpty())
+        setPreference(pythonKey(m_document.file()), qs(m_settings.python));
     if (!m_session)
         m_session.emplace(m_settings);
     std::exchange(m_stop, {}).request();

@@ -130,7 +130,9 @@ void LiveBar::refresh() {
     if (isHidden())
         return;
     const std::string& python = m_runs.settings().python;
-    const bool isStale = m_runs.isStale();
+    // An edit to a tf.data script leaves the answers valid, unless it changes the code behind one.
+    const bool isStale = m_runs.isStale() &&
+                         (need != Inspection::LiveNeed::None || m_inspection.report().count(Severity::Unsupported) > 0);
     m_button->setText(runs             ? "Cancel"
                       : python.empty() ? "Choose a Python…"
                                        : runLiveTitle(result ? "Run again" : "Run live", python));
@@ -151,6 +153,8 @@ void LiveBar::refresh() {
                         proseHtml(QString(m_runs.failure()).replace("\n\n", ". ").simplified()));
     else if (isStale)
         m_text->setText(badgeHtml(Completeness::Stale) + "&nbsp; The code has changed since the last live run.");
+    else if (m_runs.isStale())
+        m_text->setText("The answers of the last live run still hold for the code as it is now.");
     else if (result && m_runs.wasAllowed())
         m_text->setText(outcomeHtml());
     else

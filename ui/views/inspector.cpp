@@ -29,6 +29,8 @@ Inspector::Inspector(Inspection& inspection) : m_inspection(inspection) {
     addTab(new AuditPage(inspection, [this] { showTab(Tab::Follow); }), "Audit");
 
     connect(&inspection.document(), &Document::opened, this, [this] { m_isChoosing = true; });
+    connect(&inspection.live(), &LiveRuns::started, this,
+            [this] { m_isChoosing |= m_inspection.preview() && m_inspection.preview()->stage == 0; });
     connect(this, &GroupedTabs::currentChanged, this, [this] { m_isChoosing = false; });
     connect(&inspection, &Inspection::previewChanged, this, &Inspector::chooseTab);
     connect(&inspection, &Inspection::reportChanged, this, [this, badRecords] {

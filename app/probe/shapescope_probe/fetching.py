@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import sys
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, Callable
 
 from . import arrays, datasets
@@ -20,7 +21,20 @@ from .values import Detail
 LARGE_RECORDS, SAMPLED_RECORDS, ODD_RECORDS = 4, 32, 8
 LARGE_SAMPLE, SMALL_SAMPLE, BATCH_SAMPLE, WHOLE_SAMPLE = 1 << 20, 1 << 16, 1 << 21, 1 << 25
 WHOLE_TEXT = 1 << 24
+PAIRS = 64
 LIGHT = Detail(holds=True)
+
+
+@dataclass
+class Scanned:
+    record: Any
+    kind: str
+    # Its index, or its place in the stream.
+    place: int
+    event: Json
+    fields: Json
+    # None once it has been sent.
+    trace: Trace | None
 
 
 class Fetcher:
@@ -37,6 +51,10 @@ class Fetcher:
             calls.on_first_record = None
         self.kinds: list[str] = []
         self.failures = 0
+        # In a scan: the record before, as `try_together` takes it, and how many more pairs are to be tried.
+        self.previous: Scanned | None = None
+        self.pairs = PAIRS
+        self.count = 0
         worker = sys.modules["torch"].utils.data.get_worker_info()
         self.worker: int | None = worker.id if worker else None
 
@@ -141,15 +159,42 @@ class Fetcher:
             if is_new:
                 self.kinds.append(kind)
             parcel.kinds.append(kind)
-            if ticket.mode != "scan" or is_new or kind != self.kinds[0]:
+            is_sent = ticket.mode != "scan" or is_new or kind != self.kinds[0]
+            if is_sent:
                 event["digest"] = digest_of(record, output)
                 self.send(trace, event, [output], (is_close or is_new) and position == 0, sample)
             original = original_of(trace, event["id"]) if ticket.is_thorough and len(parts) == 1 else None
             if original:
                 self.outbox.send(*original)
+            described = {"output": output, "values": list(fields.values())}
             if ticket.mode not in ("scan", "follow"):
-                records.append((record, {"output": output, "values": list(fields.values())}))
+                records.append((record, described))
+            elif ticket.meeting and self.pairs:
+                place = self.count if self.iterator is not None else group[position]
+                self.count += 1
+                self.try_together(ticket, Scanned(record, kind, place, event, described, None if is_sent else trace))
         return result
+
+    def try_together(self, ticket: Ticket, second: Scanned) -> None:
+        """Collates two records of unlike shapes that the loader can put into one batch, and writes it if it fails."""
+        first, self.previous = self.previous, second
+        if first is None or first.kind == second.kind:
+            return
+        if ticket.meeting > 0 and first.place // ticket.meeting != second.place // ticket.meeting:
+            return
+        self.pairs -= 1
+        position = second.place // ticket.meeting if ticket.meeting > 0 else 0
+        batch = present(event="batch", id=self.outbox.new_id(), position=position, size=2, worker=self.worker)
+        batch.update({"pass": ticket.pass_id, "records": [first.event["id"], second.event["id"]], "seconds": 0})
+        trial, pair = Parcel(ticket), (first, second)
+        with contextlib.suppress(Exception):
+            self.collate_records(trial, [one.record for one in pair], [(one.record, one.fields) for one in pair], batch)
+        if trial.failure and trial.batch:
+            self.pairs = 0
+            for one in pair:
+                if one.trace:
+                    self.send(one.trace, one.event, [one.fields["output"]], False, 0)
+            self.outbox.send(*trial.batch)
 
     def record_event(self, ticket: Ticket, index: Any, trace: Trace, seconds: float, batch: Json) -> Json:
         event = present(event="record", id=self.outbox.new_id(), worker=self.worker, files=trace.files)

@@ -28,6 +28,8 @@ class Ticket:
     # Of an iterable dataset: how many records to pass over first.
     skip: int = 0
     is_thorough: bool = False
+    # In a scan: how many records that follow each other meet in a batch; 0 if they need not, and -1 if any two may.
+    meeting: int = 0
 
 
 @dataclass

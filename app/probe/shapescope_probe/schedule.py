@@ -6,7 +6,7 @@ import itertools
 import math
 import sys
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Iterable, Iterator
 
 from .datasets import length_of
@@ -47,7 +47,8 @@ class Schedule:
             ticket.skip = index
             return iter([ticket])
         if self.mode == "scan":
-            return (self.ticket(indices, position) for position, indices in enumerate(self.sweep()))
+            tickets = (self.ticket(indices, position) for position, indices in enumerate(self.sweep()))
+            return (replace(ticket, meeting=self.meeting()) for ticket in tickets)
         # Not within the generator: a sampler may draw when it is asked for an iterator.
         sampler = self.every_record() if self.is_thorough else self.sampler
         return self.tickets(iter(sampler), None if self.is_iterable else length_of(sampler))
@@ -64,6 +65,13 @@ class Schedule:
         elif type(indices) is data.DistributedSampler:
             indices = range(len(indices.dataset))
         return data.BatchSampler(indices, self.sampler.batch_size, drop_last=False)
+
+    def meeting(self) -> int:
+        """Another sampler may keep records of unlike shapes apart."""
+        if type(self.sampler).__module__ != "torch.utils.data.sampler" or getattr(self.sampler, "batch_size", 1) < 2:
+            return 0
+        order = type(self.sampler.sampler).__name__
+        return self.sampler.batch_size if self.is_iterable or order == "SequentialSampler" else -(order == "RandomSampler")
 
     def sweep(self) -> Iterable[list[Any]]:
         if self.is_iterable:

@@ -140,10 +140,12 @@ private:
 } // namespace
 
 void addModelParts(Diagnostic& plain, const checks::Diagnostic& full, const Report& report) {
+    if (const live::RecordedStages* recorded = planOf(report).recorded()) {
+        addOddRecords(plain, report, *recorded);
+        return addRecordedParts(plain, report, *recorded->recording);
+    }
     if (report.models.empty())
         return;
-    if (const live::RecordedStages* recorded = planOf(report).recorded())
-        return addRecordedParts(plain, report, *recorded->recording);
     const PartFinder finder(report, full.place);
     plain.part = finder.surfaceOf(full);
     if (full.cause)

@@ -50,8 +50,14 @@ LiveRun LiveSession::run(const Script& script, const LiveRequest& request) const
 
 PlanOptions LiveSession::optionsWith(const LiveRun& run, PlanOptions options) const {
     options.recording = run.recording;
-    options.record = [session = *this](const Script& script, const Cancel& cancel) {
-        const LiveRun again = session.run(script, {.cancel = cancel});
+    // What only a scan has met, only a scan can show to be mended.
+    const live::Recording& seen = *run.recording;
+    const auto fails = [](const auto& entry) { return entry.second.error.has_value(); };
+    const bool scans = seen.mode == live::Recording::Mode::Scan && !seen.failure &&
+                       (std::ranges::any_of(seen.records, fails) || std::ranges::any_of(seen.batches, fails));
+    options.record = [session = *this, scans](const Script& script, const Cancel& cancel) {
+        const LiveRun again =
+            session.run(script, {.mode = scans ? LiveRequest::Mode::Scan : LiveRequest::Mode::Look, .cancel = cancel});
         cancel.check();
         return again.recording;
     };

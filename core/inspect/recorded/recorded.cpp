@@ -44,7 +44,8 @@ bool hasChangedModule(const LiveRun& run, const Script& script) {
             return source.place().kind == SourcePlace::Kind::ImportedModule && !source.text().empty() &&
                    editorText(moduleText(script, source.place().file)) != editorText(source.text());
         } catch (const Error&) {
-            return true;
+            // It may have lain in the throwaway layer, as the code that AutoGraph writes does.
+            return false;
         }
     });
 }
@@ -72,12 +73,36 @@ std::optional<LiveRequest> followRequest(const Report& report, const RecordPlace
     return {};
 }
 
-Counterpart counterpartIn(const OpenFile& followed, const Report& report, int stage) {
+int likeStageIn(const Report& other, const Report& report, int stage) {
+    const auto isLikeIt = [&](const Report& whole, const StageReport& each) {
+        return each.op == report.stage(stage)->op &&
+               whole.stage(loaderOf(whole, each.number))->variable == report.stage(loaderOf(report, stage))->variable;
+    };
+    if (!report.stage(stage))
+        return 0;
+    auto earlier = std::count_if(report.stages.begin(), report.stages.begin() + stage - 1,
+                                 [&](const StageReport& each) { return isLikeIt(report, each); });
+    for (const StageReport& each : other.stages)
+        if (isLikeIt(other, each) && earlier-- == 0)
+            return each.number;
+    return 0;
+}
+
+Counterpart counterpartIn(const OpenFile& followed, const Report& report, const RecordPlace& record, int stage) {
+    while (planOf(report).recorded()->stage(stage).kind >= live::RecordedStage::Kind::Collate)
+        stage = report.inputOf(stage);
     if (const int same = sameStageIn(followed.outline(), report, stage)) {
         const live::RecordedStages& recorded = *planOf(followed.outline()).recorded();
         for (const live::RecordedElement& element : recorded.stage(same).elements)
-            if (!element.records.empty() && recorded.places.contains(element.records.front()->id))
-                return {followed, recorded.places.at(element.records.front()->id), same};
+            if (const auto found = recorded.places.find(element.records.front()->id); found != recorded.places.end()) {
+                // A split that has no seed differs from run to run.
+                if (const RecordPlace& place = found->second;
+                    place.index != record.index ||
+                    (!place.file.empty() && !record.file.empty() && place.file != record.file))
+                    throw Error(code::InvalidArgument, "In another live run the script has another record in its place")
+                        .helping("Give its random split a seed");
+                return {followed, found->second, same};
+            }
     }
     const std::string stopped = followed.options().recording->whyStopped();
     throw Error(code::InvalidArgument, "Another live run did not bring the record to this stage{}",

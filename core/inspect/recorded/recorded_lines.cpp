@@ -73,6 +73,9 @@ PlacedShapes recordedShapes(const Report& report, const live::RecordedStages& re
             shapes.push_back(
                 {span, {0, LineShape::Kind::Dataset, type->element.components, type->element.text(), number}});
     };
+    for (const auto& [id, source] : recorded.recording->files)
+        if (source->place().isSameText(text))
+            addRecordedValues(*recorded.recording, source, shapes);
     for (const live::LoaderExtent& loader : recorded.loaders)
         add(loader.loader->at, loader.stage);
     for (const live::RecordedStage& stage : recorded.stages) {
@@ -87,9 +90,6 @@ PlacedShapes recordedShapes(const Report& report, const live::RecordedStages& re
             ++last;
         add(stage.object->at, last);
     }
-    for (const auto& [id, source] : recorded.recording->files)
-        if (source->place().isSameText(text))
-            addRecordedValues(*recorded.recording, source, shapes);
     return shapes;
 }
 

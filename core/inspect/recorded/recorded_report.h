@@ -16,6 +16,8 @@ std::vector<std::pair<Span, LineShape>> recordedShapes(const Report& report, con
                                                        const SourcePlace& text);
 /// Sets the parts of the report's models that a diagnostic and its cause concern.
 void addRecordedParts(Diagnostic& diagnostic, const Report& report, const live::Recording& recording);
+/// To a batch that cannot be stacked: the shapes of all records that were read, and those with a rarer one.
+void addOddRecords(Diagnostic& diagnostic, const Report& report, const live::RecordedStages& recorded);
 /// What the live run met, in all loaders.
 RunEvidence recordedEvidence(const live::RecordedStages& recorded, int stage);
 /// Makes the report of a run over a stage's recorded elements that of the live run.

@@ -2,6 +2,7 @@
 #include "core/inspect/detail/running.h"
 #include "core/inspect/viewing/figures/making.h"
 #include "core/inspect/viewing/stage_walk.h"
+#include "core/live/recorded_stages.h"
 
 #include <chrono>
 #include <cstring>
@@ -241,7 +242,12 @@ Preview OpenFile::preview(const PreviewOptions& options, const std::function<voi
     PreviewOptions chosen = options;
     chosen.views = viewing::chosenViews(*this, options.views);
     Preview nothing{.revision = revision(), .requestedStage = options.stage};
-    for (int stage = runnableAt(report, options.stage); stage > 0; stage = runnableAt(report, report.inputOf(stage))) {
+    int first = options.stage;
+    // Such a batch has no axis of examples, so they are shown as they enter it.
+    for (const live::RecordedStages* recorded = planOf(report).recorded();
+         recorded && report.stage(first) && recorded->stage(first).listsRecords;)
+        first = report.inputOf(first);
+    for (int stage = runnableAt(report, first); stage > 0; stage = runnableAt(report, report.inputOf(stage))) {
         Preview preview = PreviewCollector(nothing, progress).collect(report, stage, chosen);
         if (preview.elementCount > 0 || preview.evidence.failureCount == 0)
             return preview;

@@ -6,10 +6,42 @@
 namespace shapescope::live {
 namespace {
 
+constexpr std::size_t mostWitnessedBatches = 16;
+
 Fault faultOf(const RecordedError& error, const RecordedStage& stage) {
     const std::string type(shortNameOf(error.type));
     return {Error(code::PythonError, error.message.empty() ? type : type + ": " + error.message), stage.span,
             stage.number};
+}
+
+/// Some list in it has an item for each record, which has not been stacked.
+bool listsRecords(const Item& item, Index size, bool isWhole) {
+    return (!isWhole && item.kind == Item::Kind::Items && item.keys.empty() && item.length == size) ||
+           std::ranges::any_of(item.items, [&](const Item& inner) { return listsRecords(inner, size, false); });
+}
+
+/// Two records of a batch that are not alike, the rarer last; none if all are alike.
+std::vector<Witness> unlikeRecordsIn(const RecordedStages& all, const RecordedElement& batch,
+                                     const RecordedStage& input) {
+    std::map<std::string, std::vector<const RecordedRecord*>> kinds;
+    for (const RecordedRecord* record : batch.records)
+        kinds[nestOf(*all.recording, record->output).shapesText()].push_back(record);
+    if (kinds.size() < 2)
+        return {};
+    const auto rarity = [&](const auto& kind) {
+        const Nest nest = nestOf(*all.recording, kind.second.front()->output);
+        return std::pair(input.isUsual(nest), kind.second.size());
+    };
+    const auto [rarest, commonest] = std::ranges::minmax_element(kinds, {}, rarity);
+    std::vector<Witness> witnesses;
+    for (const RecordedRecord* record : {commonest->second.front(), rarest->second.front()}) {
+        Witness& witness = witnesses.emplace_back();
+        if (all.places.contains(record->id))
+            witness.records = {all.places.at(record->id)};
+        if (const Nest nest = nestOf(*all.recording, record->output); std::ranges::all_of(nest.leaves, &Leaf::hasItems))
+            std::ranges::transform(nest.leaves, std::back_inserter(witness.components), &Leaf::tensor);
+    }
+    return witnesses;
 }
 
 } // namespace
@@ -156,8 +188,12 @@ void LaneBuilder::addBatches(int input) {
             element.order = order;
             if (element.records.empty())
                 element.draw = pass == m_passes.front() ? 0 : 1;
-            if (batch->error && !element.failure)
-                element.failure = std::make_shared<const Fault>(faultOf(*batch->error, collate));
+            if (batch->error && !element.failure) {
+                Fault fault = faultOf(*batch->error, collate);
+                if (m_all.batchFailures.size() < mostWitnessedBatches)
+                    fault.witnesses = unlikeRecordsIn(m_all, element, m_all.stage(input));
+                element.failure = std::make_shared<const Fault>(std::move(fault));
+            }
             // An export leaves records that fail out of their batch.
             if (!batch->error && std::exchange(element.failure, nullptr))
                 for (const RecordedRecord* record : element.records)
@@ -192,6 +228,11 @@ void LaneBuilder::addBatches(int input) {
                 std::ranges::all_of(collate.elements, isAlike))
                 counts.label = i;
         counts.classNames = m_classNames;
+        collate.listsRecords = std::ranges::any_of(collate.elements, [&](const RecordedElement& each) {
+            const Index leaves = std::ssize(each.nest.leaves), own = std::ssize(items->element.components);
+            return leaves > own && each.batch->size > 1 &&
+                   listsRecords(each.batch->output, each.batch->size, leaves / own != each.batch->size);
+        });
     }
     m_typer.describe(collate, counts);
 
@@ -206,6 +247,7 @@ void LaneBuilder::addBatches(int input) {
     loader.holders = std::move(batches.holders);
     loader.elements = std::move(batches.elements);
     loader.observation = std::move(batches.observation);
+    loader.listsRecords = batches.listsRecords;
     loader.isWhole = batches.isWhole;
     loader.isExact = batches.isExact;
     loader.thinning = std::move(batches.thinning);

@@ -15,6 +15,18 @@ bool RecordedStage::shows(const RecordedElement& element) const {
     return std::ranges::equal(element.nest.leaves, type->element.components, isShown);
 }
 
+bool RecordedStage::isUsual(const Nest& nest, int component) const {
+    if (!type || nest.structure != type->element.structure)
+        return false;
+    for (int i = 0; i < std::ssize(nest.leaves); ++i) {
+        const std::map<Shape, Index>& shapes = observation.components[i].shapes;
+        const auto commonest = std::ranges::max_element(shapes, {}, &std::pair<const Shape, Index>::second);
+        if ((component < 0 || i == component) && commonest != shapes.end() && nest.leaves[i].shape != commonest->first)
+            return false;
+    }
+    return true;
+}
+
 const LoaderExtent* RecordedStages::extentOf(Id loader) const {
     const auto found =
         std::ranges::find_if(loaders, [&](const LoaderExtent& each) { return each.loader->id == loader; });

@@ -70,6 +70,29 @@ bool givesSomethingToShow(const Recording& recording, const RecordedStep& step, 
     });
 }
 
+/// The places of calls that make the same array for each record out of nothing, as `torch.tensor([640, 480])` does.
+std::set<std::string> constantsIn(const Recording& recording, const Records& records) {
+    constexpr std::size_t enough = 4;
+    std::map<std::string, Arrays> made;
+    for (const RecordedRecord* record : records)
+        for (const RecordedStep* step : record->steps)
+            if (step->kind == RecordedStep::Kind::Call && step->at && inputsOf(recording, *step).empty() &&
+                (step->op.starts_with("torch.") || step->op.starts_with("numpy.")) && !step->op.ends_with("load"))
+                made[placeKey(step->at)].push_back(recording.value(step->result.value));
+    std::set<std::string> constants;
+    for (const auto& [place, values] : made) {
+        const auto isAlike = [first = values.front()](const RecordedValue* value) {
+            return value && value->mean && !value->isPartial &&
+                   std::tie(value->shape, value->least, value->most, value->mean) ==
+                       std::tie(first->shape, first->least, first->most, first->mean);
+        };
+        if (values.size() >= enough && std::ranges::all_of(values, isAlike) &&
+            values.front()->shape.value_or(Shape()).rank() == 1)
+            constants.insert(place);
+    }
+    return constants;
+}
+
 } // namespace
 
 const RecordedStep* callOf(const RecordedRecord& record, Id dataset) {
@@ -80,7 +103,8 @@ const RecordedStep* callOf(const RecordedRecord& record, Id dataset) {
 }
 
 StepTable::StepTable(const Recording& recording, Id dataset, bool isOutermost, const Records& records)
-    : m_recording(recording), m_dataset(dataset), m_isOutermost(isOutermost) {
+    : m_recording(recording), m_dataset(dataset), m_isOutermost(isOutermost),
+      m_constants(constantsIn(recording, records)) {
     for (const RecordedRecord* record : records)
         for (const Id container : containersIn(*record))
             if (const RecordedStep* step = recording.step(container);
@@ -137,9 +161,10 @@ std::vector<StepVisit> StepTable::visitsOf(const RecordedRecord& record, std::ve
                                                            placeKey(object ? object->at : Span())));
         here.key += "#" + std::to_string(occurrences[here.key]++);
         skipped.push_back(step->id);
-        const bool isUnwritten = step->kind == RecordedStep::Kind::Hidden && !visits.empty();
+        const bool isAside =
+            (step->kind == RecordedStep::Kind::Hidden || m_constants.contains(placeKey(step->at))) && !visits.empty();
         const bool isShown =
-            step->hasFailed ? record.error.has_value() : !isUnwritten && givesSomethingToShow(m_recording, *step, item);
+            step->hasFailed ? record.error.has_value() : !isAside && givesSomethingToShow(m_recording, *step, item);
         const bool isIdle = step->object != 0 && m_containers.contains(step->object) && !step->hasFailed;
         if (isShown && !isIdle && !containers.contains(step->id)) {
             here.visit = static_cast<int>(visits.size());

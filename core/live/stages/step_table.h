@@ -49,6 +49,7 @@ private:
     const Recording& m_recording;
     Id m_dataset;
     bool m_isOutermost;
+    std::set<std::string> m_constants;
     /// The transforms that call others for some record, as RandomApply does.
     std::set<Id> m_containers;
     std::vector<StepColumn> m_columns;

@@ -206,11 +206,16 @@ private slots:
     void anotherRunDrawsOneRecordAnew() {
         const Report report = recorded("train").outline();
         const int stage = numberOf(report, "Normalize");
-        const Counterpart followed = counterpartIn(recorded("train.follow"), report, stage);
+        const OpenFile again = recorded("train.follow");
+        RecordPlace record = *again.element(1, {}).record;
+        const Counterpart followed = counterpartIn(again, report, record, stage);
         QCOMPARE(followed.file.outline().stage(followed.stage)->op, "Normalize");
         const std::vector<Visit> way = wayOf(followed, report);
         QCOMPARE(way.front().components[0].stringAt(), followed.record.file);
         QCOMPARE(std::ranges::count(way, stage, &Visit::stage), 1);
+        QCOMPARE(again.outline().stage(counterpartIn(again, report, record, report.output).stage)->op, "RandomSampler");
+        ++record.index;
+        VERIFY_HAS(refusalOf([&] { counterpartIn(again, report, record, stage); }), "another record in its place");
     }
 
     void scanListsEveryRecordThatFails() {
@@ -228,6 +233,44 @@ private slots:
             scanned.follow(scanned.outline().evidence.failures[1]->witnesses[0].records[0], 1);
         QCOMPARE(way.back().outcome, Visit::Outcome::Failed);
         QCOMPARE(way.back().stage, 1);
+    }
+
+    void scanListsEveryRecordOfAnotherShape() {
+        const Report report = recorded("odd.scan").check();
+        QCOMPARE(report.count(Severity::Error), 1);
+        const Diagnostic& error = report.diagnostics.front();
+        QCOMPARE(error.code, code::BatchShapesDiffer);
+        QCOMPARE(error.shapeCounts, (decltype(error.shapeCounts){{{2, 4}, 38}, {{3, 4}, 2}}));
+        QCOMPARE(error.badRecords.size(), 2);
+        QCOMPARE(error.badRecords[1].index, 34);
+        QCOMPARE(error.witnesses.at(1).records.at(0).index, 21);
+        const std::vector<OddRecords> odd = oddRecordsOf(report);
+        QCOMPARE(odd.at(0).records.at(0).second, "([3, 4], [])");
+        QCOMPARE(odd.at(1).count, 4);
+    }
+
+    void batchOfListsIsShownRecordByRecord() {
+        const OpenFile file = recorded("odd.scan", "scenes");
+        const Report& report = file.outline();
+        QCOMPARE(opsUpTo(report, report.output - 2),
+                 "Boxes torch.rand torch.rand Multiply __getitem__ SequentialSampler");
+        const Preview preview = file.preview({report.output});
+        QCOMPARE(preview.stage, report.output - 2);
+        QCOMPARE(preview.thumbnails.size(), 6);
+    }
+
+    void linesHaveTheShapesThatWereSeen() {
+        const OpenFile file = recorded("train");
+        const auto shapesOf = [&](const SourcePlace& place) {
+            QString text;
+            for (const LineShape& shape : file.lineShapes(place))
+                text += QString("%1: %2\n").arg(shape.line).arg(QString::fromStdString(shape.text));
+            return text;
+        };
+        VERIFY_HAS(shapesOf({}), "9: (PIL RGB uint8 [12, 12, 3], int)");
+        VERIFY_HAS(shapesOf({}), "15: (float32 [?, 3, 12, 12], int64 [?])");
+        VERIFY_HAS(shapesOf({}), "19: float32 [?, 400]");
+        VERIFY_HAS(shapesOf(file.modules().at(0)), "17: PIL RGB uint8 [16, ?, 3]");
     }
 
     void sampleSaysThatItIsOneAndIsNeverWritten() {
@@ -267,6 +310,7 @@ private slots:
         QVERIFY(!hasChangedModule(run, script));
         script.modules.push_back({script.base + "/blobs.py", "class Blobs: ...\n"});
         QVERIFY(hasChangedModule(run, script));
+        QVERIFY(!hasChangedModule({live::readRecording(fixtureBytes("train"))}, fixtureScript("train")));
     }
 };
 

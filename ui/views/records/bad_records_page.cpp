@@ -37,7 +37,14 @@ void BadRecordsPage::build(QVBoxLayout& layout) {
     const Report& report = inspection().report();
     const bool isScanned =
         (inspection().depth() == Inspection::Depth::FullRun && !report.recorded) || report.evidence.complete;
-    if (!hasRecords(inspection())) {
+    std::vector<OddRecords> odd = report.recorded ? oddRecordsOf(report) : std::vector<OddRecords>();
+    std::erase_if(odd, [&](const OddRecords& some) {
+        return std::ranges::any_of(report.diagnostics, [&](const Diagnostic& each) {
+            return !each.shapeCounts.empty() && !each.badRecords.empty() &&
+                   report.inputOf(each.place.stage) == some.stage;
+        });
+    });
+    if (!hasRecords(inspection()) && (odd.empty() || !isScanned)) {
         if (inspection().isOutdated())
             layout.addWidget(emptyHint("The last live run met no bad record", "The code has changed since."));
         else if (inspection().depth() < Inspection::Depth::Sampled)
@@ -58,13 +65,16 @@ void BadRecordsPage::build(QVBoxLayout& layout) {
         if (diagnostic.hasRecords())
             addDiagnostic(layout, diagnostic);
     // The script may have caught them.
-    if (report.recorded && std::ranges::none_of(report.diagnostics, &Diagnostic::hasRecords)) {
+    if (report.recorded && report.evidence.failureCount > 0 &&
+        std::ranges::none_of(report.diagnostics, &Diagnostic::hasRecords)) {
         std::vector<BadRecord> records;
         for (const FaultPtr& fault : report.evidence.failures)
             records.push_back({placeOf(*fault), fault});
         layout.addWidget(label(amount(report.evidence.failureCount, "failure"), "heading"));
         addList(layout, records, report.evidence.failureCount);
     }
+    for (const OddRecords& some : odd)
+        addOdd(layout, some);
     for (const StageReport& stage : report.stages)
         if (const Observed seen = inspection().seen(stage.number); dropsRecords(seen))
             addDropped(layout, seen, stage.number);
@@ -97,12 +107,32 @@ void BadRecordsPage::addDiagnostic(QVBoxLayout& layout, const Diagnostic& diagno
         for (const FaultPtr& fault : inspection().report().evidence.failures)
             faults.emplace(placeOf(*fault), fault);
         std::vector<BadRecord> records;
+        std::map<QString, QString> shapes;
+        if (inspection().report().recorded && !diagnostic.shapeCounts.empty())
+            for (const OddRecords& some : oddRecordsOf(inspection().report()))
+                for (const auto& [record, text] : some.records)
+                    shapes.emplace(recordName(record), qs(text));
         for (const RecordPlace& record : diagnostic.badRecords)
-            records.push_back({recordName(record), faults[recordName(record)]});
+            records.push_back({recordName(record), faults[recordName(record)], shapes[recordName(record)]});
         const Index total = std::max<Index>(diagnostic.badCount, std::ssize(records));
         layout.addWidget(label(amount(total, "bad record"), "heading"));
         addList(layout, records, total);
     }
+    layout.addSpacing(8);
+}
+
+void BadRecordsPage::addOdd(QVBoxLayout& layout, const OddRecords& odd) {
+    layout.addWidget(linkedLabel(
+        inspection().document(),
+        "<b>" + amount(odd.count, "record") + " of another shape in " +
+            stageLinkHtml(odd.stage, stageName(inspection(), odd.stage)) + ".</b> " +
+            (odd.usual.empty() ? QString() : "The commonest is " + codeHtml(qs(odd.usual).left(200)) + ". ") +
+            "That is no fault if the batches are padded or not stacked."));
+    std::vector<BadRecord> records;
+    for (const auto& [record, shapes] : odd.records)
+        records.push_back({recordName(record), nullptr, qs(shapes)});
+    if (!records.empty())
+        addList(layout, records, odd.count);
     layout.addSpacing(8);
 }
 
@@ -124,7 +154,9 @@ void BadRecordsPage::addList(QVBoxLayout& layout, const std::vector<BadRecord>& 
     list->setUniformItemSizes(true);
     list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     for (const BadRecord& record : records)
-        list->addItem(record.place + (record.fault ? ":  " + qs(record.fault->message).simplified() : ""));
+        list->addItem(record.place + (!record.remark.isEmpty() ? ":  " + record.remark
+                                      : record.fault           ? ":  " + qs(record.fault->message).simplified()
+                                                               : ""));
     layout.addWidget(list);
     list->ensurePolished();
     list->setFixedHeight(list->sizeHintForRow(0) * std::min(list->count(), 6) + 4);

@@ -20,9 +20,12 @@ private:
         QString place;
         /// Null if the run did not keep it.
         FaultPtr fault;
+        /// In place of the fault's message.
+        QString remark;
     };
 
     void addDiagnostic(QVBoxLayout& layout, const Diagnostic& diagnostic);
+    void addOdd(QVBoxLayout& layout, const OddRecords& odd);
     void addDropped(QVBoxLayout& layout, const Observed& seen, int stage);
     /// Choosing a row shows that record below the list.
     void addList(QVBoxLayout& layout, const std::vector<BadRecord>& records, Index total);

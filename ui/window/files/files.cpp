@@ -43,6 +43,8 @@ Files::Files(QWidget& window, Document& document, Notices& notices)
     m_settling.setSingleShot(true);
     m_settling.setInterval(150);
     connect(&m_watcher, &QFileSystemWatcher::fileChanged, this, [this](const QString& path) {
+        // A file that was replaced would stay watched for as long as a live run holds it.
+        m_watcher.removePath(path);
         const Script* script = m_document.script();
         m_isModuleChanged |= script && path != m_document.file() && !script->module(path.toStdString());
         m_settling.start();
