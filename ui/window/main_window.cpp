@@ -91,9 +91,10 @@ void MainWindow::addPanes() {
     m_workspace = new Workspace(m_document, {m_flow, m_code, m_inspector, m_problems, side});
     setCentralWidget(new QWidget);
     QVBoxLayout* page = column(centralWidget(), 0, 0);
-    page->addWidget(m_notices);
+    // Above the notices, which a run may bring up, so that its button stays where it is.
     m_liveBar = new LiveBar(m_inspection);
     page->addWidget(m_liveBar);
+    page->addWidget(m_notices);
     page->addWidget(m_workspace, 1);
 
     connect(lesson, &LessonPane::chosen, this, open);

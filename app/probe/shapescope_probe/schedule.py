@@ -71,7 +71,9 @@ class Schedule:
         if type(self.sampler).__module__ != "torch.utils.data.sampler" or getattr(self.sampler, "batch_size", 1) < 2:
             return 0
         order = type(self.sampler.sampler).__name__
-        return self.sampler.batch_size if self.is_iterable or order == "SequentialSampler" else -(order == "RandomSampler")
+        if self.is_iterable or order == "SequentialSampler":
+            return int(self.sampler.batch_size)
+        return -1 if order == "RandomSampler" else 0
 
     def sweep(self) -> Iterable[list[Any]]:
         if self.is_iterable:

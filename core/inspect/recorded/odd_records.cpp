@@ -50,13 +50,12 @@ std::vector<OddRecords> oddRecordsOf(const Report& report) {
 
 void addOddRecords(Diagnostic& diagnostic, const Report& report, const live::RecordedStages& recorded) {
     const int input = report.inputOf(diagnostic.place.stage);
-    if (diagnostic.shapeCounts.size() < 2 || input == 0 ||
+    if (diagnostic.shapeCounts.empty() || input == 0 ||
         recorded.stage(diagnostic.place.stage).kind != live::RecordedStage::Kind::Collate)
         return;
     const std::vector<ComponentObservation>& components = recorded.stage(input).observation.components;
     const auto differing = std::ranges::find_if(components, [&](const ComponentObservation& seen) {
-        return seen.shapes.contains(diagnostic.shapeCounts[0].first) &&
-               seen.shapes.contains(diagnostic.shapeCounts[1].first);
+        return seen.shapes.size() > 1 && seen.shapes.contains(diagnostic.shapeCounts[0].first);
     });
     if (differing == components.end())
         return;

@@ -120,6 +120,14 @@ int LaneBuilder::addOwnDataset(const Branch& branch) {
         RecordedStage& source = add(RecordedStage::Kind::Source, dataset, {});
         notePlaces(branch, source.number);
         noteSteps(source, branch, columns.first(next));
+        // So is a file that it cannot read.
+        for (const RecordedRecord* record : isPersons ? Records() : branch.records) {
+            const RecordedRecord& traced = tracedLike(*record);
+            const auto visits = [&](const StepColumn& column) { return column.visits.contains(traced.id); };
+            const RecordedStep* call = dataset ? callOf(traced, dataset->id) : nullptr;
+            if (call && call->hasFailed && std::ranges::none_of(columns, visits))
+                noteFailure(*record, source);
+        }
         if (next == columns.size()) {
             fillWithItems(source, branch);
             return source.number;
