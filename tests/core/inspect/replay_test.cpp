@@ -301,7 +301,7 @@ private slots:
         const Scratch scratch;
         QCOMPARE(whyUnwritten(runInto(scratch.path("all.jsonl"), file.check(), {})), std::nullopt);
         QCOMPARE(std::ranges::count(readFile(scratch.path("all.jsonl")), '\n'), 10);
-        QVERIFY(file.options().recording->pathsRead().contains(file.script()->base + "/blobs/red/3.png"));
+        QVERIFY(file.options().recording->pathsRead().contains(file.script()->base + "/blobs/red/2.png"));
     }
 
     void noticesThatAModuleHasChanged() {
