@@ -25,14 +25,28 @@ std::optional<std::string> decodedWithoutLoss(const std::string& bytes, const st
     return text && transcoded(*text, "utf-8", encoding) == bytes ? text : std::nullopt;
 }
 
+/// Python reads such a file as if it had line feeds.
+bool endsLinesWithReturns(const std::string& bytes) {
+    return bytes.find('\n') == std::string::npos && bytes.find('\r') != std::string::npos;
+}
+
+std::string withLineEnds(std::string text, char from, char to) {
+    std::ranges::replace(text, from, to);
+    return text;
+}
+
 } // namespace
 
 std::string decodedPython(std::string bytes) {
+    if (endsLinesWithReturns(bytes))
+        bytes = withLineEnds(bytes, '\r', '\n');
     const std::string encoding = declaredEncoding(bytes);
     return encoding.empty() ? std::move(bytes) : decodedWithoutLoss(bytes, encoding).value_or(bytes);
 }
 
 std::string encodedPython(const std::string& text, const std::string& earlier, const std::string& file) {
+    if (endsLinesWithReturns(earlier))
+        return withLineEnds(encodedPython(text, withLineEnds(earlier, '\r', '\n'), file), '\n', '\r');
     const std::string encoding = declaredEncoding(text);
     if (encoding.empty() || !isUtf8(text) || !transcoded("", "utf-8", encoding) ||
         (declaredEncoding(earlier) == encoding && !decodedWithoutLoss(earlier, encoding)))

@@ -241,6 +241,14 @@ private slots:
         QCOMPARE(readFile(path), bytes + "  # \xE0");
     }
 
+    void keepCarriageReturnsThatEndLinesAlone() {
+        const Scratch scratch;
+        const std::string bytes = replaced(header + "ds = D.range(5)  # five\nds = ds.batch(2)\n", "\n", "\r");
+        const std::string path = scratch.write("a.py", bytes);
+        OpenFile::read(path).edited(edit::SetCode{argument(2, "batch_size"), "3"}).save(path);
+        QCOMPARE(readFile(path), replaced(bytes, "batch(2)", "batch(3)"));
+    }
+
     void changeOnlyTheirCellsOfANotebook() {
         const Scratch scratch;
         const std::string path = scratch.write("n.ipynb", notebook);
