@@ -32,7 +32,7 @@ private slots:
         QVERIFY(!driver.findButton("Normalise").isEnabled());
         driver.click("Audit again");
 
-        driver.click("Export…");
+        driver.click("Export the audit");
         driver.chooseFile(pets + ".html");
         VERIFY_SAYS(readFile(pets.toStdString() + ".html").c_str(), "data:image/png;base64,");
 

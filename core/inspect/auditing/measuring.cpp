@@ -15,7 +15,7 @@ namespace shapescope::auditing {
 namespace {
 
 /// A whole number, the hot place among several, or a text.
-std::optional<std::string> classOf(const Tensor& label, const ClassNames& names) {
+std::optional<std::string> classNamedBy(const Tensor& label, const ClassNames& names) {
     if (label.dtype() == DType::String)
         return label.size() == 1 && label.stringAt().size() <= 200 ? std::optional(std::string(label.stringAt()))
                                                                    : std::nullopt;
@@ -79,7 +79,7 @@ public:
         }
         if (m_anatomy.label >= 0) {
             const Tensor& label = components[m_anatomy.label];
-            const auto& name = m_portion.classes.emplace_back(classOf(label, m_anatomy.classNames));
+            const auto& name = m_portion.classes.emplace_back(classNamedBy(label, m_anatomy.classNames));
             item.labelDigest = name ? digestOf(*name) | 1 : digestOf(label, true) << 1;
         }
         const bool isEncoded =

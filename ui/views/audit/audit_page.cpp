@@ -21,8 +21,8 @@ AuditPage::AuditPage(Inspection& inspection, std::function<void()> showRecord)
                    [this] { isBusy() ? stop() : start(m_where->currentIndex() == 0 ? 0 : m_document.selected()); })),
       m_where(comboBox("Where to audit", {"At the end", "At this stage"})),
       m_normalise(button("Normalise", [this] { apply("Normalise", withNormalising); })),
-      m_save(button("Export…", [this] { save(); })), m_progress(new QProgressBar), m_activity(label({}, "muted")),
-      m_job([this](const QString& failure) {
+      m_save(iconButton("export", "Export the audit", [this] { save(); })), m_progress(new QProgressBar),
+      m_activity(label({}, "muted")), m_job([this](const QString& failure) {
           m_failure = failure;
           updateControls();
           invalidate();
@@ -31,7 +31,7 @@ AuditPage::AuditPage(Inspection& inspection, std::function<void()> showRecord)
     m_where->setSizeAdjustPolicy(QComboBox::AdjustToContents);
     m_where->setToolTip("Audits each dataset at its end, or as it leaves the selected stage");
     m_normalise->setToolTip("Inserts a stage that subtracts the training data's mean, and divides by its deviation");
-    m_save->setToolTip("Writes the whole audit as one HTML page, or the listed records as CSV");
+    m_save->setToolTip("Exports the whole audit as one HTML page, or the listed records as CSV");
     m_progress->setAccessibleName("Progress of the audit");
     QLayout* controls = wrappingRow();
     for (QWidget* control : std::initializer_list<QWidget*>{m_run, m_where, m_normalise, m_save})

@@ -51,7 +51,7 @@ private:
     QPushButton* m_run;
     QComboBox* m_where;
     QPushButton* m_normalise;
-    QPushButton* m_save;
+    QToolButton* m_save;
     QProgressBar* m_progress;
     QLabel* m_activity;
     QVBoxLayout* m_layout;
