@@ -6,6 +6,7 @@
 #include "ui/views/images/image_grid.h"
 
 #include <QListWidget>
+#include <QSaveFile>
 #include <QTest>
 
 using namespace shapescope;
@@ -87,6 +88,21 @@ private slots:
         driver.click("Cancel");
         QCOMPARE(driver.window().inspection().live().result()->run.ending.reason, LiveEnding::Reason::Cancelled);
         QVERIFY(!driver.look("All clear"));
+    }
+
+    void seesEachSaveOfAnEditorThatReplacesTheFile() {
+        Driver driver;
+        openWithTorch(driver, "");
+        const Document& document = driver.window().document();
+        // As the throwaway layer of a live run does.
+        QFile held(document.file());
+        QVERIFY(held.open(QIODevice::ReadOnly));
+        for (const std::string text : {"import torch\nfirst = 1\n", "import torch\nsecond = 2\n"}) {
+            QSaveFile saved(document.file());
+            QVERIFY(saved.open(QIODevice::WriteOnly) && saved.write(text.c_str()) > 0 && saved.commit());
+            QTRY_COMPARE(document.script()->text, text);
+        }
+        QVERIFY(!driver.window().inspection().live().wasAllowed());
     }
 
     void pythonThatIsNotThereIsNamedAndCannotRun() {

@@ -79,6 +79,8 @@ Coverage recordedCoverage(const live::RecordedStages& recorded, const Report& re
     if (recording.loaders.size() > recorded.loaders.size())
         add(Dataset, {}, counted(std::ssize(recording.loaders) - std::ssize(recorded.loaders), "further loader"),
             fmt::format("At most {} are shown", live::RecordedStages::mostLoaders));
+    if (std::ranges::count(recording.others, "unmade", &live::OtherEvent::kind) > 0)
+        add(Dataset, {}, "a loader that the script had not made yet", "The run was stopped before it got there");
     coverage.models = static_cast<int>(report.models.size());
     if (!stopped.empty() || recording.status != 0)
         add(Code, {}, "the rest of the script",

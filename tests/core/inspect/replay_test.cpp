@@ -110,6 +110,13 @@ private slots:
         QVERIFY(seen >= 8);
     }
 
+    void loaderThatWasNotMadeYetIsNotCovered() {
+        const std::string end = R"({"event": "end", "reason": "enough", "unmade": [[1, 16]]})";
+        const Report report =
+            outline(fixtureScript("train"), {.recording = live::readRecording(fixtureBytes("train") + end + "\n")});
+        VERIFY_HAS(QString::fromStdString(report.coverage.text()), "had not made yet was not");
+    }
+
     void stagesLeadFromTheDatasetToTheLoader() {
         const Report report = recorded("train").outline();
         QCOMPARE(opsUpTo(report, report.output), "Blobs Image.open convert Resize GaussianBlur ToTensor Normalize "

@@ -56,6 +56,9 @@ QWidget* witnessCards(const Inspection& inspection, const std::vector<Witness>& 
     const int input = inspection.report().inputOf(stage);
     auto* cards = new QWidget;
     QHBoxLayout* line = row();
+    // Beside a script's code there is room for one.
+    if (inspection.inspected().script())
+        line->setDirection(QBoxLayout::TopToBottom);
     constexpr std::size_t mostCards = 2;
     for (const Witness& witness : std::span(witnesses).first(std::min(witnesses.size(), mostCards))) {
         QString title = witness.records.empty() ? "An element" : recordName(witness.records.front());
