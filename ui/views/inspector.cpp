@@ -29,8 +29,11 @@ Inspector::Inspector(Inspection& inspection) : m_inspection(inspection) {
     addTab(new AuditPage(inspection, [this] { showTab(Tab::Follow); }), "Audit");
 
     connect(&inspection.document(), &Document::opened, this, [this] { m_isChoosing = true; });
-    connect(&inspection.live(), &LiveRuns::started, this,
-            [this] { m_isChoosing |= m_inspection.preview() && m_inspection.preview()->stage == 0; });
+    // A live run may bring the data that was missing when the tab was chosen.
+    connect(&inspection.live(), &LiveRuns::started, this, [this] {
+        const PreviewPtr& preview = m_inspection.preview();
+        m_isChoosing |= !m_inspection.report().recorded && preview && preview->stage != preview->requestedStage;
+    });
     connect(this, &GroupedTabs::currentChanged, this, [this] { m_isChoosing = false; });
     connect(&inspection, &Inspection::previewChanged, this, &Inspector::chooseTab);
     connect(&inspection, &Inspection::reportChanged, this, [this, badRecords] {
@@ -75,7 +78,7 @@ void Inspector::chooseTab() {
     const ViewLayout::Kind kind = preview.thumbnails.empty() ? ViewLayout::Kind::Nothing : preview.layout->kind;
     if (kind != ViewLayout::Kind::Nothing || preview.isFinished)
         setTabText(static_cast<int>(Tab::Examples), titleOf(kind));
-    if (!m_isChoosing || m_inspection.isPreviewStale())
+    if (!m_isChoosing || m_inspection.isPreviewStale() || m_inspection.live().isRunning())
         return;
     // One tensor, or one number after another, is better seen as values.
     const bool isBare = kind == ViewLayout::Kind::Nothing ||

@@ -102,8 +102,8 @@ QStringList Overview::rowOf(const StageReport& stage) const {
                                                               : -1;
         const QString change = !input ? "" : was < 0 ? "new" : changeOf(input->element.components[was], component);
         const QString name = before.value(i) == names[i] ? "" : "<b>" + codeHtml(names[i]) + "</b><br>";
-        const QString text = codeHtml(dtypeText(component)) + " <nobr>" +
-                             linkedShapeHtml(m_inspection, stage.number, i) + "</nobr>";
+        const QString text =
+            codeHtml(dtypeText(component)) + " <nobr>" + linkedShapeHtml(m_inspection, stage.number, i) + "</nobr>";
         cells << name + (input && change.isEmpty() ? mutedHtml(text) : text) +
                      (change.isEmpty() ? "" : noteHtml(change, colours().accent));
     }

@@ -108,12 +108,17 @@ void ShapesPage::addStage(QVBoxLayout& layout, int stage, const DatasetSpec& typ
             cells << mutedHtml("–") << "";
         rows.push_back(cells);
     }
+    QStringList header = {"Component", "Type", isRecorded ? "Shape" : "Before running",
+                          isRecorded ? "Seen" : "While running", "Values"};
+    // Beside a script's code there is room for three columns.
+    if (inspection().inspected().script()) {
+        header = {header[0], header[2], header[3]};
+        for (QStringList& cells : rows)
+            cells = {cells[0] + "<br>" + cells[1], cells[2], cells[3] + "<br>" + cells[4]};
+    }
     layout.addWidget(richLabel("<b>Leaving " + stageName(inspection(), stage).toHtmlEscaped() + "</b>&nbsp; " +
                                mutedHtml(codeHtml(qs(type.element.structure.text(leaves)).left(400)))));
-    layout.addWidget(
-        linkedLabel(inspection().document(), tableHtml({"Component", "Type", isRecorded ? "Shape" : "Before running",
-                                                        isRecorded ? "Seen" : "While running", "Values"},
-                                                       rows)));
+    layout.addWidget(linkedLabel(inspection().document(), tableHtml(header, rows)));
     if (names.size() > mostRows)
         layout.addWidget(label("and " + number(names.size() - mostRows) + " more", "muted"));
     QString extent = inspection().stage(stage)->canRun ? "" : "This stage cannot run. ";
