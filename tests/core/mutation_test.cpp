@@ -79,12 +79,12 @@ private slots:
 
     /// Damage that leaves each line of JSON whole gets past the reader, to the stages and the checks.
     void recordingWithOtherNumbersGetsAnAnswer() {
-        const std::string good = fixtureBytes("tiny");
+        const std::string recordings[] = {fixtureBytes("tiny"), fixtureBytes("broken.scan"), fixtureBytes("odd.scan")};
         const Scratch folder;
         Random random(2);
-        for (int i = 0; i < 150; ++i) {
-            std::string bytes = good;
-            for (auto edits = 1 + random.below(12); edits > 0; --edits)
+        for (int i = 0; i < 90; ++i) {
+            std::string bytes = recordings[i % std::size(recordings)];
+            for (auto edits = 1 + random.below(40); edits > 0; --edits)
                 if (const std::size_t at = bytes.find_first_of("123456789", random.below(bytes.size()));
                     at != bytes.npos)
                     bytes[at] = static_cast<char>('1' + random.below(9));
