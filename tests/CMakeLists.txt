@@ -40,6 +40,9 @@ set(models ${CMAKE_CURRENT_SOURCE_DIR}/conformance/models)
 add_test(NAME models_conformance_test COMMAND /usr/bin/python3 -B ${models}/compare.py $<TARGET_FILE:shapescope>
                                               ${models}/cases.jsonl ${models}/seeds.jsonl)
 
+add_executable(live_looks bench/live_looks.cpp)
+target_link_libraries(live_looks PRIVATE ${MIMALLOC_LIBRARY} shapescope_core)
+
 if(SHAPESCOPE_GUI)
     find_package(Qt6 REQUIRED COMPONENTS Network PrintSupport Widgets)
     find_package(QCustomPlotQt6 REQUIRED)

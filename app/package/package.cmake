@@ -1,10 +1,12 @@
 # The manual page, shell completion and the Debian package of the two programs.
 set(here ${CMAKE_CURRENT_LIST_DIR})
 install(FILES ${here}/shapescope.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+# For live runs.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "bubblewrap (>= 0.11)")
 if(SHAPESCOPE_GUI)
     install(FILES ${here}/shapescope-gui.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
     # Qt loads its plug-ins and fonts while running, where no linker sees them.
-    set(CPACK_DEBIAN_PACKAGE_DEPENDS "qt6-qpa-plugins, fonts-inter, fonts-jetbrains-mono")
+    string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", qt6-qpa-plugins, fonts-inter, fonts-jetbrains-mono")
 endif()
 install(FILES ${here}/completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME shapescope)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC)

@@ -12,10 +12,12 @@ unite_by_folder(shapescope_native)
 
 # The package as a wheel has it, with the command and with copies of the libraries.
 set(package ${PROJECT_BINARY_DIR}/python/shapescope)
+set(probe ${PROJECT_BINARY_DIR}/core/probe.zip)
 file(GLOB modules CONFIGURE_DEPENDS shapescope/*.py shapescope/py.typed)
 add_custom_command(OUTPUT ${package}/lib/libshapescope.so
     COMMAND ${CMAKE_COMMAND} -DPATCHELF=${PATCHELF} -DSTRIP=${CMAKE_STRIP} -DLIBRARY=$<TARGET_FILE:shapescope_native>
             -DPROGRAM=$<TARGET_FILE:shapescope> -DFOLDER=${package}/lib -P ${CMAKE_CURRENT_SOURCE_DIR}/bundle.cmake
+    COMMAND ${CMAKE_COMMAND} -E copy ${probe} ${package}/lib
     DEPENDS shapescope_native shapescope bundle.cmake
     COMMENT "Bundling the libraries of the Python package")
 add_custom_command(OUTPUT ${package}/__init__.py
@@ -30,5 +32,6 @@ if(SKBUILD)
 else()
     # Beside the system's Python, the system's libraries will do.
     install(FILES ${modules} DESTINATION lib/python3/dist-packages/shapescope)
+    install(FILES ${probe} DESTINATION lib/python3/dist-packages/shapescope/lib)
     install(TARGETS shapescope_native DESTINATION lib/python3/dist-packages/shapescope/lib)
 endif()

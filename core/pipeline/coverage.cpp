@@ -2,6 +2,7 @@
 
 #include "core/base/cells.h"
 #include "core/base/text.h"
+#include "core/live/snapshot.h"
 #include "core/ops/python/bodies/host.h"
 #include "core/pipeline/live/answering.h"
 #include "core/pipeline/questions.h"
@@ -31,6 +32,8 @@ public:
         addModels();
         if (!wasRunLive(m_plan))
             addCode();
+        if (const RecordingPtr& recording = m_plan.options().recording)
+            live::addSnapshotLimits(m_coverage, *recording);
         std::ranges::stable_sort(m_coverage.unchecked, {},
                                  [](const Unchecked& part) { return std::pair(part.kind, part.line); });
         if (const auto* script = std::get_if<Script>(&m_plan.subject()); script && script->notebook) {

@@ -61,9 +61,7 @@ void shapescopeCancel(void* handle) {
 
 const char* shapescopeCheck(void* opened, const char* request) {
     Handle& handle = *static_cast<Handle*>(opened);
-    return answered(handle, [&] {
-        return checkedJson(openRequested(Json::parse(request), Inference::Sample, handle.cancel), handle.cancel);
-    });
+    return answered(handle, [&] { return checkedJson(Json::parse(request), handle.cancel); });
 }
 
 const char* shapescopeLoad(void* opened, const char* request) {

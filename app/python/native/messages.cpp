@@ -4,6 +4,7 @@
 #include "core/inspect/report_json.h"
 #include "core/inspect/report_text.h"
 #include "core/inspect/settings.h"
+#include "core/inspect/snapshot.h"
 
 namespace shapescope::binding {
 namespace {
@@ -66,6 +67,11 @@ Json thumbnailsJson(const OpenFile& file, const Cancel& cancel) {
     return thumbnails;
 }
 
+OpenFile openedSnapshot(const std::string& path, const Cancel& cancel) {
+    const Snapshot snapshot = readSnapshot(path, cancel);
+    return OpenFile(snapshot.script, {.cancel = cancel, .recording = snapshot.run.recording});
+}
+
 Json diagnosticJson(const Diagnostic& diagnostic) {
     return {{"text", trimmed(diagnosticText(diagnostic, "shapescope"))},
             {"diagnostic", Json::parse(reportJson({.diagnostics = {diagnostic}}))["diagnostics"][0]}};
@@ -94,9 +100,18 @@ Json specJson(const ElementSpec& element) {
     return nestJson(element.structure, element, leaf);
 }
 
-Json checkedJson(const OpenFile& file, const Cancel& cancel) {
-    Report report = file.check();
-    addFixes(report, cancel);
+Json checkedJson(const Json& request, const Cancel& cancel) {
+    const bool isSnapshot = request.contains("snapshot");
+    const OpenFile file =
+        isSnapshot ? openedSnapshot(request["snapshot"], cancel) : openRequested(request, Inference::Sample, cancel);
+    Report report = isSnapshot && !file.check().recorded ? file.sample(cancel) : file.check();
+    // A snapshot's script is not the person's to repair, and it holds fewer elements than were read.
+    if (isSnapshot) {
+        report.elements.reset();
+        report.samples.clear();
+    } else {
+        addFixes(report, cancel);
+    }
     return {{"report", Json::parse(reportJson(report))},
             {"text", reportText(report)},
             {"thumbnails", thumbnailsJson(file, cancel)}};

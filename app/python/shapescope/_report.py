@@ -8,7 +8,8 @@ from typing import Any
 
 from . import _native
 from ._html import report_html
-from ._native import FilePath, Handle, Json
+from ._native import Handle, Json
+from ._snapshots import is_file, path_of, snapshot_of
 
 
 class Report(dict[str, Any]):
@@ -37,12 +38,25 @@ class Report(dict[str, Any]):
 
 
 def check(
-    subject: FilePath,
+    subject: Any,
+    model: object = None,
+    loss: object = None,
     *,
     seed: int = 0,
     set: Mapping[str, object] | None = None,
     pipeline: str | None = None,
 ) -> Report:
-    """Shapes and diagnostics of a file. Raises PipelineError only if it cannot be read."""
-    request = _native.request_for(os.fspath(subject), seed, pipeline, set)
+    """Shapes and diagnostics of a file, or of a tf.data.Dataset or a DataLoader with its model.
+
+    Raises PipelineError only if it cannot be read.
+    """
+    if is_file(subject, model, loss):
+        return _checked(_native.request_for(os.fspath(subject), seed, pipeline, set))
+    if seed or set or pipeline:
+        raise TypeError("seed, set and pipeline apply only to a file")
+    with snapshot_of(subject, model, loss) as snapshot:
+        return _checked({"snapshot": path_of(snapshot)})
+
+
+def _checked(request: Json) -> Report:
     return Report(Handle().ask(_native.library().shapescopeCheck, request))

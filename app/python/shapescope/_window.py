@@ -7,8 +7,9 @@ import shutil
 import subprocess
 import threading
 from pathlib import Path
+from typing import Any
 
-from ._native import FilePath
+from ._snapshots import is_file, path_of, snapshot_of
 
 
 def _program() -> str:
@@ -25,15 +26,22 @@ def _program() -> str:
     return program
 
 
-def show(subject: FilePath) -> subprocess.Popen[bytes]:
-    """Opens the window on a file, and returns its process at once."""
+def show(subject: Any, model: object = None, loss: object = None) -> subprocess.Popen[bytes]:
+    """Opens the window on whatever `check` takes, and returns its process without waiting for it."""
     program = _program()
-    os.stat(subject)
+    if is_file(subject, model, loss):
+        os.stat(subject)
+        return _start([program, os.path.abspath(subject)], [])
+    with snapshot_of(subject, model, loss) as snapshot:
+        return _start([program, "--snapshot", path_of(snapshot)], [snapshot.fileno()])
+
+
+def _start(command: list[str], descriptors: list[int]) -> subprocess.Popen[bytes]:
     # OpenCV's and PyQt's packages point these at their own Qt.
     environment = {name: value for name, value in os.environ.items() if not name.endswith("_PLUGIN_PATH")}
     # In a session of its own, interrupting the notebook does not end it.
     window = subprocess.Popen(
-        [program, os.path.abspath(subject)], stdin=subprocess.DEVNULL, env=environment, start_new_session=True
+        command, stdin=subprocess.DEVNULL, pass_fds=descriptors, env=environment, start_new_session=True
     )
     threading.Thread(target=window.wait, daemon=True).start()
     return window

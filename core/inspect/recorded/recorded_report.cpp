@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/inspect/detail/specs.h"
+#include "core/live/snapshot.h"
 
 #include <algorithm>
 
@@ -99,6 +100,7 @@ Coverage recordedCoverage(const live::RecordedStages& recorded, const Report& re
         coverage.extent = "on " + counted(extent.recordsSeen, "record");
     if (recording.reason == live::Recording::Reason::Seen || recording.reason == live::Recording::Reason::Enough)
         coverage.extent += (coverage.extent.empty() ? "" : ", ") + std::string("without running the script to its end");
+    live::addSnapshotLimits(coverage, recording);
     return coverage;
 }
 

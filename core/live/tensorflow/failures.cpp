@@ -16,6 +16,9 @@ namespace {
 
 /// Without the names of graph nodes and the tracebacks that TensorFlow puts around it.
 std::string gistOf(std::string_view message) {
+    // Keras sets the reason in bold, among the arguments of each layer that it passes.
+    if (const std::size_t bold = message.rfind("\x1b[1m"); bold != message.npos)
+        message = message.substr(bold + 4, message.find("\x1b[0m", bold) - bold - 4);
     if (message.starts_with("in user code"))
         for (const std::string_view line : split(message, '\n'))
             if (const std::size_t at = line.find("Error: "); at != line.npos && trimmed(line).find(' ') > at - 5)
@@ -150,6 +153,12 @@ Error errorFrom(const RecordedError& failure) {
 
 Fault mixtureFault(Call& call, const Span& argument, const nlohmann::json& reply) {
     const Span part = partOf(argument, reply.at("path"));
+    if (reply.value("is_sparse", false))
+        return faultWithCause(Error(code::InvalidArgument,
+                                    "{} is a sparse matrix of SciPy's, which cannot become a tensor",
+                                    python::questionName(part.text()).substr(0, 80))
+                                  .helping("Call its toarray(), or make a tf.sparse.SparseTensor of it if it is large"),
+                              call.step(), part, "gives a sparse matrix");
     const bool isMadeHere = reply.at("is_table") || makesArray(part.text());
     return faultWithCause(
         Error(code::DTypeMismatch, "{} cannot become a tensor, which has one dtype: {}",

@@ -57,6 +57,7 @@ TensorFlowRun::TensorFlowRun(Script script, std::unique_ptr<Dialogue> dialogue, 
         flags = overview.at("flags");
         needsTraining = overview.at("needs_training");
         wasInterrupted = overview.at("interrupted");
+        isSnapshot = overview.value("is_snapshot", false);
     });
 }
 

@@ -82,6 +82,8 @@ struct TensorFlowRun {
     bool needsTraining = false;
     /// The time limit came before the script's last dataset.
     bool wasInterrupted = false;
+    /// It has only the first elements of each dataset, from which the engine cannot compute the next stage.
+    bool isSnapshot = false;
 
     // These are worked out before any other thread sees the run.
 

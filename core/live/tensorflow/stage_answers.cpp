@@ -68,8 +68,8 @@ const Op& StageAnswers::open(const Op& op, Arguments& arguments, const CallSite&
             refute(call, m_open.back());
         const Value traced = decision.way == Way::Streamed ? op.trace(call) : Value();
         return emitStream(call, m_recording, decision.dataset,
-                          traced.isDataset() ? *traced.symbol().type().dataset
-                                             : *run().datasets[decision.dataset].type);
+                          traced.isDataset() ? *traced.symbol().type().dataset : *run().datasets[decision.dataset].type,
+                          m_streams);
     };
     if (decision.way != Way::Streamed) {
         own.takesOpaque = true;

@@ -67,6 +67,7 @@ private:
     std::deque<AnsweredStage> m_open;
     std::map<std::string, int> m_counts;
     std::deque<Op> m_ops;
+    std::map<int, StepPtr> m_streams;
 };
 
 /// As the probe names it: its keyword, or else its position.

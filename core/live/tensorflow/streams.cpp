@@ -23,9 +23,11 @@ std::vector<Tensor> tensorsOfTypes(const nlohmann::json& items, const Bytes& dat
 
 class StreamPass : public ElementIterator {
 public:
-    StreamPass(Run& run, const StepPtr& step, RecordingPtr recording, int dataset, std::vector<TensorType> types)
-        : ElementIterator(run, step), m_recording(std::move(recording)), m_types(std::move(types)), m_dataset(dataset),
-          m_pass(run.state().nextPass(step)), m_source(run.sourceId(step->stage, "", RecordPlace::Unit::Row)) {}
+    StreamPass(Run& run, const StepPtr& step, RecordingPtr recording, int dataset, std::vector<TensorType> types,
+               StreamSteps earlier)
+        : ElementIterator(run, step), m_recording(std::move(recording)), m_types(std::move(types)),
+          m_earlier(std::move(earlier)), m_dataset(dataset), m_pass(run.state().nextPass(step)),
+          m_source(run.sourceId(step->stage, "", RecordPlace::Unit::Row)) {}
 
 private:
     bool next(Element& element) override {
@@ -33,14 +35,26 @@ private:
         return readingAnswer([&] {
             while (m_elements.empty() && !m_failure && !m_hasEnded)
                 fetch();
-            if (m_elements.empty() && m_failure)
+            if (m_elements.empty() && m_failure) {
+                element.lineage.record = {m_source, m_failedPosition.value_or(m_position - 1)};
                 throw Fault(*std::exchange(m_failure, std::nullopt));
+            }
+            if (m_elements.empty() && std::exchange(m_isCut, false))
+                endEarly();
             if (m_elements.empty())
                 return false;
             element.components = std::move(m_elements.front());
             m_elements.pop_front();
             return true;
         });
+    }
+
+    /// A snapshot has only the first elements. That will do for a preview, but not for an export.
+    void endEarly() {
+        run().state().wasCutShort = true;
+        if (!run().state().settings.recordBudget)
+            throw Error(code::Unsupported, "Only the first elements of this dataset were recorded")
+                .helping("To get them all, open its script and run that live");
     }
 
     void fetch() {
@@ -57,14 +71,20 @@ private:
             run().noteReading(path);
         for (const nlohmann::json& items : reply.fields.at("elements"))
             m_elements.push_back(tensorsOfTypes(items, reply.data, m_types));
-        if (reply.fields.contains("failure"))
-            m_failure = faultFrom(reply.fields["failure"], step(), *m_recording);
+        if (const auto failure = reply.fields.find("failure"); failure != reply.fields.end()) {
+            const auto origin = m_earlier.find(failure->value("dataset", -1));
+            m_failure = faultFrom(*failure, origin == m_earlier.end() ? step() : origin->second, *m_recording);
+            if (failure->contains("position"))
+                m_failedPosition = failure->at("position").get<Index>();
+        }
+        m_isCut = reply.fields.value("cut", false);
         m_hasEnded = reply.fields.contains("ended");
         m_isBroken = false;
     }
 
     RecordingPtr m_recording;
     std::vector<TensorType> m_types;
+    StreamSteps m_earlier;
     int m_dataset;
     std::uint64_t m_pass;
     int m_source;
@@ -73,16 +93,19 @@ private:
     std::deque<std::vector<Tensor>> m_elements;
     /// It comes after those.
     std::optional<Fault> m_failure;
+    std::optional<Index> m_failedPosition;
+    bool m_isCut = false;
     bool m_hasEnded = false;
     bool m_isBroken = false;
 };
 
 } // namespace
 
-Value emitStream(Call& call, const RecordingPtr& recording, int dataset, DatasetType type) {
+Value emitStream(Call& call, const RecordingPtr& recording, int dataset, DatasetType type, StreamSteps& steps) {
+    steps[dataset] = call.step();
     const bool isSource = call.op().stage->group == StageInfo::Group::Source;
     const auto iterate = [=, step = call.step(), types = type.element.components](Run& run) {
-        IteratorPtr pass = std::make_unique<StreamPass>(run, step, recording, dataset, types);
+        IteratorPtr pass = std::make_unique<StreamPass>(run, step, recording, dataset, types, steps);
         return isSource ? std::move(pass) : budgeted(run, std::move(pass), step);
     };
     return emitDataset(call, {}, std::move(type), [iterate](Frame&) { return datasetOf(iterate); });

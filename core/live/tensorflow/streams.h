@@ -8,8 +8,11 @@
 
 namespace shapescope::live {
 
-/// The result of a stage's call: the elements of that real dataset, which have this type.
-Value emitStream(Call& call, const RecordingPtr& recording, int dataset, DatasetType type);
+/// The stages of one trace that stream, by their real datasets.
+using StreamSteps = std::map<int, StepPtr>;
+
+/// The result of a stage's call: the elements of that real dataset, which have this type. The stage joins `steps`.
+Value emitStream(Call& call, const RecordingPtr& recording, int dataset, DatasetType type, StreamSteps& steps);
 /// Calls that py_function of that real call for each element.
 MultiKernel resultsKernel(Call& call, const RecordingPtr& recording, int realCall, int function,
                           std::vector<TensorType> results);

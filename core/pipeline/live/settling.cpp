@@ -125,8 +125,9 @@ private:
         const bool hasFunction = !stage.functions.empty();
         const bool readsFiles =
             hasFunction ? m_readsOwnFiles : call.readsOwnFiles && stage.op->stage->op != "from_tensor_slices";
-        return (stage.op->stage->op == "from_generator" || readsFiles || (hasFunction && answered.isCalledByUs) ||
-                answered.lacksFunction || answered.functions.size() != call.functions.size()) &&
+        return (m_run.isSnapshot || stage.op->stage->op == "from_generator" || readsFiles ||
+                (hasFunction && answered.isCalledByUs) || answered.lacksFunction ||
+                answered.functions.size() != call.functions.size()) &&
                handOver(number, Way::Streamed);
     }
 

@@ -10,6 +10,7 @@ from typing import Any, Callable
 
 from ..recorder import Json
 from ..session import Session
+from . import models
 from .bodies import Bodies, Function
 from .pace import Pace, Site
 from .rewriting import CALLEE, CONDITION
@@ -53,6 +54,7 @@ class Calls:
         self.flags: dict[str, Any] = {}
         self.needs_training = False
         self.has_iterated = False
+        self.has_loaded_model = False
         vars(builtins).update({CALLEE: self.callee, CONDITION: self.condition})
 
     def hook(self, tf: Any) -> None:
@@ -88,9 +90,14 @@ class Calls:
         self.pace.uses_shortened |= self.pace.has_shortened and name in _USING_WEIGHTS
         if name in ("parse_args", "parse_known_args") and isinstance(owner, argparse.ArgumentParser):
             return self._parsing(function, owner)
-        if name in ("fit", "fit_generator") and _is_model(owner):
+        self.has_loaded_model |= name == "load_model"
+        if name in ("fit", "fit_generator", "evaluate", "predict") and _is_model(owner):
             self.note_variables()
-            return self.pace.fit(function)
+            method = self.pace.fit(function) if name.startswith("fit") else function
+            if not self.has_loaded_model:
+                return method
+            return self.pace.trying(
+                method, lambda data: not self.is_dataset(data) or models.takes(owner, data, name != "predict"))
         is_stage = name in self.names and (function.__module__ or "").startswith(("tensorflow", "keras", "tf_keras"))
         if is_stage and self.tf and len(self.calls) < MAX_CALLS and not self.tf.inside_function():
             return lambda *args, **kwargs: self._record(function, site, list(args), kwargs)

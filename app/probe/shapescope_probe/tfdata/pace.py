@@ -22,6 +22,7 @@ class Pace:
         self.has_dataset = False
         self.has_shortened = False
         self.uses_shortened = False
+        self.is_trying = False
 
     def stack(self) -> list[tuple[str, int]]:
         """The person's lines that are running, outermost first."""
@@ -44,7 +45,7 @@ class Pace:
         return not self.has_dataset or any(self.reached[end] < count for end, count in wanted.items())
 
     def stop_if_seen(self) -> None:
-        if not self.session.is_finishing and threading.current_thread() is threading.main_thread():
+        if not self.is_trying and not self.session.is_finishing and threading.current_thread() is threading.main_thread():
             if not self.expects_more():
                 self.session.finish("seen")
 
@@ -53,11 +54,27 @@ class Pace:
             self.stop_if_seen()
             if not self.has_dataset and not self.expected:
                 self.session.finish("enough")
-            if self.may_shorten and len(args) < 3:
-                self.has_shortened = True
+            shortens = self.may_shorten and len(args) < 3
+            if shortens:
                 kwargs.update(epochs=kwargs.get("initial_epoch", 0) + 1, steps_per_epoch=1)
                 if kwargs.get("validation_data") is not None or kwargs.get("validation_split"):
                     kwargs.update(validation_steps=1)
-            return fit(*args, **kwargs)
+            # If a model that is being tried fails in its first step, that is not for want of training.
+            self.has_shortened |= shortens and not self.is_trying
+            history = fit(*args, **kwargs)
+            self.has_shortened |= shortens
+            return history
+
+        return call
+
+    def trying(self, method: Callable[..., Any], takes: Callable[[Any], bool]) -> Callable[..., Any]:
+        """Shapescope cannot read a stored model. If one seems not to take its data, the call is made, to fail."""
+
+        def call(*args: Any, **kwargs: Any) -> Any:
+            self.is_trying = not takes(args[0] if args else kwargs.get("x"))
+            try:
+                return method(*args, **kwargs)
+            finally:
+                self.is_trying = False
 
         return call

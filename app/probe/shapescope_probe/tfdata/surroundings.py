@@ -16,11 +16,11 @@ from ..recorder import Json
 _INSTALLED = (os.path.join(sys.prefix, "lib"), "/proc/", "/sys/", "/dev/", "/etc/", "/usr/share/zoneinfo")
 
 
-def _codes_in(code: CodeType) -> Iterator[CodeType]:
+def codes_in(code: CodeType) -> Iterator[CodeType]:
     yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _codes_in(constant)
+            yield from codes_in(constant)
 
 
 def variables_reached(roots: list[Any], own_files: Container[str]) -> dict[str, list[Any]]:
@@ -34,7 +34,7 @@ def variables_reached(roots: list[Any], own_files: Container[str]) -> dict[str, 
         if not isinstance(function, FunctionType) or function in seen or function.__code__.co_filename not in own_files:
             continue
         seen.add(function)
-        names = {name for code in _codes_in(function.__code__) for name in code.co_names}
+        names = {name for code in codes_in(function.__code__) for name in code.co_names}
         values = {name: function.__globals__[name] for name in names if name in function.__globals__}
         for name, cell in zip(function.__code__.co_freevars, function.__closure__ or ()):
             with contextlib.suppress(ValueError):
@@ -44,7 +44,7 @@ def variables_reached(roots: list[Any], own_files: Container[str]) -> dict[str, 
                 found[name].append(value)
                 waiting.append(value)
         # A variable of its own with the same name makes that name ambiguous.
-        for name in (name for code in _codes_in(function.__code__) for name in code.co_varnames + code.co_cellvars):
+        for name in (name for code in codes_in(function.__code__) for name in code.co_varnames + code.co_cellvars):
             found.setdefault(name, []).append(function)
     return found
 

@@ -17,6 +17,7 @@ class Unsendable(Exception):
     def __init__(self, mixture: str = "") -> None:
         self.mixture = mixture
         self.is_table = False
+        self.is_sparse = False
         # The positions that lead to it, within tuples and dicts.
         self.path: list[int] = []
 
@@ -80,7 +81,9 @@ class Wire:
         if isinstance(value, (tf.RaggedTensor, tf.SparseTensor)) or (
                 isinstance(value, tf.Tensor) and hasattr(value, "numpy")):
             return {"tensor": self.tensor(value)}
-        raise Unsendable
+        reason = Unsendable()
+        reason.is_sparse = type(value).__module__.startswith("scipy.sparse")
+        raise reason
 
     def items(self, values: Any, depth: int) -> list[Any]:
         if len(values) > 4_000_000:
@@ -152,6 +155,6 @@ def snapshot(tf: Any, value: object) -> tuple[Json, bytes]:
     try:
         return {"value": wire.item(value)}, bytes(wire.data)
     except Unsendable as reason:
-        return (vars(reason) if reason.mixture else {}), b""
+        return (vars(reason) if reason.mixture or reason.is_sparse else {}), b""
     except Exception:  # An object of pandas that is no table.
         return {}, b""
