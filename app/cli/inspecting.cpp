@@ -137,7 +137,8 @@ Status runCommand(const Request& request) {
     if (!wasDone && status == Status::Fine && !request.json)
         fmt::print(stderr, "Nothing was run: there is no dataset that Shapescope can compute.\n");
     // A run that stops at something unsupported has no error to show, and yet has not given its elements.
-    return wasDone && report.evidence.failures.empty() ? status : Status::Faulty;
+    const bool wasCutOff = report.recorded && !report.recorded->interruption.empty();
+    return wasDone && !wasCutOff && report.evidence.failures.empty() ? status : Status::Faulty;
 }
 
 Status fixCommand(const Request& request) {

@@ -1,3 +1,5 @@
+#include "core/base/error.h"
+#include "core/inspect/snapshot.h"
 #include "ui/look/theme.h"
 #include "ui/window/main_window.h"
 
@@ -45,7 +47,8 @@ void runLive(MainWindow& window, const shapescope::LiveSettings& asked) {
 }
 
 int showWindow(const QString& file, int stage, const QString& screenshot,
-               const std::optional<shapescope::LiveSettings>& live) {
+               const std::optional<shapescope::LiveSettings>& live,
+               const std::optional<shapescope::Snapshot>& snapshot) {
     Theme::instance();
     MainWindow window;
     window.show();
@@ -66,8 +69,13 @@ int showWindow(const QString& file, int stage, const QString& screenshot,
         },
         Qt::SingleShotConnection);
     file.isEmpty() ? selectStage() : window.files().open(file);
+    if (snapshot) {
+        window.files().openUntitled(snapshot->script);
+        window.inspection().live().adopt({snapshot->script, snapshot->run});
+    }
     if (screenshot.isEmpty()) {
-        window.offerRecovery();
+        if (!snapshot)
+            window.offerRecovery();
         return QApplication::exec();
     }
     QObject::connect(&window.files(), &Files::openFailed, [](const QString& why) { QApplication::exit(refuse(why)); });
@@ -102,6 +110,7 @@ int main(int argc, char** argv) {
     parser.addOptions({{"stage", "Selects that stage, counting from 1.", "N"},
                        {"live", "Runs the script in your Python, confined. Words after -- are its arguments."},
                        {"python", "The Python for --live.", "PATH"},
+                       {"snapshot", "Opens what shapescope.show has recorded of a Python object.", "FILE"},
                        {"screenshot", "Waits for the preview, saves the window as an image, and exits.", "OUT.png"}});
     parser.addHelpOption();
     parser.addVersionOption();
@@ -124,5 +133,15 @@ int main(int argc, char** argv) {
     if (!hasDisplay && !parser.isSet("screenshot"))
         return refuse("There is no display. The command shapescope works without one.");
 
-    return showWindow(words.value(0), stage, parser.value("screenshot"), live);
+    std::optional<shapescope::Snapshot> snapshot;
+    if (parser.isSet("snapshot")) {
+        if (!words.isEmpty())
+            return refuse("Only one file can be opened");
+        try {
+            snapshot = shapescope::readSnapshot(parser.value("snapshot").toStdString());
+        } catch (const shapescope::Error& error) {
+            return refuse(QString::fromStdString(error.message));
+        }
+    }
+    return showWindow(words.value(0), stage, parser.value("screenshot"), live, snapshot);
 }

@@ -13,5 +13,7 @@ struct Snapshot {
 
 /// It executes nothing. Throws Error.
 Snapshot readSnapshot(const std::string& path, const Cancel& cancel = {});
+/// It is the script of one, perhaps edited.
+bool isOfSnapshot(const Script& script);
 
 } // namespace shapescope

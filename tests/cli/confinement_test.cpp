@@ -40,28 +40,28 @@ while True:
 )py";
 
 struct Project : Scratch {
-        Project() {
-            write("data.csv", "1,2");
-            write("model.ckpt", "trained");
-            write("old/run.txt", "kept");
-        }
+    Project() {
+        write("data.csv", "1,2");
+        write("model.ckpt", "trained");
+        write("old/run.txt", "kept");
+    }
 
-        Script script(const std::string& text) const { return {write("train.py", text), text, folder()}; }
-        bool has(const char* name) const { return std::filesystem::exists(path(name)); }
-        bool isUnchanged() const {
-            return has("data.csv") && has("old/run.txt") && !has("logs") && readFile(path("model.ckpt")) == "trained";
-        }
-        bool hasWorker() const {
-            for (const QString& process : QDir("/proc").entryList({"[0-9]*"}))
-                if (QFile words("/proc/" + process + "/cmdline");
-                    words.open(QIODevice::ReadOnly) && words.readAll().endsWith(("(600)" + ('\0' + folder()) + '\0')))
-                    return true;
-            return false;
-        }
-        Outcome check(const QStringList& flags) const {
-            return runProgram(*this, QStringList{"check", "train.py", "--live", "--python", plainPython} + flags);
-        }
-    };
+    Script script(const std::string& text) const { return {write("train.py", text), text, folder()}; }
+    bool has(const char* name) const { return std::filesystem::exists(path(name)); }
+    bool isUnchanged() const {
+        return has("data.csv") && has("old/run.txt") && !has("logs") && readFile(path("model.ckpt")) == "trained";
+    }
+    bool hasWorker() const {
+        for (const QString& process : QDir("/proc").entryList({"[0-9]*"}))
+            if (QFile words("/proc/" + process + "/cmdline");
+                words.open(QIODevice::ReadOnly) && words.readAll().endsWith(("(600)" + ('\0' + folder()) + '\0')))
+                return true;
+        return false;
+    }
+    Outcome check(const QStringList& flags) const {
+        return runProgram(*this, QStringList{"check", "train.py", "--live", "--python", plainPython} + flags);
+    }
+};
 
 /// Gives an environment variable another value for a while.
 struct Variable {
@@ -180,6 +180,9 @@ private slots:
         QVERIFY2(outcome.out.contains(message), qPrintable(outcome.out));
         QCOMPARE(outcome.json().value("coverage")["complete"].toBool(true), false);
         QVERIFY(outcome.errors.contains("printed") && !project.has("log"));
+        QCOMPARE(
+            runProgram(project, {"run", "train.py", "--live", "--python", plainPython, "--memory-limit", "50"}).status,
+            1);
     }
 
     void refusesWithoutBubblewrap() {

@@ -1,5 +1,6 @@
 #include "ui/document/live_runs.h"
 
+#include "core/inspect/snapshot.h"
 #include "ui/base/core_text.h"
 #include "ui/base/preferences.h"
 
@@ -147,6 +148,10 @@ void LiveRuns::setSettings(LiveSettings settings, std::string folder) {
 void LiveRuns::start(Mode mode) {
     if (!m_document.script())
         return;
+    if (isOfSnapshot(*m_document.script())) {
+        m_failure = "This script only stands for an object in your Python. Call `shapescope.show` on that again.";
+        return changed();
+    }
     if (m_document.script()->base != m_folder)
         m_document.setBase(m_folder);
     if (!m_session && !m_document.file().isEmpty())

@@ -1,5 +1,6 @@
 #include "ui/live/live_bar.h"
 
+#include "core/inspect/snapshot.h"
 #include "ui/live/live_dialog.h"
 #include "ui/live/output_view.h"
 #include "ui/look/text.h"
@@ -80,7 +81,9 @@ void LiveBar::runOrAsk() {
 }
 
 void LiveBar::showOptions() {
-    if (m_inspection.document().script()) {
+    if (const Script* script = m_inspection.document().script(); script && isOfSnapshot(*script)) {
+        m_runs.start(); // It says why it cannot.
+    } else if (script) {
         auto* dialog = new LiveDialog(window(), m_runs);
         connect(&m_inspection.document(), &Document::opened, dialog, &QDialog::reject);
         dialog->open();
@@ -145,6 +148,11 @@ void LiveBar::refresh() {
                        !m_inspection.report().evidence.complete);
     m_toggle->setVisible(result || runs || !m_output->isHidden());
     m_toggle->setText(m_output->isHidden() ? "Show the output" : "Hide the output");
+    const bool isSnapshot = isOfSnapshot(*m_inspection.document().script());
+    m_button->setVisible(!isSnapshot);
+    if (isSnapshot)
+        for (QPushButton* link : {m_options, m_scan, m_toggle})
+            link->hide();
 
     if (runs)
         m_text->setText(m_runs.mode() == LiveRuns::Mode::Scan ? "Scanning all records…" : "The script is running…");
@@ -153,6 +161,9 @@ void LiveBar::refresh() {
                         proseHtml(QString(m_runs.failure()).replace("\n\n", ". ").simplified()));
     else if (isStale)
         m_text->setText(badgeHtml(Completeness::Stale) + "&nbsp; The code has changed since the last live run.");
+    else if (isSnapshot)
+        m_text->setText("<b>A snapshot of an object in your Python</b>, " +
+                        plainHtml(qs(m_inspection.report().coverage.extent)) + ". Show it again to see a change.");
     else if (m_runs.isStale())
         m_text->setText("The answers of the last live run still hold for the code as it is now.");
     else if (result && m_runs.wasAllowed())

@@ -64,7 +64,8 @@ class Sources:
         if self.rewrite:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
-                return compile(self.rewrite(path, text), path, "exec", dont_inherit=True)
+                rewritten: CodeType = compile(self.rewrite(path, text), path, "exec", dont_inherit=True)
+                return rewritten
         if not self.instrument or len(text) > MAX_WATCHED_TEXT:
             return plain
         was_collecting = gc.isenabled()

@@ -11,6 +11,7 @@ import sys
 import sysconfig
 from collections.abc import Iterator
 from importlib.machinery import ModuleSpec, PathFinder
+from pathlib import Path
 from typing import Any
 
 _LIBRARY_FOLDERS = tuple(
@@ -23,7 +24,7 @@ _ACTING = {"antigravity", "this", "__main__", "comet_ml", "clearml", "eventlet",
 def _is_library(spec: ModuleSpec | None) -> bool:
     if spec is None:
         return False
-    place = spec.origin or next(iter(spec.submodule_search_locations or []), "")
+    place = spec.origin or [*(spec.submodule_search_locations or []), ""][0]
     return place.startswith(_LIBRARY_FOLDERS)
 
 
@@ -121,9 +122,7 @@ class Warmth:
             return
         seen.add(path)
         try:
-            with contextlib.ExitStack() as stack:
-                text = texts[path].lstrip("\ufeff") if path in texts else stack.enter_context(open(path, "rb")).read()
-                body = ast.parse(text).body
+            body = (ast.parse(texts[path].lstrip("\ufeff")) if path in texts else ast.parse(Path(path).read_bytes())).body
         except (OSError, SyntaxError, ValueError, RecursionError):
             return
         for statement in body:
@@ -137,7 +136,7 @@ class Warmth:
             for name in names:
                 own = PathFinder.find_spec(_package(name), [folder])
                 inner = os.path.join(folder, *name.split(".")) + ".py"
-                files = [file for file in (own and own.origin, inner) if file and os.path.isfile(file)]
+                files = [file for file in (own.origin if own else None, inner) if file and os.path.isfile(file)]
                 if not files:
                     yield name
                 for file in files:

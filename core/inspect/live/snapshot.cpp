@@ -12,4 +12,8 @@ Snapshot readSnapshot(const std::string& path, const Cancel& cancel) {
     return {script, {.recording = recording, .seconds = recording->seconds}};
 }
 
+bool isOfSnapshot(const Script& script) {
+    return script.file.starts_with('<') && script.file.ends_with('>');
+}
+
 } // namespace shapescope

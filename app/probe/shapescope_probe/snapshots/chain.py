@@ -86,7 +86,7 @@ class _Fields(dict[str, str]):
         self.functions: list[tuple[str, str]] = []
 
     def __missing__(self, name: str) -> str:
-        value = getattr(self.dataset, "_" + name, None)
+        value: Any = getattr(self.dataset, "_" + name, None)
         if function := getattr(value, "_func", None):
             code = getattr(function, "__code__", None)
             place = f"{os.path.basename(code.co_filename)}, line {code.co_firstlineno}" if code else ""

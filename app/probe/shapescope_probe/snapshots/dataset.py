@@ -97,15 +97,15 @@ class _Snapshot:
         if last.count == 0 and not last.has_ended and not last.error:
             events.append(unseen("dataset", "the data", f"No element came within {TIME_LIMIT} s"))
         extent = f"on {'all' if last.has_ended else 'the first'} {last.count:,} element{'s' * (last.count != 1)}"
-        for event in [
+        opening: list[Json] = [
             {"event": "recording", "version": VERSION, "python": platform.python_version(), "script": SCRIPT,
              "folder": os.getcwd(), "mode": "look"},
             {"event": "file", "id": 1, "path": SCRIPT, "text": "\n".join(lines) + "\n"},
             {"event": "library", "name": "tensorflow", "version": str(self.tf.__version__)},
             {"event": "extent", "text": extent},
             {"event": "answer", "ask": "overview", **self._overview()},
-            *events,
-        ]:
+        ]
+        for event in opening + events:
             recorder.write(event)
         for number, reading in list(self.readings.items()):
             reply, data = self._elements(number, reading)

@@ -58,8 +58,10 @@ class Function:
         if not kinds or not kinds[-1][1]:
             return None
         (_, usual, _), (_, odd, trail) = kinds[0], kinds[min(1, len(kinds) - 1)]
-        if aspect == "dtype" or not odd:
-            return origin_of(odd[0], trail, lambda form: form.dtype) if len(odd) == 1 else next(iter(odd), None)
+        if not odd:
+            return None
+        if aspect == "dtype":
+            return origin_of(odd[0], trail, lambda form: form.dtype) if len(odd) == 1 else odd[0]
         first, second = next((pair for pair in zip(usual, odd) if pair[0].shape != pair[1].shape), (odd[0], odd[0]))
         if len(first.shape) != len(second.shape) or first.shape[2:] != second.shape[2:]:
             return origin_of(second, trail, lambda form: (len(form.shape), form.shape[2:]))
@@ -87,6 +89,7 @@ class Bodies:
                 return functools.partial(py_function, Tout=Tout, **kwargs)
             if inp is None:
                 return unconverted(lambda *values: py_function(func, list(values), Tout, **kwargs))
+            watched: Any = None
             function = Function(name, lambda values: original(watched, values, Tout))
             watched = unconverted(self._watched(func, function))
             if self.traced is not None:

@@ -1,7 +1,6 @@
 """After the script has made its datasets, its process stays to answer questions about them."""
 from __future__ import annotations
 
-import ast
 import json
 import signal
 import sys
@@ -14,7 +13,7 @@ from ..job import Job
 from ..recorder import Json
 from ..session import Session
 from .calls import Calls
-from .rewriting import Rewriter
+from .rewriting import rewritten
 from .surroundings import FilesRead
 from .wire import Unsendable, Wire, snapshot
 
@@ -31,7 +30,7 @@ class Dialogue:
         self.callers: dict[object, Any] = {}
         self.is_interrupted = False
         self.error: BaseException | None = None
-        session.sources.rewrite = lambda path, text: Rewriter(path, text).visit(ast.parse(text, path))
+        session.sources.rewrite = rewritten
         session.when_imported("tensorflow", self.on_tensorflow)
         session.before_end.append(self.serve)
         if seconds := job.request["seconds"]:

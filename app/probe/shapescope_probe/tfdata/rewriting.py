@@ -37,3 +37,8 @@ class Rewriter(ast.NodeTransformer):
         for part in (call, call.func, call.args[1]):
             ast.copy_location(part, expression)
         return call
+
+
+def rewritten(path: str, text: str) -> ast.Module:
+    tree: ast.Module = Rewriter(path, text).visit(ast.parse(text, path))
+    return tree

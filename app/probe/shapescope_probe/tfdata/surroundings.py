@@ -26,7 +26,8 @@ def codes_in(code: CodeType) -> Iterator[CodeType]:
 def variables_reached(roots: list[Any], own_files: Container[str]) -> dict[str, list[Any]]:
     """By name, the values that the person's functions among `roots`, and those that they name, read from outside."""
     found: dict[str, list[Any]] = {}
-    waiting, seen = list(roots), set()
+    waiting = list(roots)
+    seen: set[FunctionType] = set()
     while waiting and len(seen) < 500:
         function = waiting.pop()
         if isinstance(function, (MethodType, functools.partial)):
