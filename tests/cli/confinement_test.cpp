@@ -176,13 +176,12 @@ private slots:
         QFETCH(QString, message);
         const Project project;
         project.script("import os, time\nprint('{\"printed\"')\n" + code.toStdString());
-        const Outcome outcome = project.check({"--json", "--memory-limit", "50"});
+        const Outcome outcome = runProgram(
+            project, {"run", "train.py", "--live", "--python", plainPython, "--json", "--memory-limit", "50"});
+        QCOMPARE(outcome.status, 1);
         QVERIFY2(outcome.out.contains(message), qPrintable(outcome.out));
         QCOMPARE(outcome.json().value("coverage")["complete"].toBool(true), false);
         QVERIFY(outcome.errors.contains("printed") && !project.has("log"));
-        QCOMPARE(
-            runProgram(project, {"run", "train.py", "--live", "--python", plainPython, "--memory-limit", "50"}).status,
-            1);
     }
 
     void refusesWithoutBubblewrap() {

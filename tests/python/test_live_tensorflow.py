@@ -14,17 +14,17 @@ from support import InFolder
 @unittest.skipUnless(all(map(importlib.util.find_spec, ("tensorflow", "pandas", "PIL"))), "needs TensorFlow and pandas")
 class LiveRun(InFolder):
     def live(self, command, code, *flags):
-        words = [command, self.script(code), "--json", "--live", "--python", sys.executable, "--time-limit", "600", *flags]
+        words = [command, self.script(code), "--json", "--live", "--python", sys.executable, "--time-limit", "200", *flags]
         return json.loads(subprocess.run([sys.executable, "-m", "shapescope", *words], capture_output=True).stdout)
 
     def test_writes_the_real_data_without_training(self):
         Path("t.csv").write_text("a,b\n1,2\n3,4\n5,6\n")
-        report = self.live("run", """import pandas as pd, sys
+        report = self.live("run", """import pandas as pd, sys, time
 frame = pd.read_csv(sys.argv[1]).cumsum()
 ds = D.from_tensor_slices(dict(frame)).batch(2)
-while True:
+for epoch in range(2):
     for batch in ds:
-        print(batch)""", "--output", "out.npz", "--", "t.csv")
+        time.sleep(999)""", "--output", "out.npz", "--", "t.csv")
         self.assertEqual((report["diagnostics"], report["coverage"]["complete"]), ([], True))
         self.assertEqual(np.load("out.npz")["b"].tolist(), [2, 6, 12])
 

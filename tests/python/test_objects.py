@@ -159,7 +159,7 @@ class Dataset(InFolder):
                 self.assertEqual([(one["dtype"], one["shape"]) for one in report.stages[-1]["components"]],
                                  [(one.dtype.name, one.shape.as_list()) for one in tf.nest.flatten(dataset.element_spec)])
                 self.assertEqual(problems(report), [], report)
-                self.assertIn(f"on all {len(list(dataset))} element", str(report))
+                self.assertIn(f" {len(list(dataset))} element", str(report))
 
     def test_finds_the_stage_that_fails(self):
         uneven = self.D.range(1, 9).map(lambda n: self.tf.range(n)).batch(2).prefetch(1)
@@ -167,6 +167,9 @@ class Dataset(InFolder):
         for dataset, stage in [(uneven, 3), (late, 2)]:
             report = shapescope.check(dataset)
             self.assertEqual([(one["severity"], one["stage"]) for one in report.diagnostics], [("error", stage)], report)
+        self.assertEqual(report.diagnostics[0]["witnesses"][0]["records"][0]["index"], 700)
+        (error,) = shapescope.check(uneven).diagnostics
+        self.assertEqual((error["code"], error["cause"]["line"]), ("batch-shapes-differ", 5))
         self.assertTrue(shapescope.check(late.ignore_errors()).ok)
 
     def test_says_what_it_has_not_seen(self):

@@ -79,13 +79,17 @@ def _end_descendants() -> None:
 
 
 def _written(job: Job) -> int:
-    """The throwaway layer lies in memory too. All of its parts share one file system, which /tmp tells of."""
+    """The throwaway layer lies in memory too. All of its parts share one file system, of which each tells."""
     if job.root is None or job.request["keeps_writes"]:
         return 0
-    with contextlib.suppress(OSError):
-        usage = os.statvfs(f"/proc/self/fd/{job.root}/tmp")
-        return (usage.f_blocks - usage.f_bfree) * usage.f_frsize
-    return 0
+    sizes = [0]
+    # Any one of these may have no layer.
+    for folder in (os.path.realpath(job.request["folder"]), "/tmp", "/etc"):
+        with contextlib.suppress(OSError):
+            usage = os.statvfs(f"/proc/self/fd/{job.root}{folder}")
+            if not usage.f_flag & os.ST_RDONLY:
+                sizes.append((usage.f_blocks - usage.f_bfree) * usage.f_frsize)
+    return max(sizes)
 
 
 def _uses_more_than(limit: int) -> bool:

@@ -109,11 +109,13 @@ Json checkedJson(const Json& request, const Cancel& cancel) {
     if (isSnapshot) {
         report.elements.reset();
         report.samples.clear();
+        report.pipelines.clear();
     } else {
         addFixes(report, cancel);
     }
     return {{"report", Json::parse(reportJson(report))},
             {"text", reportText(report)},
+            {"script", isSnapshot ? file.script()->text : ""},
             {"thumbnails", thumbnailsJson(file, cancel)}};
 }
 

@@ -14,8 +14,8 @@ using Json = nlohmann::ordered_json;
 OpenFile openRequested(const Json& request, Inference extent, const Cancel& cancel);
 /// The nest of the element, with a `kind`, `dtype` and `shape` at each leaf. Throws Error for what no array holds.
 Json specJson(const ElementSpec& element);
-/// Of a `snapshot`, or as `openRequested` has it. `report`, as the command line's JSON, `text`, as it prints it, and a
-/// few `thumbnails`.
+/// Of a `snapshot`, or of a file as for `openRequested`. It gives `report`, as the command line's JSON, `text`, as it
+/// prints it, a snapshot's `script`, and a few `thumbnails`.
 Json checkedJson(const Json& request, const Cancel& cancel);
 /// Of the exception that is being handled: its `text`, and its `diagnostic` as in a report.
 Json failureJson();

@@ -4,15 +4,21 @@ from __future__ import annotations
 
 import base64
 import html
+import os
 
 from ._native import Json
 
 _COLOURS = {"error": "#e5484d", "warning": "#d9910a", "note": "#3b82f6", "unsupported": "#a855f7"}
-_CELL = 'style="text-align:left;vertical-align:top;padding:3px 14px 3px 0"'
+_CELL = 'style="text-align:left;vertical-align:top;padding:3px 14px 3px 0;white-space:nowrap"'
 
 
 def _text(value: object) -> str:
     return html.escape(str(value))
+
+
+def _line_text(place: Json) -> str:
+    line = str(place.get("line") or "")
+    return f"{line} of {os.path.basename(place['file'])}" if line and place.get("file") else line
 
 
 def _type_html(component: Json) -> str:
@@ -33,20 +39,21 @@ def _stages_html(stages: list[Json]) -> str:
     rows = []
     for number, stage in enumerate(stages, 1):
         types = "not known" if stage["components"] is None else "<br>".join(map(_type_html, stage["components"]))
-        rows.append([str(number), _text(stage.get("line") or ""), _text(stage["op"]), types])
+        rows.append([str(number), _text(_line_text(stage)), _text(stage["op"]), types])
     return _table_html(["", "Line", "Stage", "Gives"], rows)
 
 
 def _model_html(model: Json) -> str:
     rows = [
-        [_text(layer.get("line") or ""), _text(layer["class"]), f"<code>{_text(layer['shape'])}</code>".replace("None", "?")]
+        [_text(_line_text(layer)), _text(layer["class"]), f"<code>{_text(layer['shape'])}</code>".replace("None", "?")]
         for layer in model["layers"]
     ]
     return _table_html(["Line", f"Layer of {_text(model['name'])}", "Gives"], rows)
 
 
 def _place_text(place: Json) -> str:
-    return f"line {place['line']}" if place.get("line") else f"stage {place['stage']}" if place.get("stage") else ""
+    return (f"on line {_line_text(place)}" if place.get("line")
+            else f"in stage {place['stage']}" if place.get("stage") else "")
 
 
 def _diagnostic_html(diagnostic: Json) -> str:
@@ -65,14 +72,20 @@ def _thumbnail_html(thumbnail: Json) -> str:
     png, label = base64.b64encode(bytes(thumbnail["png"])).decode(), _text(thumbnail["label"])
     look = "height:64px;image-rendering:pixelated;display:block;margin:auto"
     image = f'<img alt="{label}" style="{look}" src="data:image/png;base64,{png}">'
-    return f'<figure style="margin:0;font-size:11px;text-align:center">{image}{label}</figure>'
+    return f'<figure style="display:inline-block;margin:0 6px 6px 0;font-size:11px;text-align:center">{image}{label}</figure>'
 
 
-def report_html(report: Json, summary: str, thumbnails: list[Json]) -> str:
+def _script_html(script: str) -> str:
+    lines = "\n".join(f"{number:2}  {line}" for number, line in enumerate(script.splitlines(), 1))
+    return f"<details><summary>The script that stands for it</summary><pre>{_text(lines)}</pre></details>" if lines else ""
+
+
+def report_html(report: Json, summary: str, thumbnails: list[Json], script: str) -> str:
     parts = [_stages_html(report["stages"]), *map(_model_html, report.get("models", []))]
     if thumbnails:
         parts.append(f'<div style="opacity:.65">Leaving stage {thumbnails[0]["stage"]}</div>')
-        parts.append(f'<div style="display:flex;flex-wrap:wrap;gap:6px">{"".join(map(_thumbnail_html, thumbnails))}</div>')
+        parts.append(f'<div>{"".join(map(_thumbnail_html, thumbnails))}</div>')
     parts += map(_diagnostic_html, report["diagnostics"])
+    parts.append(_script_html(script))
     # MathJax would set whatever stands between two dollar signs.
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}<p>{_text(summary)}</p></div>'

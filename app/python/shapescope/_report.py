@@ -19,6 +19,7 @@ class Report(dict[str, Any]):
         super().__init__(answer["report"])
         self._text: str = answer["text"]
         self._thumbnails: list[Json] = answer["thumbnails"]
+        self._script: str = answer["script"]
 
     @property
     def ok(self) -> bool:
@@ -34,7 +35,7 @@ class Report(dict[str, Any]):
         return self._text.rstrip()
 
     def _repr_html_(self) -> str:
-        return report_html(self, self._text.rstrip().rpartition("\n")[2], self._thumbnails)
+        return report_html(self, self._text.rstrip().rpartition("\n")[2], self._thumbnails, self._script)
 
 
 def check(

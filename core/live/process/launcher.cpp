@@ -26,6 +26,20 @@ std::vector<std::filesystem::path> homesOf(const Script& script, const LiveSetti
     return homes;
 }
 
+/// Another program may remove a folder between our listing it and bubblewrap's laying a layer over it.
+template <typename Confine>
+auto despiteRemovals(const Confine& confine) {
+    for (int tries = 1;; ++tries) {
+        try {
+            return confine();
+        } catch (const Error& error) {
+            if (tries == 5 || error.code != code::Unsupported ||
+                error.message.find("No such file") == std::string::npos)
+                throw;
+        }
+    }
+}
+
 void startDialogue(Recording& recording, const Script& script, std::unique_ptr<ScriptProcess> process,
                    const LiveSettings& settings, const Cancel& cancel) {
     try {
@@ -82,10 +96,10 @@ LiveRun Launcher::run(const Script& script, const LiveRequest& request, const st
     try {
         for (int start = 1; start <= mostStarts && !watch.hasStarted() && !watch.wasStopped(); ++start) {
             request.cancel.check();
-            const std::shared_ptr<WarmPython> python = warm(run.python, homes, request.cancel);
+            const auto python = despiteRemovals([&] { return warm(run.python, homes, request.cancel); });
             job["cold"] = coldLibraries();
             job["warms"] = start < mostStarts;
-            process = std::make_unique<ScriptProcess>(python, job, m_settings, homes);
+            process = despiteRemovals([&] { return std::make_unique<ScriptProcess>(python, job, m_settings, homes); });
             watch.attend(*process, *python);
             // After a cancel it goes on importing, for the next run.
             if (!watch.hasStarted() && !request.cancel.requested())

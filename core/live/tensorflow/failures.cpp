@@ -43,6 +43,7 @@ Code codeFor(std::string_view type, std::string_view message) {
                                                        {"yielded an element of type", code::DTypeMismatch},
                                                        {"value returned by pyfunc", code::DTypeMismatch},
                                                        {"Cannot convert", code::DTypeMismatch},
+                                                       {"Cannot add tensor to the batch", code::BatchShapesDiffer},
                                                        {"Cannot batch tensors", code::BatchShapesDiffer}};
     for (const auto& [sign, code] : signs)
         if (message.find(sign) != message.npos)
@@ -141,7 +142,7 @@ Fault faultFrom(const nlohmann::json& failure, const StepPtr& step, const Record
         return faultWithCause({code::PythonError, gistOf(failure["python"].get<std::string>())}, step, place, "fails");
     const std::string message = failure.at("message");
     return faultWithCause({codeFor(failure.at("type").get<std::string>(), message), gistOf(message)}, step, place,
-                          "gives it");
+                          failure.value("deed", "gives it"));
 }
 
 Error errorFrom(const RecordedError& failure) {

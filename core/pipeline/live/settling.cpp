@@ -186,7 +186,8 @@ std::string liveHintsFor(const Script& script, bool trains, const Cancel& cancel
         }
     nlohmann::json stages = nlohmann::json::array();
     for (const TracedStage& stage : plan.stages()) {
-        if (!stage.site.span || stage.op->semantics.is(OpKind::Feed))
+        // No call makes a "dataset", so the probe would wait for it in vain.
+        if (!stage.site.span || stage.op->semantics.is(OpKind::Feed) || stage.op->stage->op == "dataset")
             continue;
         std::vector<int> lines;
         for (const Span& caller : stage.callers)

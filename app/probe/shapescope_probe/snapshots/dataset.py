@@ -89,14 +89,17 @@ class _Snapshot:
 
     def write(self, recorder: Recorder) -> None:
         lines = HEAD + [stage.line for stage in self.stages]
-        events = [unseen("function", "the inside of " + name, "Only its results were seen", number)
+        events = [unseen("function", "the inside of " + ("the function" if name == "function" else name),
+                         "Only its results were seen", number)
                   for number, stage in enumerate(self.stages, len(HEAD) + 1) for name, _ in stage.functions]
         if self.model is not None:
             events += self._add_model(lines)
         last = self.readings[self.output]
         if last.count == 0 and not last.has_ended and not last.error:
             events.append(unseen("dataset", "the data", f"No element came within {TIME_LIMIT} s"))
-        extent = f"on {'all' if last.has_ended else 'the first'} {last.count:,} element{'s' * (last.count != 1)}"
+        count = f"{last.count:,} element{'s' * (last.count != 1)}"
+        part = "the first " if not last.has_ended else "all " if last.count > 1 else ""
+        extent = f"up to a failure after {count}" if last.error else f"on {part}{count}"
         opening: list[Json] = [
             {"event": "recording", "version": VERSION, "python": platform.python_version(), "script": SCRIPT,
              "folder": os.getcwd(), "mode": "look"},
@@ -156,8 +159,23 @@ class _Snapshot:
         reply: Json = {"elements": elements, "ended": True, "cut": not reading.has_ended or reading.count > len(kept)}
         if reading.error:
             origin = self.culprit if number >= self.culprit else number
-            reply["failure"] = {**_described(reading.error), "dataset": origin, "position": reading.count}
+            reply["failure"] = {**_described(reading.error), "dataset": origin,
+                                "position": self.readings[origin].count, **self._cause(origin, reading.error)}
         return reply, bytes(wire.data)
+
+    def _cause(self, number: int, error: Exception) -> Json:
+        """Of a batch that cannot be stacked: the stage from which on a size has been open."""
+        if not self.stages[number].call.partition(".")[2].startswith("batch(") or "batch" not in str(error):
+            return {}
+        first = None
+        while len(inputs := self.stages[number].inputs) == 1 and not all(
+                spec.shape.is_fully_defined() for spec in self.tf.nest.flatten(self.stages[inputs[0]].dataset.element_spec)
+                if isinstance(spec, self.tf.TensorSpec)):
+            number = first = inputs[0]
+        if first is None:
+            return {}
+        place = {"path": os.path.abspath(SCRIPT), "line": len(HEAD) + 1 + first, "text": self.stages[first].call}
+        return {"at": place, "deed": "first leaves a size open"}
 
 
 def _described(error: Exception) -> Json:
