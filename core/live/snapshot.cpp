@@ -62,7 +62,7 @@ std::pair<Script, RecordingPtr> readSnapshotFile(const std::string& path, const 
     const auto recording = std::make_shared<Recording>(snapshotIn(path, script, cancel));
     // A notebook's cells are in no file.
     for (const auto& [id, file] : recording->files)
-        if (id != 1)
+        if (std::error_code absent; id != 1 && !std::filesystem::exists(file->place().file, absent))
             script.modules.push_back({file->place().file, file->text(), file->text()});
     if (!recording->isOfPyTorch()) {
         recording->tensorFlow =

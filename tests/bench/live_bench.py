@@ -31,7 +31,7 @@ def findings(program: Path, script: Path, runs: int) -> Iterator[Finding]:
               for _ in range(runs)]
     alone, first, second = map(statistics.median, zip(*rounds))
     yield Finding(f"The first look at `{script.stem}`",
-                  f"{first:.1f} s: {first / alone:.2f} times its own time to a batch", "1.3 times", first <= 1.3 * alone)
+                  f"{first:.1f} s: {first / alone:.2f} times its own", "1.3 times", first <= 1.3 * alone)
     yield Finding("The second, after an edit", f"{second:.2f} s", "1 s", second < 1)
 
 

@@ -14,7 +14,7 @@ from support import InFolder
 @unittest.skipUnless(all(map(importlib.util.find_spec, ("tensorflow", "pandas", "PIL"))), "needs TensorFlow and pandas")
 class LiveRun(InFolder):
     def live(self, command, code, *flags):
-        words = [command, self.script(code), "--json", "--live", "--python", sys.executable, "--time-limit", "200", *flags]
+        words = [command, self.script(code), "--json", "--live", "--python", sys.executable, *flags]
         return json.loads(subprocess.run([sys.executable, "-m", "shapescope", *words], capture_output=True).stdout)
 
     def test_writes_the_real_data_without_training(self):
@@ -41,7 +41,8 @@ def read(path):
     return np.asarray(image)
 frame = pd.read_csv("t.csv")
 rows = D.from_tensor_slices(frame.values)
-ds = D.from_tensor_slices(frame.file).map(lambda f: tf.numpy_function(read, [f], tf.uint8)).batch(2)""", "--output", "fixed.py")
+ds = D.from_tensor_slices(frame.file).map(lambda f: tf.numpy_function(read, [f], tf.uint8)).batch(2)
+""", "--output", "fixed.py")
         fixed = Path("fixed.py").read_text()
         self.assertIn('frame.select_dtypes("number").values', fixed, report)
         self.assertIn('Image.open(path.decode()).convert("RGB")', fixed, report)

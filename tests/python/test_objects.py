@@ -103,7 +103,8 @@ class Loader(InFolder):
             return self.data.default_collate(rows)
 
         model = self.nn.Sequential(self.nn.Linear(4, 3), self.nn.BatchNorm1d(3))
-        busy = self.data.DataLoader(self.rows, 3, num_workers=1, persistent_workers=True, multiprocessing_context="fork")
+        busy = self.data.DataLoader(self.rows, 3, num_workers=1, persistent_workers=True,
+                                    multiprocessing_context="fork")
         self.assertEqual(len(list(busy)), 3)
 
         def state():
@@ -137,7 +138,8 @@ class Dataset(InFolder):
     def model(self, side=8, loss="sparse_categorical_crossentropy", middle=None):
         layers = self.keras.layers
         model = self.keras.Sequential([
-            self.keras.Input((side, side, 3)), middle or layers.Conv2D(2, 3), layers.Flatten(), layers.Dense(3, "softmax")])
+            self.keras.Input((side, side, 3)), middle or layers.Conv2D(2, 3), layers.Flatten(),
+            layers.Dense(3, "softmax")])
         model.compile(loss=loss)
         return model
 
@@ -150,14 +152,16 @@ class Dataset(InFolder):
             (self.images.cache().shuffle(10).batch(4).prefetch(-1), "from_tensor_slices cache shuffle batch prefetch"),
             (words.padded_batch(2).with_options(tf.data.Options()), "TextLineDataset map padded_batch"),
             (D.zip({"a": counted, "b": D.range(9).skip(1)}).batch(2, True), "from_generator range skip zip batch"),
-            (D.range(9).window(3).flat_map(lambda w: w.batch(3)).filter(lambda x: x[0] > 0), "range window flat_map filter"),
+            (D.range(9).window(3).flat_map(lambda w: w.batch(3)).filter(lambda x: x[0] > 0),
+             "range window flat_map filter"),
             (D.range(4).concatenate(counted).repeat(2).take(7), "range from_generator concatenate repeat take"),
         ]:
             with self.subTest(ops):
                 report = shapescope.check(dataset)
                 self.assertEqual(" ".join(stage["op"] for stage in report.stages), ops)
+                specs = tf.nest.flatten(dataset.element_spec)
                 self.assertEqual([(one["dtype"], one["shape"]) for one in report.stages[-1]["components"]],
-                                 [(one.dtype.name, one.shape.as_list()) for one in tf.nest.flatten(dataset.element_spec)])
+                                 [(one.dtype.name, one.shape.as_list()) for one in specs])
                 self.assertEqual(problems(report), [], report)
                 self.assertIn(f" {len(list(dataset))} element", str(report))
 
@@ -166,7 +170,7 @@ class Dataset(InFolder):
         late = self.D.range(999).map(lambda n: self.tf.range(700)[n]).batch(2).prefetch(1)
         for dataset, stage in [(uneven, 3), (late, 2)]:
             report = shapescope.check(dataset)
-            self.assertEqual([(one["severity"], one["stage"]) for one in report.diagnostics], [("error", stage)], report)
+            self.assertEqual([(one["severity"], one["stage"]) for one in report.diagnostics], [("error", stage)])
         self.assertEqual(report.diagnostics[0]["witnesses"][0]["records"][0]["index"], 700)
         (error,) = shapescope.check(uneven).diagnostics
         self.assertEqual((error["code"], error["cause"]["line"]), ("batch-shapes-differ", 5))

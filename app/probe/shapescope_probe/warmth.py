@@ -122,7 +122,8 @@ class Warmth:
             return
         seen.add(path)
         try:
-            body = (ast.parse(texts[path].lstrip("\ufeff")) if path in texts else ast.parse(Path(path).read_bytes())).body
+            text: str | bytes = texts[path].lstrip("\ufeff") if path in texts else Path(path).read_bytes()
+            body = ast.parse(text).body
         except (OSError, SyntaxError, ValueError, RecursionError):
             return
         for statement in body:

@@ -72,12 +72,13 @@ def _thumbnail_html(thumbnail: Json) -> str:
     png, label = base64.b64encode(bytes(thumbnail["png"])).decode(), _text(thumbnail["label"])
     look = "height:64px;image-rendering:pixelated;display:block;margin:auto"
     image = f'<img alt="{label}" style="{look}" src="data:image/png;base64,{png}">'
-    return f'<figure style="display:inline-block;margin:0 6px 6px 0;font-size:11px;text-align:center">{image}{label}</figure>'
+    frame = "display:inline-block;margin:0 6px 6px 0;font-size:11px;text-align:center"
+    return f'<figure style="{frame}">{image}{label}</figure>'
 
 
 def _script_html(script: str) -> str:
     lines = "\n".join(f"{number:2}  {line}" for number, line in enumerate(script.splitlines(), 1))
-    return f"<details><summary>The script that stands for it</summary><pre>{_text(lines)}</pre></details>" if lines else ""
+    return f"<details><summary>The script that stands for it</summary><pre>{_text(lines)}</pre></details>"
 
 
 def report_html(report: Json, summary: str, thumbnails: list[Json], script: str) -> str:
@@ -86,6 +87,6 @@ def report_html(report: Json, summary: str, thumbnails: list[Json], script: str)
         parts.append(f'<div style="opacity:.65">Leaving stage {thumbnails[0]["stage"]}</div>')
         parts.append(f'<div>{"".join(map(_thumbnail_html, thumbnails))}</div>')
     parts += map(_diagnostic_html, report["diagnostics"])
-    parts.append(_script_html(script))
+    parts += [_script_html(script)] if script else []
     # MathJax would set whatever stands between two dollar signs.
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}<p>{_text(summary)}</p></div>'

@@ -163,14 +163,16 @@ class _Snapshot:
                                 "position": self.readings[origin].count, **self._cause(origin, reading.error)}
         return reply, bytes(wire.data)
 
+    def _has_open_size(self, dataset: Any) -> bool:
+        specs = self.tf.nest.flatten(dataset.element_spec)
+        return any(isinstance(spec, self.tf.TensorSpec) and not spec.shape.is_fully_defined() for spec in specs)
+
     def _cause(self, number: int, error: Exception) -> Json:
         """Of a batch that cannot be stacked: the stage from which on a size has been open."""
         if not self.stages[number].call.partition(".")[2].startswith("batch(") or "batch" not in str(error):
             return {}
         first = None
-        while len(inputs := self.stages[number].inputs) == 1 and not all(
-                spec.shape.is_fully_defined() for spec in self.tf.nest.flatten(self.stages[inputs[0]].dataset.element_spec)
-                if isinstance(spec, self.tf.TensorSpec)):
+        while len(inputs := self.stages[number].inputs) == 1 and self._has_open_size(self.stages[inputs[0]].dataset):
             number = first = inputs[0]
         if first is None:
             return {}

@@ -45,8 +45,8 @@ class Pace:
         return not self.has_dataset or any(self.reached[end] < count for end, count in wanted.items())
 
     def stop_if_seen(self) -> None:
-        if not self.is_trying and not self.session.is_finishing and threading.current_thread() is threading.main_thread():
-            if not self.expects_more():
+        if not self.session.is_finishing and threading.current_thread() is threading.main_thread():
+            if not self.is_trying and not self.expects_more():
                 self.session.finish("seen")
 
     def fit(self, fit: Callable[..., Any]) -> Callable[..., Any]:
