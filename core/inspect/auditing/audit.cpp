@@ -44,7 +44,7 @@ bool holdsDatasets(const Target& target) {
     return std::ranges::count(components, TensorKind::Dataset, &TensorSpec::kind) > 0;
 }
 
-/// Where most of the data fails in one stage, the fault is that stage's, and what enters it is audited instead.
+/// Where much of the data is lost in one stage, the fault is that stage's, and what enters it is audited instead.
 Reading readAsFarAsItGoes(Target target, const std::vector<Target>& targets, bool printsFiles,
                           const AuditOptions& options, Audit& audit) {
     const Report& report = target.report();
@@ -56,7 +56,8 @@ Reading readAsFarAsItGoes(Target target, const std::vector<Target>& targets, boo
             const bool isStuck =
                 reading.items.empty() && (!reading.interruption.empty() || reading.failures.size() > 1);
             input = report.inputOf(reading.failingStage);
-            if (input == 0 || input >= target.stage || !(isStuck || reading.lostExamples > std::ssize(reading.items)))
+            if (input == 0 || input >= target.stage ||
+                !(isStuck || reading.lostExamples * 20 > std::ssize(reading.items)))
                 return reading;
             reason = reading.batchFailure        ? reading.batchFailure->message
                      : !reading.failures.empty() ? reading.failures[0].message

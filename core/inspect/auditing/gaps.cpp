@@ -22,14 +22,23 @@ std::string whyItStopped(const Reading& reading) {
     return ending.empty() ? reading.interruption : ending + ". " + recorded->recording->ending.help;
 }
 
+/// A source that cannot be opened gives nothing, and only the check says why.
+std::string whyItIsEmpty(const Reading& reading) {
+    const Target& target = reading.target;
+    for (const Diagnostic& found : target.file.check().diagnostics)
+        if ((found.code == code::FileMissing || found.code == code::NeedsInput) && found.place.stage > 0 &&
+            stemsFrom(target.report(), target.stage, found.place.stage))
+            return found.message;
+    return reading.interruption.empty() ? "it has no example that can be read" : whyItStopped(reading);
+}
+
 void addGapsOf(const Reading& reading, Audit& audit) {
     const Target& target = reading.target;
     const Report& report = target.report();
     if (const std::string& thinning = report.stage(target.stage)->thinning; !thinning.empty())
         audit.gaps.push_back(fmt::format("The live run lacks values of {}: {}", target.name, thinning));
     if (reading.items.empty())
-        audit.gaps.push_back(target.name + (reading.interruption.empty() ? " has no example that can be read"
-                                                                         : " was not read: " + whyItStopped(reading)));
+        audit.gaps.push_back(target.name + " was not read: " + whyItIsEmpty(reading));
     else if (!reading.interruption.empty())
         audit.gaps.push_back(fmt::format("Only {} of {} {} read: {}", counted(std::ssize(reading.items), "example"),
                                          target.name, reading.items.size() == 1 ? "was" : "were",

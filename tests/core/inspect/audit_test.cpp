@@ -237,6 +237,8 @@ private slots:
         row("cut behind a fault",
             "ds = slices(x).map(lambda i: tf.reshape(i, [5]))\ntrain = ds.take(20)\nval = ds.skip(20)",
             "train 30: incomplete");
+        row("some batches fail", "ds = slices(x).enumerate().map(lambda n, i: i[:tf.where(n == 7, 4, 8)]).batch(4)",
+            "ds 30: odd-size 1, incomplete");
         row("not followed", "import pandas\ntrain = slices(x)\nval = slices(pandas.read_csv('v.csv').values)",
             "train 30: incomplete");
     }
@@ -244,6 +246,13 @@ private slots:
         QFETCH(QString, code);
         const Scratch folder;
         QTEST(outcomeOf(auditOf(scriptIn(folder, arrays + code.toStdString()))), "outcome");
+    }
+
+    void aMissingFolderIsNamed() {
+        const Scratch folder;
+        const Audit audit = auditOf(scriptIn(folder, "ds = keras.utils.image_dataset_from_directory('nowhere')"));
+        QVERIFY(audit.hasFailed);
+        VERIFY_HOLDS(audit.gaps.at(0).c_str(), "nowhere");
     }
 
     void aSplitThatIsDealtAnewLeaks() {
