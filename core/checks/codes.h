@@ -31,6 +31,7 @@ inline constexpr Code RandomPerBatch{"random-per-batch"};
 inline constexpr Code RandomPairDiffers{"random-pair-differs"};
 inline constexpr Code ValidationAugmented{"validation-augmented"};
 inline constexpr Code WorkersRepeat{"workers-repeat"};
+inline constexpr Code SamplerTooShort{"sampler-too-short"};
 
 // Axes
 inline constexpr Code AccidentalBroadcast{"accidental-broadcast"};
@@ -59,6 +60,8 @@ inline constexpr Code ClassesUnused{"classes-unused"};
 inline constexpr Code LogitsMismatch{"logits-mismatch"};
 inline constexpr Code SingleClass{"single-class"};
 inline constexpr Code MetricUnsuited{"metric-unsuited"};
+inline constexpr Code NoGradient{"no-gradient"};
+inline constexpr Code TrainingMode{"training-mode"};
 
 // Data that is dropped or shifted
 inline constexpr Code FilterKeepsNothing{"filter-keeps-nothing"};

@@ -42,19 +42,25 @@ def listed(items: Any, step: slice) -> list[Any] | None:
     return [constant(item) for item in items] if is_flat(items) and all(map(is_scalar, items)) else None
 
 
+def whole_numbers(items: list[Any] | None) -> list[int] | None:
+    if items and all(isinstance(item, (int, float)) and abs(item) < 2**53 and item == int(item) for item in items):
+        return [int(item) for item in items]
+    return None
+
+
 def facts_of(thing: Any) -> Json:
     fields = vars(thing) if type(thing).__dictoffset__ else {}
     length = length_of(thing)
     facts = present(length=length, iterable=is_iterable(thing))
-    facts.update(present(indices=listed(fields.get("indices"), slice(MAX_LISTED))))
-    facts.update(present(classes=listed(fields.get("classes"), slice(MAX_LISTED))))
+    facts.update(present(indices=whole_numbers(listed(fields.get("indices"), slice(MAX_LISTED)))))
+    facts.update(present(classes=[str(name) for name in listed(fields.get("classes"), slice(MAX_LISTED)) or ()]))
     candidates = [fields.get(name) for name in LABEL_ATTRIBUTES]
     if class_name(type(thing)) == "torch.utils.data.TensorDataset" and len(thing.tensors) > 1:
         candidates.append(thing.tensors[-1])
     for labels in candidates:
         if length and length_of(labels) == length:
             stride = math.ceil(length / MAX_LISTED)
-            found = listed(labels, slice(None, None, stride))
+            found = whole_numbers(listed(labels, slice(None, None, stride)))
             if found:
                 return {**facts, "labels": found, "label_stride": stride}
     return facts

@@ -192,8 +192,10 @@ class Tracer:
             step = next((step for step in reversed(trace.open) if step.site is site and step.frame is frame), None)
             item = trace.end(step, result, started - trace.overhead) if step else None
             trace.latest = (site, item) if item and "value" in item else None
-            if step is not None and self.objects.role_of(result) not in (None, "function"):
-                self.note_construction(trace, step, site, result)
+            is_split = step is not None and step.fields["op"].endswith(".random_split")
+            for made in result if is_split and isinstance(result, list) else [result]:
+                if step is not None and self.objects.role_of(made) not in (None, "function"):
+                    self.note_construction(trace, step, site, made)
             self.assign(trace, frame, site.target, result, item or {})
         except Exception as error:
             self.complain(error)

@@ -26,7 +26,10 @@ images = next(iter(DataLoader([resize(picture) for picture in pictures], batch_s
      "(got|can't convert np.ndarray of type|Tensor is not a torch image|invalid combination of arguments - got "
      "(numpy.ndarray|invalid combination of arguments - got (tuple|invalid combination of arguments - got (list|"
      "tuple object has no attribute to|tuple object has no attribute size|tuple object has no attribute cuda|list "
-     "object has no attribute to|too many dimensions str|At least one stride in the given numpy array is negative",
+     "object has no attribute to|Image object has no attribute shape|Image object has no attribute to|ndarray object "
+     "has "
+     "no attribute to|ndarray object has no attribute permute|too many dimensions str|At least one stride in the given "
+     "numpy array is negative",
      "An image is a PIL image or an array until `ToTensor`, and a tensor after it. `Normalize` and a DataLoader's "
      "batches need a tensor. Resizing, cropping and flipping take a PIL image or a tensor, but no array. `__getitem__` "
      "must return something for every index: `None` cannot be batched, and labels that are text stay a tuple.",
@@ -71,6 +74,36 @@ features = next(iter(DataLoader(train, batch_size=4)))
 +embedding = nn.Embedding(10, 4)
 for ids in DataLoader(torch.arange(10), batch_size=5):
     embedding(ids)
+)py"},
+    {code::WrongArguments, "A loader, a transform or a loss gets arguments that it does not take",
+     "sampler option is mutually exclusive|expected unspecified shuffle option|array must be sorted in decreasing "
+     "order",
+     "A sampler or an IterableDataset decides the order itself, so `shuffle=True` cannot go with either. Transforms "
+     "and losses are classes, which are made first and called then. A size of two sides is one pair.",
+     R"py(
+rows = TensorDataset(torch.randn(8, 4))
+-loader = DataLoader(rows, batch_size=4, sampler=range(8), shuffle=True)
++loader = DataLoader(rows, batch_size=4, sampler=range(8))
+features = next(iter(loader))
+)py"},
+    {code::NothingLeft, "A loader gives no batch", "num_samples should be a positive integer value",
+     "The dataset's length is 0, most often because a pattern or a folder matches no file. With `drop_last=True`, a "
+     "dataset that is smaller than one batch gives none either.",
+     R"py(
+-loader = DataLoader(TensorDataset(torch.randn(6, 4)), batch_size=8, drop_last=True)
++loader = DataLoader(TensorDataset(torch.randn(6, 4)), batch_size=8)
+for (features,) in loader:
+    print(features.shape)
+)py"},
+    {code::SamplerTooShort, "A sampler has fewer weights than there are records", "",
+     "`WeightedRandomSampler` takes a weight for each record, and draws only the indices that have one. With a weight "
+     "for each class, the model sees the first few records again and again.",
+     R"py(
+labels = torch.tensor([0] * 14 + [1] * 2)
+weights = 1 / torch.bincount(labels)
+-sampler = torch.utils.data.WeightedRandomSampler(weights, 16)
++sampler = torch.utils.data.WeightedRandomSampler(weights[labels], 16)
+batches = list(DataLoader(TensorDataset(torch.randn(16, 4), labels), batch_size=4, sampler=sampler))
 )py"},
     {code::NeverShuffled, "Data that is sorted by class is trained on in that order", "",
      "`ImageFolder` and many files list one class after another. Without `shuffle=True` nearly every batch holds a "

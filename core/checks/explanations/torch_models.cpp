@@ -67,6 +67,31 @@ model = nn.Linear(4, 2)
 for batch in DataLoader(features, batch_size=4):
     model(batch)
 )py"},
+    {code::NoGradient, "The gradient of the loss cannot be computed",
+     "does not require grad and does not have a grad_fn|grad can be implicitly created only for scalar outputs|Trying "
+     "to backward through the graph a second time|Can't call numpy() on Tensor that requires grad",
+     "`backward` follows one number back to the weights. `argmax`, a comparison, `detach`, `item` and `torch.tensor` "
+     "cut that way. It can be gone only once, so a state that is carried to the next batch must be detached.",
+     R"py(
+model = nn.Linear(4, 1)
+for features in DataLoader(torch.randn(8, 4), batch_size=4):
+-    loss = model(features).detach().mean()
++    loss = model(features).mean()
+    loss.backward()
+)py"},
+    {code::TrainingMode, "The model is validated in training mode", "",
+     "Until `model.eval()`, Dropout drops units, and BatchNorm uses and learns the statistics of each batch. "
+     "`torch.no_grad()` changes neither. The score is then not that of the model which will be used.",
+     R"py(
+model = nn.Sequential(nn.Dropout(), nn.Linear(4, 2))
+train, val = random_split(TensorDataset(torch.randn(16, 4), torch.arange(16) % 2), [12, 4])
+for features, labels in DataLoader(train, batch_size=4, shuffle=True):
+    nn.functional.cross_entropy(model(features), labels).backward()
++model.eval()
+with torch.no_grad():
+    for features, labels in DataLoader(val, batch_size=4):
+        nn.functional.cross_entropy(model(features), labels)
+)py"},
     {code::ReshapeMismatch, "The new shape does not fit the tensor",
      "shape [*] is invalid for input of size|view size is not compatible with input tensor's size and stride",
      "`view` and `reshape` keep the number of items. Take the batch's size from the tensor, since the last batch is "

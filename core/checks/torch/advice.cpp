@@ -20,10 +20,10 @@ const FlowValue* otherUseOf(const Inquiry& inquiry, const FlowValue& op) {
 }
 
 /// A transform that is right for the image is not to blame for being given the mask.
-void blameUse(Inquiry& inquiry, const std::string& deed) {
-    if (otherUseOf(inquiry, *inquiry.op))
-        inquiry.blame(inquiry.recorded.sightingOf(*inquiry.op).site, "the call", deed);
-    inquiry.blame(*inquiry.op, deed);
+void blameUse(Inquiry& inquiry, const FlowValue& op, const std::string& deed) {
+    if (otherUseOf(inquiry, op))
+        inquiry.blame(inquiry.recorded.sightingOf(op).site, "the call", deed);
+    inquiry.blame(op, deed);
 }
 
 Edit leftOut(const Inquiry& inquiry, const FlowValue& op) {
@@ -50,34 +50,9 @@ void onRanges(Inquiry& inquiry, const FlowValue& op) {
         inquiry.blame(*cast, fmt::format("makes it {} without scaling it", nameOf(cast->type.dtype)));
         inquiry.offer("Scale the pixels to 0-1", spellingOf(*cast->step) == "ToDtype"
                                                      ? withArgument(*cast, "scale", "True")
-                                                     : wrapped(expressionOf(recorded, *cast), "($ / 255)"));
+                                                     : computedFrom(inquiry, expressionOf(recorded, *cast), "$ / 255"));
     }
     inquiry.offer("Scale the pixels to 0-1", wrapped(argumentOf(recorded, op, *op.data), "$ / 255"));
-}
-
-void onBlendedMask(Inquiry& inquiry, const FlowValue& op) {
-    constexpr auto title = "Resize to the nearest pixel";
-    const std::string& name = op.step->op;
-    blameUse(inquiry, "blends the mask's pixels");
-    const bool isShared = otherUseOf(inquiry, op);
-    const StepPtr made = constructionOf(op.step);
-    if (name.starts_with("torchvision.") && isShared && passed(*made, "size") && op.is(OpKind::Resize) &&
-        !op.is(Trait::Random))
-        inquiry.offer(title,
-                      inPlaceOf(inquiry.recorded, op,
-                                fmt::format("transforms.functional.resize($, {}, transforms.InterpolationMode.NEAREST)",
-                                            made->operand("size")->text)));
-    else if (name.starts_with("torchvision.") && !isShared)
-        inquiry.offer(title, withArgument(op, "interpolation", "transforms.InterpolationMode.NEAREST"));
-    else if (name.starts_with("PIL."))
-        inquiry.offer(title, withArgument(op, "resample", "Image.NEAREST"));
-    else if (name.starts_with("cv2."))
-        inquiry.offer(title, withArgument(op, "interpolation", "cv2.INTER_NEAREST"));
-    else if (name.starts_with("torch."))
-        inquiry.offer(title, allOf({withArgument(op, "mode", "\"nearest\""), withArgument(op, "align_corners", "")}));
-    if (const live::RecordedStep* call =
-            name.starts_with("torchvision.transforms.v2") ? writtenCallOf(inquiry.recorded, op) : nullptr)
-        inquiry.offer("Mark it as a mask", wrapped(call->arguments.back().at, "tv_tensors.Mask($)"));
 }
 
 void onMovedApart(Inquiry& inquiry, const FlowValue& op) {
@@ -160,6 +135,31 @@ void onActivation(Inquiry& inquiry, const FlowValue& op) {
 
 } // namespace
 
+void adviseOnBlendedMask(Inquiry& inquiry, const FlowValue& op) {
+    constexpr auto title = "Resize to the nearest pixel";
+    const std::string& name = op.step->op;
+    blameUse(inquiry, op, "blends the mask's pixels");
+    const bool isShared = otherUseOf(inquiry, op);
+    const StepPtr made = constructionOf(op.step);
+    if (name.starts_with("torchvision.") && isShared && passed(*made, "size") && op.is(OpKind::Resize) &&
+        !op.is(Trait::Random))
+        inquiry.offer(title,
+                      inPlaceOf(inquiry.recorded, op,
+                                fmt::format("transforms.functional.resize($, {}, transforms.InterpolationMode.NEAREST)",
+                                            made->operand("size")->text)));
+    else if (name.starts_with("torchvision.") && !isShared)
+        inquiry.offer(title, withArgument(op, "interpolation", "transforms.InterpolationMode.NEAREST"));
+    else if (name.starts_with("PIL."))
+        inquiry.offer(title, withArgument(op, "resample", "Image.NEAREST"));
+    else if (name.starts_with("cv2."))
+        inquiry.offer(title, withArgument(op, "interpolation", "cv2.INTER_NEAREST"));
+    else if (name.starts_with("torch."))
+        inquiry.offer(title, allOf({withArgument(op, "mode", "\"nearest\""), withArgument(op, "align_corners", "")}));
+    if (const live::RecordedStep* call =
+            name.starts_with("torchvision.transforms.v2") ? writtenCallOf(inquiry.recorded, op) : nullptr)
+        inquiry.offer("Mark it as a mask", wrapped(call->arguments.back().at, "tv_tensors.Mask($)"));
+}
+
 void advise(Inquiry& inquiry, const FlowStage* stage) {
     Diagnostic& found = inquiry.found;
     const Code code = found.code;
@@ -167,6 +167,11 @@ void advise(Inquiry& inquiry, const FlowStage* stage) {
         found.proposals.clear();
     if (found.help.find("tf.") != std::string::npos)
         found.help.clear();
+    // The shared checks name an operand by its text, and one that a library hands on has none.
+    if (const std::size_t at = found.message.find(" holds class numbers"); at != std::string::npos)
+        found.message.replace(0, at, "The mask");
+    if (const std::size_t at = found.message.find("the image and the image"); at != std::string::npos)
+        found.message.replace(at, std::string_view("the image and the image").size(), "the image and its mask");
     if (const Lane* lane = stage ? inquiry.recorded.laneOf(stage->id) : nullptr)
         return adviseOnLoader(inquiry, *lane);
     if (!inquiry.op || !inquiry.op->data)
@@ -178,7 +183,7 @@ void advise(Inquiry& inquiry, const FlowStage* stage) {
     } else if (code == code::RangeMismatch) {
         onRanges(inquiry, op);
     } else if (code == code::LabelScaled) {
-        blameUse(inquiry, "scales the mask as if it were an image");
+        blameUse(inquiry, op, "scales the mask as if it were an image");
         inquiry.offer("Leave the class numbers as they are",
                       op.is(OpKind::ConvertRange)
                           ? inPlaceOf(inquiry.recorded, op, "transforms.functional.pil_to_tensor($)")
@@ -187,7 +192,7 @@ void advise(Inquiry& inquiry, const FlowStage* stage) {
                       otherUseOf(inquiry, op) ? wrapped(inquiry.recorded.sightingOf(op).site, "($ * 255).round()")
                                               : listedInPlaceOf(op, "PILToTensor()"));
     } else if (code == code::MaskInterpolated) {
-        onBlendedMask(inquiry, op);
+        adviseOnBlendedMask(inquiry, op);
     } else if (code == code::RandomPairDiffers) {
         onMovedApart(inquiry, op);
     } else if (code == code::PixelsScrambled) {

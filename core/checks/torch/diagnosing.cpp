@@ -90,11 +90,11 @@ Diagnostic diagnosticOfMishap(const RecordedFlow& recorded, const Facts& facts, 
 
     Diagnostic found{.code = codeOfException(error), .message = exceptionText(error), .place = {0, span.line(), span}};
     Inquiry inquiry(recorded, facts, found, failed, mishap);
-    for (const auto family :
-         {causeInBatching, causeInRecords, causeInTransforms, causeInTorchLosses, causeInModules, causeInTensors})
+    for (const auto family : {causeInSetup, causeInUnpacking, causeInGradients, causeInBatching, causeInRecords,
+                              causeInTransforms, causeInTorchLosses, causeInModules, causeInTensors})
         if (family(inquiry))
             break;
-    if (failed && step->kind != live::RecordedStep::Kind::Dataset &&
+    if (failed && step && step->kind != live::RecordedStep::Kind::Dataset &&
         !(mishap.batch && mishap.batch->error && !mishap.record))
         addOperands(recorded, *inquiry.op, found);
     renumber(recorded, found, nullptr);
@@ -154,6 +154,7 @@ void addWarnings(const RecordedFlow& recorded, const Facts& facts, std::vector<D
     checkAll(facts, warnings, cancel);
     const std::size_t shared = warnings.found.size();
     checkRecording(recorded, facts, warnings);
+    checkDatasets(recorded, facts, warnings);
     for (std::size_t i = 0; i < warnings.found.size(); ++i) {
         Diagnostic& found = warnings.found[i];
         const auto isIt = [&](const FlowOp& op) { return &op == warnings.places[i]; };
@@ -165,7 +166,10 @@ void addWarnings(const RecordedFlow& recorded, const Facts& facts, std::vector<D
             advise(inquiry, stage != recorded.flow.stages().end() ? &*stage : nullptr);
         renumber(recorded, found, step);
         const auto isSaid = [&](const Diagnostic& other) {
-            return other.code == found.code && other.place.span == found.place.span;
+            const auto blamed = [](const Diagnostic& one) { return (one.cause ? one.cause->place : one.place).span; };
+            return (other.code == found.code && other.place.span == found.place.span) ||
+                   ((other.code == found.code || other.severity == Severity::Error) && other.cause &&
+                    blamed(other) == blamed(found));
         };
         if (std::ranges::none_of(all, isSaid))
             all.push_back(std::move(found));

@@ -36,6 +36,13 @@ Edit replacement(const Span& span, std::string text, std::string own) {
     };
 }
 
+/// What a record returns is known as a component from then on, and no longer as the result of its step.
+bool standsFor(const RecordedFlow& recorded, const live::Item& item, const FlowValue& value) {
+    const auto known = recorded.values.find(item.value);
+    const FlowValue* own = known == recorded.values.end() ? nullptr : known->second;
+    return own && (own == &value || (own->is(OpKind::Component) && own->data == &value && value.inFunction));
+}
+
 /// "transforms." or "nn.", as the script writes it for the op's object.
 std::string prefixOf(const FlowValue& op) {
     const StepPtr made = constructionOf(op.step);
@@ -96,6 +103,13 @@ Edit wrapped(const Span& span, const std::string& pattern) {
     return span ? replacement(span, filledIn(pattern, span.text()), pattern) : Edit();
 }
 
+Edit computedFrom(const Inquiry& inquiry, const Span& span, const std::string& pattern) {
+    const syntax::Expression* written = inquiry.expressionAt(span);
+    const syntax::Expression* holder = written ? inquiry.codeOf(span).parentOf(*written) : nullptr;
+    const bool isFree = written && (!holder || holder->as<syntax::Collection>() || holder->as<syntax::Call>());
+    return wrapped(span, isFree ? pattern : "(" + pattern + ")");
+}
+
 Edit withArgument(const StepPtr& call, std::string parameter, std::string code) {
     if (!call || !call->span)
         return {};
@@ -136,8 +150,7 @@ const live::RecordedStep* outermostCallOf(const RecordedFlow& recorded, const Fl
 Span expressionOf(const RecordedFlow& recorded, const FlowValue& value) {
     for (const live::RecordedStep* step = recorded.sightingOf(value).step; step;
          step = recorded.recording.step(step->parent)) {
-        const auto given = recorded.values.find(step->result.value);
-        if (given == recorded.values.end() || given->second != &value)
+        if (!standsFor(recorded, step->result, value))
             break;
         if (step->at)
             return step->op.ends_with('=') && !value.is({OpKind::Equal, OpKind::NotEqual, OpKind::Compare}) ? Span()
@@ -150,8 +163,7 @@ Span argumentOf(const RecordedFlow& recorded, const FlowValue& op, const FlowVal
     for (const live::RecordedStep* step = recorded.sightingOf(op).step; step;
          step = recorded.recording.step(step->parent))
         for (const live::RecordedArgument& argument : step->arguments)
-            if (const auto given = recorded.values.find(argument.value);
-                argument.at && given != recorded.values.end() && given->second == &operand)
+            if (argument.at && standsFor(recorded, argument, operand))
                 return argument.at;
     return {};
 }

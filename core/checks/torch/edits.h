@@ -8,6 +8,8 @@ namespace shapescope::checks {
 
 /// `pattern` has `$` for the text that is there.
 Edit wrapped(const Span& span, const std::string& pattern);
+/// The same for a pattern such as `$ / 255`, which gets brackets where it needs them.
+Edit computedFrom(const Inquiry& inquiry, const Span& span, const std::string& pattern);
 /// Of a call, or of the one that made the op's transform or module.
 Edit withArgument(const StepPtr& call, std::string parameter, std::string code);
 Edit withArgument(const FlowValue& op, std::string parameter, std::string code);

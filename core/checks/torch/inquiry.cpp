@@ -15,6 +15,15 @@ const FlowValue* Inquiry::operand(std::size_t position) const {
     return op && position < op->operands.size() ? op->operands[position] : nullptr;
 }
 
+const Lane* Inquiry::lane() const {
+    const live::RecordedPass* pass = recorded.recording.pass(mishap.record  ? mishap.record->pass
+                                                             : mishap.batch ? mishap.batch->pass
+                                                                            : 0);
+    const auto found =
+        std::ranges::find_if(recorded.lanes, [&](const Lane& one) { return pass && one.loader->id == pass->loader; });
+    return found == recorded.lanes.end() ? nullptr : &*found;
+}
+
 const Lane* Inquiry::shortBatchLane() const {
     const auto lane = std::ranges::find(recorded.lanes, mishap.batch, &Lane::batch);
     return mishap.batch && lane != recorded.lanes.end() && mishap.batch->position > 0 &&
@@ -74,18 +83,31 @@ const syntax::Expression* Inquiry::expressionAt(const Span& span) const {
     return span ? codeOf(span).expressionAt(span.begin, span.end) : nullptr;
 }
 
+const syntax::For* Inquiry::loopAt(const Span& place) const {
+    if (place)
+        for (const syntax::Statement* statement : codeOf(place).statements())
+            if (const auto* loop = statement->as<syntax::For>();
+                loop && loop->span.line() <= place.line() && place.begin < loop->iterable->span.end)
+                return loop;
+    return nullptr;
+}
+
+const syntax::ClassDefinition* Inquiry::classOf(const live::RecordedObject* object) const {
+    const syntax::ClassDefinition* innermost = nullptr;
+    if (object && object->defined)
+        for (const syntax::Statement* statement : codeOf(object->defined).statements())
+            if (const auto* definition = statement->as<syntax::ClassDefinition>();
+                definition && definition->span.begin <= object->defined.begin &&
+                object->defined.begin <= definition->span.end)
+                innermost = definition;
+    return innermost;
+}
+
 const syntax::FunctionDefinition* Inquiry::methodOf(const live::RecordedObject* object, std::string_view name) const {
-    if (!object || !object->defined)
-        return nullptr;
-    for (const syntax::Statement* statement : codeOf(object->defined).statements()) {
-        const auto* definition = statement->as<syntax::ClassDefinition>();
-        if (!definition || definition->span.begin > object->defined.begin ||
-            definition->span.end < object->defined.begin)
-            continue;
+    if (const syntax::ClassDefinition* definition = classOf(object))
         for (const syntax::StatementPtr& member : definition->body)
             if (const auto* method = member->as<syntax::FunctionDefinition>(); method && method->function.name == name)
                 return method;
-    }
     return nullptr;
 }
 
@@ -110,6 +132,11 @@ Span Inquiry::definitionOf(const Span& target) const {
 
 std::string nameOf(const FlowValue& op) {
     return op.step ? titleOf(*op.step) : "it";
+}
+
+Span firstLineOf(const Span& span) {
+    return {span.source, span.begin,
+            static_cast<std::uint32_t>(std::min<std::size_t>(span.end, span.source->text().find('\n', span.begin)))};
 }
 
 Index sizeAt(const FlowValue& value, int axis) {

@@ -27,6 +27,8 @@ public:
     bool says(std::string_view phrases) const;
     /// The op's operand at that position; null if it has none.
     const FlowValue* operand(std::size_t position = 0) const;
+    /// That of the record or the batch of the mishap; null if there is none.
+    const Lane* lane() const;
     /// The loader's last batch, if that is what the script was working on, and it is shorter than the others.
     const Lane* shortBatchLane() const;
 
@@ -44,6 +46,10 @@ public:
     const syntax::CodeIndex& codeOf(const Span& span) const;
     /// Null unless an expression has just that span.
     const syntax::Expression* expressionAt(const Span& span) const;
+    /// The `for` whose head is at that place; null if there is none.
+    const syntax::For* loopAt(const Span& place) const;
+    /// Null unless the person has written the object's class.
+    const syntax::ClassDefinition* classOf(const live::RecordedObject* object) const;
     /// Of one of the person's classes; null if it has none of that name.
     const syntax::FunctionDefinition* methodOf(const live::RecordedObject* object, std::string_view name) const;
     /// The value that was last assigned to a name or an attribute such as `self.rng`; nowhere if none was.
@@ -56,6 +62,7 @@ private:
 
 /// For messages: a class without its modules, or a function's name.
 std::string nameOf(const FlowValue& op);
+Span firstLineOf(const Span& span);
 /// -1 if it has no such axis, which may count from the end.
 Index sizeAt(const FlowValue& value, int axis);
 

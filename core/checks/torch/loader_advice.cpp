@@ -58,8 +58,11 @@ void onAugmentation(Inquiry& inquiry, const Lane& lane) {
     }
     if (sharesDataset && lane.subset) {
         inquiry.found.help = "The parts of a split share one dataset, and so its transform";
-        inquiry.blame(lane.subset->step->span, "the split", "gives parts of a dataset that augments");
+        if (!lane.batches->step->span.contains(lane.subset->step->span))
+            inquiry.blame(lane.subset->step->span, "the split", "gives parts of a dataset that augments");
     }
+    if (!constructionOf(draws[0]->step) && !sharesDataset)
+        inquiry.blame(*draws[0], "is applied to every part");
     inquiry.blame(lane.source->step, "has the training data's transform");
     if (!list || !list->attribute("transforms") || !lane.dataset)
         return;

@@ -37,6 +37,10 @@ struct Lane {
     const FlowStage* source = nullptr;
     const FlowStage* subset = nullptr;
     const FlowStage* batches = nullptr;
+
+    bool trains() const { return loop && loop->computesGradients; }
+    /// Its loop computes a loss, or compares for an accuracy.
+    bool isScored() const;
 };
 
 /// What went wrong, in a record, a batch or the script itself.

@@ -36,8 +36,25 @@ bool workersAgree(const Lane& lane, const std::function<std::string(const live::
     return false;
 }
 
+/// In a whole pass, two workers have given the same records or opened the same files, in whatever order.
+bool workersOverlap(const Lane& lane) {
+    std::set<std::set<std::string>> shares;
+    for (const auto& [worker, records] : recordsByWorker(lane)) {
+        std::set<std::string> digests, files;
+        for (const live::RecordedRecord* record : records) {
+            digests.insert(record->digest);
+            files.insert(joined(record->files));
+        }
+        for (const std::set<std::string>& share : {digests, files})
+            if (share.size() == records.size() && share.size() >= 2 * fewestAlike && !shares.insert(share).second)
+                return lane.pass->ending == live::RecordedPass::Ending::Complete;
+    }
+    return false;
+}
+
 void repeatedRecords(const RecordedFlow& recorded, const Facts& facts, Warnings& warnings, const Lane& lane) {
-    if (!lane.dataset || !lane.dataset->isIterable || !workersAgree(lane, &live::RecordedRecord::digest))
+    if (!lane.dataset || !lane.dataset->isIterable ||
+        !(workersAgree(lane, &live::RecordedRecord::digest) || workersOverlap(lane)))
         return;
     Warning warning = warnings.add(
         code::WorkersRepeat, *lane.batches,
@@ -46,7 +63,7 @@ void repeatedRecords(const RecordedFlow& recorded, const Facts& facts, Warnings&
     warning.helping("In __iter__, give each worker its share, by torch.utils.data.get_worker_info()");
     Inquiry inquiry(recorded, facts, warnings.found.back(), nullptr);
     if (const syntax::FunctionDefinition* method = inquiry.methodOf(lane.dataset, "__iter__");
-        method && syntax::startsLine(method->span)) {
+        method && syntax::startsLine(method->span) && workersAgree(lane, &live::RecordedRecord::digest)) {
         const std::string indent(syntax::leadOf(method->span));
         inquiry.offer(
             "Give each worker its share",

@@ -16,8 +16,11 @@ std::vector<Fix> findLiveFixes(const Plan& plan, const Diagnostic& diagnostic, c
 std::optional<Diagnostic> hindranceOf(const live::Recording& recording);
 /// The warnings that ask the recording itself, since a dataflow has no workers.
 void checkRecording(const RecordedFlow& recorded, const Facts& facts, Warnings& warnings);
+void checkDatasets(const RecordedFlow& recorded, const Facts& facts, Warnings& warnings);
 /// Gives a warning of the shared checks its help and its fixes in PyTorch's words. `stage` is null if it is at an op.
 void advise(Inquiry& inquiry, const FlowStage* stage);
+/// Its part for an op that blends the pixels of a mask.
+void adviseOnBlendedMask(Inquiry& inquiry, const FlowValue& op);
 /// The part of that for a loader.
 void adviseOnLoader(Inquiry& inquiry, const Lane& lane);
 

@@ -11,6 +11,10 @@ void neverShuffled(const Facts& facts, Warnings& warnings, const FlowFeed& feed)
     if (feed.purpose != FeedPurpose::Training || !feed.changesWeights || facts.orderOf(*feed.stage).shuffle ||
         facts.countOf(*feed.stage) == 1)
         return;
+    // A model that never gets the labels, such as a generator, leans to no class.
+    const auto isUsed = [&](const FlowValue* component) { return !facts.usersOf(*component).empty(); };
+    if (feed.input && std::ranges::count_if(feed.stage->components, isUsed) == 1)
+        return;
     if (sortedClasses(facts.classesOf(feed.stage->source(), recordsRead)) > 1)
         warnings.add(code::NeverShuffled, *feed.stage,
                      "The data is sorted by class and never shuffled, so the model trains on one class after another");

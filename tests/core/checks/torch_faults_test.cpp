@@ -1,16 +1,19 @@
 // The tables of faulty PyTorch scripts: all of them live where there is a PyTorch, and some from their recordings.
 
 #include "core/base/files.h"
+#include "core/checks/checks.h"
 #include "core/inspect/explain.h"
 #include "core/inspect/inspect.h"
 #include "core/inspect/live.h"
 #include "core/inspect/report_text.h"
 #include "core/live/recording_reader.h"
 #include "tests/support/fault_tables.h"
+#include "tests/support/live_fixtures.h"
 #include "tests/support/scratch.h"
 
-#include <QDir>
+#include <QFile>
 #include <QProcess>
+#include <QRegularExpression>
 #include <QTest>
 
 using namespace shapescope;
@@ -41,6 +44,15 @@ QString textOf(const Report& report) {
     return text;
 }
 
+/// As tests/recordings/renew_faults.py names it.
+std::string fixtureOf(const FaultCase& entry, const char* version) {
+    return ("faults/" + QString(entry.name).replace(QRegularExpression("\\W+"), "_") + version).toStdString();
+}
+
+bool isRecorded(const std::string& fixture) {
+    return QFile::exists(QString::fromStdString(SHAPESCOPE_SOURCE_DIR "/tests/recordings/" + fixture + ".rec.gz"));
+}
+
 /// The first diagnostic is the expected one, and blames a marked line.
 void verifyVerdict(const Report& report, const FaultCase& entry) {
     QVERIFY(!report.diagnostics.empty());
@@ -69,15 +81,31 @@ private slots:
 
     void recorded_data() {
         QTest::addColumn<FaultCase>("entry");
+        QTest::addColumn<bool>("isFaulty");
         for (const FaultCase& entry : faultCases("torch/"))
-            if (QFile::exists(recordingOf(entry, ".faulty")))
-                QTest::newRow(qPrintable(entry.name)) << entry;
+            for (const bool isFaulty : {true, false})
+                if (isRecorded(fixtureOf(entry, isFaulty ? "" : ".corrected")))
+                    QTest::newRow(qPrintable(entry.name + (isFaulty ? "" : ", corrected"))) << entry << isFaulty;
     }
 
     void recorded() {
         QFETCH(FaultCase, entry);
-        verifyVerdict(replayed(entry.faulty, recordingOf(entry, ".faulty")), entry);
-        QCOMPARE(textOf(replayed(entry.corrected, recordingOf(entry, ".corrected"))), "");
+        QFETCH(bool, isFaulty);
+        const Script script{"/project/train.py", filesOf(isFaulty ? entry.faulty : entry.corrected).at("train.py")};
+        const PlanOptions options{
+            .recording = live::readRecording(fixtureBytes(fixtureOf(entry, isFaulty ? "" : ".corrected")), script)};
+        const Report report = check(script, options);
+        if (!isFaulty) {
+            QCOMPARE(textOf(report), "");
+            return;
+        }
+        verifyVerdict(report, entry);
+        // Only a live run can try a fix, but the one that it finds must be among those that are proposed.
+        const auto isExpected = [&](const auto& proposal) {
+            return entry.expected[1].startsWith("fix: " + QString::fromStdString(proposal.title));
+        };
+        if (!QTest::currentTestFailed() && entry.expected.size() > 1)
+            QVERIFY(std::ranges::any_of(checks::diagnose(Plan(script, options), {}).at(0).proposals, isExpected));
     }
 
     void live_data() {
@@ -103,8 +131,7 @@ private slots:
             return;
         const std::vector<Fix>& fixes = report.diagnostics[0].fixes;
         QCOMPARE(fixes.empty() ? "" : "fix: " + QString::fromStdString(fixes[0].title), entry.expected.value(1));
-        if (!fixes.empty())
-            QCOMPARE(looked(std::get<Script>(fixes[0].result)).count(Severity::Error), 0);
+        QVERIFY(fixes.empty() || fixes[0].effect.find("Another error") == std::string::npos);
     }
 
     void explained_data() {
@@ -126,16 +153,6 @@ private slots:
     }
 
 private:
-    static QString recordingOf(const FaultCase& entry, const char* version) {
-        return tables + "recordings/" + QString(entry.name).replace(' ', '_') + version;
-    }
-
-    static Report replayed(const QStringList& lines, const QString& file) {
-        const Script script{"train.py", filesOf(lines).at("train.py")};
-        const QByteArray bytes = qUncompress(QByteArray::fromStdString(readFile(file.toStdString())));
-        return check(script, {.recording = live::readRecording(bytes.toStdString(), script)});
-    }
-
     Report looked(const Script& script) const { return check(script, m_session.optionsWith(m_session.run(script))); }
 
     Report looked(const Scratch& folder, const std::map<QString, std::string>& files) const {

@@ -58,7 +58,7 @@ bool otherSides(Inquiry& inquiry, const FlowValue& component, const Lane& lane) 
     }
     // A rotation with `expand`, or a transposition, parts the sizes again.
     for (const FlowValue* form : formsBehind(component))
-        if (form->data && form->step && !form->is(OpKind::Component) &&
+        if (form->data && form->step && form->isWritten && !form->is(OpKind::Component) &&
             picturesBy(recorded, *form, sidesIn).size() > 1 && picturesBy(recorded, *form->data, sidesIn).size() == 1)
             inquiry.blame(*form, "gives images of different sizes");
     blameLack(inquiry, component, "leaves each image at its own size");
@@ -118,26 +118,16 @@ std::string paddingFunction(const RecordedFlow& recorded, const Lane& lane) {
                        joined(parts, ",\n        "), brackets[1]);
 }
 
-/// The function goes to the top level, where a worker can find it.
-Edit withCollate(const Inquiry& inquiry, const Lane& lane, const std::string& name, const std::string& function) {
-    const Span& call = lane.batches->step->span;
-    const syntax::Expression* made = inquiry.expressionAt(call);
-    if (!made || function.empty())
-        return {};
-    const syntax::CodeIndex& code = inquiry.codeOf(call);
-    const syntax::Statement* top = &code.statementOf(*made);
-    while (code.parentOf(*top))
-        top = code.parentOf(*top);
-    const std::vector<Span> comments = code.comments().above(top->span.begin);
-    const std::size_t at = call.source->lineStart(comments.empty() ? top->span.begin : comments.front().begin);
-    const Edit naming = withArgument(lane.batches->step, "collate_fn", name);
-    if (code.text().find("def " + name + "(") < at)
-        return naming;
-    return allOf({naming, wrapped(spanIn(call, at, at), function)});
-}
-
 void otherLengths(Inquiry& inquiry, const FlowValue* component, const Lane& lane) {
     const RecordedFlow& recorded = inquiry.recorded;
+    for (const FlowValue* form : component ? formsBehind(*component) : FlowValues()) {
+        const Operand* given = form->step && form->inFunction ? form->step->operand(0) : nullptr;
+        if (!given || !spellingOf(*form->step).ends_with("Tensor") || !given->constant || given->constant->rank() != 0)
+            continue;
+        inquiry.blame(*form, "takes a number for a size, and not for the contents");
+        return inquiry.offer("Use torch.tensor",
+                             wrapped(form->step->span, fmt::format("torch.tensor({})", given->span.text())));
+    }
     // The last windows of a series are cut short by its end.
     const FlowValue* cut = component ? nearestForm(*component, OpKind::Subscript) : nullptr;
     const std::optional<Index> length = lane.dataset ? lane.dataset->length : std::nullopt;
@@ -193,6 +183,24 @@ bool unconvertedImage(Inquiry& inquiry, const FlowValue& component) {
 
 } // namespace
 
+/// The function goes to the top level, where a worker can find it.
+Edit withCollate(const Inquiry& inquiry, const Lane& lane, const std::string& name, const std::string& function) {
+    const Span& call = lane.batches->step->span;
+    const syntax::Expression* made = inquiry.expressionAt(call);
+    if (!made || function.empty())
+        return {};
+    const syntax::CodeIndex& code = inquiry.codeOf(call);
+    const syntax::Statement* top = &code.statementOf(*made);
+    while (code.parentOf(*top))
+        top = code.parentOf(*top);
+    const std::vector<Span> comments = code.comments().above(top->span.begin);
+    const std::size_t at = call.source->lineStart(comments.empty() ? top->span.begin : comments.front().begin);
+    const Edit naming = withArgument(lane.batches->step, "collate_fn", name);
+    if (code.text().find("def " + name + "(") < at)
+        return naming;
+    return allOf({naming, wrapped(spanIn(call, at, at), function)});
+}
+
 Edit resizedTo(const Inquiry& inquiry, const FlowValue& value, Index height, Index width) {
     const RecordedFlow& recorded = inquiry.recorded;
     const bool isMask = inquiry.facts.roleOf(value) == Role::Mask;
@@ -247,6 +255,9 @@ bool causeInBatching(Inquiry& inquiry) {
     for (const FlowValue* component : lane->source->components)
         if (recorded.leafOf(*component).holder == Holder::Image && inquiry.says("Image"))
             return unconvertedImage(inquiry, *component);
+    if (causeInParts(inquiry, *lane) ||
+        (inquiry.found.code == code::KindMismatch && causeInUnbatchable(inquiry, *lane)))
+        return true;
     if (inquiry.found.code != code::BatchShapesDiffer)
         return false;
     for (const FlowValue* component : lane->source->components) {

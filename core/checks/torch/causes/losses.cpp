@@ -1,6 +1,7 @@
 #include "core/checks/codes.h"
 #include "core/checks/loss_call.h"
 #include "core/checks/torch/causes/origins.h"
+#include "core/checks/torch/torch_checks.h"
 
 #include <algorithm>
 
@@ -37,7 +38,7 @@ public:
                                                m_predictions.type.text()));
         }
         if (m_labels.type.dtype == wanted)
-            return false;
+            return weightDType();
         traceDType(m_inquiry, m_labels, wanted);
         return m_inquiry.state(code::DTypeMismatch, fmt::format("{} takes {} as {}, but gets {}", m_call.title(),
                                                                 takesNumbers ? "class numbers" : "labels",
@@ -62,10 +63,11 @@ public:
         const auto change = [&](std::string title, const std::string& pattern) {
             if (maker)
                 m_inquiry.blame(*maker, "gives labels from " + range.text());
-            m_inquiry.offer(title, maker ? wrapped(expressionOf(m_recorded, *maker), "(" + pattern + ")") : Edit());
+            m_inquiry.offer(title, maker ? computedFrom(m_inquiry, expressionOf(m_recorded, *maker), pattern) : Edit());
             m_inquiry.offer(title, wrapped(m_call.labels->span, pattern));
         };
-        if (range.most == 255 && m_labels.type.rank() > 2) {
+        if (spoiltLabels(classes)) {
+        } else if (range.most == 255 && m_labels.type.rank() > 2) {
             if (own.mostClass == 0)
                 change("Turn 255 into class 1", "$ // 255");
             else if (m_inquiry.blame(m_op, "has no ignore_index for 255"); m_isOfClasses)
@@ -103,8 +105,18 @@ public:
             m_inquiry.blame(m_op, "has another number of weights than there are classes");
             return true;
         }
+        if (m_inquiry.found.code != code::ModelLabels &&
+            (labels == predictions || (m_isOfClasses && predictions.rank() > 1 && labels == predictions.removed(1))))
+            return false;
         m_inquiry.state(code::ModelLabels, fmt::format("{} cannot compare predictions of {} with labels of {}",
                                                        m_call.title(), predictions.text(), labels.text()));
+        if (const FlowValue* padding = nearestForm(m_predictions, OpKind::Pad);
+            padding && spellingOf(*padding->step) == "pad_sequence" && !passed(*padding->step, "batch_first") &&
+            sizeAt(*padding, 0) == sizeAt(m_predictions, 0) && sizeAt(*padding, 1) == sizeAt(m_labels, 0)) {
+            m_inquiry.blame(*padding, "puts the steps first, since it lacks batch_first");
+            m_inquiry.offer("Set batch_first", withArgument(*padding, "batch_first", "True"));
+            return true;
+        }
         if (isBatched(m_labels.type) != isBatched(m_predictions.type) &&
             (traceBatchAxis(m_inquiry, m_predictions) || traceBatchAxis(m_inquiry, m_labels)))
             return true;
@@ -130,6 +142,39 @@ public:
     }
 
 private:
+    bool weightDType() {
+        const StepPtr made = constructionOf(m_op.step);
+        const Operand* weights = passed(made ? *made : *m_op.step, "weight");
+        const DType wanted = m_predictions.type.dtype;
+        if (!weights || !weights->type || weights->type->dtype == wanted)
+            return false;
+        m_inquiry.blame(weights->type->maker, fmt::format("makes the weights {}", nameOf(weights->type->dtype)));
+        m_inquiry.offer("Make them float32", wanted == DType::Float32 ? wrapped(weights->span, "$.float()") : Edit());
+        return m_inquiry.state(code::DTypeMismatch, fmt::format("{} takes weights as {}, but gets {}", m_call.title(),
+                                                                nameOf(wanted), nameOf(weights->type->dtype)));
+    }
+
+    /// The labels were class numbers of this model until a resize, a scaling or a sum changed them.
+    bool spoiltLabels(Index classes) {
+        const auto fits = [&](const FlowValue& form) {
+            return form.range.count > 0 && form.range.isWhole && form.range.least >= 0 &&
+                   form.range.most < static_cast<double>(classes);
+        };
+        for (const FlowValue* form : formsBehind(m_labels)) {
+            if (!form->data || fits(*form) || !fits(*form->data) || form->range.count == 0)
+                continue;
+            if (form->is(Trait::Interpolates)) {
+                adviseOnBlendedMask(m_inquiry, *form);
+                return true;
+            }
+            if (form->is({OpKind::Add, OpKind::Subtract, OpKind::Multiply}) && constantOf(*form)) {
+                m_inquiry.blame(*form, "changes labels that span " + form->data->range.text());
+                m_inquiry.offer("Leave the labels as they are", inPlaceOf(m_recorded, *form));
+            }
+        }
+        return false;
+    }
+
     void offerOutputs(Index count) {
         const FlowValue* layer = nearestForm(m_predictions, {OpKind::Dense, OpKind::Convolution});
         if (!layer)
@@ -206,7 +251,8 @@ private:
             lastStep();
         } else if (predictions.rank() == 4 && labels.rank() == 1 && predictions[2].is(1)) {
             m_inquiry.offer("Flatten the predictions", wrapped(m_call.predictions->span, "$.flatten(1)"));
-        } else if (predictions.rank() == 2 && labels.rank() == 2 && labels[0].size == predictions[0].size) {
+        } else if (predictions.rank() == 2 && labels.rank() == 2 && labels[0].size == predictions[0].size &&
+                   m_labels.range.most <= 1) {
             offerOutputs(labels[1].size);
         } else if (const FlowValue* reader =
                        labels.rank() == 4 ? nearestForm(m_labels, {OpKind::ToRgb, OpKind::DecodeImage}) : nullptr) {

@@ -25,6 +25,23 @@ public:
                                                                 nameOf(m_given.type.dtype)));
     }
 
+    /// A convolution takes one image without a batch axis, and what follows it does not.
+    bool loneImage() {
+        const FlowValue* first = nullptr;
+        for (const FlowValue* form : formsBehind(m_given))
+            first = form->is(OpKind::Convolution) ? form : first;
+        const live::RecordedStep* call = outermostCallOf(m_recorded, m_op);
+        if (!first || !first->data || !nameOf(*first).ends_with("2d") || first->type.rank() != 3 || !call ||
+            call->arguments.empty())
+            return false;
+        if (isBatched(first->data->type) && m_recorded.laneOf(m_given))
+            return false;
+        m_inquiry.blame(call->at, "the call", "gets one image, and no batch");
+        m_inquiry.offer("Make it a batch of one", wrapped(call->arguments[0].at, "$.unsqueeze(0)"));
+        return m_inquiry.state(code::LayerInput, fmt::format("The model takes a batch, but gets one image of {}",
+                                                             first->data->type.shape.text()));
+    }
+
     bool dense() {
         const Index wanted = setting("in_features"), size = sizeAt(m_given, -1);
         if (wanted < 0 || size == wanted)
@@ -292,9 +309,9 @@ bool causeInModules(Inquiry& inquiry) {
     ModuleBlame blame(inquiry, *given);
     if (inquiry.found.code == code::DTypeMismatch && blame.dtype())
         return true;
-    return blame.smallSides() || (step.is(Dense) && blame.dense()) || (step.is(Convolution) && blame.convolution()) ||
-           (step.is(Normalisation) && blame.normalisation()) || (step.is(Recurrent) && blame.recurrent()) ||
-           (step.is(Embedding) && blame.embedding());
+    return blame.smallSides() || blame.loneImage() || (step.is(Dense) && blame.dense()) ||
+           (step.is(Convolution) && blame.convolution()) || (step.is(Normalisation) && blame.normalisation()) ||
+           (step.is(Recurrent) && blame.recurrent()) || (step.is(Embedding) && blame.embedding());
 }
 
 } // namespace shapescope::checks

@@ -50,6 +50,9 @@ Edit restated(const Inquiry& inquiry, const FlowValue& cast, DType wanted) {
                             !isTensor ? pythonQuoted(nameOf(wanted))
                             : isLong  ? "torch.long"
                                       : codeOf(wanted).replace(0, 2, "torch"));
+    for (const Operand& operand : cast.step->operands)
+        if (isTensor && !operand.type && operand.text.starts_with("torch.") && isAmong(name, "to type"))
+            return wrapped(operand.span, isLong ? "torch.long" : codeOf(wanted).replace(0, 2, "torch"));
     if (!isTensor || constructionOf(cast.step) || (!isLong && wanted != DType::Float32))
         return {};
     if (isAmong(name, "float double half long int short byte"))
@@ -140,6 +143,10 @@ void traceDType(Inquiry& inquiry, const FlowValue& value, DType wanted) {
         forms.end());
     std::erase_if(forms, [](const FlowValue* form) { return !isCall(*form); });
     const FlowValue* conversion = conversionOf(recorded, value);
+    // Where only the batch makes a tensor of an array, the last call has done no more than hand its dtype on.
+    if (conversion && recorded.leafOf(*conversion).holder == Holder::NdArray && !forms.empty() && forms.back()->data &&
+        forms.back()->data->type.dtype != value.type.dtype)
+        conversion = forms.back();
     const auto stated = std::ranges::find_if(forms, [](const FlowValue* form) { return statesDType(*form); });
     const FlowValue* maker = stated != forms.end()                       ? *stated
                              : std::ranges::count(forms, conversion) > 0 ? conversion
@@ -257,6 +264,19 @@ void blameLack(Inquiry& inquiry, const FlowValue& value, const std::string& deed
     const Lane* lane = recorded.laneOf(value);
     FlowValues forms = formsBehind(value);
     std::erase_if(forms, [](const FlowValue* form) { return !isCall(*form) || !form->inFunction; });
+    // A transform or a method gives a new image, and leaves the old one as it is.
+    for (const FlowValue* form : forms)
+        for (const FlowValue* user : inquiry.facts.usersOf(*form)) {
+            const live::RecordedStep* call = user->inFunction ? writtenCallOf(recorded, *user) : nullptr;
+            const syntax::Expression* written = call ? inquiry.expressionAt(call->at) : nullptr;
+            const Span image = written ? argumentOf(recorded, *user, *form) : Span();
+            if (!image || call->result.kind != live::Item::Kind::Value || inquiry.codeOf(image).parentOf(*written) ||
+                !inquiry.codeOf(image).statementOf(*written).as<syntax::ExpressionStatement>() ||
+                std::ranges::count(forms, user) > 0)
+                continue;
+            inquiry.blame(call->at, "the call", "gives a result that is thrown away");
+            inquiry.offer("Keep its result", wrapped(call->at, fmt::format("{} = $", image.text())));
+        }
     for (const FlowValue* form : forms)
         if (const live::RecordedObject* list = listAround(recorded, *form))
             inquiry.blame(list->at, live::shortNameOf(list->className), deed);

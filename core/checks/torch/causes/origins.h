@@ -39,6 +39,9 @@ bool traceBatchAxis(Inquiry& inquiry, const FlowValue& value);
 void blameLack(Inquiry& inquiry, const FlowValue& value, const std::string& deed);
 
 // The families of causes, one to a file. Each is false if the matter is another.
+bool causeInSetup(Inquiry& inquiry);
+bool causeInUnpacking(Inquiry& inquiry);
+bool causeInGradients(Inquiry& inquiry);
 bool causeInBatching(Inquiry& inquiry);
 bool causeInRecords(Inquiry& inquiry);
 bool causeInTransforms(Inquiry& inquiry);
@@ -48,6 +51,16 @@ bool causeInTensors(Inquiry& inquiry);
 
 /// A size of a full batch is written into an operand of `inquiry.op`, and the last batch does not have it.
 bool causeInShortBatch(Inquiry& inquiry);
+/// The datasets of a ConcatDataset give records that do not go together.
+bool causeInParts(Inquiry& inquiry, const Lane& lane);
+/// A record holds what no tensor can be made of.
+bool causeInUnbatchable(Inquiry& inquiry, const Lane& lane);
+/// Blames the text or the list in a record, of which a batch makes no tensor.
+void blameUnstacked(Inquiry& inquiry, const Lane& lane);
+/// The calls in that place that list a folder, the last one first.
+std::vector<const syntax::Call*> listingsIn(const Inquiry& inquiry, const Span& place);
+/// Gives the lane's loader that `collate_fn`, whose definition is `function`.
+Edit withCollate(const Inquiry& inquiry, const Lane& lane, const std::string& name, const std::string& function);
 /// The record's `__getitem__`, or a function in it, gave None.
 bool causeInNone(Inquiry& inquiry, const live::RecordedRecord& record);
 /// `__len__` counts that many records too many.

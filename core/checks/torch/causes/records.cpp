@@ -103,14 +103,27 @@ bool unreadableFile(Inquiry& inquiry) {
     const std::filesystem::path file(path->constant->stringAt());
     const bool isOtherKind =
         !isMissing && !isAmong(lowered(file.extension().string()), ".png .jpg .jpeg .bmp .gif .tif .tiff .webp");
-    if (!isOtherKind && error.type != "IsADirectoryError")
-        return true;
-    // Whatever lists a folder takes all that lies in it.
+    const Lane* lane = inquiry.lane();
+    const syntax::ClassDefinition* definition = inquiry.classOf(lane ? lane->dataset : nullptr);
     const Span& at = inquiry.op->step->span;
-    for (const syntax::Expression* part : inquiry.codeOf(at).expressions())
-        if (const auto* call = part->as<syntax::Call>();
-            call && isAmong(live::shortNameOf(call->function->span.text()), "listdir glob rglob iterdir scandir"))
-            inquiry.blame(part->span, call->function->span.text(), "lists more than images");
+    std::vector<const syntax::Call*> listings = listingsIn(inquiry, definition ? definition->span : Span());
+    if (listings.empty() && at)
+        listings = listingsIn(inquiry, spanIn(at, 0, at.source->text().size()));
+    for (const syntax::Call* call : listings) {
+        const std::string_view lister = call->function->span.text();
+        // Whatever lists a folder takes all that lies in it.
+        if (isOtherKind || error.type == "IsADirectoryError") {
+            inquiry.blame(call->span, lister, "lists more than images");
+            inquiry.offer("List only images",
+                          wrapped(call->span, "[name for name in $ if str(name).lower().endswith((\".png\", \".jpg\", "
+                                              "\".jpeg\", \".bmp\", \".gif\", \".tif\", \".tiff\", \".webp\"))]"));
+        } else if (isMissing && !file.has_parent_path() && lister == "os.listdir" && call->arguments.size() == 1) {
+            inquiry.found.help = "listdir gives names without their folder";
+            inquiry.offer("Put the folder before each name",
+                          wrapped(call->span, fmt::format("[os.path.join({}, name) for name in $]",
+                                                          call->arguments[0].span.text())));
+        }
+    }
     return true;
 }
 
@@ -142,6 +155,49 @@ bool unmadeDataset(Inquiry& inquiry) {
                          fmt::format("The lengths {} do not add up to that of the dataset", lengths->text));
 }
 
+/// Its `return None` after that line, or else its end.
+void blameNoneIn(Inquiry& inquiry, const syntax::FunctionDefinition* method, int lastLine) {
+    std::vector<const syntax::Return*> returns = returnsIn(method);
+    std::erase_if(returns, [](const syntax::Return* one) { return !holdsNone(*one); });
+    const auto next =
+        std::ranges::find_if(returns, [&](const syntax::Return* one) { return one->span.line() >= lastLine; });
+    if (const syntax::Return* taken = returns.empty() ? nullptr : next != returns.end() ? *next : returns.back()) {
+        inquiry.blame(taken->span, "return", "gives None");
+        const syntax::CodeIndex& code = inquiry.codeOf(taken->span);
+        const syntax::Statement* guard = code.parentOf(*taken);
+        if (const auto* test = guard ? guard->as<syntax::If>() : nullptr; test && test->otherwise.empty())
+            inquiry.offer("Give these records too", [patch = statementRemoval(code, *guard)](Rewrite& edit) {
+                edit.replace(patch.span, patch.text);
+            });
+    } else if (method && !method->function.body.empty()) {
+        const syntax::Statement& last = *method->function.body.back();
+        const Span line = firstLineOf(last.span);
+        inquiry.blame(line, method->function.name, last.as<syntax::Return>() ? "gives None" : "ends without a return");
+        if (last.as<syntax::ExpressionStatement>())
+            inquiry.offer("Return it", wrapped(spanIn(line, line.begin, line.begin), "return "));
+        if (const auto* assignment = last.as<syntax::Assignment>(); assignment && syntax::startsLine(last.span))
+            inquiry.offer("Return it",
+                          [patch = statementAfter(last, fmt::format("return {}", assignment->targets[0]->span.text()))](
+                              Rewrite& edit) { edit.replace(patch.span, patch.text); });
+    }
+}
+
+/// A `forward` that gives None
+bool noneFromModule(Inquiry& inquiry) {
+    const Lane* lane = inquiry.lane();
+    if (!lane || !lane->loop || !inquiry.says("NoneType"))
+        return false;
+    for (const live::RecordedStep* step : lane->loop->steps) {
+        const live::RecordedObject* module = inquiry.recorded.recording.object(step->object);
+        if (step->result.kind != live::Item::Kind::None || !inquiry.methodOf(module, "forward"))
+            continue;
+        blameNoneIn(inquiry, inquiry.methodOf(module, "forward"), 0);
+        return inquiry.state(code::KindMismatch,
+                             fmt::format("{} gives None, and no tensor", live::shortNameOf(module->className)));
+    }
+    return false;
+}
+
 } // namespace
 
 void blameLength(Inquiry& inquiry, const Lane& lane, Index surplus, const Span& counted) {
@@ -156,10 +212,14 @@ void blameLength(Inquiry& inquiry, const Lane& lane, Index surplus, const Span& 
     if (length.text().ends_with(fmt::format(" + {}", surplus)))
         inquiry.offer("Count only whole records",
                       wrapped(length, std::string(length.text().substr(0, length.text().rfind(" + ")))));
+    std::string amount = std::to_string(surplus);
+    for (const auto& [name, item] : lane.dataset->attributes)
+        if (surplus > 1 && item.constant && item.constant->rank() == 0 && isInteger(item.constant->dtype()) &&
+            item.constant->realAt(0) == static_cast<double>(surplus))
+            amount = "self." + name;
     inquiry.offer(
         "Count only whole records",
-        wrapped(length, fmt::format("{} - {}", inquiry.expressionAt(length)->as<syntax::Binary>() ? length.text() : "$",
-                                    surplus)));
+        wrapped(length, fmt::format("{} - {}", returns[0]->value->as<syntax::Binary>() ? length.text() : "$", amount)));
 }
 
 bool causeInNone(Inquiry& inquiry, const live::RecordedRecord& record) {
@@ -180,32 +240,15 @@ bool causeInNone(Inquiry& inquiry, const live::RecordedRecord& record) {
                  inquiry.codeOf(step->at).targetOf(*inquiry.expressionAt(step->at)))
             inquiry.blame(step->at, live::shortNameOf(step->op), "works in place, and gives None");
     }
-    const syntax::FunctionDefinition* method = inquiry.methodOf(giver, name);
-    std::vector<const syntax::Return*> returns = returnsIn(method);
-    std::erase_if(returns, [](const syntax::Return* one) { return !holdsNone(*one); });
-    const auto next =
-        std::ranges::find_if(returns, [&](const syntax::Return* one) { return one->span.line() >= lastLine; });
-    if (const syntax::Return* taken = returns.empty() ? nullptr : next != returns.end() ? *next : returns.back()) {
-        inquiry.blame(taken->span, "return", "gives None");
-        const syntax::CodeIndex& code = inquiry.codeOf(taken->span);
-        const syntax::Statement* guard = code.parentOf(*taken);
-        if (const auto* test = guard ? guard->as<syntax::If>() : nullptr; test && test->otherwise.empty())
-            inquiry.offer("Give these records too", [patch = statementRemoval(code, *guard)](Rewrite& edit) {
-                edit.replace(patch.span, patch.text);
-            });
-    } else if (method && !method->function.body.empty()) {
-        const syntax::Statement& last = *method->function.body.back();
-        const Span line =
-            spanIn(last.span, last.span.begin,
-                   std::min<std::size_t>(last.span.end, last.span.source->text().find('\n', last.span.begin)));
-        inquiry.blame(line, name, last.as<syntax::Return>() ? "gives None" : "ends without a return");
-        if (last.as<syntax::ExpressionStatement>())
-            inquiry.offer("Return it", wrapped(spanIn(line, line.begin, line.begin), "return "));
-        if (const auto* assignment = last.as<syntax::Assignment>(); assignment && syntax::startsLine(last.span))
-            inquiry.offer("Return it",
-                          [patch = statementAfter(last, fmt::format("return {}", assignment->targets[0]->span.text()))](
-                              Rewrite& edit) { edit.replace(patch.span, patch.text); });
-    }
+    blameNoneIn(inquiry, inquiry.methodOf(giver, name), lastLine);
+    if (const Lane* lane = inquiry.lane();
+        lane && !record.error && !inquiry.op && record.output.kind == live::Item::Kind::None)
+        inquiry.offer(
+            "Leave such records out of their batches",
+            withCollate(inquiry, *lane, "without_missing",
+                        "def without_missing(examples):\n    return torch.utils.data.default_collate([example "
+                        "for example in examples if example is not None])\n\n\n"),
+            "Those batches are shorter, and one that has only such records still fails");
     const auto place = inquiry.recorded.stages.places.find(record.id);
     return inquiry.state(
         code::KindMismatch,
@@ -218,7 +261,7 @@ bool causeInNone(Inquiry& inquiry, const live::RecordedRecord& record) {
 bool causeInRecords(Inquiry& inquiry) {
     if (inquiry.mishap.record && inquiry.says("NoneType|!_src.empty()|!ssize.empty()"))
         return causeInNone(inquiry, *inquiry.mishap.record);
-    return unreadableFile(inquiry) || missingRow(inquiry) || indexBeyondEnd(inquiry) ||
+    return noneFromModule(inquiry) || unreadableFile(inquiry) || missingRow(inquiry) || indexBeyondEnd(inquiry) ||
            (inquiry.op && unmadeDataset(inquiry));
 }
 

@@ -40,12 +40,14 @@ std::string examplesNear(const Inquiry& inquiry, const Span& place) {
     const syntax::Statement* scope = written ? code.parentOf(code.statementOf(*written)) : nullptr;
     while (scope && !scope->as<syntax::FunctionDefinition>() && !scope->as<syntax::For>())
         scope = code.parentOf(*scope);
-    for (const FlowValue& value : inquiry.facts.flow.values())
-        for (const Operand* operand :
-             value.step&& value.stage == 0 && scope ? tensorOperands(*value.step) : std::vector<const Operand*>())
-            if (scope->span.contains(operand->span) && isBatched(*operand->type) &&
-                syntax::isIdentifier(operand->span.text()))
-                return fmt::format("{}.size(0)", operand->span.text());
+    const Lane* lane = inquiry.lane();
+    if (scope && lane && lane->loop)
+        for (const live::RecordedStep* step : lane->loop->steps)
+            for (const live::RecordedArgument& argument : step->arguments)
+                if (const auto value = inquiry.recorded.values.find(argument.value);
+                    value != inquiry.recorded.values.end() && scope->span.contains(argument.at) &&
+                    isBatched(value->second->type) && syntax::isIdentifier(argument.at.text()))
+                    return fmt::format("{}.size(0)", argument.at.text());
     return {};
 }
 
@@ -104,29 +106,48 @@ bool notATensor(Inquiry& inquiry) {
     } else if (whole) {
         inquiry.blame(whole->step, "gives a tuple");
         inquiry.offer("Take its first result", wrapped(whole->step->span, "$[0]"));
-    } else if (const auto lane = std::ranges::find(recorded.lanes, inquiry.mishap.batch, &Lane::batch);
-               inquiry.mishap.batch && lane != recorded.lanes.end()) {
-        for (const FlowValue* component : lane->source->components) {
-            const live::Leaf& leaf = recorded.leafOf(*component);
-            const bool isText = leaf.dtype == DType::String,
-                       isList = leaf.holder == Holder::Python && component->type.rank() > 0;
-            if (!isText && !isList)
-                continue;
-            const std::string deed = isText ? "gives text, which a batch keeps in a tuple"
-                                            : "gives a list, of which a batch makes a list of tensors";
-            inquiry.blame(madeForm(*component), deed);
-            if (const syntax::FunctionDefinition* method = inquiry.methodOf(lane->dataset, "__getitem__");
-                method && method->function.body.back()->as<syntax::Return>()) {
-                const auto& result = method->function.body.back()->to<syntax::Return>();
-                const auto* parts = result.value ? result.value->as<syntax::Collection>() : nullptr;
-                inquiry.blame(result.span, "return", deed);
-                if (isList && parts && parts->items.size() == lane->source->components.size())
-                    inquiry.offer("Return a tensor", wrapped(parts->items[component->output]->span, "torch.tensor($)"));
-            }
-            inquiry.found.help = isText ? "Number the classes, with a dict from each name to its number" : "";
-        }
+    } else if (inquiry.lane()) {
+        blameUnstacked(inquiry, *inquiry.lane());
     }
     return true;
+}
+
+/// `image.permute(...)` of what is still an array or a PIL image
+bool foreignMethod(Inquiry& inquiry) {
+    const syntax::Expression* written = inquiry.expressionAt(inquiry.mishap.error->place());
+    const auto* attribute = written ? written->as<syntax::Attribute>() : nullptr;
+    const bool isArray = inquiry.says("numpy.ndarray object has no attribute");
+    if (!attribute || (!isArray && !inquiry.says("Image object has no attribute|ImageFile object has no attribute")))
+        return false;
+    inquiry.offer(
+        "Turn it into a tensor",
+        wrapped(attribute->object->span, isArray ? "torch.from_numpy($)" : "transforms.functional.pil_to_tensor($)"));
+    return inquiry.state(code::KindMismatch, fmt::format("{} is {}, which has no {}", attribute->object->span.text(),
+                                                         isArray ? "a NumPy array" : "a PIL image", attribute->name));
+}
+
+/// A side that is odd before a pooling comes back one short.
+bool oddSides(Inquiry& inquiry) {
+    const FlowValue *first = inquiry.operand(0), *second = inquiry.operand(1);
+    if (!second || first->type.rank() != 4 || second->type.rank() != 4 ||
+        !inquiry.op->step->is({OpKind::Concat, OpKind::Add}))
+        return false;
+    const Index gap = std::max(std::abs(sizeAt(*first, -1) - sizeAt(*second, -1)),
+                               std::abs(sizeAt(*first, -2) - sizeAt(*second, -2)));
+    const FlowValue* sizer = nullptr;
+    for (const FlowValue* form : formsBehind(*first))
+        sizer = !sizer && form->inFunction && form->is({OpKind::Resize, OpKind::Crop}) ? form : sizer;
+    const std::optional<Picture> picture = sizer ? pictureOf(inquiry.recorded.leafOf(*sizer)) : std::nullopt;
+    if (gap != 1 || !picture)
+        return false;
+    inquiry.blame(*sizer, "gives sides that the poolings cannot halve");
+    for (const Index step : {16, 32})
+        inquiry.offer(fmt::format("Make the sides multiples of {}", step),
+                      withArgument(*sizer, "size",
+                                   fmt::format("({}, {})", (picture->height + step - 1) / step * step,
+                                               (picture->width + step - 1) / step * step)));
+    return inquiry.state(code::ShapeMismatch, fmt::format("{} gets {} and {}, whose sides differ", nameOf(*inquiry.op),
+                                                          first->type.shape.text(), second->type.shape.text()));
 }
 
 bool otherKind(Inquiry& inquiry) {
@@ -216,6 +237,8 @@ bool causeInShortBatch(Inquiry& inquiry) {
 
 bool causeInTensors(Inquiry& inquiry) {
     const Code code = inquiry.found.code;
+    if (foreignMethod(inquiry))
+        return true;
     if (code == code::KindMismatch)
         return otherKind(inquiry);
     const FlowValue* given = inquiry.operand();
@@ -224,7 +247,7 @@ bool causeInTensors(Inquiry& inquiry) {
     const FlowValue& op = *inquiry.op;
     if (op.step->is(OpKind::Reshape))
         return reshaping(inquiry, *given);
-    if (causeInShortBatch(inquiry) || strayChannels(inquiry, *given))
+    if (causeInShortBatch(inquiry) || oddSides(inquiry) || strayChannels(inquiry, *given))
         return true;
     if (inquiry.shortBatchLane() &&
         std::ranges::any_of(op.operands, [&](const FlowValue* one) { return traceBatchAxis(inquiry, *one); }))

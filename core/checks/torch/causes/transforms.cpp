@@ -68,6 +68,13 @@ bool otherHolder(Inquiry& inquiry, const FlowValue& given) {
     const live::Leaf& leaf = recorded.leafOf(given);
     const bool converts = op.step->is({OpKind::ConvertRange, OpKind::Transpose});
     const Span argument = argumentOf(recorded, op, given);
+    if (inquiry.says("<class tuple>|tuple object") && given.step && inquiry.recorded.objectOf(given)) {
+        inquiry.blame(given, "gives several images");
+        const std::string each =
+            "Lambda(lambda crops: torch.stack([transforms.functional.to_tensor(one) for one in crops]))";
+        inquiry.offer("Convert each of them", spellingOf(*op.step) == "ToTensor" ? listedInPlaceOf(op, each) : Edit());
+        return inquiry.state(code::KindMismatch, fmt::format("{} takes one image, but gets a tuple", nameOf(op)));
+    }
     if (leaf.holder == Holder::Tensor && converts) {
         const bool isBytes = given.type.dtype == DType::UInt8;
         inquiry.blame(op, fmt::format("gets a tensor already, from {}", nameOf(madeForm(given))));

@@ -19,6 +19,9 @@ Operand operandFor(const RecordedFlow& recorded, const live::Item& item, std::st
         operand.type = known != recorded.values.end() ? known->second->type : live::Leaf::of(*value).type();
     else if ((operand.constant = value && value->constant ? value->constant : item.constant))
         operand.text = valuesText(*operand.constant);
+    if (isArray && isAmong(operand.name, "mean std") && live::Leaf::of(*value).isExact() && value->shape &&
+        value->shape->count() <= 4)
+        operand.constant = live::Leaf::of(*value).tensor();
     for (const live::Item& part : item.items) {
         operand.items.push_back(operandFor(recorded, part, fmt::format("{}[{}]", operand.name, operand.items.size())));
         operand.items.back().position = operand.items.size() - 1;

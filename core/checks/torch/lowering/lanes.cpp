@@ -156,6 +156,7 @@ private:
         }
         FlowStage& source = m_flow.addStage(step->semantics, {},
                                             datasetType(element, dataset ? dataset->length : std::nullopt, 0), step);
+        source.isBuilt = !made.empty();
         source.operands = {&m_flow.addConstant(
             Tensor::string(dataset ? identityOf(m_recording, *dataset) : std::to_string(source.id)))};
         for (std::size_t i = 0; i < made.size(); ++i) {
@@ -172,6 +173,7 @@ private:
         const std::optional<Index> length = kind == OpKind::Subset ? object->length : std::nullopt;
         FlowStage& stage =
             m_flow.addStage(kind, {&input}, datasetType(input.type->element, length, 0), stageStep(object, kind));
+        stage.isBuilt = input.isBuilt;
         for (const FlowValue* component : input.components)
             noteSighting(m_recorded, m_flow.addComponent(stage, {component}), m_recorded.sightingOf(*component));
         return stage;
@@ -222,6 +224,7 @@ private:
         FlowStage& stage =
             m_flow.addStage(OpKind::Batch, {&input}, datasetType(element, m_lane.loader->batches, isBatched), step);
         stage.title = "DataLoader";
+        stage.isBuilt = input.isBuilt && !own.leaves.empty();
         if (m_lane.loader->batchSize)
             stage.attributes[Attr::BatchSize] = &m_flow.addConstant(Tensor::scalar(*m_lane.loader->batchSize));
         for (std::size_t i = 0; i < own.leaves.size(); ++i)

@@ -30,26 +30,20 @@ bool isNamedFor(const RecordedFlow& recorded, const Lane& lane, std::string_view
 
 /// Nothing if neither the loop nor the names tell.
 std::optional<FeedPurpose> purposeOf(const RecordedFlow& recorded, const Lane& lane, bool reachesModel) {
-    if (lane.loop && lane.loop->computesGradients)
+    if (lane.trains())
         return FeedPurpose::Training;
     const bool isForTraining = isNamedFor(recorded, lane, "train training");
     if (isNamedFor(recorded, lane, "val valid validation dev test testing eval holdout") && !isForTraining)
         return FeedPurpose::Validation;
     const auto trainsOnIt = [&](const Lane& other) {
-        return other.loop && other.loop->computesGradients && other.loader->dataset == lane.loader->dataset;
+        return other.trains() && other.loader->dataset == lane.loader->dataset;
     };
-    const auto trains = [](const Lane& other) { return other.loop && other.loop->computesGradients; };
-    if (std::ranges::none_of(recorded.lanes, trains))
+    if (std::ranges::none_of(recorded.lanes, &Lane::trains))
         return isForTraining || lane.loader->shuffles || lane.loader->made == 1 ? std::optional(FeedPurpose::Training)
                                                                                 : std::nullopt;
     if (!reachesModel)
         return std::nullopt;
-    const auto isScored = [](const live::RecordedStep* step) {
-        return step->op == "==" || step->op.ends_with("Loss") ||
-               isAmong(live::shortNameOf(step->op), "eq cross_entropy nll_loss");
-    };
-    return !isForTraining && std::ranges::none_of(recorded.lanes, trainsOnIt) &&
-                   std::ranges::any_of(lane.loop->steps, isScored)
+    return !isForTraining && std::ranges::none_of(recorded.lanes, trainsOnIt) && lane.isScored()
                ? FeedPurpose::Validation
                : FeedPurpose::Evaluation;
 }
@@ -118,6 +112,14 @@ void addSamplesOfRecords(Dataflow& flow) {
 }
 
 } // namespace
+
+bool Lane::isScored() const {
+    return loop && std::ranges::any_of(loop->steps, [](const live::RecordedStep* step) {
+               return step->op == "==" || step->op.ends_with("Loss") || step->op.ends_with("_loss") ||
+                      (step->op.starts_with("torch.") && step->op.find("cross_entropy") != std::string::npos) ||
+                      live::shortNameOf(step->op) == "eq";
+           });
+}
 
 RecordedFlow::RecordedFlow(const live::RecordedStages& recordedStages, const Mishap& mishap)
     : stages(recordedStages), recording(*recordedStages.recording) {

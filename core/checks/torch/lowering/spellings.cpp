@@ -49,9 +49,10 @@ constexpr SpellingRow spellingRows[] = {
     {"", "load loadtxt genfromtxt fromfile read_csv read_excel read_parquet read_json read_pickle", Load, "file"},
 
     // The same numbers in another holder or dtype
+    {"", "to type", Cast, "self target"},
     {"", "array asarray ascontiguousarray tensor as_tensor astype to_numpy", Cast, "data dtype"},
     {"",
-     "float double half long int short byte bool to type float32 float64 int64 uint8 Tensor FloatTensor LongTensor "
+     "float double half long int short byte bool float32 float64 int64 uint8 Tensor FloatTensor LongTensor "
      "DoubleTensor IntTensor ByteTensor ToDtype to_dtype",
      Cast, "self dtype"},
     {"",

@@ -4,6 +4,7 @@
 #include "core/facts/facts.h"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 // The steps of a trace as ops. Only those without children count: the others hand their results on.
@@ -185,7 +186,7 @@ private:
                 return nullptr;
             std::vector<double> numbers;
             for (Index i = 0; i < given->constant->size(); ++i)
-                numbers.push_back(given->constant->realAt(i) * factor);
+                numbers.push_back(std::round(given->constant->realAt(i) * factor * 1e5) / 1e5);
             return &m_recorded.flow.addConstant(Tensor::vector(numbers));
         };
         // That of albumentations scales too.
