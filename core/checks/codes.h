@@ -42,6 +42,8 @@ inline constexpr Code BatchAxisLost{"batch-axis-lost"};
 inline constexpr Code PixelsScrambled{"pixels-scrambled"};
 inline constexpr Code ChannelsMisread{"channels-misread"};
 inline constexpr Code MaskInterpolated{"mask-interpolated"};
+inline constexpr Code BoxesUnmoved{"boxes-unmoved"};
+inline constexpr Code BoxesInvalid{"boxes-invalid"};
 inline constexpr Code ScaledTwice{"scaled-twice"};
 inline constexpr Code RangeMismatch{"range-mismatch"};
 inline constexpr Code PreparedDifferently{"prepared-differently"};

@@ -8,19 +8,6 @@ namespace {
 
 constexpr std::size_t mostBoxesOfImage = 16;
 
-/// Most numbers are small, and pixels of an image that small would be whole.
-bool areFractions(std::span<const BoxSample> samples) {
-    Index count = 0;
-    Index small = 0;
-    for (const BoxSample& sample : samples) {
-        for (const BoxNumbers& box : sample.boxes) {
-            ++count;
-            small += std::ranges::all_of(box, [](double number) { return std::abs(number) <= 1.5; });
-        }
-    }
-    return 2 * small > count;
-}
-
 /// How much the pixels just inside a box's edges differ from those just outside, from 0 to 1.
 double contrastAt(const Tensor& pixels, const BoxEdges& box) {
     constexpr int points = 12;
@@ -95,7 +82,42 @@ BoxEdges edgesOf(const BoxNumbers& numbers, const BoxConvention& convention, Ind
 }
 
 bool isBoxPadding(const BoxNumbers& numbers) {
-    return numbers[0] <= 0 && std::ranges::count(numbers, numbers[0]) == 4;
+    const auto [a, b, c, d] = numbers;
+    return (a == c && b == d && std::min(a, b) <= 0) || (c == d && c <= 0 && (a == c || b == c)) ||
+           std::ranges::all_of(numbers, [](double number) { return std::isnan(number); });
+}
+
+std::vector<BoxNumbers> boxRowsOf(const Tensor& boxes, bool hasClassFirst, Index most) {
+    const Index width = boxes.rank() > 0 ? boxes.shape().back() : 0;
+    std::vector<BoxNumbers> rows(width >= 4 ? std::min(boxes.size() / width, most) : 0);
+    for (Index row = 0; row < std::ssize(rows); ++row)
+        for (int k = 0; k < 4; ++k)
+            rows[row][k] = boxes.realAt(row * width + k + (hasClassFirst && width > 4));
+    return rows;
+}
+
+bool startsWithClass(std::span<const Tensor> boxes) {
+    const auto isWhole = [&](Index column) {
+        return std::ranges::all_of(boxes, [&](const Tensor& part) {
+            for (Index i = column; part.rank() > 0 && part.shape().back() == 5 && i < part.size(); i += 5)
+                if (part.realAt(i) != std::floor(part.realAt(i)))
+                    return false;
+            return true;
+        });
+    };
+    return isWhole(0) && !isWhole(4);
+}
+
+bool areFractions(std::span<const BoxSample> samples) {
+    Index count = 0;
+    Index small = 0;
+    for (const BoxSample& sample : samples) {
+        for (const BoxNumbers& box : sample.boxes) {
+            ++count;
+            small += std::ranges::all_of(box, [](double number) { return std::abs(number) <= 1.5; });
+        }
+    }
+    return 2 * small > count;
 }
 
 BoxGuess guessBoxConvention(std::span<const BoxSample> samples) {

@@ -24,8 +24,12 @@ struct BoxEdges {
 };
 
 BoxEdges edgesOf(const BoxNumbers& numbers, const BoxConvention& convention, Index height, Index width);
-/// All are 0, or all are one negative number, as in a row that only fills a batch up.
+/// All are 0 or one negative number, as in a row that only fills a batch up, or were so before a flip or a scaling.
 bool isBoxPadding(const BoxNumbers& numbers);
+/// The first rows of a dense tensor whose last axis has at least four numbers, padding among them.
+std::vector<BoxNumbers> boxRowsOf(const Tensor& boxes, bool hasClassFirst, Index most);
+/// Rows of five numbers, of which the first is always whole and the last is not, as YOLO has them.
+bool startsWithClass(std::span<const Tensor> boxes);
 
 /// The boxes of one image, without padding. Keypoints leave the last two numbers at 0.
 struct BoxSample {
@@ -36,6 +40,9 @@ struct BoxSample {
     Tensor pixels;
     bool channelsFirst = false;
 };
+
+/// Most numbers are small, and pixels of an image that small would be whole.
+bool areFractions(std::span<const BoxSample> samples);
 
 struct BoxGuess {
     BoxConvention convention;

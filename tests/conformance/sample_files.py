@@ -2,6 +2,7 @@
 import gzip
 import io
 import struct
+import wave
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -82,6 +83,15 @@ def png(pixels: np.ndarray) -> bytes:
     head = struct.pack(">IIBBBBB", width, height, 8 * pixels.itemsize, [0, 4, 2, 6][channels - 1], 0, 0, 0)
     rows = b"".join(b"\0" + row.astype(pixels.dtype.newbyteorder(">")).tobytes() for row in pixels)
     return b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", head) + chunk(b"IDAT", zlib.compress(rows)) + chunk(b"IEND", b"")
+
+
+def wav(length: int, channels: int = 1, rate: int = 16_000, width: int = 2) -> bytes:
+    """Of that many samples, each of `width` bytes."""
+    buffer = io.BytesIO()
+    with wave.open(buffer, "wb") as file:
+        file.setparams((channels, width, rate, 0, "NONE", ""))
+        file.writeframes((np.arange(length * channels * width) * 37 % 256).astype(np.uint8).tobytes())
+    return buffer.getvalue()
 
 
 def standard_files() -> dict[str, bytes]:

@@ -35,6 +35,28 @@ def flip(image, mask):
 
 ds = tf.data.Dataset.from_tensor_slices((tf.ones([4, 8, 8, 3]), tf.ones([4, 8, 8, 1]))).map(flip)
 )py"},
+    {code::BoxesUnmoved, "An image is flipped, cropped or resized without its boxes", "",
+     "Boxes are only numbers, and no image op changes them. Mirror them with a flip, and shift them with a crop or "
+     "with "
+     "padding. Boxes in pixels must be scaled with a resize; boxes in fractions of the image need not be.",
+     R"py(
+def flip(image, boxes):
+    top, left, bottom, right = tf.unstack(boxes, axis=1)
+-    return tf.image.flip_left_right(image), tf.stack([top, left, bottom, right], axis=1)
++    return tf.image.flip_left_right(image), tf.stack([top, 1 - right, bottom, 1 - left], axis=1)
+
+ds = tf.data.Dataset.from_tensors((tf.ones([8, 8, 3]), [[0.1, 0.2, 0.5, 0.4]])).map(flip)
+)py"},
+    {code::BoxesInvalid, "Boxes have no area, or lie outside their image", "",
+     "A box whose far edge is not beyond its near edge matches nothing, and its size gives NaN in a logarithm. A flip "
+     "must swap the two edges that it mirrors. After a crop, clip the boxes and drop those that have no area left. "
+     "Rows "
+     "that only pad a batch do not count.",
+     R"py(
+boxes = np.float32([[0.1, 0.2, 0.5, 0.4], [0.5, 0.5, 0.9, 1.0], [0.6, 0.7, 0.8, 0.7]])
++boxes = boxes[(boxes[:, 2] > boxes[:, 0]) & (boxes[:, 3] > boxes[:, 1])]
+ds = tf.data.Dataset.from_tensors((tf.ones([8, 8, 3]), boxes)).repeat(4)
+)py"},
     {code::AccidentalBroadcast, "A column and a vector broadcast to a square", "",
      "Axes line up from the right, so `[N, 1]` with `[N]` gives `[N, N]`: every example meets every other. Give both "
      "the same shape.",

@@ -67,20 +67,6 @@ void movedApart(const Facts& facts, Warnings& warnings, const FlowValue& first, 
     }
 }
 
-/// Boxes follow a mirrored image by arithmetic, which must then depend on the same draw.
-void movedWithoutBoxes(const Facts& facts, Warnings& warnings, const FlowValue& image, const FlowValue& boxes) {
-    for (const Move& move : facts.movesOf(image)) {
-        const auto isSame = [&](const FlowValue* draw) { return facts.streamOf(*draw) == move.draw; };
-        if (move.draw != 0 && move.op->is({OpKind::Flip, OpKind::Reverse, OpKind::Rotate}) &&
-            std::ranges::none_of(facts.drawsOf(boxes), isSame))
-            warnings
-                .add(code::RandomPairDiffers, *move.op,
-                     fmt::format("{} moves the image and not its boxes, so they no longer line up",
-                                 titleOf(*move.op->step)))
-                .helping("Draw once, and move the boxes whenever the image is moved");
-    }
-}
-
 /// A later map may still move the other one, so a pair is looked at where it is last seen.
 void movedPairs(const Facts& facts, Warnings& warnings) {
     const auto spatialOf = [](const FlowStage& stage) {
@@ -95,12 +81,9 @@ void movedPairs(const Facts& facts, Warnings& warnings) {
         if (parts.size() < 2 || std::ranges::any_of(facts.flow.downstreamOf(stage), mayHavePair))
             continue;
         for (const FlowValue* first : parts) {
-            for (const FlowValue* second : facts.movesOf(*first).empty() ? FlowValues() : parts) {
-                if (facts.roleOf(*second) == Role::Boxes)
-                    movedWithoutBoxes(facts, warnings, *first, *second);
-                else if (first != second)
+            for (const FlowValue* second : facts.movesOf(*first).empty() ? FlowValues() : parts)
+                if (first != second && facts.roleOf(*second) != Role::Boxes)
                     movedApart(facts, warnings, *first, *second);
-            }
         }
     }
 }

@@ -118,6 +118,7 @@ void checkAll(const Facts& facts, Warnings& warnings, const Cancel& cancel) {
                                    {checkZips},
                                    {checkRandomness, TensorFlow},
                                    {checkPairs},
+                                   {checkBoxes},
                                    {checkAxes},
                                    {checkLayouts},
                                    {checkRanges},

@@ -89,6 +89,7 @@ void checkLoaders(const Facts& facts, Warnings& warnings);
 void checkZips(const Facts& facts, Warnings& warnings);
 void checkRandomness(const Facts& facts, Warnings& warnings);
 void checkPairs(const Facts& facts, Warnings& warnings);
+void checkBoxes(const Facts& facts, Warnings& warnings);
 void checkAxes(const Facts& facts, Warnings& warnings);
 void checkLayouts(const Facts& facts, Warnings& warnings);
 void checkRanges(const Facts& facts, Warnings& warnings);

@@ -1,5 +1,6 @@
 #include "core/base/text.h"
 #include "core/ops/keras/layer.h"
+#include "core/types/sound_names.h"
 
 #include <numbers>
 
@@ -45,8 +46,13 @@ Behaviour melSpectrogram(Call& call) {
             mels = mels.apply("tf.maximum", {floor}).apply("tf.math.log") * (10 / std::numbers::ln10) - reference;
             mels = mels.apply("tf.maximum", {mels.apply("tf.reduce_max") - span});
         }
-        return mels.apply("tf.transpose", {Value::list(x.symbol().rank() == 1 ? std::vector<Index>{1, 0}
-                                                                              : std::vector<Index>{0, 2, 1})});
+        mels =
+            mels.apply("tf.transpose",
+                       {Value::list(x.symbol().rank() == 1 ? std::vector<Index>{1, 0} : std::vector<Index>{0, 2, 1})});
+        TensorType type = mels.symbol().type();
+        type.meaning = std::make_shared<Meaning>(Meaning{Meaning::Role::Spectrogram, std::string(melsByFrames)});
+        mels.symbol().refine(std::move(type));
+        return mels;
     }};
 }
 

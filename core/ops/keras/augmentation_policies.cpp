@@ -9,11 +9,13 @@ namespace {
 
 /// How many of `policyChanges` leave brightness, colour, contrast and sharpness alone.
 constexpr std::size_t plainChanges = 7;
+/// How many of them move pixels.
+constexpr std::ptrdiff_t warpCount = 3;
 constexpr Index mostPolicySteps = 1'000;
 
-std::vector<ImageChange> policyChanges(const Call& call) {
+std::vector<ImageChange> policyChanges(const Call& call, bool takesNearest) {
     const Range factor = Range::within(call, "factor", 0, 1), limits(call, "value_range");
-    const Sampler sampler(Sampler::Fill::Reflect, Sampler::takesNearest(call), 0);
+    const Sampler sampler(Sampler::Fill::Reflect, takesNearest, 0);
     return {shear(sampler, factor, factor),
             translation(sampler, factor, factor),
             rotation(sampler, factor),
@@ -36,21 +38,25 @@ Index stepCount(const Call& call, const char* parameter) {
 }
 
 Behaviour randAugment(Call& call) {
-    return augmenting(call,
-                      [changes = policyChanges(call), count = stepCount(call, "num_ops")](Tensor images, Draws& draws) {
-                          // A change that is picked twice does the same twice.
-                          const std::uint64_t key = draws.longWord();
-                          for (Index step = 0; step < count; ++step) {
-                              const std::uint64_t picked = draws.below(changes.size());
-                              Draws own(key, picked);
-                              images = changes[picked](images, own);
-                          }
-                          return images;
-                      });
+    const auto picking = [count = stepCount(call, "num_ops")](std::vector<ImageChange> changes) {
+        return [count, changes = std::move(changes)](Tensor images, Draws& draws) {
+            // A change that is picked twice does the same twice.
+            const std::uint64_t key = draws.longWord();
+            for (Index step = 0; step < count; ++step) {
+                const std::uint64_t picked = draws.below(changes.size());
+                Draws own(key, picked);
+                images = changes[picked](images, own);
+            }
+            return images;
+        };
+    };
+    std::vector<ImageChange> ofMasks = policyChanges(call, true);
+    std::fill(ofMasks.begin() + warpCount, ofMasks.end(), [](const Tensor& masks, Draws&) { return masks; });
+    return augmenting(call, picking(policyChanges(call, Sampler::takesNearest(call))), picking(std::move(ofMasks)));
 }
 
 Behaviour augMix(Call& call) {
-    const std::vector<ImageChange> changes = policyChanges(call);
+    const std::vector<ImageChange> changes = policyChanges(call, Sampler::takesNearest(call));
     const std::size_t choices = call.flag("all_ops") ? changes.size() : plainChanges;
     // Keras picks these in Python, so once for a traced function.
     Draws picks(call.environment().seed, call.tracer().nextRandomIdentity());

@@ -37,13 +37,14 @@ Behaviour flip(Call& call) {
         call.note(code::InvalidArgument, fmt::format("RandomFlip does nothing in the mode {}: it knows 'horizontal', "
                                                      "'vertical' and 'horizontal_and_vertical'",
                                                      call["mode"].repr()));
-    return augmenting(call, [flips](Tensor images, Draws& draws) {
+    const auto mirror = [flips](Tensor images, Draws& draws) {
         // As in Keras, one draw decides both directions.
         for (const bool upDown : {false, true})
             if (Draws same = draws; flips[upDown])
                 images = image::mirrored(images, upDown, [&] { return same.unit() < 0.5; });
         return images;
-    });
+    };
+    return augmenting(call, mirror, mirror);
 }
 
 ImageChange blurOf(const Call& call) {
@@ -62,9 +63,12 @@ ImageChange erasingOf(const Call& call) {
     return erasing(shareOf(call), shareOf(call, "scale"), colour, limitsOf(call));
 }
 
-ImageChange shearOf(const Call& call) {
-    const auto factor = [&](const char* parameter) { return Range::within(call, parameter, -1, 1); };
-    return shear(Sampler::of(call), factor("x_factor"), factor("y_factor"));
+ImageChange shearOf(const Call& call, Sampler sampler) {
+    const auto factor = [&](const char* parameter) {
+        const Range given = shareOf(call, parameter);
+        return call[parameter].isSequence() ? given : Range(-given.high, given.high);
+    };
+    return shear(sampler, factor("x_factor"), factor("y_factor"));
 }
 
 /// It draws nothing. Unless it is `trainingOnly`, it does the same with training=False.
@@ -94,42 +98,69 @@ Behaviour tiledEqualization(Call& call) {
     });
 }
 
-void defineWarps(
-    const std::function<void(OpKind, const char*, std::string_view, const char*, ImageChange (*)(const Call&))>& add) {
+/// It refuses images that are known not to have three channels.
+Behaviour inColour(Behaviour behaviour) {
+    behaviour.apply = [apply = behaviour.apply](Call& inner, const Term& x) {
+        if (const Dim channels = floatImages(inner, x).shape()[-1]; channels.known())
+            requireColour(channels.size);
+        return apply(inner, x);
+    };
+    return behaviour;
+}
+
+Sampler usualSampler(const Call& call) {
+    return Sampler::of(call);
+}
+
+void defineWarps(const Definer& define) {
+    const auto add = [&](const char* name, std::string_view parameters, const char* help,
+                         ImageChange (*warpOf)(const Call&, Sampler),
+                         Sampler (*samplerOf)(const Call&) = usualSampler) {
+        defineLayer(define.as(OpKind::Warp, Trait::Random), name, parameters, help, [warpOf, samplerOf](Call& call) {
+            const Sampler sampler = samplerOf(call);
+            return augmenting(call, warpOf(call, sampler), warpOf(call, sampler.forMasks()));
+        });
+    };
     const auto sampled = [](std::string_view factors) {
         return fmt::format("{}, fill_mode='reflect', interpolation='bilinear', seed=None, fill_value=0.0", factors);
     };
-    add(OpKind::Warp, "RandomRotation", sampled("factor"), "Rotates by a random share of a whole turn.",
-        [](const Call& call) {
-            return rotation(Sampler::of(call), {call, "factor"});
+    add("RandomRotation", sampled("factor"), "Rotates by a random share of a whole turn.",
+        [](const Call& call, Sampler sampler) {
+            return rotation(sampler, {call, "factor"});
         });
-    add(OpKind::Warp, "RandomZoom", sampled("height_factor, width_factor=None"),
-        "Zooms out, or in for a negative factor, by a random share.", [](const Call& call) {
-            return zoom(Sampler::of(call), {call, "height_factor"},
+    add("RandomZoom", sampled("height_factor, width_factor=None"),
+        "Zooms out, or in for a negative factor, by a random share.", [](const Call& call, Sampler sampler) {
+            return zoom(sampler, {call, "height_factor"},
                         call.has("width_factor") ? std::optional(Range(call, "width_factor")) : std::nullopt);
         });
-    add(OpKind::Warp, "RandomTranslation", sampled("height_factor, width_factor"),
-        "Shifts by a random share of the size.", [](const Call& call) {
-            return translation(Sampler::of(call), {call, "height_factor"}, {call, "width_factor"});
+    add("RandomTranslation", sampled("height_factor, width_factor"), "Shifts by a random share of the size.",
+        [](const Call& call, Sampler sampler) {
+            return translation(sampler, {call, "height_factor"}, {call, "width_factor"});
         });
-    add(OpKind::Warp, "RandomShear",
+    add("RandomShear",
         "x_factor=0.0, y_factor=0.0, interpolation='bilinear', fill_mode='reflect', fill_value=0.0, data_format=None, "
         "seed=None",
         "Slants by a random share.", shearOf);
-    add(OpKind::Warp, "RandomPerspective",
+    add(
+        "RandomPerspective",
         "factor=1.0, scale=1.0, interpolation='bilinear', fill_value=0.0, seed=None, data_format=None",
-        "Moves three corners at random.", [](const Call& call) {
-            const Sampler sampler(Sampler::Fill::Constant, Sampler::takesNearest(call),
-                                  static_cast<float>(call.real("fill_value")));
+        "Moves three corners at random.",
+        [](const Call& call, Sampler sampler) {
             return perspective(sampler, shareOf(call), shareOf(call, "scale").high);
+        },
+        [](const Call& call) {
+            return Sampler(Sampler::Fill::Constant, Sampler::takesNearest(call),
+                           static_cast<float>(call.real("fill_value")));
         });
-    add(OpKind::Warp, "RandomElasticTransform",
+    add(
+        "RandomElasticTransform",
         "factor=1.0, scale=1.0, interpolation='bilinear', fill_mode='reflect', fill_value=0.0, value_range=(0, 255), "
         "seed=None, data_format=None",
-        "Shifts each pixel by smooth noise.", [](const Call& call) {
-            return elasticWarp(Sampler::of(call, "reflect mirror wrap constant nearest"), shareOf(call),
-                               shareOf(call, "scale"), limitsOf(call));
-        });
+        "Shifts each pixel by smooth noise.",
+        [](const Call& call, Sampler sampler) {
+            return elasticWarp(sampler, shareOf(call), shareOf(call, "scale"), limitsOf(call));
+        },
+        [](const Call& call) { return Sampler::of(call, "reflect mirror wrap constant nearest"); });
 }
 
 } // namespace
@@ -153,7 +184,7 @@ void defineAugmentations(const Definer& define) {
     };
     defineLayer(define.as(OpKind::Flip, Trait::Random), "RandomFlip", "mode='horizontal_and_vertical', seed=None",
                 "Mirrors half of the images.", flip);
-    defineWarps(add);
+    defineWarps(define);
     constexpr auto levelled = "factor, value_range=(0, 255), seed=None",
                    formatted = "factor, value_range=(0, 255), data_format=None, seed=None";
     add(OpKind::Brightness, "RandomBrightness", levelled, "Adds a random share of the range of values.",
@@ -171,10 +202,13 @@ void defineAugmentations(const Definer& define) {
         [](const Call& call) { return inversion(shareOf(call), limitsOf(call)); });
     add(OpKind::Colour, "RandomColorDegeneration", formatted, "Moves the colours a random share of the way to grey.",
         [](const Call& call) { return colourDegeneration(Range::within(call, "factor", -1, 1), limitsOf(call)); });
-    add(OpKind::Colour, "RandomSaturation", formatted, "Changes the saturation: 0 gives grey, and 0.5 leaves it.",
-        [](const Call& call) { return saturation(Range::within(call, "factor", -1, 1), limitsOf(call)); });
-    add(OpKind::Colour, "RandomHue", formatted, "Turns the colours by a random share of half their circle.",
-        [](const Call& call) { return hueShift(shareOf(call), limitsOf(call)); });
+    const Definer ofColours = define.as(OpKind::Colour, Trait::Random);
+    defineLayer(ofColours, "RandomSaturation", formatted, "Changes the saturation: 0 gives grey, and 0.5 leaves it.",
+                [](Call& call) {
+                    return inColour(augmenting(call, saturation(Range::within(call, "factor", -1, 1), limitsOf(call))));
+                });
+    defineLayer(ofColours, "RandomHue", formatted, "Turns the colours by a random share of half their circle.",
+                [](Call& call) { return inColour(augmenting(call, hueShift(shareOf(call), limitsOf(call)))); });
     add(OpKind::Colour, "RandomPosterization", formatted, "Keeps a random number of each level's bits.",
         [](const Call& call) { return posterization(Range::within(call, "factor", 1, 8), limitsOf(call)); });
     add(OpKind::Colour, "RandomSharpness", formatted, "Blurs or sharpens: 0.5 leaves the image.",

@@ -7,9 +7,6 @@
 
 namespace shapescope::keras {
 
-/// Of one image or a batch.
-using ImageChange = std::function<Tensor(const Tensor&, Draws&)>;
-
 /// `change` writes one image from another.
 ImageChange eachImage(std::function<void(float* out, const Tensor& in, Draws&)> change);
 
@@ -22,6 +19,8 @@ public:
     /// From `fill_mode`, which is one of `modes`, and from `interpolation` and `fill_value`.
     static Sampler of(const Call& call, std::string_view modes = "reflect wrap constant nearest");
     static bool takesNearest(const Call& call);
+    /// The same, but it blends no classes.
+    Sampler forMasks() const { return {m_fill, true, m_outside}; }
 
     /// `source(row, column)` gives the y and x from which that pixel is taken.
     template <typename Source>
@@ -45,6 +44,7 @@ ImageChange shear(Sampler sampler, Range across, Range down);
 ImageChange perspective(Sampler sampler, Range chance, double scale);
 ImageChange elasticWarp(Sampler sampler, Range chance, Range scale, Range limits);
 
+void requireColour(Index channels);
 ImageChange brightness(Range factor, Range limits);
 /// The factor lies between 1 - low and 1 + high.
 ImageChange contrast(Range factor, Range limits);

@@ -11,17 +11,11 @@ float greyOf(const float* pixel) {
     return 0.2989F * pixel[0] + 0.587F * pixel[1] + 0.114F * pixel[2];
 }
 
-void requireColour(const Tensor& image) {
-    if (image.dim(2) != 3)
-        throw Error(code::ShapeMismatch, "This layer needs 3 channels, but gets {}", image.dim(2))
-            .blaming(axisOf("inputs", -1));
-}
-
 /// `recolour` gets each pixel, and the number that `draw` gave for its image.
 template <typename Draw, typename Recolour>
 ImageChange eachHue(Draw draw, Recolour recolour) {
     return eachImage([=](float* out, const Tensor& in, Draws& draws) {
-        requireColour(in);
+        requireColour(in.dim(2));
         const double number = draw(draws);
         for (const float *pixel = in.data<float>(), *end = pixel + in.size(); pixel < end; pixel += 3)
             for (const double value : recolour(image::Hued::of({pixel[0], pixel[1], pixel[2]}), number))
@@ -30,6 +24,12 @@ ImageChange eachHue(Draw draw, Recolour recolour) {
 }
 
 } // namespace
+
+void requireColour(Index channels) {
+    if (channels != 3)
+        throw Error(code::ShapeMismatch, "This layer needs 3 channels, but gets {}", channels)
+            .blaming(axisOf("inputs", -1));
+}
 
 ImageChange brightness(Range factor, Range limits) {
     return eachImage([=](float* out, const Tensor& in, Draws& draws) {
@@ -64,7 +64,7 @@ ImageChange colourDegeneration(Range factor, Range limits) {
         const double share = factor.draw(draws);
         const Index channels = in.dim(2);
         if (channels != 1)
-            requireColour(in);
+            requireColour(in.dim(2));
         for (const float *pixel = in.data<float>(), *end = pixel + in.size(); pixel < end; pixel += channels) {
             const float grey = channels == 1 ? *pixel : greyOf(pixel);
             for (Index c = 0; c < channels; ++c)

@@ -27,9 +27,13 @@ Tensor filteredImage(Tensor image, Filter filter) {
 
 Tensor gaussianBlurred(const Tensor& image, Index columns, Index rows, double xSigma, double ySigma) {
     return filteredImage(image, [=](const cv::Mat& from, cv::Mat& to) {
-        cv::sepFilter2D(from, to, -1, cv::getGaussianKernel(static_cast<int>(columns), xSigma, CV_32F),
-                        cv::getGaussianKernel(static_cast<int>(rows), ySigma, CV_32F), {-1, -1}, 0,
-                        cv::BORDER_CONSTANT);
+        const cv::Mat across = cv::getGaussianKernel(static_cast<int>(columns), xSigma, CV_32F),
+                      down = cv::getGaussianKernel(static_cast<int>(rows), ySigma, CV_32F);
+        if (columns == rows)
+            cv::sepFilter2D(from, to, -1, across, down, {-1, -1}, 0, cv::BORDER_CONSTANT);
+        else // Keras reshapes its kernel where it means to transpose it.
+            cv::filter2D(from, to, -1, cv::Mat(down * across.t()).reshape(1, across.rows), {-1, -1}, 0,
+                         cv::BORDER_CONSTANT);
     });
 }
 

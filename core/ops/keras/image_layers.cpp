@@ -52,6 +52,16 @@ Symbol emitSized(Call& call, const Term& inputs, Index height, Index width,
                      });
 }
 
+/// Of a layer that draws nothing, and so needs no more than to do something to each.
+Behaviour sizing(const std::function<Value(Call&, const Term&)>& ofImages,
+                 std::function<Value(Call&, const Term&)> ofMasks) {
+    return {.apply = ofImages,
+            .applyTogether = [ofImages, ofMasks = std::move(ofMasks)](Call& inner, const Value& example) {
+                example.set("images", ofImages(inner, {inner, *example.find("images")}));
+                example.set(masksKey, ofMasks(inner, {inner, *example.find(masksKey)}));
+            }};
+}
+
 Behaviour resizing(Call& call) {
     Fitting fitting = fittingOf(call);
     fitting.resampling = {resizeMethodNamed(chosen(call, "interpolation", interpolations)), call.flag("antialias")};
@@ -59,19 +69,23 @@ Behaviour resizing(Call& call) {
     fitting.pads = call.flag("pad_to_aspect_ratio");
     if (fitting.pads && call.real("fill_value") != 0)
         throw unsupported("padding with another fill_value than 0");
-    return {[fitting](Call& inner, const Term& x) { return emitFitted(inner, x, fitting); }};
+    Fitting nearest = fitting;
+    nearest.resampling = {resizeMethodNamed("nearest")};
+    return sizing([fitting](Call& inner, const Term& x) { return emitFitted(inner, x, fitting); },
+                  [nearest](Call& inner, const Term& x) { return emitFitted(inner, x, nearest); });
 }
 
 /// An image that is too small is enlarged.
 Behaviour centreCrop(Call& call) {
-    return {[fitting = fittingOf(call)](Call& inner, const Term& x) {
+    const auto crop = [fitting = fittingOf(call)](Call& inner, const Term& x) {
         return emitSized(inner, x, fitting.height, fitting.width, [fitting](const Tensor& images) {
             const Layout from(images.shape());
             return from.height >= fitting.height && from.width >= fitting.width
                        ? centred(images, fitting.height, fitting.width)
                        : fitting(images);
         });
-    }};
+    };
+    return sizing(crop, crop);
 }
 
 Behaviour randomCrop(Call& call) {
@@ -84,7 +98,7 @@ Behaviour randomCrop(Call& call) {
         return image::window(images, top, static_cast<Index>(draws.below(from.width - fitting.width + 1)),
                              fitting.height, fitting.width);
     };
-    Behaviour behaviour = augmenting(call, crop, [fitting](const StaticShape& shape) {
+    Behaviour behaviour = augmenting(call, crop, crop, [fitting](const StaticShape& shape) {
         return image::withSides(shape, fitting.height, fitting.width);
     });
     // Keras 3 leaves the images as they are. Keras 2 fitted them, which the models of its time rely on.
@@ -104,7 +118,7 @@ Behaviour randomSide(Call& call, bool isHeight) {
             1, static_cast<Index>((1 + range.draw(draws)) * static_cast<double>(isHeight ? from.height : from.width)));
         return resized(images, isHeight ? side : from.height, isHeight ? from.width : side, {method});
     };
-    return augmenting(call, stretch, [isHeight](const StaticShape& shape) {
+    return augmenting(call, stretch, {}, [isHeight](const StaticShape& shape) {
         const Dim side = Dim::unknown("It is drawn at random", 1);
         return image::withSides(shape, isHeight ? side : shape[-3], isHeight ? shape[-2] : side);
     });
@@ -120,19 +134,35 @@ Symbol floatImages(Call& call, const Term& inputs) {
     return inputs.cast(DType::Float32).symbol();
 }
 
-Behaviour augmenting(Call& call, std::function<Tensor(const Tensor&, Draws&)> change,
+Behaviour augmenting(Call& call, ImageChange change, ImageChange ofMasks,
                      std::function<StaticShape(const StaticShape&)> shape) {
-    const auto apply = [generator = SeedGenerator::ofLayer(call), change = std::move(change),
-                        shape = std::move(shape)](Call& inner, const Term& x) {
-        const Symbol images = floatImages(inner, x);
-        return emitSeeded(inner, generator->next(inner), {images},
-                          {{DType::Float32, shape ? shape(images.shape()) : images.shape()}},
-                          [change](Frame& in, Draws& draws) {
+    const auto emit = [generator = SeedGenerator::ofLayer(call), change = std::move(change), ofMasks,
+                       shape = std::move(shape)](Call& inner, const std::vector<Symbol>& inputs) {
+        std::vector<TensorType> types;
+        for (const Symbol& input : inputs)
+            types.push_back({DType::Float32, shape ? shape(input.shape()) : input.shape()});
+        return emitSeeded(inner, generator->next(inner), inputs, std::move(types),
+                          [change, ofMasks](Frame& in, Draws& draws) {
                               layoutOfInputs(in[0]);
+                              if (in.size() > 1) {
+                                  layoutOfInputs(in[1]);
+                                  Draws same = draws;
+                                  in.set(1, ofMasks(in[1], same));
+                              }
                               in.set(0, change(in[0], draws));
-                          })[0];
+                          });
     };
-    return {apply, floatImages};
+    Behaviour behaviour{[emit](Call& inner, const Term& x) { return emit(inner, {floatImages(inner, x)})[0]; },
+                        floatImages};
+    if (ofMasks) {
+        behaviour.applyTogether = [emit](Call& inner, const Value& example) {
+            const std::vector<Symbol> both = emit(inner, {floatImages(inner, {inner, *example.find("images")}),
+                                                          floatImages(inner, {inner, *example.find(masksKey)})});
+            example.set("images", both[0]);
+            example.set(masksKey, both[1]);
+        };
+    }
+    return behaviour;
 }
 
 Range::Range(const Call& call, const char* parameter) {

@@ -11,9 +11,12 @@ namespace shapescope::keras {
 /// The input of a layer for images, as float32: one image or a batch.
 Symbol floatImages(Call& call, const Term& inputs);
 
+/// Of one image or a batch.
+using ImageChange = std::function<Tensor(const Tensor&, Draws&)>;
+
 /// Changes float32 images at random while training, and leaves them as they are otherwise. `call` is that of the
-/// constructor, with its `seed`. `shape` gives the result's, if that is not the input's.
-Behaviour augmenting(Call& call, std::function<Tensor(const Tensor&, Draws&)> change,
+/// constructor, with its `seed`. `ofMasks` gets the same draws. `shape` gives the result's, if that is not the input's.
+Behaviour augmenting(Call& call, ImageChange change, ImageChange ofMasks = {},
                      std::function<StaticShape(const StaticShape&)> shape = {});
 
 /// A range from a pair, or from one number for either side of 0.

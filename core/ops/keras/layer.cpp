@@ -15,29 +15,34 @@ const Behaviour& behaviourOf(const Call& call) {
     return selfOf(call).behaviour;
 }
 
-Value applyLayer(Call& call) {
-    if (const Value& given = call["inputs"]; given.is(Value::Kind::Dict)) {
-        // Masks and boxes would have to move with the images.
-        const Value* images = given.find("images");
-        if (!images || given.find("segmentation_masks") || given.find("bounding_boxes"))
-            throw unsupported(call.title() + " on a dict other than one of images and labels");
-        const Value result = Value::dict(given.entries());
-        for (auto& entry : result.entries())
-            entry.second = call.use("tf.cast", {entry.second, DType::Float32});
-        const Value* labels = result.find("labels");
-        if (const auto& both = behaviourOf(call).applyWithLabels;
-            both && labels && (!call.has("training") || call.flag("training"))) {
-            const auto [mixed, blended] = both(call, {call, *result.find("images")}, {call, *labels});
-            result.set("images", mixed);
-            result.set("labels", blended);
-        } else {
-            result.set("images", call.retrace({call[0], *images, call["training"]}));
-        }
-        return result;
-    }
+bool isAtRest(const Call& call) {
+    return behaviourOf(call).infer && call.has("training") && !call.flag("training");
+}
+
+Value applyToDict(Call& call, const Value& given) {
     const Behaviour& behaviour = behaviourOf(call);
-    const bool infers = behaviour.infer && call.has("training") && !call.flag("training");
-    return (infers ? behaviour.infer : behaviour.apply)(call, {call, call.anyTensor("inputs")});
+    const Value* images = given.find("images");
+    if (!images || given.find("bounding_boxes"))
+        throw unsupported(call.title() + " on a dict other than one of images, labels and masks");
+    const Value result = Value::dict(given.entries());
+    for (auto& entry : result.entries())
+        entry.second = call.use("tf.cast", {entry.second, DType::Float32});
+    const bool movesMasks =
+        given.find(masksKey) && (behaviour.mixesLabels || call.op().semantics.is(Trait::MovesPixels));
+    if (isAtRest(call) || !(movesMasks || (behaviour.mixesLabels && given.find("labels"))))
+        result.set("images", call.retrace({call[0], *images, call["training"]}));
+    else if (behaviour.applyTogether)
+        behaviour.applyTogether(call, result);
+    else
+        throw unsupported(call.title() + " on masks");
+    return result;
+}
+
+Value applyLayer(Call& call) {
+    if (const Value& given = call["inputs"]; given.is(Value::Kind::Dict))
+        return applyToDict(call, given);
+    const Behaviour& behaviour = behaviourOf(call);
+    return (isAtRest(call) ? behaviour.infer : behaviour.apply)(call, {call, call.anyTensor("inputs")});
 }
 
 /// The first component of every example in a dataset, as one tensor.

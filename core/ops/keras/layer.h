@@ -17,9 +17,14 @@ struct Behaviour {
     std::function<void(Call&, const Term& examples)> adapt;
     /// Its tokens, the special ones first.
     std::function<Term(Call&)> vocabulary;
-    /// Of a layer that changes the labels with the images: gives both.
-    std::function<std::pair<Value, Value>(Call&, const Term& images, const Term& labels)> applyWithLabels;
+    /// Of a layer that changes masks or labels with the images: replaces them all in a dict of float32 tensors.
+    std::function<void(Call&, const Value& example)> applyTogether;
+    /// That is needed for labels too, and not only for masks.
+    bool mixesLabels = false;
 };
+
+/// The key of the masks in a dict of images.
+inline constexpr const char* masksKey = "segmentation_masks";
 
 /// The reasons of the sizes that a model's Input does not state.
 inline constexpr const char* leftOpen = "The model's input leaves it open";

@@ -20,41 +20,55 @@ Tensor randomOrder(Index count, Draws& draws) {
     return Tensor::vector(order);
 }
 
-void mixBatch(Frame& in, Draws& draws, const Mixer& mixer, Range alphas) {
-    requireRank("inputs", in[0], 3, 4);
-    const image::Layout layout(in[0].shape());
+/// The mixed images, the share that each keeps of itself, and the position of its partner.
+std::array<Tensor, 3> mixedBatch(const Tensor& given, Draws draws, const Mixer& mixer, Range alphas) {
+    requireRank("inputs", given, 3, 4);
+    const image::Layout layout(given.shape());
     const Tensor partners = randomOrder(layout.count, draws);
     const double alpha = alphas.draw(draws);
-    Tensor images = Tensor::allocate(DType::Float32, in[0].shape()),
+    Tensor images = Tensor::allocate(DType::Float32, given.shape()),
            kept = Tensor::allocate(DType::Float32, {layout.count, 1});
-    copyItems(images, 0, in[0], 0, images.size());
+    copyItems(images, 0, given, 0, images.size());
     for (Index i = 0; i < layout.count; ++i)
         kept.mutableData<float>()[i] = static_cast<float>(
             mixer(images.mutableData<float>() + i * layout.imageSize(),
-                  in[0].data<float>() + partners.integerAt(i) * layout.imageSize(), layout, alpha, draws));
-    in.set(0, images);
-    in.set(1, kept);
-    in.set(2, partners);
+                  given.data<float>() + partners.integerAt(i) * layout.imageSize(), layout, alpha, draws));
+    return {images, kept, partners};
 }
 
 Behaviour mixing(Call& call, Range alphas, const Mixer& mixer) {
-    const auto mix = [generator = SeedGenerator::ofLayer(call), alphas, mixer](Call& inner, const Term& x) {
-        const Symbol images = floatImages(inner, x);
-        const Dim count = images.rank() == 3 ? Dim(1) : images.shape()[0];
-        return emitSeeded(inner, generator->next(inner), {images},
-                          {{DType::Float32, images.shape()}, {DType::Float32, {count, 1}}, {DType::Int64, {count}}},
-                          [alphas, mixer](Frame& in, Draws& draws) { mixBatch(in, draws, mixer, alphas); });
+    // Gives what `mixedBatch` gives for the images, and then the masks if there are any.
+    const auto mix = [generator = SeedGenerator::ofLayer(call), alphas, mixer](Call& inner, const Value& x,
+                                                                               const Value* masks) {
+        std::vector<Symbol> inputs{floatImages(inner, {inner, x})};
+        const Dim count = inputs[0].rank() == 3 ? Dim(1) : inputs[0].shape()[0];
+        std::vector<TensorType> types{
+            {DType::Float32, inputs[0].shape()}, {DType::Float32, {count, 1}}, {DType::Int64, {count}}};
+        if (masks)
+            types.push_back({DType::Float32, inputs.emplace_back(floatImages(inner, {inner, *masks})).shape()});
+        return emitSeeded(inner, generator->next(inner), inputs, std::move(types),
+                          [alphas, mixer](Frame& in, Draws& draws) {
+                              const std::array<Tensor, 3> results = mixedBatch(in[0], draws, mixer, alphas);
+                              if (in.size() > 1)
+                                  in.set(3, mixedBatch(in[1], draws, mixer, alphas)[0]);
+                              for (int i = 0; i < 3; ++i)
+                                  in.set(i, results[i]);
+                          });
     };
-    const auto withLabels = [mix](Call& inner, const Term& x, const Term& labels) -> std::pair<Value, Value> {
-        const std::vector<Symbol> mixed = mix(inner, x);
-        if (mixed[0].rank() == 3)
-            return {mixed[0], labels};
-        const Term kept(inner, mixed[1]);
-        return {mixed[0], kept * labels + (-kept + 1.0) * labels.apply("tf.gather", {mixed[2]})};
+    const auto together = [mix](Call& inner, const Value& example) {
+        const std::vector<Symbol> mixed = mix(inner, *example.find("images"), example.find(masksKey));
+        example.set("images", mixed[0]);
+        if (mixed.size() > 3)
+            example.set(masksKey, mixed[3]);
+        if (example.find("labels") && mixed[0].rank() != 3) {
+            const Term kept(inner, mixed[1]), labels(inner, *example.find("labels"));
+            example.set("labels", labels * kept + labels.apply("tf.gather", {mixed[2]}) * (-kept + 1.0));
+        }
     };
-    return {.apply = [mix](Call& inner, const Term& x) { return mix(inner, x)[0]; },
+    return {.apply = [mix](Call& inner, const Term& x) { return mix(inner, x, nullptr)[0]; },
             .infer = floatImages,
-            .applyWithLabels = withLabels};
+            .applyTogether = together,
+            .mixesLabels = true};
 }
 
 Behaviour mixUp(Call& call) {

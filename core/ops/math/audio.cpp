@@ -29,15 +29,21 @@ Value traceDecodeWav(Call& call) {
     const Symbol contents = call.tensor("contents", DType::String);
     call.requireRank("contents", contents, 0);
     const Index length = call.integer("desired_samples"), channels = call.integer("desired_channels");
+    for (const char* parameter : {"desired_samples", "desired_channels"})
+        if (call.integer(parameter) < -1)
+            throw Error(code::InvalidArgument, "{} is a number, or -1 for all, but not {}", parameter,
+                        call.integer(parameter))
+                .blaming(valueOf(parameter));
     const StaticShape shape{length < 0 ? Dim::unknown("Each file has its own length") : Dim(length),
                             channels < 0 ? Dim::unknown("Each file has its own channels") : Dim(channels)};
-    const std::vector<Symbol> both =
-        call.emitMany({contents}, {{DType::Float32, shape}, {DType::Int32, {}}}, [=](Frame& in) {
-            requireRank("contents", in[0], 0);
-            const Sound sound = decodeWav(in[0].stringAt());
-            in.set(0, fittedSound(sound.samples, length, channels));
-            in.set(1, Tensor::scalar(std::int32_t{sound.rate}));
-        });
+    TensorType audio{DType::Float32, shape};
+    audio.meaning = std::make_shared<Meaning>(Meaning{Meaning::Role::Audio, "audio"});
+    const std::vector<Symbol> both = call.emitMany({contents}, {audio, {DType::Int32, {}}}, [=](Frame& in) {
+        requireRank("contents", in[0], 0);
+        const Sound sound = decodeWav(in[0].stringAt());
+        in.set(0, fittedSound(sound.samples, length, channels));
+        in.set(1, Tensor::scalar(std::int32_t{sound.rate}));
+    });
     return Value::tuple({both[0], both[1]}, {"audio", "sample_rate"});
 }
 

@@ -96,13 +96,20 @@ Value realTransform(Call& call, bool isInverse) {
         length = inputs.emplace_back(call.indexTensor("fft_length")).asShape()[0];
     else if (isInverse)
         length = length.known() ? std::max<Index>(0, 2 * (length.size - 1)) : -1;
-    const TensorType type{isInverse ? realPartOf(x.dtype()) : complexOf(x.dtype()),
-                          x.shape().replaced(x.rank() - 1, isInverse ? length : halfSpectrum(length))};
-    return call.emit(inputs, type, [isInverse](Frame& in) {
+    TensorType type{isInverse ? realPartOf(x.dtype()) : complexOf(x.dtype()),
+                    x.shape().replaced(x.rank() - 1, isInverse ? length : halfSpectrum(length))};
+    type.meaning = std::make_shared<Meaning>(isInverse ? Meaning() : Meaning{Meaning::Role::Spectrogram, "spectrum"});
+    // TensorFlow pads no signals that it knows to be empty, and then finds them too short.
+    const bool isEmpty = !isInverse && std::ranges::count(x.shape().dims(), 0, &Dim::size) > 0;
+    return call.emit(inputs, type, [isInverse, isEmpty](Frame& in) {
         requireRank(0, in[0], 1, -1);
         if (in.size() > 1 && (in[1].size() != 1 || in[1].integerAt() < 0))
             throw Error(code::InvalidArgument, "fft_length needs one length, but is {}", valuesText(in[1]))
                 .blaming(valueOf("fft_length"));
+        if (isEmpty && in.size() > 1 && in[1].integerAt() > in[0].shape().back() && in[0].shape().back() > 0)
+            throw Error(code::ShapeMismatch,
+                        "There is nothing to transform: the signal's last axis is shorter than a frame")
+                .helping("Frames are cut along the last axis, so squeeze the axis of the channels first");
         const Index own = in[0].shape().back(), usual = isInverse ? std::max<Index>(0, 2 * (own - 1)) : own;
         return (isInverse ? inverseRealFourierTransform : realFourierTransform)(in[0], in.size() > 1 ? in[1].integerAt()
                                                                                                      : usual);

@@ -74,13 +74,16 @@ void addFeed(RecordedFlow& recorded, const Lane& lane, std::vector<live::Id>& mo
          .changesWeights = std::ranges::any_of(recorded.recording.loops, &live::RecordedLoop::optimizes)});
 }
 
-/// With an empty tensor for each component that is large, or was not kept.
+/// A component that is large, or was not kept, has no items: its axes follow one of size 0.
 std::vector<Tensor> smallComponentsOf(const live::Recording& recording, const live::RecordedRecord& record) {
     constexpr Index mostItems = 256;
     std::vector<Tensor> components;
     for (const live::Leaf& leaf : nestOf(recording, record.output).leaves)
-        components.push_back(leaf.isExact() && leaf.shape && leaf.shape->count() <= mostItems ? leaf.tensor()
-                                                                                              : Tensor());
+        components.push_back(
+            leaf.isExact() && leaf.shape && leaf.shape->count() <= mostItems
+                ? leaf.tensor()
+                : Tensor::allocate(DType::Float32,
+                                   Shape{0} + (leaf.shape && leaf.shape->rank() <= 3 ? *leaf.shape : Shape())));
     return components;
 }
 

@@ -25,6 +25,11 @@ bool hasSoundShape(const Specimen& one) {
     return one.rank() == 1 || (one.rank() == 2 && std::min(one.shape[0], one.shape[1]) <= 2);
 }
 
+/// Complex numbers, as `stft` gives them.
+bool holdsSpectra(const Specimen& one) {
+    return isComplex(one.type->dtype) && one.rank() == 2;
+}
+
 bool isSound(const Specimen& one) {
     if (!hasSoundShape(one) || one.shape.count() < 2)
         return false;
@@ -92,7 +97,7 @@ View loneView(const Specimen& one, const DatasetSpec& type) {
                : one.shape.count() > 1 || hasSentences(one) ? View::Text
                                                             : View::Column;
     if (!one.isNumeric())
-        return View::Hidden;
+        return holdsSpectra(one) && one.meaning == Meaning::Role::Spectrogram ? View::Spectrogram : View::Hidden;
     const std::vector<View> possible = possibleViews(one);
     const auto can = [&](View view) { return std::ranges::count(possible, view) > 0; };
     if (isSound(one))
@@ -225,7 +230,7 @@ std::vector<View> possibleViews(const Specimen& one) {
         {View::Series, isNumeric && (rank == 1 || rank == 2)},
         {View::Target, isNumeric && rank <= 2},
         {View::Audio, isNumeric && hasSoundShape(one)},
-        {View::Spectrogram, isPlane},
+        {View::Spectrogram, isPlane || holdsSpectra(one)},
         {View::Column, (isNumeric || one.isString()) && rank <= 1},
         {View::Hidden, true}};
     std::vector<View> views;

@@ -4,6 +4,7 @@
 #include "core/inspect/detail/running.h"
 #include "core/inspect/viewing/figures/making.h"
 #include "core/pipeline/dataflow/dataflow_of.h"
+#include "core/types/sound_names.h"
 
 #include <algorithm>
 
@@ -83,6 +84,7 @@ std::vector<Specimen> specimensOf(const DatasetSpec& type, const DatasetType& tr
                                             .shape = likelyShape(component, type.batchAxes),
                                             .meaning = own.meaning ? own.meaning->role : Meaning::Role(),
                                             .lexicon = lexiconOf(own)});
+        one.hasFrequenciesFirst = own.meaning && own.meaning->name == melsByFrames;
         Index most = 0;
         for (const Element& element : elements) {
             const Examples examples(type, element);
@@ -246,6 +248,8 @@ ViewLayout layoutOf(const Report& report, int stage, const Settings& views, cons
     if (!typesSayEnough(type, traced))
         evidence = firstElements(plan, stage, type, cancel, elements);
     std::vector<Specimen> specimens = specimensOf(type, traced, elements);
+    for (Specimen& one : specimens)
+        one.hasFrequenciesFirst = one.hasFrequenciesFirst || plan.recorded();
     if (!elements.empty())
         askFacts(plan, stage, std::move(evidence), cancel, specimens);
     const std::vector<View> guesses = guessViews(specimens, type);

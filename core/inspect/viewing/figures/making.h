@@ -40,6 +40,8 @@ struct Specimen {
     /// The facts say so.
     bool isMask = false;
     bool isTokens = false;
+    /// If it is a spectrogram, its library puts the frequencies first.
+    bool hasFrequenciesFirst = false;
 
     int rank() const { return shape.rank(); }
     bool isNumeric() const { return isReal(type->dtype) || type->dtype == DType::Bool; }

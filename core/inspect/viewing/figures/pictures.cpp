@@ -13,16 +13,6 @@ constexpr Index mostMarks = 500;
 /// Enough to tell whether a box surrounds something.
 constexpr int guessingSide = 96;
 
-/// Rows of four numbers, padding among them.
-std::vector<BoxNumbers> boxRowsOf(const Tensor& boxes, bool hasClassFirst) {
-    const Index width = boxes.rank() > 0 ? boxes.shape().back() : 0;
-    std::vector<BoxNumbers> rows(width >= 4 ? std::min(boxes.size() / width, mostMarks) : 0);
-    for (Index row = 0; row < std::ssize(rows); ++row)
-        for (int k = 0; k < 4; ++k)
-            rows[row][k] = boxes.realAt(row * width + k + (hasClassFirst && width > 4));
-    return rows;
-}
-
 /// Two numbers, and then whether it is visible.
 std::vector<BoxNumbers> pointRowsOf(const Tensor& points) {
     const Index width = points.rank() > 1 ? points.shape().back() : 2;
@@ -46,19 +36,6 @@ BoxSample canvasOf(const Tensor& image, int longestSide) {
             .channelsFirst = shown.channelsFirst};
 }
 
-/// As YOLO has it: whole numbers come first, and the last of the row are not whole.
-bool startsWithClass(const Specimen& boxes) {
-    const auto isWhole = [&](Index column) {
-        return std::ranges::all_of(boxes.parts, [&](const Tensor& part) {
-            for (Index i = column; i < part.size(); i += boxes.shape.back())
-                if (part.realAt(i) != std::floor(part.realAt(i)))
-                    return false;
-            return true;
-        });
-    };
-    return boxes.shape.back() == 5 && isWhole(0) && !isWhole(4);
-}
-
 figure::Mark markAt(const BoxEdges& edges) {
     // Far enough to be seen as outside, and near enough to be drawn.
     const auto tamed = [](double share) {
@@ -77,7 +54,7 @@ std::optional<Index> classNumberOf(double value) {
 
 void addBoxes(figure::Picture& picture, const ComponentView& view, const Tensor& boxes, const Tensor& classes,
               const ClassNames& names, const BoxSample& canvas) {
-    const std::vector<BoxNumbers> rows = boxRowsOf(boxes, view.hasClassFirst);
+    const std::vector<BoxNumbers> rows = boxRowsOf(boxes, view.hasClassFirst, mostMarks);
     for (Index row = 0; row < std::ssize(rows); ++row) {
         if (isBoxPadding(rows[row]))
             continue;
@@ -144,14 +121,14 @@ void layOutPictures(ViewLayout& layout, const std::vector<Specimen>& specimens) 
             view.levels.assign(levels.begin(), levels.end());
         }
         const bool isBoxes = view.view == View::Boxes;
-        view.hasClassFirst = isBoxes && startsWithClass(one);
+        view.hasClassFirst = isBoxes && startsWithClass(one.parts);
         if ((!isBoxes && view.view != View::Keypoints) || view.isConventionChosen || layout.type.image < 0)
             continue;
         std::vector<BoxSample> samples;
         for (const Tensor& part : one.parts) {
             BoxSample& sample =
                 samples.emplace_back(canvasOf(specimens[layout.type.image].parts[samples.size()], guessingSide));
-            sample.boxes = isBoxes ? boxRowsOf(part, view.hasClassFirst) : pointRowsOf(part);
+            sample.boxes = isBoxes ? boxRowsOf(part, view.hasClassFirst, mostMarks) : pointRowsOf(part);
             std::erase_if(sample.boxes, isBoxes ? isBoxPadding : isPointPadding);
             for (BoxNumbers& point : isBoxes ? std::span<BoxNumbers>() : sample.boxes)
                 point[2] = 0;

@@ -102,7 +102,8 @@ bool isAllFinite(const Tensor& tensor) {
 
 void layOutSeries(ViewLayout& layout, const std::vector<Specimen>& specimens) {
     for (const int i : layout.shownAs(View::Spectrogram))
-        layout.components[i].isTimeLast = specimens[i].rank() == 3 && specimens[i].shape[0] == 1;
+        layout.components[i].isTimeLast =
+            specimens[i].hasFrequenciesFirst || (specimens[i].rank() == 3 && specimens[i].shape[0] == 1);
     const std::vector<int> series = layout.shownAs(View::Series), targets = layout.shownAs(View::Target);
     for (const int i : series) {
         const Shape& shape = specimens[i].shape;

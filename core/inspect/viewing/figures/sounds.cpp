@@ -57,6 +57,15 @@ cv::Mat spectraOf(const cv::Mat& samples, int count) {
     return frames;
 }
 
+Tensor magnitudesOf(const Tensor& spectra) {
+    const Tensor numbers = castTo(spectra, DType::Complex64);
+    const auto* parts = reinterpret_cast<const float*>(numbers.data<char>());
+    Tensor result = Tensor::allocate(DType::Float32, spectra.shape());
+    for (Index i = 0; i < result.size(); ++i)
+        result.mutableData<float>()[i] = std::hypot(parts[2 * i], parts[2 * i + 1]);
+    return result;
+}
+
 void addWaveform(Figure& figure, figure::Sound& sound, const Tensor& values, bool isWhole, int side) {
     const bool isTimeLast = values.rank() < 2 || values.dim(1) > values.dim(0);
     const cv::Mat all = floatMatrixOver(values, values.rank() < 2 ? 1 : values.dim(0));
@@ -93,13 +102,13 @@ void addWaveform(Figure& figure, figure::Sound& sound, const Tensor& values, boo
 void addSound(Figure& figure, const ComponentView& view, const Tensor& given, int longestSide) {
     figure::Sound sound;
     const int side = std::min(longestSide, mostSpectra);
-    const Tensor values = castTo(given, DType::Float32);
+    const Tensor values = isComplex(given.dtype()) ? magnitudesOf(given) : castTo(given, DType::Float32);
     if (values.size() == 0)
         figure.flaws.insert(figure::Flaw::Silent);
     else if (view.view == View::Audio)
         addWaveform(figure, sound, values, isInteger(given.dtype()), side);
     else if (values.rank() >= 2) {
-        const cv::Mat levels = floatMatrixOver(values, values.dim(values.rank() == 3 && view.isTimeLast ? 1 : 0));
+        const cv::Mat levels = floatMatrixOver(values, values.dim(values.rank() == 3 && values.dim(0) == 1 ? 1 : 0));
         sound.spectrogram = colouredSpectrogram(view.isTimeLast ? cv::Mat(levels.t()) : levels, side);
     }
     if (values.size() > 0 && !cv::checkRange(floatMatrixOver(values, 1)))
