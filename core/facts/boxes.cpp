@@ -142,7 +142,7 @@ BoxGuess guessBoxConvention(std::span<const BoxSample> samples) {
                     (isCorners ? (fit.hasArea > 0.97 ? 0.45 : 0.2) : 0) + (hasUsualOrder ? 0.2 : 0);
     }
     std::ranges::stable_sort(fits, std::greater(), &BoxFit::score);
-    return {fits[0].convention, count >= 8 && fits[0].score - fits[1].score > 0.45};
+    return {fits[0].convention, count >= 8 && fits[0].score - fits[1].score > 0.45, fits[0].contrast};
 }
 
 BoxGuess guessKeypointConvention(std::span<const BoxSample> samples) {

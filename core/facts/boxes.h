@@ -48,6 +48,8 @@ struct BoxGuess {
     BoxConvention convention;
     /// The samples speak clearly against every other one.
     bool isClear = false;
+    /// How much the pixels inside the boxes differ from those around them, from 0 to 1.
+    double contrast = 0;
 };
 
 /// The convention under which most boxes have an area, lie inside, and differ from what surrounds them. Where nothing

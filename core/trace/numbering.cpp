@@ -3,12 +3,16 @@
 namespace shapescope {
 
 Symbol numbered(const Symbol& numbers, const Symbol& keys, Numbering numbering) {
-    for (Symbol* held : {&numbering.words, &numbering.numbers})
-        if (*held && !held->isEager() && held->computed())
-            *held = Symbol::of(*held->computed());
-    if (keys.dtype() != DType::String || !isInteger(numbers.dtype()) || !numbering.words.isEager() ||
-        (numbering.numbers && !numbering.numbers.isEager()))
+    if (keys.dtype() != DType::String || !isInteger(numbers.dtype()))
         return numbers;
+    for (const auto& [held, pending] : {std::pair(&numbering.words, &numbering.pendingWords),
+                                        std::pair(&numbering.numbers, &numbering.pendingNumbers)}) {
+        if (!*held || held->isEager())
+            continue;
+        if (!held->computed())
+            *pending = {held->data().graph, held->data().slot};
+        *held = held->computed() ? Symbol::of(*held->computed()) : Symbol();
+    }
     numbering.graph = keys.data().graph;
     numbering.slot = keys.data().slot;
     TensorType type = numbers.type();

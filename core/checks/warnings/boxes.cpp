@@ -1,5 +1,5 @@
 #include "core/base/text.h"
-#include "core/checks/warnings/warnings.h"
+#include "core/checks/warnings/mirroring.h"
 #include "core/facts/boxed_images.h"
 
 // Boxes that stay behind when their image moves, that have no area, or that lie outside.
@@ -18,8 +18,8 @@ std::string_view adviceFor(const FlowValue& move) {
                : "Shift the boxes by the same offset, scale fractions to the new size, and clip them";
 }
 
-void warnOfMove(Warnings& warnings, const FlowValue& move, bool isRandom) {
-    warnings
+Warning warnOfMove(Warnings& warnings, const FlowValue& move, bool isRandom) {
+    return warnings
         .add(isRandom ? code::RandomPairDiffers : code::BoxesUnmoved, move,
              fmt::format("{} moves the image and not its boxes, so they no longer line up", titleOf(*move.step)))
         .helping(fmt::format("{}{}", isRandom ? "Draw once for both. " : "", adviceFor(move)));
@@ -68,7 +68,7 @@ bool flippedWithoutBoxes(const Facts& facts, Warnings& warnings, const BoxedImag
                                     ? mayFollow
                                     : std::ranges::any_of(facts.drawsOf(*pair.boxes), isSame);
         if (!isFollowed && !op.is(OpKind::Resize) && op.type.rank() == op.data->type.rank()) {
-            warnOfMove(warnings, op, move.draw != 0);
+            offerToMirror(facts, warnOfMove(warnings, op, move.draw != 0), op, *pair.boxes, Role::Boxes);
             return true;
         }
     }
@@ -76,13 +76,23 @@ bool flippedWithoutBoxes(const Facts& facts, Warnings& warnings, const BoxedImag
 }
 
 /// Boxes in pixels fit the image as it was before the resize, and not as it is now.
-bool fitOnlyBefore(const BoxedImage& pair, const ImageSides& before, const ImageSides& after) {
+bool fitOnlyBefore(const Facts& facts, const BoxedImage& pair, bool mayBeScaled, const ImageSides& before,
+                   const ImageSides& after) {
     std::vector<BoxSample> earlier = pair.samples;
     for (BoxSample& sample : earlier)
         sample = {std::move(sample.boxes), before.height, before.width};
-    const Index count = countBoxes(earlier, {}).all, flawed = fewestFlawed(earlier);
+    const Index count = countBoxes(earlier, {}).all, flawedNow = fewestFlawed(pair.samples);
     const bool isMuchLarger = 2 * std::min(after.height, after.width) >= 3 * std::max(before.height, before.width);
-    return 10 * flawed <= count && (fewestFlawed(pair.samples) > flawed || (isMuchLarger && count >= leastBoxes));
+    if (isMuchLarger)
+        return !mayBeScaled && count >= leastBoxes && 10 * fewestFlawed(earlier) <= count;
+    // A recording knows the size only of the image that it follows.
+    if (const std::vector<Tensor>& followed = facts.samplesOf(*pair.boxes);
+        facts.flow.isOfPyTorch() && !followed.empty())
+        earlier = boxSamplesOf(std::span(followed).first(1), std::span(&before, 1));
+    const Index flawedBefore = fewestFlawed(earlier);
+    return 10 * flawedBefore <= countBoxes(earlier, {}).all &&
+           flawedNow > flawedBefore + (mayBeScaled ? count / 4 : 0) &&
+           (after.height < before.height || after.width < before.width);
 }
 
 /// Crops, padding and resizes.
@@ -99,7 +109,7 @@ bool framedWithoutBoxes(const Facts& facts, Warnings& warnings, const BoxedImage
         const ImageSides before = greatestSidesOf(facts, *op->data), after = greatestSidesOf(facts, *op);
         if (before == after || std::min({before.height, before.width, after.height, after.width}) == 0)
             continue;
-        if (isResize && !inFractions && !changes.scales && fitOnlyBefore(pair, before, after)) {
+        if (isResize && !inFractions && fitOnlyBefore(facts, pair, changes.scales, before, after)) {
             warnings
                 .add(code::BoxesUnmoved, *op,
                      fmt::format("{} changes the image's size, and its boxes stay in the pixels of the old size",

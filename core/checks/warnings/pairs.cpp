@@ -1,5 +1,5 @@
 #include "core/checks/blame.h"
-#include "core/checks/warnings/warnings.h"
+#include "core/checks/warnings/mirroring.h"
 
 // Two things that belong together, of which each is moved in a way of its own.
 
@@ -59,11 +59,14 @@ void movedApart(const Facts& facts, Warnings& warnings, const FlowValue& first, 
             .helping(drawOnce);
     } else if (isAligned) {
         const FlowValue& op = *(one ? one : other)->op;
-        warnings
-            .add(code::RandomPairDiffers, op,
-                 fmt::format("{} moves the {}, so they no longer line up", titleOf(*op.step),
-                             isFirstMask == (one != nullptr) ? "mask and not its image" : "image and not its mask"))
-            .helping(drawOnce);
+        const bool movesMask = isFirstMask == (one != nullptr);
+        const Warning warning = warnings
+                                    .add(code::RandomPairDiffers, op,
+                                         fmt::format("{} moves the {}, so they no longer line up", titleOf(*op.step),
+                                                     movesMask ? "mask and not its image" : "image and not its mask"))
+                                    .helping(drawOnce);
+        if (!movesMask)
+            offerToMirror(facts, warning, op, isFirstMask ? first : second, Role::Mask);
     }
 }
 

@@ -108,6 +108,20 @@ private slots:
             "image, mask");
         row("planes first", mapped("(planes(scene(i)) * 4 - 2, planes(inside(i)))") + ".batch(4)", "image, mask");
         row("grey image and mask", mapped("(scene(i)[..., :1], inside(i))"), "image, mask");
+        row("boxes that a flip left behind",
+            "boxed(lambda l, t, r, b: [l / 60, t / 40, r / 60, b / 40]).map(lambda x, b: (x[::-1, ::-1], b))",
+            "image, boxes xyxy fractions");
+        row("boxes beside a path", mapped("{'boxes': tf.ones([3, 4]), 'file': 'a.png'}"), "hidden, text");
+        const QString sound = "Dataset.from_tensors(tone[:600]).map(lambda x: %1)";
+        row("decoded sound", sound.arg("tf.audio.decode_wav(tf.audio.encode_wav(x[:, None], 8000))[0]"), "audio");
+        row("complex spectra", sound.arg("tf.signal.stft(x, 64, 32)"), "spectrogram");
+        row("mel bins",
+            sound.arg("tf.math.log(tf.abs(tf.signal.stft(x, 64, 16)) @ tf.signal.linear_to_mel_weight_matrix(8, 33) + "
+                      "1)[..., None]"),
+            "spectrogram");
+        row("mel layer",
+            "Dataset.from_tensors(tone).batch(2).map(tf.keras.layers.MelSpectrogram(64, 32, num_mel_bins=8))",
+            "spectrogram");
         row("noisy and clean", mapped("(scene(i) + tf.random.normal([40, 60, 3]), scene(i))"), "image, image");
         row("grey and colour", mapped("(tf.image.rgb_to_grayscale(scene(i)), scene(i))"), "image, image");
         row("one-hot label of four", mapped("(scene(i), tf.one_hot(i % 4, 4))"), "image, label");
@@ -239,6 +253,10 @@ private slots:
                                     << "the dog___" << cut;
         QTest::newRow("in batches") << layer + "ds = texts.batch(4).map(v).unbatch().batch(5).prefetch(1)"
                                     << "the dog___" << cut;
+        QTest::newRow("adapted to more than tracing reads")
+            << "v = tf.keras.layers.TextVectorization(6, output_sequence_length=5)\n"
+               "v.adapt(Dataset.from_tensor_slices(WORDS * 50).shuffle(9).batch(8))\nds = texts.batch(4).map(v)"
+            << "the dog___" << cut;
         QTest::newRow("beforehand") << layer + "ds = Dataset.from_tensor_slices(v(TEXTS))"
                                     << "the dog___"
                                     << "<[UNK]> cat <[UNK]> <[UNK]> dog";

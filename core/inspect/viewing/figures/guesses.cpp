@@ -107,6 +107,8 @@ View loneView(const Specimen& one, const DatasetSpec& type) {
         return View::Spectrogram;
     if (isIds(one, type.holdsWindows))
         return View::Text;
+    if (can(View::Boxes) && one.rank() == 2 && one.isCalled("box"))
+        return View::Hidden;
     const bool isPicture = one.meaning == Meaning::Role::Image || one.type->dtype == DType::UInt8;
     const bool isSlim = one.rank() == 2 && one.shape[1] <= 32 && one.shape[0] >= 2 * one.shape[1];
     if (can(View::Image) && (one.rank() > 2 || isPicture || (!isSlim && !type.holdsWindows)))

@@ -73,7 +73,7 @@ Shape likelyShape(const TensorSpec& one, int batchAxes) {
 }
 
 std::vector<Specimen> specimensOf(const DatasetSpec& type, const DatasetType& traced,
-                                  const std::vector<Element>& elements) {
+                                  const std::vector<Element>& elements, const Environment& environment) {
     std::vector<Specimen> specimens;
     for (const TensorSpec& component : type.element.components) {
         const int i = static_cast<int>(specimens.size());
@@ -83,7 +83,7 @@ std::vector<Specimen> specimensOf(const DatasetSpec& type, const DatasetType& tr
                                             .name = lowered(component.alias.empty() ? component.name : component.alias),
                                             .shape = likelyShape(component, type.batchAxes),
                                             .meaning = own.meaning ? own.meaning->role : Meaning::Role(),
-                                            .lexicon = lexiconOf(own)});
+                                            .lexicon = lexiconOf(own, environment)});
         one.hasFrequenciesFirst = own.meaning && own.meaning->name == melsByFrames;
         Index most = 0;
         for (const Element& element : elements) {
@@ -235,9 +235,25 @@ void findSampleRate(ViewLayout& layout, const std::vector<Specimen>& specimens) 
     }
 }
 
-} // namespace
+/// The first stage, from this one up, that has an image and rows that could be boxes.
+int firstStageWithBoxes(const Report& report, int stage) {
+    for (int earlier = stage; report.typeOf(earlier); earlier = report.inputOf(earlier)) {
+        const DatasetSpec& type = *report.typeOf(earlier);
+        const auto isImage = [&](const TensorSpec& one) {
+            return isReal(one.dtype) && one.rank() == type.batchAxes + 3;
+        };
+        const auto isRows = [](const TensorSpec& one) {
+            return one.rank() > 0 && one.shape.axes.back().size >= 4 && one.shape.axes.back().size <= 6;
+        };
+        if (std::ranges::any_of(type.element.components, isImage) &&
+            std::ranges::any_of(type.element.components, isRows))
+            stage = earlier;
+    }
+    return stage;
+}
 
-ViewLayout layoutOf(const Report& report, int stage, const Settings& views, const Cancel& cancel) {
+std::pair<ViewLayout, std::optional<BoxGuess>> ownLayoutOf(const Report& report, int stage, const Settings& views,
+                                                           const Cancel& cancel) {
     const Plan& plan = planOf(report);
     const DatasetType& traced = *plan.typeOf(stage);
     ViewLayout layout{.type = *report.typeOf(stage)};
@@ -247,7 +263,9 @@ ViewLayout layoutOf(const Report& report, int stage, const Settings& views, cons
     RunEvidence evidence;
     if (!typesSayEnough(type, traced))
         evidence = firstElements(plan, stage, type, cancel, elements);
-    std::vector<Specimen> specimens = specimensOf(type, traced, elements);
+    Environment environment = plan.environment();
+    environment.cancel = cancel;
+    std::vector<Specimen> specimens = specimensOf(type, traced, elements, environment);
     for (Specimen& one : specimens)
         one.hasFrequenciesFirst = one.hasFrequenciesFirst || plan.recorded();
     if (!elements.empty())
@@ -264,7 +282,7 @@ ViewLayout layoutOf(const Report& report, int stage, const Settings& views, cons
     if (layout.kind == ViewLayout::Kind::Audio)
         findSampleRate(layout, specimens);
     layOutLabel(layout, specimens);
-    layOutPictures(layout, specimens);
+    const std::optional<BoxGuess> boxes = layOutPictures(layout, specimens);
     layOutSeries(layout, specimens);
     const bool isPadded = !plan.recorded() && std::ranges::any_of(plan.ancestry(stage), [&](int number) {
         const Op* op = plan.stage(number).op;
@@ -274,6 +292,21 @@ ViewLayout layoutOf(const Report& report, int stage, const Settings& views, cons
         layout.components[i].padding = paddingOf(specimens[i], isPadded);
     if (layout.kind == ViewLayout::Kind::Table)
         layOutColumns(layout, specimens);
+    return {std::move(layout), boxes};
+}
+
+} // namespace
+
+ViewLayout layoutOf(const Report& report, int stage, const Settings& views, const Cancel& cancel) {
+    auto [layout, own] = ownLayoutOf(report, stage, views, cancel);
+    // Boxes that a flip has left behind surround nothing, and so do not show which axis comes first. They did before.
+    const int first = own ? firstStageWithBoxes(report, stage) : stage;
+    const std::optional<BoxGuess> earlier =
+        first == stage ? std::nullopt : ownLayoutOf(report, first, views, cancel).second;
+    if (earlier && earlier->isClear && own->contrast < 0.6 * earlier->contrast &&
+        earlier->convention.form == own->convention.form &&
+        earlier->convention.inFractions == own->convention.inFractions)
+        layout.components[layout.shownAs(View::Boxes)[0]].convention = earlier->convention;
     return layout;
 }
 

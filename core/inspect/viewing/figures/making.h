@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/facts/boxes.h"
 #include "core/inspect/view_summary.h"
 #include "core/pipeline/plan.h"
 
@@ -59,11 +60,12 @@ std::vector<View> possibleViews(const Specimen& specimen);
 std::vector<View> guessViews(const std::vector<Specimen>& specimens, const DatasetSpec& type);
 /// The values of a mask that fill an area, and the share of its pixels that have one of them.
 std::pair<std::set<Index>, double> plateausOf(const Tensor& mask);
-void layOutPictures(ViewLayout& layout, const std::vector<Specimen>& specimens);
+/// Gives the guess for the first boxes, unless their convention was chosen.
+std::optional<BoxGuess> layOutPictures(ViewLayout& layout, const std::vector<Specimen>& specimens);
 void layOutSeries(ViewLayout& layout, const std::vector<Specimen>& specimens);
 std::optional<Index> paddingOf(const Specimen& ids, bool isPadded);
 /// Null if the words cannot be had.
-std::shared_ptr<const Lexicon> lexiconOf(const TensorType& type);
+std::shared_ptr<const Lexicon> lexiconOf(const TensorType& type, const Environment& environment);
 
 // Making
 

@@ -1,4 +1,3 @@
-#include "core/facts/boxes.h"
 #include "core/inspect/viewing/figures/making.h"
 
 #include <algorithm>
@@ -110,7 +109,8 @@ void addMarks(figure::Picture& picture, const ViewLayout& layout, const Examples
 
 } // namespace
 
-void layOutPictures(ViewLayout& layout, const std::vector<Specimen>& specimens) {
+std::optional<BoxGuess> layOutPictures(ViewLayout& layout, const std::vector<Specimen>& specimens) {
+    std::optional<BoxGuess> first;
     for (int i = 0; i < std::ssize(specimens); ++i) {
         ComponentView& view = layout.components[i];
         const Specimen& one = specimens[i];
@@ -133,8 +133,11 @@ void layOutPictures(ViewLayout& layout, const std::vector<Specimen>& specimens) 
             for (BoxNumbers& point : isBoxes ? std::span<BoxNumbers>() : sample.boxes)
                 point[2] = 0;
         }
-        view.convention = (isBoxes ? guessBoxConvention(samples) : guessKeypointConvention(samples)).convention;
+        const BoxGuess guess = isBoxes ? guessBoxConvention(samples) : guessKeypointConvention(samples);
+        view.convention = guess.convention;
+        first = isBoxes && i == layout.shownAs(View::Boxes)[0] ? guess : first;
     }
+    return first;
 }
 
 void addPictures(Figure& figure, const ViewLayout& layout, const Examples& examples, Index position, int longestSide) {

@@ -1,5 +1,6 @@
 #include "core/base/text.h"
 #include "core/base/utf8.h"
+#include "core/graph/function.h"
 #include "core/inspect/detail/analysis.h"
 #include "core/inspect/viewing/figures/making.h"
 #include "core/pipeline/dataflow/replay.h"
@@ -14,9 +15,26 @@ namespace {
 
 constexpr std::size_t mostLoggedBytes = std::size_t{48} << 20;
 
+/// Nothing if only a function's call can tell it. Throws Fault.
+std::optional<Tensor> vocabularyPart(const Symbol& held, const PendingValue& pending, const Environment& environment) {
+    if (held)
+        return held.constant() ? std::optional(*held.constant()) : std::nullopt;
+    const std::shared_ptr<Graph> graph = pending.graph.lock();
+    if (!graph)
+        return {};
+    // The value has its slot in this graph already, so compiling changes nothing that other threads read.
+    const Symbol symbol({{}, graph, pending.slot});
+    const TracedFunction compiled = graph->compile(std::span(&symbol, 1));
+    if (!compiled.captures.empty() || !compiled.function->parameters.empty())
+        return {};
+    std::vector<Tensor> values;
+    Runner(compiled.function, {}).run(values, {&environment});
+    return values[0];
+}
+
 } // namespace
 
-std::shared_ptr<const Lexicon> lexiconOf(const TensorType& type) {
+std::shared_ptr<const Lexicon> lexiconOf(const TensorType& type, const Environment& environment) {
     const Numbering* numbering = type.meaning ? type.meaning->numbering.get() : nullptr;
     if (!numbering)
         return nullptr;
@@ -25,9 +43,11 @@ std::shared_ptr<const Lexicon> lexiconOf(const TensorType& type) {
                     .hasMask = numbering->hasMask,
                     .hasCharacters = true};
     try {
-        const Tensor* words = numbering->words.constant();
-        const Tensor* numbers = numbering->numbers ? numbering->numbers.constant() : nullptr;
-        if (!words || (numbering->numbers && (!numbers || numbers->size() != words->size())))
+        const std::optional<Tensor> words = vocabularyPart(numbering->words, numbering->pendingWords, environment),
+                                    numbers =
+                                        vocabularyPart(numbering->numbers, numbering->pendingNumbers, environment);
+        const bool hasNumbers = numbering->numbers || numbering->pendingNumbers.slot >= 0;
+        if (!words || (hasNumbers && (!numbers || numbers->size() != words->size())))
             return nullptr;
         bool hasSpace = false;
         for (Index i = 0; i < words->size(); ++i) {
