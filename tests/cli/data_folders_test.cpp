@@ -1,6 +1,7 @@
 // Folders as FILE: which of their files are read, with which labels, and that the others are named.
 #include "core/base/files.h"
 #include "core/formats/tfrecord.h"
+#include "core/formats/wav.h"
 #include "tests/support/data_files.h"
 
 #include <filesystem>
@@ -13,6 +14,7 @@ class DataFoldersTest : public QObject {
 
 private slots:
     void imagesByClass();
+    void soundsByClass();
     void aListOfImages();
     void shardsOfOneSplit_data();
     void shardsOfOneSplit();
@@ -37,6 +39,20 @@ void DataFoldersTest::imagesByClass() {
     for (const int label : {2, 10})
         folder.write(fmt::format("digits/{}/a.png", label), greyImage(1, 0));
     QCOMPARE(classNamesOf(folder.path("digits")), "2 10 ");
+}
+
+void DataFoldersTest::soundsByClass() {
+    const Scratch folder;
+    const auto sound = [](std::int16_t level) {
+        return encodeWav({Tensor::vector<std::int16_t>({level}).reshaped({1, 1}), 8'000});
+    };
+    folder.write("words/no/1.wav", sound(8'192));
+    folder.write("words/yes/1.WAV", sound(-16'384));
+    folder.write("words/README.txt", "Two words");
+    QCOMPARE(classNamesOf(folder.path("words")), "no yes ");
+    QCOMPARE(elementsOf(folder, "words"), "2 of 0 float32 [null,null] = [0.25,-0.5]; 1 int32 [] = [0,1]");
+    QCOMPARE(elementsOf(folder, "words/no"), "1 of float32 [null,null] = [0.25]");
+    QCOMPARE(elementsAsScript(folder, "words"), elementsOf(folder, "words"));
 }
 
 void DataFoldersTest::aListOfImages() {

@@ -84,8 +84,12 @@ void BarChart::drawAxes() {
     const auto count = static_cast<int>(m_bars.size());
     const bool namesFit = !upright || (nameWidth + 6) * count < width();
     const auto names = QSharedPointer<QCPAxisTickerText>::create();
-    const bool numbersFit = widthOf(QString::number(count) + "0", font) * count < width();
-    for (int i = 0; i < count; i += namesFit || numbersFit ? 1 : std::max(1, count / 10))
+    int numberWidth = 0;
+    for (const Bar& bar : m_bars)
+        numberWidth = std::max(numberWidth, widthOf(bar.name.section(' ', 0, 0) + "0", font));
+    const bool numbersFit = numberWidth * count < width();
+    const int stride = std::max(count / 10, numberWidth * count / std::max(width(), 1) + 1);
+    for (int i = 0; i < count; i += namesFit || numbersFit ? 1 : stride)
         names->addTick(i, namesFit ? m_bars[i].name : m_bars[i].name.section(' ', 0, 0));
     keys->setTicker(names);
     keys->setTickLabelPadding(upright ? 2 : 8);

@@ -104,7 +104,9 @@ bool framedWithoutBoxes(const Facts& facts, Warnings& warnings, const BoxedImage
             op->type.rank() != op->data->type.rank())
             continue;
         const bool isResize = op->is(Resize);
-        if (changes.shifts && (!isResize || changes.scales))
+        // Boxes that were shifted for a later crop may well lie outside.
+        if (changes.shifts &&
+            (!isResize || inFractions || greatestSidesOf(facts, *op) != greatestSidesOf(facts, *pair.image)))
             continue;
         const ImageSides before = greatestSidesOf(facts, *op->data), after = greatestSidesOf(facts, *op);
         if (before == after || std::min({before.height, before.width, after.height, after.width}) == 0)

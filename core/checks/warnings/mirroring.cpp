@@ -42,7 +42,8 @@ std::string mirroredBoxes(const Facts& facts, const FlowValue& flip, const FlowV
     const BoxGuess guess = conventionBefore(facts, flip, boxes);
     const BoxConvention& convention = guess.convention;
     const Dim side = image.type.shape[isAcross ? 1 : 0];
-    if (!guess.isClear || convention.form == BoxConvention::Form::CornerAndSize || (!convention.inFractions && !side.known()))
+    if (!guess.isClear || convention.form == BoxConvention::Form::CornerAndSize ||
+        (!convention.inFractions && !side.known()))
         return "";
     const bool areCorners = convention.form == BoxConvention::Form::Corners;
     const int near = isAcross == convention.yFirst ? 1 : 0;

@@ -111,7 +111,8 @@ private slots:
         row("boxes that a flip left behind",
             "boxed(lambda l, t, r, b: [l / 60, t / 40, r / 60, b / 40]).map(lambda x, b: (x[::-1, ::-1], b))",
             "image, boxes xyxy fractions");
-        row("boxes beside a path", mapped("{'boxes': tf.ones([3, 4]), 'file': tf.strings.as_string(i)}"), "hidden, text");
+        row("boxes beside a path", mapped("{'boxes': tf.ones([3, 4]), 'file': tf.strings.as_string(i)}"),
+            "hidden, column");
         const QString sound = "Dataset.from_tensors(tone[:600]).map(lambda x: %1)";
         row("decoded sound", sound.arg("tf.audio.decode_wav(tf.audio.encode_wav(x[:, None], 8000))[0]"), "audio");
         row("complex spectra", sound.arg("tf.signal.stft(x, 64, 32)"), "spectrogram");
