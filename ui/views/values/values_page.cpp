@@ -10,6 +10,7 @@
 #include "ui/views/values/tensor_table.h"
 
 #include <QHeaderView>
+#include <QScrollArea>
 #include <QTableWidget>
 
 namespace shapescope::ui {
@@ -43,7 +44,7 @@ ValuesPage::ValuesPage(Inspection& inspection)
       m_toFailure(button(
           "To the first failure", [this] { goToFailure(m_inspection); }, "link")),
       m_statistics(richLabel({})), m_table(new TensorTable), m_elements(new ElementList(inspection)),
-      m_found(new QWidget), m_otherwise(new QVBoxLayout) {
+      m_found(scrolling(new QWidget)), m_otherwise(new QVBoxLayout) {
     m_components->setAccessibleName("Components");
     m_components->setSelectionBehavior(QTableView::SelectRows);
     m_components->setSelectionMode(QTableView::SingleSelection);
@@ -57,7 +58,12 @@ ValuesPage::ValuesPage(Inspection& inspection)
     m_components->verticalHeader()->hide();
     connect(m_components, &QTableWidget::currentCellChanged, this, &ValuesPage::showComponent);
 
-    QVBoxLayout* found = column(m_found, 0, 8);
+    // In a low pane the page scrolls, so that its controls do not overlap.
+    for (QWidget* table : std::initializer_list<QWidget*>{m_table, m_elements}) {
+        table->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Ignored);
+        table->setMinimumHeight(px(180));
+    }
+    QVBoxLayout* found = column(m_found->widget(), 0, 8);
     found->addWidget(m_components);
     QHBoxLayout* figures = row({m_statistics, m_toFailure});
     figures->setStretch(0, 1);

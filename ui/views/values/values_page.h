@@ -2,6 +2,7 @@
 
 #include "ui/views/common/page.h"
 
+class QScrollArea;
 class QTableWidget;
 
 namespace shapescope::ui {
@@ -27,7 +28,7 @@ private:
     QLabel* m_statistics;
     TensorTable* m_table;
     QWidget* m_elements;
-    QWidget* m_found;
+    QScrollArea* m_found;
     QVBoxLayout* m_otherwise;
     /// What is on show, which is not redrawn for every step of a preview.
     std::optional<ElementDetail> m_shown;
