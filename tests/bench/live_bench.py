@@ -32,7 +32,7 @@ def findings(program: Path, script: Path, runs: int) -> Iterator[Finding]:
     alone, first, second = map(statistics.median, zip(*rounds))
     yield Finding(f"The first look at `{script.stem}`",
                   f"{first:.1f} s: {first / alone:.2f} times its own", "1.3 times", first <= 1.3 * alone)
-    yield Finding("The second, after an edit", f"{second:.2f} s", "1 s", second < 1)
+    yield Finding("The second, after an edit of 3 s", f"{second:.2f} s", "1 s", second < 1)
 
 
 def main() -> int:

@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <cstdio>
+#include <thread>
 
 using namespace shapescope;
 
@@ -13,6 +14,8 @@ int main(int argc, char** argv) {
     const LiveSession session({.python = argv[1]});
     Script script = *OpenFile::read(argv[2]).script();
     for (int look = 0; look < 2; ++look) {
+        // While the person edits, the warm Python imports what the first run has imported late.
+        std::this_thread::sleep_for(std::chrono::seconds(3 * look));
         const auto started = std::chrono::steady_clock::now();
         const LiveRun run = session.run(script);
         const OpenFile file(script, {.recording = run.recording});
