@@ -243,7 +243,8 @@ private slots:
 
     void keepCarriageReturnsThatEndLinesAlone() {
         const Scratch scratch;
-        const std::string bytes = replaced(header + "ds = D.range(5)  # five\nds = ds.batch(2)\n", "\n", "\r");
+        std::string bytes = header + "ds = D.range(5)  # five\nds = ds.batch(2)\n";
+        std::ranges::replace(bytes, '\n', '\r');
         const std::string path = scratch.write("a.py", bytes);
         OpenFile::read(path).edited(edit::SetCode{argument(2, "batch_size"), "3"}).save(path);
         QCOMPARE(readFile(path), replaced(bytes, "batch(2)", "batch(3)"));
