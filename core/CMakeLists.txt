@@ -41,7 +41,7 @@ function(add_part part)
 endfunction()
 
 # Code that runs for each element is optimised fully. Code that runs once for each edit is compiled quickly.
-file(GLOB_RECURSE parsers CONFIGURE_DEPENDS base/*.cpp tensor/*.cpp formats/*.cpp)
+file(GLOB_RECURSE parsers CONFIGURE_DEPENDS base/*.cpp simd/*.cpp tensor/*.cpp formats/*.cpp)
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS graph/*.cpp engine/*.cpp ops/*.cpp stages/*.cpp inspect/writers/*.cpp)
 list(FILTER kernels EXCLUDE REGEX "/(ops/(python|python/bodies|numpy|control|version1|random/seeded|keras/[^/]+)|stages/keras)/[^/]+$")
 file(GLOB_RECURSE analyses CONFIGURE_DEPENDS *.cpp)

@@ -26,6 +26,10 @@ public:
     /// For a caller that cannot tell how many it needs: reads the further ahead the more it has read.
     bool next(Element& element) { return next(element, std::min<std::size_t>(m_count / 2, 256)); }
 
+    /// It may be read directly, once the cursor `isLevel` with it: holds nothing that was read ahead.
+    Iterator& iterator() const { return *m_iterator; }
+    bool isLevel() const { return m_position == m_chunk.size(); }
+
 private:
     IteratorPtr m_iterator;
     Chunk m_chunk;

@@ -171,6 +171,15 @@ void Tally::Component::seeValues(const Tensor& values, Index index, bool samples
     });
 }
 
+void Tally::Component::seeScalars(const Tensor& column) {
+    seeShape({});
+    repeats += column.size() - 1;
+    seeValues(column, 0, false);
+    if (column.size() > 1 && (isInteger(column.dtype()) || column.dtype() == DType::Bool))
+        for (const Index value : column.integers())
+            count(value);
+}
+
 void Tally::Component::addTo(ComponentObservation& total) {
     closeShape();
     for (Index length = 0; length < std::ssize(lengths); ++length)
@@ -211,6 +220,24 @@ void Tally::see(const Run& run, std::span<const Tensor> components, const Lineag
         else
             seeTensor(components[i].shape(), components[i]);
     }
+}
+
+void Tally::see(const Run& run, const Columns& columns, Index index) {
+    const bool areScalars = std::ranges::all_of(columns.components, [](const Tensor& x) { return x.rank() == 1; });
+    std::vector<Tensor> row;
+    Index done = 0;
+    for (; done < columns.count() && (!areScalars || index + done < keptElements); ++done) {
+        row.clear();
+        for (const Tensor& column : columns.components)
+            row.push_back(column.row(done));
+        see(run, row, columns.lineages[done], index + done);
+    }
+    if (done == columns.count())
+        return;
+    m_elements += columns.count() - done;
+    m_components.resize(columns.components.size());
+    for (std::size_t i = 0; i < m_components.size(); ++i)
+        m_components[i].seeScalars(columns.components[i].rows(done, columns.count()));
 }
 
 Index Tally::addTo(StageObservation& observation) {

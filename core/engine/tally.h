@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/engine/columns.h"
 #include "core/engine/run.h"
 
 namespace shapescope {
@@ -12,6 +13,8 @@ public:
 
     /// `index` counts the stage's elements within the pass, and decides which of the large ones are sampled.
     void see(const Run& run, std::span<const Tensor> components, const Lineage& lineage, Index index);
+    /// The same for each of these elements, the first of which has that index.
+    void see(const Run& run, const Columns& columns, Index index);
     /// Gives the number of elements that it held, and is empty again.
     Index addTo(StageObservation& observation);
 
@@ -32,6 +35,7 @@ private:
         void seeShape(const Shape& shape);
         void closeShape();
         void seeValues(const Tensor& values, Index index, bool samples);
+        void seeScalars(const Tensor& column);
         void count(Index value);
         void addTo(ComponentObservation& total);
     };

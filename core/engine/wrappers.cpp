@@ -7,27 +7,48 @@
 namespace shapescope {
 namespace {
 
-class ObservedIterator : public Iterator {
+class ObservedIterator : public Iterator, public ColumnSource {
 public:
     ObservedIterator(Run& run, IteratorPtr input, int stage, StageObservation* observation)
-        : m_run(run), m_input(std::move(input)), m_stage(stage), m_observation(observation),
-          m_earlier(observation ? observation->elements : 0) {}
+        : m_run(run), m_input(std::move(input)), m_columns(columnsOf(*m_input)), m_stage(stage),
+          m_observation(observation), m_earlier(observation ? observation->elements : 0) {}
 
     void pull(Chunk& out, std::size_t wanted) override {
-        Run::State& state = m_run.state();
         const std::size_t before = out.size();
-        const double start = secondsNow() - state.accountedSeconds;
-        m_input->pull(out, wanted);
-        m_tally.seconds = std::max(0.0, secondsNow() - state.accountedSeconds - start);
-        const auto fresh = std::span(out).subspan(before);
-        if (m_observation)
-            observe(fresh);
-        if (state.settings.tap && !fresh.empty())
-            state.settings.tap(m_stage, fresh);
-        state.accountedSeconds = std::max(state.accountedSeconds, secondsNow() - start);
+        timed([&] { m_input->pull(out, wanted); },
+              [&] {
+                  const auto fresh = std::span(out).subspan(before);
+                  if (m_observation)
+                      observe(fresh);
+                  if (const auto& tap = m_run.state().settings.tap; tap && !fresh.empty())
+                      tap(m_stage, fresh);
+              });
+    }
+
+    bool hasColumns() const override { return m_columns && !m_run.state().settings.tap; }
+
+    Columns pullColumns(Index wanted) override {
+        Columns columns;
+        timed([&] { columns = m_columns->pullColumns(wanted); },
+              [&] {
+                  m_tally.see(m_run, columns, m_earlier + m_count);
+                  m_count += m_tally.addTo(*m_observation);
+              });
+        return columns;
     }
 
 private:
+    /// The time of `read` is this stage's, as far as it is no earlier one's. That of `look` is no stage's.
+    template <typename Read, typename Look>
+    void timed(Read read, Look look) {
+        Run::State& state = m_run.state();
+        const double start = secondsNow() - state.accountedSeconds;
+        read();
+        m_tally.seconds = std::max(0.0, secondsNow() - state.accountedSeconds - start);
+        look();
+        state.accountedSeconds = std::max(state.accountedSeconds, secondsNow() - start);
+    }
+
     void observe(std::span<const Element> elements) {
         for (const Element& element : elements)
             if (!element.failure)
@@ -39,6 +60,7 @@ private:
 
     Run& m_run;
     IteratorPtr m_input;
+    ColumnSource* m_columns;
     int m_stage;
     StageObservation* m_observation;
     /// The elements of earlier passes, so that many short passes are sampled as one long one is.

@@ -74,7 +74,7 @@ void splitCsvLine(std::string_view line, const CsvDialect& dialect, std::size_t 
                 throw badQuotes(line, fields.size() - 1, "opens a quote and never closes it");
         } else {
             const std::size_t start = std::exchange(at, plainEnd(line, at, dialect));
-            fields.push_back({{line.data() + start, at - start}});
+            fields.emplace_back().text = {line.data() + start, at - start};
         }
         if (at < line.size() && line[at] != dialect.delimiter)
             throw badQuotes(line, fields.size() - 1,
@@ -134,7 +134,7 @@ std::size_t CsvRows::scan(std::string_view data, bool isAll) {
             const std::size_t start = std::exchange(at, plainEnd(data, at, m_dialect));
             for (; m_dialect.isLenient && isInside(); at = plainEnd(data, at + 1, m_dialect))
                 m_wasLenient = true;
-            m_fields.push_back({{data.data() + start, at - start}});
+            m_fields.emplace_back().text = {data.data() + start, at - start};
             for (; isInside(); at = plainEnd(data, at + 1, m_dialect))
                 flag("has a stray quote in it");
         }

@@ -1,4 +1,6 @@
 #include "core/formats/image_codecs.h"
+#include "core/formats/jpeg_part.h"
+#include "core/formats/jpeg_scan.h"
 
 #include <cstdio>
 #include <cstdlib>
@@ -42,6 +44,20 @@ struct Decoder : Codec<jpeg_decompress_struct> {
         jpeg_mem_src(this, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
         jpeg_read_header(this, TRUE);
     }
+
+    Decoder(std::string_view bytes, const Decoding& decoding) : Decoder(bytes, decoding.allowsTruncation) {
+        const int channels = decoding.channels == 0 ? std::min(num_components, 3) : decoding.channels;
+        if (channels != 3 || out_color_space != JCS_CMYK)
+            out_color_space = channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
+        do_fancy_upsampling = decoding.smoothsColours;
+        dct_method = decoding.isAccurate ? JDCT_ISLOW : JDCT_IFAST;
+        scale_num = 1;
+        scale_denom = decoding.shrinkBy;
+        jpeg_calc_output_dimensions(this);
+        refuseHugeImage({output_height, output_width, output_components});
+    }
+
+    bool hasInks() const { return out_color_space == JCS_CMYK; }
 };
 
 std::vector<JSAMPROW> rowsOf(Tensor image) {
@@ -86,25 +102,62 @@ Tensor partOf(Decoder& decoder, const std::array<Index, 4>& window) {
     return part;
 }
 
+/// Calls `read` with a decoder that has started, and says whether a JpegScan has taken that over.
+template <typename Read>
+void readScan(std::string_view bytes, const Decoding& decoding, Read read) {
+    for (const bool triesQuickly : {true, false}) {
+        try {
+            Decoder decoder(bytes, decoding);
+            jpeg_start_decompress(&decoder);
+            const std::unique_ptr<JpegScan> scan = triesQuickly ? JpegScan::takeOver(decoder) : nullptr;
+            return read(decoder, scan != nullptr);
+        } catch (const JpegScan::Irregular&) {
+            continue;
+        }
+    }
+}
+
+Tensor pixelsOf(Decoder& decoder, const Decoding& decoding, bool isTakenOver) {
+    const Tensor image =
+        decoding.window ? partOf(decoder, *decoding.window) : scanlines(decoder, decoder.output_height);
+    if (!decoding.window && !isTakenOver)
+        jpeg_finish_decompress(&decoder);
+    return decoder.hasInks() ? rgbFromInks(image, decoder.saw_Adobe_marker) : image;
+}
+
 } // namespace
 
 Tensor decodeJpeg(std::string_view bytes, const Decoding& decoding) {
-    Decoder decoder(bytes, decoding.allowsTruncation);
-    const int channels = decoding.channels == 0 ? std::min(decoder.num_components, 3) : decoding.channels;
-    const bool hasInks = channels == 3 && decoder.out_color_space == JCS_CMYK;
-    decoder.out_color_space = hasInks ? JCS_CMYK : channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
-    decoder.do_fancy_upsampling = decoding.smoothsColours;
-    decoder.dct_method = decoding.isAccurate ? JDCT_ISLOW : JDCT_IFAST;
-    decoder.scale_num = 1;
-    decoder.scale_denom = decoding.shrinkBy;
-    jpeg_calc_output_dimensions(&decoder);
-    refuseHugeImage({decoder.output_height, decoder.output_width, decoder.output_components});
-    jpeg_start_decompress(&decoder);
-    const Tensor image =
-        decoding.window ? partOf(decoder, *decoding.window) : scanlines(decoder, decoder.output_height);
-    if (!decoding.window)
-        jpeg_finish_decompress(&decoder);
-    return hasInks ? rgbFromInks(image, decoder.saw_Adobe_marker) : image;
+    Tensor image;
+    readScan(bytes, decoding,
+             [&](Decoder& decoder, bool isTakenOver) { image = pixelsOf(decoder, decoding, isTakenOver); });
+    return image;
+}
+
+Tensor blankJpeg(std::string_view bytes, const Decoding& decoding) {
+    const Decoder decoder(bytes, decoding);
+    return allocatePixels(DType::UInt8,
+                          {decoder.output_height, decoder.output_width, std::min(decoder.output_components, 3)});
+}
+
+void fillJpeg(std::string_view bytes, const Decoding& decoding, const std::array<Index, 4>& box, Tensor& image) {
+    readScan(bytes, decoding, [&](Decoder& decoder, bool isTakenOver) {
+        // Only of a file that was taken over is it known that its end holds no error.
+        if (!isTakenOver || decoder.hasInks() || !decoding.smoothsColours || decoding.shrinkBy != 1)
+            return copyItems(image, 0, pixelsOf(decoder, decoding, isTakenOver), 0, image.size());
+        // Colours are smoothed from their neighbours, which the outermost pixels lack.
+        constexpr Index margin = 4;
+        const auto [top, left, height, width] = box;
+        JDIMENSION first = std::max<Index>(left - margin, 0);
+        JDIMENSION columns = std::min(left + width + margin, image.dim(1)) - first;
+        jpeg_crop_scanline(&decoder, &first, &columns);
+        jpeg_skip_scanlines(&decoder, top);
+        std::vector<JSAMPROW> rows = rowsOf(image.rows(top, top + height));
+        for (JSAMPROW& row : rows)
+            row += first * image.dim(2);
+        for (Index done = 0; done < height;)
+            done += jpeg_read_scanlines(&decoder, &rows[done], height - done);
+    });
 }
 
 Shape jpegShape(std::string_view bytes) {

@@ -34,8 +34,34 @@ bool parseFloating(std::string_view text, T& value) {
     return true;
 }
 
+/// Most numbers in tables are a few digits with a point. A float holds those digits and their power of ten exactly, so
+/// one division rounds correctly.
+template <typename T>
+bool parseShortDecimal(std::string_view text, T& value) {
+    static constexpr std::array<T, 8> powers{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7};
+    static constexpr std::array<T, 2> signs{1, -1};
+    const bool isNegative = text.starts_with('-');
+    text.remove_prefix(isNegative);
+    if (text.size() > powers.size())
+        return false;
+    std::size_t point = text.size();
+    std::int32_t digits = 0;
+    for (std::size_t at = 0; at < text.size(); ++at) {
+        if (text[at] >= '0' && text[at] <= '9')
+            digits = digits * 10 + (text[at] - '0');
+        else if (text[at] != '.' || std::exchange(point, at) != text.size())
+            return false;
+    }
+    const bool hasPoint = point < text.size();
+    value = static_cast<T>(digits) / powers[text.size() - point - hasPoint] * signs[isNegative];
+    return text.size() > std::size_t{hasPoint};
+}
+
 template <typename T>
 bool parse(std::string_view text, T& value) {
+    if constexpr (std::is_floating_point_v<T>)
+        if (parseShortDecimal(text, value))
+            return true;
     const char* end = text.data() + text.size();
     if (const auto [stop, error] = std::from_chars(text.data(), end, value); error == std::errc() && stop == end)
         return true;

@@ -3,32 +3,27 @@
 #include "core/base/error.h"
 #include "core/graph/derivation.h"
 #include "core/graph/function.h"
+#include "core/graph/fusion.h"
 
 #include <algorithm>
 
 namespace shapescope {
 namespace {
 
-/// Joins each selector to the selector before it, where nothing else reads what lies between them.
-void fuseSelectors(Function& function) {
-    std::vector<int> readers(function.slotCount);
-    std::vector<Node*> selecting(function.slotCount);
-    for (const int slot : function.results)
-        ++readers[slot];
-    for (const Node& node : function.nodes)
-        for (const int slot : node.inputs)
-            ++readers[slot];
-    for (Node& node : function.nodes) {
-        if (!node.selector)
-            continue;
-        selecting[node.firstOutput] = &node;
-        Node* before = selecting[node.inputs[0]];
-        if (!before || readers[node.inputs[0]] > 1)
-            continue;
-        if (before->selection < 0)
-            before->selection = function.selectionCount++;
-        node.selection = before->selection;
-        before->closesSelection = node.opensSelection = false;
+void markLastUses(Function& function) {
+    // Constants and captures stay in their slots from one evaluation to the next.
+    std::vector<bool> isKept(function.slotCount);
+    for (const auto& constant : function.constants)
+        isKept[constant.second] = true;
+    for (const auto* slots : {&function.captures, &function.results})
+        for (const int slot : *slots)
+            isKept[slot] = true;
+    for (auto node = function.nodes.rbegin(); node != function.nodes.rend(); ++node) {
+        for (const int slot : node->inputs) {
+            if (!isKept[slot])
+                node->lastUses.push_back(slot);
+            isKept[slot] = true;
+        }
     }
 }
 
@@ -100,12 +95,7 @@ TracedFunction Graph::compile(std::span<const Symbol> results) {
     for (const Symbol& result : results)
         function->results.push_back(slotOf(result));
 
-    // Constants and captures stay in their slots from one evaluation to the next.
-    std::vector<bool> needed(m_slotCount), lasting(m_slotCount);
-    for (const auto& constant : m_constants)
-        lasting[constant.second] = true;
-    for (const auto& capture : m_captures)
-        lasting[capture.second] = true;
+    std::vector<bool> needed(m_slotCount);
     for (const int slot : function->results)
         needed[slot] = true;
 
@@ -115,12 +105,8 @@ TracedFunction Graph::compile(std::span<const Symbol> results) {
         const bool always = node->effect == Effect::Always && m_parent;
         if (!always && std::count(outputs, outputs + node->outputCount, true) == 0)
             continue;
-        Node& kept = function->nodes.emplace_back(*node);
-        for (const int slot : kept.inputs) {
-            if (!needed[slot] && !lasting[slot])
-                kept.lastUses.push_back(slot);
+        for (const int slot : function->nodes.emplace_back(*node).inputs)
             needed[slot] = true;
-        }
     }
     std::ranges::reverse(function->nodes);
 
@@ -138,10 +124,14 @@ TracedFunction Graph::compile(std::span<const Symbol> results) {
     std::ranges::copy_if(m_parameters, std::back_inserter(function->unusedParameters),
                          [&](int slot) { return !needed[slot]; });
     function->slotCount = m_slotCount;
-    markResults(*function);
     // At the top of a script, a session may feed any slot.
-    if (m_parent)
+    if (m_parent) {
+        fuseElementwise(*function);
+        fuseDecoding(*function);
         fuseSelectors(*function);
+    }
+    markResults(*function);
+    markLastUses(*function);
     traced.function = std::move(function);
     return traced;
 }

@@ -1,3 +1,4 @@
+#include "core/engine/columns.h"
 #include "core/engine/run_state.h"
 #include "core/ops/python/bodies/crossing.h"
 #include "core/ops/python/support.h"
@@ -27,7 +28,7 @@ public:
     /// `fill` gives the components of a row. `count` may be Cardinality::infinite.
     template <typename Fill>
     IteratorPtr iterate(Run& run, Index count, Fill fill) const {
-        const int id = m_isInner ? -1 : run.sourceId(m_step->stage, "", RecordPlace::Unit::Row);
+        const int id = sourceId(run);
         return iteratorOf(run, m_step, [=, next = Index{0}](Element& element, std::size_t) mutable {
             if (next == count)
                 return false;
@@ -37,7 +38,13 @@ public:
         });
     }
 
+    IteratorPtr iterate(Run& run, const std::vector<Tensor>& dense) const {
+        return overRows(run, dense, [id = sourceId(run)](Index row) { return Lineage{{id, row}}; });
+    }
+
 private:
+    int sourceId(Run& run) const { return m_isInner ? -1 : run.sourceId(m_step->stage, "", RecordPlace::Unit::Row); }
+
     StepPtr m_step;
     bool m_isInner;
 };
@@ -84,10 +91,13 @@ Value fromTensorSlices(Call& call) {
     const Index count = rows.count.known() ? rows.count.size : Cardinality::unknown;
     return emitDataset(
         call, data.symbols, {rows.row, Cardinality::exactly(count)}, [numbers = RowNumbers(call)](Frame& in) {
-            return datasetOf([numbers, all = std::make_shared<const Rows>(in.rest(), "tensors")](Run& run) {
-                return numbers.iterate(run, all->count(),
-                                       [all](Index i, std::vector<Tensor>& row) { all->copyRow(i, row); });
-            });
+            return datasetOf(
+                [numbers, components = in.rest(), all = std::make_shared<const Rows>(in.rest(), "tensors")](Run& run) {
+                    if (all->count() > 0 && std::ranges::count(components, DType::Variant, &Tensor::dtype) == 0)
+                        return numbers.iterate(run, components);
+                    return numbers.iterate(run, all->count(),
+                                           [all](Index i, std::vector<Tensor>& row) { all->copyRow(i, row); });
+                });
         });
 }
 

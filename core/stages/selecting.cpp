@@ -1,3 +1,4 @@
+#include "core/engine/columns.h"
 #include "core/engine/run_state.h"
 #include "core/engine/wrappers.h"
 #include "core/stages/support.h"
@@ -17,6 +18,61 @@ using enum StageInfo::Group;
 constexpr Index anyCount = std::numeric_limits<Index>::min();
 constexpr std::size_t mostListedFailures = 1000;
 
+class TakeIterator : public Iterator, public ColumnSource {
+public:
+    TakeIterator(IteratorPtr input, Index count)
+        : m_input(std::move(input)), m_columns(columnsOf(*m_input)), m_left(count) {}
+
+    void pull(Chunk& out, std::size_t wanted) override {
+        const auto before = std::ssize(out);
+        if (m_left > 0)
+            m_input->pull(out, std::min<std::size_t>(wanted, m_left));
+        m_left -= std::ranges::count(out.begin() + before, out.end(), nullptr, &Element::failure);
+    }
+
+    bool hasColumns() const override { return m_columns != nullptr; }
+    Columns pullColumns(Index wanted) override {
+        Columns columns = m_left > 0 ? m_columns->pullColumns(std::min(wanted, m_left)) : Columns();
+        m_left -= columns.count();
+        return columns;
+    }
+
+private:
+    IteratorPtr m_input;
+    ColumnSource* m_columns;
+    Index m_left;
+};
+
+class SkipIterator : public ElementIterator, public ColumnSource {
+public:
+    SkipIterator(Run& run, StepPtr step, IteratorPtr input, Index count)
+        : ElementIterator(run, std::move(step)), m_input(std::move(input)), m_columns(columnsOf(m_input.iterator())),
+          m_count(count), m_left(count) {}
+
+    bool hasColumns() const override { return m_columns != nullptr; }
+    Columns pullColumns(Index wanted) override {
+        return m_left == 0 && m_input.isLevel() ? m_columns->pullColumns(wanted) : Columns();
+    }
+
+private:
+    bool next(Element& element) override {
+        for (; m_input.next(element, m_left < 0 ? chunkLength : wanted() + m_left); m_left -= m_left > 0) {
+            // After a failure TensorFlow counts from the start again. An audit loses no record so.
+            if (m_left != 0 && element.failure && !run().state().settings.setAside)
+                m_left = m_count;
+            if (m_left == 0 || element.failure)
+                return true;
+            run().cancel.check();
+        }
+        return false;
+    }
+
+    Cursor m_input;
+    ColumnSource* m_columns;
+    Index m_count;
+    Index m_left;
+};
+
 Value take(Call& call) {
     StageInput input(call);
     const Symbol count = countArgument(call, "count");
@@ -29,13 +85,7 @@ Value take(Call& call) {
         const Index most = checkedCount(in[1], "count", anyCount);
         return most < 0 ? source : datasetOf([source, most](Run& run) {
             run.state().stopsEarly = true;
-            return chunkIteratorOf(
-                [elements = source->iterate(run), left = most](Chunk& out, std::size_t wanted) mutable {
-                    const auto before = std::ssize(out);
-                    if (left > 0)
-                        elements->pull(out, std::min<std::size_t>(wanted, left));
-                    left -= std::ranges::count(out.begin() + before, out.end(), nullptr, &Element::failure);
-                });
+            return std::make_unique<TakeIterator>(source->iterate(run), most);
         });
     });
 }
@@ -49,21 +99,7 @@ Value skip(Call& call) {
     });
     return emitDataset(call, {input.symbol, count}, input.type, [step = call.step()](Frame& in) {
         return datasetOf([source = datasetIn(in[0]), skips = checkedCount(in[1], "count", anyCount), step](Run& run) {
-            return iteratorOf(run, step,
-                              [&run, skips, cursor = Cursor(source->iterate(run)),
-                               left = skips](Element& element, std::size_t wanted) mutable {
-                                  for (; cursor.next(element, left < 0 ? chunkLength : wanted + left);
-                                       left -= left > 0) {
-                                      // After a failure TensorFlow counts from the start again. An audit loses no
-                                      // record so.
-                                      if (left != 0 && element.failure && !run.state().settings.setAside)
-                                          left = skips;
-                                      if (left == 0 || element.failure)
-                                          return true;
-                                      run.cancel.check();
-                                  }
-                                  return false;
-                              });
+            return std::make_unique<SkipIterator>(run, step, source->iterate(run), skips);
         });
     });
 }

@@ -1,6 +1,7 @@
 #include "core/stages/support.h"
 
 #include "core/base/text.h"
+#include "core/engine/columns.h"
 #include "core/engine/wrappers.h"
 #include "core/trace/tracer.h"
 
@@ -52,7 +53,9 @@ DatasetPtr StoredDataset::make(Chunk elements) {
     return std::make_shared<StoredDataset>(std::make_shared<const Chunk>(std::move(elements)));
 }
 
-IteratorPtr StoredDataset::iterate(Run& /*run*/) const {
+IteratorPtr StoredDataset::iterate(Run& run) const {
+    if (!m_elements)
+        return overRows(run, {m_rows}, [lineages = m_lineages](Index row) { return (*lineages)[row]; });
     return chunkIteratorOf([elements = m_elements, next = std::size_t{0}](Chunk& out, std::size_t wanted) mutable {
         for (; wanted > 0 && next < elements->size(); --wanted)
             out.push_back((*elements)[next++]);

@@ -21,13 +21,18 @@ std::vector<Cursor> cursorsOver(Run& run, const std::vector<DatasetPtr>& dataset
 class StoredDataset : public Dataset {
 public:
     explicit StoredDataset(std::shared_ptr<const Chunk> elements) : m_elements(std::move(elements)) {}
+    /// The rows of one dense component, each with a lineage.
+    StoredDataset(Tensor rows, std::shared_ptr<const std::vector<Lineage>> lineages)
+        : m_rows(std::move(rows)), m_lineages(std::move(lineages)) {}
     static DatasetPtr make(Chunk elements);
 
-    Index size() const { return std::ssize(*m_elements); }
+    Index size() const { return m_elements ? std::ssize(*m_elements) : m_rows.dim(0); }
     IteratorPtr iterate(Run& run) const override;
 
 private:
     std::shared_ptr<const Chunk> m_elements;
+    Tensor m_rows;
+    std::shared_ptr<const std::vector<Lineage>> m_lineages;
 };
 
 /// An ElementIterator from `bool produce(Element&, std::size_t wanted)`, which may change what it has captured.

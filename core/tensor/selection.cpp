@@ -97,4 +97,27 @@ Tensor Selection::take(const Tensor* destination) {
     return result;
 }
 
+Tensor Selection::takeUncast() {
+    if (m_dtype == DType::Float32 && (m_source.dtype() == DType::UInt8 || m_source.dtype() == DType::Bool))
+        m_dtype = m_source.dtype();
+    Tensor result = take();
+    // A selector that fails after this is asked for its operand again.
+    m_dtype = m_source.dtype();
+    m_isArranged = false;
+    return result;
+}
+
+std::pair<Index, Index> Selection::reachIn(const Tensor& whole) const {
+    if (!m_isArranged || m_source.data<char>() != whole.data<char>() || m_source.shape() != whole.shape())
+        return {0, whole.size() - 1};
+    Index lowest = m_start, highest = m_start;
+    for (int axis = 0; axis < rank(); ++axis) {
+        const auto [step, first, end] = m_axes[axis];
+        if (first == end)
+            return {0, 0};
+        (step < 0 ? lowest : highest) += (end - first - 1) * step;
+    }
+    return {lowest, highest};
+}
+
 } // namespace shapescope

@@ -39,6 +39,11 @@ public:
     Tensor read(const Tensor* destination = nullptr) const;
     /// The same, after which the selection holds nothing.
     Tensor take(const Tensor* destination = nullptr);
+    /// The same for a reader that turns bytes into floats itself: a last cast from uint8 or bool to float32 is left
+    /// out.
+    Tensor takeUncast();
+    /// The lowest and the highest position in `whole`, which it started from, that reading it may touch.
+    std::pair<Index, Index> reachIn(const Tensor& whole) const;
 
 private:
     /// Positions [first, end) lie in the source, `step` items apart; the others are zeros.

@@ -8,10 +8,11 @@ namespace {
 
 /// A layer may include itself and those before it.
 const QStringList layers = {
-    "core/base/",  "core/tensor/",  "core/syntax/", "core/formats/", "core/types/", "core/facts/",    "core/graph/",
-    "core/trace/", "core/ops/",     "core/engine/", "core/stages/",  "core/live/",  "core/pipeline/", "core/checks/",
-    "core/audit/", "core/inspect/", "ui/base/",     "ui/look/",      "ui/charts/",  "ui/document/",   "ui/editor/",
-    "ui/views/",   "ui/forms/",     "ui/flow/",     "ui/live/",      "ui/learn/",   "ui/window/",     "app/"};
+    "core/base/",  "core/tensor/",   "core/simd/",   "core/syntax/", "core/formats/", "core/types/",
+    "core/facts/", "core/graph/",    "core/trace/",  "core/ops/",    "core/engine/",  "core/stages/",
+    "core/live/",  "core/pipeline/", "core/checks/", "core/audit/",  "core/inspect/", "ui/base/",
+    "ui/look/",    "ui/charts/",     "ui/document/", "ui/editor/",   "ui/views/",     "ui/forms/",
+    "ui/flow/",    "ui/live/",       "ui/learn/",    "ui/window/",   "app/"};
 
 /// -1 for a path outside every layer.
 qsizetype layerOf(const QString& path) {

@@ -2,6 +2,7 @@
 #include "core/ops/array/support.h"
 #include "core/ops/common/term.h"
 #include "core/ops/math/broadcast.h"
+#include "core/ops/math/fusable.h"
 #include "core/tensor/visit.h"
 
 #include <algorithm>
@@ -114,8 +115,9 @@ Value where(Call& call, bool broadcasts) {
             },
             moving);
     const Broadcasting choices{call.title(), "x", "y"}, all{call.title(), "condition", "x"};
-    return call.emit(
-        {condition, x, y}, denseLike(x, all.shape(condition.shape(), choices.shape(x.shape(), y.shape()))),
+    return emitFusable(
+        call, simd::Op::Select, {condition, x, y},
+        denseLike(x, all.shape(condition.shape(), choices.shape(x.shape(), y.shape()))),
         [choices, all](Frame& in) {
             return selected(in[0], in[1], in[2], all.shape(in[0].shape(), choices.shape(in[1].shape(), in[2].shape())));
         },

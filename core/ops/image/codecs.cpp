@@ -1,4 +1,6 @@
 #include "core/formats/image.h"
+#include "core/formats/jpeg_part.h"
+#include "core/graph/fusion.h"
 #include "core/ops/array/support.h"
 #include "core/ops/image/images.h"
 #include "core/ops/image/levels.h"
@@ -97,15 +99,37 @@ std::optional<Error> faultIn(const Decoding& decoding) {
     return std::nullopt;
 }
 
+/// Of a JPEG, it can decode just a part.
+DecodingKernel decodingInParts(const Kernel& whole, const Decoding& decoding) {
+    const auto isJpeg = [](const Tensor& contents) {
+        return contents.rank() == 0 && imageFormatOf(contents.stringAt()) == ImageFormat::Jpeg;
+    };
+    const auto open = [=](Frame& in) {
+        return isJpeg(in[0]) ? reading(in[0], [&](std::string_view bytes) { return blankJpeg(bytes, decoding); })
+                             : whole(in);
+    };
+    const auto fill = [=](const Tensor& contents, Tensor& image, Index first, Index last) {
+        if (!isJpeg(contents))
+            return;
+        const Index width = image.dim(1), from = first / image.dim(2), to = last / image.dim(2);
+        const std::array box{from / width, from % width, to / width - from / width + 1, to % width - from % width + 1};
+        reading(contents, [&](std::string_view bytes) { fillJpeg(bytes, decoding, box, image); });
+    };
+    return {whole, open, fill};
+}
+
 Symbol emitDecoded(Call& call, Decoder decoder, Decoding decoding, DType dtype = DType::UInt8) {
     const Symbol contents = contentsOf(call);
     const TensorType type = decodedType(call, decoder, decoding, dtype);
     if (const std::optional<Error> error = faultIn(decoding))
         return array::doomed(call, {contents}, type, *error);
-    return call.emit({contents}, type, [=, title = call.title()](Frame& in) {
+    const Kernel whole = [=, title = call.title()](Frame& in) {
         return scaledTo(
             reading(in[0], [&](std::string_view bytes) { return decoded(bytes, decoder, decoding, title); }), dtype);
-    });
+    };
+    if (dtype != DType::UInt8 || decoding.channels == 4 || decoder == Decoder::Gif || decoder == Decoder::Bmp)
+        return call.emit({contents}, type, whole);
+    return call.emitMany({contents}, {type}, decodingInParts(whole, decoding))[0];
 }
 
 Decoding jpegDecoding(const Call& call) {

@@ -29,10 +29,11 @@ Recolour eachPixel(Function function) {
         visitFloating(result.dtype(), [&]<typename T>(T) {
             vectorised([=, in = pixels.data<T>(), out = result.mutableData<T>(), count = pixels.size() / 3] {
                 for (std::size_t i = 0; i < static_cast<std::size_t>(count); ++i) {
-                    const Pixel pixel = function(Pixel{in[3 * i], in[3 * i + 1], in[3 * i + 2]}, number);
+                    const PixelOf<T> pixel =
+                        function(PixelOf<T>{in[3 * i], in[3 * i + 1], in[3 * i + 2]}, static_cast<T>(number));
 #pragma GCC unroll 3
                     for (int channel = 0; channel < made; ++channel)
-                        out[made * i + channel] = static_cast<T>(pixel[channel]);
+                        out[made * i + channel] = pixel[channel];
                 }
             });
         });
@@ -51,7 +52,7 @@ Symbol emitPixels(Call& call, const std::vector<Symbol>& inputs, StaticShape sha
         const double number = in.size() > 1 ? in[1].realAt() : 0;
         Shape sizes = in[0].shape();
         sizes[sizes.rank() - 1] = made;
-        Tensor result = Tensor::allocate(in[0].dtype(), sizes);
+        Tensor result = placed(in.destination(), in[0].dtype(), sizes);
         recolour(in[0], number, result);
         return result;
     };
@@ -78,9 +79,9 @@ TraceFunction converting(auto function) {
 
 /// Each row holds the weights of one channel of the result.
 auto mixing(const std::array<Pixel, 3>& rows) {
-    return [rows](const Pixel& x, double) {
-        const auto mix = [&](const Pixel& row) { return row[0] * x[0] + row[1] * x[1] + row[2] * x[2]; };
-        return Pixel{mix(rows[0]), mix(rows[1]), mix(rows[2])};
+    return [rows]<typename T>(const PixelOf<T>& x, T) {
+        const auto mix = [&](const Pixel& row) { return T(row[0]) * x[0] + T(row[1]) * x[1] + T(row[2]) * x[2]; };
+        return PixelOf<T>{mix(rows[0]), mix(rows[1]), mix(rows[2])};
     };
 }
 
@@ -130,14 +131,14 @@ void defineColours(const Definer& define) {
         .function("tf.image.grayscale_to_rgb", "images, name=None", "Repeats one channel three times.", fromGrey);
     define.as(OpKind::Colour)
         .function("tf.image.rgb_to_hsv", "images, name=None", "Hue, saturation and value from red, green and blue.",
-                  converting([](const Pixel& rgb, double) {
-                      const Hued colour = Hued::of(rgb);
-                      return Pixel{colour.hue / 6, colour.saturation(), colour.most};
+                  converting([]<typename T>(const PixelOf<T>& rgb, T) {
+                      const auto colour = HuedOf<T>::of(rgb);
+                      return PixelOf<T>{colour.hue / 6, colour.saturation(), colour.most};
                   }));
     define.as(OpKind::Colour)
         .function("tf.image.hsv_to_rgb", "images, name=None", "Red, green and blue from hue, saturation and value.",
-                  converting([](const Pixel& hsv, double) {
-                      return Hued{hsv[0] * 6, hsv[2] * (1 - hsv[1]), hsv[2]}.rgb();
+                  converting([]<typename T>(const PixelOf<T>& hsv, T) {
+                      return HuedOf<T>{hsv[0] * 6, hsv[2] * (1 - hsv[1]), hsv[2]}.rgb();
                   }));
     constexpr Pixel luma{0.299, 0.587, 0.114};
     define.as(OpKind::Colour)
@@ -159,18 +160,20 @@ void defineColours(const Definer& define) {
     define.as(OpKind::Colour)
         .function("tf.image.adjust_hue", "image, delta, name=None",
                   "Turns the colour circle by that share of a whole turn.",
-                  adjusting([](const Pixel& rgb, double delta) {
-                      Hued colour = Hued::of(rgb);
-                      const double turns = colour.hue / 6 + delta;
-                      colour.hue = 6 * (turns - std::floor(turns));
+                  adjusting([]<typename T>(const PixelOf<T>& rgb, T delta) {
+                      auto colour = HuedOf<T>::of(rgb);
+                      const T turned = colour.hue + 6 * (delta - std::floor(delta));
+                      colour.hue = turned < 6 ? turned : turned - 6;
                       return colour.rgb();
                   }));
     define.as(OpKind::Colour)
         .function("tf.image.adjust_saturation", "image, saturation_factor, name=None", "Multiplies the saturation.",
-                  adjusting([](const Pixel& rgb, double factor) {
-                      Hued colour = Hued::of(rgb);
-                      colour.least = colour.most * (1 - std::clamp(colour.saturation() * factor, 0.0, 1.0));
-                      return colour.rgb();
+                  adjusting([]<typename T>(const PixelOf<T>& rgb, T factor) {
+                      const auto colour = HuedOf<T>::of(rgb);
+                      const T most = colour.most, range = most - colour.least;
+                      const T stretch = range > 0 ? std::max<T>(std::min<T>(range * factor, most), 0) / range : 0;
+                      const auto channel = [&](T value) { return most - (most - value) * stretch; };
+                      return PixelOf<T>{channel(rgb[0]), channel(rgb[1]), channel(rgb[2])};
                   }));
     defineRandom(define.as(OpKind::Colour, Trait::SharedDraw), "hue", "image, max_delta",
                  "Changes the hue by a random amount.", byRandomDelta("tf.image.adjust_hue", 0.5));

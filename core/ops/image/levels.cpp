@@ -78,27 +78,59 @@ double sumOf(const float* items, Index count, Add add) {
     return total;
 }
 
-Tensor standardised(Frame& in) {
-    const Layout layout = layoutOf(in[0].shape(), -1);
-    const Tensor images = castTo(in.take(0), DType::Float32);
-    Tensor result = placedOver(images, in.destination(), DType::Float32, images.shape());
-    const Index size = layout.imageSize();
+struct Moments {
+    double mean;
+    double variance;
+};
+
+Moments momentsOf(const float* items, Index size) {
     const auto count = static_cast<double>(size);
-    for (Index i = 0; i < layout.count; ++i) {
-        const float* items = images.data<float>() + i * size;
-        float* out = result.mutableData<float>() + i * size;
-        vectorised([=] {
-            const auto addItem = [](auto& sum, const auto& x) { sum += x; };
-            const auto mean = static_cast<float>(sumOf(items, size, addItem) / count);
-            const auto addSquare = [mean](auto& sum, const auto& x) { sum += (x - mean) * (x - mean); };
-            const double variance = sumOf(items, size, addSquare) / count;
-            const auto scale = static_cast<float>(1 / std::sqrt(larger(variance, 1 / count)));
-#pragma GCC unroll 4
-            for (Index at = 0; at < size; ++at)
-                out[at] = (items[at] - mean) * scale;
-        });
+    const auto mean = static_cast<float>(sumOf(items, size, [](auto& sum, const auto& x) { sum += x; }) / count);
+    return {mean, sumOf(items, size, [mean](auto& sum, const auto& x) { sum += (x - mean) * (x - mean); }) / count};
+}
+
+Moments momentsOf(const std::uint8_t* items, Index size) {
+    constexpr Index safeLength = 1 << 15;
+    Index sum = 0, squares = 0;
+    for (Index first = 0; first < size; first += safeLength) {
+        std::int32_t partSum = 0, partSquares = 0;
+        for (Index at = first, end = std::min(size, first + safeLength); at < end; ++at) {
+            const std::int16_t item = items[at];
+            partSum += item;
+            partSquares += item * item;
+        }
+        sum += partSum;
+        squares += partSquares;
     }
-    return result;
+    const auto count = static_cast<double>(size), mean = static_cast<double>(sum) / count;
+    return {mean, static_cast<double>(squares) / count - mean * mean};
+}
+
+template <typename T>
+void standardise(float* out, const T* items, Index size) {
+    vectorised([=] {
+        const Moments moments = momentsOf(items, size);
+        const auto mean = static_cast<float>(moments.mean);
+        const auto scale = static_cast<float>(1 / std::sqrt(larger(moments.variance, 1 / static_cast<double>(size))));
+        for (Index at = 0; at < size; ++at)
+            out[at] = (static_cast<float>(items[at]) - mean) * scale;
+    });
+}
+
+void selectStandardised(Selection& items, Frame& in) {
+    const Layout layout = layoutOf(items.shape(), -1);
+    Tensor images = items.takeUncast();
+    if (images.dtype() != DType::UInt8)
+        images = castTo(images, DType::Float32);
+    Tensor result = placedOver(images, in.destination(), DType::Float32, images.shape());
+    for (Index i = 0, size = layout.imageSize(); i < layout.count; ++i) {
+        float* out = result.mutableData<float>() + i * size;
+        if (images.dtype() == DType::UInt8)
+            standardise(out, images.data<std::uint8_t>() + i * size, size);
+        else
+            standardise(out, images.data<float>() + i * size, size);
+    }
+    items.start(std::move(result));
 }
 
 Value adjustContrast(Call& call) {
@@ -165,7 +197,7 @@ void defineLevels(const Definer& define) {
                   [](Call& call) {
                       const Symbol images = imagesOf(call, -1);
                       dtypes::ordered.require(call, 0, images);
-                      return call.emit({images}, {DType::Float32, images.shape()}, standardised);
+                      return call.emitSelection({images}, {DType::Float32, images.shape()}, selectStandardised);
                   });
     define.as(OpKind::Brightness)
         .function("tf.image.adjust_brightness", "image, delta", "Adds to every value, on a scale of 0 to 1.",

@@ -42,14 +42,17 @@ std::vector<Index> nearestPixels(const Axis& axis) {
     return pixels;
 }
 
+/// Where the two pixels around a place start, among items that are `step` apart from one pixel to the next.
 struct Blend {
-    Index lower;
-    Index upper;
+    std::int32_t lower;
+    std::int32_t upper;
     float share;
 
-    Blend(const Axis& axis, Index i)
-        : lower(axis.clamped(std::floor(axis.place(i)))), upper(axis.clamped(std::ceil(axis.place(i)))),
-          share(axis.place(i) - std::floor(axis.place(i))) {}
+    static Blend of(const Axis& axis, Index i, Index step) {
+        const float place = axis.place(i);
+        return {static_cast<std::int32_t>(axis.clamped(std::floor(place)) * step),
+                static_cast<std::int32_t>(axis.clamped(std::ceil(place)) * step), place - std::floor(place)};
+    }
 };
 
 /// The channels of a pixel are blended four at a time, so rows have room for this many more after their end.
@@ -57,13 +60,15 @@ constexpr Index lanes = 4;
 using Lanes [[gnu::vector_size(lanes * sizeof(float))]] = float;
 
 /// What spills over into the next pixel is overwritten: by that pixel, or by the turn of its first channels.
-void blendColumns(float* out, const float* row, const std::vector<Blend>& columns, Index channels) {
+void blendColumns(float* out, const float* row, std::span<const Blend> columns, Index channels) {
     for (Index first = (channels - 1) / lanes * lanes; first >= 0; first -= lanes) {
         float* next = out + first;
+        const float* items = row + first;
+#pragma GCC unroll 4
         for (const Blend& blend : columns) {
             Lanes left, right;
-            std::memcpy(&left, row + blend.lower * channels + first, sizeof left);
-            std::memcpy(&right, row + blend.upper * channels + first, sizeof right);
+            std::memcpy(&left, items + blend.lower, sizeof left);
+            std::memcpy(&right, items + blend.upper, sizeof right);
             left += (right - left) * blend.share;
             std::memcpy(next, &left, sizeof left);
             next += channels;
@@ -72,35 +77,34 @@ void blendColumns(float* out, const float* row, const std::vector<Blend>& column
 }
 
 template <typename T>
-void blendLinearly(float* out, const T* in, const Layout& from, const Axis& rows, const Axis& columns) {
-    std::vector<Blend> across;
-    across.reserve(columns.to);
-    for (Index x = 0; x < columns.to; ++x)
-        across.emplace_back(columns, x);
+void blendLinearly(float* result, const T* in, const Layout& from, const Axis& rows, const Axis& columns) {
+    const Index length = columns.to * from.channels, rowSize = from.rowSize();
     // Two neighbouring rows are needed at a time, so even rows are kept in one buffer and odd ones in the other.
-    const Index length = columns.to * from.channels;
-    std::vector<float> buffers(2 * (length + lanes)), source(from.rowSize() + lanes);
-    std::array<Index, 2> held{-1, -1};
-    const auto blended = [&](Index row) {
-        float* buffer = buffers.data() + row % 2 * (length + lanes);
-        if (std::exchange(held[row % 2], row) != row) {
-            vectorised([size = from.rowSize(), items = in + row * from.rowSize(), floats = source.data()] {
-                std::copy_n(items, size, floats);
-            });
-            blendColumns(buffer, source.data(), across, from.channels);
-        }
-        return buffer;
-    };
-    for (Index i = 0; i < from.count; ++i) {
-        for (Index y = 0; y < rows.to; ++y, out += length) {
-            const Blend down(rows, y);
-            const float *top = blended(i * from.height + down.lower), *bottom = blended(i * from.height + down.upper);
-            vectorised([=, share = down.share] {
+    Tensor buffers = Tensor::zeros(DType::Float32, {2 * (length + lanes) + rowSize + lanes});
+    std::vector<Blend> blends(columns.to);
+    vectorised([=, across = std::span(blends), memory = buffers.mutableData<float>()] {
+        for (Index x = 0; x < columns.to; ++x)
+            across[x] = Blend::of(columns, x, from.channels);
+        float *source = memory + 2 * (length + lanes), *out = result;
+        std::array<Index, 2> held{-1, -1};
+        const auto blended = [&](Index row) {
+            float* buffer = memory + row % 2 * (length + lanes);
+            if (std::exchange(held[row % 2], row) != row) {
+                std::copy_n(in + row * rowSize, rowSize, source);
+                blendColumns(buffer, source, across, from.channels);
+            }
+            return buffer;
+        };
+        for (Index i = 0; i < from.count; ++i) {
+            for (Index y = 0; y < rows.to; ++y, out += length) {
+                const Blend down = Blend::of(rows, y, 1);
+                const float *top = blended(i * from.height + down.lower),
+                            *bottom = blended(i * from.height + down.upper);
                 for (Index x = 0; x < length; ++x)
-                    out[x] = top[x] + (bottom[x] - top[x]) * share;
-            });
+                    out[x] = top[x] + (bottom[x] - top[x]) * down.share;
+            }
         }
-    }
+    });
 }
 
 struct Tap {

@@ -89,13 +89,16 @@ Value emitResize(Call& call, const Resampling& resampling, bool keepsProportions
         shape[-2].is(sides[1].size))
         return images;
     resizable.require(call, 0, images);
-    return call.emit({images, size}, resizedType(images, resampling, sides[0], sides[1]), [=](Frame& in) {
-        const Layout from = layoutOf(in[0].shape());
+    const auto selector = [=](Selection& items, Frame& in) {
+        const Layout from = layoutOf(items.shape());
         Shape to = positiveSides(in[1], "size");
         if (keepsProportions && (to = fitted(from.height, from.width, to)).count() == 0)
             throw badSize(to.text());
-        return resized(in[0], to[0], to[1], resampling, in.destination());
-    });
+        // Only the nearest pixel keeps its dtype.
+        const Tensor source = resampling.method == ResizeMethod::Nearest ? items.read() : items.takeUncast();
+        items.start(resized(source, to[0], to[1], resampling, in.destination()));
+    };
+    return call.emitSelection({images, size}, resizedType(images, resampling, sides[0], sides[1]), selector);
 }
 
 /// As `fitted`, but not yet rounded.

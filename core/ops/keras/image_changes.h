@@ -2,6 +2,7 @@
 
 #include "core/ops/image/images.h"
 #include "core/ops/keras/image_layers.h"
+#include "core/simd/kernels.h"
 
 // What the augmentation layers do to float32 images, apart from their arguments, so that one layer can use another.
 
@@ -13,7 +14,7 @@ ImageChange eachImage(std::function<void(float* out, const Tensor& in, Draws&)> 
 /// Reads an image between its pixels and beyond its edges.
 class Sampler {
 public:
-    enum class Fill { Reflect, Mirror, Wrap, Constant, Nearest };
+    using Fill = simd::Fill;
 
     Sampler(Fill fill, bool isNearest, float outside) : m_fill(fill), m_isNearest(isNearest), m_outside(outside) {}
     /// From `fill_mode`, which is one of `modes`, and from `interpolation` and `fill_value`.
@@ -27,9 +28,6 @@ public:
     void draw(float* out, const Tensor& in, Source source) const;
 
 private:
-    Index inside(Index at, Index size) const;
-    void blend(float* out, const float* in, const image::Layout& layout, double y, double x) const;
-
     Fill m_fill;
     bool m_isNearest;
     float m_outside;

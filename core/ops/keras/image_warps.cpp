@@ -26,48 +26,40 @@ bool Sampler::takesNearest(const Call& call) {
     return chosen(call, "interpolation", "bilinear nearest") == "nearest";
 }
 
-/// The pixel that stands in for one that may lie outside; -1 for the constant.
-inline Index Sampler::inside(Index at, Index size) const {
-    if (at >= 0 && at < size)
-        return at;
-    const Index folded = (at % (2 * size) + 2 * size) % (2 * size);
-    switch (m_fill) {
-    case Fill::Reflect: return folded < size ? folded : 2 * size - 1 - folded;
-    case Fill::Mirror: return size == 1 ? 0 : size - 1 - std::abs(std::abs(at) % (2 * size - 2) - (size - 1));
-    case Fill::Wrap: return folded % size;
-    case Fill::Nearest: return at < 0 ? 0 : size - 1;
-    default: return -1;
-    }
-}
-
-inline void Sampler::blend(float* out, const float* in, const Layout& layout, double y, double x) const {
-    const double top = m_isNearest ? std::round(y) : std::floor(y), left = m_isNearest ? std::round(x) : std::floor(x);
-    const double down = m_isNearest ? 0 : y - top, across = m_isNearest ? 0 : x - left;
-    const Index rows[] = {inside(std::llrint(top), layout.height), inside(std::llrint(top) + 1, layout.height)};
-    const Index columns[] = {inside(std::llrint(left), layout.width), inside(std::llrint(left) + 1, layout.width)};
-    const auto corner = [&](Index row, Index column, double weight) {
-        const float* pixel = row < 0 || column < 0 ? nullptr : in + row * layout.rowSize() + column * layout.channels;
-        return [=, this](Index channel) { return static_cast<float>(weight) * (pixel ? pixel[channel] : m_outside); };
-    };
-    const auto topLeft = corner(rows[0], columns[0], (1 - down) * (1 - across)),
-               topRight = corner(rows[0], columns[1], (1 - down) * across),
-               bottomLeft = corner(rows[1], columns[0], down * (1 - across)),
-               bottomRight = corner(rows[1], columns[1], down * across);
-    for (Index c = 0; c < layout.channels; ++c)
-        out[c] = topLeft(c) + topRight(c) + bottomLeft(c) + bottomRight(c);
-}
-
 template <typename Source>
 void Sampler::draw(float* out, const Tensor& in, Source source) const {
-    vectorised([=, this, items = in.data<float>(), layout = Layout(in.shape())] {
-        float* pixel = out;
-        for (Index row = 0; row < layout.height; ++row) {
-            for (Index column = 0; column < layout.width; ++column, pixel += layout.channels) {
-                const auto [y, x] = source(static_cast<double>(row), static_cast<double>(column));
-                blend(pixel, items, layout, y, x);
+    const Layout layout(in.shape());
+    if (in.size() == 0)
+        return;
+    constexpr auto spill = static_cast<Index>(simd::Raster::spill);
+    Tensor padded = Tensor::allocate(DType::Float32, {in.size() + layout.channels + spill});
+    copyItems(padded, 0, in, 0, in.size());
+    std::fill_n(padded.mutableData<float>() + in.size(), layout.channels + spill, m_outside);
+    const simd::Raster image{padded.data<float>(),
+                             static_cast<int>(layout.height),
+                             static_cast<int>(layout.width),
+                             static_cast<int>(layout.channels),
+                             m_fill,
+                             m_isNearest};
+    // A band of rows at a time, so that its places stay in the cache.
+    const int bandHeight = std::max(512 / image.width, 1);
+    const Index length = Index{bandHeight} * layout.width + static_cast<Index>(simd::lanes);
+    Tensor band = Tensor::zeros(DType::Float32, {2 + layout.channels, length});
+    float *ys = band.mutableData<float>(), *xs = ys + length, *pixels = xs + length;
+    for (int top = 0; top < image.height; top += bandHeight) {
+        const int height = std::min(bandHeight, image.height - top);
+        vectorised([=, width = image.width] {
+            for (int row = 0; row < height; ++row) {
+                for (int column = 0; column < width; ++column) {
+                    const auto [y, x] = source(static_cast<double>(top + row), static_cast<double>(column));
+                    ys[Index{row} * width + column] = static_cast<float>(y);
+                    xs[Index{row} * width + column] = static_cast<float>(x);
+                }
             }
-        }
-    });
+        });
+        simd::kernels().sample(pixels, image, ys, xs, height * layout.width);
+        out = std::copy_n(pixels, height * layout.rowSize(), out);
+    }
 }
 
 namespace {

@@ -1,8 +1,8 @@
 #include "core/ops/math/binary_kernels.h"
 
-#include "core/base/vectorised.h"
 #include "core/ops/common/dtypes.h"
 #include "core/ops/math/broadcast.h"
+#include "core/ops/math/fusable.h"
 
 #include <cmath>
 
@@ -96,22 +96,17 @@ void loop(const char* first, Index xStep, const char* second, Index yStep, char*
     const auto *x = reinterpret_cast<const T*>(first), *y = reinterpret_cast<const T*>(second);
     auto* out = reinterpret_cast<decltype(combine<operation>(*x, *y))*>(target);
     // Only the types of most large tensors are worth loops that the compiler can vectorise.
-    if constexpr (std::is_same_v<T, float> || std::is_same_v<T, std::uint8_t>) {
-        if (xStep && !yStep)
-            return vectorised([=, constant = *y] {
-                for (Index i = 0; i < count; ++i)
-                    out[i] = combine<operation>(x[i], constant);
-            });
-        if (xStep)
-            return vectorised([=] {
-                for (Index i = 0; i < count; ++i)
-                    out[i] = combine<operation>(x[i], y[i]);
-            });
-        if (yStep)
-            return vectorised([=, constant = *x] {
-                for (Index i = 0; i < count; ++i)
-                    out[i] = combine<operation>(constant, y[i]);
-            });
+    if constexpr (std::is_arithmetic_v<T> && sizeof(T) <= 4) {
+        if (xStep && yStep) {
+            for (Index i = 0; i < count; ++i)
+                out[i] = combine<operation>(x[i], y[i]);
+            return;
+        }
+        if (const T constant = *y; xStep) {
+            for (Index i = 0; i < count; ++i)
+                out[i] = combine<operation>(x[i], constant);
+            return;
+        }
     }
     for (Index i = 0; i < count; ++i)
         out[i] = combine<operation>(x[i * xStep], y[i * yStep]);
@@ -147,6 +142,30 @@ std::pair<DType, PairLoop> methodFor(BinaryOp operation, DType dtype) {
     case DType::Complex64:
     case DType::Complex128: return {dtype, nullptr};
     default: return {wideOf(dtype), visitWide(wideOf(dtype), [&]<typename T>(T) { return loopOf<T>(operation); })};
+    }
+}
+
+/// The same on floats, and on bools as 0 and 1.
+std::optional<simd::Op> vectorOpOf(BinaryOp operation) {
+    switch (operation) {
+    case Add: return simd::Op::Add;
+    case Subtract: return simd::Op::Subtract;
+    case And:
+    case Multiply: return simd::Op::Multiply;
+    case Divide: return simd::Op::Divide;
+    case Power: return simd::Op::Power;
+    case Or:
+    case Maximum: return simd::Op::Maximum;
+    case Minimum: return simd::Op::Minimum;
+    case SquaredDifference: return simd::Op::SquaredDifference;
+    case Equal: return simd::Op::Equal;
+    case Xor:
+    case NotEqual: return simd::Op::NotEqual;
+    case Less: return simd::Op::Less;
+    case LessEqual: return simd::Op::LessEqual;
+    case Greater: return simd::Op::Greater;
+    case GreaterEqual: return simd::Op::GreaterEqual;
+    default: return std::nullopt;
     }
 }
 
@@ -197,7 +216,7 @@ Semantics semanticsOf(BinaryOp operation) {
 Symbol emitBinary(Call& call, BinaryOp operation, const Symbol& x, const Symbol& y) {
     const TensorType type{isComparison(operation) ? DType::Bool : x.dtype(),
                           Broadcasting{call.title()}.shape(x.shape(), y.shape())};
-    return call.emit({x, y}, type, binaryKernel(call, operation, x.dtype()));
+    return emitFusable(call, vectorOpOf(operation), {x, y}, type, binaryKernel(call, operation, x.dtype()));
 }
 
 } // namespace shapescope

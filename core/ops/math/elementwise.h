@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/base/vectorised.h"
 #include "core/ops/common/dtypes.h"
 
 namespace shapescope {
@@ -12,14 +11,8 @@ Tensor elementwise(const Tensor& x, Function function, const Tensor* destination
     const T* in = x.data<T>();
     Tensor result = placedOver(x, destination, dtypeFor<Result>(), x.shape());
     auto* out = result.mutableData<Result>();
-    const auto loop = [=, count = x.size()] {
-        for (Index i = 0; i < count; ++i)
-            out[i] = static_cast<Result>(function(in[i]));
-    };
-    if constexpr (std::is_same_v<T, float>)
-        vectorised(loop);
-    else
-        loop();
+    for (Index i = 0, count = x.size(); i < count; ++i)
+        out[i] = static_cast<Result>(function(in[i]));
     return result;
 }
 

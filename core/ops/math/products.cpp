@@ -1,17 +1,29 @@
 #include "core/base/text.h"
+#include "core/base/vectorised.h"
 #include "core/ops/common/dtypes.h"
 #include "core/ops/common/term.h"
 #include "core/ops/math/broadcast.h"
 #include "core/ops/math/math_ops.h"
+#include "core/tensor/selection.h"
 #include "core/trace/convert.h"
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 // Products of matrices.
 
 namespace shapescope::math {
 namespace {
+
+Tensor withMatricesFlipped(const Tensor& matrices) {
+    Shape order = matrices.shape();
+    std::iota(&order[0], &order[0] + order.rank(), 0);
+    std::swap(order[order.rank() - 2], order[order.rank() - 1]);
+    Selection flipped(matrices);
+    flipped.transpose(order);
+    return flipped.take();
+}
 
 struct MatrixProduct {
     Broadcasting broadcasting;
@@ -33,7 +45,8 @@ struct MatrixProduct {
         requireRank(0, in[0], 2, -1);
         requireRank(1, in[1], 2, -1);
         const Shape sizes = shape(in[0].shape(), in[1].shape()).sizes();
-        const Tensor a = castTo(in[0], wideOf(in[0].dtype())), b = castTo(in[1], a.dtype());
+        const Tensor a = castTo(in[0], wideOf(in[0].dtype())),
+                     b = castTo(flipsB ? withMatricesFlipped(in[1]) : in[1], a.dtype());
         Tensor result = Tensor::zeros(a.dtype(), sizes);
         const int batchRank = sizes.rank() - 2;
         const Index rows = sizes[batchRank], columns = sizes.back(), inner = a.dim(a.rank() - (flipsA ? 2 : 1));
@@ -50,11 +63,13 @@ struct MatrixProduct {
                 const T* left = a.data<T>() + startIn(a, row / rows) + row % rows * (flipsA ? 1 : inner);
                 const T* right = b.data<T>() + startIn(b, row / rows);
                 T* out = result.mutableData<T>() + row * columns;
-                for (Index k = 0; k < inner; ++k) {
-                    const auto factor = wrapping(left[flipsA ? k * rows : k]);
-                    for (Index j = 0; j < columns; ++j)
-                        out[j] = wrapping(out[j]) + factor * wrapping(right[flipsB ? j * inner + k : k * columns + j]);
-                }
+                vectorised([=, step = flipsA ? rows : 1] {
+                    for (Index k = 0; k < inner; ++k) {
+                        const auto factor = wrapping(left[k * step]);
+                        for (Index j = 0; j < columns; ++j)
+                            out[j] = wrapping(out[j]) + factor * wrapping(right[k * columns + j]);
+                    }
+                });
             }
         });
         return castTo(result, in[0].dtype());
@@ -159,7 +174,48 @@ std::string lettersOf(std::string_view written, int rank) {
     return letters;
 }
 
-/// Gives every operand an axis for each letter, multiplies them, and sums over the letters that the result lacks.
+/// A tensor with a letter for each axis.
+struct Lettered {
+    Term x;
+    std::string letters;
+
+    bool has(char letter) const { return letters.find(letter) != std::string::npos; }
+
+    /// `wanted` holds all its letters. The others get an axis of size 1.
+    Term arranged(std::string_view wanted) const {
+        Lettered wider = *this;
+        std::vector<Index> order;
+        for (const char letter : wanted) {
+            if (!wider.has(letter))
+                wider = {wider.x.apply("tf.expand_dims", {-1}), wider.letters + letter};
+            order.push_back(static_cast<Index>(wider.letters.find(letter)));
+        }
+        return wider.x.apply("tf.transpose", {Value::list(order)});
+    }
+};
+
+/// Sums over one of the letters in `spent` on the way, if both have one: then a product of matrices does it.
+Lettered letteredProduct(const Lettered& a, const Lettered& b, std::string_view spent) {
+    std::string all = a.letters;
+    std::ranges::copy_if(b.letters, std::back_inserter(all), [&](char letter) { return !a.has(letter); });
+    const auto inner = std::ranges::find_if(spent, [&](char own) { return own > '9' && a.has(own) && b.has(own); });
+    if (inner == spent.end() || !isFloating(a.x.dtype()) || all.size() + 1 > Shape::maxRank)
+        return {a.arranged(all) * b.arranged(all), all};
+    const auto lacking = [&](const Lettered& other, char otherwise) {
+        const std::size_t at = all.find_last_not_of(other.letters);
+        return at == std::string::npos ? otherwise : all[at];
+    };
+    const char row = lacking(b, '<'), column = lacking(a, '>');
+    std::erase_if(all, [&](char letter) { return letter == row || letter == column || letter == *inner; });
+    Lettered product{a.arranged(all + row + *inner).apply("tf.matmul", {b.arranged(all + *inner + column)}),
+                     all + row + column};
+    for (const char added : {'<', '>'})
+        if (const std::size_t at = product.letters.find(added); at != std::string::npos)
+            product = {product.x.apply("tf.squeeze", {static_cast<Index>(at)}), product.letters.erase(at, 1)};
+    return product;
+}
+
+/// Multiplies the operands in turn, and sums over the letters that the result lacks.
 Value einsum(Call& call) {
     std::string equation = call.text("equation");
     std::erase(equation, ' ');
@@ -198,28 +254,21 @@ Value einsum(Call& call) {
         throw Error(code::InvalidArgument, "The result of '{}' has a letter twice, or one that no operand has",
                     equation)
             .blaming(valueOf("equation"));
+    Lettered product{{call, operands[0]}, letters[0]};
+    for (std::size_t i = 1; i < operands.size(); ++i) {
+        const std::string needed = std::accumulate(letters.begin() + static_cast<Index>(i) + 1, letters.end(), all);
+        std::string spent = letters[i];
+        std::erase_if(spent, [&](char letter) { return needed.find(letter) != std::string::npos; });
+        product = letteredProduct(product, {{call, operands[i]}, letters[i]}, spent);
+    }
     std::vector<Index> summed;
-    for (const auto& entry : sizes) {
-        if (all.find(entry.first) == std::string::npos) {
+    for (const char letter : product.letters) {
+        if (all.find(letter) == std::string::npos) {
             summed.push_back(std::ssize(all));
-            all += entry.first;
+            all += letter;
         }
     }
-    std::optional<Term> product;
-    for (std::size_t i = 0; i < operands.size(); ++i) {
-        Term x(call, operands[i]);
-        std::vector<Index> order;
-        for (const char letter : all) {
-            if (letters[i].find(letter) == std::string::npos) {
-                letters[i] += letter;
-                x = x.apply("tf.expand_dims", {-1});
-            }
-            order.push_back(static_cast<Index>(letters[i].find(letter)));
-        }
-        x = x.apply("tf.transpose", {Value::list(order)});
-        product = product ? *product * x : x;
-    }
-    return product->apply("tf.reduce_sum", {Value::list(summed)});
+    return product.arranged(all).apply("tf.reduce_sum", {Value::list(summed)});
 }
 
 } // namespace

@@ -1,6 +1,7 @@
 #include "core/ops/common/term.h"
 #include "core/ops/math/elementwise.h"
 #include "core/ops/math/fourier.h"
+#include "core/ops/math/fusable.h"
 #include "core/ops/math/math_ops.h"
 
 // Operators and functions of one tensor.
@@ -14,6 +15,8 @@ struct Unary {
     DTypes dtypes;
     Kernel kernel;
     std::string_view help;
+    /// The same on floats and bools, for fusing.
+    std::optional<simd::Op> op;
     DType (*result)(DType) = [](DType dtype) { return dtype; };
     /// Dtypes that TensorFlow accepts and then cannot run.
     bool (*lacks)(DType) = [](DType) { return false; };
@@ -42,24 +45,6 @@ Kernel through(double (*function)(double)) {
     return onFloats(function);
 }
 
-// The library's tanh and log1p take several times as long as its exp and log. For a float, those two in doubles
-// are exact enough, away from 0.
-
-constexpr float nearZero = 0x1p-8F;
-
-template <typename T>
-T quickTanh(T x) {
-    if (std::is_same_v<T, double> || std::abs(x) < nearZero)
-        return static_cast<T>(std::tanh(double{x}));
-    return static_cast<T>(1 - 2 / (std::exp(2 * double{x}) + 1));
-}
-
-template <typename T>
-T quickLog1p(T x) {
-    return static_cast<T>(std::is_same_v<T, double> || std::abs(x) < nearZero ? std::log1p(double{x})
-                                                                              : std::log(1 + double{x}));
-}
-
 Tensor inverted(Frame& in) {
     const DType dtype = in[0].dtype();
     if (dtype == DType::Bool)
@@ -69,6 +54,7 @@ Tensor inverted(Frame& in) {
 
 std::vector<Unary> unaries() {
     using namespace dtypes;
+    using simd::Op;
     const Kernel rounded = onNumbers([]<typename T>(T x) {
         if constexpr (std::is_integral_v<T>)
             return x;
@@ -82,45 +68,53 @@ std::vector<Unary> unaries() {
             Frame& in) { return isComplex(in[0].dtype()) ? complexPart(in[0], ComplexPart::Size) : ofReals(in); };
     const Semantics total = OpKind::Math, partial{OpKind::Math, Trait::Partial}, rounding = OpKind::Round;
     return {
-        {total, both("abs") + " " + operatorNames("abs"), signedNumbers, absolute, "The size of each number.",
+        {total, both("abs") + " " + operatorNames("abs"), signedNumbers, absolute, "The size of each number.", Op::Abs,
          realPartOf},
-        {total, both("negative"), signedNumbers, negated, "Changes each sign."},
-        {total, operatorNames("neg"), signedNumbers, negated, "Changes each sign."},
-        {total, operatorNames("invert"), bits, inverted, "Logical not of bools; the opposite bits of integers."},
-        {total, both("logical_not"), bools, inverted, "Turns true into false, and false into true."},
+        {total, both("negative"), signedNumbers, negated, "Changes each sign.", Op::Negate},
+        {total, operatorNames("neg"), signedNumbers, negated, "Changes each sign.", Op::Negate},
+        {total, operatorNames("invert"), bits, inverted, "Logical not of bools; the opposite bits of integers.",
+         Op::Not},
+        {total, both("logical_not"), bools, inverted, "Turns true into false, and false into true.", Op::Not},
         {total, "tf.bitwise.invert", integers, inverted, "The opposite bits."},
         {total, both("sign"), signedNumbers,
          onNumbers([]<typename T>(T x) { return x > 0                     ? T(1)
                                                 : x == 0 || std::isnan(x) ? x
                                                                           : T(-1); }), "-1, 0 or 1."},
         {total, both("square"), numbers, onNumbers([](auto x) { return wrapping(x) * wrapping(x); }),
-         "Each number times itself."},
-        {rounding, both("round"), numbers, rounded, "Rounds to the nearest whole number, and halves to the even one."},
+         "Each number times itself.", Op::Square},
+        {rounding, both("round"), numbers, rounded, "Rounds to the nearest whole number, and halves to the even one.",
+         Op::Round},
         {rounding, moved("rint"), floats, rounded, "Rounds to the nearest whole number, and halves to the even one.",
-         same, isHalf},
-        {rounding, both("floor"), floats, onFloats([](auto x) { return std::floor(x); }), "Rounds down."},
-        {rounding, moved("ceil"), floats, onFloats([](auto x) { return std::ceil(x); }), "Rounds up."},
-        {partial, moved("reciprocal"), signedNumbers, onFloats([](auto x) { return 1 / x; }), "1 / x.", same,
+         Op::Round, same, isHalf},
+        {rounding, both("floor"), floats, onFloats([](auto x) { return std::floor(x); }), "Rounds down.", Op::Floor},
+        {rounding, moved("ceil"), floats, onFloats([](auto x) { return std::ceil(x); }), "Rounds up.", Op::Ceil},
+        {partial,
+         moved("reciprocal"),
+         signedNumbers,
+         onFloats([](auto x) { return 1 / x; }),
+         "1 / x.",
+         {},
+         same,
          isInteger},
         {total, "tf.math.reciprocal_no_nan", inexact, through([](double x) { return x == 0 ? 0 : 1 / x; }),
          "1 / x, with 0 where x is 0."},
-        {partial, both("sqrt"), inexact, onFloats([](auto x) { return std::sqrt(x); }), "The square root."},
-        {partial, moved("rsqrt"), inexact, onFloats([](auto x) { return 1 / std::sqrt(x); }),
-         "1 over the square root."},
-        {partial, both("exp"), inexact, onFloats([](auto x) { return std::exp(x); }), "e to the power x."},
-        {partial, moved("log"), inexact, onFloats([](auto x) { return std::log(x); }), "The natural logarithm."},
+        {partial, both("sqrt"), inexact, onFloats([](auto x) { return std::sqrt(x); }), "The square root.", Op::Sqrt},
+        {partial, moved("rsqrt"), inexact, onFloats([](auto x) { return 1 / std::sqrt(x); }), "1 over the square root.",
+         Op::Rsqrt},
+        {partial, both("exp"), inexact, onFloats([](auto x) { return std::exp(x); }), "e to the power x.", Op::Exp},
+        {partial, moved("log"), inexact, onFloats([](auto x) { return std::log(x); }), "The natural logarithm.",
+         Op::Log},
         {partial, moved("expm1"), inexact, through(std::expm1), "exp(x) - 1."},
-        {partial, moved("log1p"), inexact, onFloats([](auto x) { return quickLog1p(x); }), "log(1 + x)."},
-        {total, both("sin"), inexact, through(std::sin), "The sine."},
-        {total, both("cos"), inexact, through(std::cos), "The cosine."},
+        {partial, moved("log1p"), inexact, through(std::log1p), "log(1 + x).", Op::Log1p},
+        {total, both("sin"), inexact, through(std::sin), "The sine.", Op::Sin},
+        {total, both("cos"), inexact, through(std::cos), "The cosine.", Op::Cos},
         {total, both("tan"), inexact, through(std::tan), "The tangent."},
         {partial, both("asin"), inexact, through(std::asin), "The inverse sine."},
         {partial, both("acos"), inexact, through(std::acos), "The inverse cosine."},
         {total, both("atan"), inexact, through(std::atan), "The inverse tangent."},
         {total, both("sinh"), inexact, through(std::sinh), "The hyperbolic sine."},
         {total, both("cosh"), inexact, through(std::cosh), "The hyperbolic cosine."},
-        {total, both("tanh") + " tf.nn.tanh", inexact, onFloats([](auto x) { return quickTanh(x); }),
-         "The hyperbolic tangent."},
+        {total, both("tanh") + " tf.nn.tanh", inexact, through(std::tanh), "The hyperbolic tangent.", Op::Tanh},
         {total, both("asinh"), inexact, through(std::asinh), "The inverse hyperbolic sine."},
         {partial, both("acosh"), inexact, through(std::acosh), "The inverse hyperbolic cosine."},
         {partial, both("atanh"), inexact, through(std::atanh), "The inverse hyperbolic tangent."},
@@ -132,13 +126,28 @@ std::vector<Unary> unaries() {
          "The logarithm of the gamma function."},
         {total, moved("erfc"), floats, through(std::erfc), "1 - erf(x)."},
         {OpKind::Sigmoid, both("sigmoid") + " tf.nn.sigmoid", inexact,
-         through([](double x) { return 1 / (1 + std::exp(-x)); }), "1 / (1 + exp(-x))."},
-        {total, moved("is_nan"), floats, onFloats([](auto x) { return std::isnan(x); }), "Whether each number is NaN.",
+         through([](double x) { return 1 / (1 + std::exp(-x)); }), "1 / (1 + exp(-x)).", Op::Sigmoid},
+        {total,
+         moved("is_nan"),
+         floats,
+         onFloats([](auto x) { return std::isnan(x); }),
+         "Whether each number is NaN.",
+         {},
          truth},
-        {total, moved("is_inf"), floats, onFloats([](auto x) { return std::isinf(x); }),
-         "Whether each number is infinite.", truth},
-        {total, moved("is_finite"), floats, onFloats([](auto x) { return std::isfinite(x); }),
-         "Whether each number is neither NaN nor infinite.", truth}};
+        {total,
+         moved("is_inf"),
+         floats,
+         onFloats([](auto x) { return std::isinf(x); }),
+         "Whether each number is infinite.",
+         {},
+         truth},
+        {total,
+         moved("is_finite"),
+         floats,
+         onFloats([](auto x) { return std::isfinite(x); }),
+         "Whether each number is neither NaN nor infinite.",
+         {},
+         truth}};
 }
 
 /// The op works on the values that are stored, and leaves the zeros.
@@ -154,8 +163,8 @@ void defineUnary(Registry& registry) {
     for (const Unary& unary : unaries()) {
         define.as(unary.semantics).elementwise(unary.names, "x, name=None", unary.help, [unary](Call& call) {
             const Symbol x = unary.dtypes.tensor(call, "x");
-            return call.emit({x}, {unary.result(x.dtype()), x.shape()},
-                             unary.lacks(x.dtype()) ? lackingKernel(call, "x", x.dtype()) : unary.kernel);
+            return emitFusable(call, unary.op, {x}, {unary.result(x.dtype()), x.shape()},
+                               unary.lacks(x.dtype()) ? lackingKernel(call, "x", x.dtype()) : unary.kernel);
         });
     }
     for (const char* name : {"tf.abs", "tf.negative", "tf.sign", "tf.square", "tf.sqrt", "tf.tanh", "tf.math.erf"})

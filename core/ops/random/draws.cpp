@@ -1,6 +1,7 @@
 #include "core/ops/random/draws.h"
 
 #include "core/ops/random/seeding.h"
+#include "core/simd/kernels.h"
 #include "core/tensor/visit.h"
 
 #include <cmath>
@@ -66,14 +67,26 @@ std::vector<Symbol> emitWith(const Drawing& drawing, Call& call, const std::vect
     return call.emitMany(inputs, std::move(types), draw, drawing.options);
 }
 
+/// Draws the items from `first` on.
 template <typename Draw>
-[[gnu::flatten]] Tensor eachDrawn(const Shape& shape, DType dtype, Draw draw) {
-    Tensor result = Tensor::allocate(computedAs(dtype), shape);
+[[gnu::flatten]] Tensor eachDrawn(Tensor result, Index first, Draw draw) {
     visitFloating(result.dtype(), [&]<typename T>(T) {
-        for (T& item : std::span(result.mutableData<T>(), result.size()))
+        for (T& item : std::span(result.mutableData<T>(), result.size()).subspan(first))
             item = static_cast<T>(draw());
     });
     return result;
+}
+
+/// As many of `count` units as vectors can draw, from the start of a block. Gives their number, and moves the counter
+/// on.
+Index drawnInVectors(float* out, Index count, std::array<std::uint32_t, 4>& counter, std::array<std::uint32_t, 2> key) {
+    count -= count % static_cast<Index>(simd::Philox::stride);
+    if (count == 0)
+        return 0;
+    simd::kernels().drawUnits(out, {counter, key}, count);
+    const std::uint64_t next = (counter[0] | std::uint64_t{counter[1]} << 32) + count / 4;
+    counter = {low(next), high(next), counter[2], counter[3]};
+    return count;
 }
 
 } // namespace
@@ -86,12 +99,14 @@ Draws::Draws(std::uint64_t first, std::uint64_t second)
 }
 
 void Draws::refill() {
+    using simd::Philox;
     m_block = m_counter;
 #pragma GCC unroll 10
-    for (std::uint32_t round = 0; round < 10; ++round) {
-        const std::uint64_t a = std::uint64_t{0xD2511F53} * m_block[0], b = std::uint64_t{0xCD9E8D57} * m_block[2];
-        m_block = {high(b) ^ m_block[1] ^ (m_key[0] + round * 0x9E3779B9), low(b),
-                   high(a) ^ m_block[3] ^ (m_key[1] + round * 0xBB67AE85), low(a)};
+    for (std::uint32_t round = 0; round < Philox::rounds; ++round) {
+        const std::uint64_t a = std::uint64_t{Philox::factors[0]} * m_block[0],
+                            b = std::uint64_t{Philox::factors[1]} * m_block[2];
+        m_block = {high(b) ^ m_block[1] ^ (m_key[0] + round * Philox::keySteps[0]), low(b),
+                   high(a) ^ m_block[3] ^ (m_key[1] + round * Philox::keySteps[1]), low(a)};
     }
     m_counter[1] += ++m_counter[0] == 0;
 }
@@ -133,11 +148,26 @@ double Draws::normal(DType dtype) {
 }
 
 Tensor Draws::units(const Shape& shape, DType dtype) {
-    return eachDrawn(shape, dtype, [&] { return unit(dtype); });
+    Tensor result = Tensor::allocate(computedAs(dtype), shape);
+    const Index done = dtype == DType::Float32 && m_used == 4
+                           ? drawnInVectors(result.mutableData<float>(), result.size(), m_counter, m_key)
+                           : 0;
+    return eachDrawn(std::move(result), done, [&] { return unit(dtype); });
 }
 
 Tensor Draws::normals(const Shape& shape, DType dtype, double mostDeviations) {
-    return eachDrawn(shape, dtype, [&] {
+    Tensor result = Tensor::allocate(computedAs(dtype), shape);
+    Index done = 0;
+    while (result.dtype() == DType::Float32 && m_used == 4 && !m_spareNormal) {
+        float* fresh = result.mutableData<float>() + done;
+        const Index count = drawnInVectors(fresh, result.size() - done, m_counter, m_key);
+        if (count == 0)
+            break;
+        simd::kernels().makeNormal(fresh, count);
+        const auto isTooFar = [mostDeviations](float value) { return std::abs(value) >= mostDeviations; };
+        done += std::isinf(mostDeviations) ? count : std::remove_if(fresh, fresh + count, isTooFar) - fresh;
+    }
+    return eachDrawn(std::move(result), done, [&] {
         while (true)
             if (const double value = normal(dtype); std::abs(value) < mostDeviations)
                 return value;

@@ -8,6 +8,7 @@
 
 #include <clocale>
 #include <cwctype>
+#include <map>
 
 // Changing and measuring each string.
 
@@ -114,38 +115,36 @@ Value substring(Call& call) {
                      });
 }
 
-/// Compiled once if the pattern is a constant.
-class Pattern {
-public:
-    explicit Pattern(const Symbol& text)
-        : m_fixed(text.constant() ? std::make_shared<RE2>(std::string(text.constant()->stringAt()), RE2::Quiet)
-                                  : nullptr) {}
-
-    std::shared_ptr<const RE2> compiled(const Tensor& text) const {
-        requireRank("pattern", text, 0);
-        auto pattern = m_fixed ? m_fixed : std::make_shared<RE2>(std::string(text.stringAt()), RE2::Quiet);
-        if (!pattern->ok())
-            throw Error(code::InvalidArgument, "{} is no regular expression of RE2: {}", excerpt(text.stringAt()),
-                        pattern->error())
-                .blaming(valueOf("pattern"));
-        return pattern;
+/// Valid until this thread asks for another. Threads that shared a pattern would wait for RE2's lock on it.
+const RE2& compiledPattern(const Tensor& text) {
+    constexpr std::size_t mostKept = 64;
+    thread_local std::map<std::string, RE2, std::less<>> kept;
+    requireRank("pattern", text, 0);
+    auto found = kept.find(text.stringAt());
+    if (found == kept.end()) {
+        if (kept.size() == mostKept)
+            kept.clear();
+        const std::string source(text.stringAt());
+        found = kept.try_emplace(source, source, RE2::Quiet).first;
     }
-
-private:
-    std::shared_ptr<const RE2> m_fixed;
-};
+    if (!found->second.ok())
+        throw Error(code::InvalidArgument, "{} is no regular expression of RE2: {}", excerpt(text.stringAt()),
+                    found->second.error())
+            .blaming(valueOf("pattern"));
+    return found->second;
+}
 
 Value regexReplace(Call& call) {
     const Symbol strings = call.tensor("input", DType::String), text = scalarString(call, "pattern");
     return call.emit({strings, text, scalarString(call, "rewrite")}, {DType::String, strings.shape()},
-                     [pattern = Pattern(text), everywhere = call.flag("replace_global")](Frame& in) {
-                         const std::shared_ptr<const RE2> compiled = pattern.compiled(in[1]);
+                     [everywhere = call.flag("replace_global")](Frame& in) {
+                         const RE2& pattern = compiledPattern(in[1]);
                          requireRank("rewrite", in[2], 0);
                          const std::string rewrite(in[2].stringAt());
                          return eachString(in[0], [&](const Bytes& item) {
                              std::string result(item.view());
-                             const bool changed = everywhere ? RE2::GlobalReplace(&result, *compiled, rewrite) > 0
-                                                             : RE2::Replace(&result, *compiled, rewrite);
+                             const bool changed = everywhere ? RE2::GlobalReplace(&result, pattern, rewrite) > 0
+                                                             : RE2::Replace(&result, pattern, rewrite);
                              return changed ? Bytes(result) : item;
                          });
                      });
@@ -153,9 +152,9 @@ Value regexReplace(Call& call) {
 
 Value regexMatch(Call& call) {
     const Symbol strings = call.tensor("input", DType::String), text = scalarString(call, "pattern");
-    return call.emit({strings, text}, {DType::Bool, strings.shape()}, [pattern = Pattern(text)](Frame& in) {
-        return eachString(in[0], [compiled = pattern.compiled(in[1])](const Bytes& item) {
-            return RE2::FullMatch({item.data(), item.size()}, *compiled);
+    return call.emit({strings, text}, {DType::Bool, strings.shape()}, [](Frame& in) {
+        return eachString(in[0], [&pattern = compiledPattern(in[1])](const Bytes& item) {
+            return RE2::FullMatch({item.data(), item.size()}, pattern);
         });
     });
 }

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/engine/chain.h"
+#include "core/engine/columns.h"
 #include "core/engine/run_state.h"
 #include "core/stages/holding.h"
 #include "core/stages/rows.h"
@@ -168,6 +169,8 @@ DatasetPtr batched(DatasetPtr source, Batching batching) {
             IteratorPtr examples = source->iterate(run);
             if (run.state().settings.batchesPastFailures)
                 examples = withFailuresApart(std::move(examples), shared->size);
+            if (columnsOf(*examples) && std::ranges::all_of(shared->joiners, std::logical_not()))
+                return batchedColumns(run, shared->step, std::move(examples), shared->size, shared->dropsRemainder);
             return inGroups(run, std::move(examples), shared->size,
                             [shared, &run](Chain::Job& job) { makeBatches(*shared, run, job); });
         });

@@ -50,25 +50,45 @@ private:
         return true;
     }
 
-    void gather(Element& element) const {
-        std::vector<Chunk> windows(m_buffer[0].components.size());
+    void gather(Element& element) {
+        m_members.clear();
         std::vector<Lineage> lineages;
+        lineages.reserve((m_buffer.size() - 1) / m_sliding.stride + 1);
         for (std::size_t at = 0; at < m_buffer.size(); at += m_sliding.stride) {
             const Element& member = m_buffer[at];
             if (member.failure) {
                 element = member;
                 return;
             }
+            m_members.push_back(&member);
             lineages.push_back(member.lineage);
-            for (std::size_t i = 0; i < windows.size(); ++i)
-                windows[i].push_back({{member.components[i]}, member.lineage});
         }
-        for (Chunk& window : windows)
-            element.components.push_back(Tensor::holding(StoredDataset::make(std::move(window))));
+        element.lineage = joinedLineage(std::move(lineages), false);
+        for (std::size_t i = 0; i < m_members[0]->components.size(); ++i)
+            element.components.push_back(Tensor::holding(windowOver(i, element.lineage)));
         for (const int place : m_nones)
             element.components.insert(element.components.begin() + place,
-                                      Tensor::holding(StoredDataset::make(Chunk(lineages.size()))));
-        element.lineage = joinedLineage(std::move(lineages), false);
+                                      Tensor::holding(StoredDataset::make(Chunk(m_members.size()))));
+    }
+
+    /// Small tensors of one shape are stacked at once, which is cheaper than holding each.
+    DatasetPtr windowOver(std::size_t component, const Lineage& lineage) const {
+        constexpr std::size_t mostStackedBytes = 1 << 10;
+        const Tensor& first = m_members[0]->components[component];
+        const auto isAlike = [&](const Element* member) {
+            return member->components[component].shape() == first.shape();
+        };
+        if (first.dtype() != DType::Variant && first.rank() < Shape::maxRank && first.byteSize() <= mostStackedBytes &&
+            std::ranges::all_of(m_members, isAlike)) {
+            Tensor rows = Tensor::allocate(first.dtype(), first.shape().inserted(0, std::ssize(m_members)));
+            for (Index i = 0, size = first.size(); i < std::ssize(m_members); ++i)
+                copyItems(rows, i * size, m_members[i]->components[component], 0, size);
+            return std::make_shared<StoredDataset>(std::move(rows), lineage.parts);
+        }
+        Chunk window;
+        for (const Element* member : m_members)
+            window.push_back({{member->components[component]}, member->lineage});
+        return StoredDataset::make(std::move(window));
     }
 
     Cursor m_input;
@@ -76,6 +96,8 @@ private:
     /// Where the windows over None stand among the components.
     std::vector<int> m_nones;
     std::deque<Element> m_buffer;
+    /// Those of its elements that the window at hand holds.
+    std::vector<const Element*> m_members;
     Index m_skips = 0;
 };
 

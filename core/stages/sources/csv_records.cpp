@@ -23,9 +23,35 @@ public:
     bool next(Element& element) override {
         if (!m_rows.next())
             return false;
+        allocate(element.components, {});
+        store(element.components, 0);
+        return true;
+    }
+
+    void nextColumns(Columns& columns, Index most) override {
+        allocate(columns.components, {most});
+        for (; columns.count() < most && m_rows.next(); countInto(columns))
+            store(columns.components, columns.count());
+    }
+
+private:
+    /// The place among the wanted columns of what a component holds.
+    int columnOf(std::size_t component) const {
+        return m_layout->order.empty() ? static_cast<int>(component) : m_layout->order[component];
+    }
+
+    void allocate(std::vector<Tensor>& components, const Shape& shape) const {
+        const std::size_t count = m_layout->order.empty() ? m_layout->defaults.size() : m_layout->order.size();
+        components.reserve(count);
+        for (std::size_t component = 0; component < count; ++component)
+            components.push_back(Tensor::allocate(m_layout->defaults[columnOf(component)].dtype(), shape));
+    }
+
+    /// Makes the row that was read last item `at` of the components.
+    void store(std::vector<Tensor>& components, Index at) {
         position = m_rows.line();
         try {
-            convert(element.components);
+            convert(components, at);
         } catch (Error& error) {
             requireUncompressed(m_path, m_layout->compression);
             canGoOn = true;
@@ -33,11 +59,9 @@ public:
                 error.suspects.insert(error.suspects.begin(), valueOf("header"));
             throw;
         }
-        return true;
     }
 
-private:
-    void convert(std::vector<Tensor>& components) {
+    void convert(std::vector<Tensor>& components, Index at) {
         if (m_rows.flaw())
             throw Error(*m_rows.flaw());
         const CsvLayout& layout = *m_layout;
@@ -50,12 +74,9 @@ private:
             fields = &m_kept;
         }
         layout.columns.requireCount(*fields, m_rows.text(), layout.defaults.size());
-        const std::size_t count = layout.order.empty() ? layout.defaults.size() : layout.order.size();
-        components.reserve(count);
-        for (int component = 0; component < static_cast<int>(count); ++component) {
-            const int i = layout.order.empty() ? component : layout.order[component];
-            components.push_back(Tensor::allocate(layout.defaults[i].dtype(), {}));
-            layout.columns.store(*fields, m_rows.text(), i, layout.defaults[i], components.back(), 0);
+        for (std::size_t component = 0; component < components.size(); ++component) {
+            const int i = columnOf(component);
+            layout.columns.store(*fields, m_rows.text(), i, layout.defaults[i], components[component], at);
         }
     }
 
@@ -121,7 +142,8 @@ Value traceCsvDataset(Call& call) {
                 .blaming(structureOf("record_defaults"))
                 .blaming(valueOf("select_cols"));
         return FileArguments::dataset(
-            {.step = step, .unit = RecordPlace::Unit::Line, .open = csvOpener(std::move(layout))}, in[0]);
+            {.step = step, .unit = RecordPlace::Unit::Line, .open = csvOpener(std::move(layout)), .hasColumns = true},
+            in[0]);
     });
 }
 

@@ -5,7 +5,7 @@
 namespace shapescope::sources {
 namespace {
 
-class FileIterator : public ElementIterator {
+class FileIterator : public ElementIterator, public ColumnSource {
 public:
     FileIterator(Run& run, std::shared_ptr<const FileSource> source)
         : ElementIterator(run, source->step), m_source(std::move(source)), m_slots(m_source->cycle) {
@@ -13,10 +13,33 @@ public:
             m_listing.emplace(m_source->listing->iterate(run));
     }
 
+    bool hasColumns() const override { return m_source->hasColumns && m_slots.size() == 1; }
+
+    Columns pullColumns(Index wanted) override {
+        Columns columns;
+        Slot& slot = m_slots[0];
+        if (!slot.reader || slot.error)
+            return columns;
+        wanted = std::min<Index>(wanted, chunkLength);
+        columns.lineages.reserve(wanted);
+        try {
+            slot.reader->nextColumns(columns, wanted);
+        } catch (const Error&) {
+            slot.error = std::current_exception();
+        }
+        for (Tensor& component : columns.components)
+            component = component.rows(0, columns.count());
+        for (Lineage& lineage : columns.lineages)
+            lineage.record.source = slot.sourceId;
+        return columns;
+    }
+
 private:
     struct Slot {
         RecordReaderPtr reader;
         int sourceId = -1;
+        /// Of the next record, which ended some columns.
+        std::exception_ptr error;
     };
 
     bool next(Element& element) override {
@@ -45,6 +68,8 @@ private:
     bool read(Slot& slot, Element& element) {
         if (!slot.reader && !open(slot))
             return false;
+        if (slot.error)
+            std::rethrow_exception(std::exchange(slot.error, nullptr));
         if (!slot.reader->next(element)) {
             close(slot);
             return false;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/engine/dataset.h"
+#include "core/engine/columns.h"
 #include "core/trace/tracer.h"
 
 namespace shapescope::sources {
@@ -12,11 +12,18 @@ public:
 
     /// Fills in the components of the next record; false at the end. Throws Error.
     virtual bool next(Element& element) = 0;
+    /// For a source that `hasColumns`: gives each component room for `most` records, and reads up to so many. It throws
+    /// as `next` does, after the records that it has counted.
+    virtual void nextColumns(Columns& /*columns*/, Index /*most*/) {}
 
     /// Which record that is, from 0. The caller counts it up; a reader adds what it skips.
     Index position = 0;
     /// Set before throwing, if the records after this one can still be read.
     bool canGoOn = false;
+
+protected:
+    /// A record has been added to the components.
+    void countInto(Columns& columns) { columns.lineages.emplace_back().record.index = position++; }
 };
 using RecordReaderPtr = std::unique_ptr<RecordReader>;
 
@@ -40,6 +47,8 @@ struct FileSource {
     Opener open;
     /// That many files are open at once, and give a record each in turn.
     std::size_t cycle = 1;
+    /// All records have one shape, and its readers have `nextColumns`.
+    bool hasColumns = false;
 };
 
 DatasetPtr datasetFrom(FileSource source);

@@ -24,6 +24,12 @@ public:
         return record.has_value();
     }
 
+    void nextColumns(Columns& columns, Index most) final {
+        auto* records = columns.components.emplace_back(Tensor::allocate(DType::String, {most})).mutableData<Bytes>();
+        for (std::optional<Bytes> record; columns.count() < most && (record = read()); countInto(columns))
+            records[columns.count()] = std::move(*record);
+    }
+
 protected:
     virtual std::optional<Bytes> read() = 0;
 
@@ -116,7 +122,8 @@ Value emitStrings(Call& call, const FileArguments& files, RecordPlace::Unit unit
         Element first;
         open(file)->next(first);
     });
-    const FileSource source{.step = call.step(), .unit = unit, .open = open, .cycle = cycleArgument(call)};
+    const FileSource source{
+        .step = call.step(), .unit = unit, .open = open, .cycle = cycleArgument(call), .hasColumns = true};
     return emitDataset(call, {files.symbol()}, {strings},
                        [source](Frame& in) { return FileArguments::dataset(source, in[0]); });
 }
@@ -181,7 +188,7 @@ Value traceFixedRecords(Call& call) {
         if (filesMeasured > 0 && filesMeasured == files.symbol().constant()->size())
             type.cardinality.expected = count;
     }
-    const FileSource source{.step = call.step(), .cycle = cycleArgument(call)};
+    const FileSource source{.step = call.step(), .cycle = cycleArgument(call), .hasColumns = true};
     return emitDataset(call, inputs, type, [source, compression](Frame& in) {
         FileSource sized = source;
         sized.open = [compression, sizes = in.rest(1)](const SourceFile& file) {
