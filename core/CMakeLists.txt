@@ -1,5 +1,6 @@
 include(dependencies.cmake)
 find_package(nlohmann_json REQUIRED)
+find_library(DEFLATE_LIBRARY deflate REQUIRED)
 find_library(FARMHASH_LIBRARY farmhash REQUIRED)
 find_library(RE2_LIBRARY re2 REQUIRED)
 find_library(SNDFILE_LIBRARY sndfile REQUIRED)
@@ -20,7 +21,7 @@ target_include_directories(shapescope_core PUBLIC
 set(libraries CURL::libcurl GIF::GIF JPEG::JPEG LibArchive::LibArchive $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
               OpenSSL::Crypto PNG::PNG TBB::tbb TIFF::TIFF tomlplusplus::tomlplusplus ZLIB::ZLIB
               ${FARMHASH_LIBRARY} ${RE2_LIBRARY} ${SNDFILE_LIBRARY} ${WEBP_DEMUX_LIBRARY} ${WEBP_LIBRARY}
-              ${UNISTRING_LIBRARY} ${OPENCV_IMGPROC_LIBRARY} ${OPENCV_CORE_LIBRARY})
+              ${DEFLATE_LIBRARY} ${UNISTRING_LIBRARY} ${OPENCV_IMGPROC_LIBRARY} ${OPENCV_CORE_LIBRARY})
 target_link_libraries(shapescope_core PUBLIC fmt::fmt PRIVATE ${libraries})
 
 # A part of the library whose sources are compiled alike.

@@ -59,7 +59,7 @@ if(SHAPESCOPE_GUI)
 endif()
 
 # What the test preset `address` runs: the tests that feed the parsers and the copying loops.
-run_under(address mutation_test formats_test fusion_test syntax_test pipeline_test data_files_test table_dialects_test
+run_under(address mutation_test formats_test fusion_test quick_paths_test syntax_test pipeline_test data_files_test table_dialects_test
           table_values_test)
 add_dependencies(address_tests shapescope)
 # What the test preset `thread` runs: the engine's pool, and the window's jobs as they are started and cancelled.

@@ -73,19 +73,29 @@ private:
     std::size_t m_bytes = 0;
 };
 
+/// The allocator starts large pieces at a cache line. This much before a block makes its data start at the next one, so
+/// that no wide vector lies across two.
+std::size_t leadOf(std::size_t size, std::size_t header) {
+    constexpr std::size_t cacheLine = 64, leastSize = 1 << 10;
+    return size < leastSize ? 0 : cacheLine - header;
+}
+
 } // namespace
 
 Buffer::Buffer(std::size_t size, Finaliser finaliser) {
     if (size > maxSize)
         throw Error(code::LimitExceeded, "This would take {} MiB in one piece, and the limit is {} MiB",
                     grouped(static_cast<std::int64_t>(size >> 20)), grouped(maxSize >> 20));
-    m_block = new (Spares::all().take(sizeof(Block) + size)) Block{1, size, finaliser};
+    const std::size_t lead = leadOf(size, sizeof(Block));
+    m_block =
+        new (static_cast<char*>(Spares::all().take(lead + sizeof(Block) + size)) + lead) Block{1, size, finaliser};
 }
 
 void Buffer::destroy(Block* block) noexcept {
     if (block->finaliser)
         block->finaliser(block + 1, block->size);
-    Spares::all().give(block, sizeof(Block) + block->size);
+    const std::size_t lead = leadOf(block->size, sizeof(Block));
+    Spares::all().give(reinterpret_cast<char*>(block) - lead, lead + sizeof(Block) + block->size);
 }
 
 Bytes::Bytes(std::string_view text) {

@@ -19,7 +19,7 @@ constexpr DType listDTypes[] = {DType::String, DType::Float32, DType::Int64};
 
 constexpr unsigned valuesField = 1;
 
-Error malformed(std::string_view message) {
+[[gnu::noinline]] Error malformed(std::string_view message) {
     return {code::FileCorrupt, "{} is not a serialized tf.train.Example, or a part of one", excerpt(message, 30)};
 }
 
@@ -52,7 +52,7 @@ std::string_view numbersIn(pbf_reader& reader, DType dtype) {
 
 } // namespace
 
-Feature::Feature(std::string_view message) {
+[[gnu::flatten]] Feature::Feature(std::string_view message) {
     forEachField(message, [&](pbf_reader& reader) {
         if (reader.tag() > std::size(listDTypes))
             return m_dtype ? reader.skip() : throw malformed(message);
@@ -72,7 +72,7 @@ Feature::Feature(std::string_view message) {
     });
 }
 
-void Feature::copyTo(Tensor& target, Index at, const Bytes& record) const {
+[[gnu::flatten]] void Feature::copyTo(Tensor& target, Index at, const Bytes& record) const {
     forEachField(m_list, [&](pbf_reader& reader) {
         if (reader.tag() != valuesField)
             return reader.skip();
@@ -95,7 +95,7 @@ std::string Feature::text() const {
     return m_dtype ? fmt::format("{} [{}]", nameOf(*m_dtype), m_size) : "empty";
 }
 
-void readEntries(std::string_view record, ExamplePart part, std::vector<NamedMessage>& entries) {
+[[gnu::flatten]] void readEntries(std::string_view record, ExamplePart part, std::vector<NamedMessage>& entries) {
     entries.clear();
     forEachField(record, [&](pbf_reader& example) {
         if (example.tag() != static_cast<unsigned>(part) || example.wire_type() != pbf_wire_type::length_delimited)

@@ -1,4 +1,5 @@
 #include "core/formats/image_codecs.h"
+#include "core/formats/png_rows.h"
 
 #include <png.h>
 
@@ -42,12 +43,20 @@ void appendToString(png_structp png, png_bytep source, std::size_t count) {
 Tensor decodePng(std::string_view bytes, const Decoding& decoding) {
     const Reader reader;
     png_structp png = reader.png;
-    png_set_read_fn(png, &bytes, readPngBytes);
+    std::string_view rest = bytes;
+    png_set_read_fn(png, &rest, readPngBytes);
     png_read_info(png, reader.info);
     const int type = png_get_color_type(png, reader.info);
     const bool hasClearColour = png_get_valid(png, reader.info, PNG_INFO_tRNS) != 0;
     const int own = type == PNG_COLOR_TYPE_PALETTE ? 3 + hasClearColour : png_get_channels(png, reader.info);
     const int channels = decoding.channels == 0 ? own : decoding.channels;
+    if (channels == own && type != PNG_COLOR_TYPE_PALETTE && !hasClearColour && !decoding.sixteenBits &&
+        png_get_bit_depth(png, reader.info) == 8 && png_get_interlace_type(png, reader.info) == PNG_INTERLACE_NONE) {
+        const Shape shape{png_get_image_height(png, reader.info), png_get_image_width(png, reader.info), channels};
+        refuseHugeImage(shape);
+        if (std::optional<Tensor> pixels = plainPngPixels(bytes, shape))
+            return std::move(*pixels);
+    }
 
     png_set_expand(png);
     // TensorFlow's added alpha is the highest value of the file's own depth, even where that is below 8 bits.

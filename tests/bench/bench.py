@@ -2,6 +2,7 @@
 """Measures speed and memory on generated data, and prints the figures of docs/performance.md. Needs TensorFlow."""
 import argparse
 import filecmp
+import json
 import os
 import re
 import shutil
@@ -17,11 +18,12 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 PIPELINES = HERE / "pipelines"
 TRAINING = PIPELINES / "cifar_train.py"
-TIMED_LOOP = """import runpy, sys, time
-ds = runpy.run_path(sys.argv[1])["ds"]
-start = time.perf_counter()
-for _ in ds: pass
-print(time.perf_counter() - start)"""
+# Times the rate of tf.data. The others are to be no slower.
+TARGETS = {"batch_arithmetic": 8, "cifar_denoise": 12, "cifar_enlarge": 8, "cifar_hues": 8, "cifar_masking": 8,
+           "cifar_one_class": 34, "cifar_train": 38, "csv_batches": 8, "csv_dataset": 10, "csv_rows": 30,
+           "jpeg_crop": 3, "jpeg_resize": 1.5, "keras_augment": 10, "series_windows": 8, "tfrecord_padded": 25}
+OBSERVED = ("cifar_colours", "cifar_one_class", "cifar_train", "csv_rows", "series_windows", "text_buckets",
+            "tfrecord_padded")
 
 Command = list[str | Path]
 
@@ -66,6 +68,7 @@ def script(name: str, text: str) -> Path:
 @dataclass
 class Bench:
     program: Path
+    torch_python: Path
     runs: int
 
     def costs(self, *commands: Command, status: int = 0) -> list[Cost]:
@@ -86,17 +89,18 @@ class Bench:
 
 
 def rates(bench: Bench) -> Iterator[Finding]:
-    targets = {"cifar_train": 20, "cifar_one_class": 25, "csv_rows": 30, "tfrecord_padded": 25, "jpeg_resize": 1.1}
-    for pipeline in sorted(PIPELINES.glob("*.py")):
+    pipelines = sorted(PIPELINES.glob("*.py")) + sorted(PIPELINES.glob("tutorials/*.py"))
+    times = subprocess.check_output([sys.executable, HERE / "time_tf_data.py", *pipelines], stderr=subprocess.DEVNULL)
+    loaders = json.loads(subprocess.check_output([bench.torch_python, HERE / "time_loaders.py"]))
+    for pipeline, theirs in zip(pipelines, map(float, times.split()), strict=True):
         records = int(re.findall(r"[\d,]+", pipeline.read_text())[0].replace(",", ""))
-        loop: Command = [sys.executable, "-c", TIMED_LOOP, pipeline]
-        theirs = statistics.median(float(subprocess.check_output(loop, stderr=subprocess.DEVNULL))
-                                   for _ in range(min(bench.runs, 3)))
         ours = bench.passes(pipeline, [])[0].seconds
-        target = targets.get(pipeline.stem, 1)
-        yield Finding(f"`{pipeline.stem}`, records per second",
-                      f"{rounded(records / ours)}: {theirs / ours:.1f} times tf.data's {rounded(records / theirs)}",
-                      f"{target} times" if target > 1 else "no slower", theirs / ours >= target)
+        figure = f"{rounded(records / ours)}: {theirs / ours:.1f} times tf.data's {rounded(records / theirs)}"
+        if loader := loaders.get(pipeline.stem):
+            figure += f", {records / ours / loader:.1f} times a DataLoader's {rounded(loader)}"
+        target = TARGETS.get(pipeline.stem, 1)
+        yield Finding(f"`{pipeline.stem}`, records per second", figure, f"{target} times" if target > 1 else "no slower",
+                      theirs / ours >= target)
 
 
 def threads(bench: Bench) -> Iterator[Finding]:
@@ -141,9 +145,9 @@ def deep_model(bench: Bench) -> Iterator[Finding]:
 
 def observing(bench: Bench) -> Iterator[Finding]:
     shares: dict[str, float] = {}
-    for pipeline in PIPELINES.glob("*.py"):
-        observed, plain = bench.finer().passes(pipeline, [], ["--no-observe"])
-        shares[pipeline.stem] = observed.seconds / plain.seconds - 1
+    for name in OBSERVED:
+        observed, plain = bench.finer().passes(PIPELINES / f"{name}.py", [], ["--no-observe"])
+        shares[name] = observed.seconds / plain.seconds - 1
     worst = max(shares, key=shares.__getitem__)
     yield Finding("Collecting what the window shows",
                   f"{statistics.median(shares.values()):.0%} more time in the median, {shares[worst]:.0%} for `{worst}`",
@@ -180,11 +184,13 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measures", nargs="*", default=list(MEASURES), help="some of " + ", ".join(MEASURES))
     parser.add_argument("--program", type=Path, default=HERE.parents[1] / "build/bin/shapescope")
+    parser.add_argument("--torch-python", type=Path, default=Path.home() / ".cache/shapescope-torch/bin/python",
+                        help="a Python with torchvision")
     parser.add_argument("--runs", type=int, default=7, help="how many runs each median is taken of")
     options = parser.parse_args()
     if unknown := set(options.measures) - set(MEASURES):
         parser.error(f"there is no measure {', '.join(unknown)}")
-    bench = Bench(options.program.resolve(), options.runs)
+    bench = Bench(options.program.resolve(), options.torch_python.absolute(), options.runs)
     misses = 0
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)

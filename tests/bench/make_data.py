@@ -43,6 +43,16 @@ def write_photos() -> None:
     for number in range(8):
         blotches = tf.image.resize(random.integers(0, 256, (96, 128, 3)), [384, 512])
         tf.io.write_file(f"photos/{number}.jpg", tf.io.encode_jpeg(tf.cast(blotches, tf.uint8), quality=85))
+        tf.io.write_file(f"photos/{number}.png", tf.io.encode_png(tf.cast(blotches, tf.uint8)))
+        regions = tf.image.resize(random.integers(0, 20, (12, 16, 1), np.uint8), [384, 512], "nearest")
+        tf.io.write_file(f"masks/{number}.png", tf.io.encode_png(regions))
+
+
+def write_arrays() -> None:
+    np.savez("digits.npz", images=random.integers(0, 256, (20_000, 28, 28, 1), np.uint8),
+             labels=random.integers(0, 10, 20_000))
+    np.save("readings.npy", random.standard_normal((20_047, 14), np.float32))
+    np.save("sounds.npy", random.standard_normal((200, 16_000), np.float32))
 
 
 write_cifar("cifar.bin", 100_000)
@@ -50,3 +60,4 @@ write_table()
 write_sentences()
 write_examples()
 write_photos()
+write_arrays()

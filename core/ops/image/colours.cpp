@@ -171,7 +171,7 @@ void defineColours(const Definer& define) {
                   adjusting([]<typename T>(const PixelOf<T>& rgb, T factor) {
                       const auto colour = HuedOf<T>::of(rgb);
                       const T most = colour.most, range = most - colour.least;
-                      const T stretch = range > 0 ? std::max<T>(std::min<T>(range * factor, most), 0) / range : 0;
+                      const T stretch = range > 0 ? stronger<T>(weaker(range * factor, most), 0) / range : 0;
                       const auto channel = [&](T value) { return most - (most - value) * stretch; };
                       return PixelOf<T>{channel(rgb[0]), channel(rgb[1]), channel(rgb[2])};
                   }));

@@ -6,7 +6,7 @@
 #include "core/ops/random/draws.h"
 #include "core/trace/convert.h"
 
-#include <cstring>
+#include <numeric>
 
 // The range, brightness and contrast of images.
 
@@ -39,79 +39,51 @@ Value convertDType(Call& call) {
                                            : narrowed(image) * factor;
 }
 
-constexpr Index lanes = 16, block = 64 * lanes;
-
-/// Adds neighbouring blocks of `length` items to `total`. Each is summed in lanes, and all of them side by side, so
-/// that no addition waits for the one before it.
-template <int blocks, typename Add>
-void addBlocks(double& total, const float* items, Index length, Add add) {
-    using Half [[gnu::vector_size(lanes / 2 * sizeof(float))]] = float;
-    Half sums[2 * blocks]{}, next;
-    for (const float* end = items + length; items != end; items += lanes) {
-#pragma GCC unroll 6
-        for (int i = 0; i < 2 * blocks; ++i) {
-            std::memcpy(&next, items + i / 2 * block + i % 2 * lanes / 2, sizeof next);
-            add(sums[i], next);
-        }
-    }
-#pragma GCC unroll 6
-    for (int i = 0; i < 2 * blocks; ++i) {
-        next = sums[i];
-        for (int lane = 0; lane < lanes / 2; ++lane)
-            total += next[lane];
-    }
-}
-
-/// `add(sum, items)` takes floats and vectors of them.
-template <typename Add>
-double sumOf(const float* items, Index count, Add add) {
-    double total = 0;
-    Index i = 0;
-    for (; count - i >= 3 * block; i += 3 * block)
-        addBlocks<3>(total, items + i, block, add);
-    for (Index length = 0; count - i >= lanes; i += length) {
-        length = std::min(count - i, block) / lanes * lanes;
-        addBlocks<1>(total, items + i, length, add);
-    }
-    for (; i < count; ++i)
-        add(total, items[i]);
-    return total;
-}
-
-struct Moments {
-    double mean;
-    double variance;
+/// Of each item's distance from the first. Both are exact for whole numbers, be they held as bytes or as floats.
+struct Sums {
+    double distances;
+    double squares;
 };
 
-Moments momentsOf(const float* items, Index size) {
-    const auto count = static_cast<double>(size);
-    const auto mean = static_cast<float>(sumOf(items, size, [](auto& sum, const auto& x) { sum += x; }) / count);
-    return {mean, sumOf(items, size, [mean](auto& sum, const auto& x) { sum += (x - mean) * (x - mean); }) / count};
+Sums sumsOf(const float* items, Index size) {
+    // Side by side, so that no addition waits for the one before it.
+    constexpr Index ways = 32;
+    std::array<double, ways> distances{}, squares{};
+    const auto add = [&, first = double{*items}](Index way, float item) {
+        distances[way] += item - first;
+        squares[way] += (item - first) * (item - first);
+    };
+    Index at = 0;
+    for (; at + ways <= size; at += ways)
+        for (Index way = 0; way < ways; ++way)
+            add(way, items[at + way]);
+    for (; at < size; ++at)
+        add(0, items[at]);
+    return {std::reduce(distances.begin(), distances.end()), std::reduce(squares.begin(), squares.end())};
 }
 
-Moments momentsOf(const std::uint8_t* items, Index size) {
+Sums sumsOf(const std::uint8_t* items, Index size) {
     constexpr Index safeLength = 1 << 15;
-    Index sum = 0, squares = 0;
-    for (Index first = 0; first < size; first += safeLength) {
-        std::int32_t partSum = 0, partSquares = 0;
-        for (Index at = first, end = std::min(size, first + safeLength); at < end; ++at) {
-            const std::int16_t item = items[at];
-            partSum += item;
-            partSquares += item * item;
+    Sums sums{};
+    for (Index start = 0; start < size; start += safeLength) {
+        std::int32_t distances = 0, squares = 0;
+        for (Index at = start, end = std::min(size, start + safeLength); at < end; ++at) {
+            const auto distance = static_cast<std::int16_t>(items[at] - *items);
+            distances += distance;
+            squares += distance * distance;
         }
-        sum += partSum;
-        squares += partSquares;
+        sums = {sums.distances + distances, sums.squares + squares};
     }
-    const auto count = static_cast<double>(size), mean = static_cast<double>(sum) / count;
-    return {mean, static_cast<double>(squares) / count - mean * mean};
+    return sums;
 }
 
 template <typename T>
 void standardise(float* out, const T* items, Index size) {
     vectorised([=] {
-        const Moments moments = momentsOf(items, size);
-        const auto mean = static_cast<float>(moments.mean);
-        const auto scale = static_cast<float>(1 / std::sqrt(larger(moments.variance, 1 / static_cast<double>(size))));
+        const Sums sums = sumsOf(items, size);
+        const auto count = static_cast<double>(size), shift = sums.distances / count;
+        const auto mean = static_cast<float>(*items + shift);
+        const auto scale = static_cast<float>(1 / std::sqrt(larger(sums.squares / count - shift * shift, 1 / count)));
         for (Index at = 0; at < size; ++at)
             out[at] = (static_cast<float>(items[at]) - mean) * scale;
     });
@@ -123,7 +95,7 @@ void selectStandardised(Selection& items, Frame& in) {
     if (images.dtype() != DType::UInt8)
         images = castTo(images, DType::Float32);
     Tensor result = placedOver(images, in.destination(), DType::Float32, images.shape());
-    for (Index i = 0, size = layout.imageSize(); i < layout.count; ++i) {
+    for (Index i = 0, size = layout.imageSize(); size > 0 && i < layout.count; ++i) {
         float* out = result.mutableData<float>() + i * size;
         if (images.dtype() == DType::UInt8)
             standardise(out, images.data<std::uint8_t>() + i * size, size);

@@ -89,16 +89,17 @@ Value emitResize(Call& call, const Resampling& resampling, bool keepsProportions
         shape[-2].is(sides[1].size))
         return images;
     resizable.require(call, 0, images);
-    const auto selector = [=](Selection& items, Frame& in) {
+    const TensorType type = resizedType(images, resampling, sides[0], sides[1]);
+    const auto selector = [=, dtype = type.dtype](Selection& items, Frame& in) {
         const Layout from = layoutOf(items.shape());
         Shape to = positiveSides(in[1], "size");
         if (keepsProportions && (to = fitted(from.height, from.width, to)).count() == 0)
             throw badSize(to.text());
-        // Only the nearest pixel keeps its dtype.
-        const Tensor source = resampling.method == ResizeMethod::Nearest ? items.read() : items.takeUncast();
-        items.start(resized(source, to[0], to[1], resampling, in.destination()));
+        items.start(resized(items.takeUncast(), to[0], to[1], resampling, in.destination()));
+        // The nearest pixels have kept their dtype.
+        items.cast(dtype);
     };
-    return call.emitSelection({images, size}, resizedType(images, resampling, sides[0], sides[1]), selector);
+    return call.emitSelection({images, size}, type, selector);
 }
 
 /// As `fitted`, but not yet rounded.

@@ -1,5 +1,6 @@
 #include "core/ops/math/fourier.h"
 
+#include "core/base/vectorised.h"
 #include "core/ops/common/dtypes.h"
 #include "core/tensor/visit.h"
 
@@ -55,6 +56,17 @@ Tensor complexPart(const Tensor& numbers, ComplexPart part) {
         return part == ComplexPart::Real ? numbers : Tensor::zeros(numbers.dtype(), numbers.shape());
     const Tensor parts = partsOf(isComplex(numbers.dtype()) ? numbers : castTo(numbers, complexOf(numbers.dtype())));
     Tensor result = Tensor::allocate(parts.dtype(), numbers.shape());
+    if (part == ComplexPart::Size && parts.dtype() == DType::Float32) {
+        vectorised([pairs = parts.data<float>(), out = result.mutableData<float>(), count = result.size()] {
+            for (Index i = 0; i < count; ++i) {
+                // The square of a float cannot overflow a double.
+                const double x = pairs[2 * i], y = pairs[2 * i + 1];
+                out[i] =
+                    static_cast<float>((x * x == HUGE_VAL) | (y * y == HUGE_VAL) ? HUGE_VAL : std::sqrt(x * x + y * y));
+            }
+        });
+        return result;
+    }
     visitFloating(parts.dtype(), [&]<typename T>(T) {
         const T* pair = parts.data<T>();
         for (T *out = result.mutableData<T>(), *end = out + result.size(); out < end; ++out, pair += 2)
@@ -79,9 +91,18 @@ Tensor fourierTransform(const Tensor& numbers, int axes, bool isInverse) {
 }
 
 Tensor realFourierTransform(const Tensor& signals, Index length) {
-    const Tensor whole =
-        transformedRows(withLastSize(signals, length), complexOf(signals.dtype()), cv::DFT_COMPLEX_OUTPUT);
-    return withLastSize(whole, length == 0 ? 0 : length / 2 + 1);
+    const Shape outer = signals.shape().slice(0, signals.rank() - 1);
+    const Index count = outer.count(), kept = length == 0 ? 0 : length / 2 + 1;
+    const Tensor rows = signals.reshaped({count, signals.shape().back()});
+    Tensor result = Tensor::allocate(complexOf(signals.dtype()), outer + Shape{kept});
+    // A few rows at a time, so that their whole spectra stay in the cache.
+    for (Index first = 0, step = (16 << 10) / (length + 1) + 1; kept > 0 && first < count; first += step) {
+        const Tensor some = withLastSize(rows.rows(first, std::min(count, first + step)), length);
+        const Tensor whole = transformedRows(some, result.dtype(), cv::DFT_COMPLEX_OUTPUT);
+        for (Index row = 0; row < whole.dim(0); ++row)
+            copyItems(result, (first + row) * kept, whole, row * length, kept);
+    }
+    return result;
 }
 
 Tensor inverseRealFourierTransform(const Tensor& spectra, Index length) {

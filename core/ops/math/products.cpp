@@ -1,10 +1,10 @@
 #include "core/base/text.h"
 #include "core/base/vectorised.h"
+#include "core/ops/array/strided.h"
 #include "core/ops/common/dtypes.h"
 #include "core/ops/common/term.h"
 #include "core/ops/math/broadcast.h"
 #include "core/ops/math/math_ops.h"
-#include "core/tensor/selection.h"
 #include "core/trace/convert.h"
 
 #include <algorithm>
@@ -20,9 +20,7 @@ Tensor withMatricesFlipped(const Tensor& matrices) {
     Shape order = matrices.shape();
     std::iota(&order[0], &order[0] + order.rank(), 0);
     std::swap(order[order.rank() - 2], order[order.rank() - 1]);
-    Selection flipped(matrices);
-    flipped.transpose(order);
-    return flipped.take();
+    return array::transposed(matrices, order);
 }
 
 struct MatrixProduct {

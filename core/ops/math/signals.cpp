@@ -4,6 +4,7 @@
 #include "core/ops/math/broadcast.h"
 #include "core/ops/math/fourier.h"
 #include "core/ops/math/math_ops.h"
+#include "core/tensor/loops.h"
 
 #include <bit>
 
@@ -50,13 +51,15 @@ Tensor frameKernel(Frame& in, Index given, bool pads) {
             .blaming(valueOf(length < 0 ? "frame_length" : "frame_step"));
     const Index last = total - (pads ? 1 : length), count = last < 0 ? 0 : last / step + 1;
     Shape shape = in[0].shape();
-    shape[axis] = 1;
-    const Tensor padded = array::joinedAlong(std::array{in[0], filled(shape, in[3])}, axis);
-    Tensor positions = Tensor::allocate(DType::Int64, {count, length});
-    for (Index i = 0; i < positions.size(); ++i)
-        positions.mutableData<Index>()[i] = std::min(i / length * step + i % length, total);
+    shape[axis] = count > 0 ? std::max<Index>(0, (count - 1) * step + length - total) : 0;
+    const Tensor padded = shape[axis] == 0 ? in[0] : array::joinedAlong(std::array{in[0], filled(shape, in[3])}, axis);
+    const Index block = shape.count(axis + 1, shape.rank());
+    Loops loops;
+    loops.add(shape.count(0, axis), padded.dim(axis) * block);
+    loops.add(count, step * block);
+    loops.add(length * block, 1);
     shape[axis] = length;
-    return array::takenAlong(padded, axis, positions.values<Index>()).reshaped(shape.inserted(axis, count));
+    return loops.read(padded, 0, shape.inserted(axis, count));
 }
 
 Value frame(Call& call) {

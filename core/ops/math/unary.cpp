@@ -63,9 +63,14 @@ std::vector<Unary> unaries() {
     });
     const Kernel negated =
         onNumbers([]<typename T>(T x) { return std::is_integral_v<T> ? 0 - wrapping(x) : -wrapping(x); });
-    const Kernel absolute =
-        [ofReals = Kernel(onNumbers([]<typename T>(T x) { return x > 0 ? wrapping(x) : 0 - wrapping(x); }))](
-            Frame& in) { return isComplex(in[0].dtype()) ? complexPart(in[0], ComplexPart::Size) : ofReals(in); };
+    const Kernel absolute = [ofReals = Kernel(onNumbers([]<typename T>(T x) {
+                                 if constexpr (std::is_integral_v<T>)
+                                     return x > 0 ? wrapping(x) : 0 - wrapping(x);
+                                 else
+                                     return std::abs(x);
+                             }))](Frame& in) {
+        return isComplex(in[0].dtype()) ? complexPart(in[0], ComplexPart::Size) : ofReals(in);
+    };
     const Semantics total = OpKind::Math, partial{OpKind::Math, Trait::Partial}, rounding = OpKind::Round;
     return {
         {total, both("abs") + " " + operatorNames("abs"), signedNumbers, absolute, "The size of each number.", Op::Abs,
