@@ -49,7 +49,7 @@ PngPixel paethOf(PngPixel left, PngPixel above, PngPixel corner) {
     const auto sizeOf = [](PngPixel x) { return x < 0 ? -x : x; };
     const PngPixel toLeft = sizeOf(above - corner), toAbove = sizeOf(left - corner);
     const PngPixel toCorner = sizeOf(left + (above - corner - corner));
-    return (toLeft <= toAbove) & (toLeft <= toCorner) ? left : toAbove <= toCorner ? above : corner;
+    return ((toLeft <= toAbove) & (toLeft <= toCorner)) ? left : toAbove <= toCorner ? above : corner;
 }
 
 /// False for a filter that does not exist.

@@ -61,8 +61,8 @@ Tensor complexPart(const Tensor& numbers, ComplexPart part) {
             for (Index i = 0; i < count; ++i) {
                 // The square of a float cannot overflow a double.
                 const double x = pairs[2 * i], y = pairs[2 * i + 1];
-                out[i] =
-                    static_cast<float>((x * x == HUGE_VAL) | (y * y == HUGE_VAL) ? HUGE_VAL : std::sqrt(x * x + y * y));
+                out[i] = static_cast<float>(((x * x == HUGE_VAL) | (y * y == HUGE_VAL)) ? HUGE_VAL
+                                                                                        : std::sqrt(x * x + y * y));
             }
         });
         return result;
