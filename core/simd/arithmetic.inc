@@ -102,13 +102,14 @@ double byLibrary(Op op, double x, double y) {
 
 template <Op op>
 void computeInDoubles(float* out, const Operands& operands, std::size_t count) {
+    // Where it emulates vectors, Highway narrows what is too large to the largest float.
+    constexpr bool isEmulated = (HWY_TARGET & (HWY_SCALAR | HWY_EMU128)) != 0;
     const Rebind<float, ScalableTag<double>> narrow;
     const Operand first = operands[0], second = operands[op == Op::Power];
     for (std::size_t at = 0; at < count; at += Lanes(doubles)) {
         const float *x = first.items + (at & first.mask), *y = second.items + (at & second.mask);
         Doubles result = PromoteTo(doubles, LoadU(narrow, x));
-        // Without vectors, Highway narrows what is too large to the largest float.
-        if (Lanes(doubles) > 1 && approximate<op>(result, PromoteTo(doubles, LoadU(narrow, y))))
+        if (!isEmulated && approximate<op>(result, PromoteTo(doubles, LoadU(narrow, y))))
             StoreU(DemoteTo(narrow, result), narrow, out + at);
         else
             for (std::size_t lane = 0; lane < Lanes(doubles); ++lane)
