@@ -85,9 +85,16 @@ bool readAlike(const Diagnostic& first, const Diagnostic& second) {
 
 std::vector<Diagnostic> withoutRepeats(std::vector<Diagnostic> all) {
     std::vector<Diagnostic> kept;
-    for (Diagnostic& diagnostic : all)
-        if (std::ranges::none_of(kept, [&](const Diagnostic& known) { return readAlike(known, diagnostic); }))
+    std::map<std::size_t, int> times;
+    for (Diagnostic& diagnostic : all) {
+        const auto known =
+            std::ranges::find_if(kept, [&](const Diagnostic& one) { return readAlike(one, diagnostic); });
+        if (++times[known - kept.begin()] == 1)
             kept.push_back(std::move(diagnostic));
+    }
+    for (const auto& [position, count] : times)
+        if (count > 1)
+            kept[position].message += fmt::format(" ({} times)", count);
     return kept;
 }
 

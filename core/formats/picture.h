@@ -15,7 +15,7 @@ struct ImageHeader {
     int channels = 0;
     bool isCmyk = false;
 
-    auto operator<=>(const ImageHeader&) const = default;
+    auto operator<=>(const ImageHeader&) const = default; // NOLINT(modernize-use-nullptr): it flags the implicit `< 0`
 };
 
 // By the first bytes.

@@ -101,7 +101,9 @@ std::optional<std::string> objectOfType(const std::string& type) {
     for (const Parameter& parameter : parametersOf(*layer))
         if (parameter.name == "num_tokens" || parameter.name == "num_bins" ||
             (parameter.defaultText.empty() && parameter.kind == Parameter::Kind::Ordinary))
-            arguments += std::string(parameter.name) + (parameter.name == "rate" ? "=0.5, " : "=2, ");
+            arguments += std::string(parameter.name) + (parameter.name == "rate"     ? "=0.5, "
+                                                        : parameter.name == "factor" ? "=1, "
+                                                                                     : "=2, ");
     return layer->name + "(" + arguments + ")";
 }
 

@@ -40,7 +40,8 @@ FlowView::FlowView(Inspection& inspection) : m_inspection(inspection), m_documen
 /// Results come in steps. Waiting a moment for the next keeps a mark from blinking at every key that is typed.
 void FlowView::follow() {
     const bool hasMarks = std::ranges::any_of(m_cards, [](const Card& card) { return !card.marks.empty(); });
-    if (m_inspection.depth() >= (hasMarks ? Inspection::Depth::Checked : Inspection::Depth::Shapes)) {
+    if (m_inspection.isOutdated() ||
+        m_inspection.depth() >= (hasMarks ? Inspection::Depth::Checked : Inspection::Depth::Shapes)) {
         const bool isAwaited = m_debounce.isActive();
         rebuild();
         // New shapes are what the person is looking for, so they do not wait for the other panes.

@@ -14,7 +14,7 @@ struct ItemRef {
     int split = 0;
     std::size_t item = 0;
 
-    auto operator<=>(const ItemRef&) const = default;
+    auto operator<=>(const ItemRef&) const = default; // NOLINT(modernize-use-nullptr): it flags the implicit `< 0`
 };
 
 /// Fills in an audit's records and findings.

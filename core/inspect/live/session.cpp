@@ -3,6 +3,7 @@
 #include "core/live/process/job.h"
 #include "core/live/process/launcher.h"
 #include "core/live/process/pythons.h"
+#include "core/live/recording.h"
 #include "core/live/tensorflow/run.h"
 #include "core/pipeline/live/settling.h"
 

@@ -6,7 +6,6 @@
 #include "core/inspect/printing/terminal.h"
 
 #include <algorithm>
-#include <map>
 #include <set>
 
 namespace shapescope {
@@ -183,16 +182,9 @@ std::string summary(const Report& report) {
 
 std::string reportText(const Report& report, TextStyle style) {
     std::string text = shapesText(report, style) + samplesText(report);
-    // A loop, or a function that is called twice, makes the same finding again for each of its stages.
-    std::vector<std::string> findings;
-    std::map<std::string, int> times;
     for (const Diagnostic& diagnostic : report.diagnostics)
-        if (std::string finding =
-                diagnosticText(diagnostic, report.file.empty() ? "pipeline" : report.file, style, report.source.get());
-            ++times[finding] == 1)
-            findings.push_back(std::move(finding));
-    for (const std::string& finding : findings)
-        text += finding + (times[finding] > 1 ? fmt::format("      ({} times)\n\n", times[finding]) : "\n");
+        text += diagnosticText(diagnostic, report.file.empty() ? "pipeline" : report.file, style, report.source.get()) +
+                "\n";
     return text + offersText(report) + summary(report) + "\n";
 }
 

@@ -146,11 +146,11 @@ std::string choiceKeyOf(const Report& report, int stage, std::size_t component) 
     return own.components[component].name.empty() ? "element" : own.components[component].name;
 }
 
-ComponentView componentViewOf(const Specimen& one, std::string name, std::string key, View guess,
+ComponentView componentViewOf(const Specimen& one, std::string name, const std::string& key, View guess,
                               const Settings& views) {
     const Setting* setting = views.find(key) ? views.find(key) : views.find(one.type->name);
     ComponentView view{.name = name.empty() ? "element" : std::move(name),
-                       .key = setting ? setting->name : std::move(key),
+                       .key = setting ? setting->name : key,
                        .view = guess,
                        .guess = guess,
                        .possible = possibleViews(one),
