@@ -42,17 +42,20 @@ function(add_part part)
 endfunction()
 
 # Code that runs for each element is optimised fully. Code that runs once for each edit is compiled quickly.
-file(GLOB_RECURSE parsers CONFIGURE_DEPENDS base/*.cpp simd/*.cpp tensor/*.cpp formats/*.cpp)
+file(GLOB_RECURSE parsers CONFIGURE_DEPENDS base/*.cpp tensor/*.cpp formats/*.cpp)
+file(GLOB simd CONFIGURE_DEPENDS simd/*.cpp)
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS graph/*.cpp engine/*.cpp ops/*.cpp stages/*.cpp inspect/writers/*.cpp)
 list(FILTER kernels EXCLUDE REGEX "/(ops/(python|python/bodies|numpy|control|version1|random/seeded|keras/[^/]+)|stages/keras)/[^/]+$")
 file(GLOB_RECURSE analyses CONFIGURE_DEPENDS *.cpp)
 file(GLOB_RECURSE audit CONFIGURE_DEPENDS audit/*.cpp inspect/auditing/*.cpp)
-list(REMOVE_ITEM analyses ${parsers} ${kernels} ${audit})
+list(REMOVE_ITEM analyses ${parsers} ${simd} ${kernels} ${audit})
 
 # Loops that choose between results are vectorised only if they may compute what they then discard.
 set(vectorised -fno-trapping-math $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
 # The parsers are what a fuzzer should spend its time in. Optimising everything would more than double its build.
 add_part(core_parsers SOURCES ${parsers} OPTIONS ${vectorised} $<$<BOOL:${SHAPESCOPE_FUZZ}>:-O1>)
+# GCC compiles Highway's AVX-512 only when it optimises.
+add_part(core_simd SOURCES ${simd} OPTIONS ${vectorised} -O2)
 add_part(core_kernels SOURCES ${kernels} OPTIONS ${vectorised} PRECOMPILED trace/call.h)
 add_part(core_audit SOURCES ${audit} OPTIONS ${vectorised})
 add_part(core_analyses SOURCES ${analyses} OPTIONS ${quick_optimisation} PRECOMPILED trace/call.h)
