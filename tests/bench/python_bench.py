@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from pathlib import Path
 
 from bench import HERE, TRAINING, Bench, Finding, rounded
 
@@ -55,7 +56,7 @@ def median_of(code: str, runs: int) -> float:
 def findings() -> Iterator[Finding]:
     importing = median_of(IMPORT, 7)
     yield Finding("`import shapescope`, beyond NumPy", f"{importing * 1000:.0f} ms", "200 ms", importing < 0.2)
-    once = Bench(BUILD / "bin/shapescope", 1)
+    once = Bench(BUILD / "bin/shapescope", Path(sys.executable), 1)
     rounds = [(once.passes(TRAINING, [])[0].seconds, median_of(OURS, 1)) for _ in range(15)]
     command, ours = map(statistics.median, zip(*rounds))
     yield Finding("`cifar_train` from Python, records per second",

@@ -210,8 +210,10 @@ class StepsTest(ProbeTest):
             self.assertEqual((end["reason"], end["records"], end["failed"]), ("complete", 120, 1))
             self.assertEqual([kind["count"] for kind in end["kinds"]], [118, 1])
             listed = [record for record in recording.all("record") if record["pass"] == end["pass"]]
-            self.assertLessEqual({"pictures/a/05.png", "pictures/b/99.png"}, {record["files"][0] for record in listed})
-            self.assertLessEqual(len(listed), 4)
+            files = [record["files"][0] for record in listed]
+            # The first of each worker, the odd one and its neighbour in the batch, and the broken one.
+            self.assertLessEqual({"pictures/a/05.png", "pictures/b/99.png"}, set(files))
+            self.assertEqual(len(files), max(workers, 1) + 3, files)
 
     def test_one_record_is_drawn_several_times(self):
         self.write_pictures()
