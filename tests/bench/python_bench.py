@@ -15,9 +15,10 @@ RECORDS = 100_000
 IMPORT = "import time, numpy; start = time.perf_counter(); import shapescope; print(time.perf_counter() - start)"
 OURS = f"""import shapescope, time
 batches = shapescope.load({str(TRAINING)!r})
-start = time.perf_counter()
-for _ in batches: pass
-print(time.perf_counter() - start)"""
+for epoch in range(2):
+    start = time.perf_counter()
+    for _ in batches: pass
+    print(time.perf_counter() - start)"""
 MEMORY = f"""import resource, shapescope
 batches = shapescope.load({str(TRAINING)!r})
 for epoch in range(1, 101):
@@ -57,10 +58,11 @@ def findings() -> Iterator[Finding]:
     importing = median_of(IMPORT, 7)
     yield Finding("`import shapescope`, beyond NumPy", f"{importing * 1000:.0f} ms", "200 ms", importing < 0.2)
     once = Bench(BUILD / "bin/shapescope", Path(sys.executable), 1)
-    rounds = [(once.passes(TRAINING, [])[0].seconds, median_of(OURS, 1)) for _ in range(15)]
-    command, ours = map(statistics.median, zip(*rounds))
-    yield Finding("`cifar_train` from Python, records per second",
-                  f"{rounded(RECORDS / ours)}: {command / ours:.0%} of `run`'s", "80%", command / ours >= 0.8)
+    rounds = [(once.passes(TRAINING, [])[0].seconds, *figures_of(OURS)) for _ in range(15)]
+    command, ours, again = map(statistics.median, zip(*rounds))
+    for epoch, seconds in (("first", ours), ("second", again)):
+        yield Finding(f"`cifar_train` from Python, records per second in the {epoch} epoch",
+                      f"{rounded(RECORDS / seconds)}: {command / seconds:.0%} of `run`'s", "80%", command / seconds >= 0.8)
     theirs = median_of(THEIRS, 3)
     yield Finding("Beside torchvision's `DataLoader` with two workers",
                   f"{theirs / ours:.0f} times its {rounded(RECORDS / theirs)}", "20 times", theirs / ours >= 20)
