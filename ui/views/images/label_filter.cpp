@@ -37,7 +37,7 @@ LabelFilter::LabelFilter() : m_chart(new BarChart(Qt::Vertical)), m_names(new QS
     completer->setFilterMode(Qt::MatchContains);
     completer->setCaseSensitivity(Qt::CaseInsensitive);
     setCompleter(completer);
-    setPlaceholderText("Find a label");
+    setPlaceholderText("Label");
     connect(m_chart, &BarChart::barClicked, this, [this](int bar) {
         const QString name = m_chart->bars()[bar].name;
         setText(text() == name ? QString() : name);
