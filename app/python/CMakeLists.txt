@@ -34,4 +34,7 @@ else()
     install(FILES ${modules} DESTINATION lib/python3/dist-packages/shapescope)
     install(FILES ${probe} DESTINATION lib/python3/dist-packages/shapescope/lib)
     install(TARGETS shapescope_native DESTINATION lib/python3/dist-packages/shapescope/lib)
+    # For `python3 -m shapescope`.
+    file(CREATE_LINK ../../../../../${CMAKE_INSTALL_BINDIR}/shapescope ${CMAKE_CURRENT_BINARY_DIR}/shapescope SYMBOLIC)
+    install(FILES ${CMAKE_CURRENT_BINARY_DIR}/shapescope DESTINATION lib/python3/dist-packages/shapescope/lib)
 endif()

@@ -12,6 +12,9 @@ export PATH=$folder/usr/bin:$PATH
 printf 'import tensorflow as tf\nds = tf.data.Dataset.range(5).batch(3)\n' >five.py
 shapescope convert five.py --output five.toml
 [[ $(shapescope run five.toml) == *"2 elements"* ]]
+if [[ -e $build/python ]]; then
+    [[ $(PYTHONPATH=usr/lib/python3/dist-packages /usr/bin/python3 -B -m shapescope run five.toml) == *"2 elements"* ]]
+fi
 if [[ -e $build/bin/shapescope-gui ]]; then
     QT_QPA_PLATFORM=offscreen shapescope-gui five.toml --screenshot window.png
     [[ -s window.png && -s usr/share/applications/shapescope.desktop ]]
