@@ -1,7 +1,9 @@
 include(dependencies.cmake)
 find_package(nlohmann_json REQUIRED)
+find_path(ROBIN_MAP_INCLUDE_DIR tsl/robin_map.h REQUIRED)
 find_library(DEFLATE_LIBRARY deflate REQUIRED)
 find_library(FARMHASH_LIBRARY farmhash REQUIRED)
+find_library(ISAL_LIBRARY isal REQUIRED)
 find_library(RE2_LIBRARY re2 REQUIRED)
 find_library(SNDFILE_LIBRARY sndfile REQUIRED)
 find_library(UNISTRING_LIBRARY unistring REQUIRED)
@@ -21,7 +23,7 @@ target_include_directories(shapescope_core PUBLIC
 set(libraries CURL::libcurl GIF::GIF JPEG::JPEG LibArchive::LibArchive $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
               OpenSSL::Crypto PNG::PNG TBB::tbb TIFF::TIFF tomlplusplus::tomlplusplus ZLIB::ZLIB
               ${FARMHASH_LIBRARY} ${RE2_LIBRARY} ${SNDFILE_LIBRARY} ${WEBP_DEMUX_LIBRARY} ${WEBP_LIBRARY}
-              ${DEFLATE_LIBRARY} ${UNISTRING_LIBRARY} ${OPENCV_IMGPROC_LIBRARY} ${OPENCV_CORE_LIBRARY})
+              ${DEFLATE_LIBRARY} ${ISAL_LIBRARY} ${UNISTRING_LIBRARY} ${OPENCV_IMGPROC_LIBRARY} ${OPENCV_CORE_LIBRARY})
 target_link_libraries(shapescope_core PUBLIC fmt::fmt PRIVATE ${libraries})
 
 # A part of the library whose sources are compiled alike.
@@ -29,7 +31,7 @@ function(add_part part)
     cmake_parse_arguments(PARSE_ARGV 1 its "" "" "SOURCES;PRECOMPILED;OPTIONS")
     add_library(${part} OBJECT ${its_SOURCES})
     target_include_directories(${part} PRIVATE ${PROJECT_SOURCE_DIR})
-    target_include_directories(${part} SYSTEM PRIVATE ${OPENCV_INCLUDE_DIR})
+    target_include_directories(${part} SYSTEM PRIVATE ${OPENCV_INCLUDE_DIR} ${ROBIN_MAP_INCLUDE_DIR})
     target_link_libraries(${part} PRIVATE fmt::fmt ${libraries})
     # No fused multiply-add, so that a pipeline gives the same numbers on every processor.
     # Integers wrap round on overflow, as TensorFlow's do.

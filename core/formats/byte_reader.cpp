@@ -2,16 +2,15 @@
 
 #include "core/base/error.h"
 #include "core/base/utf8.h"
+#include "core/formats/inflating.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <bit>
 #include <cstring>
-#include <vector>
 
 namespace shapescope {
 namespace {
@@ -67,61 +66,6 @@ private:
     Bytes m_rest;
 };
 
-class InflatingStream : public ByteStream {
-public:
-    InflatingStream(const std::string& path, Compression compression)
-        : m_path(path), m_compression(compression), m_file(path) {
-        if (inflateInit2(&m_zlib, compression == Compression::Gzip ? MAX_WBITS + 16 : MAX_WBITS) != Z_OK)
-            throw std::bad_alloc();
-    }
-    InflatingStream(const InflatingStream&) = delete;
-    ~InflatingStream() override { inflateEnd(&m_zlib); }
-
-    std::size_t read(char* target, std::size_t most) override {
-        const auto capacity = static_cast<uInt>(std::min<std::size_t>(most, 1 << 30));
-        m_zlib.next_out = reinterpret_cast<Bytef*>(target);
-        m_zlib.avail_out = capacity;
-        while (m_zlib.avail_out == capacity) {
-            if (m_isBroken)
-                throw failure();
-            if (m_zlib.avail_in == 0) {
-                m_zlib.next_in = reinterpret_cast<Bytef*>(m_input.data());
-                m_zlib.avail_in = static_cast<uInt>(m_file.read(m_input.data(), m_input.size()));
-            }
-            const int status = inflate(&m_zlib, Z_NO_FLUSH);
-            if (status == Z_BUF_ERROR && m_zlib.total_in > 0)
-                throw Error(code::FileCorrupt, "The compressed data in {} is cut off", m_path)
-                    .helping("Download or copy it again");
-            if (status == Z_BUF_ERROR || (status == Z_STREAM_END && m_compression == Compression::Zlib))
-                break;
-            // Several gzip files may follow one another.
-            if (status == Z_STREAM_END)
-                inflateReset(&m_zlib);
-            else
-                m_isBroken = status != Z_OK;
-        }
-        return capacity - m_zlib.avail_out;
-    }
-
-private:
-    Error failure() const {
-        const Compression actual = compressionOf(m_path);
-        if (actual == m_compression)
-            return {code::FileCorrupt, "The compressed data in {} is damaged", m_path};
-        if (actual == Compression::None)
-            return {code::WrongCompression, "{} is read as {}, but is not compressed", m_path, nameOf(m_compression)};
-        return {code::WrongCompression, "{} is read as {}, but is compressed with {}", m_path, nameOf(m_compression),
-                nameOf(actual)};
-    }
-
-    std::string m_path;
-    Compression m_compression;
-    FileStream m_file;
-    std::vector<char> m_input = std::vector<char>(blockSize);
-    z_stream m_zlib{};
-    bool m_isBroken = false;
-};
-
 } // namespace
 
 std::string_view nameOf(Compression compression) {
@@ -132,7 +76,7 @@ ByteReader::ByteReader(const std::string& path, Compression compression) : m_nam
     if (compression == Compression::None)
         m_stream = std::make_unique<FileStream>(path);
     else
-        m_stream = std::make_unique<InflatingStream>(path, compression);
+        m_stream = inflatingStream(path, compression);
 }
 
 ByteReader::ByteReader(std::unique_ptr<ByteStream> stream, std::string name)

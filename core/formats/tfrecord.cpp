@@ -3,7 +3,8 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 
-#include <array>
+#include <isa-l/crc.h>
+
 #include <bit>
 
 namespace shapescope {
@@ -13,44 +14,13 @@ constexpr std::size_t lengthBytes = 8;
 constexpr std::size_t checksumBytes = 4;
 constexpr std::size_t headBytes = lengthBytes + checksumBytes;
 
-/// Row k holds what a byte adds to a CRC-32C when k more bytes follow it.
-constexpr auto crcTable = [] {
-    std::array<std::array<std::uint32_t, 256>, 8> table{};
-    for (std::uint32_t byte = 0; byte < 256; ++byte) {
-        std::uint32_t crc = byte;
-        for (auto& row : table) {
-            for (int bit = 0; bit < 8; ++bit)
-                crc = crc >> 1 ^ (crc & 1) * 0x82F63B78;
-            row[byte] = crc;
-        }
-    }
-    return table;
-}();
-
-#if defined(__x86_64__)
-/// Takes the whole words off the front of `bytes`.
-[[gnu::target("sse4.2")]] std::uint32_t crcByProcessor(std::uint64_t crc, std::string_view& bytes) {
-    for (; bytes.size() >= 8; bytes.remove_prefix(8))
-        crc = __builtin_ia32_crc32di(crc, littleEndian<std::uint64_t>(bytes.data()));
-    return static_cast<std::uint32_t>(crc);
-}
-#endif
-
+/// A CRC-32C, masked as TensorFlow masks it.
 std::uint32_t checksum(std::string_view bytes) {
+    constexpr std::size_t longestPiece = 1 << 30;
+    auto* data = reinterpret_cast<unsigned char*>(const_cast<char*>(bytes.data()));
     std::uint32_t crc = ~0U;
-#if defined(__x86_64__)
-    if (__builtin_cpu_supports("sse4.2"))
-        crc = crcByProcessor(crc, bytes);
-#endif
-    for (; bytes.size() >= 8; bytes.remove_prefix(8)) {
-        const std::uint64_t word = littleEndian<std::uint64_t>(bytes.data()) ^ crc;
-        crc = 0;
-#pragma GCC unroll 8
-        for (int i = 0; i < 8; ++i)
-            crc ^= crcTable[7 - i][word >> (8 * i) & 255];
-    }
-    for (const char byte : bytes)
-        crc = crc >> 8 ^ crcTable[0][(crc ^ byte) & 255];
+    for (std::size_t at = 0; at < bytes.size(); at += longestPiece)
+        crc = crc32_iscsi(data + at, static_cast<int>(std::min(bytes.size() - at, longestPiece)), crc);
     return std::rotr(~crc, 15) + 0xA282EAD8;
 }
 

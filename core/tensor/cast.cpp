@@ -2,34 +2,14 @@
 #include "core/tensor/tensor.h"
 #include "core/tensor/visit.h"
 
+#include <opencv2/core/hal/hal.hpp>
+
 #include <bit>
 #include <cmath>
 #include <limits>
 
 namespace shapescope {
 namespace {
-
-float fromFloat16(std::uint16_t bits) {
-    const std::uint32_t size = bits & 0x7fffU;
-    // The exponents of the two formats count from places that are 112 apart.
-    const auto finite = std::bit_cast<std::uint32_t>(std::bit_cast<float>(size << 13) * 0x1p112F);
-    const std::uint32_t wide = size > 0x7c00 ? 0x7fc00000 : size == 0x7c00 ? 0x7f800000 : finite;
-    return std::bit_cast<float>(wide | (bits & 0x8000U) << 16);
-}
-
-std::uint16_t toFloat16(float value) {
-    const float size = std::fabs(value);
-    const auto bits = std::bit_cast<std::uint32_t>(size);
-    // Rounds to even. A carry out of the fraction raises the exponent.
-    const std::uint32_t normal = (bits - (112U << 23) + 0xfff + (bits >> 13 & 1)) >> 13;
-    // Beside a half, a float's last bit is worth the least float16, so the addition does the rounding.
-    const std::uint32_t subnormal = std::bit_cast<std::uint32_t>(size + 0.5F) - std::bit_cast<std::uint32_t>(0.5F);
-    const std::uint32_t narrow = std::isnan(size)  ? 0x7e00
-                                 : size >= 65520   ? 0x7c00
-                                 : size < 0x1p-14F ? subnormal
-                                                   : normal;
-    return narrow | (std::bit_cast<std::uint32_t>(value) >> 16 & 0x8000);
-}
 
 float fromBFloat16(std::uint16_t bits) {
     return std::bit_cast<float>(std::uint32_t{bits} << 16);
@@ -72,15 +52,29 @@ Tensor each(const Tensor& tensor, DType dtype, Convert convert, const Tensor* de
     return result;
 }
 
-template <float (*widen)(std::uint16_t)>
-Tensor widened(const Tensor& halves) {
-    return each<float, std::uint16_t>(halves, DType::Float32, [](std::uint16_t bits) { return widen(bits); });
+/// OpenCV counts items with an int.
+template <typename To, typename From>
+Tensor eachByOpenCv(const Tensor& tensor, DType dtype, void (*convert)(const From*, To*, int),
+                    const Tensor* destination = nullptr) {
+    constexpr Index longestPiece = 1 << 30;
+    Tensor result = placed(destination, dtype, tensor.shape());
+    for (Index at = 0; at < tensor.size(); at += longestPiece)
+        convert(tensor.data<From>() + at, result.mutableData<To>() + at,
+                static_cast<int>(std::min(tensor.size() - at, longestPiece)));
+    return result;
 }
 
-template <std::uint16_t (*narrow)(float)>
-Tensor narrowed(const Tensor& tensor, DType dtype, const Tensor* destination) {
+Tensor widened(const Tensor& halves) {
+    if (halves.dtype() == DType::Float16)
+        return eachByOpenCv(halves, DType::Float32, cv::hal::cvt16f32f);
+    return each<float, std::uint16_t>(halves, DType::Float32, [](std::uint16_t bits) { return fromBFloat16(bits); });
+}
+
+Tensor narrowed(const Tensor& floats, DType dtype, const Tensor* destination) {
+    if (dtype == DType::Float16)
+        return eachByOpenCv(floats, dtype, cv::hal::cvt32f16f, destination);
     return each<std::uint16_t, float>(
-        castTo(tensor, DType::Float32), dtype, [](float value) { return narrow(value); }, destination);
+        floats, dtype, [](float value) { return toBFloat16(value); }, destination);
 }
 
 /// A real number gains an imaginary part of 0, and a complex one that becomes real loses its own.
@@ -108,11 +102,9 @@ Tensor castTo(const Tensor& tensor, DType dtype, const Tensor* destination) {
     if (isComplex(from) || isComplex(dtype))
         return castComplex(tensor, dtype);
     if (isHalf(from))
-        return castTo(from == DType::Float16 ? widened<fromFloat16>(tensor) : widened<fromBFloat16>(tensor), dtype,
-                      destination);
+        return castTo(widened(tensor), dtype, destination);
     if (isHalf(dtype))
-        return dtype == DType::Float16 ? narrowed<toFloat16>(tensor, dtype, destination)
-                                       : narrowed<toBFloat16>(tensor, dtype, destination);
+        return narrowed(castTo(tensor, DType::Float32), dtype, destination);
     return visitNumberOrBool(from, [&]<typename From>(From) {
         return visitNumberOrBool(dtype, [&]<typename To>(To) {
             return each<To, From>(

@@ -57,6 +57,7 @@ private slots:
     void featuresThatStartLateAreRead();
     void aFeatureThatChangesTypeIsNamed();
     void compressedDataThatIsCutOffFails();
+    void gzipFilesMayFollowEachOther();
     void textsAsPeopleSaveThem();
     void whatIsNoDataIsNamed();
     void aScriptThatWritesItsRecordsIsNotBlamed();
@@ -215,6 +216,20 @@ void DataFilesTest::compressedDataThatIsCutOffFails() {
             VERIFY_HOLDS(reading.said, "cut.txt.gz is cut off");
         }
     }
+}
+
+void DataFilesTest::gzipFilesMayFollowEachOther() {
+    const Scratch folder;
+    folder.write("a.py", "import tensorflow as tf\nds = tf.data.TextLineDataset('all.gz', 'GZIP').batch(1_000_000)\n"
+                         "ds = ds.map(lambda lines: tf.reduce_sum(tf.strings.to_number(lines, tf.int64)))");
+    // Their long names lie across the ends of the blocks that are read.
+    shell(folder, "name=$(printf %0200d 7); seq 10 >$name; gzip -c $name >all.gz; : | gzip >>all.gz;"
+                  "for i in $(seq 12); do cat all.gz all.gz >two; mv two all.gz; done; seq 99999 | gzip >>all.gz");
+    QCOMPARE(readingOf(folder, "a.py").rows, "{'value':5000175280}");
+    shell(folder, "printf abcd | dd of=all.gz bs=1 seek=$(($(wc -c <all.gz) - 999)) conv=notrunc");
+    VERIFY_HOLDS(readingOf(folder, "a.py").said, "all.gz is damaged");
+    shell(folder, "echo 1 >all.gz");
+    VERIFY_HOLDS(readingOf(folder, "a.py").said, "is not compressed");
 }
 
 void DataFilesTest::textsAsPeopleSaveThem() {
