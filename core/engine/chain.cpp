@@ -131,6 +131,30 @@ Element Chain::Job::replay(std::size_t i, std::size_t linkCount) {
     return element;
 }
 
+Chunk Chain::Job::shareOut(std::size_t from, std::size_t length, const std::function<void(Job&, std::size_t)>& work) {
+    struct Tasks : std::vector<std::shared_ptr<Task>> {
+        ~Tasks() { std::ranges::for_each(*this, &Task::abandon); }
+    };
+    std::vector<std::unique_ptr<Job>> parts;
+    Tasks tasks;
+    for (std::size_t first = from; first < elements.size(); first += length) {
+        Job& part = *parts.emplace_back(std::make_unique<Job>(m_chain));
+        const auto own = std::span(elements).subspan(first, std::min(length, elements.size() - first));
+        part.elements.assign(own.begin(), own.end());
+        part.m_firstIndex = m_firstIndex + static_cast<Index>(first);
+        tasks.push_back(std::make_shared<Task>([&work, &part, first] { work(part, first); }));
+        m_chain.m_run.state().pool.offer(tasks.back());
+    }
+    std::ranges::for_each(tasks, &Task::tryRun);
+    Chunk all;
+    for (std::size_t i = 0; i < parts.size() && (all.empty() || !all.back().failure); ++i) {
+        tasks[i]->finish();
+        std::ranges::move(parts[i]->results, std::back_inserter(all));
+        m_parts.push_back(std::move(parts[i]));
+    }
+    return all;
+}
+
 void Chain::fill(Job& job, std::size_t count) {
     for (std::size_t i = 0; i < job.elements.size(); ++i) {
         if (i % fetchedTogether == 0)
@@ -161,12 +185,15 @@ void Chain::settle(Job& job) {
         state.accountedSeconds += job.m_tallies[i].seconds;
         links[i].observed += job.m_tallies[i].addTo(*links[i].observation);
     }
+    for (const std::unique_ptr<Job>& part : std::exchange(job.m_parts, {}))
+        settle(*part);
 }
 
 void Chain::takeBack(Job& job, std::size_t from) {
     for (; job.elements.size() > from; job.elements.pop_back(), --m_nextIndex)
         m_returned.push_front(std::move(job.elements.back()));
     std::ranges::fill(job.m_tallies, Tally());
+    job.m_parts.clear();
 }
 
 void Chain::finish() {

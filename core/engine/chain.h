@@ -49,6 +49,12 @@ public:
         Element replay(std::size_t i, std::size_t linkCount);
         Element replay(std::size_t i) { return replay(i, m_runners.size()); }
 
+        /// Calls `work(part, first)` on any threads, for jobs that each hold `length` of the elements, from `first` on.
+        /// Those before `from` have been processed. `work` stops at a failure, and gives it as its last result. Gives
+        /// the results of all parts, up to the first failure.
+        Chunk shareOut(std::size_t from, std::size_t length, const std::function<void(Job&, std::size_t)>& work);
+        bool wasSharedOut() const { return !m_parts.empty(); }
+
         Chunk elements;
         std::vector<Tensor> values;
         FaultPtr failure;
@@ -71,6 +77,8 @@ public:
         std::vector<std::optional<Runner>> m_runners;
         std::vector<Tally> m_tallies;
         std::vector<Tensor> m_verdict;
+        /// What they observed follows what this job did.
+        std::vector<std::unique_ptr<Job>> m_parts;
     };
 
     Chain(Run& run, IteratorPtr input) : m_run(run), m_input(std::move(input)) {}

@@ -9,7 +9,8 @@ namespace {
 
 constexpr std::size_t mostJobs = 16;
 /// What one job should weigh, so that it stays in the processor's cache.
-constexpr std::size_t jobWeight = std::size_t{1} << 20;
+constexpr std::size_t jobWeight = std::size_t{512} << 10;
+constexpr std::size_t flyingWeight = mostJobs * jobWeight;
 constexpr std::size_t longestJob = 128;
 /// Beyond a few jobs, no more elements are under way than the processor's cache can keep track of.
 constexpr std::size_t mostFlying = 1024;
@@ -66,7 +67,7 @@ private:
 
     /// In groups. Jobs start short, so that the first results come at once.
     std::size_t jobLength(std::size_t ahead) const {
-        const std::size_t least = m_weight >= heavyWeight ? 1 : 8;
+        const std::size_t least = m_weight >= heavyWeight ? 1 : m_landedJobs == 0 ? 2 : 8;
         const std::size_t most = std::clamp(jobWeight / m_weight, least, longestJob);
         return std::max<std::size_t>(1, std::clamp(std::min(m_landedCount, ahead) / 4, least, most) / m_groupSize);
     }
@@ -79,7 +80,7 @@ private:
         while (!m_inputEnded && m_flyingCount + m_groupSize <= ahead &&
                m_flights.size() < std::min(mostJobs, 2 + m_landedJobs) &&
                (m_flights.size() < 4 || m_flyingCount < mostFlying) &&
-               (m_flights.size() < 3 || m_flyingCount * m_weight < chunkWeight)) {
+               (m_flights.size() < (m_sharesOut ? 2 : 3) || m_flyingCount * m_weight < flyingWeight)) {
             const std::size_t count = std::min(jobLength(ahead), (ahead - m_flyingCount) / m_groupSize) * m_groupSize;
             std::unique_ptr<Chain::Job> job = idleJob();
             m_chain->fill(*job, count);
@@ -87,7 +88,7 @@ private:
             m_inputEnded = length < count;
             if (length == 0)
                 return;
-            m_weight = std::max(m_weight, weightOf(job->elements[0].components));
+            m_weight = std::max(m_weight, weightOf(job->elements[0]));
             auto task = std::make_shared<Task>([this, &job = *job] { m_work ? m_work(job) : keepEach(job); });
             m_flights.push_back({std::move(job), task, length});
             m_flyingCount += length;
@@ -105,18 +106,19 @@ private:
         Task& first = *m_flights.front().task;
         for (auto flight = m_flights.begin(); flight != m_flights.end() && !first.isDone(); ++flight)
             flight->task->tryRun();
-        first.finish();
+        m_chain->run().state().pool.finish(first);
         Flight landed = std::move(m_flights.front());
         m_flights.pop_front();
         Chain::Job& job = *landed.job;
         m_flyingCount -= landed.length;
         m_landedCount += landed.length;
         ++m_landedJobs;
+        m_sharesOut = job.wasSharedOut();
         m_chain->settle(job);
         if (job.regroupsFrom)
             regroup(job);
         if (!job.results.empty() && !job.results[0].failure)
-            m_weight = std::max(m_weight / 2, weightOf(job.results[0].components) / m_groupSize + 1);
+            m_weight = std::max(m_weight / 2, weightOf(job.results[0]) / m_groupSize + 1);
         m_ready.swap(job.results);
         m_position = 0;
         m_idle = std::move(landed.job);
@@ -145,6 +147,8 @@ private:
     std::size_t m_landedJobs = 0;
     /// Of one element, going in or coming out, as recent jobs found it.
     std::size_t m_weight = 1;
+    /// Each job keeps all threads busy by itself.
+    bool m_sharesOut = false;
     bool m_inputEnded = false;
 };
 

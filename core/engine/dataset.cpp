@@ -23,7 +23,7 @@ void ElementIterator::pull(Chunk& out, std::size_t wanted) {
             element.components.clear();
             return;
         } else {
-            weight += weightOf(element.components);
+            weight += weightOf(element);
         }
     }
 }
@@ -37,6 +37,10 @@ std::size_t weightOf(std::span<const Tensor> components) {
         weight += sizeof(Tensor) + count * (itemSize(values.dtype()) + text);
     }
     return weight;
+}
+
+std::size_t weightOf(const Element& element) {
+    return weightOf(element.components) + (element.lineage.parts ? element.lineage.parts->size() * sizeof(Lineage) : 0);
 }
 
 } // namespace shapescope

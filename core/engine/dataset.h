@@ -52,8 +52,10 @@ private:
 
 /// Roughly how many bytes these tensors keep alive.
 std::size_t weightOf(std::span<const Tensor> components);
+/// The same, with the lineages of its examples.
+std::size_t weightOf(const Element& element);
 /// A pull stops early once its elements weigh this much.
-inline constexpr std::size_t chunkWeight = std::size_t{16} << 20;
+inline constexpr std::size_t chunkWeight = std::size_t{2} << 20;
 /// No pull asks for more.
 inline constexpr std::size_t chunkLength = 4096;
 

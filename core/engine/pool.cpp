@@ -46,6 +46,9 @@ Pool::~Pool() = default;
 void Pool::offer(std::shared_ptr<Task> task) {
     if (m_threads == 1)
         return;
+    std::unique_lock lock(m_mutex);
+    std::erase_if(m_offers, std::mem_fn(&Task::isTaken));
+    m_offers.push_back(task);
     auto work = [task = std::move(task)] { task->tryRun(); };
 #ifdef SHAPESCOPE_SANITIZED
     // Sanitizers cannot see into the system's TBB: they take its queue for a leak, and all that it passes for a race.
@@ -53,8 +56,22 @@ void Pool::offer(std::shared_ptr<Task> task) {
 #else
     if (!m_arena)
         m_arena = std::make_unique<Arena>(m_threads);
+    lock.unlock();
     m_arena->enqueue(std::move(work));
 #endif
+}
+
+void Pool::finish(Task& task) {
+    task.tryRun();
+    for (std::shared_ptr<Task> other; !task.isDone() && (other = newestOpenOffer());)
+        other->tryRun();
+    task.finish();
+}
+
+std::shared_ptr<Task> Pool::newestOpenOffer() {
+    const std::scoped_lock lock(m_mutex);
+    std::erase_if(m_offers, std::mem_fn(&Task::isTaken));
+    return m_offers.empty() ? nullptr : m_offers.back();
 }
 
 } // namespace shapescope

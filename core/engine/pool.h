@@ -4,6 +4,8 @@
 #include <exception>
 #include <functional>
 #include <memory>
+#include <mutex>
+#include <vector>
 
 namespace shapescope {
 
@@ -14,6 +16,7 @@ public:
 
     /// Runs it here, unless another thread has taken it.
     void tryRun();
+    bool isTaken() const { return m_isTaken.load(std::memory_order_relaxed); }
     bool isDone() const { return m_isDone.load(std::memory_order_acquire); }
     /// Runs it or waits for it, and throws what it threw.
     void finish();
@@ -35,14 +38,20 @@ public:
     ~Pool();
 
     int threads() const { return m_threads; }
-    /// Lets the other threads take it.
+    /// Lets the other threads take it. Any of them may offer.
     void offer(std::shared_ptr<Task> task);
+    /// As Task::finish, for the thread that pulls: it runs other tasks sooner than wait.
+    void finish(Task& task);
 
 private:
     struct Arena;
 
+    std::shared_ptr<Task> newestOpenOffer();
+
     int m_threads;
+    std::mutex m_mutex;
     std::unique_ptr<Arena> m_arena;
+    std::vector<std::shared_ptr<Task>> m_offers;
 };
 
 } // namespace shapescope

@@ -100,8 +100,14 @@ bool CsvRows::next() {
         length = scan(data, data.size() < wanted);
     }
     m_text = m_reader.share(data.substr(0, length));
-    m_reader.skip(std::min(data.size(), length + (data.substr(length).starts_with("\r\n") ? 2 : 1)));
+    skip(std::min(data.size(), length + (data.substr(length).starts_with("\r\n") ? 2 : 1)), 0);
     return true;
+}
+
+void CsvRows::skip(std::size_t bytes, Index lines) {
+    m_reader.skip(bytes);
+    m_offset += bytes;
+    m_innerBreaks += lines;
 }
 
 std::size_t CsvRows::scan(std::string_view data, bool isAll) {

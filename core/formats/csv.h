@@ -42,6 +42,14 @@ public:
     /// False at the end. Throws what ByteReader throws.
     bool next();
 
+    /// What follows the rows so far, as ByteReader::ahead gives it.
+    Bytes unread(std::size_t count) { return m_reader.share(m_reader.ahead(count)); }
+    /// How many bytes and lines the rows so far took.
+    std::size_t offset() const { return m_offset; }
+    Index lineCount() const { return m_line + 1 + m_innerBreaks; }
+    /// Moves past whole rows that were read elsewhere.
+    void skip(std::size_t bytes, Index lines);
+
     // These are of the row that was read last.
     const CsvFields& fields() const { return m_fields; }
     const Bytes& text() const { return m_text; }
@@ -60,6 +68,7 @@ private:
     CsvDialect m_dialect;
     CsvFields m_fields;
     Bytes m_text;
+    std::size_t m_offset = 0;
     Index m_line = -1;
     Index m_innerBreaks = 0;
     bool m_wasLenient = false;

@@ -20,18 +20,18 @@ public:
         : m_batching(batching), m_count(count), m_stacks(batching.joiners.size()), m_parts(batching.joiners.size()) {}
 
     /// The example's place in each stack, once the first example has decided their shapes. Empty unless one is worth
-    /// it.
-    std::span<const Tensor> roomsFor(Index example) {
+    /// it. They lie in `rooms`. Any thread may ask.
+    std::span<const Tensor> roomsFor(Index example, std::vector<Tensor>& rooms) const {
         if (example == 0 || m_error)
             return {};
         for (std::size_t i = 0; i < m_stacks.size(); ++i) {
             const Tensor& stack = m_stacks[i];
             if (m_batching.joiners[i] || !isPlain(stack.dtype()) || stack.byteSize() < leastDestination * m_count)
                 continue;
-            m_destinations.resize(m_stacks.size());
-            m_destinations[i] = stack.row(example);
+            rooms.resize(m_stacks.size());
+            rooms[i] = stack.row(example);
         }
-        return m_destinations;
+        return rooms;
     }
 
     void add(std::vector<Tensor>& components, Index example) {
@@ -76,6 +76,10 @@ private:
             return m_parts[i].push_back(std::move(part));
         }
         Tensor& stack = m_stacks[i];
+        if (m_count == 1) {
+            stack = part.reshaped(part.shape().inserted(0, 1));
+            return;
+        }
         if (example == 0)
             stack = Tensor::allocate(part.dtype(), part.shape().inserted(0, m_count));
         else if (!std::equal(part.shape().begin(), part.shape().end(), stack.shape().begin() + 1,
@@ -90,7 +94,6 @@ private:
     const Batching& m_batching;
     Index m_count;
     std::vector<Tensor> m_stacks;
-    std::vector<Tensor> m_destinations;
     std::vector<std::vector<Tensor>> m_parts;
     std::optional<Clash> m_error;
 };
@@ -119,6 +122,31 @@ IteratorPtr withFailuresApart(IteratorPtr input, Index size) {
     });
 }
 
+/// The examples of a job that is one large batch, but for its first, made on all threads and put in their places.
+/// They end at a failure. Empty if the batch is not worth it.
+Chunk examplesSharedOut(Chain::Job& job, const BatchMaker& maker, std::size_t exampleWeight) {
+    constexpr std::size_t leastBatchWeight = 3 << 20, partWeight = 512 << 10;
+    if (exampleWeight * job.elements.size() < leastBatchWeight)
+        return {};
+    return job.shareOut(1, partWeight / exampleWeight + 1, [&](Chain::Job& part, std::size_t first) {
+        std::vector<Tensor> memory;
+        for (std::size_t i = 0; i < part.elements.size(); ++i) {
+            const std::span<const Tensor> rooms = maker.roomsFor(static_cast<Index>(first + i), memory);
+            if (part.process(i, rooms) == Chain::Job::Outcome::Failed)
+                return part.results.push_back({.failure = std::move(part.failure)});
+            for (std::size_t k = 0; k < rooms.size(); ++k) {
+                Tensor& value = part.values[k];
+                if (!fits(&rooms[k], value.dtype(), value.shape()))
+                    continue;
+                if (value.data<char>() != rooms[k].data<char>())
+                    copyItems(memory[k], 0, value, 0, value.size());
+                value = rooms[k];
+            }
+            part.results.push_back({std::move(part.values)});
+        }
+    });
+}
+
 void makeBatches(const Batching& batching, const Run& run, Chain::Job& job) {
     const Index total = std::ssize(job.elements);
     for (Index from = 0, count = 0; from < total; from += count) {
@@ -126,8 +154,16 @@ void makeBatches(const Batching& batching, const Run& run, Chain::Job& job) {
         BatchMaker maker(batching, count);
         std::vector<Lineage> lineages;
         lineages.reserve(count);
+        std::vector<Tensor> rooms;
+        Chunk shared;
         for (Index i = from; i < from + count; ++i) {
-            if (job.process(i, maker.roomsFor(i - from)) == Chain::Job::Outcome::Failed) {
+            if (shared.empty()) {
+                job.process(i, maker.roomsFor(i - from, rooms));
+            } else {
+                job.values = std::move(shared[i - 1].components);
+                job.failure = std::move(shared[i - 1].failure);
+            }
+            if (job.failure) {
                 job.results.push_back({{}, job.elements[i].lineage, std::move(job.failure)});
                 if (batching.isFused && !run.state().settings.batchesPastFailures)
                     break;
@@ -135,7 +171,10 @@ void makeBatches(const Batching& batching, const Run& run, Chain::Job& job) {
                 job.regroupsFrom = i + 1;
                 return;
             }
+            const std::size_t weight = i == 0 && count == total ? weightOf(job.values) : 0;
             maker.add(job.values, i - from);
+            if (weight > 0)
+                shared = examplesSharedOut(job, maker, weight);
             lineages.push_back(job.elements[i].lineage);
         }
         if (std::ssize(lineages) < count)

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/ops/records/records.h"
+#include "core/stages/sources/csv_read_ahead.h"
 #include "core/stages/sources/file_arguments.h"
 #include "core/stages/sources/sources.h"
 #include "core/stages/support.h"
@@ -21,37 +22,48 @@ public:
     }
 
     bool next(Element& element) override {
+        if (hasParsedRows()) {
+            element.components.reserve(m_parsed.components.size());
+            for (const Tensor& column : m_parsed.components)
+                element.components.push_back(column.view(m_given, {}));
+            position = m_parsed.lines[m_given++];
+            return true;
+        }
         if (!m_rows.next())
             return false;
-        allocate(element.components, {});
+        element.components = m_layout->allocate({});
         store(element.components, 0);
         return true;
     }
 
     void nextColumns(Columns& columns, Index most) override {
-        allocate(columns.components, {most});
-        for (; columns.count() < most && m_rows.next(); countInto(columns))
+        if (hasParsedRows()) {
+            const Index end = std::min(m_given + most, std::ssize(m_parsed.lines));
+            for (const Tensor& column : m_parsed.components)
+                columns.components.push_back(column.rows(m_given, end));
+            for (; m_given < end; countInto(columns))
+                position = m_parsed.lines[m_given++];
+            return;
+        }
+        columns.components = m_layout->allocate({most});
+        for (; columns.count() < most && !m_ahead.isDue(m_rows) && m_rows.next(); countInto(columns))
             store(columns.components, columns.count());
     }
 
 private:
-    /// The place among the wanted columns of what a component holds.
-    int columnOf(std::size_t component) const {
-        return m_layout->order.empty() ? static_cast<int>(component) : m_layout->order[component];
-    }
-
-    void allocate(std::vector<Tensor>& components, const Shape& shape) const {
-        const std::size_t count = m_layout->order.empty() ? m_layout->defaults.size() : m_layout->order.size();
-        components.reserve(count);
-        for (std::size_t component = 0; component < count; ++component)
-            components.push_back(Tensor::allocate(m_layout->defaults[columnOf(component)].dtype(), shape));
+    bool hasParsedRows() {
+        if (m_given == std::ssize(m_parsed.lines) && pool && m_ahead.isDue(m_rows)) {
+            m_parsed = m_ahead.take(m_rows, *pool);
+            m_given = 0;
+        }
+        return m_given < std::ssize(m_parsed.lines);
     }
 
     /// Makes the row that was read last item `at` of the components.
     void store(std::vector<Tensor>& components, Index at) {
         position = m_rows.line();
         try {
-            convert(components, at);
+            m_layout->store(m_rows, components, at);
         } catch (Error& error) {
             requireUncompressed(m_path, m_layout->compression);
             canGoOn = true;
@@ -61,29 +73,13 @@ private:
         }
     }
 
-    void convert(std::vector<Tensor>& components, Index at) {
-        if (m_rows.flaw())
-            throw Error(*m_rows.flaw());
-        const CsvLayout& layout = *m_layout;
-        const CsvFields* fields = &m_rows.fields();
-        if (!layout.excluded.empty()) {
-            m_kept.clear();
-            for (Index column = 0; column < std::ssize(*fields); ++column)
-                if (!std::ranges::binary_search(layout.excluded, column))
-                    m_kept.push_back((*fields)[column]);
-            fields = &m_kept;
-        }
-        layout.columns.requireCount(*fields, m_rows.text(), layout.defaults.size());
-        for (std::size_t component = 0; component < components.size(); ++component) {
-            const int i = columnOf(component);
-            layout.columns.store(*fields, m_rows.text(), i, layout.defaults[i], components[component], at);
-        }
-    }
-
     std::shared_ptr<const CsvLayout> m_layout;
     std::string m_path;
     CsvRows m_rows;
-    CsvFields m_kept;
+    CsvReadAhead m_ahead{m_layout};
+    ParsedRows m_parsed;
+    /// How many of those have left.
+    Index m_given = 0;
 };
 
 Symbol columnsArgument(Call& call, const char* parameter) {

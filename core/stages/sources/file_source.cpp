@@ -1,5 +1,6 @@
 #include "core/stages/sources/file_source.h"
 
+#include "core/engine/run_state.h"
 #include "core/stages/support.h"
 
 namespace shapescope::sources {
@@ -90,6 +91,7 @@ private:
             requireRank(m_source->parameter, listed.components[0], 0);
         const std::string name = m_listing ? std::string(listed.components[0].stringAt()) : m_source->names[m_opened];
         slot.reader = m_source->open({m_opened++, name, run().resolve(name)});
+        slot.reader->pool = &run().state().pool;
         slot.sourceId = run().sourceId(step()->stage, name, m_source->unit);
         ++m_openCount;
         return true;

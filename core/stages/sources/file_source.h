@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/engine/columns.h"
+#include "core/engine/pool.h"
 #include "core/trace/tracer.h"
 
 namespace shapescope::sources {
@@ -20,6 +21,8 @@ public:
     Index position = 0;
     /// Set before throwing, if the records after this one can still be read.
     bool canGoOn = false;
+    /// The threads of the run; null while tracing.
+    Pool* pool = nullptr;
 
 protected:
     /// A record has been added to the components.
