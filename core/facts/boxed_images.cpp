@@ -186,10 +186,10 @@ ImageSides greatestSidesOf(const Facts& facts, const FlowValue& image) {
                      std::max<Index>(image.type.shape[axes.width()].size, 0)};
     if (sides.height > 0 && sides.width > 0 && !facts.flow.isOfPyTorch())
         return sides;
-    for (const Tensor& sample : facts.samplesOf(image, boxedRecordsRead)) {
+    facts.forEachSample(image, boxedRecordsRead, [&](const Tensor& sample) {
         const ImageSides seen = sidesIn(image, sample);
         sides = {std::max(sides.height, seen.height), std::max(sides.width, seen.width)};
-    }
+    });
     return sides;
 }
 

@@ -182,8 +182,10 @@ public:
 
     /// Gives each element of a short run of the stage, on at most that many records. True if it reached the end.
     std::function<bool(const FlowStage&, Index records, const std::function<void(const Element&)>&)> read;
-    /// What a value in a function is for the components of each of these elements, up to the first that fails.
-    std::function<std::vector<Tensor>(const FlowValue&, const std::vector<std::vector<Tensor>>&)> replay;
+    /// What a value in a function is for the components of one element after another, up to the first that fails.
+    using ValueReplay = std::function<std::optional<Tensor>(const std::vector<Tensor>&)>;
+    /// Empty for a value that cannot be computed again.
+    std::function<ValueReplay(const FlowValue&)> replay;
 
 private:
     std::deque<FlowValue> m_values;

@@ -45,15 +45,17 @@ std::optional<Extent> extentOf(const Facts& facts, const FlowValue& value) {
     const auto hasImages = [&](const FlowStage* one) {
         return std::ranges::any_of(one->components, [&](const FlowValue* part) { return facts.hasPixels(*part); });
     };
+    const Dataflow::ValueReplay replay = component ? nullptr : facts.flow.replay(value);
     bool isComplete = true;
     const bool hasEnded =
         facts.read(*stage, std::ranges::any_of(stage->lane(), hasImages) ? recordsWithImages : recordsWithoutImages,
                    [&](const Element& element) {
-                       const std::vector<Tensor> seen = component ? std::vector{element.components[component->output]}
-                                                                  : facts.flow.replay(value, {element.components});
-                       isComplete &= !seen.empty();
-                       for (const Tensor& tensor : seen)
-                           include(extent, tensor);
+                       const std::optional<Tensor> seen = component ? element.components[component->output]
+                                                          : replay  ? replay(element.components)
+                                                                    : std::nullopt;
+                       isComplete &= seen.has_value();
+                       if (seen)
+                           include(extent, *seen);
                    });
     return extent ? std::optional(Extent{extent->least, extent->most, hasEnded && isComplete}) : std::nullopt;
 }

@@ -97,6 +97,8 @@ public:
     const std::vector<Tensor>& samplesOf(const FlowValue& value) const;
     /// The same from a short run, of that many records but no more than have been read so far.
     std::vector<Tensor> samplesOf(const FlowValue& value, Index records) const;
+    /// The same one at a time, for a caller that need not hold them all. False if there is none.
+    bool forEachSample(const FlowValue& value, Index records, const std::function<void(const Tensor&)>& see) const;
     /// Gives each element of a short run. True if it reached the end.
     bool read(const FlowStage& stage, Index records, const std::function<void(const Element&)>& see) const;
     /// Of its samples.

@@ -7,20 +7,16 @@
 namespace shapescope {
 namespace {
 
-using Elements = std::vector<std::vector<Tensor>>;
-
-/// The first few of a stage, or with `records` those of a short run.
-Elements elementsOf(const Facts& facts, const FlowStage* stage, Index records) {
+/// Gives the components of the first few elements of a stage, or with `records` of those of a short run.
+void forEachElement(const Facts& facts, const FlowStage* stage, Index records,
+                    const std::function<void(const std::vector<Tensor>&)>& see) {
     const StageObservation* seen = stage ? facts.observationOf(*stage) : nullptr;
-    Elements elements;
     if (seen && records > 0) {
-        facts.read(*stage, std::min(records, seen->elements),
-                   [&](const Element& element) { elements.push_back(element.components); });
+        facts.read(*stage, std::min(records, seen->elements), [&](const Element& element) { see(element.components); });
     } else if (seen) {
         for (const Witness& element : seen->first)
-            elements.push_back(element.components);
+            see(element.components);
     }
-    return elements;
 }
 
 /// A value inside a source that loads batches cannot be replayed. Its samples follow from those of the batches, if no
@@ -71,32 +67,50 @@ bool Facts::read(const FlowStage& stage, Index records, const std::function<void
     return false;
 }
 
-std::vector<Tensor> Facts::samplesOf(const FlowValue& value, Index records) const {
+bool Facts::forEachSample(const FlowValue& value, Index records, const std::function<void(const Tensor&)>& see) const {
+    bool hasAny = false;
+    const auto give = [&](const Tensor& sample) {
+        hasAny = true;
+        see(sample);
+    };
+    const auto giveAll = [&](const std::vector<Tensor>& samples) {
+        std::ranges::for_each(samples, give);
+        return hasAny;
+    };
     if (value.constant)
-        return {*value.constant};
+        return giveAll({*value.constant});
     if (!value.samples.empty())
-        return value.samples;
-    std::vector<Tensor> samples;
+        return giveAll(value.samples);
     if (value.is(OpKind::Component)) {
-        for (const std::vector<Tensor>& element : elementsOf(*this, &flow.stage(value.stage), records))
+        forEachElement(*this, &flow.stage(value.stage), records, [&](const std::vector<Tensor>& element) {
             if (value.output < std::ssize(element))
-                samples.push_back(element[value.output]);
-        return samples;
+                give(element[value.output]);
+        });
+        return hasAny;
     }
     if (value.inFunction && flow.stage(value.stage).is(OpKind::Feed))
-        return samplesInLoader(*this, value, records);
-    if (flow.replay && value.inFunction)
-        samples = flow.replay(value, elementsOf(*this, flow.stage(value.stage).input(), records));
-    else if (flow.replay && value.feed)
-        samples = flow.replay(value, elementsOf(*this, value.feed->stage, records));
-    if (!samples.empty())
-        return samples;
+        return giveAll(samplesInLoader(*this, value, records));
+    if (const Dataflow::ValueReplay replay = flow.replay ? flow.replay(value) : nullptr) {
+        const FlowStage* input = value.inFunction ? flow.stage(value.stage).input() : value.feed->stage;
+        forEachElement(*this, input, records, [&](const std::vector<Tensor>& element) {
+            if (const std::optional<Tensor> sample = replay(element))
+                give(*sample);
+        });
+    }
+    if (hasAny)
+        return true;
     if (value.is(OpKind::AssertShape) && value.data && value.type.shape.compatibleWith(value.data->type.shape))
-        return samplesOf(*value.data, records);
+        return forEachSample(*value.data, records, see);
     for (const FlowValue* user : usersOf(value))
         if (user->is(OpKind::Component) && user->operands.size() == 1 && user->type.rank() == value.type.rank())
-            return samplesOf(*user, records);
-    return {};
+            return forEachSample(*user, records, see);
+    return false;
+}
+
+std::vector<Tensor> Facts::samplesOf(const FlowValue& value, Index records) const {
+    std::vector<Tensor> samples;
+    forEachSample(value, records, [&](const Tensor& sample) { samples.push_back(sample); });
+    return samples;
 }
 
 const std::vector<Tensor>& Facts::samplesOf(const FlowValue& value) const {

@@ -50,26 +50,26 @@ private:
 
 } // namespace
 
-std::vector<Tensor> Replay::operator()(const FlowValue& value, const std::vector<std::vector<Tensor>>& elements) const {
+Dataflow::ValueReplay Replay::operator()(const FlowValue& value) const {
     const auto symbol = symbols.find(value.id);
     const bool isOfStage = value.inFunction && plan->stage(value.stage).functions.size() == 1;
-    std::vector<Tensor> samples;
-    if (symbol == symbols.end() || (!isOfStage && !value.feed) || elements.empty())
-        return samples;
-    try {
-        const Computation computation(*this, symbol->second,
-                                      value.feed ? feeds.at(value.feed)
-                                                 : plan->stage(value.stage).functions[0].graph.get());
-        for (const std::vector<Tensor>& element : elements) {
-            cancel.check();
-            std::optional<Tensor> sample = computation.of(element, {&plan->environment(), samples.size()});
-            if (!sample)
-                break;
-            samples.push_back(std::move(*sample));
+    if (symbol == symbols.end() || (!isOfStage && !value.feed))
+        return nullptr;
+    const Graph* function = value.feed ? feeds.at(value.feed) : plan->stage(value.stage).functions[0].graph.get();
+    return [this, &wanted = symbol->second, function, computation = std::optional<Computation>(),
+            count = std::uint64_t{0}, hasEnded = false](const std::vector<Tensor>& element) mutable {
+        cancel.check();
+        std::optional<Tensor> sample;
+        try {
+            if (!hasEnded && !computation)
+                computation.emplace(*this, wanted, function);
+            if (!hasEnded)
+                sample = computation->of(element, {&plan->environment(), count++});
+        } catch (const Fault&) { // The elements before the one that fails are samples all the same.
         }
-    } catch (const Fault&) { // The elements before the one that fails are samples all the same.
-    }
-    return samples;
+        hasEnded = !sample;
+        return sample;
+    };
 }
 
 } // namespace shapescope

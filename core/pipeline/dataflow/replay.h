@@ -18,7 +18,7 @@ struct Replay {
     /// The branches that chance picks. Any element may reach these, which is not so where the data picks.
     std::set<const Graph*> openBranches;
 
-    std::vector<Tensor> operator()(const FlowValue& value, const std::vector<std::vector<Tensor>>& elements) const;
+    Dataflow::ValueReplay operator()(const FlowValue& value) const;
 };
 
 } // namespace shapescope

@@ -68,7 +68,13 @@ std::vector<Tensor> computedFor(const Plan& plan, int stage, const Symbol& value
     FlowValue place;
     place.stage = stage;
     place.inFunction = true;
-    return Replay{&plan, cancel, {{place.id, value}}}(place, elements);
+    const Replay ofPlan{&plan, cancel, {{place.id, value}}};
+    const Dataflow::ValueReplay replay = ofPlan(place);
+    std::vector<Tensor> values;
+    for (const std::vector<Tensor>& element : elements)
+        if (std::optional<Tensor> computed = replay ? replay(element) : std::nullopt)
+            values.push_back(std::move(*computed));
+    return values;
 }
 
 WordLog::WordLog(const Report& report, int stage, const ViewLayout& layout, Cancel cancel)
