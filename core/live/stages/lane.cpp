@@ -20,21 +20,26 @@ bool listsRecords(const Item& item, Index size, bool isWhole) {
            std::ranges::any_of(item.items, [&](const Item& inner) { return listsRecords(inner, size, false); });
 }
 
-/// Two records of a batch that are not alike, the rarer last; none if all are alike.
+/// The first record of a batch and the first that is unlike it, as PyTorch's message has them, but with the unusual one
+/// last. None if all are alike.
 std::vector<Witness> unlikeRecordsIn(const RecordedStages& all, const RecordedElement& batch,
                                      const RecordedStage& input) {
-    std::map<std::string, std::vector<const RecordedRecord*>> kinds;
-    for (const RecordedRecord* record : batch.records)
-        kinds[nestOf(*all.recording, record->output).shapesText()].push_back(record);
-    if (kinds.size() < 2)
+    const auto outputOf = [&](const RecordedRecord* record) { return nestOf(*all.recording, record->output); };
+    const auto other = std::ranges::find_if(batch.records, [&](const RecordedRecord* record) {
+        return outputOf(record).shapesText() != outputOf(batch.records.front()).shapesText();
+    });
+    if (other == batch.records.end())
         return {};
-    const auto rarity = [&](const auto& kind) {
-        const Nest nest = nestOf(*all.recording, kind.second.front()->output);
-        return std::pair(input.isUsual(nest), kind.second.size());
+    const auto usualness = [&](const RecordedRecord* record) {
+        const Nest nest = outputOf(record);
+        const auto isAlike = [&](const RecordedRecord* one) { return outputOf(one).shapesText() == nest.shapesText(); };
+        return std::pair(input.isUsual(nest), std::ranges::count_if(batch.records, isAlike));
     };
-    const auto [rarest, commonest] = std::ranges::minmax_element(kinds, {}, rarity);
+    std::array pair{batch.records.front(), *other};
+    if (usualness(pair[0]) < usualness(pair[1]))
+        std::swap(pair[0], pair[1]);
     std::vector<Witness> witnesses;
-    for (const RecordedRecord* record : {commonest->second.front(), rarest->second.front()}) {
+    for (const RecordedRecord* record : pair) {
         Witness& witness = witnesses.emplace_back();
         if (all.places.contains(record->id))
             witness.records = {all.places.at(record->id)};
@@ -234,6 +239,11 @@ void LaneBuilder::addBatches(int input) {
                    listsRecords(each.batch->output, each.batch->size, leaves / own != each.batch->size);
         });
     }
+    const auto failedToStack = [](const RecordedElement& batch) {
+        return batch.batch && batch.failure && batch.failure->witnesses.size() == 2;
+    };
+    if (collate.op == "default_collate" && std::ranges::any_of(collate.elements, failedToStack))
+        counts.unstackable = m_all.stage(input).type.get();
     m_typer.describe(collate, counts);
 
     RecordedStage batches = collate;

@@ -102,6 +102,12 @@ std::string sizesText(const std::set<Index>& sizes) {
     return fmt::format("{} and {} were seen", joined(texts), last);
 }
 
+void keepUnknownSizes(StaticShape& batch, const StaticShape& example) {
+    for (int axis = 0; batch.rank() == example.rank() + 1 && axis < example.rank(); ++axis)
+        if (!example[axis].known())
+            batch.dims()[axis + 1] = example[axis];
+}
+
 void noteThinning(RecordedStage& stage, Index length) {
     Index shown = 0, failed = 0;
     bool isThin = false;
@@ -237,6 +243,8 @@ void StageTyper::describe(RecordedStage& stage, const StageCounts& counts) {
     for (int i = 0; i < std::ssize(typical->leaves); ++i) {
         const Leaf& leaf = typical->leaves[i];
         TensorType component{leaf.dtype, shapeOf(stage, typical->structure, i, type.batchAxes > 0)};
+        if (counts.unstackable && counts.unstackable->element.structure.paths() == typical->structure.paths())
+            keepUnknownSizes(component.shape, counts.unstackable->element.components[i].shape);
         Meaning meaning{.name = i < std::ssize(counts.names) ? counts.names[i] : ""};
         if (i == counts.label && isInteger(leaf.dtype))
             meaning = {Meaning::Role::Label, meaning.name.empty() ? "label" : meaning.name, counts.classNames};

@@ -15,6 +15,8 @@ struct StageCounts {
     /// The component that holds the label, or -1, and the names of its classes.
     int label = -1;
     ClassNames classNames;
+    /// The type of the examples, if some could not be stacked. The batches that were made then stand for no others.
+    const DatasetType* unstackable = nullptr;
 };
 
 /// Gives the stages of one loader their types and observations, in their order. Sizes that agree in all elements get
