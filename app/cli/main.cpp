@@ -109,7 +109,9 @@ Status execute(int argc, char** argv) {
     std::string dataset;
     GradeRequest grading;
 
-    CLI::App app("Shapescope inspects and runs tf.data input pipelines, without TensorFlow.", "shapescope");
+    CLI::App app(
+        "Shapescope follows data through tf.data and PyTorch pipelines and their models, and finds shape errors.",
+        "shapescope");
     app.set_version_flag("--version", "shapescope " SHAPESCOPE_VERSION);
     app.require_subcommand(1);
     addCommand(app, "check", "Show shapes and diagnostics", request)->callback([&] { status = checkCommand(request); });
@@ -134,7 +136,7 @@ Status execute(int argc, char** argv) {
     grade->add_option("LESSON", grading.lesson, "The teacher's copy")->required();
     grade->add_option("ANSWER", grading.answers, "Pipelines, scripts or notebooks")->required();
     grade->add_flag("--csv", grading.isCsv, "Print CSV instead of a table");
-    app.add_subcommand("explain", "Explain a diagnostic, or an error message of TensorFlow or Keras")
+    app.add_subcommand("explain", "Explain a diagnostic, or an error message of TensorFlow, Keras or PyTorch")
         ->callback([&] { status = explainCommand(joined(words, " ")); })
         ->add_option("CODE", words, "A code or a message; without one, lists the codes");
     app.add_subcommand("download", "Fetch a data set into the cache folder")

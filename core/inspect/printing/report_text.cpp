@@ -147,9 +147,13 @@ std::string offersText(const Report& report) {
         text += fmt::format("{} needs a value for {}\n",
                             question.stage > 0 ? fmt::format("Stage {}", question.stage) : "The model",
                             printable(question.name));
-    if (!text.empty())
+    const auto ofModels = std::ranges::count(report.questions, 0, &Question::stage);
+    if (ofModels < std::ssize(report.questions))
         text += "Give a value with --set 'NAME=VALUE', or just a type with --set 'NAME=tf.TensorSpec([None, 4], "
                 "tf.float32)'\n";
+    if (ofModels > 0)
+        text += "Give what a layer returns with --set 'NAME=tf.TensorSpec([None, 10])', or for a whole model a pair of "
+                "them: what it takes, and what it returns\n";
     std::vector<std::string> names;
     for (const FoundPipeline& found : report.pipelines)
         if (found.stage != report.output || found.stage == 0)
