@@ -1,6 +1,7 @@
 // The fuzz targets on seeded mutations of good files: whatever the bytes, the answer is a result or an Error.
 #include "core/base/files.h"
 #include "core/base/random.h"
+#include "core/formats/image.h"
 #include "core/formats/npy.h"
 #include "tests/support/example_files.h"
 #include "tests/support/fuzz_targets.h"
@@ -65,6 +66,10 @@ private slots:
         row("numpy", npyHeader(DType::Int16, {3, 2, 2}) + std::string(24, '\1'));
         row("idx", "\0\0\x08\x03\0\0\0\x02\0\0\0\x03\0\0\0\x03"s + std::string(18, '\1'));
         row("tfrecord", readFile(examples.path("shop.tfrecord")));
+        Tensor pixels = Tensor::allocate(DType::UInt8, {48, 56, 3});
+        Random random(0);
+        std::generate_n(pixels.mutableData<std::uint8_t>(), pixels.size(), [&] { return random.bits(); });
+        row("image", encodeJpeg(pixels));
         row("recording", fixtureBytes("tiny"));
         row("csv", "a,b,label\n1,2.5,\"x \"\"y\"\"\"\n3,,z\n4,1e3,\"two\nlines\"\n");
     }

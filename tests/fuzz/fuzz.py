@@ -1,7 +1,8 @@
 #!/usr/bin/python3
 """Fuzzes the parsers, and checking and running, under the address and undefined-behaviour sanitizers.
 
-First: cmake --preset address && cmake --build --preset address --target shapescope-fuzz
+First: ./bootstrap install clang libclang-rt-14-dev libjpeg-turbo-progs python3-pil
+       cmake --preset address && cmake --build --preset address --target shapescope-fuzz
 An input that fails is left in build-address/TARGET/. Once the fault is mended, make a test of it.
 """
 import argparse
@@ -17,6 +18,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "tests/conformance"))
@@ -68,13 +70,30 @@ def tables() -> list[bytes]:
     return [b'a,b,label\n1,2.5,"x ""y"""\n3,,z\n', b"\xef\xbb\xbfTitle\r\n\r\nA;B\r\n1,5;2\r\n", b"path\tlabel\na.png\t1\n"]
 
 
+def images() -> list[bytes]:
+    """Noise, so that the JPEGs are long enough for Shapescope's own part in decoding them."""
+    random = np.random.default_rng(0)
+
+    def saved(mode: str, kind: str, **options: int) -> bytes:
+        file = io.BytesIO()
+        side = 56 if kind == "JPEG" else 9
+        Image.fromarray(random.integers(0, 256, (side, side + 3, 3), np.uint8)).convert(mode).save(file, kind, **options)
+        return file.getvalue()
+
+    jpegs = [saved(mode, "JPEG", quality=92, subsampling=halving, optimize=halving % 2)
+             for mode in ("L", "RGB", "CMYK") for halving in range(3)]
+    restarting = [subprocess.check_output(["jpegtran", "-restart", "3B"], input=jpeg) for jpeg in jpegs[:6]]
+    pngs = [saved(mode, "PNG") for mode in ("L", "LA", "RGB", "RGBA", "P")]
+    return [*jpegs, *restarting, saved("RGB", "JPEG", progressive=1), *pngs, saved("P", "GIF"), saved("RGB", "BMP")]
+
+
 def recordings() -> list[bytes]:
     return [gzip.decompress(path.read_bytes()) for path in ROOT.glob("tests/recordings/tiny*.rec.gz")]
 
 
 SEEDS: dict[str, Callable[[], list[bytes]]] = {
     "python": python, "script": scripts, "pipeline": pipelines, "pickle": pickles, "numpy": arrays, "idx": idx,
-    "tfrecord": tfrecords, "csv": tables, "recording": recordings,
+    "tfrecord": tfrecords, "csv": tables, "image": images, "recording": recordings,
 }
 
 

@@ -1,12 +1,17 @@
 #include "tests/support/fuzz_targets.h"
 
+#include "core/formats/byte_reader.h"
 #include "core/inspect/recorded.h"
 #include "core/inspect/report_json.h"
 #include "core/inspect/report_text.h"
 #include "core/live/recording_reader.h"
 #include "core/pipeline/pipeline_file.h"
 #include "core/syntax/parse.h"
+#include "tests/support/image_oracle.h"
 
+#include <zlib.h>
+
+#include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <map>
@@ -49,6 +54,21 @@ void replay(std::string_view bytes) {
     }
 }
 
+/// A PNG with the checksums of its chunks put right, as no mutation would. One of an odd length stays as it is.
+std::string withSoundChunks(std::string file) {
+    constexpr std::size_t signature = 8, framing = 12;
+    if (!file.starts_with("\x89PNG") || file.size() % 2 == 1)
+        return file;
+    for (std::size_t at = signature, length = 0; at + framing <= file.size(); at += framing + length) {
+        length = __builtin_bswap32(littleEndian<std::uint32_t>(&file[at]));
+        if (length > file.size() - at - framing)
+            break;
+        const std::uint32_t sum = __builtin_bswap32(crc32_z(0, reinterpret_cast<Bytef*>(&file[at + 4]), 4 + length));
+        std::memcpy(&file[at + 8 + length], &sum, sizeof sum);
+    }
+    return file;
+}
+
 std::string fileFor(std::string_view target, std::string_view bytes, const std::string& folder) {
     static const std::map<std::string_view, std::string_view> names{{"pickle", "data_batch_1"},
                                                                     {"numpy", "a.npy"},
@@ -73,6 +93,8 @@ void feed(std::string_view target, std::string_view bytes, const std::string& fo
         checkAndRun(Script{folder + "/a.py", std::string(bytes), folder});
     } else if (target == "recording") {
         replay(bytes);
+    } else if (target == "image") {
+        compareWithCodec(withSoundChunks(std::string(bytes)));
     } else if (target == "pipeline") {
         const Pipeline pipeline = parsePipeline(std::string(bytes), folder + "/a.toml");
         saveAndReopen(pipeline);
