@@ -60,11 +60,11 @@ endif()
 
 # What the test preset `address` runs: the tests that feed the parsers and the copying loops.
 run_under(address mutation_test formats_test fusion_test quick_paths_test syntax_test pipeline_test data_files_test table_dialects_test
-          table_values_test)
+          table_values_test large_images_test shared_work_test)
 add_dependencies(address_tests shapescope)
 # What the test preset `thread` runs: the engine's pool, and the window's jobs as they are started and cancelled.
 if(SHAPESCOPE_GUI)
-    run_under(thread stages_test python_sources_test monkey_test)
+    run_under(thread stages_test shared_work_test python_sources_test monkey_test)
 endif()
 
 if(TARGET shapescope_python)

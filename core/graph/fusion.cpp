@@ -44,6 +44,8 @@ bool widenTo(Shape& shape, const Shape& other) {
 
 /// The selector of a run of elementwise nodes.
 struct ElementwiseRun {
+    using Operands = std::array<const Tensor*, 2 * longestRun + 1>;
+
     std::vector<Node> nodes;
     std::vector<int> inputs;
     ElementwiseProgram program;
@@ -51,17 +53,38 @@ struct ElementwiseRun {
 
     void operator()(Selection& items, Frame& in) const {
         Shape shape = items.shape();
-        std::array<const Tensor*, 2 * longestRun + 1> operands;
+        Operands operands;
         for (int i = 1; i < in.size(); ++i) {
             operands[i] = &in[i];
             if (!widenTo(shape, in[i].shape()))
                 return items.start(oneByOne(items, in));
         }
+        if (scalesLargeImage(items, shape, in))
+            return items.convertBy(conversion(in.rest(1)));
         const Tensor first = items.takeUncast();
         operands[0] = &first;
         Tensor result = placedOver(first, in.destination(), dtype, shape);
         program.run({operands.data(), inputs.size()}, result);
         items.start(std::move(result));
+    }
+
+    /// It can wait for the ops after it, which may keep few of the bytes, and move bytes faster than floats.
+    bool scalesLargeImage(const Selection& items, const Shape& shape, const Frame& in) const {
+        constexpr Index leastItems = 1 << 14;
+        bool hasScalars = true;
+        for (int i = 1; i < in.size(); ++i)
+            hasScalars &= in[i].rank() == 0;
+        return items.holdsUncastBytes() && dtype == DType::Float32 && hasScalars && shape.count() >= leastItems;
+    }
+
+    Selection::Conversion conversion(std::vector<Tensor> scalars) const {
+        return [this, scalars = std::move(scalars)](const Tensor& bytes, const Tensor* destination) {
+            Operands operands{&bytes};
+            std::ranges::transform(scalars, operands.begin() + 1, [](const Tensor& scalar) { return &scalar; });
+            Tensor result = placed(destination, dtype, bytes.shape());
+            program.run({operands.data(), inputs.size()}, result);
+            return result;
+        };
     }
 
     /// So that the op that is at fault says why.

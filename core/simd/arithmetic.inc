@@ -64,6 +64,8 @@ HWY_INLINE bool approximate(Doubles& x, Doubles y) {
     if constexpr (op == Op::Power) {
         if (AllTrue(doubles, Eq(y, Set(doubles, 2))))
             return x = Mul(x, x), true;
+        if (AllTrue(doubles, And(Eq(y, Set(doubles, 0.5)), Gt(x, zero))))
+            return x = Sqrt(x), true;
         // Black pixels are common.
         const auto vanishes = And(And(Eq(x, zero), Gt(CopySign(one, x), zero)), Gt(y, zero));
         const Doubles base = IfThenElse(vanishes, one, x), exponent = Mul(y, Log(doubles, base));

@@ -5,14 +5,11 @@ constexpr ScalableTag<std::uint64_t> blocks;
 constexpr ScalableTag<std::uint32_t> words;
 using Blocks = Vec<ScalableTag<std::uint64_t>>;
 
-/// Two floats in [1, 2) for each lane, from the lowest bits of two words.
-HWY_INLINE Blocks pairedFractions(Blocks first, Blocks second) {
-    const Blocks both =
-        Or(And(first, Set(blocks, 0x7fffff)), And(ShiftLeft<32>(second), Set(blocks, 0x7fffffULL << 32)));
-    return Or(both, Set(blocks, 0x3f8000003f800000));
+HWY_INLINE Blocks paired(Blocks first, Blocks second) {
+    return Or(And(first, Set(blocks, 0xffffffff)), ShiftLeft<32>(second));
 }
 
-void drawUnits(float* out, const Philox& stream, std::size_t count) {
+void drawWords(void* out, const Philox& stream, std::size_t count) {
     const auto [counter, key] = stream;
     const std::uint64_t first = counter[0] | std::uint64_t{counter[1]} << 32;
     Blocks numbers = Add(Iota(blocks, 0), Set(blocks, first));
@@ -28,12 +25,17 @@ void drawUnits(float* out, const Philox& stream, std::size_t count) {
             d = left;
         }
         HWY_ALIGN std::uint64_t pairs[2 * MaxLanes(blocks)];
-        StoreInterleaved2(pairedFractions(a, b), pairedFractions(c, d), blocks, pairs);
-        hwy::CopyBytes<sizeof pairs>(pairs, out + at);
+        StoreInterleaved2(paired(a, b), paired(c, d), blocks, pairs);
+        hwy::CopyBytes<sizeof pairs>(pairs, static_cast<std::uint32_t*>(out) + at);
         numbers = Add(numbers, Set(blocks, Lanes(blocks)));
     }
+}
+
+void drawUnits(float* out, const Philox& stream, std::size_t count) {
+    drawWords(out, stream, count);
+    const Floats one = Set(floats, 1), fraction = BitCast(floats, Set(words, 0x7fffff));
     for (std::size_t at = 0; at < count; at += Lanes(floats))
-        StoreU(Sub(LoadU(floats, out + at), Set(floats, 1)), floats, out + at);
+        StoreU(Sub(Or(And(LoadU(floats, out + at), fraction), one), one), floats, out + at);
 }
 
 void makeNormal(float* items, std::size_t count) {

@@ -32,9 +32,11 @@ using Floats = Vec<ScalableTag<float>>;
 
 #include "core/simd/arithmetic.inc"
 #include "core/simd/drawing.inc"
+#include "core/simd/products.inc"
 #include "core/simd/sampling.inc"
 
-constexpr Kernels all{compute, fromBytes, toBytes, drawUnits, makeNormal, sample};
+constexpr Kernels all{MaxLanes(floats), compute, fromBytes, toBytes, drawWords, drawUnits, makeNormal, sample, blendBytes,
+                      multiply};
 
 } // namespace shapescope::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -82,17 +82,43 @@ struct Raster {
     bool isNearest;
 };
 
+/// How each of some items lies between two bytes of a row. Those of one vector lie within a vector's width of bytes.
+struct ByteBlends {
+    /// For each vector, the first of those bytes.
+    const std::int32_t* windows;
+    /// For each item, its lower and its upper byte, counted from that one.
+    const std::int32_t* lower;
+    const std::int32_t* upper;
+    const float* shares;
+};
+
+/// Row-major. A product sums its terms in their order.
+struct Factors {
+    const float* left;
+    const float* right;
+    std::size_t rows;
+    std::size_t inner;
+    std::size_t columns;
+};
+
 struct Kernels {
+    /// The floats in one vector.
+    std::size_t width;
     /// `out` may be one of the operands.
     void (*compute)(Op op, float* out, const Operands& operands, std::size_t count);
     void (*fromBytes)(float* out, const std::uint8_t* bytes, std::size_t count);
     void (*toBytes)(std::uint8_t* out, const float* items, std::size_t count);
-    /// In [0, 1), one from each word from the counter on. `count` is a multiple of Philox::stride.
+    /// The words from the counter on. `count` is a multiple of Philox::stride.
+    void (*drawWords)(void* out, const Philox& stream, std::size_t count);
+    /// In [0, 1), one from each of those.
     void (*drawUnits)(float* out, const Philox& stream, std::size_t count);
     /// Turns each pair of those into two normal numbers, as Box and Muller do.
     void (*makeNormal)(float* items, std::size_t count);
     /// Any number of pixels. `ys` and `xs` can be read to the end of their last vector, and `out` has room to spill.
     void (*sample)(float* out, const Raster& image, const float* ys, const float* xs, std::size_t count);
+    void (*blendBytes)(float* out, const std::uint8_t* row, const ByteBlends& blends, std::size_t count);
+    /// Of any sizes.
+    void (*multiply)(float* out, const Factors& factors);
 };
 
 /// Those that this processor can run, with the fastest first.

@@ -90,3 +90,20 @@ void sample(float* out, const Raster& source, const float* ys, const float* xs, 
         blendCorners(out + first * image.channels, image, corners, length);
     }
 }
+
+HWY_INLINE Floats byteAmong(Vec<decltype(words)> window, const std::int32_t* places) {
+    const auto place = BitCast(words, LoadU(integers, places));
+    const auto word = TableLookupLanes(window, IndicesFromVec(words, ShiftRight<2>(place)));
+    const auto byte = And(Shr(word, ShiftLeft<3>(And(place, Set(words, 3)))), Set(words, 255));
+    return ConvertTo(floats, BitCast(integers, byte));
+}
+
+void blendBytes(float* out, const std::uint8_t* row, const ByteBlends& blends, std::size_t count) {
+    const auto [windows, lower, upper, shares] = blends;
+    for (std::size_t at = 0; at < count; at += Lanes(floats)) {
+        Vec<decltype(words)> window;
+        hwy::CopyBytes<MaxLanes(words) * sizeof(std::uint32_t)>(row + windows[at / Lanes(floats)], &window);
+        const Floats left = byteAmong(window, lower + at), right = byteAmong(window, upper + at);
+        StoreU(Add(left, Mul(Sub(right, left), LoadU(floats, shares + at))), floats, out + at);
+    }
+}

@@ -13,8 +13,32 @@ using Loop = Loops::Loop;
 
 constexpr Loop once{1, 0, 0};
 
+/// One channel of pixels that have so many.
+template <int step, typename T>
+void copyChannel(T* target, const T* source, Index count) {
+    vectorised([=] {
+        for (Index i = 0; i < count; ++i)
+            target[i] = source[i * step];
+    });
+}
+
+/// So many neighbouring channels of each pixel.
+template <int channels, typename T>
+void copyChannels(T* target, const T* source, const Loop pixels) {
+    for (Index i = 0; i < pixels.count; ++i)
+        std::memcpy(target + i * pixels.targetStep, source + i * pixels.sourceStep, channels * sizeof(T));
+}
+
+template <typename T>
+constexpr bool holdsPixels = std::is_same_v<T, std::uint8_t> || std::is_same_v<T, std::uint32_t>;
+
 template <typename T>
 void copyLine(T* __restrict target, const T* __restrict source, const Loop loop) {
+    if constexpr (holdsPixels<T>) {
+        if (loop.targetStep == 1 && loop.count >= 64 && loop.sourceStep >= 2 && loop.sourceStep <= 4)
+            return std::array{copyChannel<2, T>, copyChannel<3, T>,
+                              copyChannel<4, T>}[loop.sourceStep - 2](target, source, loop.count);
+    }
     if (loop.targetStep == 1 && loop.sourceStep == 1) {
         std::copy_n(source, loop.count, target);
     } else if (loop.targetStep == 1 && loop.sourceStep == 0) {
@@ -49,26 +73,50 @@ bool copyPixels(T* target, const T* source, const Loop rows, const Loop colours,
         return eachRow([row](T* to, const T* from) { row.mirror(to, from); });
     if (readsPixels && pixels.sourceStep > 0 && pixels.targetStep == 1)
         return eachRow([row](T* to, const T* from) { row.unweave(to, from); });
+    if (writesPixels && colours.sourceStep == 1) {
+        // The rows of a turned image are columns. Short pieces of them stay in the cache from one row to the next.
+        constexpr Index piece = 16;
+        for (Index first = 0; first < pixels.count; first += piece)
+            for (Index y = 0, end = std::min(first + piece, pixels.count); y < rows.count; ++y)
+                for (Index x = first; x < end; ++x)
+                    std::memcpy(target + y * rows.targetStep + 3 * x,
+                                source + y * rows.sourceStep + x * pixels.sourceStep, 3 * sizeof(T));
+        return true;
+    }
     return false;
+}
+
+/// Lines whose items lie apart are copied in pieces, so that what lies between them is in the cache for the next line.
+template <typename T>
+void copyPlane(T* target, const T* source, const Loop outer, const Loop inner) {
+    const Index piece = std::abs(inner.sourceStep) > 1 || inner.targetStep > 1 ? 256 : inner.count;
+    for (Index first = 0; first < inner.count; first += piece) {
+        const Loop part{std::min(piece, inner.count - first), inner.sourceStep, inner.targetStep};
+        for (Index i = 0; i < outer.count; ++i)
+            copyLine(target + i * outer.targetStep + first * inner.targetStep,
+                     source + i * outer.sourceStep + first * inner.sourceStep, part);
+    }
 }
 
 template <typename T>
 void copyNested(T* target, const T* source, std::span<const Loop> loops) {
-    if constexpr (std::is_same_v<T, std::uint8_t> || std::is_same_v<T, std::uint32_t>) {
+    if constexpr (holdsPixels<T>) {
         if (loops.size() == 2 && copyPixels(target, source, once, loops[0], loops[1]))
             return;
         if (loops.size() == 3 && copyPixels(target, source, loops[0], loops[1], loops[2]))
             return;
+        if (const Loop few = loops[0];
+            loops.size() == 2 && few.sourceStep == 1 && few.targetStep == 1 && few.count <= 4)
+            return std::array{copyChannels<2, T>, copyChannels<3, T>, copyChannels<4, T>}[few.count - 2](target, source,
+                                                                                                         loops[1]);
     }
     const Loop outer = loops[0];
     if (loops.size() == 1)
         return copyLine(target, source, outer);
-    for (Index i = 0; i < outer.count; ++i) {
-        if (loops.size() == 2)
-            copyLine(target + i * outer.targetStep, source + i * outer.sourceStep, loops[1]);
-        else
-            copyNested(target + i * outer.targetStep, source + i * outer.sourceStep, loops.subspan(1));
-    }
+    if (loops.size() == 2)
+        return copyPlane(target, source, outer, loops[1]);
+    for (Index i = 0; i < outer.count; ++i)
+        copyNested(target + i * outer.targetStep, source + i * outer.sourceStep, loops.subspan(1));
 }
 
 } // namespace

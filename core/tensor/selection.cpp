@@ -36,6 +36,10 @@ void Selection::reverse(int axis) {
 
 void Selection::window(const Shape& corner, const Shape& shape) {
     checkedByteSize(m_dtype, shape);
+    // Padding is not to be converted.
+    for (int axis = 0; m_conversion && axis < rank(); ++axis)
+        if (corner[axis] < 0 || corner[axis] + shape[axis] > m_shape[axis])
+            start(read());
     startArranging();
     for (int axis = 0; axis < rank(); ++axis) {
         Axis& kept = m_axes[axis];
@@ -56,6 +60,8 @@ void Selection::reshape(const Shape& shape) {
 
 void Selection::cast(DType dtype) {
     checkedByteSize(dtype, m_shape);
+    if (dtype == m_dtype)
+        return;
     // Two casts are not one: the first may round.
     if (m_dtype != m_source.dtype())
         start(read());
@@ -84,6 +90,8 @@ Tensor Selection::arranged(const Tensor* destination) const {
 }
 
 Tensor Selection::read(const Tensor* destination) const {
+    if (m_conversion)
+        return m_conversion(m_isArranged ? arranged(nullptr) : m_source, destination);
     if (!m_isArranged)
         return castTo(m_source, m_dtype, destination);
     return m_dtype == m_source.dtype() ? arranged(destination) : castTo(arranged(nullptr), m_dtype, destination);
@@ -94,11 +102,12 @@ Tensor Selection::take(const Tensor* destination) {
         return std::move(m_source);
     Tensor result = read(destination);
     m_source.release();
+    m_conversion = nullptr;
     return result;
 }
 
 Tensor Selection::takeUncast() {
-    if (m_dtype == DType::Float32 && (m_source.dtype() == DType::UInt8 || m_source.dtype() == DType::Bool))
+    if (holdsUncastBytes() || (m_dtype == DType::Float32 && m_source.dtype() == DType::Bool))
         m_dtype = m_source.dtype();
     Tensor result = take();
     // A selector that fails after this is asked for its operand again.

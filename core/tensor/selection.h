@@ -3,6 +3,7 @@
 #include "core/tensor/tensor.h"
 
 #include <array>
+#include <functional>
 
 namespace shapescope {
 
@@ -11,6 +12,9 @@ namespace shapescope {
 /// nothing.
 class Selection {
 public:
+    /// Gives a float for each of some bytes, from that byte alone. It writes into `destination`, if that fits.
+    using Conversion = std::function<Tensor(const Tensor& bytes, const Tensor* destination)>;
+
     Selection() = default;
     explicit Selection(Tensor source) : m_shape(source.shape()), m_dtype(source.dtype()), m_source(std::move(source)) {}
     /// Selects all of another tensor.
@@ -19,6 +23,7 @@ public:
         m_dtype = source.dtype();
         m_source = std::move(source);
         m_isArranged = false;
+        m_conversion = nullptr;
     }
 
     const Shape& shape() const { return m_shape; }
@@ -34,6 +39,14 @@ public:
     void reshape(const Shape& shape);
     /// As `castTo`.
     void cast(DType dtype);
+    /// Its floats are still bytes, and are only to be cast.
+    bool holdsUncastBytes() const {
+        return m_dtype == DType::Float32 && m_source.dtype() == DType::UInt8 && !m_conversion;
+    }
+    /// Takes the place of that cast.
+    void convertBy(Conversion conversion) { m_conversion = std::move(conversion); }
+    /// Leaves the cast again, for a reader that converts the bytes itself. Empty if there is none.
+    Conversion takeConversion() { return std::exchange(m_conversion, nullptr); }
 
     /// A view if the items lie side by side. Otherwise they are written into `destination`, if that fits.
     Tensor read(const Tensor* destination = nullptr) const;
@@ -59,6 +72,7 @@ private:
     Shape m_shape;
     DType m_dtype = DType::Float32;
     Tensor m_source;
+    Conversion m_conversion;
     /// Until then the items are those of the source, in order, and the members below mean nothing.
     bool m_isArranged = false;
     std::array<Axis, Shape::maxRank> m_axes;

@@ -102,8 +102,11 @@ void copyItems(Tensor& target, Index at, const Tensor& source, Index from, Index
 
 Tensor filled(const Shape& shape, const Tensor& value) {
     Tensor result = Tensor::allocate(value.dtype(), shape);
-    visitStorage(value.dtype(),
-                 [&]<typename T>(T) { std::fill_n(result.mutableData<T>(), result.size(), *value.data<T>()); });
+    if (isPlain(value.dtype()) && result.size() > 0 && value.keyAt(0).find_first_not_of('\0') == std::string_view::npos)
+        std::fill_n(result.mutableData<char>(), result.byteSize(), 0);
+    else
+        visitStorage(value.dtype(),
+                     [&]<typename T>(T) { std::fill_n(result.mutableData<T>(), result.size(), *value.data<T>()); });
     return result;
 }
 

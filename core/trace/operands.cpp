@@ -77,6 +77,17 @@ int boundedDepth(Operand& operand) {
     return depth;
 }
 
+constexpr std::size_t longestText = 80;
+
+/// False if something in it has more items than its text could show.
+bool mayFitText(const Value& value) {
+    if (value.is(Kind::Dict))
+        return value.entries().size() < longestText &&
+               std::ranges::all_of(value.entries(), [](const auto& entry) { return mayFitText(entry.second); });
+    return !value.isSequence() ||
+           (value.items().size() < longestText && std::ranges::all_of(value.items(), mayFitText));
+}
+
 Operand describe(std::string name, const Value& value, const Span& span, int levels) {
     Operand operand{.name = std::move(name), .span = span, .made = value.made, .size = value.sizeOrigin};
     if (value.hasSymbol()) {
@@ -97,13 +108,10 @@ Operand describe(std::string name, const Value& value, const Span& span, int lev
         if (Operand* added = addItem(std::to_string(position), item))
             added->position = position;
     };
-    bool isShort = true;
     if (value.isSequence() || value.is(Kind::Slice)) {
-        isShort = value.items().size() <= 12;
         for (std::size_t i = 0; i < std::min(value.items().size(), mostItems); ++i)
             addNext(value.items()[i]);
     } else if (value.is(Kind::Dict)) {
-        isShort = value.entries().size() <= 6;
         for (const auto& [key, item] : value.entries())
             if (Operand* added = addItem(key.repr(), item); added && key.isText())
                 added->key = key.text();
@@ -117,8 +125,10 @@ Operand describe(std::string name, const Value& value, const Span& span, int lev
             if (Operand* added = addItem(key, item))
                 added->attribute = attributeNamed(key);
     }
-    operand.text = isShort ? value.repr() : value.description();
-    if (operand.text.size() > 80)
+    const bool isShort =
+        value.is(Kind::Dict) ? value.entries().size() <= 6 : !value.isSequence() || value.items().size() <= 12;
+    operand.text = isShort && mayFitText(value) ? value.repr() : value.description();
+    if (operand.text.size() > longestText)
         operand.text = value.description();
     if (plainCount(value) >= 0) {
         try {

@@ -1,5 +1,6 @@
 #include "core/ops/array/strided.h"
 #include "core/ops/array/support.h"
+#include "core/ops/common/key_places.h"
 #include "core/ops/common/term.h"
 #include "core/ops/math/broadcast.h"
 #include "core/ops/math/fusable.h"
@@ -7,7 +8,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <unordered_set>
 
 // Keeping items by their values: masks, where and unique.
@@ -128,14 +128,18 @@ void uniqueKernel(Frame& in, DType indexType, bool hasCounts) {
     requireRank("x", in[0], 1);
     std::vector<Index> firsts, counts, groups(in[0].size());
     visitComparable(in[0].dtype(), [&]<typename T>(T) {
-        std::map<T, Index> seen;
-        for (Index i = 0; i < in[0].size(); ++i) {
-            const T& item = in[0].data<T>()[i];
+        KeyPlaces seen;
+        const std::span<const T> items = in[0].values<T>();
+        for (Index i = 0; i < std::ssize(items); ++i) {
+            std::string_view key = in[0].keyAt(i);
             const Index next = std::ssize(firsts);
             bool isNaN = false;
-            if constexpr (std::is_floating_point_v<T>)
-                isNaN = std::isnan(item);
-            groups[i] = isNaN ? next : seen.try_emplace(item, next).first->second;
+            if constexpr (std::is_floating_point_v<T>) {
+                isNaN = std::isnan(items[i]);
+                // Both zeros are one.
+                key = items[i] == 0 ? "" : key;
+            }
+            groups[i] = isNaN ? next : seen.try_emplace(key, next).first->second;
             if (groups[i] == next) {
                 firsts.push_back(i);
                 counts.push_back(0);

@@ -1,5 +1,6 @@
 #include "core/ops/array/strided.h"
 #include "core/ops/array/support.h"
+#include "core/tensor/visit.h"
 
 // Tensors of one or two values: zeros, ones, fill, one_hot and masks.
 
@@ -84,9 +85,14 @@ Tensor oneHotKernel(Frame& in, Index axis) {
     const int at = checkedAxis(axis, indices.rank() + 1, "axis", "indices");
     Tensor result = filled(indices.shape().inserted(at, depth), in[3]);
     const Index inner = indices.shape().count(at, indices.rank());
-    for (Index i = 0; i < indices.size(); ++i)
-        if (const Index hot = indices.integerAt(i); hot >= 0 && hot < depth)
-            copyItems(result, (i / inner * depth + hot) * inner + i % inner, in[2], 0, 1);
+    const Tensor wide = castTo(indices, DType::Int64);
+    visitStorage(result.dtype(), [&]<typename T>(T) {
+        T* block = result.mutableData<T>();
+        for (const Index *hot = wide.data<Index>(), *end = hot + wide.size(); hot < end; block += depth * inner)
+            for (Index i = 0; i < inner; ++i, ++hot)
+                if (*hot >= 0 && *hot < depth)
+                    block[*hot * inner + i] = *in[2].data<T>();
+    });
     return result;
 }
 

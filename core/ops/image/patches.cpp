@@ -86,16 +86,21 @@ Index Sliding::placesAlong(int side, Index size) const {
     return size < 0 ? -1 : (size - reach + strides[side]) / strides[side];
 }
 
+Index Sliding::startAlong(int side, Index size) const {
+    const Index excess = (placesAlong(side, size) - 1) * strides[side] + (window[side] - 1) * gaps[side] + 1 - size;
+    return -std::max<Index>(excess, 0) / 2;
+}
+
 Tensor patchesOf(const Tensor& images, const Sliding& sliding) {
     const Layout from(images.shape());
     const Shape places{sliding.placesAlong(0, from.height), sliding.placesAlong(1, from.width)};
+    const Shape corner{sliding.startAlong(0, from.height), sliding.startAlong(1, from.width)};
     const Index area = sliding.window.count();
     Tensor result = Tensor::zeros(images.dtype(), {from.count, places[0], places[1], area * from.channels});
     // Along one side: the first position in the window that lies on the image, its pixel, and how many do so.
     const auto overlap = [&](int side, Index place) {
         const Index size = images.dim(side + 1), gap = sliding.gaps[side];
-        const Index excess = (places[side] - 1) * sliding.strides[side] + (sliding.window[side] - 1) * gap + 1 - size;
-        const Index start = place * sliding.strides[side] - std::max<Index>(excess, 0) / 2;
+        const Index start = corner[side] + place * sliding.strides[side];
         const auto reaching = [&](Index pixel) {
             return std::clamp<Index>((pixel - start + gap - 1) / gap, 0, sliding.window[side]);
         };

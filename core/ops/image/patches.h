@@ -15,6 +15,8 @@ struct Sliding {
 
     /// How many places the window has along one side; -1 for an unknown size.
     Index placesAlong(int side, Index size) const;
+    /// The pixel at which it starts in its first place; negative in the padding.
+    Index startAlong(int side, Index size) const;
 };
 
 /// From a batch of images: [images, places down, places across, the values in the window].

@@ -3,35 +3,22 @@
 #include "core/base/text.h"
 #include "core/base/vectorised.h"
 #include "core/ops/array/strided.h"
-#include "core/ops/image/images.h"
+#include "core/ops/image/bilinear.h"
 
 #include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <numbers>
 
-// Places and weights are worked out in float32, as in TensorFlow: which pixel a place falls on depends on it.
-
 namespace shapescope {
 namespace {
 
+using image::Axis;
 using image::Layout;
+using image::PixelLanes;
+using image::pixelLanes;
 using enum ResizeMethod;
 using Grid = Resampling::Grid;
-
-/// How the pixels along one side of the result lie over those of the source.
-struct Axis {
-    Index from;
-    Index to;
-    Grid grid;
-    float scale = grid == Grid::Corners && to > 1 ? static_cast<float>(from - 1) / static_cast<float>(to - 1)
-                                                  : static_cast<float>(from) / static_cast<float>(to);
-
-    float place(Index i) const {
-        return grid == Grid::Centres ? (static_cast<float>(i) + 0.5F) * scale - 0.5F : static_cast<float>(i) * scale;
-    }
-    Index clamped(float position) const { return std::clamp<Index>(static_cast<Index>(position), 0, from - 1); }
-};
 
 std::vector<Index> nearestPixels(const Axis& axis) {
     std::vector<Index> pixels(axis.to);
@@ -40,71 +27,6 @@ std::vector<Index> nearestPixels(const Axis& axis) {
         pixels[i] = axis.clamped(axis.grid == Grid::Corners ? std::round(place) : place);
     }
     return pixels;
-}
-
-/// Where the two pixels around a place start, among items that are `step` apart from one pixel to the next.
-struct Blend {
-    std::int32_t lower;
-    std::int32_t upper;
-    float share;
-
-    static Blend of(const Axis& axis, Index i, Index step) {
-        const float place = axis.place(i);
-        return {static_cast<std::int32_t>(axis.clamped(std::floor(place)) * step),
-                static_cast<std::int32_t>(axis.clamped(std::ceil(place)) * step), place - std::floor(place)};
-    }
-};
-
-/// The channels of a pixel are blended four at a time, so rows have room for this many more after their end.
-constexpr Index lanes = 4;
-using Lanes [[gnu::vector_size(lanes * sizeof(float))]] = float;
-
-/// What spills over into the next pixel is overwritten: by that pixel, or by the turn of its first channels.
-void blendColumns(float* out, const float* row, std::span<const Blend> columns, Index channels) {
-    for (Index first = (channels - 1) / lanes * lanes; first >= 0; first -= lanes) {
-        float* next = out + first;
-        const float* items = row + first;
-#pragma GCC unroll 4
-        for (const Blend& blend : columns) {
-            Lanes left, right;
-            std::memcpy(&left, items + blend.lower, sizeof left);
-            std::memcpy(&right, items + blend.upper, sizeof right);
-            left += (right - left) * blend.share;
-            std::memcpy(next, &left, sizeof left);
-            next += channels;
-        }
-    }
-}
-
-template <typename T>
-void blendLinearly(float* result, const T* in, const Layout& from, const Axis& rows, const Axis& columns) {
-    const Index length = columns.to * from.channels, rowSize = from.rowSize();
-    // Two neighbouring rows are needed at a time, so even rows are kept in one buffer and odd ones in the other.
-    Tensor buffers = Tensor::zeros(DType::Float32, {2 * (length + lanes) + rowSize + lanes});
-    std::vector<Blend> blends(columns.to);
-    vectorised([=, across = std::span(blends), memory = buffers.mutableData<float>()] {
-        for (Index x = 0; x < columns.to; ++x)
-            across[x] = Blend::of(columns, x, from.channels);
-        float *source = memory + 2 * (length + lanes), *out = result;
-        std::array<Index, 2> held{-1, -1};
-        const auto blended = [&](Index row) {
-            float* buffer = memory + row % 2 * (length + lanes);
-            if (std::exchange(held[row % 2], row) != row) {
-                std::copy_n(in + row * rowSize, rowSize, source);
-                blendColumns(buffer, source, across, from.channels);
-            }
-            return buffer;
-        };
-        for (Index i = 0; i < from.count; ++i) {
-            for (Index y = 0; y < rows.to; ++y, out += length) {
-                const Blend down = Blend::of(rows, y, 1);
-                const float *top = blended(i * from.height + down.lower),
-                            *bottom = blended(i * from.height + down.upper);
-                for (Index x = 0; x < length; ++x)
-                    out[x] = top[x] + (bottom[x] - top[x]) * down.share;
-            }
-        }
-    });
 }
 
 struct Tap {
@@ -187,12 +109,12 @@ std::vector<Taps> tapsAlong(const Axis& axis, const Resampling& resampling) {
     return all;
 }
 
-/// It spills over as `blendColumns` does.
+/// What spills over into the next pixel is overwritten: by that pixel, or by the turn of its first channels.
 void filterColumns(float* out, const float* row, const std::vector<Taps>& columns, Index channels) {
-    for (Index first = (channels - 1) / lanes * lanes; first >= 0; first -= lanes) {
+    for (Index first = (channels - 1) / pixelLanes * pixelLanes; first >= 0; first -= pixelLanes) {
         float* next = out + first;
         for (const Taps& taps : columns) {
-            Lanes sum{}, pixel;
+            PixelLanes sum{}, pixel;
             for (const Tap& tap : taps) {
                 std::memcpy(&pixel, row + tap.pixel * channels + first, sizeof pixel);
                 sum += tap.weight * pixel;
@@ -208,7 +130,7 @@ template <typename T>
 void filterImages(float* out, const T* in, const Layout& from, const std::vector<Taps>& rows,
                   const std::vector<Taps>& columns) {
     const Index length = std::ssize(columns) * from.channels;
-    std::vector<float> mixed(from.rowSize() + lanes), finished(length + lanes);
+    std::vector<float> mixed(from.rowSize() + pixelLanes), finished(length + pixelLanes);
     for (Index i = 0; i < from.count; ++i, in += from.imageSize()) {
         for (const Taps& taps : rows) {
             std::ranges::fill(mixed, 0);
@@ -234,8 +156,8 @@ ResizeMethod resizeMethodNamed(std::string_view name) {
     return static_cast<ResizeMethod>(found - resizeMethodNames);
 }
 
-Tensor resized(const Tensor& images, Index height, Index width, const Resampling& resampling,
-               const Tensor* destination) {
+Tensor resized(const Tensor& images, Index height, Index width, const Resampling& resampling, const Tensor* destination,
+               const Selection::Conversion& conversion) {
     const Layout from(images.shape());
     const Axis rows{from.height, height, resampling.grid}, columns{from.width, width, resampling.grid};
     const int rowAxis = images.rank() - 3;
@@ -246,18 +168,20 @@ Tensor resized(const Tensor& images, Index height, Index width, const Resampling
                                  nearestPixels(columns));
     const bool isLinear = resampling.method == Bilinear && !resampling.antialias;
     if (isLinear && height == from.height && width == from.width)
-        return castTo(images, DType::Float32, destination);
-    const auto fill = [&](const auto* items) {
-        if (isLinear)
-            blendLinearly(result.mutableData<float>(), items, from, rows, columns);
-        else
-            filterImages(result.mutableData<float>(), items, from, tapsAlong(rows, resampling),
-                         tapsAlong(columns, resampling));
+        return conversion ? conversion(images, &result) : castTo(images, DType::Float32, &result);
+    const Tensor source = conversion && !isLinear          ? conversion(images, nullptr)
+                          : images.dtype() == DType::UInt8 ? images
+                                                           : castTo(images, DType::Float32);
+    const auto filterFrom = [&](const auto* items) {
+        filterImages(result.mutableData<float>(), items, from, tapsAlong(rows, resampling),
+                     tapsAlong(columns, resampling));
     };
-    if (images.dtype() == DType::UInt8)
-        fill(images.data<std::uint8_t>());
+    if (isLinear)
+        image::blendLinearly(result.mutableData<float>(), source, rows, columns, conversion);
+    else if (source.dtype() == DType::UInt8)
+        filterFrom(source.data<std::uint8_t>());
     else
-        fill(castTo(images, DType::Float32).data<float>());
+        filterFrom(source.data<float>());
     return result;
 }
 

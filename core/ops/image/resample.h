@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/tensor/tensor.h"
+#include "core/tensor/selection.h"
 
 #include <optional>
 #include <string_view>
@@ -30,8 +30,8 @@ struct Resampling {
 };
 
 /// One image or a batch, not empty, at a positive size. Unless the method is Nearest, it is float32 and is
-/// written into `destination` if that fits.
+/// written into `destination` if that fits, and bytes are first turned into floats by `conversion`, if there is one.
 Tensor resized(const Tensor& images, Index height, Index width, const Resampling& resampling = {},
-               const Tensor* destination = nullptr);
+               const Tensor* destination = nullptr, const Selection::Conversion& conversion = {});
 
 } // namespace shapescope

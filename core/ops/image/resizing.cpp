@@ -95,9 +95,12 @@ Value emitResize(Call& call, const Resampling& resampling, bool keepsProportions
         Shape to = positiveSides(in[1], "size");
         if (keepsProportions && (to = fitted(from.height, from.width, to)).count() == 0)
             throw badSize(to.text());
-        items.start(resized(items.takeUncast(), to[0], to[1], resampling, in.destination()));
+        Selection::Conversion conversion = items.takeConversion();
+        items.start(resized(items.takeUncast(), to[0], to[1], resampling, in.destination(), conversion));
         // The nearest pixels have kept their dtype.
         items.cast(dtype);
+        if (items.holdsUncastBytes())
+            items.convertBy(std::move(conversion));
     };
     return call.emitSelection({images, size}, type, selector);
 }
@@ -142,25 +145,46 @@ struct BoxCropper {
     bool isNearest;
     float outside;
 
-    /// Where pixel `i` of `count` lies between two edges, which are shares of `size`.
-    static float place(float begin, float end, Index i, Index count, Index size) {
+    /// The two pixels around a place along one side, counted in items.
+    struct Between {
+        bool isInside = false;
+        Index lower = 0;
+        Index upper = 0;
+        float share = 0;
+    };
+
+    /// Of `count` pixels between two edges, which are shares of `size`.
+    std::vector<Between> placesOf(float begin, float end, Index count, Index size, Index step) const {
         const auto last = static_cast<float>(size - 1);
-        return count == 1
-                   ? 0.5F * (begin + end) * last
-                   : begin * last + static_cast<float>(i) * ((end - begin) * last / static_cast<float>(count - 1));
+        std::vector<Between> places(count);
+        for (Index i = 0; i < count; ++i) {
+            const float at = count == 1 ? 0.5F * (begin + end) * last
+                                        : begin * last + static_cast<float>(i) *
+                                                             ((end - begin) * last / static_cast<float>(count - 1));
+            if (at >= 0 && at <= last)
+                places[i] = {true, static_cast<Index>(isNearest ? std::round(at) : at) * step,
+                             static_cast<Index>(std::ceil(at)) * step, at - std::floor(at)};
+        }
+        return places;
     }
 
-    float sample(const float* channel, const Layout& from, float y, float x) const {
-        if (!(y >= 0 && y <= static_cast<float>(from.height - 1) && x >= 0 && x <= static_cast<float>(from.width - 1)))
-            return outside;
-        const auto at = [&](float row, float column) {
-            return channel[static_cast<Index>(row) * from.rowSize() + static_cast<Index>(column) * from.channels];
-        };
-        const auto along = [&](float row) {
-            return std::lerp(at(row, std::floor(x)), at(row, std::ceil(x)), x - std::floor(x));
-        };
-        return isNearest ? at(std::round(y), std::round(x))
-                         : std::lerp(along(std::floor(y)), along(std::ceil(y)), y - std::floor(y));
+    /// Gives the end of what it wrote.
+    float* crop(float* out, const float* image, const Layout& from, const float* box, const Shape& sides) const {
+        const std::vector<Between> columns = placesOf(box[1], box[3], sides[1], from.width, from.channels);
+        for (const Between y : placesOf(box[0], box[2], sides[0], from.height, from.rowSize())) {
+            for (const Between x : columns) {
+                for (Index c = 0; c < from.channels; ++c) {
+                    const auto along = [&](const float* row) {
+                        return row[x.lower + c] + (row[x.upper + c] - row[x.lower + c]) * x.share;
+                    };
+                    const float top = along(image + y.lower), bottom = along(image + y.upper);
+                    *out++ = !y.isInside || !x.isInside ? outside
+                             : isNearest                ? image[y.lower + x.lower + c]
+                                                        : top + (bottom - top) * y.share;
+                }
+            }
+        }
+        return out;
     }
 
     Tensor operator()(Frame& in) const {
@@ -180,13 +204,7 @@ struct BoxCropper {
             if (image < 0 || image >= from.count)
                 throw Error(code::IndexOutOfRange, "There is no image {} among {}", image, from.count)
                     .blaming(valueOf("box_indices"));
-            const float* box = in[1].data<float>() + 4 * i;
-            for (Index pixel = 0; pixel < sides.count(); ++pixel) {
-                const float y = place(box[0], box[2], pixel / sides[1], sides[0], from.height),
-                            x = place(box[1], box[3], pixel % sides[1], sides[1], from.width);
-                for (Index c = 0; c < from.channels; ++c)
-                    *out++ = sample(images.data<float>() + image * from.imageSize() + c, from, y, x);
-            }
+            out = crop(out, images.data<float>() + image * from.imageSize(), from, in[1].data<float>() + 4 * i, sides);
         }
         return result;
     }

@@ -3,6 +3,7 @@
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/ops/array/strided.h"
+#include "core/ops/common/key_places.h"
 #include "core/tensor/composite.h"
 #include "core/trace/convert.h"
 #include "core/trace/numbering.h"
@@ -15,7 +16,7 @@ namespace {
 
 struct Table : Object {
     Tensor tokens;
-    std::unordered_map<std::string_view, Index> places;
+    KeyPlaces places;
 
     explicit Table(Tensor all) : tokens(std::move(all)) {
         for (Index i = 0; i < tokens.size(); ++i)

@@ -30,16 +30,17 @@ Value softmax(Call& call, bool givesLogs) {
         const Tensor logits = castTo(in[0], DType::Float64);
         Tensor result = Tensor::allocate(DType::Float64, logits.shape());
         const auto* items = logits.data<double>();
+        auto* out = result.mutableData<double>();
         for (Index lane = 0; lane < lanes.count(); ++lane) {
             const Index start = lanes.start(lane), end = start + lanes.length * lanes.step;
             double peak = -std::numeric_limits<double>::infinity(), sum = 0;
             for (Index i = start; i < end; i += lanes.step)
                 peak = larger(peak, items[i]);
             for (Index i = start; i < end; i += lanes.step)
-                sum += std::exp(items[i] - peak);
+                sum += out[i] = std::exp(items[i] - peak);
+            const double logOfSum = givesLogs ? std::log(sum) : 0;
             for (Index i = start; i < end; i += lanes.step)
-                result.mutableData<double>()[i] =
-                    givesLogs ? items[i] - peak - std::log(sum) : std::exp(items[i] - peak) / sum;
+                out[i] = givesLogs ? items[i] - peak - logOfSum : out[i] / sum;
         }
         return castTo(result, in[0].dtype());
     });

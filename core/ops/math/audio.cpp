@@ -17,6 +17,12 @@ Tensor fittedSound(const Tensor& samples, Index length, Index channels) {
     Tensor audio =
         Tensor::zeros(DType::Float32, {length < 0 ? samples.dim(0) : length, channels < 0 ? samples.dim(1) : channels});
     float* out = audio.mutableData<float>();
+    if (audio.dim(1) == samples.dim(1)) {
+        std::transform(samples.data<std::int16_t>(),
+                       samples.data<std::int16_t>() + std::min(audio.size(), samples.size()), out,
+                       [](float sample) { return sample / fullScale; });
+        return audio;
+    }
     for (Index at = 0; at < std::min(audio.dim(0), samples.dim(0)); ++at)
         for (Index channel = 0; channel < audio.dim(1); ++channel)
             *out++ = static_cast<float>(
@@ -133,18 +139,24 @@ Value melWeightMatrix(Call& call) {
 Tensor cepstrum(Frame& in) {
     requireRank(0, in[0], 1, -1);
     const Index count = in[0].shape().back();
-    const Tensor bands = castTo(in[0], DType::Float64);
-    Tensor result = Tensor::zeros(DType::Float64, bands.shape());
+    if (in[0].size() == 0)
+        return in[0];
     std::vector<double> cosines(4 * count);
     for (Index i = 0; i < 4 * count; ++i)
         cosines[i] = std::sqrt(2.0 / static_cast<double>(count)) *
                      std::cos(std::numbers::pi * static_cast<double>(i) / static_cast<double>(2 * count));
-    for (Index at = 0; at < result.size(); ++at) {
-        const Index k = at % count;
-        for (Index n = 0; n < count; ++n)
-            result.mutableData<double>()[at] +=
-                bands.data<double>()[at - k + n] * cosines[k * (2 * n + 1) % (4 * count)];
+    Tensor basis = Tensor::allocate(DType::Float64, {count, count});
+    double* next = basis.mutableData<double>();
+    for (Index n = 0; n < count; ++n) {
+        for (Index k = 0, angle = 0; k < count; ++k) {
+            *next++ = cosines[angle];
+            angle += 2 * n + 1;
+            angle -= angle >= 4 * count ? 4 * count : 0;
+        }
     }
+    const Shape rows{in[0].size() / count, count};
+    const Tensor result = Tensor::allocate(DType::Float64, in[0].shape());
+    multiplyInto(result.reshaped(rows), castTo(in[0], DType::Float64).reshaped(rows), basis);
     return castTo(result, in[0].dtype());
 }
 

@@ -1,5 +1,6 @@
 #include "core/ops/math/binary_kernels.h"
 
+#include "core/base/vectorised.h"
 #include "core/ops/common/dtypes.h"
 #include "core/ops/math/broadcast.h"
 #include "core/ops/math/fusable.h"
@@ -95,18 +96,25 @@ template <BinaryOp operation, typename T>
 void loop(const char* first, Index xStep, const char* second, Index yStep, char* target, Index count) {
     const auto *x = reinterpret_cast<const T*>(first), *y = reinterpret_cast<const T*>(second);
     auto* out = reinterpret_cast<decltype(combine<operation>(*x, *y))*>(target);
-    // Only the types of most large tensors are worth loops that the compiler can vectorise.
-    if constexpr (std::is_arithmetic_v<T> && sizeof(T) <= 4) {
-        if (xStep && yStep) {
+    const auto inOrder = [=] {
+        if (yStep) {
             for (Index i = 0; i < count; ++i)
                 out[i] = combine<operation>(x[i], y[i]);
-            return;
-        }
-        if (const T constant = *y; xStep) {
+        } else {
+            const T constant = *y;
             for (Index i = 0; i < count; ++i)
                 out[i] = combine<operation>(x[i], constant);
-            return;
         }
+    };
+    // Only the types and operations of most large tensors are worth loops that the compiler can vectorise.
+    constexpr bool isCommon = operation == Add || operation == Subtract || operation == Multiply ||
+                              operation == Maximum || operation == Minimum;
+    if constexpr (isCommon && (std::is_same_v<T, double> || std::is_same_v<T, std::int64_t>)) {
+        if (xStep)
+            return vectorised(inOrder);
+    } else if constexpr (std::is_arithmetic_v<T> && sizeof(T) <= 4) {
+        if (xStep)
+            return inOrder();
     }
     for (Index i = 0; i < count; ++i)
         out[i] = combine<operation>(x[i * xStep], y[i * yStep]);

@@ -1,7 +1,7 @@
 #include "core/base/text.h"
 #include "core/ops/common/dtypes.h"
 #include "core/ops/common/shape_only.h"
-#include "core/ops/image/patches.h"
+#include "core/ops/image/convolving.h"
 #include "core/ops/math/math_ops.h"
 #include "core/trace/interpreter.h"
 #include "core/trace/plugins/version1.h"
@@ -70,22 +70,12 @@ struct Convolution {
     Tensor operator()(Frame& in) const {
         requireRank(0, in[0], 4);
         requireRank(1, in[1], 4);
-        const Index depth = in[0].dim(3), taken = in[1].dim(2), made = in[1].dim(3);
+        const Index depth = in[0].dim(3), taken = in[1].dim(2);
         if (depth != taken)
             throw depth % std::max<Index>(taken, 1) == 0 && !isDepthwise ? unsupported("a convolution in groups")
                                                                          : wrongDepth(depth, taken, 2);
-        const Tensor patches =
-            castTo(image::patchesOf(in[0], {in[1].shape().slice(0, 2), Shape(strides), Shape(dilations), pads}),
-                   DType::Float64);
-        const Tensor weights = castTo(in[1], DType::Float64);
-        const Index channels = isDepthwise ? depth * made : made, length = patches.shape().back();
-        Tensor result = Tensor::zeros(DType::Float64, patches.shape().slice(0, 3) + Shape{channels});
-        for (Index i = 0, count = patches.size(); i < count; ++i) {
-            double* out = result.mutableData<double>() + i / length * channels + (isDepthwise ? i % depth * made : 0);
-            for (Index j = 0; j < made; ++j)
-                out[j] += patches.data<double>()[i] * weights.data<double>()[i % length * made + j];
-        }
-        return castTo(result, in[0].dtype());
+        return image::convolved(in[0], in[1], {in[1].shape().slice(0, 2), Shape(strides), Shape(dilations), pads},
+                                isDepthwise);
     }
 };
 

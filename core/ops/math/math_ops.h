@@ -9,6 +9,9 @@ inline std::string operatorNames(std::string_view method) {
     return namesUnder("Tensor. RaggedTensor.", fmt::format("__{}__", method));
 }
 
+/// The product of two matrices of the dtype of `result`, which is wide.
+void multiplyInto(Tensor result, const Tensor& a, const Tensor& b);
+
 void defineBinary(const Definer& define);
 void defineUnary(Registry& registry);
 void defineReductions(Registry& registry);

@@ -5,6 +5,7 @@
 #include "core/ops/common/term.h"
 #include "core/ops/math/broadcast.h"
 #include "core/ops/math/math_ops.h"
+#include "core/simd/kernels.h"
 #include "core/trace/convert.h"
 
 #include <algorithm>
@@ -43,11 +44,11 @@ struct MatrixProduct {
         requireRank(0, in[0], 2, -1);
         requireRank(1, in[1], 2, -1);
         const Shape sizes = shape(in[0].shape(), in[1].shape()).sizes();
-        const Tensor a = castTo(in[0], wideOf(in[0].dtype())),
+        const Tensor a = castTo(flipsA ? withMatricesFlipped(in[0]) : in[0], wideOf(in[0].dtype())),
                      b = castTo(flipsB ? withMatricesFlipped(in[1]) : in[1], a.dtype());
-        Tensor result = Tensor::zeros(a.dtype(), sizes);
+        Tensor result = Tensor::allocate(a.dtype(), sizes);
         const int batchRank = sizes.rank() - 2;
-        const Index rows = sizes[batchRank], columns = sizes.back(), inner = a.dim(a.rank() - (flipsA ? 2 : 1));
+        const Index rows = sizes[batchRank], columns = sizes.back(), inner = a.shape().back();
         // Where the matrix that an operand gives to one of the result's starts.
         const auto startIn = [&](const Tensor& x, Index matrix) {
             Index start = 0;
@@ -56,20 +57,9 @@ struct MatrixProduct {
                          x.shape().count(x.rank() - 1 - back, x.rank());
             return start;
         };
-        visitWide(a.dtype(), [&]<typename T>(T) {
-            for (Index row = 0; row < sizes.count(0, batchRank + 1); ++row) {
-                const T* left = a.data<T>() + startIn(a, row / rows) + row % rows * (flipsA ? 1 : inner);
-                const T* right = b.data<T>() + startIn(b, row / rows);
-                T* out = result.mutableData<T>() + row * columns;
-                vectorised([=, step = flipsA ? rows : 1] {
-                    for (Index k = 0; k < inner; ++k) {
-                        const auto factor = wrapping(left[k * step]);
-                        for (Index j = 0; j < columns; ++j)
-                            out[j] = wrapping(out[j]) + factor * wrapping(right[k * columns + j]);
-                    }
-                });
-            }
-        });
+        for (Index matrix = 0; result.size() > 0 && matrix < sizes.count(0, batchRank); ++matrix)
+            multiplyInto(result.view(matrix * rows * columns, {rows, columns}),
+                         a.view(startIn(a, matrix), {rows, inner}), b.view(startIn(b, matrix), {inner, columns}));
         return castTo(result, in[0].dtype());
     }
 };
@@ -270,6 +260,27 @@ Value einsum(Call& call) {
 }
 
 } // namespace
+
+void multiplyInto(Tensor result, const Tensor& a, const Tensor& b) {
+    const auto sizeOf = [](const Tensor& x, int axis) { return static_cast<std::size_t>(x.dim(axis)); };
+    const std::size_t rows = sizeOf(a, 0), inner = sizeOf(a, 1), columns = sizeOf(b, 1);
+    if (a.dtype() == DType::Float32)
+        return simd::kernels().multiply(result.mutableData<float>(),
+                                        {a.data<float>(), b.data<float>(), rows, inner, columns});
+    visitWide(a.dtype(), [&]<typename T>(T) {
+        vectorised([=, left = a.data<T>(), right = b.data<T>(), all = result.mutableData<T>()] {
+            for (std::size_t row = 0; row < rows; ++row) {
+                T* out = all + row * columns;
+                std::fill_n(out, columns, T());
+                for (std::size_t k = 0; k < inner; ++k) {
+                    const auto factor = wrapping(left[row * inner + k]);
+                    for (std::size_t j = 0; j < columns; ++j)
+                        out[j] = wrapping(out[j]) + factor * wrapping(right[k * columns + j]);
+                }
+            }
+        });
+    });
+}
 
 void defineProducts(const Definer& define) {
     define.as(OpKind::MatMul)

@@ -67,6 +67,15 @@ void foldFloats(double* total, const float* x, Index rows, Index width, Step ste
     foldRows(total, x + folded, rows - folded / width, width, step);
 }
 
+/// Many pixels at a time.
+template <typename Step>
+void foldColours(double* totals, const float* x, Index pixels, Step step) {
+    vectorised([=] {
+        for (Index i = 0; i < pixels; ++i)
+            totals[i] = step(step(step(totals[i], x[3 * i]), x[3 * i + 1]), x[3 * i + 2]);
+    });
+}
+
 template <typename T, typename Body>
 void visitStep(Reducer reducer, Body body) {
     switch (reducer) {
@@ -93,6 +102,8 @@ void fold(Reducer reducer, Tensor& totals, const Tensor& x, Index width, Index r
     // A product in another order could overflow where this one does not.
     if (x.dtype() == DType::Float32 && reducer != Reducer::Product)
         return visitStep<double>(reducer, [&](auto step) {
+            if (width == 1 && run == 3 && ids.empty())
+                return foldColours(totals.mutableData<double>(), x.data<float>(), rows / 3, step);
             forEachRun(0, rows, [&](Index to, Index from, Index count) {
                 foldFloats(totals.mutableData<double>() + to, x.data<float>() + from, count, width, step);
             });

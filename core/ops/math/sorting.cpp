@@ -3,7 +3,7 @@
 #include "core/ops/math/reduce.h"
 
 #include <algorithm>
-#include <numeric>
+#include <bit>
 
 // Sorting, the largest items, and searching what is sorted.
 
@@ -15,6 +15,28 @@ struct Sorted {
     Tensor places;
 };
 
+/// Keys are in the order of their numbers. Both zeros share one, and so do all NaNs.
+template <typename T>
+std::uint64_t sortKeyOf(T number) {
+    constexpr std::uint64_t sign = std::uint64_t{1} << 63;
+    if constexpr (std::is_floating_point_v<T>) {
+        const auto bits = std::bit_cast<std::uint64_t>(number + 0.0);
+        return std::isnan(number) ? ~std::uint64_t{0} : bits & sign ? ~bits : bits | sign;
+    } else {
+        return static_cast<std::uint64_t>(number) ^ (std::is_signed_v<T> ? sign : 0);
+    }
+}
+
+/// A key, and the place of its item.
+using Ranked = std::pair<std::uint64_t, Index>;
+
+void sortFirst(std::vector<Ranked>& all, Index count) {
+    if (count < std::ssize(all) / 8)
+        std::partial_sort(all.begin(), all.begin() + count, all.end());
+    else
+        std::sort(all.begin(), all.end());
+}
+
 /// The first `count` items of each lane once it is in order. Equal items keep theirs, and NaN is the largest.
 Sorted sortedAlong(const Tensor& given, int axis, Index count, bool descends) {
     const Tensor x = castTo(given, wideOf(given.dtype()));
@@ -22,24 +44,19 @@ Sorted sortedAlong(const Tensor& given, int axis, Index count, bool descends) {
     shape[axis] = count;
     const Lanes from(x.shape(), axis), to(shape, axis);
     Sorted result{Tensor::allocate(x.dtype(), shape), Tensor::allocate(DType::Int64, shape)};
-    std::vector<Index> order(from.length);
-    std::function<bool(Index, Index)> isLess;
     visitWide(x.dtype(), [&]<typename T>(T) {
-        isLess = [items = x.data<T>()](Index a, Index b) {
-            return items[a] < items[b] || (std::isnan(items[b]) && !std::isnan(items[a]));
-        };
-    });
-    for (Index lane = 0; lane < from.count(); ++lane) {
-        const Index start = from.start(lane);
-        std::iota(order.begin(), order.end(), 0);
-        std::ranges::stable_sort(order, [&](Index a, Index b) {
-            return isLess(start + (descends ? b : a) * from.step, start + (descends ? a : b) * from.step);
-        });
-        for (Index i = 0, at = to.start(lane); i < count; ++i, at += to.step) {
-            copyItems(result.values, at, x, start + order[i] * from.step, 1);
-            result.places.mutableData<Index>()[at] = order[i];
+        std::vector<Ranked> order(from.length);
+        for (Index lane = 0; lane < from.count(); ++lane) {
+            const T* items = x.data<T>() + from.start(lane);
+            for (Index i = 0; i < from.length; ++i)
+                order[i] = {descends ? ~sortKeyOf(items[i * from.step]) : sortKeyOf(items[i * from.step]), i};
+            sortFirst(order, count);
+            for (Index i = 0, at = to.start(lane); i < count; ++i, at += to.step) {
+                result.values.mutableData<T>()[at] = items[order[i].second * from.step];
+                result.places.mutableData<Index>()[at] = order[i].second;
+            }
         }
-    }
+    });
     result.values = castTo(result.values, given.dtype());
     return result;
 }
@@ -110,7 +127,7 @@ Value searchSorted(Call& call) {
         const Tensor all = castTo(in[0], wideOf(in[0].dtype())), wanted = castTo(in[1], all.dtype());
         Tensor places = Tensor::allocate(DType::Int64, wanted.shape());
         visitWide(all.dtype(), [&]<typename T>(T) {
-            for (Index i = 0; i < wanted.size(); ++i) {
+            for (Index i = 0, count = wanted.size(); i < count; ++i) {
                 const T *row = all.data<T>() + i / queries.length * rows.length, value = wanted.data<T>()[i];
                 const auto isBefore = [&](T item) { return isLeft ? item < value : !(value < item); };
                 places.mutableData<Index>()[i] = std::partition_point(row, row + rows.length, isBefore) - row;

@@ -111,7 +111,9 @@ double drawPoisson(double rate, Draws& draws) {
     if (!(rate < 1000))
         return std::round(rate + std::sqrt(rate) * draws.normal());
     double count = 0;
-    for (; (rate += std::log1p(-draws.unit(DType::Float64))) > 0; ++count) {
+    // Knuth's product of uniform numbers. It starts high, so that its limit stays within a double's range.
+    double product = std::exp(rate / 2);
+    for (const double limit = 1 / product; (product *= 1 - draws.unit(DType::Float64)) > limit; ++count) {
     }
     return count;
 }

@@ -1,9 +1,10 @@
 #include "core/ops/random/draws.h"
 
+#include "core/base/vectorised.h"
 #include "core/ops/random/seeding.h"
-#include "core/simd/kernels.h"
 #include "core/tensor/visit.h"
 
+#include <bit>
 #include <cmath>
 #include <numbers>
 
@@ -77,46 +78,65 @@ template <typename Draw>
     return result;
 }
 
-/// As many of `count` units as vectors can draw, from the start of a block. Gives their number, and moves the counter
-/// on.
-Index drawnInVectors(float* out, Index count, std::array<std::uint32_t, 4>& counter, std::array<std::uint32_t, 2> key) {
+/// `blocks` may have wrapped round, to move back.
+void advance(simd::Philox& stream, std::uint64_t blocks) {
+    const std::uint64_t next = (stream.counter[0] | std::uint64_t{stream.counter[1]} << 32) + blocks;
+    stream.counter[0] = low(next);
+    stream.counter[1] = high(next);
+}
+
+std::array<std::uint32_t, 4> blockOf(const simd::Philox& stream) {
+    using simd::Philox;
+    auto [block, key] = stream;
+#pragma GCC unroll 10
+    for (std::uint32_t round = 0; round < Philox::rounds; ++round) {
+        const std::uint64_t a = std::uint64_t{Philox::factors[0]} * block[0],
+                            b = std::uint64_t{Philox::factors[1]} * block[2];
+        block = {high(b) ^ block[1] ^ (key[0] + round * Philox::keySteps[0]), low(b),
+                 high(a) ^ block[3] ^ (key[1] + round * Philox::keySteps[1]), low(a)};
+    }
+    return block;
+}
+
+/// As many of `count` words or units as vectors can draw. Gives their number, and moves the counter on.
+template <typename T>
+Index drawnInVectors(void (*draw)(T*, const simd::Philox&, std::size_t), std::type_identity_t<T>* out, Index count,
+                     simd::Philox& stream) {
     count -= count % static_cast<Index>(simd::Philox::stride);
-    if (count == 0)
-        return 0;
-    simd::kernels().drawUnits(out, {counter, key}, count);
-    const std::uint64_t next = (counter[0] | std::uint64_t{counter[1]} << 32) + count / 4;
-    counter = {low(next), high(next), counter[2], counter[3]};
+    if (count > 0)
+        draw(out, stream, count);
+    advance(stream, count / 4);
     return count;
+}
+
+double wideUnitOf(std::uint32_t first, std::uint32_t second) {
+    return std::bit_cast<double>(std::uint64_t{0x3ff00000 | (first & 0xfffff)} << 32 | second) - 1;
 }
 
 } // namespace
 
-Draws::Draws(std::uint64_t first, std::uint64_t second)
-    : m_counter{low(first), high(first), low(second), high(second)} {
-    refill();
-    m_key = {m_block[0], m_block[1]};
-    m_counter = {0, 0, m_block[2], m_block[3]};
+Draws::Draws(std::uint64_t first, std::uint64_t second) {
+    const auto block = blockOf({{low(first), high(first), low(second), high(second)}, {0x3ec8f720, 0x02461e29}});
+    m_stream = {{0, 0, block[2], block[3]}, {block[0], block[1]}};
 }
 
 void Draws::refill() {
-    using simd::Philox;
-    m_block = m_counter;
-#pragma GCC unroll 10
-    for (std::uint32_t round = 0; round < Philox::rounds; ++round) {
-        const std::uint64_t a = std::uint64_t{Philox::factors[0]} * m_block[0],
-                            b = std::uint64_t{Philox::factors[1]} * m_block[2];
-        m_block = {high(b) ^ m_block[1] ^ (m_key[0] + round * Philox::keySteps[0]), low(b),
-                   high(a) ^ m_block[3] ^ (m_key[1] + round * Philox::keySteps[1]), low(a)};
+    m_used = 0;
+    if (m_singleBlocksLeft == 0) {
+        m_count = drawnInVectors(simd::kernels().drawWords, m_words.data(), std::ssize(m_words), m_stream);
+        return;
     }
-    m_counter[1] += ++m_counter[0] == 0;
+    --m_singleBlocksLeft;
+    m_count = std::ranges::copy(blockOf(m_stream), m_words.begin()).out - m_words.begin();
+    advance(m_stream, 1);
 }
 
-std::uint32_t Draws::word() {
-    if (m_used == 4) {
-        refill();
-        m_used = 0;
-    }
-    return m_block[m_used++];
+bool Draws::returnsToBlock() {
+    if (m_used % 4 != 0)
+        return false;
+    advance(m_stream, -((m_count - m_used) / 4));
+    m_count = m_used;
+    return true;
 }
 
 std::uint64_t Draws::longWord() {
@@ -126,8 +146,8 @@ std::uint64_t Draws::longWord() {
 
 double Draws::unit(DType dtype) {
     if (dtype == DType::Float64) {
-        const std::uint64_t upper = word() & 0xfffff;
-        return static_cast<double>(upper << 32 | word()) * 0x1p-52;
+        const std::uint32_t first = word();
+        return wideUnitOf(first, word());
     }
     if (dtype == DType::Float32)
         return (word() & 0x7fffff) * 0x1p-23;
@@ -135,7 +155,9 @@ double Draws::unit(DType dtype) {
 }
 
 std::uint64_t Draws::below(std::uint64_t limit, DType dtype) {
-    return (itemSize(dtype) == 8 ? longWord() : word()) % limit;
+    if (itemSize(dtype) == 8)
+        return longWord() % limit;
+    return high(limit) == 0 ? word() % low(limit) : word();
 }
 
 double Draws::normal(DType dtype) {
@@ -149,18 +171,29 @@ double Draws::normal(DType dtype) {
 
 Tensor Draws::units(const Shape& shape, DType dtype) {
     Tensor result = Tensor::allocate(computedAs(dtype), shape);
-    const Index done = dtype == DType::Float32 && m_used == 4
-                           ? drawnInVectors(result.mutableData<float>(), result.size(), m_counter, m_key)
-                           : 0;
+    const simd::Kernels& kernels = simd::kernels();
+    Index done = 0;
+    if (dtype == DType::Float32 && returnsToBlock()) {
+        done = drawnInVectors(kernels.drawUnits, result.mutableData<float>(), result.size(), m_stream);
+    } else if (dtype == DType::Float64 && returnsToBlock()) {
+        auto* items = result.mutableData<double>();
+        done = drawnInVectors(kernels.drawWords, items, 2 * result.size(), m_stream) / 2;
+        vectorised([items, done] {
+            for (Index i = 0; i < done; ++i) {
+                const auto words = std::bit_cast<std::uint64_t>(items[i]);
+                items[i] = wideUnitOf(low(words), high(words));
+            }
+        });
+    }
     return eachDrawn(std::move(result), done, [&] { return unit(dtype); });
 }
 
 Tensor Draws::normals(const Shape& shape, DType dtype, double mostDeviations) {
     Tensor result = Tensor::allocate(computedAs(dtype), shape);
     Index done = 0;
-    while (result.dtype() == DType::Float32 && m_used == 4 && !m_spareNormal) {
+    while (result.dtype() == DType::Float32 && !m_spareNormal && returnsToBlock()) {
         float* fresh = result.mutableData<float>() + done;
-        const Index count = drawnInVectors(fresh, result.size() - done, m_counter, m_key);
+        const Index count = drawnInVectors(simd::kernels().drawUnits, fresh, result.size() - done, m_stream);
         if (count == 0)
             break;
         simd::kernels().makeNormal(fresh, count);

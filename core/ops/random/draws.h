@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/simd/kernels.h"
 #include "core/trace/definer.h"
 
 #include <array>
@@ -13,7 +14,11 @@ public:
     /// The stream of a stateless op with that seed.
     Draws(std::uint64_t first, std::uint64_t second);
 
-    std::uint32_t word();
+    std::uint32_t word() {
+        if (m_used == m_count)
+            refill();
+        return m_words[m_used++];
+    }
     std::uint64_t longWord();
     /// In [0, 1), with as many bits as `dtype` holds.
     double unit(DType dtype = DType::Float32);
@@ -26,13 +31,16 @@ public:
     Tensor normals(const Shape& shape, DType dtype, double mostDeviations);
 
 private:
-    using Block = std::array<std::uint32_t, 4>;
     void refill();
+    /// Forgets the words that were made ahead, so that the counter is that of the next. False inside a block.
+    bool returnsToBlock();
 
-    Block m_counter;
-    std::array<std::uint32_t, 2> m_key{0x3ec8f720, 0x02461e29};
-    Block m_block{};
-    int m_used = 4;
+    simd::Philox m_stream;
+    /// Most ops need a word or two, and get one block at a time. Those that go on get many.
+    std::array<std::uint32_t, 4 * simd::Philox::stride> m_words;
+    std::size_t m_count = 0;
+    std::size_t m_used = 0;
+    int m_singleBlocksLeft = 8;
     std::optional<double> m_spareNormal;
 };
 

@@ -5,9 +5,9 @@
 #include "core/ops/strings/strings.h"
 
 #include <re2/re2.h>
+#include <unicase.h>
 
-#include <clocale>
-#include <cwctype>
+#include <cstdlib>
 #include <map>
 
 // Changing and measuring each string.
@@ -23,28 +23,32 @@ Bytes withAsciiCase(std::string_view text, bool toUpper) {
     return {changed, {changed.data(), text.size()}};
 }
 
+/// Each stretch of bytes that is no character becomes one replacement character, as in ICU.
+Bytes withUnicodeCase(std::string_view text, bool toUpper) {
+    std::string valid;
+    while (!text.empty()) {
+        const char32_t point = takeCharacter(text);
+        appendUtf8(valid, point == invalidCharacter ? 0xFFFD : point);
+    }
+    std::size_t length = 0;
+    const std::unique_ptr<std::uint8_t, decltype(&std::free)> changed(
+        (toUpper ? u8_toupper : u8_tolower)(reinterpret_cast<const std::uint8_t*>(valid.data()), valid.size(), nullptr,
+                                            nullptr, nullptr, &length),
+        std::free);
+    if (!changed)
+        throw std::bad_alloc();
+    return Bytes({reinterpret_cast<const char*>(changed.get()), length});
+}
+
 Value changeCase(Call& call, bool toUpper) {
     const std::string encoding = call.text("encoding");
     if (!encoding.empty() && encoding != "utf-8")
         throw Error(code::InvalidArgument, "encoding must be '' or 'utf-8', but is {}", excerpt(encoding))
             .blaming(valueOf("encoding"));
-    static const locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-    if (!unicode)
-        throw unsupported("changing case on a system without the locale C.UTF-8");
     return emitEach(call, [toUpper, isAscii = encoding.empty()](const Bytes& text) {
-        if (isAscii)
-            return withAsciiCase(text.view(), toUpper);
-        std::string result;
-        for (std::string_view rest = text.view(); !rest.empty();) {
-            if (const char32_t point = takeCharacter(rest); toUpper && point == U'ß') {
-                result += "SS";
-            } else {
-                appendUtf8(result, point == invalidCharacter ? 0xFFFD
-                                   : toUpper                 ? towupper_l(point, unicode)
-                                                             : towlower_l(point, unicode));
-            }
-        }
-        return Bytes(result);
+        const bool isPlain =
+            isAscii || std::ranges::all_of(text.view(), [](unsigned char byte) { return byte < 0x80; });
+        return isPlain ? withAsciiCase(text.view(), toUpper) : withUnicodeCase(text.view(), toUpper);
     });
 }
 

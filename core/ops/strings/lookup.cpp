@@ -1,14 +1,13 @@
 #include "core/base/text.h"
 #include "core/formats/byte_reader.h"
 #include "core/formats/number_text.h"
+#include "core/ops/common/key_places.h"
 #include "core/ops/records/records.h"
 #include "core/ops/strings/strings.h"
 #include "core/tensor/composite.h"
 #include "core/trace/convert.h"
 #include "core/trace/numbering.h"
 #include "core/trace/tracer.h"
-
-#include <unordered_map>
 
 namespace shapescope::strings {
 namespace {
@@ -51,7 +50,7 @@ public:
 private:
     Tensor m_keys;
     Tensor m_values;
-    std::unordered_map<std::string_view, Index> m_positions;
+    KeyPlaces m_positions;
 };
 
 Value initializer(const Symbol& keys, const Symbol& values) {

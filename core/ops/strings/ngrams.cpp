@@ -22,14 +22,26 @@ struct NGrams {
             append(words, words.size() + 2 * padding, padding, grams);
     }
     void append(const Tensor& words, Index width, Index pads, std::vector<Bytes>& grams) const {
-        for (Index start = -pads; start + width <= words.size() + pads; ++start) {
-            std::string text;
-            for (Index i = start; i < start + width; ++i)
-                text.append(i > start ? separator : "")
-                    .append(i < 0              ? left
-                            : i < words.size() ? words.stringAt(i)
-                                               : right);
-            grams.emplace_back(text);
+        if (width == 1 && pads == 0) {
+            std::ranges::copy(words.values<Bytes>(), std::back_inserter(grams));
+            return;
+        }
+        // They share one piece of memory.
+        std::string text;
+        std::vector<std::size_t> ends;
+        for (Index start = -pads, count = words.size(); start + width <= count + pads; ++start) {
+            for (Index i = start; i < start + width; ++i) {
+                if (i > start)
+                    text += separator;
+                text += i < 0 ? std::string_view(left) : i < count ? words.stringAt(i) : std::string_view(right);
+            }
+            ends.push_back(text.size());
+        }
+        const Bytes all(text);
+        std::size_t begin = 0;
+        for (const std::size_t end : ends) {
+            grams.push_back(all.part(all.view().substr(begin, end - begin)));
+            begin = end;
         }
     }
 };
@@ -76,11 +88,12 @@ Value nGrams(Call& call) {
             grams.append(rows.items.rows(starts[i - 1], starts[i]), all);
             ends.push_back(std::ssize(all));
         }
+        Tensor texts = Tensor::allocate(DType::String, {std::ssize(all)});
+        std::ranges::move(all, texts.mutableData<Bytes>());
         if (in[0].dtype() == DType::String)
-            return Tensor::vector(all).reshaped(in[0].shape().slice(0, in[0].rank() - 1) +
-                                                Shape{ends.size() > 1 ? ends[1] : 1});
+            return texts.reshaped(in[0].shape().slice(0, in[0].rank() - 1) + Shape{ends.size() > 1 ? ends[1] : 1});
         rows.splits.back() = Tensor::vector(ends);
-        return rows.over(Tensor::vector(all));
+        return rows.over(std::move(texts));
     });
 }
 

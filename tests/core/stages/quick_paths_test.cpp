@@ -166,6 +166,11 @@ private slots:
             for (const float value : units.values<float>())
                 QVERIFY(value == singly.unit());
         }
+        for (const Index count : {3, 500, 33, 64}) {
+            const Tensor units = together.units({count}, DType::Float64);
+            for (const double value : units.values<double>())
+                QVERIFY(value == singly.unit(DType::Float64));
+        }
         for (const double most : {HUGE_VAL, 2.0}) {
             together = singly = Draws(3, 4);
             const Tensor normals = together.normals({1001}, DType::Float32, most);
