@@ -5,6 +5,8 @@ if(NOT SHAPESCOPE_SANITIZE)
     add_library(throwing_new OBJECT allocator.cpp)
     set(allocator throwing_new ${MIMALLOC_LIBRARY})
     set(allocator_settings large_pages.cpp)
+    add_library(lasting_pages OBJECT lasting_pages.cpp)
+    set(window_allocator ${allocator} lasting_pages)
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)

@@ -54,7 +54,7 @@ if(SHAPESCOPE_GUI)
     add_tests_in(ui window_driver)
 
     add_executable(window_bench bench/window_bench.cpp)
-    target_link_libraries(window_bench PRIVATE ${MIMALLOC_LIBRARY} window_driver)
+    target_link_libraries(window_bench PRIVATE $<TARGET_NAME_IF_EXISTS:lasting_pages> ${MIMALLOC_LIBRARY} window_driver)
     target_precompile_headers(window_bench REUSE_FROM window_driver)
 endif()
 

@@ -241,7 +241,7 @@ int main(int argc, char** argv) {
     const double shapes = timeShapes(driver);
 
     const bool met[] = {report("Shapes after an edit, 50 stages", shapes, 16, "ms"),
-                        report("First images after an edit", images, 100, "ms"),
+                        report("First images after an edit", images, 50, "ms"),
                         report("First images after launch, 50,000 images", launching, 1000, "ms"),
                         report("Longest stall of the GUI thread", stalls.longest(), 50, "ms"),
                         report("Peak memory with 50,000 images open", megabytes, 400, "MB")};

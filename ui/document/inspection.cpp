@@ -171,18 +171,18 @@ void Inspection::receive(const OpenFile& file, Report report, Depth depth) {
     // The same code may have another number in another live run.
     const bool isRerun = depth == Depth::Shapes && m_report.recorded && report.recorded;
     const int selected = isRerun ? likeStageIn(report, m_report, m_document.selected()) : m_document.selected();
-    m_inspected = file;
-    m_report = std::move(report);
+    // Freeing a plan takes a millisecond, which can wait until the new shapes have been drawn.
+    const OpenFile earlierFile = std::exchange(m_inspected, file);
+    const Report earlierReport = std::exchange(m_report, std::move(report));
     m_depth = depth;
     if (file.options().recording)
         for (Diagnostic& diagnostic : m_report.diagnostics)
             diagnostic.help = withOptionNames(qs(diagnostic.help)).toStdString();
     withholdFixes();
     const int wanted = stage(selected) || m_report.stages.empty() ? selected : std::max(m_report.output, 1);
-    if (depth == Depth::Shapes && wanted != m_document.selected())
+    const bool keepsSelection = wanted == m_document.selected();
+    if (depth == Depth::Shapes && !keepsSelection)
         m_document.select(wanted);
-    else if (depth == Depth::Shapes)
-        startPreview();
     // The script may have been edited while it ran.
     if (depth >= Depth::Checked && m_report.recorded && m_live.isStale()) {
         m_depth = Depth::Stale;
@@ -190,6 +190,9 @@ void Inspection::receive(const OpenFile& file, Report report, Depth depth) {
         return;
     }
     reportChanged();
+    // Only now, so that its threads do not slow the drawing of the shapes.
+    if (depth == Depth::Shapes && keepsSelection)
+        startPreview();
     activityChanged();
 }
 
