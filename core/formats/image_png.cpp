@@ -1,5 +1,6 @@
 #include "core/formats/image_codecs.h"
 #include "core/formats/png_rows.h"
+#include "core/tensor/loops.h"
 
 #include <png.h>
 
@@ -38,6 +39,14 @@ void appendToString(png_structp png, png_bytep source, std::size_t count) {
     static_cast<std::string*>(png_get_io_ptr(png))->append(reinterpret_cast<const char*>(source), count);
 }
 
+/// Without alpha, and with grey in all three.
+Tensor coloursOf(const Tensor& pixels) {
+    Loops loops;
+    loops.add(pixels.shape().count(0, 2), pixels.dim(2));
+    loops.add(3, pixels.dim(2) < 3 ? 0 : 1);
+    return loops.read(pixels, 0, {pixels.dim(0), pixels.dim(1), 3});
+}
+
 } // namespace
 
 Tensor decodePng(std::string_view bytes, const Decoding& decoding) {
@@ -50,12 +59,13 @@ Tensor decodePng(std::string_view bytes, const Decoding& decoding) {
     const bool hasClearColour = png_get_valid(png, reader.info, PNG_INFO_tRNS) != 0;
     const int own = type == PNG_COLOR_TYPE_PALETTE ? 3 + hasClearColour : png_get_channels(png, reader.info);
     const int channels = decoding.channels == 0 ? own : decoding.channels;
-    if (channels == own && type != PNG_COLOR_TYPE_PALETTE && !hasClearColour && !decoding.sixteenBits &&
-        png_get_bit_depth(png, reader.info) == 8 && png_get_interlace_type(png, reader.info) == PNG_INTERLACE_NONE) {
-        const Shape shape{png_get_image_height(png, reader.info), png_get_image_width(png, reader.info), channels};
-        refuseHugeImage(shape);
+    if ((channels == own || channels == 3) && type != PNG_COLOR_TYPE_PALETTE && !hasClearColour &&
+        !decoding.sixteenBits && png_get_bit_depth(png, reader.info) == 8 &&
+        png_get_interlace_type(png, reader.info) == PNG_INTERLACE_NONE) {
+        const Shape shape{png_get_image_height(png, reader.info), png_get_image_width(png, reader.info), own};
+        refuseHugeImage({shape[0], shape[1], std::max(own, channels)});
         if (std::optional<Tensor> pixels = plainPngPixels(bytes, shape))
-            return std::move(*pixels);
+            return channels == own ? std::move(*pixels) : coloursOf(*pixels);
     }
 
     png_set_expand(png);

@@ -109,17 +109,29 @@ std::vector<Taps> tapsAlong(const Axis& axis, const Resampling& resampling) {
     return all;
 }
 
-/// What spills over into the next pixel is overwritten: by that pixel, or by the turn of its first channels.
-void filterColumns(float* out, const float* row, const std::vector<Taps>& columns, Index channels) {
+/// So many rows are brought to their width side by side, so that no sum waits for the one before it.
+constexpr Index rowsTogether = 4;
+
+/// The rows lie `outStep` and `inStep` items apart. What spills over into the next pixel is overwritten: by that pixel,
+/// or by the turn of its first channels.
+void filterColumns(float* out, Index outStep, const float* in, Index inStep, const std::vector<Taps>& columns,
+                   Index channels) {
     for (Index first = (channels - 1) / pixelLanes * pixelLanes; first >= 0; first -= pixelLanes) {
         float* next = out + first;
         for (const Taps& taps : columns) {
-            PixelLanes sum{}, pixel;
+            PixelLanes sums[rowsTogether] = {}, pixel;
             for (const Tap& tap : taps) {
-                std::memcpy(&pixel, row + tap.pixel * channels + first, sizeof pixel);
-                sum += tap.weight * pixel;
+#pragma GCC unroll 4
+                for (Index row = 0; row < rowsTogether; ++row) {
+                    std::memcpy(&pixel, in + row * inStep + tap.pixel * channels + first, sizeof pixel);
+                    sums[row] += tap.weight * pixel;
+                }
             }
-            std::memcpy(next, &sum, sizeof sum);
+#pragma GCC unroll 4
+            for (Index row = 0; row < rowsTogether; ++row) {
+                pixel = sums[row];
+                std::memcpy(next + row * outStep, &pixel, sizeof pixel);
+            }
             next += channels;
         }
     }
@@ -130,18 +142,23 @@ template <typename T>
 void filterImages(float* out, const T* in, const Layout& from, const std::vector<Taps>& rows,
                   const std::vector<Taps>& columns) {
     const Index length = std::ssize(columns) * from.channels;
-    std::vector<float> mixed(from.rowSize() + pixelLanes), finished(length + pixelLanes);
+    const Index inStep = from.rowSize() + pixelLanes, outStep = length + pixelLanes;
+    std::vector<float> mixed(rowsTogether * inStep), finished(rowsTogether * outStep);
     for (Index i = 0; i < from.count; ++i, in += from.imageSize()) {
-        for (const Taps& taps : rows) {
+        for (Index top = 0; top < std::ssize(rows); top += rowsTogether) {
+            const Index count = std::min(rowsTogether, std::ssize(rows) - top);
             std::ranges::fill(mixed, 0);
-            for (const Tap& tap : taps) {
-                vectorised([tap, size = from.rowSize(), in, sums = mixed.data()] {
-                    for (Index x = 0; x < size; ++x)
-                        sums[x] += tap.weight * static_cast<float>(in[tap.pixel * size + x]);
-                });
+            for (Index row = 0; row < count; ++row) {
+                for (const Tap& tap : rows[top + row]) {
+                    vectorised([tap, size = from.rowSize(), in, sums = mixed.data() + row * inStep] {
+                        for (Index x = 0; x < size; ++x)
+                            sums[x] += tap.weight * static_cast<float>(in[tap.pixel * size + x]);
+                    });
+                }
             }
-            filterColumns(finished.data(), mixed.data(), columns, from.channels);
-            out = std::copy_n(finished.data(), length, out);
+            filterColumns(finished.data(), outStep, mixed.data(), inStep, columns, from.channels);
+            for (Index row = 0; row < count; ++row)
+                out = std::copy_n(finished.data() + row * outStep, length, out);
         }
     }
 }

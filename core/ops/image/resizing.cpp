@@ -1,5 +1,6 @@
 #include "core/ops/array/support.h"
 #include "core/ops/common/dtypes.h"
+#include "core/ops/image/box_crops.h"
 #include "core/ops/image/images.h"
 #include "core/ops/image/resample.h"
 
@@ -142,50 +143,7 @@ Value resizeWithPad(Call& call, bool isVersion1) {
 }
 
 struct BoxCropper {
-    bool isNearest;
-    float outside;
-
-    /// The two pixels around a place along one side, counted in items.
-    struct Between {
-        bool isInside = false;
-        Index lower = 0;
-        Index upper = 0;
-        float share = 0;
-    };
-
-    /// Of `count` pixels between two edges, which are shares of `size`.
-    std::vector<Between> placesOf(float begin, float end, Index count, Index size, Index step) const {
-        const auto last = static_cast<float>(size - 1);
-        std::vector<Between> places(count);
-        for (Index i = 0; i < count; ++i) {
-            const float at = count == 1 ? 0.5F * (begin + end) * last
-                                        : begin * last + static_cast<float>(i) *
-                                                             ((end - begin) * last / static_cast<float>(count - 1));
-            if (at >= 0 && at <= last)
-                places[i] = {true, static_cast<Index>(isNearest ? std::round(at) : at) * step,
-                             static_cast<Index>(std::ceil(at)) * step, at - std::floor(at)};
-        }
-        return places;
-    }
-
-    /// Gives the end of what it wrote.
-    float* crop(float* out, const float* image, const Layout& from, const float* box, const Shape& sides) const {
-        const std::vector<Between> columns = placesOf(box[1], box[3], sides[1], from.width, from.channels);
-        for (const Between y : placesOf(box[0], box[2], sides[0], from.height, from.rowSize())) {
-            for (const Between x : columns) {
-                for (Index c = 0; c < from.channels; ++c) {
-                    const auto along = [&](const float* row) {
-                        return row[x.lower + c] + (row[x.upper + c] - row[x.lower + c]) * x.share;
-                    };
-                    const float top = along(image + y.lower), bottom = along(image + y.upper);
-                    *out++ = !y.isInside || !x.isInside ? outside
-                             : isNearest                ? image[y.lower + x.lower + c]
-                                                        : top + (bottom - top) * y.share;
-                }
-            }
-        }
-        return out;
-    }
+    BoxSampling sampling;
 
     Tensor operator()(Frame& in) const {
         requireRank("image", in[0], 4);
@@ -198,13 +156,12 @@ struct BoxCropper {
                 .blaming(axisOf("boxes", -1));
         const Tensor images = castTo(in[0], DType::Float32);
         Tensor result = Tensor::allocate(DType::Float32, {in[2].size(), sides[0], sides[1], from.channels});
-        auto* out = result.mutableData<float>();
         for (Index i = 0; i < in[2].size(); ++i) {
             const Index image = in[2].integerAt(i);
             if (image < 0 || image >= from.count)
                 throw Error(code::IndexOutOfRange, "There is no image {} among {}", image, from.count)
                     .blaming(valueOf("box_indices"));
-            out = crop(out, images.data<float>() + image * from.imageSize(), from, in[1].data<float>() + 4 * i, sides);
+            cropBox(result.row(i), images.row(image), in[1].row(i), sampling);
         }
         return result;
     }
@@ -225,8 +182,9 @@ Value cropAndResize(Call& call) {
     if (method > ResizeMethod::Nearest)
         throw Error(code::InvalidArgument, "crop_and_resize is 'bilinear' or 'nearest'").blaming(valueOf("method"));
     const Dim count = which.shape()[0].known() ? which.shape()[0] : boxes.shape()[0];
-    return call.emit({images, boxes, which, size}, {DType::Float32, {count, sides[0], sides[1], images.shape()[-1]}},
-                     BoxCropper{method == ResizeMethod::Nearest, static_cast<float>(call.real("extrapolation_value"))});
+    return call.emit(
+        {images, boxes, which, size}, {DType::Float32, {count, sides[0], sides[1], images.shape()[-1]}},
+        BoxCropper{{method == ResizeMethod::Nearest, static_cast<float>(call.real("extrapolation_value"))}});
 }
 
 void defineMethods(const Definer& define) {

@@ -33,23 +33,25 @@ Fitting fittingOf(const Call& call) {
     return {positive(call, "height"), positive(call, "width"), {}, true};
 }
 
-Layout layoutOfInputs(const Tensor& images) {
+Layout layoutOfInputs(const Shape& images) {
     try {
-        return image::layoutOf(images.shape());
+        return image::layoutOf(images);
     } catch (Error& error) {
         error.suspects.at(0).parameter = "inputs";
         throw;
     }
 }
 
+/// `change` may be given bytes in place of their floats, and may leave them so.
 Symbol emitSized(Call& call, const Term& inputs, Index height, Index width,
                  std::function<Tensor(const Tensor&)> change) {
     const Symbol images = floatImages(call, inputs);
-    return call.emit({images}, {DType::Float32, image::withSides(images.shape(), height, width)},
-                     [change = std::move(change)](Frame& in) {
-                         layoutOfInputs(in[0]);
-                         return change(in[0]);
-                     });
+    return call.emitSelection({images}, {DType::Float32, image::withSides(images.shape(), height, width)},
+                              [change = std::move(change)](Selection& items, Frame&) {
+                                  layoutOfInputs(items.shape());
+                                  items.start(change(items.takeUncast()));
+                                  items.cast(DType::Float32);
+                              });
 }
 
 /// Of a layer that draws nothing, and so needs no more than to do something to each.
@@ -143,9 +145,9 @@ Behaviour augmenting(Call& call, ImageChange change, ImageChange ofMasks,
             types.push_back({DType::Float32, shape ? shape(input.shape()) : input.shape()});
         return emitSeeded(inner, generator->next(inner), inputs, std::move(types),
                           [change, ofMasks](Frame& in, Draws& draws) {
-                              layoutOfInputs(in[0]);
+                              layoutOfInputs(in[0].shape());
                               if (in.size() > 1) {
-                                  layoutOfInputs(in[1]);
+                                  layoutOfInputs(in[1].shape());
                                   Draws same = draws;
                                   in.set(1, ofMasks(in[1], same));
                               }

@@ -21,6 +21,7 @@ void defineSorting(const Definer& define);
 void defineStatistics(const Definer& define);
 void defineActivations(const Definer& define);
 void defineProducts(const Definer& define);
+void defineEinsum(const Definer& define);
 void defineMatrices(const Definer& define);
 void defineSignals(const Definer& define);
 void defineAudio(const Definer& define);

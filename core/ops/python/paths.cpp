@@ -1,3 +1,4 @@
+#include "core/formats/byte_reader.h"
 #include "core/ops/python/support.h"
 #include "core/trace/python/unfollowed/written_files.h"
 
@@ -256,6 +257,11 @@ void definePaths(const Definer& define) {
                     [](Call& call) { return fs::is_directory(consultedStatusOf(call, first(call))); });
     define.function("os.path.isfile Path.is_file", "path", "Whether it is a file.",
                     [](Call& call) { return fs::is_regular_file(consultedStatusOf(call, first(call))); });
+    define.function("os.path.getsize", "filename", "The bytes in a file.", [](Call& call) {
+        if (!fs::is_regular_file(consultedStatusOf(call, first(call))))
+            throw Error(code::Unsupported, "The file {} is not here", excerpt(first(call).string()));
+        return fileSize(onDisk(call, first(call)));
+    });
     define.function(withGfile("os.listdir", "listdir", "ListDirectory"), "path='.'", "The names in a folder.",
                     [](Call& call) {
                         consult(call, first(call));

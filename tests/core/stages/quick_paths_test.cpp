@@ -272,6 +272,10 @@ private slots:
             std::string file = encodePng(image);
             const std::optional<Tensor> pixels = plainPngPixels(file, image.shape());
             QVERIFY(pixels && pixels->bytes() == image.bytes());
+            // Only libpng gives 16 bits.
+            const Tensor colours = decodeImage(file, {.channels = 3}),
+                         wide = decodeImage(file, {.channels = 3, .sixteenBits = true});
+            QVERIFY(colours.shape() == wide.shape() && colours.bytes() == castTo(wide, DType::UInt8).bytes());
             file[file.size() / 2] ^= 1;
             QVERIFY(!plainPngPixels(file, image.shape()));
             QVERIFY(outcomeOfDecoding(file).starts_with("The PNG cannot be decoded"));
