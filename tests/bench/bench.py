@@ -94,10 +94,12 @@ def rates(bench: Bench) -> Iterator[Finding]:
     loaders = json.loads(subprocess.check_output([bench.torch_python, HERE / "time_loaders.py"]))
     for pipeline, theirs in zip(pipelines, map(float, times.split()), strict=True):
         records = int(re.findall(r"[\d,]+", pipeline.read_text())[0].replace(",", ""))
-        ours = bench.passes(pipeline, [])[0].seconds
+        cost = bench.passes(pipeline, [])[0]
+        ours = cost.seconds
         figure = f"{rounded(records / ours)}: {theirs / ours:.1f} times tf.data's {rounded(records / theirs)}"
         if loader := loaders.get(pipeline.stem):
             figure += f", {records / ours / loader:.1f} times a DataLoader's {rounded(loader)}"
+        figure += f", in {cost.megabytes:.0f} MB"
         target = TARGETS.get(pipeline.stem, 1)
         yield Finding(f"`{pipeline.stem}`, records per second", figure, f"{target} times" if target > 1 else "no slower",
                       theirs / ours >= target)
@@ -195,7 +197,8 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         # In a process of its own: a child's peak memory starts from that of its parent.
-        cost_of([sys.executable, HERE / "make_data.py"])
+        for maker in ("make_data.py", "make_tutorial_data.py"):
+            cost_of([sys.executable, HERE / maker])
         print(f"{setting()}\n\n| Measure | Figure | Target |\n|---|---|---|")
         for name in options.measures:
             for finding in MEASURES[name](bench):

@@ -1,11 +1,15 @@
-"""Prints the seconds that tf.data takes over each of these scripts, one a line. Building the dataset is left out."""
+"""Prints the seconds that tf.data takes over each of these scripts, one a line.
+
+Building the dataset is left out, and so is the time after its last element: an iterator that ends may wait for seconds
+for its tuning thread.
+"""
 import runpy
 import sys
 import time
 
 for script in sys.argv[1:]:
     dataset = runpy.run_path(script)["ds"]
-    start = time.perf_counter()
+    start = end = time.perf_counter()
     for _ in dataset:
-        pass
-    print(time.perf_counter() - start, flush=True)
+        end = time.perf_counter()
+    print(end - start, flush=True)
