@@ -33,7 +33,8 @@ void* mapped(std::size_t size) {
     if (start == MAP_FAILED)
         throw std::bad_alloc();
     char* aligned = static_cast<char*>(start) + -reinterpret_cast<std::uintptr_t>(start) % largePage;
-    madvise(aligned, pages, MADV_HUGEPAGE);
+    // A last page that is hardly begun stays small. Sizes that are a power of two pass the one before by their header.
+    madvise(aligned, (size + largePage * 7 / 8) / largePage * largePage, MADV_HUGEPAGE);
     return new (aligned) Mapping{start, pages + largePage, pages - sizeof(Mapping)} + 1;
 }
 

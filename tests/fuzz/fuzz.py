@@ -59,7 +59,7 @@ def idx() -> list[bytes]:
 
 
 def tfrecords() -> list[bytes]:
-    image = sample_files.png(sample_files.image(2, 2, 3))
+    image = sample_files.png(sample_files.picture(2, 2, 3))
     examples = [sample_files.example(id=[i], score=[0.5] * i, image=[image]) for i in range(3)]
     sequence = sample_files.sequence_example({"id": [1]}, {"steps": [[1.0, 2.0], [3.0, 4.0]]})
     plain = [sample_files.tfrecord(examples), sample_files.tfrecord([sequence])]

@@ -1,4 +1,5 @@
 #include "core/formats/wav.h"
+#include "core/ops/array/strided.h"
 #include "core/ops/common/dtypes.h"
 #include "core/ops/math/math_ops.h"
 
@@ -145,18 +146,18 @@ Tensor cepstrum(Frame& in) {
     for (Index i = 0; i < 4 * count; ++i)
         cosines[i] = std::sqrt(2.0 / static_cast<double>(count)) *
                      std::cos(std::numbers::pi * static_cast<double>(i) / static_cast<double>(2 * count));
-    Tensor basis = Tensor::allocate(DType::Float64, {count, count});
-    double* next = basis.mutableData<double>();
-    for (Index n = 0; n < count; ++n) {
-        for (Index k = 0, angle = 0; k < count; ++k) {
-            *next++ = cosines[angle];
-            angle += 2 * n + 1;
-            angle -= angle >= 4 * count ? 4 * count : 0;
+    const Index rows = in[0].size() / count;
+    const Tensor bands = array::transposed(castTo(in[0], DType::Float64).reshaped({rows, count}), {1, 0});
+    const Tensor coefficients = Tensor::allocate(DType::Float64, {count, rows});
+    Tensor wave = Tensor::allocate(DType::Float64, {1, count});
+    for (Index k = 0; k < count; ++k) {
+        for (Index n = 0, angle = k; n < count; ++n) {
+            wave.mutableData<double>()[n] = cosines[angle];
+            angle += 2 * k - (angle + 2 * k < 4 * count ? 0 : 4 * count);
         }
+        multiplyInto(coefficients.rows(k, k + 1), wave, bands);
     }
-    const Shape rows{in[0].size() / count, count};
-    const Tensor result = Tensor::allocate(DType::Float64, in[0].shape());
-    multiplyInto(result.reshaped(rows), castTo(in[0], DType::Float64).reshaped(rows), basis);
+    const Tensor result = array::transposed(coefficients, {1, 0}).reshaped(in[0].shape());
     return castTo(result, in[0].dtype());
 }
 

@@ -206,7 +206,7 @@ void defineTextMethods(const Definer& define) {
                         return Value::tuple(
                             {parts[0], parts.size() > 1 ? call[1] : nothing, parts.size() > 1 ? parts[1] : nothing});
                     });
-    define.function(both("removesuffix"), "self, suffix", "Without that ending.", [](Call& call) {
+    define.function("str.removesuffix", "self, suffix", "Without that ending.", [](Call& call) {
         const std::string &text = call[0].text(), suffix = call.text(1);
         return textLike(call[0], text.substr(0, text.size() - (text.ends_with(suffix) ? suffix.size() : 0)));
     });
@@ -218,11 +218,11 @@ void defineTextMethods(const Definer& define) {
                                 fmt::format("{}{}{}", call.text(2), side, std::max<Index>(call.integer(1), 1)),
                                 call.site().span);
                         });
-    define.function(both("removeprefix"), "self, prefix", "Without that start, if it has it.", [](Call& call) {
+    define.function("str.removeprefix", "self, prefix", "Without that start, if it has it.", [](Call& call) {
         const std::string text = call[0].text(), prefix = call.text(1);
         return textLike(call[0], text.substr(text.starts_with(prefix) ? prefix.size() : 0));
     });
-    define.function(both("removesuffix"), "self, suffix", "Without that end, if it has it.", [](Call& call) {
+    define.function("str.removesuffix", "self, suffix", "Without that end, if it has it.", [](Call& call) {
         const std::string text = call[0].text(), suffix = call.text(1);
         return textLike(call[0], text.substr(0, text.size() - (text.ends_with(suffix) ? suffix.size() : 0)));
     });
