@@ -206,10 +206,6 @@ void defineTextMethods(const Definer& define) {
                         return Value::tuple(
                             {parts[0], parts.size() > 1 ? call[1] : nothing, parts.size() > 1 ? parts[1] : nothing});
                     });
-    define.function("str.removesuffix", "self, suffix", "Without that ending.", [](Call& call) {
-        const std::string &text = call[0].text(), suffix = call.text(1);
-        return textLike(call[0], text.substr(0, text.size() - (text.ends_with(suffix) ? suffix.size() : 0)));
-    });
     for (const char side : {'<', '>'})
         define.function(side == '<' ? "str.ljust" : "str.rjust", "self, width, fillchar=' '", "Padded to a width.",
                         [side](Call& call) {
