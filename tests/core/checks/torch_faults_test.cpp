@@ -53,6 +53,13 @@ bool isRecorded(const std::string& fixture) {
     return QFile::exists(QString::fromStdString(SHAPESCOPE_SOURCE_DIR "/tests/recordings/" + fixture + ".rec.gz"));
 }
 
+Report recordedReport(const QString& name) {
+    const auto entries = faultCases("torch/");
+    const FaultCase& entry = *std::ranges::find(entries, name, &FaultCase::name);
+    const Script script{"/project/train.py", filesOf(entry.faulty).at("train.py")};
+    return check(script, {.recording = live::readRecording(fixtureBytes(fixtureOf(entry, "")), script)});
+}
+
 /// The first diagnostic is the expected one, and blames a marked line.
 void verifyVerdict(const Report& report, const FaultCase& entry) {
     QVERIFY(!report.diagnostics.empty());
@@ -106,6 +113,27 @@ private slots:
         };
         if (!QTest::currentTestFailed() && entry.expected.size() > 1)
             QVERIFY(std::ranges::any_of(checks::diagnose(Plan(script, options), {}).at(0).proposals, isExpected));
+    }
+
+    void theWitnessesAreTheRecordsThatPyTorchNames_data() {
+        QTest::addColumn<QString>("name");
+        for (const char* name : {"photos never resized", "token lists of unequal length", "grey stray in folder"})
+            QTest::newRow(name) << name;
+    }
+
+    void theWitnessesAreTheRecordsThatPyTorchNames() {
+        QFETCH(QString, name);
+        const Diagnostic error = recordedReport(name).diagnostics.at(0);
+        QCOMPARE(error.witnesses.size(), 2);
+        for (const Witness& witness : error.witnesses)
+            QVERIFY2(error.message.find(specOf(witness.components.at(0)).shape.text()) != std::string::npos,
+                     error.message.c_str());
+    }
+
+    void batchesThatFailToStackHaveNoFixedSize() {
+        // The first two batches happen to stack, and the third holds the grey image.
+        const Report report = recordedReport("grey stray in folder");
+        QCOMPARE(report.stages.back().type->element.components.at(0).shape.text(), "[4, ?, 28, 28]");
     }
 
     void live_data() {
