@@ -207,7 +207,8 @@ class Processes(InFolder):
     def test_a_search_without_end_lets_threads_run_and_answers_ctrl_c(self):
         self.script("ds = D.range(5).repeat().filter(lambda x: x > 7)")
         process = self.start("""
-            import threading, shapescope
+            import signal, threading, shapescope
+            signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background job starts with it ignored.
             elements = iter(shapescope.load("pipeline.py"))
             try:
                 threading.Timer(0.3, print, ["waiting"], {"flush": True}).start()
