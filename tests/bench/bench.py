@@ -20,8 +20,8 @@ PIPELINES = HERE / "pipelines"
 TRAINING = PIPELINES / "cifar_train.py"
 # Times the rate of tf.data. The others are to be no slower.
 TARGETS = {"batch_arithmetic": 8, "cifar_denoise": 12, "cifar_enlarge": 8, "cifar_hues": 8, "cifar_masking": 8,
-           "cifar_one_class": 34, "cifar_train": 38, "csv_batches": 8, "csv_dataset": 10, "csv_rows": 30,
-           "jpeg_crop": 3, "jpeg_resize": 1.5, "keras_augment": 10, "series_windows": 8, "tfrecord_padded": 25}
+           "cifar_one_class": 34, "cifar_train": 38, "csv_batches": 8, "csv_dataset": 10, "csv_rows": 63,
+           "jpeg_crop": 3, "jpeg_resize": 1.5, "keras_augment": 10, "series_windows": 8, "tfrecord_padded": 65}
 OBSERVED = ("cifar_colours", "cifar_one_class", "cifar_train", "csv_rows", "series_windows", "text_buckets",
             "tfrecord_padded")
 
