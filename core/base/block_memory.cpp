@@ -16,26 +16,34 @@ namespace {
 constexpr std::size_t leastMapped = 4 << 20;
 constexpr std::size_t largePage = 2 << 20;
 
-/// It lies just before the piece.
+/// It starts the mapping, just before the piece.
 struct alignas(64) Mapping {
-    void* start;
     std::size_t length;
-    std::size_t capacity;
 };
 
-const Mapping& mappingOf(void* memory) {
-    return static_cast<Mapping*>(memory)[-1];
+Mapping* mappingOf(void* memory) {
+    return static_cast<Mapping*>(memory) - 1;
 }
 
-void* mapped(std::size_t size) {
-    const std::size_t pages = (sizeof(Mapping) + size + largePage - 1) / largePage * largePage;
-    void* start = mmap(nullptr, pages + largePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (start == MAP_FAILED)
-        throw std::bad_alloc();
-    char* aligned = static_cast<char*>(start) + -reinterpret_cast<std::uintptr_t>(start) % largePage;
+/// The pages of `outgrown`, a smaller piece or null, move to the start of the new one.
+void* mapped(std::size_t size, void* outgrown) {
     // A last page that is hardly begun stays small. Sizes that are a power of two pass the one before by their header.
-    madvise(aligned, (size + largePage * 7 / 8) / largePage * largePage, MADV_HUGEPAGE);
-    return new (aligned) Mapping{start, pages + largePage, pages - sizeof(Mapping)} + 1;
+    const std::size_t step = size % largePage < largePage / 8 ? largePage / 8 : largePage;
+    const std::size_t length = (sizeof(Mapping) + size + step - 1) / step * step;
+    void* room = mmap(nullptr, length + largePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room != MAP_FAILED) {
+        const std::size_t lead = -reinterpret_cast<std::uintptr_t>(room) % largePage;
+        char* start = static_cast<char*>(room) + lead;
+        munmap(room, lead);
+        munmap(start + length, largePage - lead);
+        madvise(start, length, MADV_HUGEPAGE);
+        if (!outgrown || mremap(mappingOf(outgrown), mappingOf(outgrown)->length, length, MREMAP_MAYMOVE | MREMAP_FIXED,
+                                start) != MAP_FAILED)
+            return new (start) Mapping{length} + 1;
+    }
+    if (outgrown)
+        munmap(mappingOf(outgrown), mappingOf(outgrown)->length);
+    throw std::bad_alloc();
 }
 
 /// Pieces that were given back lately. One batch after another has the same size, or nearly.
@@ -60,8 +68,18 @@ public:
         return best == m_spares.end() ? nullptr : removed(best).memory;
     }
 
+    /// The largest mapped piece that is too small; null if there is none.
+    void* takeOutgrown(std::size_t size) {
+        const std::scoped_lock lock(m_mutex);
+        auto best = m_spares.end();
+        for (auto spare = m_spares.begin(); spare != m_spares.end(); ++spare)
+            if (spare->capacity < size && spare->capacity >= (best == m_spares.end() ? leastMapped : best->capacity))
+                best = spare;
+        return best == m_spares.end() ? nullptr : removed(best).memory;
+    }
+
     void give(void* memory, std::size_t size) {
-        const Spare given{memory, size < leastMapped ? size : mappingOf(memory).capacity};
+        const Spare given{memory, size < leastMapped ? size : mappingOf(memory)->length - sizeof(Mapping)};
         if (given.capacity > mostBytes)
             return given.release();
         const std::scoped_lock lock(m_mutex);
@@ -83,7 +101,7 @@ private:
             if (capacity < leastMapped)
                 ::operator delete(memory);
             else
-                munmap(mappingOf(memory).start, mappingOf(memory).length);
+                munmap(mappingOf(memory), mappingOf(memory)->length);
         }
     };
 
@@ -112,7 +130,7 @@ private:
 void* takeBlockMemory(std::size_t size) {
     if (void* spare = size < Spares::leastSize ? nullptr : Spares::all().take(size))
         return spare;
-    return size < leastMapped ? ::operator new(size) : mapped(size);
+    return size < leastMapped ? ::operator new(size) : mapped(size, Spares::all().takeOutgrown(size));
 }
 
 void giveBackBlockMemory(void* memory, std::size_t size) noexcept {

@@ -71,15 +71,16 @@ Extent<T> extentOf(std::span<const T> values, Extent<T> extent = {}) {
 Extent<float> extentInLanes(std::span<const float> values) {
     constexpr std::size_t lanes = 8;
     using Floats [[gnu::vector_size(lanes * sizeof(float))]] = float;
-    using Doubles [[gnu::vector_size(lanes * sizeof(double))]] = double;
     Extent<float> all;
     Floats least = Floats{} + all.least, most = Floats{} + all.most, next;
-    Doubles sums{};
+    // A vector of so many doubles would be wider than a register of AVX2, and GCC would keep it in memory.
+    std::array<double, lanes> sums{};
     for (; values.size() >= lanes; values = values.subspan(lanes)) {
         std::memcpy(&next, values.data(), sizeof next);
         least = next < least ? next : least;
         most = next > most ? next : most;
-        sums += __builtin_convertvector(next, Doubles);
+        for (std::size_t lane = 0; lane < lanes; ++lane)
+            sums[lane] += values[lane];
     }
     for (std::size_t lane = 0; lane < lanes; ++lane)
         all = {std::min(all.least, +least[lane]), std::max(all.most, +most[lane]), all.sum + sums[lane]};

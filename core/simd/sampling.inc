@@ -101,8 +101,8 @@ HWY_INLINE Floats byteAmong(Vec<decltype(words)> window, const std::int32_t* pla
 void blendBytes(float* out, const std::uint8_t* row, const ByteBlends& blends, std::size_t count) {
     const auto [windows, lower, upper, shares] = blends;
     for (std::size_t at = 0; at < count; at += Lanes(floats)) {
-        Vec<decltype(words)> window;
-        hwy::CopyBytes<MaxLanes(words) * sizeof(std::uint32_t)>(row + windows[at / Lanes(floats)], &window);
+        // GCC would copy bytes into a vector by halves, through memory, and the loop would take three times as long.
+        const auto window = LoadU(words, reinterpret_cast<const std::uint32_t*>(row + windows[at / Lanes(floats)]));
         const Floats left = byteAmong(window, lower + at), right = byteAmong(window, upper + at);
         StoreU(Add(left, Mul(Sub(right, left), LoadU(floats, shares + at))), floats, out + at);
     }

@@ -171,4 +171,22 @@ Tensor Loops::read(const Tensor& source, Index from, const Shape& shape) {
     return result;
 }
 
+void fillAround(Tensor& block, const Shape& corner, const Shape& inner, const Tensor& value) {
+    const Shape strides = stridesOf(block.shape());
+    // The margins of an axis lie within the part on the axes before it, and are whole on those after it.
+    Loops within;
+    Index at = 0;
+    for (int axis = 0; axis < block.rank(); ++axis) {
+        const auto fill = [&](Index first, Index end) {
+            Loops margin = within;
+            margin.add((end - first) * strides[axis], 0, 1);
+            margin.copy(block, at + first * strides[axis], value, 0);
+        };
+        fill(0, corner[axis]);
+        fill(corner[axis] + inner[axis], block.dim(axis));
+        within.add(inner[axis], 0, strides[axis]);
+        at += corner[axis] * strides[axis];
+    }
+}
+
 } // namespace shapescope

@@ -37,4 +37,9 @@ private:
     int m_depth = 0;
 };
 
+/// Fills `block` with the first item of `value`, but leaves out the part of shape `inner` that starts at `corner`.
+void fillAround(Tensor& block, const Shape& corner, const Shape& inner, const Tensor& value);
+/// Below this many bytes, filling a whole block is faster than finding its margins.
+constexpr std::size_t leastFilledAround = 128 << 10;
+
 } // namespace shapescope

@@ -68,6 +68,19 @@ void Selection::cast(DType dtype) {
     m_dtype = dtype;
 }
 
+void Selection::zeroMargins(Tensor& result) const {
+    if (result.byteSize() < leastFilledAround) {
+        std::memset(result.mutableData<char>(), 0, result.byteSize());
+        return;
+    }
+    Shape corner, inner;
+    for (const Axis& axis : std::span(m_axes).first(rank())) {
+        corner.append(axis.first);
+        inner.append(axis.end - axis.first);
+    }
+    fillAround(result, corner, inner, Tensor::zeros(result.dtype(), {}));
+}
+
 Tensor Selection::arranged(const Tensor* destination) const {
     const Shape strides = stridesOf(m_shape);
     Loops loops;
@@ -83,7 +96,7 @@ Tensor Selection::arranged(const Tensor* destination) const {
         return m_source.view(m_start, m_shape);
     Tensor result = placed(destination, m_source.dtype(), m_shape);
     if (isPadded && isPlain(result.dtype()))
-        std::memset(result.mutableData<char>(), 0, result.byteSize());
+        zeroMargins(result);
     if (count > 0)
         loops.copy(result, at, m_source, m_start);
     return result;

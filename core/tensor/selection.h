@@ -67,6 +67,7 @@ private:
     };
 
     void startArranging();
+    void zeroMargins(Tensor& result) const;
     Tensor arranged(const Tensor* destination) const;
 
     Shape m_shape;

@@ -66,13 +66,14 @@ Sums sumsOf(const std::uint8_t* items, Index size) {
     constexpr Index safeLength = 1 << 15;
     Sums sums{};
     for (Index start = 0; start < size; start += safeLength) {
-        std::int32_t distances = 0, squares = 0;
+        // Processors sum products of pairs in one step, and single values in several. d * (d + 1) - d * d is d.
+        std::int32_t products = 0, squares = 0;
         for (Index at = start, end = std::min(size, start + safeLength); at < end; ++at) {
             const auto distance = static_cast<std::int16_t>(items[at] - *items);
-            distances += distance;
+            products += distance * static_cast<std::int16_t>(distance + 1);
             squares += distance * distance;
         }
-        sums = {sums.distances + distances, sums.squares + squares};
+        sums = {sums.distances + (products - squares), sums.squares + squares};
     }
     return sums;
 }

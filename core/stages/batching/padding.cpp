@@ -2,6 +2,7 @@
 
 #include "core/stages/declared.h"
 #include "core/stages/rows.h"
+#include "core/tensor/loops.h"
 #include "core/trace/convert.h"
 
 namespace shapescope {
@@ -81,11 +82,18 @@ Tensor paddedStack(std::span<const Tensor> parts, const Shape& limits, const Ten
             padded[axis] = std::max(padded[axis], shape[axis]);
         }
     }
-    Tensor batch = filled(padded.inserted(0, std::ssize(parts)), value);
+    const Shape shape = padded.inserted(0, std::ssize(parts));
+    const bool fillsAround = checkedByteSize(value.dtype(), shape) >= leastFilledAround * parts.size();
+    Tensor batch = fillsAround ? Tensor::allocate(value.dtype(), shape) : filled(shape, value);
     const Index each = padded.count();
-    for (Index i = 0; i < std::ssize(parts); ++i)
+    for (Index i = 0; i < std::ssize(parts); ++i) {
+        if (fillsAround) {
+            Tensor block = batch.row(i);
+            fillAround(block, Shape(std::vector<Index>(padded.rank())), parts[i].shape(), value);
+        }
         if (parts[i].size() > 0)
             copyIntoCorner(batch, i * each, padded, parts[i], 0, 0);
+    }
     return batch;
 }
 

@@ -75,6 +75,43 @@ private slots:
         }
     }
 
+    void marginsAreFilledAsIfPadded() {
+        const std::string definitions =
+            "wide = lambda x: tf.tile(tf.cast(x, tf.float32) + 1, [2, 2, 1])\n"
+            "first = lambda y, *how: D.from_tensors(y).repeat(2).padded_batch(2, *how).get_single_element()[1]";
+        for (const char* equation :
+             {"tf.image.pad_to_bounding_box(y, 3, 5, 190, 170) == tf.pad(y - 7, [[3, 7], [5, 15], [0, 0]], "
+              "constant_values=-7) + 7",
+              "tf.image.pad_to_bounding_box(y, 0, 0, 181, 150) == tf.concat([y, 0 * y[:1]], 0)",
+              "tf.image.resize_with_crop_or_pad(y, 182, 152)[::-1, 2:][:1] == 0",
+              "first(y, [200, 151, 4], -1.0) == tf.pad(y, [[0, 20], [0, 1], [0, 1]], constant_values=-1)",
+              "first(y, [None, None, None], -1.0) == y", "first(y[:, :0], [200, 150, 3], 2.0) == 2",
+              "first(tf.as_string(y), [181, 151, 3], '-') == tf.pad(tf.as_string(y), [[0, 1], [0, 1], [0, 0]], "
+              "constant_values='-')"})
+            QVERIFY2(holdsFor(definitions, fmt::format("(lambda y: tf.reduce_all({}))(wide(x))", equation)), equation);
+    }
+
+    void bytesAreStandardisedAsWiderNumbersAre() {
+        // The first item is as far from all others as it can be.
+        for (const char* image : {"x", "tf.reshape(tf.minimum(tf.range(90_000), 1) * 255, [200, 150, 3])",
+                                  "tf.reshape(255 - tf.minimum(tf.range(90_000), 1) * 255, [200, 150, 3])"}) {
+            const std::string definitions =
+                fmt::format("f = lambda x, dtype: tf.image.per_image_standardization(tf.cast({}, dtype))", image);
+            QVERIFY2(holdsFor(definitions, "tf.reduce_all(f(x, tf.uint8) == f(x, tf.int32))"), image);
+        }
+    }
+
+    void aTensorKeepsItsItemsWhileOthersTakeOverFreedMemory() {
+        Random random(0);
+        std::array<Tensor, 4> held;
+        for (int turn = 0; turn < 60; ++turn) {
+            Tensor& tensor = held[random.below(held.size())];
+            QVERIFY(std::ranges::count(tensor.values<float>(), tensor.size()) == tensor.size());
+            const auto size = static_cast<Index>((4 + random.below(9)) << 18) - Index{16} * (turn % 3);
+            tensor = filled({size}, Tensor::scalar(static_cast<float>(size)));
+        }
+    }
+
     void everyTargetBlendsBytesAlike() {
         constexpr std::size_t count = 2 * simd::lanes;
         Random random(0);
