@@ -17,36 +17,65 @@ std::string both(std::string_view method) {
     return namesUnder("str. bytes.", method);
 }
 
-std::vector<std::string> pieces(std::string_view text, const std::optional<std::string>& separator, Index most) {
+/// The text, with a plain space for each byte of the other characters that a `str` takes for space.
+std::string withPlainSpaces(const Value& text) {
+    static const RE2 rareSpace(R"(([\x1c-\x1f\x85]|[^\PZ ]))");
+    std::string plain = text.text();
+    re2::StringPiece rest(text.text()), space;
+    while (text.is(Kind::Str) && RE2::FindAndConsume(&rest, rareSpace, &space))
+        plain.replace(space.data() - text.text().data(), space.size(), space.size(), ' ');
+    return plain;
+}
+
+std::vector<std::string> pieces(std::string_view text, std::string_view separator, Index most) {
     std::vector<std::string> found;
     for (;; --most) {
-        if (!separator)
-            text.remove_prefix(std::min(text.find_first_not_of(whitespace), text.size()));
-        const std::size_t end = most == 0   ? text.npos
-                                : separator ? text.find(*separator)
-                                            : text.find_first_of(whitespace);
-        if (separator || !text.empty())
-            found.emplace_back(text.substr(0, end));
+        const std::size_t end = most == 0 ? text.npos : text.find(separator);
+        found.emplace_back(text.substr(0, end));
         if (end == text.npos)
             return found;
-        text.remove_prefix(end + (separator ? separator->size() : 1));
+        text.remove_prefix(end + separator.size());
     }
+}
+
+/// `plain` is the text with plain spaces.
+std::vector<std::string> wordsOf(std::string_view text, std::string_view plain, Index most) {
+    std::vector<std::string> found;
+    for (std::size_t start = 0, end = 0; (start = plain.find_first_not_of(whitespace, end)) != text.npos; --most) {
+        end = most == 0 ? text.npos : plain.find_first_of(whitespace, start);
+        found.emplace_back(text.substr(start, end - start));
+    }
+    return found;
+}
+
+Value splitLines(Call& call) {
+    static const RE2 ofText(R"((\r\n|[\n-\r\x1c-\x1e\x85\x{2028}\x{2029}]))"), ofBytes(R"((\r\n|[\n\r]))", RE2::Latin1);
+    Values lines;
+    re2::StringPiece rest(call[0].text()), lineEnd;
+    while (!rest.empty()) {
+        const char* start = rest.data();
+        if (!RE2::FindAndConsume(&rest, call[0].is(Kind::Str) ? ofText : ofBytes, &lineEnd))
+            lineEnd = rest = rest.substr(rest.size());
+        lines.push_back(textLike(call[0], std::string(start, lineEnd.data())));
+    }
+    return Value::list(std::move(lines));
 }
 
 Value splitText(Call& call, bool isFromRight) {
     std::string text = call[0].text();
-    std::optional<std::string> separator = call.has("sep") ? std::optional(call.text("sep")) : std::nullopt;
-    if (separator && separator->empty())
+    const bool hasSeparator = call.has("sep");
+    std::string guide = hasSeparator ? call.text("sep") : withPlainSpaces(call[0]);
+    if (hasSeparator && guide.empty())
         throw Error(code::PythonError, "The separator cannot be empty").blaming(valueOf("sep"));
     const auto turn = [&](auto& range) {
         if (isFromRight)
             std::ranges::reverse(range);
     };
     turn(text);
-    if (separator)
-        turn(*separator);
+    turn(guide);
+    const Index most = call.integer("maxsplit");
     Values items;
-    for (std::string& piece : pieces(text, separator, call.integer("maxsplit"))) {
+    for (std::string& piece : hasSeparator ? pieces(text, guide, most) : wordsOf(text, guide, most)) {
         turn(piece);
         items.push_back(textLike(call[0], std::move(piece)));
     }
@@ -61,12 +90,12 @@ bool isAscii(std::string_view text) {
 TraceFunction stripping(bool left, bool right) {
     return [left, right](Call& call) {
         const std::string unwanted = call.has(1) ? call.text(1) : std::string(whitespace);
-        std::string text = call[0].text();
+        const std::string text = call.has(1) ? call[0].text() : withPlainSpaces(call[0]);
         if (call[0].is(Kind::Str) && !isAscii(unwanted) && !isAscii(text))
             throw unsupported(call.title() + " of characters beyond ASCII");
-        if (right)
-            text.erase(text.find_last_not_of(unwanted) + 1);
-        return textLike(call[0], left ? text.erase(0, text.find_first_not_of(unwanted)) : text);
+        const std::size_t end = right ? text.find_last_not_of(unwanted) + 1 : text.size();
+        const std::size_t start = left ? std::min(text.find_first_not_of(unwanted), end) : 0;
+        return textLike(call[0], call[0].text().substr(start, end - start));
     };
 }
 
@@ -150,14 +179,7 @@ void defineTextMethods(const Definer& define) {
                     [](Call& call) { return splitText(call, false); });
     define.function(both("rsplit"), "self, sep=None, maxsplit=-1", "As split, from the right.",
                     [](Call& call) { return splitText(call, true); });
-    define.function(both("splitlines"), "self", "The lines.", [](Call& call) {
-        Values lines;
-        for (const std::string_view line : split(call[0].text(), '\n'))
-            lines.push_back(textLike(call[0], std::string(line.substr(0, line.size() - line.ends_with('\r')))));
-        if (!lines.empty() && lines.back().text().empty())
-            lines.pop_back();
-        return Value::list(std::move(lines));
-    });
+    define.function(both("splitlines"), "self", "The lines.", splitLines);
     define.function(both("join"), "self, iterable", "Texts, with this one between them.", [](Call& call) {
         std::vector<std::string> parts;
         for (const Value& item : itemsOf(call, call[1]))
@@ -171,7 +193,7 @@ void defineTextMethods(const Definer& define) {
                         return joinedText(call, pieces(call[0].text(), call.text(1), call.integer(3)), call.text(2));
                     });
     define.function(both("count"), "self, sub", "How often a part occurs.", [](Call& call) {
-        return call.text(1).empty() ? Index{characterCount(call[0].text()) + 1}
+        return call.text(1).empty() ? position(call, call[0].text().size()).integer() + 1
                                     : Index{std::ssize(pieces(call[0].text(), call.text(1), -1)) - 1};
     });
     define.function(both("strip"), "self, chars=None", "Without space at either end.", stripping(true, true));

@@ -100,8 +100,10 @@ std::optional<Value> OpLibrary::member(const Argument& object, std::string_view 
     if (!op)
         return std::nullopt;
     const Arguments self{{object.value, object.span}};
+    // An op goes by its first name, and bytes share theirs with str.
+    const std::string path = object.value.is(Kind::Bytes) ? "bytes." + std::string(name) : op->name;
     return op->use == Op::Use::Property ? callOp(*op, op->name, self, site)
-                                        : BoundFunction::make(Value::name(op->name), self);
+                                        : BoundFunction::make(Value::name(path), self);
 }
 
 std::optional<Value> OpLibrary::callMember(const Value& owner, std::string_view name, const Arguments& arguments,
