@@ -25,6 +25,10 @@ Mapping* mappingOf(void* memory) {
     return static_cast<Mapping*>(memory) - 1;
 }
 
+void unmap(void* memory) {
+    munmap(mappingOf(memory), mappingOf(memory)->length);
+}
+
 /// The pages of `outgrown`, a smaller piece or null, move to the start of the new one.
 void* mapped(std::size_t size, void* outgrown) {
     // A last page that is hardly begun stays small. Sizes that are a power of two pass the one before by their header.
@@ -42,7 +46,7 @@ void* mapped(std::size_t size, void* outgrown) {
             return new (start) Mapping{length} + 1;
     }
     if (outgrown)
-        munmap(mappingOf(outgrown), mappingOf(outgrown)->length);
+        unmap(outgrown);
     throw std::bad_alloc();
 }
 
@@ -101,7 +105,7 @@ private:
             if (capacity < leastMapped)
                 ::operator delete(memory);
             else
-                munmap(mappingOf(memory), mappingOf(memory)->length);
+                unmap(memory);
         }
     };
 

@@ -62,24 +62,20 @@ Value splitLines(Call& call) {
 }
 
 Value splitText(Call& call, bool isFromRight) {
-    std::string text = call[0].text();
-    const bool hasSeparator = call.has("sep");
-    std::string guide = hasSeparator ? call.text("sep") : withPlainSpaces(call[0]);
-    if (hasSeparator && guide.empty())
+    if (call.has("sep") && call.text("sep").empty())
         throw Error(code::PythonError, "The separator cannot be empty").blaming(valueOf("sep"));
-    const auto turn = [&](auto& range) {
+    const auto turned = [&](auto range) {
         if (isFromRight)
             std::ranges::reverse(range);
+        return range;
     };
-    turn(text);
-    turn(guide);
+    const std::string text = turned(call[0].text());
     const Index most = call.integer("maxsplit");
+    std::vector<std::string> found = call.has("sep") ? pieces(text, turned(call.text("sep")), most)
+                                                     : wordsOf(text, turned(withPlainSpaces(call[0])), most);
     Values items;
-    for (std::string& piece : hasSeparator ? pieces(text, guide, most) : wordsOf(text, guide, most)) {
-        turn(piece);
-        items.push_back(textLike(call[0], std::move(piece)));
-    }
-    turn(items);
+    for (std::string& piece : turned(std::move(found)))
+        items.push_back(textLike(call[0], turned(std::move(piece))));
     return stateOf(call).bounded(Value::list(std::move(items)), call.site().span);
 }
 
